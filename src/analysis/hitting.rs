@@ -1,0 +1,136 @@
+//! How long a walk takes to reach an ending, and which it reaches.
+
+use super::ask::{Question, require_accuracy};
+use super::{reward, spread};
+use crate::chain::{Fates, Reward, Weighted};
+use crate::error::Result;
+use crate::number::{Quantity, Real, Slack};
+use crate::pages;
+use crate::solver::Solver;
+
+/// The answers that every method gives.
+pub(super) struct Answers {
+    pub expected_turns: Quantity,
+    pub std_dev: Quantity,
+    pub finish: Quantity,
+    pub never: Quantity,
+    pub turns_if_finished: Option<Quantity>,
+    /// In the order of the chain's endings.
+    pub endings: Vec<Quantity>,
+    pub reward: Option<Quantity>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Hitting<'a> {
+    pub fates: &'a Fates,
+    pub reward: Option<&'a Reward>,
+    /// Whether to find the standard deviation; if not, it is left infinite.
+    pub spread: bool,
+    pub tolerance: f64,
+}
+
+impl Question for Hitting<'_> {
+    type Answer = Answers;
+
+    fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
+        let mut answers = self.chances(rows, solver)?;
+        if self.fates.is_certain() {
+            let mut means = durations(rows);
+            let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1);
+            answers.expected_turns = Quantity::new(&means[rows.chain.start()], slack);
+            require_accuracy(&answers.expected_turns, self.tolerance)?;
+            if self.spread {
+                let std_dev =
+                    spread::std_dev(rows, &self.fates.live, solver, &means, slack, self.tolerance)?;
+                answers.std_dev = Quantity::unproven(std_dev);
+            }
+            drop(means);
+            answers.reward = self
+                .reward
+                .map(|reward| reward::total(rows, solver, reward, self.tolerance))
+                .transpose()?;
+        } else if self.fates.live.len() > 0 {
+            answers.turns_if_finished = Some(self.turns_if_finished(rows, solver)?);
+        }
+        let chances = answers.endings.iter().chain([&answers.finish, &answers.never]);
+        for quantity in chances.chain(&answers.turns_if_finished) {
+            require_accuracy(quantity, self.tolerance)?;
+        }
+        Ok(answers)
+    }
+}
+
+/// The cost of a visit that makes the totals the expected turns.
+pub(super) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
+    let mut costs =
+        pages::collected((0..rows.graph.len()).map(|state| rows.duration(state).clone()));
+    rows.chain.endings().states.iter().for_each(|&(state, _)| costs[state as usize] = S::zero());
+    costs
+}
+
+impl Hitting<'_> {
+    /// The chances of the endings and of none, all from one transposed solve.
+    fn chances<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
+        let endings = rows.chain.endings();
+        let mut sums = vec![S::zero(); endings.names.len()];
+        let (mut never, mut slack) = (S::zero(), Slack::NONE);
+        let sole_ending = endings
+            .states
+            .first()
+            .map(|first| first.1)
+            .filter(|&first| endings.states.iter().all(|other| other.1 == first));
+        match sole_ending {
+            Some(ending) if self.fates.is_certain() => sums[ending as usize] = S::one(),
+            _ => {
+                let mut mass = rows.zeros();
+                mass[rows.chain.start()] = S::one();
+                slack = solver.visits(&mut mass)?
+                    + Slack::roundings::<S>(2 * endings.states.len() + self.fates.doomed.len());
+                endings
+                    .states
+                    .iter()
+                    .for_each(|&(state, ending)| sums[ending as usize].add(&mass[state as usize]));
+                self.fates.doomed.iter().for_each(|&state| never.add(&mass[state as usize]));
+            }
+        }
+        // Under proven bounds a zero is a true zero, so the only outcome left is certain.
+        let finish = sums.iter().fold(S::zero(), |total, sum| total.plus(sum));
+        let outcomes = sums.iter().chain([&never]).filter(|sum| !sum.is_zero()).count();
+        let certainly =
+            |holds: bool| Quantity::new(&if holds { S::one() } else { S::zero() }, Slack::NONE);
+        let chance = |sum: &S| match outcomes {
+            1 if slack.is_proven() => certainly(!sum.is_zero()),
+            _ => Quantity::new(sum, slack).at_most_one(),
+        };
+        let decided = self.fates.is_certain() || self.fates.live.len() == 0;
+        Ok(Answers {
+            expected_turns: Quantity::infinite(),
+            std_dev: Quantity::infinite(),
+            finish: if decided { certainly(self.fates.is_certain()) } else { chance(&finish) },
+            never: if decided { certainly(!self.fates.is_certain()) } else { chance(&never) },
+            turns_if_finished: None,
+            endings: sums.iter().map(chance).collect(),
+            reward: None,
+        })
+    }
+
+    /// With `h` the chance of finishing from each state, `E[T; finished]` is the total of `duration * h`.
+    fn turns_if_finished<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<Quantity> {
+        let (start, endings) = (rows.chain.start(), &rows.chain.endings().states);
+        let mut values = rows.zeros();
+        endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
+        let chance_slack = solver.totals(&mut values)?;
+        let chance = values[start].clone();
+        endings.iter().for_each(|&(state, _)| values[state as usize] = S::zero());
+        self.fates
+            .live
+            .for_each_state(|state| values[state] = values[state].times(rows.duration(state)));
+        let slack =
+            solver.totals(&mut values)? + chance_slack + chance_slack + Slack::roundings::<S>(3);
+        Ok(Quantity::new(&values[start].over(&chance), slack))
+    }
+}

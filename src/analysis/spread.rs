@@ -1,0 +1,162 @@
+//! The standard deviation of the game's length.
+//!
+//! Both formulas for the variance can cancel. `E[T^2] - E[T]^2` does where the spread is small
+//! beside the mean, as on a long plain board. The law of total variance does where neighbouring
+//! means are huge and nearly equal. So each comes with an estimate of its error.
+
+use crate::chain::{Components, Weighted};
+use crate::error::{Error, Result};
+use crate::number::{Precise, Real, Scalar, Slack};
+use crate::solver::Solver;
+
+/// The largest estimated relative error that is accepted from elimination.
+const ACCEPTABLE: f64 = 1e-8;
+/// An error so small that the other formula is not worth trying.
+const EXCELLENT: f64 = 1e-12;
+/// The proven slack of an elimination exceeds its real error by far more than this factor.
+const PESSIMISM: f64 = 16.0;
+
+#[derive(Clone, Copy)]
+struct Estimate {
+    variance: Precise,
+    /// The relative error of the standard deviation.
+    error: f64,
+}
+
+struct Spread<'a, S> {
+    rows: &'a Weighted<'a, S>,
+    live: &'a Components,
+    solver: &'a dyn Solver<S>,
+    means: &'a [S],
+    /// The relative error of the means, and of the difference between neighbours, per unit of their size.
+    mean_error: f64,
+    local_error: f64,
+}
+
+/// The standard deviation from the start, given the `means` from every state and their `slack`.
+/// Fails with an error of accuracy if neither formula can be trusted.
+pub(super) fn std_dev<S: Real>(
+    rows: &Weighted<'_, S>,
+    live: &Components,
+    solver: &dyn Solver<S>,
+    means: &[S],
+    slack: Slack,
+    tolerance: f64,
+) -> Result<Precise> {
+    let iterated = slack.is_proven() && solver.effort().iterated > 0;
+    let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
+        (true, true) => (slack.0, slack.0, tolerance),
+        (true, false) => (slack.0 / PESSIMISM, 2.0 * S::UNIT, ACCEPTABLE),
+        (false, _) => (PESSIMISM * S::UNIT, 2.0 * S::UNIT, ACCEPTABLE),
+    };
+    let spread = Spread { rows, live, solver, means, mean_error, local_error };
+    let best = if iterated {
+        let first = spread.by_moments()?;
+        if first.error <= acceptable {
+            first
+        } else {
+            better(first, spread.by_total_variance(acceptable)?)
+        }
+    } else {
+        let first = spread.by_total_variance(acceptable)?;
+        let promising =
+            first.error > EXCELLENT && spread.moments_error(first.variance) < first.error;
+        if promising || first.error > acceptable {
+            better(first, spread.by_moments()?)
+        } else {
+            first
+        }
+    };
+    if best.error > acceptable && slack.is_proven() {
+        return Err(Error::accuracy(
+            "the standard deviation is too small beside the mean to be found accurately",
+        ));
+    }
+    Ok(best.variance.max(Precise::zero()).sqrt())
+}
+
+fn better(a: Estimate, b: Estimate) -> Estimate {
+    if b.error < a.error { b } else { a }
+}
+
+/// `part / whole`, where nothing is no share of anything.
+fn share(part: Precise, whole: Precise) -> f64 {
+    match (part.is_zero(), whole > Precise::zero()) {
+        (true, _) => 0.0,
+        (false, true) => (part / whole).to_f64(),
+        (false, false) => f64::INFINITY,
+    }
+}
+
+impl<S: Real> Spread<'_, S> {
+    fn mean(&self) -> Precise {
+        self.means[self.rows.chain.start()].to_precise()
+    }
+
+    /// The total from the start of a cost for each visit.
+    #[inline(always)]
+    fn total(&self, cost: impl Fn(usize) -> S) -> Result<S> {
+        let mut values = self.rows.zeros();
+        self.live.for_each_state(|state| values[state] = cost(state));
+        self.solver.totals(&mut values)?;
+        Ok(values[self.rows.chain.start()].take())
+    }
+
+    /// The mean of `of(mean from the next state)` over one step.
+    #[inline(always)]
+    fn over_step(&self, state: usize, of: impl Fn(&S) -> S) -> S {
+        let (mut sum, mut total) = (S::zero(), S::zero());
+        for (target, weight) in self.rows.row(state) {
+            sum.add_product(weight, &of(&self.means[target]));
+            total.add(weight);
+        }
+        sum.over(&total)
+    }
+
+    /// The variance is the total of each step's own: the mean square of `duration + next mean - mean`.
+    fn by_total_variance(&self, acceptable: f64) -> Result<Estimate> {
+        let branches = |state: usize| self.rows.graph.span(state).len() > 1;
+        let variance = self.total(|state| {
+            let (mean, duration) = (&self.means[state], self.rows.duration(state));
+            let squared_deviation = |next: &S| {
+                let deviation = next.minus(mean).plus(duration);
+                deviation.times(&deviation)
+            };
+            if branches(state) { self.over_step(state, squared_deviation) } else { S::zero() }
+        })?;
+        let variance = variance.to_precise();
+        if self.local_error == 0.0 {
+            return Ok(Estimate { variance, error: 0.0 });
+        }
+        // Each deviation is off by about `local_error * mean`, and by Minkowski's inequality the
+        // standard deviation by at most the root of the total of those squares.
+        let error = |squared_means: Precise| {
+            self.local_error * share(squared_means.sqrt(), variance.sqrt())
+        };
+        if self.rows.chain.has_unit_durations() {
+            let largest = S::largest(self.means).to_precise();
+            let error = error(largest * largest * self.mean());
+            if error <= acceptable {
+                return Ok(Estimate { variance, error });
+            }
+        }
+        let squares = self.total(|state| {
+            if branches(state) { self.means[state].times(&self.means[state]) } else { S::zero() }
+        })?;
+        Ok(Estimate { variance, error: error(squares.to_precise()) })
+    }
+
+    /// `E[T^2]` is the total of `duration * (duration + 2 * next mean)`.
+    fn by_moments(&self) -> Result<Estimate> {
+        let second = self.total(|state| {
+            let (duration, next) = (self.rows.duration(state), self.over_step(state, S::clone));
+            duration.times(&duration.plus(&next).plus(&next))
+        })?;
+        let variance = second.to_precise() - self.mean() * self.mean();
+        Ok(Estimate { variance, error: self.moments_error(variance) })
+    }
+
+    fn moments_error(&self, variance: Precise) -> f64 {
+        self.mean_error * (1.0 + 2.0 * share(self.mean() * self.mean(), variance))
+    }
+}

@@ -1,0 +1,122 @@
+//! Answers for contest judges, which print four decimals and must be right in every one.
+//!
+//! A method's bounds usually settle the digits. Where they straddle a tie, the question is asked
+//! again with twice the digits, and then exactly.
+
+use std::cmp::Ordering;
+
+use dashu_base::UnsignedAbs;
+use dashu_int::{IBig, UBig};
+
+use super::solve::{self, solve_for};
+use super::{Check, Difference, Method, Model, Options, dp};
+use crate::chain::Fates;
+use crate::error::{Error, ErrorKind, Result};
+use crate::number::{Precise, Quantity, Rational, Scalar};
+
+/// A tolerance that doubles cannot meet, and double-doubles can.
+const BEYOND_DOUBLES: f64 = 1e-17;
+/// How far a method without bounds is trusted, relative to its value.
+const UNPROVEN_TRUST: f64 = 1e-9;
+
+/// A non-negative answer, as far as a judge needs it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Ruling {
+    /// The value in units of 0.0001, with ties rounded to even.
+    ten_thousandths: UBig,
+    pub against_half: Ordering,
+}
+
+impl Ruling {
+    fn of(value: &Rational) -> Self {
+        let scaled = value * Rational::from(10_000);
+        let below = scaled.floor();
+        let half = Rational::from_parts(IBig::ONE, UBig::from(2_u8));
+        let round_up = match (scaled - &below).cmp(&half) {
+            Ordering::Equal => &below % 2_u8 != 0,
+            side => side == Ordering::Greater,
+        };
+        Self {
+            ten_thousandths: (below + u8::from(round_up)).unsigned_abs(),
+            against_half: value.cmp(&half),
+        }
+    }
+
+    /// The ruling that holds for every value that the quantity may have, if there is one.
+    fn settled_by(quantity: &Quantity) -> Option<Self> {
+        if let Some(exact) = quantity.rational() {
+            return Some(Self::of(exact));
+        }
+        let (lower, upper) = quantity.precise_bounds().unwrap_or_else(|| {
+            let radius = quantity.precise().abs() * Precise::from_f64(UNPROVEN_TRUST);
+            (quantity.precise() - radius, quantity.precise() + radius)
+        });
+        // Everything below this rounds alike, and a far smaller number would make a long fraction.
+        let floor = Precise::from_f64(1e-9);
+        let lower = Self::of(&lower.max(floor).to_rational());
+        (lower == Self::of(&upper.max(floor).to_rational())).then_some(lower)
+    }
+
+    /// The value with four decimals.
+    pub fn decimals(&self) -> String {
+        format!("{}.{:04}", &self.ten_thousandths / 10_000_u16, &self.ten_thousandths % 10_000_u16)
+    }
+}
+
+/// Asks with ever better arithmetic until the ruling is settled. `first` is the answer so far.
+fn settle(
+    first: &Quantity,
+    options: &Options,
+    ask: impl Fn(&Options) -> Result<Quantity>,
+) -> Result<Ruling> {
+    if let Some(ruling) = Ruling::settled_by(first) {
+        return Ok(ruling);
+    }
+    let precise = Options {
+        method: Method::Auto,
+        tolerance: BEYOND_DOUBLES,
+        check: false,
+        ..options.clone()
+    };
+    for options in [&precise, &precise.with_method(Method::Exact)] {
+        match ask(options) {
+            Ok(quantity) => match Ruling::settled_by(&quantity) {
+                Some(ruling) => return Ok(ruling),
+                None => continue,
+            },
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                return Err(error.while_in("the answer is too close to a tie to round"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Err(Error::accuracy("the answer is too close to a tie to round"))
+}
+
+/// The expected turns of a game that is sure to finish, and the check if the options ask for one.
+pub(crate) fn mean_turns(model: &Model, options: &Options) -> Result<(Ruling, Option<Check>)> {
+    let solution = solve_for(model, options, options.check)?;
+    let ruling = settle(&solution.expected_turns, options, |options| {
+        Ok(solve_for(model, options, false)?.expected_turns)
+    })?;
+    Ok((ruling, solution.check))
+}
+
+/// The chance of finishing within `turns`, and the check if the options ask for one.
+pub(crate) fn chance_within(
+    model: &Model,
+    turns: u64,
+    options: &Options,
+) -> Result<(Ruling, Option<Check>)> {
+    let chain = model.chain(&options.budget)?;
+    let fates = Fates::from_start(&chain);
+    let ask = |options: &Options| solve::chance_within(model, &chain, &fates, turns, options);
+    let first = ask(options)?;
+    let check = options.check.then(|| {
+        let dp = dp::within(model, turns, &options.budget)?;
+        let allowance = UNPROVEN_TRUST + turns.min(1 << 30) as f64 * f64::UNIT;
+        let name = format!("chance to finish within {turns} turns");
+        Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, allowance)], None))
+    });
+    Ok((settle(&first, options, ask)?, check.transpose()?))
+}

@@ -1,0 +1,74 @@
+//! Writing results and messages, and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use firstpass::{Error, ErrorKind};
+use serde::Serialize;
+
+/// How a command ended that ran to its end.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Answered,
+    MethodsDisagree,
+}
+
+/// Why a command stopped.
+pub enum Failure {
+    Refused(Error),
+    Output(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+/// Reports a failure, and gives the status that scripts rely on.
+pub fn exit_status(result: Result<Outcome, Failure>) -> ExitCode {
+    ExitCode::from(match result {
+        Ok(Outcome::Answered) => 0,
+        Ok(Outcome::MethodsDisagree) => 1,
+        // The reader has all it wants.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => 0,
+        Err(Failure::Output(error)) => {
+            message("error", format_args!("cannot write the output: {error}"));
+            2
+        }
+        Err(Failure::Refused(error)) => {
+            message("error", &error);
+            if matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported) { 2 } else { 3 }
+        }
+    })
+}
+
+/// Writes to standard error. If that is closed, there is nowhere left to complain.
+pub fn message(label: &str, text: impl Display) {
+    let _ = writeln!(io::stderr(), "{label}: {text}");
+}
+
+/// Runs `write` on buffered standard output.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out)?;
+    out.flush()
+}
+
+pub fn print_text(text: &str) -> io::Result<()> {
+    print_with(|out| out.write_all(text.as_bytes()))
+}
+
+pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+    print_with(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        writeln!(out)
+    })
+}

@@ -1,0 +1,60 @@
+//! `firstpass solve`
+
+use std::time::Instant;
+
+use firstpass::report::solution_text;
+
+use crate::arguments::{Input, Solving, count};
+use crate::output::{Failure, Outcome, message, print_json, print_text};
+
+/// How long the game lasts, and how it ends
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  firstpass solve examples/chutes-and-ladders.toml --within 30 --check"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+
+    /// Also give the chance to finish within T turns
+    #[arg(long, value_name = "T", value_parser = count)]
+    within: Option<u64>,
+
+    /// Also give the expected total of this reward of a chain
+    #[arg(long, value_name = "NAME")]
+    reward: Option<String>,
+
+    /// Also run the direct DP and compare; the status is 1 if they disagree
+    #[arg(long)]
+    check: bool,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    solving: Solving,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let mut options = arguments.solving.options();
+    options.within = arguments.within;
+    options.reward.clone_from(&arguments.reward);
+    options.check = arguments.check;
+
+    let began = Instant::now();
+    let model = arguments.input.read(&options.budget)?;
+    let read = began.elapsed().as_secs_f64();
+    let mut solution = firstpass::solve(&model, &options)
+        .map_err(|error| arguments.input.source().blame(error))?;
+    solution.seconds.read = read;
+
+    solution.notes.iter().for_each(|note| message("note", note));
+    if arguments.json {
+        print_json(&solution)?;
+    } else {
+        print_text(&solution_text(&model, &solution))?;
+    }
+    let agrees = solution.check.is_none_or(|check| check.agrees);
+    Ok(if agrees { Outcome::Answered } else { Outcome::MethodsDisagree })
+}

@@ -1,0 +1,159 @@
+//! From a board to a sparse chain.
+
+use super::Board;
+use super::layout::{Layout, PlainStretch, TOO_LARGE};
+use super::moves::Node;
+use crate::budget::Budget;
+use crate::chain::{Builder, Chain, Fates, Names, NumberId, Palette};
+use crate::error::{Error, Result};
+
+impl Board {
+    /// The chain over the cells that the token can reach.
+    ///
+    /// A cell has more than one state where the token can lose turns on it, or pass it in mid-turn.
+    /// Fails if effects can keep a turn from ever ending, or if the matrix is past the budget.
+    pub fn compile(&self, budget: &Budget) -> Result<Chain> {
+        let (states, transitions) = self.explicit_size();
+        Builder::check_size(states, transitions, budget, TOO_LARGE)?;
+        let layout = Layout::new(self, budget)?;
+        let mut rows = Rows {
+            board: self,
+            layout: &layout,
+            builder: Builder::new(Palette::default(), layout.states(), layout.transitions),
+            entries: Vec::new(),
+        };
+        let mut cell = 0;
+        for stretch in self.plain_stretches() {
+            (cell..stretch.cells.start).for_each(|cell| rows.add_cell(cell));
+            rows.add_stretch(&stretch);
+            cell = stretch.cells.end;
+        }
+        (cell..self.cells() as usize).for_each(|cell| rows.add_cell(cell));
+
+        let (builder, start) = (rows.builder, layout.state(Node::rest(self.start)));
+        let chain = builder.finish_reachable(
+            start as usize,
+            self.ending_names.clone(),
+            Names::Cells { starts: layout.starts },
+        );
+        self.check_turns_end(&chain)?;
+        Ok(chain)
+    }
+
+    /// The chain over (turn, cell) for a game that is cut off after `turns` turns; see [`Chain::within`].
+    pub fn compile_within(&self, turns: u64, budget: &Budget) -> Result<Chain> {
+        self.compile(budget)?.within(turns, budget)
+    }
+
+    /// Roughly the states and transitions of [`Self::compile`].
+    pub(crate) fn explicit_size(&self) -> (f64, f64) {
+        let size = |die: &super::Draw, cells: u64| match die.spanned_sides() {
+            Some(_) => (3.0 * cells as f64, 6.0 * cells as f64),
+            None => (cells as f64, cells as f64 * die.len() as f64),
+        };
+        let own = || self.dice.rules().iter().map(|rule| (&rule.value, rule.last - rule.first + 1));
+        let others = self.cells() - own().map(|(_, cells)| cells).sum::<u64>();
+        own()
+            .map(|(die, cells)| size(die, cells))
+            .fold(size(&self.die, others), |sum, part| (sum.0 + part.0, sum.1 + part.1))
+    }
+
+    /// Refuses a set of mid-turn states that the token can enter and never leave.
+    pub(super) fn check_turns_end(&self, chain: &Chain) -> Result<()> {
+        if chain.has_unit_durations() {
+            return Ok(());
+        }
+        let graph = chain.graph();
+        let traps = Fates::among(graph, |state| chain.duration(state).is_zero()).trapped();
+        let Some(&first) = traps.first() else { return Ok(()) };
+        // Any path inside a trap comes round to a state that it has passed.
+        let (mut path, mut passed) = (Vec::new(), vec![false; graph.len()]);
+        let mut state = first as usize;
+        while !std::mem::replace(&mut passed[state], true) {
+            path.push(state);
+            state = graph.successors(state)[0] as usize;
+        }
+        let round = path.iter().skip_while(|&&earlier| earlier != state);
+        let mut cells: Vec<u64> =
+            round.map(|&state| chain.names().place_of(state) as u64).collect();
+        cells.dedup();
+        let lowest = (0..cells.len()).min_by_key(|&index| cells[index]).unwrap_or(0);
+        cells.rotate_left(lowest);
+        Err(self.endless_turn(&cells))
+    }
+
+    fn endless_turn(&self, cells: &[u64]) -> Error {
+        const MOST: usize = 12;
+        let mut names: Vec<String> = cells.iter().take(MOST).map(u64::to_string).collect();
+        names.extend((cells.len() > MOST).then(|| "...".to_owned()));
+        names.extend(names.first().cloned());
+        let error = Error::input(format!(
+            "a turn can go on for ever, in the loop {}; give one of these cells a way out",
+            names.join(" -> ")
+        ));
+        // The cause is on the loop, or is the first effect that a roll from it can meet.
+        let own_rule = |&cell: &u64| self.effects.rule(cell).or(self.dice.rule(cell))?.line;
+        let met = || self.effects.rules_from(*cells.first()?).first()?.line;
+        let always_again = self.die.faces().all(|(action, _)| action.rider == super::Rider::Again);
+        let line = cells
+            .iter()
+            .find_map(own_rule)
+            .or_else(|| met().filter(|_| !always_again))
+            .or(self.die_line);
+        line.map_or(error.clone(), |line| error.at_line(line))
+    }
+}
+
+/// Writes a board's rows in order of state.
+struct Rows<'a> {
+    board: &'a Board,
+    layout: &'a Layout,
+    builder: Builder,
+    entries: Vec<(u32, NumberId)>,
+}
+
+impl Rows<'_> {
+    fn add_cell(&mut self, cell: usize) {
+        let Self { board, layout, builder, entries } = self;
+        for node in layout.nodes(cell) {
+            if let Some(ending) = board.ending_at(node) {
+                builder.push_ending(ending);
+                continue;
+            }
+            board.successors(node, &mut |successor, weight| {
+                entries.push((layout.state(successor), builder.palette.add(weight)))
+            });
+            let duration = builder.palette.add(&node.duration().into());
+            builder.push_row(entries, duration);
+        }
+    }
+
+    /// Copies rows wherever all cells within the die's reach have one state each, so that states
+    /// lie as far apart as cells.
+    fn add_stretch(&mut self, stretch: &PlainStretch<'_>) {
+        let (mut offsets, mut weights) = (Vec::new(), Vec::<NumberId>::new());
+        for &(offset, weight) in &stretch.moves {
+            let weight = self.builder.palette.add(weight);
+            match weights.last_mut() {
+                Some(sum) if offsets.last() == Some(&offset) => {
+                    *sum = self.builder.palette.sum(*sum, weight)
+                }
+                _ => {
+                    offsets.push(offset);
+                    weights.push(weight);
+                }
+            }
+        }
+        let (back, forward) =
+            (offsets[0].min(0).unsigned_abs() as usize, offsets[offsets.len() - 1].max(0) as usize);
+        let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
+        while cell < end {
+            let obstacle = cell - back + self.layout.count_simple(cell - back..end + forward);
+            let copied = obstacle.saturating_sub(forward).saturating_sub(cell);
+            self.builder.push_shifted_rows(copied, &offsets, &weights);
+            let past_obstacle = end.min(obstacle + back + 1);
+            (cell + copied..past_obstacle).for_each(|cell| self.add_cell(cell));
+            cell = past_obstacle;
+        }
+    }
+}

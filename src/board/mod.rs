@@ -1,0 +1,102 @@
+//! Dice boards: their rules, and their compilation to chains.
+
+mod action;
+mod cell_map;
+mod compile;
+mod draw;
+mod layout;
+mod moves;
+mod stretch;
+
+pub(crate) use action::{Action, Motion, Rider};
+pub(crate) use cell_map::{CellMap, Rule};
+pub(crate) use draw::Draw;
+
+/// The largest goal, ring, move or number of lost turns.
+pub(crate) const LARGEST: u64 = 1_000_000_000_000_000_000;
+
+/// The shape of a board.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Track {
+    /// Cells `0..=goal`.
+    Line { goal: u64 },
+    /// Cells `0..cells`, in a circle.
+    Ring { cells: u64 },
+}
+
+impl Track {
+    pub fn cells(self) -> u64 {
+        match self {
+            Self::Line { goal } => goal + 1,
+            Self::Ring { cells } => cells,
+        }
+    }
+}
+
+/// What a move past the goal does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Overshoot {
+    Finish,
+    Stay,
+    Bounce,
+    Reroll,
+}
+
+/// A dice board: a track, dice, effects on cells, and endings. Parse one from a board file.
+///
+/// ```
+/// let board: firstpass::Board = "goal = 10\ndie = \"coin\"".parse()?;
+/// assert_eq!(board.cells(), 11);
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Board {
+    // Every cell that these fields mention is on the track.
+    pub(crate) name: Option<String>,
+    pub(crate) track: Track,
+    pub(crate) start: u64,
+    pub(crate) die: Draw,
+    /// The line of the file that gives `die`.
+    pub(crate) die_line: Option<usize>,
+    pub(crate) overshoot: Overshoot,
+    /// Whether a cell that an effect lands on fires in its turn.
+    pub(crate) chain_effects: bool,
+    pub(crate) effects: CellMap<Draw>,
+    pub(crate) dice: CellMap<Draw>,
+    /// Indices into `ending_names`. The goal is among them.
+    pub(crate) endings: CellMap<usize>,
+    pub(crate) ending_names: Vec<String>,
+}
+
+impl Board {
+    /// A line without effects, on which a move past the goal finishes.
+    pub(crate) fn line(goal: u64, die: Draw) -> Self {
+        Self {
+            name: None,
+            track: Track::Line { goal },
+            start: 0,
+            die,
+            die_line: None,
+            overshoot: Overshoot::Finish,
+            chain_effects: false,
+            effects: CellMap::default(),
+            dice: CellMap::default(),
+            endings: CellMap::single(goal, 0),
+            ending_names: vec!["goal".to_owned()],
+        }
+    }
+
+    /// The name that the file gives.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The number of cells, the goal included.
+    pub fn cells(&self) -> u64 {
+        self.track.cells()
+    }
+
+    pub(crate) fn die_at(&self, cell: u64) -> &Draw {
+        self.dice.get(cell).unwrap_or(&self.die)
+    }
+}

@@ -1,0 +1,206 @@
+//! The rules of a turn, as transitions between the states of a chain.
+//!
+//! The parts of a turn stay separate states, of duration zero. Multiplying them out would give
+//! "a six rolls again" a transition to every later cell.
+
+use std::ops::RangeInclusive;
+
+use super::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
+use crate::number::Exact;
+
+/// A uniform die with more sides than this is rolled through [`Phase::Span`] states.
+const WIDEST_DIRECT_DIE: u64 = 32;
+
+/// What the token on a cell is about to do. Play moves on through a cell's phases in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Phase {
+    /// Land, with equal chances, on any cell from this one to the top of its block, or to its
+    /// bottom. Blocks are `sides` cells long, so a roll of a die that wide is a choice between two spans.
+    Span { sides: u64, upward: bool },
+    /// Draw the cell's effect; `again` is whether another roll is owed.
+    Fire { again: bool },
+    /// Lose this many turns.
+    Wait(u64),
+    /// Roll within the current turn.
+    Reroll,
+    /// Begin a turn, or, on an ending, do nothing more.
+    Rest,
+}
+
+/// A state of the compiled chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Node {
+    pub cell: u64,
+    pub phase: Phase,
+}
+
+impl Node {
+    pub fn rest(cell: u64) -> Self {
+        Self { cell, phase: Phase::Rest }
+    }
+
+    /// The turns that a visit takes.
+    pub fn duration(self) -> u64 {
+        match self.phase {
+            Phase::Rest => 1,
+            Phase::Wait(turns) => turns,
+            Phase::Span { .. } | Phase::Fire { .. } | Phase::Reroll => 0,
+        }
+    }
+}
+
+impl Draw {
+    /// The number of sides, if this die is rolled through spans.
+    pub(super) fn spanned_sides(&self) -> Option<u64> {
+        match self {
+            Self::Uniform { sides } if *sides > WIDEST_DIRECT_DIE => Some(*sides),
+            _ => None,
+        }
+    }
+}
+
+impl Board {
+    /// Calls `emit` with each successor of `node`, which is not on an ending, and its weight.
+    pub(super) fn successors(&self, node: Node, emit: &mut impl FnMut(Node, &Exact)) {
+        let cell = node.cell;
+        match node.phase {
+            Phase::Rest | Phase::Reroll => self.roll(cell, emit),
+            Phase::Wait(_) => emit(Node::rest(cell), &Exact::ONE),
+            Phase::Fire { again } => {
+                for (action, weight) in self.effects.get(cell).into_iter().flat_map(Draw::faces) {
+                    emit(self.after(action, cell, again, false), weight);
+                }
+            }
+            Phase::Span { sides, upward } => {
+                emit(self.landing_on(cell), &Exact::ONE);
+                let block = self.block(cell, sides);
+                let rest = if upward { block.end() - cell } else { cell - block.start() };
+                if rest > 0 {
+                    emit(
+                        Node { cell: if upward { cell + 1 } else { cell - 1 }, ..node },
+                        &rest.into(),
+                    );
+                }
+            }
+        }
+    }
+
+    /// The ending that `node` is, if any.
+    pub(super) fn ending_at(&self, node: Node) -> Option<usize> {
+        self.endings.get(node.cell).copied().filter(|_| node.phase == Phase::Rest)
+    }
+
+    fn roll(&self, cell: u64, emit: &mut impl FnMut(Node, &Exact)) {
+        let die = self.die_at(cell);
+        if let Some(sides) = die.spanned_sides() {
+            return self.roll_spans(cell, sides, emit);
+        }
+        let fits = |action: Action| match (self.track, action.motion) {
+            (Track::Line { goal }, Motion::By(cells)) => cells <= (goal - cell) as i64,
+            _ => true,
+        };
+        let rerolls =
+            self.overshoot == Overshoot::Reroll && die.faces().any(|(action, _)| fits(action));
+        for (action, weight) in die.faces().filter(|&(action, _)| !rerolls || fits(action)) {
+            emit(self.after(action, cell, false, true), weight);
+        }
+    }
+
+    /// The cell that `motion` lands on, if any.
+    fn destination(&self, motion: Motion, from: u64) -> Option<u64> {
+        let reached = match motion {
+            Motion::To(cell) => return Some(cell),
+            Motion::By(0) => return None,
+            Motion::By(cells) => from as i64 + cells,
+        };
+        let goal = match self.track {
+            Track::Ring { cells } => return Some(reached.rem_euclid(cells as i64) as u64),
+            Track::Line { goal } => goal as i64,
+        };
+        let cell = match self.overshoot {
+            _ if reached <= goal => reached,
+            Overshoot::Finish => goal,
+            Overshoot::Bounce => 2 * goal - reached,
+            Overshoot::Stay | Overshoot::Reroll => return None,
+        };
+        Some(cell.max(0) as u64)
+    }
+
+    /// The state after carrying out `action` from the cell `from`.
+    fn after(&self, action: Action, from: u64, again: bool, by_die: bool) -> Node {
+        let landed = self.destination(action.motion, from);
+        let cell = landed.unwrap_or(from);
+        if landed.is_some() && self.endings.get(cell).is_some() {
+            return Node::rest(cell);
+        }
+        if let Rider::Skip(turns) = action.rider {
+            return Node { cell, phase: Phase::Wait(turns) };
+        }
+        let again = again || action.rider == Rider::Again;
+        let fires = landed.is_some() && (by_die || self.chain_effects);
+        let phase = match fires.then(|| self.effects.get(cell)).flatten() {
+            // One certain effect needs no state. Those that follow it get one, so loops can be seen.
+            Some(Draw::Certain(effect)) if by_die => {
+                return self.after(*effect, cell, again, false);
+            }
+            Some(_) => Phase::Fire { again },
+            None if again => Phase::Reroll,
+            None => Phase::Rest,
+        };
+        Node { cell, phase }
+    }
+
+    /// The state after a plain face of a die lands on `cell`.
+    fn landing_on(&self, cell: u64) -> Node {
+        self.after(Action::to(cell), cell, false, true)
+    }
+
+    /// The block that holds `cell`. Blocks are counted down from the last cell that is not the goal.
+    fn block(&self, cell: u64, sides: u64) -> RangeInclusive<u64> {
+        let (Track::Line { goal: end } | Track::Ring { cells: end }) = self.track;
+        let top = cell + (end - 1 - cell) % sides;
+        (top + 1).saturating_sub(sides)..=top
+    }
+
+    /// Rolls a wide uniform die. Its landings form ranges that are a block long or end with the
+    /// track, so each is at most two spans.
+    fn roll_spans(&self, cell: u64, sides: u64, emit: &mut impl FnMut(Node, &Exact)) {
+        // Each cell in `first..end` is landed on by `faces` faces.
+        let mut land = |mut first: u64, end: u64, faces: u64| {
+            while first < end && faces > 0 {
+                let top = *self.block(first, sides).end();
+                let (upward, last) = (top < end, top.min(end - 1));
+                let span = Node {
+                    cell: if upward { first } else { last },
+                    phase: Phase::Span { sides, upward },
+                };
+                emit(span, &(faces * (last + 1 - first)).into());
+                first = last + 1;
+            }
+        };
+        let goal = match self.track {
+            Track::Ring { cells } => {
+                land(cell + 1, (cell + 1 + sides).min(cells), 1);
+                let wrapped = (cell + 1 + sides).saturating_sub(cells);
+                land(0, cells, wrapped / cells);
+                return land(0, wrapped % cells, 1);
+            }
+            Track::Line { goal } => goal,
+        };
+        land(cell + 1, (cell + 1 + sides).min(goal), 1);
+        let Some(excess) = (cell + sides).checked_sub(goal) else { return };
+        let (lumped, faces) = match self.overshoot {
+            Overshoot::Finish => (Node::rest(goal), excess),
+            Overshoot::Stay => (Node::rest(cell), excess),
+            Overshoot::Reroll => (Node::rest(cell), 0),
+            Overshoot::Bounce => {
+                land(goal.saturating_sub(excess), goal, 1);
+                (self.landing_on(0), excess.saturating_sub(goal))
+            }
+        };
+        emit(Node::rest(goal), &Exact::ONE);
+        if faces > 0 {
+            emit(lumped, &faces.into());
+        }
+    }
+}

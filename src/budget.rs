@@ -1,0 +1,109 @@
+//! Limits on memory and time, checked before the work starts.
+
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+
+/// Requests below this size pass without asking the system what is free.
+const ALWAYS_AFFORDABLE: f64 = 32e6;
+
+/// How much memory and time a computation may take.
+///
+/// The default allows most of the available memory, and any time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budget {
+    memory: Option<u64>,
+    deadline: Option<Instant>,
+}
+
+impl Budget {
+    /// Allows at most `bytes` of memory.
+    #[must_use]
+    pub fn with_memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Allows `time` from now.
+    #[must_use]
+    pub fn with_time(self, time: Duration) -> Self {
+        Self { deadline: Instant::now().checked_add(time), ..self }
+    }
+
+    /// What is left once `bytes` are in use.
+    #[must_use]
+    pub(crate) fn less(self, bytes: f64) -> Self {
+        if self.memory.is_none() && bytes < ALWAYS_AFFORDABLE {
+            return self;
+        }
+        self.with_memory(self.memory().saturating_sub(bytes as u64))
+    }
+
+    fn memory(&self) -> u64 {
+        self.memory.unwrap_or_else(default_memory)
+    }
+
+    pub(crate) fn affords(&self, bytes: f64) -> bool {
+        (self.memory.is_none() && bytes < ALWAYS_AFFORDABLE) || bytes <= self.memory() as f64
+    }
+
+    /// Refuses `work` if it needs more memory than is allowed, and says what to try `instead`.
+    pub(crate) fn require(&self, bytes: f64, work: &str, instead: &str) -> Result<()> {
+        if self.affords(bytes) {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "{work} would need about {} of memory, and {} is available; {instead}",
+            size(bytes),
+            size(self.memory() as f64),
+        )))
+    }
+
+    /// Fails once the time is up.
+    pub(crate) fn check_time(&self) -> Result<()> {
+        self.require_time(0.0)
+    }
+
+    /// Refuses work that is predicted to last past the deadline.
+    pub(crate) fn require_time(&self, seconds: f64) -> Result<()> {
+        let Some(deadline) = self.deadline else { return Ok(()) };
+        match deadline.checked_duration_since(Instant::now()) {
+            None => Err(Error::limit("out of time")),
+            Some(left) if left.as_secs_f64() < seconds => Err(Error::limit(format!(
+                "it would take about {seconds:.0} s, more than the time allowed"
+            ))),
+            Some(_) => Ok(()),
+        }
+    }
+}
+
+/// Seven eighths of what the machine, the control group and the process limit leave free.
+fn default_memory() -> u64 {
+    static MEMORY: OnceLock<u64> = OnceLock::new();
+    *MEMORY.get_or_init(|| {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory();
+        let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
+        let group = system.cgroup_limits().map(|limits| limits.total_memory);
+        [machine, group, address_space_limit()].into_iter().flatten().min().unwrap_or(u64::MAX) / 8
+            * 7
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn address_space_limit() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::As).current
+}
+
+#[cfg(not(target_os = "linux"))]
+fn address_space_limit() -> Option<u64> {
+    None
+}
+
+fn size(bytes: f64) -> String {
+    let units = [("EB", 1e18), ("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
+    match units.iter().find(|(_, unit)| bytes >= *unit) {
+        Some((name, unit)) => format!("{:.1} {name}", bytes / unit),
+        None => format!("{bytes:.0} bytes"),
+    }
+}

@@ -1,0 +1,161 @@
+//! Assembling a chain row by row.
+
+use sprs::CsMatI;
+
+use super::{Chain, Names, NumberId, Palette};
+use crate::budget::Budget;
+use crate::error::{Error, Result};
+use crate::pages;
+
+/// The ways a walk can end. Several states may belong to one ending, or none.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Endings {
+    pub names: Vec<String>,
+    /// Pairs of a state and the index of its ending, in increasing order of state.
+    pub states: Vec<(u32, u32)>,
+}
+
+impl Endings {
+    /// The index of the ending that `state` belongs to.
+    pub fn of(&self, state: usize) -> Option<usize> {
+        let at = self.states.binary_search_by_key(&state, |&(state, _)| state as usize).ok()?;
+        Some(self.states[at].1 as usize)
+    }
+}
+
+/// Collects the rows of a chain in order of state.
+pub(crate) struct Builder {
+    pub palette: Palette,
+    starts: Vec<usize>,
+    targets: Vec<u32>,
+    weights: Vec<NumberId>,
+    /// Stays empty while every duration is one turn.
+    durations: Vec<NumberId>,
+    ending_states: Vec<(u32, u32)>,
+}
+
+impl Builder {
+    /// The most states that a chain can have.
+    pub const MOST_STATES: usize = u32::MAX as usize;
+
+    /// The memory that a chain of this size occupies.
+    pub fn bytes(states: f64, transitions: f64) -> f64 {
+        16.0 * states + 8.0 * transitions
+    }
+
+    /// Refuses a chain that is too large to store, and says what to try `instead`.
+    pub fn check_size(states: f64, transitions: f64, budget: &Budget, instead: &str) -> Result<()> {
+        let work = format!("a matrix of {states:.0} states");
+        budget.require(Self::bytes(states, transitions), &work, instead)?;
+        if states > Self::MOST_STATES as f64 {
+            let most = Self::MOST_STATES;
+            return Err(Error::limit(format!("{work} is past the limit of {most}; {instead}")));
+        }
+        Ok(())
+    }
+
+    /// A builder with room for this many states and transitions; it grows past them if need be.
+    pub fn new(palette: Palette, states: usize, transitions: usize) -> Self {
+        let mut starts = pages::with_capacity(states + 1);
+        starts.push(0);
+        Self {
+            palette,
+            starts,
+            targets: pages::with_capacity(transitions),
+            weights: pages::with_capacity(transitions),
+            durations: Vec::new(),
+            ending_states: Vec::new(),
+        }
+    }
+
+    /// The number of rows so far, which is the state of the next one.
+    pub fn states(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn transitions(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Adds a row from pairs of a target and a non-negative weight, in any order. Repeated targets
+    /// add up. A row without any weight loops on its state for ever. Leaves `entries` empty.
+    pub fn push_row(&mut self, entries: &mut Vec<(u32, NumberId)>, duration: NumberId) {
+        entries.retain(|&(_, weight)| weight != NumberId::ZERO);
+        if entries.is_empty() {
+            entries.push((self.states() as u32, NumberId::ONE));
+        }
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.sort_unstable_by_key(|&(target, _)| target);
+            entries.dedup_by(|later, first| {
+                let repeated = later.0 == first.0;
+                if repeated {
+                    first.1 = self.palette.sum(first.1, later.1);
+                }
+                repeated
+            });
+        }
+        self.targets.extend(entries.iter().map(|entry| entry.0));
+        self.weights.extend(entries.iter().map(|entry| entry.1));
+        entries.clear();
+        self.end_row(duration);
+    }
+
+    /// Adds `count` rows of one turn each, in which state `i` leads to `i + offsets[k]` with the
+    /// positive `weights[k]`. The offsets increase.
+    pub fn push_shifted_rows(&mut self, count: usize, offsets: &[i64], weights: &[NumberId]) {
+        let (first, entries, width) = (self.states(), self.targets.len(), offsets.len());
+        self.starts.extend((1..=count).map(|row| entries + row * width));
+        // Rows are added in doubling batches: each is a copy of earlier ones, shifted.
+        self.targets.extend(
+            offsets.iter().map(|offset| (first as i64 + offset) as u32).take(count * width),
+        );
+        self.weights.extend(weights.iter().take(count * width));
+        let mut done = count.min(1);
+        while done < count {
+            let batch = done.min(count - done).min(256);
+            let (source, end) = (entries..entries + batch * width, self.targets.len());
+            self.targets.extend_from_within(source.clone());
+            self.targets[end..].iter_mut().for_each(|target| *target += done as u32);
+            self.weights.extend_from_within(source);
+            done += batch;
+        }
+    }
+
+    /// Adds a state that belongs to the ending with this index.
+    pub fn push_ending(&mut self, ending: usize) {
+        self.ending_states.push((self.states() as u32, ending as u32));
+        self.end_row(NumberId::ONE);
+    }
+
+    fn end_row(&mut self, duration: NumberId) {
+        if duration != NumberId::ONE {
+            self.durations.resize(self.states(), NumberId::ONE);
+            self.durations.push(duration);
+        }
+        self.starts.push(self.targets.len());
+    }
+
+    /// The chain. Every target and `start` must be a state whose row was added.
+    pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
+        let states = self.states();
+        let durations = (!self.durations.is_empty()).then(|| {
+            self.durations.resize(states, NumberId::ONE);
+            self.durations
+        });
+        Chain {
+            matrix: CsMatI::new((states, states), self.starts, self.targets, self.weights),
+            numbers: self.palette.into_numbers(),
+            durations,
+            start: start as u32,
+            endings: Endings { names: ending_names, states: self.ending_states },
+            names,
+            rewards: Vec::new(),
+            all_reachable: false,
+        }
+    }
+
+    /// Like [`Self::finish`], for a chain whose states can all be reached from `start`.
+    pub fn finish_reachable(self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
+        Chain { all_reachable: true, ..self.finish(start, ending_names, names) }
+    }
+}

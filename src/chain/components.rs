@@ -1,0 +1,245 @@
+//! Strongly connected components, in the order of back-substitution.
+//!
+//! A scan of each row's first entry cuts the states into intervals that no backward transition
+//! leaves. A forward board is all intervals of one state and needs nothing more; longer intervals
+//! are split by Tarjan's algorithm, in Pearce's one-array form with an explicit stack.
+
+use std::ops::Range;
+
+use super::Graph;
+use crate::pages;
+
+/// A piece of the chain that can be solved once all earlier pieces are.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Block<'a> {
+    /// States that are components by themselves, to be solved from the last to the first.
+    Run(Range<usize>),
+    /// A component of several states, in increasing order.
+    Cycle(&'a [u32]),
+}
+
+impl Block<'_> {
+    /// The states in increasing order.
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let (run, members) = match self {
+            Self::Run(run) => (run.clone(), &[][..]),
+            Self::Cycle(members) => (0..0, *members),
+        };
+        run.chain(members.iter().map(|&state| state as usize))
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Span {
+    Run(Range<u32>),
+    /// Positions in `members`.
+    Cycle(Range<u32>),
+}
+
+/// The components of a subset of the states. Transitions lead only to earlier blocks, to later
+/// states of the same run, within one cycle, or out of the subset.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Components {
+    spans: Vec<Span>,
+    members: Vec<u32>,
+    /// Whether some state has no successor with a higher number.
+    has_peak: bool,
+}
+
+impl Components {
+    /// The components among the states that are `included` and are not endings.
+    pub fn of(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
+        let mut components = Self::default();
+        let mut search = Search::default();
+        let inside = |state: usize| !graph.is_ending(state) && included(state);
+        // No state in `state..end` leads below `lowest`.
+        let (mut end, mut lowest) = (graph.len(), graph.len());
+        for state in (0..graph.len()).rev() {
+            lowest = lowest.min(state);
+            let successors = graph.successors(state);
+            let counted = !successors.is_empty() && included(state);
+            if counted && successors[0] as usize <= state {
+                components.has_peak |= successors[successors.len() - 1] as usize <= state;
+                let mut below = successors
+                    .iter()
+                    .map(|&target| target as usize)
+                    .take_while(|&target| target < lowest);
+                lowest = below.find(|&target| inside(target)).unwrap_or(lowest);
+            }
+            if lowest == state {
+                if end - state > 1 {
+                    search.split(graph, state..end, &inside, &mut components);
+                } else if counted {
+                    components.push_single(state as u32);
+                }
+                end = state;
+            }
+        }
+        components
+    }
+
+    #[inline(always)]
+    fn push_single(&mut self, state: u32) {
+        match self.spans.last_mut() {
+            Some(Span::Run(run)) if run.start == state + 1 => run.start = state,
+            _ => self.spans.push(Span::Run(state..state + 1)),
+        }
+    }
+
+    fn push_cycle(&mut self, members: impl Iterator<Item = u32>) {
+        let start = self.members.len() as u32;
+        self.members.extend(members);
+        self.spans.push(Span::Cycle(start..self.members.len() as u32));
+    }
+
+    /// The blocks in the order of back-substitution: those nearest the endings come first.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block<'_>> + ExactSizeIterator {
+        self.spans.iter().map(|span| match span {
+            Span::Run(run) => Block::Run(run.start as usize..run.end as usize),
+            Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
+        })
+    }
+
+    /// Calls `visit` on every state, in the order of back-substitution.
+    #[inline(always)]
+    pub fn for_each_state(&self, mut visit: impl FnMut(usize)) {
+        for block in self.blocks() {
+            block.states().rev().for_each(&mut visit);
+        }
+    }
+
+    /// The number of states.
+    pub fn len(&self) -> usize {
+        self.spans.iter().map(|(Span::Run(range) | Span::Cycle(range))| range.len()).sum()
+    }
+
+    /// The number of states that lie in cycles.
+    pub fn cyclic_len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// False only if every state can leave the subset, because each leads to a higher one.
+    pub(super) fn may_trap(&self) -> bool {
+        self.has_peak
+    }
+
+    /// The components whose states are `kept`, which must be all or none of each.
+    pub fn filtered(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let mut components = Self { has_peak: self.has_peak, ..Self::default() };
+        for block in self.blocks() {
+            match block {
+                Block::Run(run) => run
+                    .rev()
+                    .filter(|&state| kept(state))
+                    .for_each(|state| components.push_single(state as u32)),
+                Block::Cycle(members) if kept(members[0] as usize) => {
+                    components.push_cycle(members.iter().copied())
+                }
+                Block::Cycle(_) => {}
+            }
+        }
+        components
+    }
+}
+
+/// The scratch space of Tarjan's search, reused from one interval to the next.
+#[derive(Default)]
+struct Search {
+    /// 0 before a state is seen, then the least rank that it reaches, then its component's label.
+    /// Labels count down from the top, so they exceed every rank.
+    ranks: Vec<u32>,
+    path: Vec<Frame>,
+    /// Finished states that wait for the root of their component.
+    waiting: Vec<u32>,
+}
+
+struct Frame {
+    state: u32,
+    own_rank: u32,
+    successors_seen: u32,
+}
+
+impl Search {
+    #[inline(never)]
+    fn split(
+        &mut self,
+        graph: Graph<'_>,
+        interval: Range<usize>,
+        inside: &impl Fn(usize) -> bool,
+        components: &mut Components,
+    ) {
+        if self.ranks.capacity() < interval.len() {
+            self.ranks = pages::with_capacity(interval.len());
+            self.path = pages::with_capacity(interval.len());
+            self.waiting = pages::with_capacity(interval.len());
+        }
+        let Self { ranks, path, waiting } = self;
+        ranks.clear();
+        ranks.extend(interval.clone().map(|state| if inside(state) { 0 } else { u32::MAX }));
+        let first = interval.start;
+        let (mut rank, mut label) = (0, u32::MAX);
+        for root in interval.rev() {
+            if ranks[root - first] != 0 {
+                continue;
+            }
+            let enter = |state: usize, ranks: &mut [u32], rank: &mut u32| {
+                *rank += 1;
+                ranks[state - first] = *rank;
+                Frame { state: state as u32, own_rank: *rank, successors_seen: 0 }
+            };
+            let mut frame = enter(root, ranks, &mut rank);
+            'descend: loop {
+                let state = frame.state as usize;
+                let mut least = ranks[state - first];
+                let seen = frame.successors_seen as usize;
+                for (index, &target) in graph.successors(state).iter().enumerate().skip(seen) {
+                    match ranks.get((target as usize).wrapping_sub(first)) {
+                        Some(0) => {
+                            ranks[state - first] = least;
+                            // This successor is read again on return, for the rank that it reached.
+                            path.push(Frame { successors_seen: index as u32, ..frame });
+                            frame = enter(target as usize, ranks, &mut rank);
+                            continue 'descend;
+                        }
+                        Some(&reached) => least = least.min(reached),
+                        None => {}
+                    }
+                }
+                ranks[state - first] = least;
+                waiting.push(frame.state);
+                if least == frame.own_rank {
+                    let size = (rank - least + 1) as usize;
+                    (rank, label) = (least - 1, label - 1);
+                    let from = waiting.len() - size;
+                    emit(&mut waiting[from..], ranks, first, label, components);
+                    waiting.truncate(from);
+                }
+                match path.pop() {
+                    Some(parent) => frame = parent,
+                    None => break,
+                }
+            }
+        }
+    }
+}
+
+/// Labels the `members` of a finished component and records them in increasing order.
+fn emit(
+    members: &mut [u32],
+    ranks: &mut [u32],
+    first: usize,
+    label: u32,
+    components: &mut Components,
+) {
+    members.iter().for_each(|&state| ranks[state as usize - first] = label);
+    if let [state] = members {
+        components.push_single(*state);
+    } else if members.len() * 8 > ranks.len() {
+        let labelled = ranks.iter().zip(first as u32..).filter(|(rank, _)| **rank == label);
+        components.members.reserve(members.len());
+        components.push_cycle(labelled.map(|(_, state)| state));
+    } else {
+        members.sort_unstable();
+        components.push_cycle(members.iter().copied());
+    }
+}

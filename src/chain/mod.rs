@@ -1,0 +1,144 @@
+//! The sparse Markov chain and its graph.
+
+mod builder;
+mod components;
+mod explore;
+mod fates;
+mod names;
+mod palette;
+mod reward;
+mod unroll;
+mod weighted;
+
+use sprs::CsMatI;
+
+pub(crate) use builder::{Builder, Endings};
+pub(crate) use components::{Block, Components};
+pub(crate) use explore::Explorer;
+pub(crate) use fates::Fates;
+pub(crate) use names::{Names, list_ranges};
+pub(crate) use palette::{NumberId, Palette};
+pub(crate) use reward::Reward;
+pub(crate) use weighted::Weighted;
+
+use crate::number::Exact;
+
+/// A Markov chain with a start, named endings, and a duration in turns for each state.
+///
+/// The chance of a transition is its weight divided by the exact sum of its row, so rows need not
+/// sum to 1. A visit to a state lasts its duration, and then the transition happens.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    /// Every weight is positive. A row is empty exactly if its state belongs to an ending.
+    matrix: CsMatI<NumberId, u32, usize>,
+    /// The weights and durations.
+    numbers: Vec<Exact>,
+    /// `None` if every state lasts one turn.
+    durations: Option<Vec<NumberId>>,
+    start: u32,
+    endings: Endings,
+    names: Names,
+    rewards: Vec<Reward>,
+    /// Known to hold by construction, which saves a search.
+    all_reachable: bool,
+}
+
+/// The structure of a chain's matrix, borrowed for tight loops.
+#[derive(Clone, Copy)]
+pub(crate) struct Graph<'a> {
+    starts: &'a [usize],
+    targets: &'a [u32],
+}
+
+impl<'a> Graph<'a> {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The positions of a state's transitions in the matrix.
+    #[inline(always)]
+    pub fn span(&self, state: usize) -> std::ops::Range<usize> {
+        self.starts[state]..self.starts[state + 1]
+    }
+
+    /// The states that `state` leads to, in increasing order.
+    #[inline(always)]
+    pub fn successors(&self, state: usize) -> &'a [u32] {
+        &self.targets[self.span(state)]
+    }
+
+    #[inline(always)]
+    pub fn is_ending(&self, state: usize) -> bool {
+        self.span(state).is_empty()
+    }
+
+    /// The number of transitions out of a range of states.
+    pub fn transitions(&self, states: std::ops::Range<usize>) -> usize {
+        self.starts[states.end] - self.starts[states.start]
+    }
+}
+
+impl Chain {
+    /// The number of states, endings included.
+    pub fn states(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    /// The number of transitions with a positive chance, counting one loop on each ending state.
+    pub fn transitions(&self) -> usize {
+        self.matrix.nnz() + self.endings.states.len()
+    }
+
+    /// The state where the walk begins.
+    pub fn start(&self) -> usize {
+        self.start as usize
+    }
+
+    /// The name of a state: its cell on a board, or what its file calls it.
+    pub fn state_name(&self, state: usize) -> String {
+        self.names.state(state)
+    }
+
+    pub(crate) fn graph(&self) -> Graph<'_> {
+        Graph { starts: self.matrix.indptr().into_raw_storage(), targets: self.matrix.indices() }
+    }
+
+    /// The successors of `state` in increasing order, with their weights.
+    pub(crate) fn row(
+        &self,
+        state: usize,
+    ) -> impl ExactSizeIterator<Item = (usize, &Exact)> + Clone {
+        let graph = self.graph();
+        let weights =
+            self.matrix.data()[graph.span(state)].iter().map(|id| &self.numbers[id.index()]);
+        graph.successors(state).iter().map(|&target| target as usize).zip(weights)
+    }
+
+    #[inline(always)]
+    fn duration_id(&self, state: usize) -> NumberId {
+        self.durations.as_ref().map_or(NumberId::ONE, |durations| durations[state])
+    }
+
+    pub(crate) fn duration(&self, state: usize) -> &Exact {
+        &self.numbers[self.duration_id(state).index()]
+    }
+
+    /// Whether every state lasts exactly one turn, as far as is known without looking at each.
+    pub(crate) fn has_unit_durations(&self) -> bool {
+        self.durations.is_none()
+    }
+
+    pub(crate) fn endings(&self) -> &Endings {
+        &self.endings
+    }
+
+    pub(crate) fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// The memory that the chain occupies, roughly.
+    pub(crate) fn bytes(&self) -> f64 {
+        Builder::bytes(self.states() as f64, self.matrix.nnz() as f64)
+            + size_of_val(&self.numbers[..]) as f64
+    }
+}

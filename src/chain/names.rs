@@ -1,0 +1,82 @@
+//! What users call the states of a chain.
+
+/// The names of states, and of the *places* that results are reported by. On a board a place is a
+/// cell, which may hold several states; elsewhere each state is its own place.
+#[derive(Clone, Debug)]
+pub(crate) enum Names {
+    /// Numbers that count up from `first`.
+    Numbered {
+        first: usize,
+    },
+    Listed(Vec<String>),
+    /// Cell `c` holds the states `starts[c]..starts[c + 1]`.
+    Cells {
+        starts: Vec<u32>,
+    },
+}
+
+impl Names {
+    /// The place that holds `state`. Places increase with their states.
+    pub fn place_of(&self, state: usize) -> usize {
+        match self {
+            Self::Numbered { .. } | Self::Listed(_) => state,
+            Self::Cells { starts } => starts.partition_point(|&start| start as usize <= state) - 1,
+        }
+    }
+
+    pub fn place(&self, place: usize) -> String {
+        match self {
+            Self::Numbered { first } => (first + place).to_string(),
+            Self::Listed(names) => names[place].clone(),
+            Self::Cells { .. } => place.to_string(),
+        }
+    }
+
+    /// A name that no other state has. A cell's last state takes the cell's own name.
+    pub fn state(&self, state: usize) -> String {
+        let place = self.place_of(state);
+        match self {
+            Self::Cells { starts } if state + 1 < starts[place + 1] as usize => {
+                format!("{place} ({})", starts[place + 1] as usize - state - 1)
+            }
+            _ => self.place(place),
+        }
+    }
+
+    /// The names of the places that hold `states`, which are in increasing order.
+    pub fn places(&self, states: &[u32]) -> impl Iterator<Item = String> {
+        let mut last = None;
+        states
+            .iter()
+            .map(|&state| self.place_of(state as usize))
+            .filter(move |&place| last.replace(place) != Some(place))
+            .map(|place| self.place(place))
+    }
+}
+
+/// Joins the first few names for a message, with runs of numbers as `3-7`.
+pub(crate) fn list_ranges(names: impl Iterator<Item = String>) -> String {
+    const MOST: usize = 8;
+    let mut runs: Vec<(String, Option<String>)> = Vec::new();
+    let follows = |a: &str, b: &str| {
+        a.parse::<u64>().is_ok_and(|a| b.parse::<u64>().ok() == a.checked_add(1))
+    };
+    let mut rest = "";
+    for name in names {
+        let full = runs.len() == MOST;
+        match runs.last_mut() {
+            Some((first, last)) if follows(last.as_ref().unwrap_or(first), &name) => {
+                *last = Some(name)
+            }
+            _ if full => {
+                rest = ", ...";
+                break;
+            }
+            _ => runs.push((name, None)),
+        }
+    }
+    let runs = runs
+        .into_iter()
+        .map(|(first, last)| last.map_or(first.clone(), |last| format!("{first}-{last}")));
+    runs.collect::<Vec<_>>().join(", ") + rest
+}

@@ -1,0 +1,80 @@
+//! The distinct numbers of a chain.
+//!
+//! A board has millions of transitions but a handful of weights. The matrix stores small indices
+//! into one table, so it stays compact, and one conversion of the table serves any arithmetic.
+
+use rustc_hash::FxHashMap;
+
+use crate::number::Exact;
+
+/// The position of a number in its palette.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NumberId(u32);
+
+impl NumberId {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+const RECENT_BITS: u32 = 9;
+
+/// A growing table of numbers. Repeats are caught by a small cache, so that a chain whose weights
+/// all differ pays for no large hash table; a missed repeat costs only space.
+#[derive(Clone)]
+pub(crate) struct Palette {
+    numbers: Vec<Exact>,
+    recent: [NumberId; 1 << RECENT_BITS],
+    sums: FxHashMap<(NumberId, NumberId), NumberId>,
+}
+
+impl Default for Palette {
+    fn default() -> Self {
+        Self {
+            numbers: vec![Exact::ZERO, Exact::ONE],
+            recent: [NumberId::ZERO; 1 << RECENT_BITS],
+            sums: FxHashMap::default(),
+        }
+    }
+}
+
+impl Palette {
+    /// Zero and one always get [`NumberId::ZERO`] and [`NumberId::ONE`].
+    pub fn add(&mut self, number: &Exact) -> NumberId {
+        if number.is_zero() {
+            return NumberId::ZERO;
+        }
+        if number.to_f64() == 1.0 && *number == Exact::ONE {
+            return NumberId::ONE;
+        }
+        let hash = number.to_f64().to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = &mut self.recent[(hash >> (64 - RECENT_BITS)) as usize];
+        if !self.numbers[slot.index()].is_identical(number) {
+            // 2^32 numbers would fill 100 GB, which the budget refuses first.
+            *slot = NumberId(u32::try_from(self.numbers.len()).expect("fewer than 2^32 numbers"));
+            self.numbers.push(number.clone());
+        }
+        *slot
+    }
+
+    pub fn get(&self, id: NumberId) -> &Exact {
+        &self.numbers[id.index()]
+    }
+
+    pub fn sum(&mut self, a: NumberId, b: NumberId) -> NumberId {
+        if let Some(&sum) = self.sums.get(&(a, b)) {
+            return sum;
+        }
+        let sum = self.add(&self.get(a).plus(self.get(b)));
+        self.sums.insert((a, b), sum);
+        sum
+    }
+
+    pub(super) fn into_numbers(self) -> Vec<Exact> {
+        self.numbers
+    }
+}

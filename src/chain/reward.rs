@@ -1,0 +1,28 @@
+//! Named rewards that a walk collects.
+
+use super::Chain;
+use crate::error::{Error, Result, quoted};
+use crate::number::Exact;
+
+/// Amounts of either sign, earned on each visit to a state and each use of a transition. Repeated
+/// entries add up; endings earn nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reward {
+    pub name: String,
+    pub on_states: Vec<(u32, Exact)>,
+    /// From, to, amount.
+    pub on_transitions: Vec<(u32, u32, Exact)>,
+}
+
+impl Chain {
+    pub(crate) fn reward(&self, name: &str) -> Result<&Reward> {
+        self.rewards.iter().find(|reward| reward.name == name).ok_or_else(|| {
+            let known: Vec<_> = self.rewards.iter().map(|reward| quoted(&reward.name)).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+            Error::input(format!(
+                "there is no reward named {}; the model has {known}",
+                quoted(name)
+            ))
+        })
+    }
+}

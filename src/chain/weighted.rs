@@ -1,0 +1,58 @@
+//! A chain's numbers in one arithmetic.
+
+use super::{Chain, Graph, NumberId};
+use crate::error::{Error, Result};
+use crate::number::Scalar;
+use crate::pages;
+
+/// A view of a chain whose weights and durations are each rounded once to `S`.
+pub(crate) struct Weighted<'a, S> {
+    pub chain: &'a Chain,
+    pub graph: Graph<'a>,
+    weights: &'a [NumberId],
+    numbers: Vec<S>,
+}
+
+impl<'a, S: Scalar> Weighted<'a, S> {
+    /// Fails if a number is outside the safe range of `S`.
+    pub fn new(chain: &'a Chain) -> Result<Self> {
+        let numbers = pages::collected(chain.numbers.iter().map(S::from_exact));
+        if !numbers.iter().all(S::is_safe_weight) {
+            return Err(Error::range());
+        }
+        Ok(Self { chain, graph: chain.graph(), weights: chain.matrix.data(), numbers })
+    }
+
+    /// The successors of `state` in increasing order, with their weights.
+    #[inline(always)]
+    pub fn row(
+        &self,
+        state: usize,
+    ) -> impl DoubleEndedIterator<Item = (usize, &S)> + ExactSizeIterator + Clone {
+        let span = self.graph.span(state);
+        let numbers = &self.numbers[..];
+        let entries = self.graph.targets[span.clone()].iter().zip(&self.weights[span]);
+        entries.map(move |(&target, weight)| (target as usize, &numbers[weight.index()]))
+    }
+
+    /// The weight at `index` in the row of `state`.
+    pub fn weight(&self, state: usize, index: usize) -> &S {
+        &self.numbers[self.weights[self.graph.span(state)][index].index()]
+    }
+
+    /// The sum of a row's weights.
+    #[inline(always)]
+    pub fn total(&self, state: usize) -> S {
+        self.row(state).fold(S::zero(), |total, (_, weight)| total.plus(weight))
+    }
+
+    #[inline(always)]
+    pub fn duration(&self, state: usize) -> &S {
+        &self.numbers[self.chain.duration_id(state).index()]
+    }
+
+    /// A zero for each state.
+    pub fn zeros(&self) -> Vec<S> {
+        pages::filled(S::zero(), self.graph.len())
+    }
+}

@@ -1,0 +1,64 @@
+//! Where input comes from, as text.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Error, Result};
+
+/// A file, or standard input if its path is `-`. It prints as messages name it.
+#[derive(Clone, Debug)]
+pub struct Source(PathBuf);
+
+impl Source {
+    /// The source at `path`.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    /// The path, unless this is standard input.
+    pub fn path(&self) -> Option<&Path> {
+        (self.0.as_os_str() != "-").then_some(&self.0)
+    }
+
+    /// The bytes, as UTF-8 and without the mark if they begin with a byte-order mark.
+    pub fn open(&self) -> Result<impl Read + use<>> {
+        let bytes: Box<dyn Read + Send> = match self.path() {
+            Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
+            None => Box::new(io::stdin()),
+        };
+        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+    }
+
+    /// All of the text.
+    pub fn text(&self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.open()?.read_to_end(&mut bytes).map_err(|error| self.blame(error))?;
+        String::from_utf8(bytes).map_err(|error| {
+            let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
+            self.blame(Error::input("the text is not UTF-8; save the file as UTF-8").at_line(line))
+        })
+    }
+
+    /// Names this source in `error`.
+    pub fn blame(&self, error: impl Into<Error>) -> Error {
+        error.into().in_file(self)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path() {
+            Some(path) => path.display().fmt(f),
+            None => f.write_str("standard input"),
+        }
+    }
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text[..offset].iter().filter(|&&byte| byte == b'\n').count()
+}

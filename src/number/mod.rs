@@ -1,0 +1,16 @@
+//! The numbers that models are written in, solved in and answered in.
+
+mod decimal;
+mod double_double;
+mod exact;
+mod quantity;
+mod scalar;
+mod wide;
+
+pub(crate) use double_double::DoubleDouble;
+pub use exact::Exact;
+pub(crate) use exact::Rational;
+pub use quantity::Quantity;
+pub(crate) use quantity::Slack;
+pub(crate) use scalar::{Dense, Real, Scalar, check_range, sum_depth, sum_pairwise};
+pub(crate) use wide::{Precise, Wide};

@@ -1,0 +1,287 @@
+//! An answer, with whatever is proven about it.
+
+use std::fmt;
+use std::ops::{Add, AddAssign};
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::decimal::{Decimal, Rounding};
+use super::{Exact, Precise, Rational, Real, Scalar};
+
+/// A proven bound on `|ln(computed / true)|`. Bounds on successive steps add up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub(crate) struct Slack(pub f64);
+
+impl Slack {
+    pub const NONE: Self = Self(0.0);
+    /// Nothing is proven.
+    pub const UNKNOWN: Self = Self(f64::INFINITY);
+
+    /// The effect of `count` roundings. The margin covers `-ln(1 - u) > u`, and the rounding of
+    /// the sums of slacks themselves.
+    pub fn roundings<S: Scalar>(count: usize) -> Self {
+        Self(count as f64 * S::UNIT * 1.001)
+    }
+
+    pub fn is_proven(self) -> bool {
+        self.0.is_finite()
+    }
+}
+
+impl Add for Slack {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl AddAssign for Slack {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+/// A computed number of any size, with proven bounds and an exact fraction where the method gives them.
+///
+/// It prints with no more digits than its bounds prove; `{:.6}` asks for at most six significant
+/// digits. In JSON it is `{"value": V, "lower": L, "upper": U, "exact": "p/q"}`.
+#[derive(Clone, Debug)]
+pub struct Quantity {
+    value: Precise,
+    bounds: Option<(Precise, Precise)>,
+    exact: Option<Box<Rational>>,
+}
+
+impl Quantity {
+    pub(crate) fn unproven(value: Precise) -> Self {
+        Self { value, bounds: None, exact: None }
+    }
+
+    pub(crate) fn infinite() -> Self {
+        Self::unproven(Precise::from_f64(f64::INFINITY))
+    }
+
+    /// A non-negative `value` that is right to within `slack`.
+    pub(crate) fn new<S: Real>(value: &S, slack: Slack) -> Self {
+        if let Some(exact) = value.to_exact() {
+            return Self::from_rational(exact);
+        }
+        let value = value.to_precise();
+        if slack == Slack::NONE {
+            return Self::between(value, value, value);
+        }
+        let factor =
+            Precise::one() + Precise::from_f64(slack.0.exp_m1() * 1.001 + 4.0 * Precise::UNIT);
+        if factor.is_finite() {
+            Self::between(value / factor, value, value * factor)
+        } else {
+            Self::unproven(value)
+        }
+    }
+
+    pub(crate) fn between(lower: Precise, value: Precise, upper: Precise) -> Self {
+        Self { value, bounds: Some((lower, upper)), exact: None }
+    }
+
+    pub(crate) fn from_rational(exact: Rational) -> Self {
+        let value = Precise::from_rational(&exact);
+        let rounding = if value.to_rational() == exact { 0.0 } else { 4.0 * Precise::UNIT };
+        let radius = value.abs() * Precise::from_f64(rounding);
+        Self {
+            exact: Some(Box::new(exact)),
+            ..Self::between(value - radius, value, value + radius)
+        }
+    }
+
+    /// Uses the knowledge that this is a probability. An unproven value is left as computed.
+    pub(crate) fn at_most_one(self) -> Self {
+        let Some((lower, upper)) = self.bounds else { return self };
+        let one = Precise::one();
+        Self { value: self.value.min(one), bounds: Some((lower.min(one), upper.min(one))), ..self }
+    }
+
+    /// Allows for up to `excess` having been left out of the value.
+    pub(crate) fn plus_at_most(self, excess: Precise) -> Self {
+        match self.bounds {
+            Some((lower, upper)) if !excess.is_zero() => {
+                let upper =
+                    (upper + excess) * (Precise::one() + Precise::from_f64(4.0 * Precise::UNIT));
+                Self::between(lower, self.value, upper)
+            }
+            _ => self,
+        }
+    }
+
+    /// The difference of two non-negative quantities.
+    pub(crate) fn minus(&self, other: &Self) -> Self {
+        if let (Some(a), Some(b)) = (&self.exact, &other.exact) {
+            return Self::from_rational(&**a - &**b);
+        }
+        let value = self.value - other.value;
+        let (Some(a), Some(b)) = (self.bounds, other.bounds) else { return Self::unproven(value) };
+        let rounding = (a.1 + b.1) * Precise::from_f64(4.0 * Precise::UNIT);
+        Self::between(a.0 - b.1 - rounding, value, a.1 - b.0 + rounding)
+    }
+
+    pub(crate) fn precise(&self) -> Precise {
+        self.value
+    }
+
+    pub(crate) fn precise_bounds(&self) -> Option<(Precise, Precise)> {
+        self.bounds
+    }
+
+    pub(crate) fn rational(&self) -> Option<&Rational> {
+        self.exact.as_deref()
+    }
+
+    /// The nearest double. Beyond the range of doubles it is 0 or infinite: print the quantity instead.
+    pub fn value(&self) -> f64 {
+        self.value.to_f64()
+    }
+
+    /// A double that is proven not to exceed the true value.
+    pub fn lower(&self) -> Option<f64> {
+        self.bounds.map(|(lower, _)| to_double(lower, Rounding::Down))
+    }
+
+    /// A double that the true value is proven not to exceed.
+    pub fn upper(&self) -> Option<f64> {
+        self.bounds.map(|(_, upper)| to_double(upper, Rounding::Up))
+    }
+
+    /// The true value, from the exact method.
+    pub fn exact(&self) -> Option<Exact> {
+        self.rational().cloned().map(Exact::from_rational)
+    }
+
+    /// Whether the value is truly infinite, rather than too large for a double.
+    pub fn is_infinite(&self) -> bool {
+        !self.value.is_finite()
+    }
+
+    /// Whether the value is truly zero, rather than too small for a double.
+    pub fn is_zero(&self) -> bool {
+        self.value.is_zero()
+    }
+
+    /// The width of the proven bounds, relative to the value.
+    pub fn relative_width(&self) -> Option<f64> {
+        let (lower, upper) = self.bounds?;
+        Some(if lower == upper { 0.0 } else { ((upper - lower) / self.value.abs()).to_f64() })
+    }
+
+    /// `|self - reference| / |reference|`; infinite if only the reference is 0 or only one is infinite.
+    pub fn relative_error(&self, reference: &Self) -> f64 {
+        if self.is_infinite() || reference.is_infinite() {
+            return if self.is_infinite() == reference.is_infinite() { 0.0 } else { f64::INFINITY };
+        }
+        let difference = (self.value - reference.value).abs();
+        match (difference.is_zero(), reference.is_zero()) {
+            (true, _) => 0.0,
+            (false, true) => f64::INFINITY,
+            (false, false) => (difference / reference.value.abs()).to_f64(),
+        }
+    }
+
+    /// This probability in percent, for display.
+    pub fn percent(&self) -> Self {
+        let hundred = Precise::from_count(100);
+        let bounds = self.bounds.map(|(lower, upper)| (lower * hundred, upper * hundred));
+        Self { value: self.value * hundred, bounds, exact: None }
+    }
+
+    /// The most significant digits, up to `wanted`, whose last is off by less than one unit.
+    fn proven_digits(&self, wanted: u32) -> u32 {
+        // The width is below half a unit of the last digit, and printing rounds by half a unit.
+        let width = self.relative_width().unwrap_or(0.0);
+        ((0.5 / width).log10().min(f64::from(wanted)) as u32).max(1)
+    }
+}
+
+/// A double on the given side of `value`.
+fn to_double(value: Precise, rounding: Rounding) -> f64 {
+    let nearest = value.to_f64();
+    match rounding {
+        Rounding::Down if Precise::from_f64(nearest) > value => nearest.next_down(),
+        Rounding::Up if Precise::from_f64(nearest) < value => nearest.next_up(),
+        _ => nearest,
+    }
+}
+
+impl fmt::Display for Quantity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_infinite() {
+            return f.write_str("inf");
+        }
+        if let Some((lower, upper)) = self.bounds.filter(|_| self.relative_width() > Some(0.05)) {
+            let (lower, upper) =
+                (Decimal::new(lower, 2, Rounding::Down), Decimal::new(upper, 2, Rounding::Up));
+            return write!(f, "between {lower} and {upper}");
+        }
+        let digits = self.proven_digits(f.precision().unwrap_or(15).min(17) as u32);
+        write!(f, "{:.*}", digits as usize, Decimal::new(self.value, digits, Rounding::Nearest))
+    }
+}
+
+/// A JSON number, or a string where a double cannot hold the value.
+struct JsonNumber(Precise, Rounding);
+
+impl Serialize for JsonNumber {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(value, rounding) = *self;
+        if !value.is_finite() {
+            return serializer.serialize_str("inf");
+        }
+        if !value.is_zero() && !(1e-307..1e308).contains(&value.to_f64().abs()) {
+            return serializer.collect_str(&Decimal::new(value, 17, rounding));
+        }
+        // The shortest decimal that names a double may lie on either side of it, but not past its
+        // neighbours. Small whole numbers print exactly.
+        let double = to_double(value, rounding);
+        serializer.serialize_f64(match rounding {
+            _ if double.fract() == 0.0 && double.abs() < 1e15 => double,
+            Rounding::Down => double.next_down(),
+            Rounding::Nearest => double,
+            Rounding::Up => double.next_up(),
+        })
+    }
+}
+
+impl Serialize for Quantity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("value", &JsonNumber(self.value, Rounding::Nearest))?;
+        if let Some((lower, upper)) = self.bounds {
+            map.serialize_entry("lower", &JsonNumber(lower, Rounding::Down))?;
+            map.serialize_entry("upper", &JsonNumber(upper, Rounding::Up))?;
+        }
+        if let Some(exact) = &self.exact {
+            map.serialize_entry("exact", &exact.to_string())?;
+        }
+        map.end()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prints_only_proven_digits() {
+        let third = |slack| Quantity::new(&(100.0 / 3.0), Slack(slack));
+        assert_eq!(format!("{:.6}", third(1e-15)), "33.3333");
+        assert_eq!(format!("{:.12}", third(1e-6)), "33.333");
+        assert_eq!(Quantity::new(&123_456_789.0, Slack(1e-6)).to_string(), "1.2346e8");
+        assert_eq!(third(0.1).to_string(), "between 30 and 37");
+    }
+
+    #[test]
+    fn json_bounds_enclose_a_number_beyond_doubles() {
+        let exact = "1e-700/3".parse::<Exact>().unwrap().to_rational();
+        let json = serde_json::to_value(Quantity::from_rational(exact)).unwrap();
+        assert_eq!(json["lower"], "3.3333333333333333e-701");
+        assert_eq!(json["upper"], "3.3333333333333334e-701");
+    }
+}

@@ -1,0 +1,256 @@
+//! The arithmetic that the solvers are generic over.
+
+use nalgebra::{DMatrixView, DMatrixViewMut};
+
+use super::{Exact, Precise, Rational};
+use crate::error::{Error, Result};
+
+/// A number to solve with. There is no subtraction: elimination needs none.
+pub(crate) trait Scalar: Clone + Send + Sync + 'static {
+    /// A bound on the relative error of one operation on non-negative numbers; 0 if exact.
+    const UNIT: f64;
+    /// The rough cost of one multiply-add in a dense block, in nanoseconds.
+    const NANOSECONDS: f64;
+
+    fn zero() -> Self;
+    fn one() -> Self;
+    /// The nearest value, within [`Self::UNIT`] if it is in range.
+    fn from_exact(value: &Exact) -> Self;
+    fn is_zero(&self) -> bool;
+    fn plus(&self, other: &Self) -> Self;
+    fn times(&self, other: &Self) -> Self;
+    fn over(&self, other: &Self) -> Self;
+
+    /// Whether products of such non-negative numbers are safe from overflow and underflow.
+    #[inline(always)]
+    fn in_range(&self) -> bool {
+        true
+    }
+
+    /// The stricter range for the weights of a chain, which meet two other factors in a product.
+    fn is_safe_weight(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn add(&mut self, other: &Self) {
+        *self = self.plus(other);
+    }
+
+    #[inline(always)]
+    fn add_product(&mut self, a: &Self, b: &Self) {
+        *self = self.plus(&a.times(b));
+    }
+
+    #[inline(always)]
+    fn inverse(&self) -> Self {
+        Self::one().over(self)
+    }
+
+    #[inline(always)]
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::zero())
+    }
+
+    /// `C += A B`, where `c` holds C row by row, `stride` apart.
+    fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
+        for i in 0..a.rows {
+            let row = &mut c[i * stride..][..b.columns];
+            for (k, factor) in a.row(i).iter().enumerate().filter(|(_, factor)| !factor.is_zero()) {
+                row.iter_mut().zip(b.row(k)).for_each(|(sum, term)| sum.add_product(factor, term));
+            }
+        }
+    }
+}
+
+/// A scalar that stands for a real number, so that an answer can be read from it.
+pub(crate) trait Real: Scalar + PartialOrd {
+    fn minus(&self, other: &Self) -> Self;
+    fn to_precise(&self) -> Precise;
+
+    /// The largest of non-negative `values`.
+    fn largest(values: &[Self]) -> Self {
+        let zero = Self::zero();
+        values
+            .iter()
+            .fold(&zero, |largest, value| if value > largest { value } else { largest })
+            .clone()
+    }
+
+    /// The value as a fraction, if this arithmetic is exact.
+    fn to_exact(&self) -> Option<Rational> {
+        None
+    }
+}
+
+/// A dense matrix inside a longer array: row `i` starts at `values[i * stride]`.
+pub(crate) struct Dense<'a, S> {
+    pub values: &'a [S],
+    pub rows: usize,
+    pub columns: usize,
+    pub stride: usize,
+}
+
+impl<S> Dense<'_, S> {
+    fn row(&self, index: usize) -> &[S] {
+        &self.values[index * self.stride..][..self.columns]
+    }
+}
+
+/// Fails if any value is outside the safe range. By induction, if every stored value passes, no
+/// product of two of them underflowed, so a zero is a true zero.
+#[inline(always)]
+pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
+    // No early exit, so that the loop is vectorized.
+    let safe = values.iter().fold(true, |safe, value| safe & value.in_range());
+    if safe { Ok(()) } else { Err(Error::range()) }
+}
+
+const SUM_LANES: usize = 8;
+
+/// The sum of `values`, none of which meets more than [`sum_depth`] roundings.
+pub(crate) fn sum_pairwise<S: Scalar>(values: &[S]) -> S {
+    if values.len() <= SUM_LANES {
+        return values.iter().fold(S::zero(), |sum, value| sum.plus(value));
+    }
+    let (left, right) = values.split_at(values.len().div_ceil(2));
+    sum_pairwise(left).plus(&sum_pairwise(right))
+}
+
+/// The most roundings that one of `len` terms meets in [`sum_pairwise`].
+pub(crate) fn sum_depth(len: usize) -> usize {
+    len.min(SUM_LANES) + len.div_ceil(SUM_LANES).next_power_of_two().ilog2() as usize
+}
+
+/// 2^exponent, for an exponent in the range of normal doubles.
+pub(super) const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}
+
+impl Scalar for f64 {
+    const UNIT: f64 = f64::EPSILON / 2.0;
+    const NANOSECONDS: f64 = 0.05;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        0.0
+    }
+
+    #[inline(always)]
+    fn one() -> Self {
+        1.0
+    }
+
+    #[inline(always)]
+    fn from_exact(value: &Exact) -> Self {
+        value.to_f64()
+    }
+
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        *self == 0.0
+    }
+
+    #[inline(always)]
+    fn plus(&self, other: &Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn times(&self, other: &Self) -> Self {
+        self * other
+    }
+
+    #[inline(always)]
+    fn over(&self, other: &Self) -> Self {
+        self / other
+    }
+
+    #[inline(always)]
+    fn in_range(&self) -> bool {
+        ((*self >= power_of_two(-400)) & (*self <= power_of_two(400))) | (*self == 0.0)
+    }
+
+    fn is_safe_weight(&self) -> bool {
+        self.in_range() && *self <= power_of_two(100)
+    }
+
+    fn add_matrix_product(c: &mut [f64], stride: usize, a: Dense<'_, f64>, b: Dense<'_, f64>) {
+        // nalgebra reads columns, so it sees the transposes: C' += B' A'.
+        fn transposed<'a>(block: &Dense<'a, f64>) -> DMatrixView<'a, f64, nalgebra::Dyn> {
+            let Dense { values, rows, columns, stride } = *block;
+            DMatrixView::from_slice_with_strides(values, columns, rows, 1, stride)
+        }
+        DMatrixViewMut::from_slice_with_strides_mut(c, b.columns, a.rows, 1, stride).gemm(
+            1.0,
+            &transposed(&b),
+            &transposed(&a),
+            1.0,
+        );
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn minus(&self, other: &Self) -> Self {
+        self - other
+    }
+
+    fn to_precise(&self) -> Precise {
+        Precise::from_f64(*self)
+    }
+
+    fn largest(values: &[f64]) -> f64 {
+        // Non-negative doubles are ordered as their bits, and a maximum of integers is vectorized.
+        let bits = pulp::Arch::new()
+            .dispatch(|| values.iter().fold(0, |bits, value| bits.max(value.to_bits() as i64)));
+        f64::from_bits(bits as u64)
+    }
+}
+
+impl Scalar for Rational {
+    const UNIT: f64 = 0.0;
+    const NANOSECONDS: f64 = 5000.0;
+
+    fn zero() -> Self {
+        Self::ZERO
+    }
+
+    fn one() -> Self {
+        Self::ONE
+    }
+
+    fn from_exact(value: &Exact) -> Self {
+        value.to_rational()
+    }
+
+    fn is_zero(&self) -> bool {
+        self.numerator().is_zero()
+    }
+
+    fn plus(&self, other: &Self) -> Self {
+        self + other
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        self * other
+    }
+
+    fn over(&self, other: &Self) -> Self {
+        self / other
+    }
+}
+
+impl Real for Rational {
+    fn minus(&self, other: &Self) -> Self {
+        self - other
+    }
+
+    fn to_precise(&self) -> Precise {
+        Precise::from_rational(self)
+    }
+
+    fn to_exact(&self) -> Option<Rational> {
+        Some(self.clone())
+    }
+}

@@ -1,0 +1,40 @@
+//! Reference methods that play by a model's own rules.
+//!
+//! For a board they use neither the compiled matrix nor the compiler's move logic, and they share
+//! no algorithm with the solvers, so a mistake in either shows as a disagreement.
+
+mod game;
+mod propagation;
+mod recurrence;
+mod rules;
+
+pub(crate) use game::{ChainGame, Game};
+pub(crate) use propagation::first_turns;
+pub(crate) use rules::BoardGame;
+
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::number::Wide;
+
+/// What the direct DP finds.
+pub(crate) struct Tally {
+    /// The chance of each ending.
+    pub endings: Vec<Wide>,
+    /// The chance of never reaching one. It is zero only if that cannot happen.
+    pub never: Wide,
+    /// `E[T]` over the games that finish, counting the others as zero.
+    pub finished_turns: Wide,
+    /// The variance of `T`, if finishing is certain.
+    pub variance: Option<Wide>,
+    /// The moves followed, which bounds the roundings along any path.
+    pub work: u64,
+}
+
+/// The direct DP: the backward recurrence if the game only moves forward, else turn-by-turn
+/// propagation. `None` if that does not converge within `most_work` moves.
+pub(crate) fn direct_dp(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<Option<Tally>> {
+    match recurrence::solve(game, most_work, budget)? {
+        Some(tally) => Ok(Some(tally)),
+        None => propagation::solve(game, most_work, budget),
+    }
+}

@@ -1,0 +1,35 @@
+//! Columns of text, aligned.
+
+use unicode_width::UnicodeWidthStr;
+
+/// Pads each column to its widest entry. Control characters in entries are written as escapes, so
+/// that a name from the input cannot break a line or drive the terminal.
+pub(super) fn aligned<const COLUMNS: usize>(
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) -> String {
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|entry| printable(&entry))).collect();
+    let widths: [usize; COLUMNS] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+    let mut text = String::new();
+    for row in &rows {
+        for (entry, width) in row.iter().zip(widths) {
+            text += entry;
+            text.extend(std::iter::repeat_n(' ', width - entry.width() + 2));
+        }
+        text.truncate(text.trim_end_matches(' ').len());
+        text.push('\n');
+    }
+    text
+}
+
+pub(super) fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
+}

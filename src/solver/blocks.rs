@@ -1,0 +1,205 @@
+//! Back-substitution over strongly connected components.
+
+use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
+use super::tearing::{Reduced, Tearing};
+use super::{Effort, Kernel, Solver, System};
+use crate::budget::Budget;
+use crate::chain::{Block, Components, Weighted};
+use crate::error::{Error, Result};
+use crate::number::{Scalar, Slack, check_range};
+use crate::pages;
+
+/// Prepares a kernel for the equations of a cyclic component, within a budget.
+pub(crate) type Prepare<'a, S> = &'a dyn Fn(System<S>, &Budget) -> Result<Box<dyn Kernel<S>>>;
+
+/// Solves block after block: runs of single states by substitution, cycles by a kernel each.
+pub(crate) struct BlockSolver<'a, S> {
+    rows: &'a Weighted<'a, S>,
+    steps: Vec<Step<'a, S>>,
+    /// Which states of cycles go to the kernels.
+    is_kept: Vec<bool>,
+}
+
+enum Step<'a, S> {
+    Run(std::ops::Range<usize>),
+    Cycle(Cycle<'a, S>),
+}
+
+/// A cyclic component. Its *kept* states go to the kernel; without them it has no cycle, so the
+/// other, *swept* states are solved by substitution before and after.
+struct Cycle<'a, S> {
+    members: &'a [u32],
+    kept: Vec<u32>,
+    kernel: Box<dyn Kernel<S>>,
+    /// All rounding outside the kernel.
+    slack: Slack,
+}
+
+impl<'a, S: Scalar> BlockSolver<'a, S> {
+    /// Prepares to solve over the `live` states, each of which must be able to leave them. If
+    /// `tear` is set, each cycle is first shrunk as far as substitution can do that.
+    pub fn new(
+        rows: &'a Weighted<'a, S>,
+        live: &'a Components,
+        tear: bool,
+        budget: &Budget,
+        prepare: Prepare<'_, S>,
+    ) -> Result<Self> {
+        let mut budget = *budget;
+        let mut tearing = Tearing::new(if live.cyclic_len() == 0 { 0 } else { rows.graph.len() });
+        let mut steps = Vec::with_capacity(live.blocks().len());
+        for block in live.blocks() {
+            steps.push(match block {
+                Block::Run(run) => Step::Run(run),
+                Block::Cycle(members) => {
+                    let Reduced { kept, system, slack } =
+                        tearing.reduce(rows, members, tear, &budget)?;
+                    let in_use = System::<S>::bytes(system.len(), system.entries());
+                    let kernel = prepare(system, &budget.less(in_use))?;
+                    budget = budget.less((kernel.effort().fill * size_of::<S>()) as f64);
+                    Step::Cycle(Cycle { members, kept, kernel, slack })
+                }
+            });
+        }
+        Ok(Self { rows, steps, is_kept: tearing.into_kept() })
+    }
+
+    fn run_slack(&self, run: &std::ops::Range<usize>) -> Slack {
+        sweep_slack::<S>(run.len(), self.rows.graph.transitions(run.clone()))
+    }
+
+    fn swept(&self, cycle: &Cycle<'a, S>) -> impl DoubleEndedIterator<Item = usize> {
+        let members = if cycle.kept.len() < cycle.members.len() { cycle.members } else { &[] };
+        members.iter().map(|&state| state as usize).filter(|&state| !self.is_kept[state])
+    }
+
+    fn cycle_totals(
+        &self,
+        cycle: &Cycle<'a, S>,
+        values: &mut [S],
+        costs: &mut Vec<S>,
+    ) -> Result<Slack> {
+        costs.clear();
+        costs.extend(self.swept(cycle).rev().map(|state| values[state].clone()));
+        let sweep = |values: &mut [S]| {
+            let mut safe = true;
+            for (state, cost) in self.swept(cycle).rev().zip(&*costs) {
+                values[state] = Balance::of(self.rows, state, values).value(cost);
+                safe &= values[state].in_range();
+            }
+            if safe { Ok(()) } else { Err(Error::range()) }
+        };
+        // With the kept states at zero, a sweep gives the cost until the next kept state or exit.
+        let mut reduced =
+            pages::collected(cycle.kept.iter().map(|&state| values[state as usize].take()));
+        sweep(values)?;
+        for (&state, cost) in cycle.kept.iter().zip(&mut reduced) {
+            *cost = Balance::of(self.rows, state as usize, values).right_side(cost);
+        }
+        check_range(&reduced)?;
+        let slack = cycle.kernel.solve(&mut reduced)?;
+        cycle.kept.iter().zip(reduced).for_each(|(&state, value)| values[state as usize] = value);
+        sweep(values)?;
+        Ok(slack + cycle.slack)
+    }
+
+    fn cycle_visits(&self, cycle: &Cycle<'a, S>, mass: &mut [S]) -> Result<Slack> {
+        let rows = self.rows;
+        let mut flows = vec![S::zero(); cycle.members.len() - cycle.kept.len()];
+        let mut sweep = |mass: &mut [S]| {
+            let mut safe = true;
+            for (state, sum) in self.swept(cycle).zip(&mut flows) {
+                let entered = mass[state].take();
+                let flow = flow(rows, state, &entered);
+                safe &= entered.in_range() & flow.in_range();
+                send(rows, state, &flow, mass);
+                sum.add(&flow);
+            }
+            if safe { Ok(()) } else { Err(Error::range()) }
+        };
+        // The mass that enters swept states goes on to kept states or exits; then the kernel finds
+        // the flow of the kept states, which passes through the swept ones in turn.
+        sweep(mass)?;
+        let mut kept_flows =
+            pages::collected(cycle.kept.iter().map(|&state| mass[state as usize].take()));
+        check_range(&kept_flows)?;
+        let slack = cycle.kernel.solve_transposed(&mut kept_flows)?;
+        let kept = || cycle.kept.iter().map(|&state| state as usize).zip(&kept_flows);
+        kept().for_each(|(state, flow)| send(rows, state, flow, mass));
+        sweep(mass)?;
+        for (state, flow) in kept().chain(self.swept(cycle).zip(&flows)) {
+            mass[state] = flow.times(&rows.total(state));
+        }
+        Ok(slack + cycle.slack)
+    }
+
+    /// The part of [`Solver::visits`] for the block at `index`, if that is a cycle; in a run, the
+    /// part for `state` alone. Returns the states that were passed, and the slack.
+    pub(super) fn pass_component(
+        &self,
+        index: usize,
+        state: usize,
+        mass: &mut [S],
+    ) -> Result<(Block<'a>, Slack)> {
+        match &self.steps[index] {
+            Step::Run(_) => {
+                pass_on(self.rows, state, mass);
+                let run = state..state + 1;
+                Ok((Block::Run(run.clone()), self.run_slack(&run)))
+            }
+            Step::Cycle(cycle) => {
+                Ok((Block::Cycle(cycle.members), self.cycle_visits(cycle, mass)?))
+            }
+        }
+    }
+}
+
+impl<S: Scalar> Solver<S> for BlockSolver<'_, S> {
+    fn totals(&self, values: &mut [S]) -> Result<Slack> {
+        let (mut slack, mut costs) = (Slack::NONE, Vec::new());
+        check_range(values)?;
+        for step in &self.steps {
+            slack += match step {
+                Step::Run(run) => {
+                    for state in run.clone().rev() {
+                        values[state] = Balance::of(self.rows, state, values).value(&values[state]);
+                    }
+                    self.run_slack(run)
+                }
+                Step::Cycle(cycle) => self.cycle_totals(cycle, values, &mut costs)?,
+            };
+        }
+        check_range(values)?;
+        Ok(slack)
+    }
+
+    fn visits(&self, mass: &mut [S]) -> Result<Slack> {
+        let mut slack = Slack::NONE;
+        for step in self.steps.iter().rev() {
+            slack += match step {
+                Step::Run(run) => {
+                    let mut safe = true;
+                    for state in run.clone() {
+                        safe &= mass[state].in_range();
+                        pass_on(self.rows, state, mass);
+                    }
+                    if !safe {
+                        return Err(Error::range());
+                    }
+                    self.run_slack(run)
+                }
+                Step::Cycle(cycle) => self.cycle_visits(cycle, mass)?,
+            };
+        }
+        check_range(mass)?;
+        Ok(slack)
+    }
+
+    fn effort(&self) -> Effort {
+        let cycles = self.steps.iter().filter_map(|step| match step {
+            Step::Run(_) => None,
+            Step::Cycle(cycle) => Some(cycle.kernel.effort()),
+        });
+        cycles.sum()
+    }
+}

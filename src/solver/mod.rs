@@ -1,0 +1,74 @@
+//! Solvers for the equations of a chain. They know nothing of boards.
+//!
+//! With weights `w`, row totals `R` and a cost `c` per visit, the expected total cost `x` until the
+//! walk leaves the live states satisfies
+//!
+//! ```text
+//! (sum of w[i][j], j != i) x[i] = R[i] c[i] + (sum of w[i][j] x[j], j != i)
+//! ```
+//!
+//! The left side is a sum of weights and never `1 - p`, so nothing here needs to subtract.
+
+mod blocks;
+pub(crate) mod direct;
+mod substitution;
+mod system;
+mod tearing;
+mod turns;
+
+pub(crate) use blocks::BlockSolver;
+use system::System;
+pub(crate) use turns::TurnWalk;
+
+use crate::error::Result;
+use crate::number::Slack;
+
+/// A method, prepared for one set of live states. Vectors have an entry for every state of the
+/// chain, and none is negative. The slack that is returned holds for every entry.
+pub(crate) trait Solver<S> {
+    /// Takes the cost of a visit to each live state, and the value of stopping at any other. Gives
+    /// the expected total from each live state: `x = (I - Q)^-1 c`.
+    fn totals(&self, values: &mut [S]) -> Result<Slack>;
+
+    /// Takes the mass that starts in each state. Gives the expected visits to each live state, and
+    /// the mass that stops at any other: the transposed solve.
+    fn visits(&self, mass: &mut [S]) -> Result<Slack>;
+
+    fn effort(&self) -> Effort;
+}
+
+/// A method, prepared for the equations of one cyclic component.
+pub(crate) trait Kernel<S> {
+    /// Replaces a non-negative `b` by the solution of `A x = b`.
+    fn solve(&self, b: &mut [S]) -> Result<Slack>;
+
+    /// Replaces a non-negative `b` by the solution of `A' x = b`.
+    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack>;
+
+    fn effort(&self) -> Effort;
+}
+
+/// The work that a method did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Effort {
+    /// Cyclic components solved by elimination.
+    pub eliminated: usize,
+    /// Cyclic components solved by iteration.
+    pub iterated: usize,
+    /// Entries stored in factors.
+    pub fill: usize,
+    /// Iterations, over all solves.
+    pub iterations: usize,
+}
+
+impl std::iter::Sum for Effort {
+    fn sum<I: Iterator<Item = Self>>(efforts: I) -> Self {
+        efforts.fold(Self::default(), |a, b| Self {
+            eliminated: a.eliminated + b.eliminated,
+            iterated: a.iterated + b.iterated,
+            fill: a.fill + b.fill,
+            iterations: a.iterations + b.iterations,
+        })
+    }
+}

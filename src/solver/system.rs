@@ -1,0 +1,81 @@
+//! The equations of one cyclic component, in its own numbering.
+
+use crate::number::Scalar;
+use crate::pages;
+
+/// The matrix `A = D - W`, kept as the off-diagonal weights `W` and each row's weight of leaving
+/// the component. The diagonal `D` is implied: it is the sum of the row's weights and its exit.
+pub(crate) struct System<S> {
+    pub starts: Vec<usize>,
+    /// Increasing within each row.
+    pub columns: Vec<u32>,
+    pub weights: Vec<S>,
+    pub exits: Vec<S>,
+}
+
+impl<S: Scalar> System<S> {
+    pub fn with_capacity(states: usize, entries: usize) -> Self {
+        let mut starts = pages::with_capacity(states + 1);
+        starts.push(0);
+        Self {
+            starts,
+            columns: pages::with_capacity(entries),
+            weights: pages::with_capacity(entries),
+            exits: pages::with_capacity(states),
+        }
+    }
+
+    /// The memory that a system of this size occupies.
+    pub fn bytes(states: usize, entries: usize) -> f64 {
+        (states * (8 + size_of::<S>()) + entries * (4 + size_of::<S>())) as f64
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, column: u32, weight: S) {
+        self.columns.push(column);
+        self.weights.push(weight);
+    }
+
+    #[inline(always)]
+    pub fn end_row(&mut self, exit: S) {
+        self.starts.push(self.columns.len());
+        self.exits.push(exit);
+    }
+
+    pub fn len(&self) -> usize {
+        self.exits.len()
+    }
+
+    pub fn entries(&self) -> usize {
+        self.columns.len()
+    }
+
+    #[inline(always)]
+    pub fn successors(&self, state: usize) -> &[u32] {
+        &self.columns[self.starts[state]..self.starts[state + 1]]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, state: usize) -> impl DoubleEndedIterator<Item = (usize, &S)> {
+        let span = self.starts[state]..self.starts[state + 1];
+        self.columns[span.clone()].iter().map(|&column| column as usize).zip(&self.weights[span])
+    }
+
+    /// The same weights by column. The exits stay with their states.
+    pub fn transposed(&self) -> Self {
+        let mut starts = pages::filled(0, self.len() + 2);
+        self.columns.iter().for_each(|&column| starts[column as usize + 2] += 1);
+        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut columns = pages::filled(0, self.entries());
+        let mut weights = pages::filled(S::zero(), self.entries());
+        for state in 0..self.len() {
+            for (column, weight) in self.row(state) {
+                let at = &mut starts[column + 1];
+                (columns[*at], weights[*at]) = (state as u32, weight.clone());
+                *at += 1;
+            }
+        }
+        starts.pop();
+        Self { starts, columns, weights, exits: self.exits.clone() }
+    }
+}

@@ -1,0 +1,248 @@
+//! Substitution through the (turn, state) matrix, without writing it out.
+//!
+//! That matrix is block triangular, and every turn repeats one block: the chain itself. So the walk
+//! keeps only the mass in play, and touches only the states that hold some.
+
+use std::collections::{BTreeMap, BinaryHeap};
+
+use super::BlockSolver;
+use crate::budget::Budget;
+use crate::chain::{Components, Fates, Weighted};
+use crate::error::Result;
+use crate::number::{Precise, Real, Slack};
+
+/// What happens to mass that enters a state.
+#[derive(Clone, Copy)]
+enum Role {
+    /// It leaves in the next turn.
+    Roll,
+    /// It leaves after several turns.
+    Wait,
+    /// It leaves within this turn. The state lies in the block with this index.
+    Instant(u32),
+    Ending,
+    Doomed,
+}
+
+/// The distribution of a walk, turn after turn.
+pub(crate) struct TurnWalk<'a, S> {
+    rows: &'a Weighted<'a, S>,
+    /// Solves over the states that take no time.
+    instant: BlockSolver<'a, S>,
+    roles: Vec<Role>,
+    turn: u64,
+    /// The mass that has entered each state in this turn, and the states where that is not zero.
+    entered: Vec<S>,
+    touched: Vec<u32>,
+    is_touched: Vec<bool>,
+    /// The mass that leaves its state in the next turn, and in later ones.
+    rolling: Vec<(u32, S)>,
+    waiting: BTreeMap<u64, Vec<(u32, S)>>,
+    ended: S,
+    dropped: Precise,
+    slack: Slack,
+    slack_per_turn: Slack,
+    work: u64,
+}
+
+impl<'a, S: Real> TurnWalk<'a, S> {
+    /// The live states that take no time.
+    pub fn instant_states(rows: &Weighted<'_, S>, fates: &Fates) -> Components {
+        if rows.chain.has_unit_durations() {
+            return Components::default();
+        }
+        let mut instant = vec![false; rows.graph.len()];
+        fates.live.for_each_state(|state| instant[state] = rows.duration(state).is_zero());
+        Components::of(rows.graph, |state| instant[state])
+    }
+
+    /// The walk from the chain's start, at the end of turn 0. `instant` is [`Self::instant_states`].
+    pub fn new(
+        rows: &'a Weighted<'a, S>,
+        fates: &Fates,
+        instant: &'a Components,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let states = rows.graph.len();
+        budget.require(
+            (states * (2 * size_of::<S>() + 24)) as f64,
+            "following the game turn by turn",
+            "raise --max-memory",
+        )?;
+        let mut roles = vec![Role::Ending; states];
+        let mut in_degrees = vec![0_u32; states];
+        let mut widest = 0;
+        fates.live.for_each_state(|state| {
+            roles[state] = if rows.chain.duration(state).to_count() == Some(1) {
+                Role::Roll
+            } else {
+                Role::Wait
+            };
+            let successors = rows.graph.successors(state);
+            successors.iter().for_each(|&target| in_degrees[target as usize] += 1);
+            widest = widest.max(successors.len());
+        });
+        fates.doomed.iter().for_each(|&state| roles[state as usize] = Role::Doomed);
+        for (index, block) in (0..).zip(instant.blocks()) {
+            block.states().for_each(|state| roles[state] = Role::Instant(index));
+        }
+        // Each state sends at most once a turn, so mass meets one row's sum and one column's.
+        let busiest = in_degrees.into_iter().max().unwrap_or(0) as usize;
+        let mut walk = Self {
+            rows,
+            instant: super::direct::factor(rows, instant, budget)?,
+            roles,
+            turn: 0,
+            entered: rows.zeros(),
+            touched: Vec::new(),
+            is_touched: vec![false; states],
+            rolling: Vec::new(),
+            waiting: BTreeMap::new(),
+            ended: S::zero(),
+            dropped: Precise::from_f64(0.0),
+            slack: Slack::NONE,
+            slack_per_turn: Slack::roundings::<S>(widest + busiest + 4),
+            work: 0,
+        };
+        walk.entered[rows.chain.start()] = S::one();
+        walk.touch(rows.chain.start());
+        walk.settle()?;
+        Ok(walk)
+    }
+
+    /// The turn that was played last.
+    pub fn turn(&self) -> u64 {
+        self.turn
+    }
+
+    /// The chance that the game ended in [`Self::turn`].
+    pub fn ended(&self) -> &S {
+        &self.ended
+    }
+
+    /// The next turn in which anything happens, if any does.
+    pub fn next_turn(&self) -> Option<u64> {
+        if self.rolling.is_empty() {
+            self.waiting.keys().next().copied()
+        } else {
+            self.turn.checked_add(1)
+        }
+    }
+
+    /// The mass that can still reach an ending. It is zero only if none can, or all was dropped.
+    pub fn in_play(&self) -> S {
+        let pending = self.rolling.iter().chain(self.waiting.values().flatten());
+        pending.fold(S::zero(), |sum, (_, mass)| sum.plus(mass))
+    }
+
+    /// The total of the masses that were let go because they were about to underflow.
+    pub fn dropped(&self) -> Precise {
+        self.dropped
+    }
+
+    /// Bounds the rounding in every mass so far, and in a running sum of [`Self::ended`].
+    pub fn slack(&self) -> Slack {
+        self.slack
+    }
+
+    /// The number of transitions followed so far, with an allowance for each turn.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// Plays on to [`Self::next_turn`].
+    pub fn advance(&mut self) -> Result<()> {
+        let Some(turn) = self.next_turn() else { return Ok(()) };
+        self.turn = turn;
+        let mut leaving = std::mem::take(&mut self.rolling);
+        leaving.extend(self.waiting.remove(&turn).into_iter().flatten());
+        let rows = self.rows;
+        for (state, mass) in leaving.drain(..) {
+            let flow = mass.over(&rows.total(state as usize));
+            let row = rows.row(state as usize);
+            self.work += row.len() as u64;
+            for (target, weight) in row {
+                self.entered[target].add_product(&flow, weight);
+                self.touch(target);
+            }
+        }
+        self.rolling = leaving;
+        self.work += 16;
+        self.slack += self.slack_per_turn;
+        self.settle()
+    }
+
+    #[inline(always)]
+    fn touch(&mut self, state: usize) {
+        if !std::mem::replace(&mut self.is_touched[state], true) {
+            self.touched.push(state as u32);
+        }
+    }
+
+    /// Takes the mass that entered `state`, unless it is too small to go on with.
+    #[inline(always)]
+    fn take(&mut self, state: usize) -> Option<S> {
+        let mass = self.entered[state].take();
+        if !mass.in_range() {
+            self.dropped = self.dropped + mass.to_precise();
+            return None;
+        }
+        (!mass.is_zero()).then_some(mass)
+    }
+
+    /// Files the mass that entered in this turn under the turn when it leaves.
+    fn settle(&mut self) -> Result<()> {
+        if !self.rows.chain.has_unit_durations() {
+            self.pass_instant_states()?;
+        }
+        self.ended = S::zero();
+        let mut endings = 0;
+        let mut touched = std::mem::take(&mut self.touched);
+        for state in touched.drain(..) {
+            self.is_touched[state as usize] = false;
+            let Some(mass) = self.take(state as usize) else { continue };
+            match self.roles[state as usize] {
+                Role::Roll => self.rolling.push((state, mass)),
+                Role::Wait => {
+                    let due =
+                        self.turn.saturating_add(self.rows.chain.whole_turns(state as usize)?);
+                    self.waiting.entry(due).or_default().push((state, mass));
+                }
+                Role::Ending => {
+                    self.ended.add(&mass);
+                    endings += 1;
+                }
+                Role::Instant(_) | Role::Doomed => {}
+            }
+        }
+        self.touched = touched;
+        self.slack += Slack::roundings::<S>(endings);
+        Ok(())
+    }
+
+    /// Moves mass on through the states that take no time, component by component from upstream.
+    fn pass_instant_states(&mut self) -> Result<()> {
+        let mut queue = BinaryHeap::new();
+        let mut queued = 0;
+        loop {
+            for &state in &self.touched[queued..] {
+                if let Role::Instant(block) = self.roles[state as usize] {
+                    queue.push((block, std::cmp::Reverse(state as usize)));
+                }
+            }
+            queued = self.touched.len();
+            let Some((block, std::cmp::Reverse(state))) = queue.pop() else { return Ok(()) };
+            let Some(mass) = self.take(state) else { continue };
+            self.entered[state] = mass;
+            let (passed, slack) =
+                self.instant.pass_component(block as usize, state, &mut self.entered)?;
+            self.slack += slack;
+            for state in passed.states() {
+                self.entered[state] = S::zero();
+                let successors = self.rows.graph.successors(state);
+                successors.iter().for_each(|&target| self.touch(target as usize));
+                self.work += 4 * successors.len() as u64;
+            }
+        }
+    }
+}

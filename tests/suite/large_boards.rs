@@ -1,0 +1,61 @@
+//! Boards large enough for each path of the direct method, against closed forms and the DP.
+
+use firstpass::{Method, Solution, solve};
+use proptest::prelude::*;
+
+use crate::random_boards::{board_text, playable};
+use crate::support::{assert_close, assert_encloses, board, by, seeded};
+
+fn direct(text: &str) -> Solution {
+    solve(&board(text), &by(Method::Direct)).unwrap()
+}
+
+#[test]
+fn a_long_plain_board() {
+    let solution = direct("goal = 1000000");
+    assert_encloses(&solution.expected_turns, 2e6 / 7.0 + 10.0 / 21.0);
+    // Renewal theory: the variance is N s^2 / m^3 + O(1), with m = 7/2 and s^2 = 35/12.
+    assert_close(solution.std_dev.value().powi(2), 1e6 * (35.0 / 12.0) / 3.5_f64.powi(3), 1e-5);
+}
+
+#[test]
+fn fair_gamblers_ruin() {
+    let (n, k) = (300_000.0, 100_000.0);
+    let solution = direct("goal = 300000\nstart = 100000\ndie = [-1, 1]\n[endings]\n0 = 'ruin'");
+    assert_encloses(&solution.expected_turns, k * (n - k));
+    assert_encloses(solution.ending("goal").unwrap(), k / n);
+    assert_close(
+        solution.std_dev.value().powi(2),
+        k * (n - k) * (k * k + (n - k) * (n - k) - 2.0) / 3.0,
+        1e-9,
+    );
+}
+
+#[test]
+fn one_snake_over_the_whole_board() {
+    // The walk lands on a far cell with chance 2/7, so it crosses the board 7/5 times.
+    let solution = direct("goal = 700000\n[jumps]\n699000 = 0");
+    let (failed, full) = (2.0 * 699_000.0 / 7.0, 2.0 * 700_000.0 / 7.0);
+    assert_close(solution.expected_turns.value(), 0.4 * failed + full, 1e-5);
+}
+
+#[test]
+fn a_die_as_wide_as_the_board() {
+    // With N sides and N cells, E = (1 + 1/N)^(N - 1).
+    let solution = direct("goal = 100000\ndie = 'd100000'");
+    assert_close(solution.expected_turns.value(), (99_999.0 * 1e-5_f64.ln_1p()).exp(), 1e-10);
+    assert!(solution.transitions < 1_000_000);
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn long_cycles_agree_with_the_dp(text in board_text(300..900, 14)) {
+        let Some(board) = playable(&text) else { return Ok(()) };
+        let mut options = by(Method::Direct);
+        options.check = true;
+        let check = solve(&board.into(), &options).unwrap().check.unwrap();
+        prop_assert!(check.agrees, "{check:#?}");
+    }
+}

@@ -33,10 +33,10 @@ mod budget;
 mod error;
 mod pages;
 
-pub use analysis::{Check, Difference, Method, Model, Options, Seconds, Solution, Within, solve};
+pub use analysis::*;
 pub use board::Board;
 pub use budget::Budget;
-pub use chain::Chain;
+pub use chain::*;
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use solver::Effort;

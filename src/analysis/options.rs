@@ -71,6 +71,8 @@ pub struct Options {
     pub check: bool,
     /// The widest that proven bounds may be, relative to their value.
     pub tolerance: f64,
+    /// Seeds the method `simulate`.
+    pub seed: u64,
     /// Limits on memory and time.
     pub budget: Budget,
 }
@@ -83,6 +85,7 @@ impl Default for Options {
             reward: None,
             check: false,
             tolerance: 1e-6,
+            seed: 1,
             budget: Budget::default(),
         }
     }

@@ -4,6 +4,7 @@ mod action;
 mod cell_map;
 mod compile;
 mod draw;
+mod horizon;
 mod layout;
 mod moves;
 mod stretch;

@@ -13,6 +13,8 @@ pub(crate) enum Names {
     Cells {
         starts: Vec<u32>,
     },
+    /// The cell of each state, in increasing order, where only a few cells have states.
+    SomeCells(Vec<u64>),
 }
 
 impl Names {
@@ -20,6 +22,7 @@ impl Names {
     pub fn place_of(&self, state: usize) -> usize {
         match self {
             Self::Numbered { .. } | Self::Listed(_) => state,
+            Self::SomeCells(cells) => cells[state] as usize,
             Self::Cells { starts } => starts.partition_point(|&start| start as usize <= state) - 1,
         }
     }
@@ -28,18 +31,21 @@ impl Names {
         match self {
             Self::Numbered { first } => (first + place).to_string(),
             Self::Listed(names) => names[place].clone(),
-            Self::Cells { .. } => place.to_string(),
+            Self::Cells { .. } | Self::SomeCells(_) => place.to_string(),
         }
     }
 
     /// A name that no other state has. A cell's last state takes the cell's own name.
     pub fn state(&self, state: usize) -> String {
         let place = self.place_of(state);
-        match self {
-            Self::Cells { starts } if state + 1 < starts[place + 1] as usize => {
-                format!("{place} ({})", starts[place + 1] as usize - state - 1)
-            }
-            _ => self.place(place),
+        let end = match self {
+            Self::Numbered { .. } | Self::Listed(_) => state + 1,
+            Self::Cells { starts } => starts[place + 1] as usize,
+            Self::SomeCells(cells) => cells.partition_point(|&cell| cell <= place as u64),
+        };
+        match end - 1 - state {
+            0 => self.place(place),
+            later => format!("{place} ({later})"),
         }
     }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use dashu_base::{Approximation, Sign};
 use dashu_int::{IBig, UBig};
 
+use super::{Precise, Scalar};
 use crate::error::{Error, Result, quoted};
 
 /// A fraction of any size, in lowest terms.
@@ -40,6 +41,8 @@ enum Form {
         exponent: i32,
     },
     Fraction(Box<Rational>),
+    /// A computed number, whose exponent may be far too large to write out.
+    Binary(Box<Precise>),
 }
 
 impl Exact {
@@ -82,6 +85,7 @@ impl Exact {
                 decimal(IBig::from_parts(sign, UBig::from(*digits)), *exponent)
             }
             Form::Fraction(value) => (**value).clone(),
+            Form::Binary(value) => value.to_rational(),
         }
     }
 
@@ -93,6 +97,24 @@ impl Exact {
                 let nearest = if value.sign() == Sign::Negative { -size } else { size };
                 Self { nearest, form: Form::Fraction(Box::new(value)) }
             }
+        }
+    }
+
+    /// A non-negative computed number.
+    pub(crate) fn from_precise(value: Precise) -> Self {
+        if value.is_zero() {
+            return Self::ZERO;
+        }
+        let nearest = value.to_f64().max(f64::MIN_POSITIVE);
+        Self { nearest, form: Form::Binary(Box::new(value)) }
+    }
+
+    /// The value to about 30 digits.
+    pub(crate) fn to_precise(&self) -> Precise {
+        match &self.form {
+            Form::Double => Precise::from_f64(self.nearest),
+            Form::Binary(value) => **value,
+            _ => Precise::from_rational(&self.to_rational()),
         }
     }
 

@@ -292,7 +292,7 @@ impl<M: Mantissa> Scalar for Wide<M> {
         if value.is_double() || double_suffices {
             Self::from_f64(nearest)
         } else {
-            Self::from_rational(&value.to_rational())
+            value.to_precise().convert()
         }
     }
 

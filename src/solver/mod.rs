@@ -11,6 +11,7 @@
 
 mod blocks;
 pub(crate) mod direct;
+pub(crate) mod squaring;
 mod substitution;
 mod system;
 mod tearing;

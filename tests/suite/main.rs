@@ -1,8 +1,11 @@
 //! The integration tests, in one program so that the library is linked once.
 
 mod bad_boards;
+mod benchmarks;
 mod boards;
+mod chains;
 mod command_line;
+mod designer;
 mod judges;
 mod large_boards;
 mod random_boards;

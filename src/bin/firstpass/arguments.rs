@@ -7,6 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use firstpass::format::{Setting, Source, parse_board};
 use firstpass::{Budget, Error, Exact, Method, Model, Options};
 
+use crate::resources::Resources;
+
 /// The model to read.
 #[derive(Args)]
 pub struct Input {
@@ -31,20 +33,6 @@ impl Input {
     }
 }
 
-/// What a computation may use.
-#[derive(Args)]
-pub struct Resources {
-    /// Refuse work that needs more memory, as in 500M or 2G [default: most of what is available]
-    #[arg(long, value_name = "SIZE", value_parser = bytes)]
-    max_memory: Option<u64>,
-}
-
-impl Resources {
-    pub fn budget(&self) -> Budget {
-        self.max_memory.map_or_else(Budget::default, |bytes| Budget::default().with_memory(bytes))
-    }
-}
-
 /// How to compute.
 #[derive(Args)]
 pub struct Solving {
@@ -60,6 +48,10 @@ pub struct Solving {
     #[arg(long, default_value = "1e-6", value_parser = tolerance)]
     tolerance: f64,
 
+    /// Seeds --method simulate
+    #[arg(long, default_value = "1")]
+    seed: u64,
+
     #[command(flatten)]
     resources: Resources,
 }
@@ -69,6 +61,7 @@ impl Solving {
         let mut options = Options::default();
         options.method = if self.exact { Method::Exact } else { self.method };
         options.tolerance = self.tolerance;
+        options.seed = self.seed;
         options.budget = self.resources.budget();
         options
     }
@@ -92,8 +85,4 @@ fn tolerance(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|&tolerance| 0.0 < tolerance && tolerance < 1.0)
         .ok_or_else(|| "expected a number between 0 and 1, such as 1e-9".to_owned())
-}
-
-fn bytes(text: &str) -> Result<u64, String> {
-    parse_size::parse_size(text).map_err(|_| "expected a size such as 500M, 2GB or 1GiB".to_owned())
 }

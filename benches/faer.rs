@@ -1,0 +1,3 @@
+//! The sparse LU of `faer`, as a rival.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Compiling and solving, beside the textbook DP and `sprs`.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Timing methods on families of models.

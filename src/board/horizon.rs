@@ -1,0 +1,1 @@
+//! The part of a board that the first turns can reach.

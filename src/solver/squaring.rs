@@ -1,0 +1,1 @@
+//! Powers of a small chain by repeated squaring.

@@ -1,0 +1,1 @@
+//! Chain files, exports, and the questions put to chains.

@@ -1,5 +1,6 @@
 //! Limits on memory and time, checked before the work starts.
 
+use std::fmt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -8,13 +9,23 @@ use crate::error::{Error, Result};
 /// Requests below this size pass without asking the system what is free.
 const ALWAYS_AFFORDABLE: f64 = 32e6;
 
-/// How much memory and time a computation may take.
+/// How much memory and time a computation may take, and who hears of its progress.
 ///
 /// The default allows most of the available memory, and any time.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     memory: Option<u64>,
     deadline: Option<Instant>,
+    listener: Option<Listener>,
+}
+
+#[derive(Clone, Copy)]
+struct Listener(&'static (dyn Fn(&'static str, f64) + Sync));
+
+impl fmt::Debug for Listener {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Listener")
+    }
 }
 
 impl Budget {
@@ -28,6 +39,21 @@ impl Budget {
     #[must_use]
     pub fn with_time(self, time: Duration) -> Self {
         Self { deadline: Instant::now().checked_add(time), ..self }
+    }
+
+    /// Calls `listener` during long work with the name of a stage and the fraction of it that is
+    /// done, from 0 to 1. It may be called often and from any thread, so it should return at once.
+    #[must_use]
+    pub fn with_progress(self, listener: &'static (dyn Fn(&'static str, f64) + Sync)) -> Self {
+        Self { listener: Some(Listener(listener)), ..self }
+    }
+
+    /// Says that `fraction` of `stage`, such as "eliminating", is done. Keep it out of inner loops.
+    #[inline]
+    pub(crate) fn report(&self, stage: &'static str, fraction: f64) {
+        if let Some(Listener(listener)) = self.listener {
+            listener(stage, if fraction > 0.0 { fraction.min(1.0) } else { 0.0 });
+        }
     }
 
     /// What is left once `bytes` are in use.
@@ -100,7 +126,8 @@ fn address_space_limit() -> Option<u64> {
     None
 }
 
-fn size(bytes: f64) -> String {
+/// An amount of memory, for people.
+pub(crate) fn size(bytes: f64) -> String {
     let units = [("EB", 1e18), ("PB", 1e15), ("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)];
     match units.iter().find(|(_, unit)| bytes >= *unit) {
         Some((name, unit)) => format!("{:.1} {name}", bytes / unit),

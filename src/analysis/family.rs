@@ -1,1 +1,0 @@
-//! Seeded families of models for benchmarks.

@@ -12,12 +12,15 @@ mod steady;
 mod sweep;
 
 mod output;
+mod progress;
 mod resources;
 mod solve;
 
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use output::{Failure, Outcome};
 
@@ -58,6 +61,23 @@ fn run(command: Command) -> Result<Outcome, Failure> {
     }
 }
 
+/// Whether a progress bar would run into text that the user types, or into a judge's verdicts,
+/// which are printed one by one.
+fn needs_the_terminal(command: &Command, arguments: &ArgMatches) -> bool {
+    let file = arguments.try_get_one::<PathBuf>("file").ok().flatten();
+    (file.is_some_and(|file| file.as_os_str() == "-") && io::stdin().is_terminal())
+        || (matches!(command, Command::Judge(_)) && io::stdout().is_terminal())
+}
+
 fn main() -> ExitCode {
-    output::exit_status(run(Cli::parse().command))
+    let matches = Cli::command().get_matches();
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let (_, arguments) = matches.subcommand().expect("clap requires a command");
+    if !needs_the_terminal(&command, arguments) {
+        progress::start();
+    }
+    let result =
+        resources::start_threads(arguments).map_err(Failure::from).and_then(|()| run(command));
+    let _pause = progress::pause();
+    output::exit_status(result)
 }

@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use firstpass::{Error, ErrorKind};
 use serde::Serialize;
 
+use crate::progress;
+
 /// How a command ended that ran to its end.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
@@ -52,11 +54,13 @@ pub fn exit_status(result: Result<Outcome, Failure>) -> ExitCode {
 
 /// Writes to standard error. If that is closed, there is nowhere left to complain.
 pub fn message(label: &str, text: impl Display) {
+    let _pause = progress::pause();
     let _ = writeln!(io::stderr(), "{label}: {text}");
 }
 
 /// Runs `write` on buffered standard output.
 pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let _pause = progress::pause();
     let mut out = BufWriter::new(io::stdout().lock());
     write(&mut out)?;
     out.flush()

@@ -22,6 +22,8 @@ enum Role {
     Instant(u32),
     Ending,
     Doomed,
+    /// The chain is part of a larger one, and does not say what happens from here.
+    Edge,
 }
 
 /// The distribution of a walk, turn after turn.
@@ -30,6 +32,8 @@ pub(crate) struct TurnWalk<'a, S> {
     /// Solves over the states that take no time.
     instant: BlockSolver<'a, S>,
     roles: Vec<Role>,
+    /// The sum of each live row's weights.
+    totals: Vec<S>,
     turn: u64,
     /// The mass that has entered each state in this turn, and the states where that is not zero.
     entered: Vec<S>,
@@ -37,8 +41,10 @@ pub(crate) struct TurnWalk<'a, S> {
     is_touched: Vec<bool>,
     /// The mass that leaves its state in the next turn, and in later ones.
     rolling: Vec<(u32, S)>,
-    waiting: BTreeMap<u64, Vec<(u32, S)>>,
+    waiting: BTreeMap<u128, Vec<(u32, S)>>,
     ended: S,
+    stuck: S,
+    escaped: Precise,
     dropped: Precise,
     slack: Slack,
     slack_per_turn: Slack,
@@ -57,32 +63,36 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     }
 
     /// The walk from the chain's start, at the end of turn 0. `instant` is [`Self::instant_states`].
+    /// The states of `edge` have no row, but do not end the game.
     pub fn new(
         rows: &'a Weighted<'a, S>,
         fates: &Fates,
         instant: &'a Components,
+        edge: &[u32],
         budget: &Budget,
     ) -> Result<Self> {
         let states = rows.graph.len();
         budget.require(
-            (states * (2 * size_of::<S>() + 24)) as f64,
+            (states * (3 * size_of::<S>() + 24)) as f64,
             "following the game turn by turn",
             "raise --max-memory",
         )?;
         let mut roles = vec![Role::Ending; states];
         let mut in_degrees = vec![0_u32; states];
-        let mut widest = 0;
+        let (mut totals, mut widest) = (rows.zeros(), 0);
         fates.live.for_each_state(|state| {
             roles[state] = if rows.chain.duration(state).to_count() == Some(1) {
                 Role::Roll
             } else {
                 Role::Wait
             };
+            totals[state] = rows.total(state);
             let successors = rows.graph.successors(state);
             successors.iter().for_each(|&target| in_degrees[target as usize] += 1);
             widest = widest.max(successors.len());
         });
         fates.doomed.iter().for_each(|&state| roles[state as usize] = Role::Doomed);
+        edge.iter().for_each(|&state| roles[state as usize] = Role::Edge);
         for (index, block) in (0..).zip(instant.blocks()) {
             block.states().for_each(|state| roles[state] = Role::Instant(index));
         }
@@ -92,6 +102,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             rows,
             instant: super::direct::factor(rows, instant, budget)?,
             roles,
+            totals,
             turn: 0,
             entered: rows.zeros(),
             touched: Vec::new(),
@@ -99,6 +110,8 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             rolling: Vec::new(),
             waiting: BTreeMap::new(),
             ended: S::zero(),
+            stuck: S::zero(),
+            escaped: Precise::from_f64(0.0),
             dropped: Precise::from_f64(0.0),
             slack: Slack::NONE,
             slack_per_turn: Slack::roundings::<S>(widest + busiest + 4),
@@ -123,7 +136,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     /// The next turn in which anything happens, if any does.
     pub fn next_turn(&self) -> Option<u64> {
         if self.rolling.is_empty() {
-            self.waiting.keys().next().copied()
+            self.waiting.keys().next().and_then(|&turn| turn.try_into().ok())
         } else {
             self.turn.checked_add(1)
         }
@@ -133,6 +146,16 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     pub fn in_play(&self) -> S {
         let pending = self.rolling.iter().chain(self.waiting.values().flatten());
         pending.fold(S::zero(), |sum, (_, mass)| sum.plus(mass))
+    }
+
+    /// The mass that has entered states from which no ending can be reached.
+    pub fn stuck(&self) -> &S {
+        &self.stuck
+    }
+
+    /// The mass that has arrived at the edge.
+    pub fn escaped(&self) -> Precise {
+        self.escaped
     }
 
     /// The total of the masses that were let go because they were about to underflow.
@@ -150,15 +173,20 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         self.work
     }
 
+    /// The rough time that [`Self::work`] took, which unlike a clock is the same on every run.
+    pub fn nanoseconds(&self) -> f64 {
+        self.work as f64 * (2.0 + S::NANOSECONDS)
+    }
+
     /// Plays on to [`Self::next_turn`].
     pub fn advance(&mut self) -> Result<()> {
         let Some(turn) = self.next_turn() else { return Ok(()) };
         self.turn = turn;
         let mut leaving = std::mem::take(&mut self.rolling);
-        leaving.extend(self.waiting.remove(&turn).into_iter().flatten());
+        leaving.extend(self.waiting.remove(&turn.into()).into_iter().flatten());
         let rows = self.rows;
         for (state, mass) in leaving.drain(..) {
-            let flow = mass.over(&rows.total(state as usize));
+            let flow = mass.over(&self.totals[state as usize]);
             let row = rows.row(state as usize);
             self.work += row.len() as u64;
             for (target, weight) in row {
@@ -196,7 +224,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             self.pass_instant_states()?;
         }
         self.ended = S::zero();
-        let mut endings = 0;
+        let mut sums = 0;
         let mut touched = std::mem::take(&mut self.touched);
         for state in touched.drain(..) {
             self.is_touched[state as usize] = false;
@@ -204,19 +232,25 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             match self.roles[state as usize] {
                 Role::Roll => self.rolling.push((state, mass)),
                 Role::Wait => {
-                    let due =
-                        self.turn.saturating_add(self.rows.chain.whole_turns(state as usize)?);
+                    let duration = self.rows.chain.whole_turns(state as usize)?;
+                    let due = u128::from(self.turn) + u128::from(duration);
+                    self.work += 16;
                     self.waiting.entry(due).or_default().push((state, mass));
                 }
                 Role::Ending => {
                     self.ended.add(&mass);
-                    endings += 1;
+                    sums += 1;
                 }
-                Role::Instant(_) | Role::Doomed => {}
+                Role::Doomed => {
+                    self.stuck.add(&mass);
+                    sums += 1;
+                }
+                Role::Edge => self.escaped = self.escaped + mass.to_precise(),
+                Role::Instant(_) => {}
             }
         }
         self.touched = touched;
-        self.slack += Slack::roundings::<S>(endings);
+        self.slack += Slack::roundings::<S>(sums);
         Ok(())
     }
 

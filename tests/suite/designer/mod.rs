@@ -1,1 +1,3 @@
-//! Distributions, sweeps and reports.
+//! A game designer's questions: deadlines, distributions, variants and the report.
+
+mod deadlines;

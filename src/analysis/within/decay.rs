@@ -1,0 +1,64 @@
+//! What one solve says about a game's last turns, without playing them.
+
+use crate::analysis::ask::{Question, ask};
+use crate::analysis::{Method, Options};
+use crate::chain::{Chain, Fates, Weighted};
+use crate::error::Result;
+use crate::number::{Precise, Quantity, Real, Scalar, Slack};
+use crate::solver::Solver;
+
+/// How soon a game is *decided*: ended, or stuck for ever.
+pub(in crate::analysis) struct Decay {
+    /// The expected turns until then from the start.
+    pub mean: f64,
+    /// At least the expected turns until then from any state.
+    longest_mean: f64,
+    /// The chance that the game ends at all.
+    finish: Quantity,
+}
+
+impl Decay {
+    pub fn of(chain: &Chain, fates: &Fates, options: &Options) -> Result<Self> {
+        let options = options.with_method(Method::Direct);
+        Ok(ask(chain, &fates.live, &Deciding(fates), &options)?.answer)
+    }
+
+    /// The chance of ending within `turns`, if all but a negligible share of the games that end do.
+    ///
+    /// By Markov's inequality, a game in any state outlasts twice the longest mean with a chance of
+    /// at most 1/2. So it outlasts `k` such spans with a chance of at most `2^-k`.
+    pub fn settles(&self, turns: u64, tolerance: f64) -> Option<Quantity> {
+        let spans = turns / ((2.0 * self.longest_mean) as u64).checked_add(1)?;
+        let undecided = Precise::from_f64(0.5).pow(spans.into());
+        let (lower, upper) = self.finish.precise_bounds()?;
+        let negligible = undecided <= lower * Precise::from_f64(Precise::UNIT);
+        let lower = lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT));
+        let chance = Quantity::between(lower, self.finish.precise(), upper).at_most_one();
+        (negligible && chance.relative_width() <= Some(tolerance)).then_some(chance)
+    }
+}
+
+struct Deciding<'a>(&'a Fates);
+
+impl Question for Deciding<'_> {
+    type Answer = Decay;
+
+    fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Decay> {
+        let (fates, start) = (self.0, rows.chain.start());
+        let mut values = rows.zeros();
+        fates.live.for_each_state(|state| values[state] = rows.duration(state).clone());
+        let slack = solver.totals(&mut values)? + Slack::roundings::<S>(1);
+        let mean = values[start].to_precise().to_f64();
+        let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
+        let finish = if fates.is_certain() {
+            Quantity::new(&1.0, Slack::NONE)
+        } else {
+            values.fill(S::zero());
+            let endings = &rows.chain.endings().states;
+            endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
+            let slack = solver.totals(&mut values)?;
+            Quantity::new(&values[start], slack)
+        };
+        Ok(Decay { mean, longest_mean: longest_mean.unwrap_or(f64::INFINITY), finish })
+    }
+}

@@ -150,6 +150,7 @@ impl Builder {
             endings: Endings { names: ending_names, states: self.ending_states },
             names,
             rewards: Vec::new(),
+            warnings: Vec::new(),
             all_reachable: false,
         }
     }

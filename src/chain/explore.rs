@@ -40,13 +40,14 @@ impl<K: Hash + Eq + Clone> Explorer<K> {
     pub fn next(&self, budget: &Budget, instead: &str) -> Result<Option<K>> {
         let due = self.builder.states();
         if due.is_multiple_of(1 << 10) {
+            budget.check_time()?;
             // Growing tables hold up to three times their contents; each key is stored twice.
             let states = self.found.len() as f64;
             let keys = 3.0 * states * (2 * size_of::<K>() + 8) as f64;
             Builder::check_size(
                 states,
                 3.0 * self.builder.transitions() as f64,
-                &budget.less(keys),
+                &budget.less(keys + 3.0 * self.builder.palette.bytes()),
                 instead,
             )?;
         }

@@ -2,26 +2,40 @@
 
 mod builder;
 mod components;
+mod draft;
+mod edges;
 mod explore;
 mod fates;
+mod labels;
+mod matrix;
 mod names;
 mod palette;
+mod portable;
 mod reward;
+mod row_sums;
+mod setup;
+mod step;
 mod unroll;
 mod weighted;
+mod whole_turns;
 
 use sprs::CsMatI;
 
 pub(crate) use builder::{Builder, Endings};
 pub(crate) use components::{Block, Components};
+pub(crate) use draft::Draft;
 pub(crate) use explore::Explorer;
 pub(crate) use fates::Fates;
+pub(crate) use labels::Labels;
 pub(crate) use names::{Names, list_ranges};
 pub(crate) use palette::{NumberId, Palette};
-pub(crate) use reward::Reward;
+pub(crate) use portable::Portable;
+pub(crate) use reward::{Reward, TURNS};
+pub use setup::Setup;
+pub use step::Step;
 pub(crate) use weighted::Weighted;
 
-use crate::number::Exact;
+use crate::number::{Exact, Rational};
 
 /// A Markov chain with a start, named endings, and a duration in turns for each state.
 ///
@@ -39,6 +53,7 @@ pub struct Chain {
     endings: Endings,
     names: Names,
     rewards: Vec<Reward>,
+    warnings: Vec<String>,
     /// Known to hold by construction, which saves a search.
     all_reachable: bool,
 }
@@ -97,6 +112,26 @@ impl Chain {
     /// The name of a state: its cell on a board, or what its file calls it.
     pub fn state_name(&self, state: usize) -> String {
         self.names.state(state)
+    }
+
+    /// What was doubtful about the matrix or file that the chain was made from, such as rows that
+    /// had to be rescaled.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The weights of the row of `state`, as positions among the chain's numbers.
+    pub(crate) fn weight_ids(&self, state: usize) -> &[NumberId] {
+        &self.matrix.data()[self.graph().span(state)]
+    }
+
+    /// The successors of `state` in increasing order, with their exact chances.
+    pub(crate) fn chances(&self, state: usize) -> Vec<(usize, Rational)> {
+        let mut row: Vec<_> =
+            self.row(state).map(|(target, weight)| (target, weight.to_rational())).collect();
+        let total = row.iter().fold(Rational::ZERO, |total, (_, weight)| total + weight);
+        row.iter_mut().for_each(|(_, weight)| *weight /= &total);
+        row
     }
 
     pub(crate) fn graph(&self) -> Graph<'_> {

@@ -49,6 +49,17 @@ impl Names {
         }
     }
 
+    /// The one of `states` states that has this name.
+    pub fn find(&self, name: &str, states: usize) -> Option<usize> {
+        match self {
+            Self::Numbered { first } => {
+                name.parse::<usize>().ok()?.checked_sub(*first).filter(|&state| state < states)
+            }
+            Self::Listed(names) => names.iter().position(|known| known == name),
+            _ => (0..states).find(|&state| self.state(state) == name),
+        }
+    }
+
     /// The names of the places that hold `states`, which are in increasing order.
     pub fn places(&self, states: &[u32]) -> impl Iterator<Item = String> {
         let mut last = None;

@@ -74,6 +74,16 @@ impl Palette {
         sum
     }
 
+    /// The memory that the numbers occupy, roughly.
+    pub fn bytes(&self) -> f64 {
+        size_of_val(&self.numbers[..]) as f64
+    }
+
+    /// Goes on from the numbers of a chain, which keep their positions.
+    pub(super) fn from_numbers(numbers: Vec<Exact>) -> Self {
+        Self { numbers, ..Self::default() }
+    }
+
     pub(super) fn into_numbers(self) -> Vec<Exact> {
         self.numbers
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use firstpass::format::{Setting, Source, parse_board};
+use firstpass::format::{Format, Setting, Source, parse_board};
 use firstpass::{Budget, Error, Exact, Method, Model, Options};
 
 use crate::resources::Resources;
@@ -70,6 +70,11 @@ impl Solving {
 pub fn methods() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
         .try_map(|name| name.parse::<Method>())
+}
+
+pub fn formats(formats: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
+    PossibleValuesParser::new(formats.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<Format>())
 }
 
 /// A whole number, which may be written like `1e18` or `1_000_000`.

@@ -1,13 +1,73 @@
 //! `firstpass export`
 
-use firstpass::{Error, ErrorKind};
+use std::borrow::Cow;
+use std::path::PathBuf;
 
-use crate::output::{Failure, Outcome};
+use firstpass::format::{Export, Format};
+use firstpass::{Budget, Chain, Error, ErrorKind, Model};
 
-/// Not available yet
+use crate::arguments::{Input, count, formats};
+use crate::output::{Failure, Outcome, message, print_with};
+use crate::resources::Resources;
+
+/// Write the matrix for SciPy, a spreadsheet, PRISM, Storm or Graphviz
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Example:\n  firstpass export examples/chutes-and-ladders.toml -o chutes.drn"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`export` is not available yet").into())
+    /// The file to write: .mtx, .csv, .tra, .drn or .dot; or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// The format to write [default: by the extension of OUT]
+    #[arg(long, value_name = "FORMAT", value_parser = formats(Format::WRITTEN))]
+    to: Option<Format>,
+
+    /// Write the matrix over (turn, cell) for a game that is cut off after T turns
+    #[arg(long, value_name = "T", value_parser = count)]
+    within: Option<u64>,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let Arguments { input, output, to, within, resources } = arguments;
+    let is_piped = output.as_os_str() == "-";
+    let format = match *to {
+        None | Some(Format::Tra) if is_piped => {
+            let cause = "standard output needs --to mtx, csv, drn or dot; tra takes several files";
+            return Err(Error::new(ErrorKind::Input, cause).into());
+        }
+        Some(format) => format,
+        None => Export::format_of(output)?,
+    };
+    let budget = resources.budget();
+    let model = input.read(&budget)?;
+    let blame = |error| input.source().blame(error);
+    let chain = chain(&model, *within, &budget).map_err(blame)?;
+    let export = Export::new(&chain, format, &budget).map_err(blame)?;
+    export.warnings().iter().for_each(|warning| message("warning", warning));
+    if is_piped {
+        print_with(|out| export.write(out))?;
+    } else {
+        export.save(output)?;
+    }
+    Ok(Outcome::Answered)
+}
+
+fn chain<'a>(
+    model: &'a Model,
+    within: Option<u64>,
+    budget: &Budget,
+) -> Result<Cow<'a, Chain>, Error> {
+    match (model, within) {
+        (_, None) => model.chain(budget),
+        (Model::Board(board), Some(turns)) => board.compile_within(turns, budget).map(Cow::Owned),
+        (_, Some(turns)) => model.chain(budget)?.within(turns, budget).map(Cow::Owned),
+    }
 }

@@ -1,0 +1,55 @@
+//! Names that a file gives to sets of states.
+
+use rustc_hash::FxHashMap;
+
+/// Labels in the order of their declaration, each with its states.
+#[derive(Default)]
+pub(crate) struct Labels {
+    indices: FxHashMap<String, usize>,
+    labels: Vec<(String, Vec<u32>)>,
+}
+
+impl Labels {
+    /// Marks the states where a walk may begin.
+    pub const INIT: &str = "init";
+    /// Marks the states that had no way on in the model that a file was made from.
+    pub const DEADLOCK: &str = "deadlock";
+
+    /// The index of the label with this name, which is added if it is new.
+    pub fn declare(&mut self, name: &str) -> usize {
+        self.indices.get(name).copied().unwrap_or_else(|| {
+            self.indices.insert(name.to_owned(), self.labels.len());
+            self.labels.push((name.to_owned(), Vec::new()));
+            self.labels.len() - 1
+        })
+    }
+
+    pub(super) fn mark(&mut self, label: usize, state: u32) {
+        self.labels[label].1.push(state);
+    }
+
+    /// The states with this label, some perhaps more than once.
+    pub fn states(&self, name: &str) -> Option<&[u32]> {
+        self.indices.get(name).map(|&index| &self.labels[index].1[..])
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.labels.iter().map(|label| &*label.0)
+    }
+
+    /// Of the `wanted` states, those with a label besides `init` and `deadlock`, and that label if
+    /// it is the only one.
+    pub(super) fn sole(&self, wanted: impl Fn(usize) -> bool) -> FxHashMap<u32, Option<&str>> {
+        let mut sole = FxHashMap::default();
+        for (name, states) in &self.labels {
+            if matches!(&**name, Self::INIT | Self::DEADLOCK) {
+                continue;
+            }
+            for &state in states.iter().filter(|&&state| wanted(state as usize)) {
+                let label = sole.entry(state).or_insert(Some(&**name));
+                *label = label.filter(|label| label == name);
+            }
+        }
+        sole
+    }
+}

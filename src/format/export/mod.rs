@@ -1,0 +1,135 @@
+//! Writing a chain for other programs, with its answers intact.
+
+mod checker;
+mod dot;
+mod matrix;
+mod names;
+mod numbers;
+mod staged;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use self::checker::Checked;
+use self::staged::Staged;
+use super::Format;
+use crate::budget::Budget;
+use crate::chain::{Chain, Portable};
+use crate::error::{Error, Result};
+
+/// Writes `chain` in the format that the extension of `path` names, and returns any warnings.
+///
+/// ```
+/// use firstpass::{Board, Budget, format::export};
+///
+/// let budget = Budget::default();
+/// let chain = "goal = 30".parse::<Board>()?.compile(&budget)?;
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("race.drn");
+/// let warnings = export(&chain, &path, &budget)?;
+/// assert!(warnings.is_empty() && path.exists());
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub fn export(chain: &Chain, path: impl AsRef<Path>, budget: &Budget) -> Result<Vec<String>> {
+    let path = path.as_ref();
+    let export = Export::new(chain, Export::format_of(path)?, budget)?;
+    export.save(path)?;
+    Ok(export.warnings)
+}
+
+/// A chain that is ready to be written in one format. Reading it back gives the same answers.
+///
+/// ```
+/// use firstpass::format::{Export, Format};
+/// use firstpass::{Board, Budget};
+///
+/// let budget = Budget::default();
+/// let chain = "goal = 1".parse::<Board>()?.compile(&budget)?;
+/// let mut text = Vec::new();
+/// Export::new(&chain, Format::Csv, &budget)?.write(&mut text)?;
+/// assert_eq!(text, b"from,to,probability\n0,goal,1\ngoal,goal,1\n");
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub struct Export<'a> {
+    content: Content<'a>,
+    warnings: Vec<String>,
+}
+
+enum Content<'a> {
+    Mtx(Portable<'a>),
+    /// With the name of each state.
+    Csv(Portable<'a>, Vec<String>),
+    Tra(Checked<'a>),
+    Drn(Checked<'a>),
+    Dot(&'a Chain),
+}
+
+impl<'a> Export<'a> {
+    /// The format that the extension of `path` asks for, if it is one that is written.
+    pub fn format_of(path: &Path) -> Result<Format> {
+        Format::of(path).filter(|format| Format::WRITTEN.contains(format)).ok_or_else(|| {
+            Error::input("the name must end in .mtx, .csv, .tra, .drn or .dot")
+                .in_file(path.display())
+        })
+    }
+
+    /// Fails where the format could only hold a chain with other answers, or one past the budget.
+    pub fn new(chain: &'a Chain, format: Format, budget: &Budget) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let content = match format {
+            Format::Mtx => Content::Mtx(Portable::bare(chain, budget)?),
+            Format::Csv => {
+                let portable = Portable::bare(chain, budget)?;
+                let names = matrix::csv_names(&portable, budget, &mut warnings)?;
+                Content::Csv(portable, names)
+            }
+            Format::Tra => Content::Tra(Checked::new(chain, budget, &mut warnings)?),
+            Format::Drn => Content::Drn(Checked::new(chain, budget, &mut warnings)?),
+            Format::Dot => Content::Dot(chain),
+            Format::Board => return Err(Error::unsupported("a chain is not written as a board")),
+        };
+        let written = match &content {
+            Content::Mtx(portable) | Content::Csv(portable, _) => {
+                warnings.extend(checker::own_rewards(chain).next().map(|_| {
+                    format!("the rewards are left out: .tra and .drn hold them, .{format} does not")
+                }));
+                Some(&portable.chain)
+            }
+            Content::Tra(checked) | Content::Drn(checked) => Some(&checked.portable.chain),
+            Content::Dot(_) => None,
+        };
+        if written.is_some_and(numbers::has_chance_below_doubles) {
+            warnings.push(
+                "a probability is below 1e-307; it is written in full, but a program that reads doubles may take it for 0"
+                    .to_owned(),
+            );
+        }
+        Ok(Self { content, warnings })
+    }
+
+    /// What the file cannot hold as it was, such as a name that had to be changed.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Writes the file in many small pieces. Of [`Format::Tra`] it writes only the transitions.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        match &self.content {
+            Content::Mtx(portable) => matrix::write_mtx(portable, &mut out),
+            Content::Csv(portable, names) => matrix::write_csv(portable, names, &mut out),
+            Content::Tra(checked) => checked.write_tra(&mut out),
+            Content::Drn(checked) => checked.write_drn(&mut out),
+            Content::Dot(chain) => dot::write(chain, &mut out),
+        }
+    }
+
+    /// Writes the file and its siblings. No existing file is touched until all are complete.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let mut files = vec![Staged::new(path, |out| self.write(out))?];
+        if let Content::Tra(checked) = &self.content {
+            files.extend(checked.stage_siblings(path)?);
+        }
+        files.into_iter().rev().try_for_each(Staged::commit)
+    }
+}

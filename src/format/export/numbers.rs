@@ -1,0 +1,153 @@
+//! The probabilities of a row as text that keeps their exact ratios.
+//!
+//! A reader divides each row by its sum. So where a format has no fractions, 1/6 and 5/6 are
+//! written as 1 and 5 times one rounded decimal: any reader gets them to the precision of a double,
+//! and an exact reader gets 1/6 and 5/6.
+
+use std::io;
+
+use dashu_base::{Abs, Gcd, UnsignedAbs};
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+
+use crate::chain::{Chain, NumberId};
+use crate::number::{Exact, Rational};
+
+/// The significant digits of the rounded factor.
+const DIGITS: usize = 17;
+/// How many different rows are remembered.
+const MOST_ROWS: usize = 1 << 14;
+
+/// How a probability is written that no decimal holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Notation {
+    Fractions,
+    Decimals,
+}
+
+/// Spells out the rows of a chain. Most chains have few different rows, so they are remembered.
+pub(super) struct RowTexts<'a> {
+    chain: &'a Chain,
+    notation: Notation,
+    known: FxHashMap<&'a [NumberId], Vec<String>>,
+}
+
+impl<'a> RowTexts<'a> {
+    pub fn new(chain: &'a Chain, notation: Notation) -> Self {
+        Self { chain, notation, known: FxHashMap::default() }
+    }
+
+    /// Calls `write` with each successor of `state` and its probability. An ending loops.
+    pub fn each(
+        &mut self,
+        state: usize,
+        mut write: impl FnMut(usize, &str) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (successors, weights) =
+            (self.chain.graph().successors(state), self.chain.weight_ids(state));
+        if successors.is_empty() {
+            return write(state, "1");
+        }
+        if !self.known.contains_key(weights) {
+            if self.known.len() == MOST_ROWS {
+                self.known.clear();
+            }
+            self.known.insert(weights, self.spell(state)?);
+        }
+        let mut entries = successors.iter().zip(&self.known[weights]);
+        entries.try_for_each(|(&target, text)| write(target as usize, text))
+    }
+
+    fn spell(&self, state: usize) -> io::Result<Vec<String>> {
+        let mut row: Vec<_> =
+            self.chain.row(state).map(|(_, weight)| weight.to_rational()).collect();
+        let total = row.iter().fold(Rational::ZERO, |total, weight| total + weight);
+        // Decimals that sum to 1 as nearly as doubles do stay as they were given.
+        let is_near_one = (&total - Rational::ONE).abs().to_f64_fast() < 1e-15;
+        if !is_near_one || row.iter().any(|weight| !recurring_part(weight).is_one()) {
+            row.iter_mut().for_each(|weight| *weight /= &total);
+        }
+        if self.notation == Notation::Decimals {
+            let common =
+                row.iter().map(recurring_part).fold(UBig::ONE, |a, b| &a / (&a).gcd(&b) * b);
+            let power = UBig::from(10_u8).pow(common.to_string().len() - 1 + DIGITS);
+            let rounded = (&power + &common / 2_u8) / &common;
+            let factor = Rational::from_parts((rounded * common).into(), power);
+            row.iter_mut().for_each(|chance| *chance *= &factor);
+        }
+        row.iter().map(spelled).collect()
+    }
+}
+
+/// The denominator without its factors 2 and 5; it is 1 if a decimal holds the number.
+fn recurring_part(number: &Rational) -> UBig {
+    let denominator = number.denominator();
+    let mut rest = denominator >> denominator.trailing_zeros().unwrap_or(0);
+    rest.remove(&UBig::from(5_u8));
+    rest
+}
+
+/// A decimal if one holds the number, and else a fraction. Fails if it could not be read again.
+fn spelled(number: &Rational) -> io::Result<String> {
+    let (text, places) = match recurring_part(number).is_one() {
+        true => decimal(number),
+        false => (number.to_string(), 0),
+    };
+    if places.max(text.len()) > Exact::MOST_DIGITS {
+        let most = Exact::MOST_DIGITS;
+        return Err(io::Error::other(format!("a number needs more than {most} digits")));
+    }
+    Ok(text)
+}
+
+/// A number that a decimal holds, and its decimal places.
+fn decimal(number: &Rational) -> (String, usize) {
+    let denominator = number.denominator();
+    let fives = denominator.clone().remove(&UBig::from(5_u8));
+    let places = denominator.trailing_zeros().max(fives).unwrap_or(0);
+    let scale = UBig::from(10_u8).pow(places) / denominator;
+    let digits = (number.numerator().unsigned_abs() * scale).to_string();
+    let sign = if *number < Rational::ZERO { "-" } else { "" };
+    let text = match places.checked_sub(digits.len()) {
+        None if places == 0 => format!("{sign}{digits}"),
+        None => {
+            let (whole, part) = digits.split_at(digits.len() - places);
+            format!("{sign}{whole}.{part}")
+        }
+        Some(zeros @ ..5) => format!("{sign}0.{}{digits}", "0".repeat(zeros)),
+        Some(zeros) => {
+            let point = if digits.len() > 1 { "." } else { "" };
+            format!("{sign}{}{point}{}e-{}", &digits[..1], &digits[1..], zeros + 1)
+        }
+    };
+    (text, places)
+}
+
+/// Writes a duration or a reward exactly.
+pub(super) fn write_amount(out: &mut impl io::Write, amount: &Exact) -> io::Result<()> {
+    match amount.to_count() {
+        Some(count) => out.write_all(itoa::Buffer::new().format(count).as_bytes()),
+        None => out.write_all(spelled(&amount.to_rational())?.as_bytes()),
+    }
+}
+
+/// Writes a line of two states and a probability, with spaces between them.
+pub(super) fn write_entry(
+    out: &mut impl io::Write,
+    from: usize,
+    to: usize,
+    text: &str,
+) -> io::Result<()> {
+    let (mut first, mut second) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let parts = [first.format(from), " ", second.format(to), " ", text, "\n"];
+    parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
+}
+
+/// Whether some probability is too small for a normal double.
+pub(super) fn has_chance_below_doubles(chain: &Chain) -> bool {
+    (0..chain.states()).any(|state| {
+        let is_everyday = |weight: &Exact| (1e-140..1e140).contains(&weight.to_f64());
+        !chain.row(state).all(|(_, weight)| is_everyday(weight))
+            && chain.chances(state).iter().any(|(_, chance)| chance.to_f64().value() < 1e-307)
+    })
+}

@@ -1,1 +1,216 @@
-//! The commands `generate` and `bench`.
+//! The generated families, and `bench`.
+
+use std::collections::BTreeMap;
+use std::f64::consts::PI;
+
+use firstpass::{
+    Benchmark, BenchmarkStatus, Budget, ErrorKind, Family, Method, RunEnd, Solution, solve,
+};
+use serde_json::Value;
+
+use crate::support::{Run, assert_close, assert_encloses, board, by, run};
+
+fn solved(family: Family, size: u64, seed: u64) -> Solution {
+    solve(&family.model(size, seed, &Budget::default()).unwrap(), &by(Method::Direct)).unwrap()
+}
+
+fn board_file(family: Family, size: u64, seed: u64) -> String {
+    family.board_file(size, seed, &Budget::default()).unwrap()
+}
+
+fn jumps(family: Family, size: u64, seed: u64) -> BTreeMap<i64, i64> {
+    let file = board_file(family, size, seed);
+    let pairs = file.split_once("[jumps]\n").unwrap().1.lines();
+    let pairs = pairs.map(|line| line.split_once(" = ").unwrap());
+    pairs.map(|(from, to)| (from.parse().unwrap(), to.parse().unwrap())).collect()
+}
+
+fn command(line: &str) -> Run {
+    run(&line.split(' ').collect::<Vec<_>>(), "")
+}
+
+#[test]
+fn the_boards_have_the_jumps_that_they_promise() {
+    let extremes = |family| {
+        let jumps = jumps(family, 200_000, 3);
+        assert!(jumps.iter().all(|(from, to)| from != to));
+        let lengths = || jumps.iter().map(|(from, to)| to - from);
+        (jumps.len(), lengths().min().unwrap(), lengths().max().unwrap())
+    };
+    assert_eq!(extremes(Family::Forward), (2000, 1, 50));
+    assert_eq!(extremes(Family::Local), (4000, -50, 50));
+    let (count, backward, forward) = extremes(Family::Long);
+    assert!(count == 1000 && backward < -150_000 && forward > 150_000);
+    assert_eq!(jumps(Family::Long, 1000, 3).len(), 200);
+
+    let longest = board_file(Family::Long, 10_u64.pow(18), 1);
+    assert_eq!(longest.lines().filter(|line| line.starts_with(char::is_numeric)).count(), 1000);
+    assert_eq!(board(&longest).name(), Some("long, size 1000000000000000000, seed 1"));
+}
+
+#[test]
+fn no_six_cells_in_a_row_have_jumps() {
+    // Left to chance, one board in five would have such a run.
+    for seed in 0..100 {
+        let cells: Vec<_> = jumps(Family::Long, 5000, seed).into_keys().collect();
+        assert!(cells.windows(6).all(|run| run[5] - run[0] > 5), "seed {seed}");
+    }
+}
+
+#[test]
+fn every_member_is_sure_to_finish() {
+    for &family in Family::ALL {
+        for size in (9..40).chain([100, 333]) {
+            assert!(solved(family, size, size).never_probability.is_zero(), "{family} {size}");
+        }
+    }
+}
+
+/// With seed 0, the reference code of xoshiro256++ after SplitMix64 gives 0x53175d61490b23df and
+/// 0x61da6f3dc380d507, which are 0.3246 and 0.3822 of 2^64.
+#[test]
+fn a_seed_fixes_the_member() {
+    let (from, length) = (1 + (0.3246 * 99.0) as i64, 1 + (0.3822 * 50.0) as i64);
+    assert_eq!(jumps(Family::Forward, 100, 0), [(from, from + length)].into());
+    assert_ne!(jumps(Family::Forward, 100, 1), jumps(Family::Forward, 100, 0));
+}
+
+#[test]
+fn ruin_and_grid_match_their_closed_forms() {
+    assert_encloses(&solved(Family::Ruin, 1001, 1).expected_turns, 500.0 * 501.0);
+    for (size, side) in [(9, 3_u32), (440, 20), (441, 21)] {
+        // The vector of ones, expanded in the eigenvectors sin(j pi x / (n + 1)) of each axis.
+        let modes = (1..=side).step_by(2).map(|j| {
+            let angle = f64::from(j) * PI / f64::from(side + 1);
+            let weight = 2.0 / f64::from(side + 1) / (angle / 2.0).tan();
+            (weight * (angle * f64::from(side / 2 + 1)).sin(), angle.cos())
+        });
+        let pairs = modes.clone().flat_map(|a| modes.clone().map(move |b| (a, b)));
+        let turns: f64 = pairs.map(|(a, b)| a.0 * b.0 / (1.0 - (a.1 + b.1) / 2.0)).sum();
+        let solution = solved(Family::Grid, size, 1);
+        assert_eq!(solution.states, (side * side + 1) as usize);
+        assert_close(solution.expected_turns.value(), turns, 1e-12);
+    }
+}
+
+#[test]
+fn an_expander_lasts_about_the_inverse_of_its_mean_exit_chance() {
+    let solution = solved(Family::Expander, 600, 1);
+    assert_eq!((solution.states, solution.transitions), (601, 6 * 600 + 1));
+    assert_close(solution.expected_turns.value(), 1000.0, 0.1);
+}
+
+#[test]
+fn a_member_past_the_budget_is_refused() {
+    for family in [Family::Forward, Family::Local, Family::Grid, Family::Expander] {
+        let error = family.model(10_u64.pow(18), 1, &Budget::default()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit, "{family}");
+    }
+}
+
+#[test]
+fn generate_refuses_what_it_cannot_write() {
+    command("generate ruin --size 2 -o -").assert_fails(2, &["at least 9"]);
+    command("generate ruin --size 20 -o ruin.txt").assert_fails(2, &[".toml"]);
+    command("generate ruin --size 20 -o - --to tra").assert_fails(2, &["several files"]);
+    command("generate ruin --size 20 -o no/such.toml").assert_fails(2, &["no/such.toml"]);
+    command("generate long --size 1e18 -o - --to mtx").assert_fails(3, &["would need"]);
+    command("generate local --size 1e7 -o - --max-memory 1M").assert_fails(3, &["200000 jumps"]);
+}
+
+#[test]
+fn answers_are_judged_by_the_narrowest_bounds_and_hopeless_runs_are_not_repeated() {
+    let answer = |turns: f64, width: Option<f64>| {
+        let fields = serde_json::json!({
+            "expected_turns": turns, "relative_width": width, "seconds": 1, "solve_seconds": 1,
+        });
+        RunEnd::Answered(serde_json::from_value(fields).unwrap())
+    };
+    let gave_up = || RunEnd::GaveUp("no".to_owned());
+    // For each size: the extra run for a reference, and then the two methods.
+    let mut ends = [
+        vec![answer(100.0, Some(1e-14)), answer(100.001, Some(1e-9)), answer(100.01, None)],
+        vec![gave_up(), answer(100.0, Some(1e-9)), answer(101.0, None)],
+        vec![gave_up(), RunEnd::PastLimit("slow".to_owned()), answer(5.0, None)],
+        vec![gave_up(), gave_up()],
+    ]
+    .into_iter()
+    .flatten();
+    let benchmark =
+        Benchmark::new(&[Family::Ruin], &[40, 10, 30, 20, 10], &[Method::Direct, Method::Dp], 1);
+    let rows = benchmark.unwrap().rows(|_| Ok(ends.next().unwrap())).unwrap();
+
+    use BenchmarkStatus as Is;
+    let statuses: Vec<_> =
+        rows.chunks(2).map(|row| (row[0].size, row[0].status, row[1].status)).collect();
+    assert_eq!(
+        statuses,
+        [
+            (10, Is::Wrong, Is::Ok),
+            (20, Is::Ok, Is::Wrong),
+            (30, Is::Failed, Is::Unchecked),
+            (40, Is::Skipped, Is::Failed)
+        ]
+    );
+    assert_close(rows[1].relative_error.unwrap(), 1e-4, 1e-9);
+    assert!(ends.next().is_none());
+}
+
+#[test]
+fn bench_measures_each_run_by_itself() {
+    let result = command(
+        "bench --families ruin,forward --sizes 10,200000 --methods direct --seconds 600 --threads 1 --json",
+    );
+    let runs = result.json()["runs"].as_array().unwrap().clone();
+    assert!(runs.len() == 4 && runs.iter().all(|run| run["status"] == "ok"), "{runs:#?}");
+    let number = |run: &Value, key| run[key].as_f64().unwrap();
+    assert_close(number(&runs[1], "expected_turns"), 1e10, 1e-6);
+    assert!(number(&runs[1], "relative_error") < 1e-6);
+    if cfg!(target_os = "linux") {
+        // The matrix alone takes 24 bytes a state, and the small run after it does not inherit that.
+        assert!(number(&runs[1], "peak_bytes") > number(&runs[2], "peak_bytes") + 24.0 * 2e5);
+    }
+    assert_eq!(result.stderr, "");
+}
+
+#[test]
+fn bench_reports_what_is_past_a_limit() {
+    let text =
+        command("bench --families grid --sizes 1e6,1e7 --methods direct --max-memory 1M").stdout;
+    let lines: Vec<_> = text.lines().collect();
+    assert!(lines[1].contains("failed: a matrix of 1000001 states would need"), "{text}");
+    assert!(lines[2].contains("skipped: past a limit at size 1000000"), "{text}");
+
+    // Fair gambler's ruin takes some 10^11 turns to settle.
+    let endless = command("bench --families ruin --sizes 1e6 --methods dp --seconds 0.05 --json");
+    assert_eq!(endless.json()["runs"][0]["status"], "failed");
+}
+
+#[test]
+fn bench_writes_csv_and_a_chart() {
+    let folder = tempfile::tempdir().unwrap();
+    let plot = folder.path().join("times.svg");
+    let line =
+        "bench --families ruin,grid --sizes 9,16 --methods direct,exact --seconds 600 --csv --plot";
+    let arguments: Vec<_> = line.split(' ').chain(plot.to_str()).collect();
+    let table = run(&arguments, "").stdout;
+    let rows: Vec<BTreeMap<String, String>> =
+        csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect();
+    assert_eq!(rows.len(), 8);
+    let entries = ["family", "size", "method", "status", "expected_turns"].map(|key| &rows[3][key]);
+    assert_eq!(entries, ["ruin", "16", "exact", "ok", "64.0"]);
+
+    let plot = std::fs::read_to_string(plot).unwrap();
+    let plot = roxmltree::Document::parse(&plot).unwrap();
+    assert_eq!(plot.descendants().filter(|node| node.has_tag_name("circle")).count(), 8);
+}
+
+#[test]
+fn bench_refuses_bad_arguments() {
+    command("bench --sizes 100,3").assert_fails(2, &["at least 9"]);
+    command("bench --sizes 2e18").assert_fails(3, &["10^18"]);
+    command("bench --families grids").assert_fails(2, &["grid"]);
+    command("bench --seconds nan").assert_fails(2, &["positive number"]);
+    command("bench --plot times.png").assert_fails(2, &[".svg"]);
+    command("bench --threads 0").assert_fails(2, &["--threads"]);
+}

@@ -1,13 +1,81 @@
 //! `firstpass generate`
 
-use firstpass::{Error, ErrorKind};
+use std::path::PathBuf;
 
-use crate::output::{Failure, Outcome};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firstpass::format::{Export, Format};
+use firstpass::{Error, ErrorKind, Family};
 
-/// Not available yet
+use crate::arguments::{count, formats};
+use crate::output::{Failure, Outcome, message, print_text, print_with, write_file};
+use crate::resources::Resources;
+
+const AFTER_HELP: &str = "\
+Families:
+  forward   d6 board with N/100 forward jumps of up to 50 cells
+  local     d6 board with N/50 jumps of up to 50 cells either way, and an exact finish
+  long      d6 board with 1,000 jumps to anywhere (N/5 if fewer), and an exact finish
+  ruin      fair gambler's ruin between 0 and N, from N/2
+  grid      walk from the middle of a square to its border; 250000 is 500 x 500
+  expander  states with 5 random successors and an exit chance of up to 0.002
+
+Example:
+  firstpass generate long --size 1e6 -o long.toml";
+
+/// Write a seeded board or chain for benchmarks
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = AFTER_HELP)]
+pub struct Arguments {
+    /// One of the families below
+    #[arg(value_parser = families(), hide_possible_values = true)]
+    family: Family,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`generate` is not available yet").into())
+    /// Roughly the number of states: a board's goal, or the area of a grid
+    #[arg(long, value_name = "N", value_parser = count)]
+    size: u64,
+
+    /// Chooses the member of the family
+    #[arg(long, value_name = "S", default_value = "1")]
+    seed: u64,
+
+    /// The file to write: .toml for a board, or .mtx, .csv, .tra, .drn or .dot; or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// The format to write [default: by the extension of OUT; toml on standard output]
+    #[arg(long, value_name = "FORMAT", value_parser = formats(&[&[Format::Board], Format::WRITTEN].concat()))]
+    to: Option<Format>,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let &Arguments { family, size, seed, ref output, to, ref resources } = arguments;
+    let is_piped = output.as_os_str() == "-";
+    let refusal = |cause| Err(Error::new(ErrorKind::Input, cause).into());
+    let budget = resources.budget();
+    match to.or(if is_piped { Some(Format::Board) } else { Format::of(output) }) {
+        None => {
+            return refusal("the name of OUT must end in .toml, .mtx, .csv, .tra, .drn or .dot");
+        }
+        Some(Format::Tra) if is_piped => return refusal("tra takes several files; give -o a name"),
+        Some(Format::Board) => {
+            let text = family.board_file(size, seed, &budget)?;
+            if is_piped { print_text(&text)? } else { write_file(output, &text)? }
+        }
+        Some(format) => {
+            let model = family.model(size, seed, &budget)?;
+            let chain = model.chain(&budget)?;
+            let export = Export::new(&chain, format, &budget)?;
+            export.warnings().iter().for_each(|warning| message("warning", warning));
+            if is_piped { print_with(|out| export.write(out))? } else { export.save(output)? }
+        }
+    }
+    Ok(Outcome::Answered)
+}
+
+pub fn families() -> impl TypedValueParser<Value = Family> {
+    PossibleValuesParser::new(Family::ALL.iter().map(|family| family.name()))
+        .try_map(|name| name.parse::<Family>())
 }

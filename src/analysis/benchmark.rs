@@ -1,1 +1,0 @@
-//! Timing methods on families of models.

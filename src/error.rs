@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Limit,
     /// The method could not reach the accuracy asked for.
     Accuracy,
+    /// An iteration or a simulation gave up.
+    Convergence,
     /// A number left the range of the arithmetic in use.
     Range,
 }
@@ -88,6 +90,11 @@ impl Error {
     /// The line of the input at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.0.line
+    }
+
+    /// The cause without the advice that follows it.
+    pub(crate) fn bare_cause(&self) -> &str {
+        self.cause().split("; try ").next().unwrap_or_default()
     }
 
     /// The message without its place.

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::{Method, Model, Options, Solution, dp, within};
-use crate::chain::Fates;
 use crate::error::Result;
 use crate::number::{Precise, Quantity, Scalar};
 use crate::reference::{direct_dp, first_turns};
@@ -51,7 +50,8 @@ impl Difference {
         allowance: f64,
     ) -> Self {
         let relative_difference = solved.relative_error(dp).min(dp.relative_error(solved)).min(1.0);
-        let agrees = relative_difference <= allowance + solved.relative_width().unwrap_or(0.0);
+        let is_near = relative_difference <= allowance + solved.relative_width().unwrap_or(0.0);
+        let agrees = solved.is_far_from(dp).map_or(is_near, |is_far| !is_far);
         Self {
             quantity: quantity.into(),
             solved: solved.clone(),
@@ -83,8 +83,7 @@ impl Check {
 /// The relative error allowed to a DP that followed `work` moves, when `solution` is its rival.
 fn allowance(work: u64, solution: &Solution, options: &Options) -> f64 {
     let rounding = 1e-12 + 4.0 * work as f64 * f64::UNIT;
-    let proven = matches!(solution.method, Method::Direct | Method::Exact);
-    if proven { rounding } else { rounding + options.tolerance }
+    if solution.method.proves_bounds() { rounding } else { rounding + options.tolerance }
 }
 
 /// Compares `solution` with the DP. Where the DP cannot converge, it plays the first turns, and
@@ -111,14 +110,14 @@ pub(super) fn against_dp(model: &Model, solution: &Solution, options: &Options) 
             "standard deviation",
             &solution.std_dev,
             &dp.std_dev,
-            allowance + SPREAD_ALLOWANCE,
+            allowance + SPREAD_ALLOWANCE.max(options.tolerance),
         );
         // The DP knows the deviations from the mean only as well as it knows the mean.
         if !spread.agrees && !dp.std_dev.is_infinite() && !solution.std_dev.is_infinite() {
             let gap = (solution.std_dev.precise() - dp.std_dev.precise()).abs();
             spread.agrees = gap <= dp.expected_turns.precise() * Precise::from_f64(allowance);
         }
-        differences.push(spread);
+        differences.extend(options.std_dev.then_some(spread));
     }
     let asked = solution.within.as_ref();
     let Some(turns) = asked.map(|within| within.turns).or(tally.is_none().then_some(u64::MAX - 1))
@@ -128,15 +127,7 @@ pub(super) fn against_dp(model: &Model, solution: &Solution, options: &Options) 
     let (covered, chance, work) = first_turns(&*game, turns, MOST_WORK / 2, budget)?;
     let solved = match asked.filter(|within| within.turns == covered) {
         Some(within) => within.probability.clone(),
-        None => {
-            let chain = model.chain(budget)?;
-            within::probability(
-                &chain,
-                &Fates::from_start(&chain),
-                covered,
-                &options.with_method(Method::Direct),
-            )?
-        }
+        None => within::of_model(model, covered, &options.with_method(Method::Direct))?,
     };
     let name = format!("chance to finish within {covered} turns");
     differences.push(Difference::new(

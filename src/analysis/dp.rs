@@ -3,7 +3,7 @@
 use super::Model;
 use super::hitting::Answers;
 use crate::budget::Budget;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Quantity, Real, Scalar, Wide};
 use crate::reference::{Tally, direct_dp, first_turns};
 
@@ -24,7 +24,8 @@ pub(super) fn within(model: &Model, turns: u64, budget: &Budget) -> Result<Quant
 }
 
 fn too_slow() -> Error {
-    Error::accuracy(
+    Error::new(
+        ErrorKind::Convergence,
         "the direct DP does not converge in reasonable time on this model; try --method direct",
     )
 }

@@ -2,8 +2,9 @@
 
 use super::ask::{Question, require_accuracy};
 use super::{reward, spread};
+use crate::board::transfer::Contracted;
 use crate::chain::{Fates, Reward, Weighted};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::number::{Quantity, Real, Slack};
 use crate::pages;
 use crate::solver::Solver;
@@ -24,6 +25,8 @@ pub(super) struct Answers {
 pub(super) struct Hitting<'a> {
     pub fates: &'a Fates,
     pub reward: Option<&'a Reward>,
+    /// The contraction that the chain comes from, if it does.
+    pub contracted: Option<&'a Contracted>,
     /// Whether to find the standard deviation; if not, it is left infinite.
     pub spread: bool,
     pub tolerance: f64,
@@ -36,12 +39,11 @@ impl Question for Hitting<'_> {
         let mut answers = self.chances(rows, solver)?;
         if self.fates.is_certain() {
             let mut means = durations(rows);
-            let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1);
+            let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1) + self.model_slack();
             answers.expected_turns = Quantity::new(&means[rows.chain.start()], slack);
             require_accuracy(&answers.expected_turns, self.tolerance)?;
             if self.spread {
-                let std_dev =
-                    spread::std_dev(rows, &self.fates.live, solver, &means, slack, self.tolerance)?;
+                let std_dev = spread::std_dev(rows, solver, self, &means, slack)?;
                 answers.std_dev = Quantity::unproven(std_dev);
             }
             drop(means);
@@ -69,6 +71,11 @@ pub(super) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
 }
 
 impl Hitting<'_> {
+    /// How far the chain itself may be from the model.
+    fn model_slack(&self) -> Slack {
+        self.contracted.map_or(Slack::NONE, |contracted| contracted.slack)
+    }
+
     /// The chances of the endings and of none, all from one transposed solve.
     fn chances<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
         let endings = rows.chain.endings();
@@ -85,6 +92,7 @@ impl Hitting<'_> {
                 let mut mass = rows.zeros();
                 mass[rows.chain.start()] = S::one();
                 slack = solver.visits(&mut mass)?
+                    + self.model_slack()
                     + Slack::roundings::<S>(2 * endings.states.len() + self.fates.doomed.len());
                 endings
                     .states
@@ -123,14 +131,20 @@ impl Hitting<'_> {
         let (start, endings) = (rows.chain.start(), &rows.chain.endings().states);
         let mut values = rows.zeros();
         endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
-        let chance_slack = solver.totals(&mut values)?;
+        let chance_slack = solver.totals(&mut values)? + self.model_slack();
         let chance = values[start].clone();
+        if chance.is_zero() {
+            return Err(Error::range());
+        }
         endings.iter().for_each(|&(state, _)| values[state as usize] = S::zero());
         self.fates
             .live
             .for_each_state(|state| values[state] = values[state].times(rows.duration(state)));
-        let slack =
-            solver.totals(&mut values)? + chance_slack + chance_slack + Slack::roundings::<S>(3);
+        let slack = solver.totals(&mut values)?
+            + self.model_slack()
+            + chance_slack
+            + chance_slack
+            + Slack::roundings::<S>(3);
         Ok(Quantity::new(&values[start].over(&chance), slack))
     }
 }

@@ -15,24 +15,62 @@ pub enum Method {
     Auto,
     /// Sparse elimination without subtraction, with proven bounds.
     Direct,
-    /// The same elimination, giving reduced fractions.
+    /// Contracts a board's long stretches by matrix powers, then eliminates; with proven bounds.
+    Transfer,
+    /// Preconditioned iteration, stopped by proven bounds.
+    Iterative,
+    /// The same elimination as `Direct`, giving reduced fractions.
     Exact,
     /// Dynamic programming on the rules, without the matrix.
     Dp,
+    /// Dense LU with partial pivoting.
+    Dense,
+    /// Jacobi iteration, stopped by a small step.
+    Jacobi,
+    /// Gauss-Seidel iteration, stopped by a small step.
+    GaussSeidel,
+    /// BiCGSTAB without a preconditioner, stopped by a small residual.
+    Bicgstab,
+    /// Many games with seeded random dice, with confidence intervals.
+    Simulate,
 }
 
 impl Method {
     /// Every method.
-    pub const ALL: &[Self] = &[Self::Auto, Self::Direct, Self::Exact, Self::Dp];
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Direct,
+        Self::Transfer,
+        Self::Iterative,
+        Self::Exact,
+        Self::Dp,
+        Self::Dense,
+        Self::Jacobi,
+        Self::GaussSeidel,
+        Self::Bicgstab,
+        Self::Simulate,
+    ];
 
     /// The name on the command line and in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
             Self::Direct => "direct",
+            Self::Transfer => "transfer",
+            Self::Iterative => "iterative",
             Self::Exact => "exact",
             Self::Dp => "dp",
+            Self::Dense => "dense",
+            Self::Jacobi => "jacobi",
+            Self::GaussSeidel => "gauss-seidel",
+            Self::Bicgstab => "bicgstab",
+            Self::Simulate => "simulate",
         }
+    }
+
+    /// Whether its answers come with proven bounds.
+    pub fn proves_bounds(self) -> bool {
+        matches!(self, Self::Auto | Self::Direct | Self::Transfer | Self::Iterative | Self::Exact)
     }
 }
 
@@ -67,6 +105,8 @@ pub struct Options {
     pub within: Option<u64>,
     /// Also total the reward of this name.
     pub reward: Option<String>,
+    /// Whether to find the standard deviation, which takes a second solve. If not, it is left infinite.
+    pub std_dev: bool,
     /// Also run the direct DP, and compare.
     pub check: bool,
     /// The widest that proven bounds may be, relative to their value.
@@ -83,6 +123,7 @@ impl Default for Options {
             method: Method::Auto,
             within: None,
             reward: None,
+            std_dev: true,
             check: false,
             tolerance: 1e-6,
             seed: 1,

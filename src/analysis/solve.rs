@@ -2,13 +2,17 @@
 
 use std::time::Instant;
 
-use super::ask::{Answered, ask};
+use super::ask::{Answered, ask, ask_contracted};
 use super::hitting::{Answers, Hitting};
-use super::{Method, Model, Options, Solution, Within, check, dp, within};
+use super::{Method, Model, Options, Solution, Within, check, dp, sampling, within};
+use crate::board::transfer::{Contracted, Plan};
 use crate::chain::{Chain, Fates};
 use crate::error::{Error, ErrorKind, Result};
-use crate::number::Quantity;
+use crate::number::{Quantity, Slack};
 use crate::solver::Effort;
+
+/// A contracted chain is small, so it is always solved at least this accurately.
+const TRANSFER_TOLERANCE: f64 = 5e-13;
 
 /// Finds the expected length of the game, its spread, and the chance of each ending.
 ///
@@ -25,86 +29,159 @@ use crate::solver::Effort;
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn solve(model: &Model, options: &Options) -> Result<Solution> {
-    solve_for(model, options, true)
-}
-
-/// [`solve`], with the standard deviation only if `spread` is set.
-pub(super) fn solve_for(model: &Model, options: &Options, spread: bool) -> Result<Solution> {
     let began = Instant::now();
-    let chain = model.chain(&options.budget)?;
-    let compile = began.elapsed().as_secs_f64();
-
-    let fates = Fates::from_start(&chain);
-    let reward = options.reward.as_deref().map(|name| chain.reward(name)).transpose()?;
-    let question = Hitting { fates: &fates, reward, spread, tolerance: options.tolerance };
-    let Answered { answer, method, effort } = answers(model, &chain, question, options)?;
-    let mut solution = Solution::new(&chain, &fates.trapped(), answer, method, effort);
-    if reward.is_some() && !fates.is_certain() {
-        solution
-            .notes
-            .push("the reward has no total, because the walk may never reach an ending".to_owned());
-    }
-    if let Some(turns) = options.within {
-        let chance = |options: &Options| chance_within(model, &chain, &fates, turns, options);
-        let probability = match chance(options) {
-            Err(error) if error.kind() == ErrorKind::Limit && options.method == Method::Exact => {
-                solution.notes.push(format!(
-                    "the chance within {turns} turns is too long a fraction; it has bounds instead"
-                ));
-                chance(&options.with_method(Method::Direct))?
-            }
-            result => result?,
-        };
-        solution.within = Some(Within { turns, probability });
-    }
-    drop(fates);
-    drop(chain);
+    let mut solution = match contraction_plan(model, options)? {
+        Some(plan) => {
+            let contracted = plan.contract(options.tolerance, &options.budget)?;
+            Job { model, chain: &contracted.chain, contracted: Some(&contracted), options, began }
+                .run()?
+        }
+        None => {
+            Job { model, chain: &*model.chain(&options.budget)?, contracted: None, options, began }
+                .run()?
+        }
+    };
     if options.check {
         solution.check = Some(check::against_dp(model, &solution, options)?);
+        solution.seconds.solve = began.elapsed().as_secs_f64() - solution.seconds.compile;
     }
-    (solution.seconds.compile, solution.seconds.solve) =
-        (compile, began.elapsed().as_secs_f64() - compile);
     Ok(solution)
 }
 
-fn answers(
-    model: &Model,
-    chain: &Chain,
-    question: Hitting<'_>,
-    options: &Options,
-) -> Result<Answered<Answers>> {
-    let live = &question.fates.live;
-    match options.method {
-        Method::Dp if question.reward.is_some() => {
-            Err(Error::unsupported("method dp counts turns, not rewards; try --method direct"))
+/// The plan of method `transfer`, if that is asked for or is the better choice.
+fn contraction_plan<'a>(model: &'a Model, options: &Options) -> Result<Option<Plan<'a>>> {
+    Ok(match (model, options.method) {
+        (Model::Board(board), Method::Transfer) => Some(Plan::new(board)),
+        (Model::Board(board), Method::Auto) => {
+            Some(Plan::new(board)).filter(|plan| plan.pays(&options.budget))
         }
-        Method::Dp => Ok(Answered {
-            answer: dp::answers(model, &options.budget)?,
-            method: Method::Dp,
-            effort: Effort::default(),
-        }),
-        // A square root is no fraction, so the spread is not worth finding exactly.
-        Method::Exact if question.spread && question.fates.is_certain() => {
-            let mut exact = ask(chain, live, &Hitting { spread: false, ..question }, options)?;
-            let rounded = Hitting { reward: None, tolerance: 1.0, ..question };
-            exact.answer.std_dev =
-                ask(chain, live, &rounded, &options.with_method(Method::Direct))?.answer.std_dev;
-            Ok(exact)
+        (_, Method::Transfer) => {
+            return Err(Error::unsupported(
+                "method transfer needs the rules of a board; try --method auto",
+            ));
         }
-        _ => ask(chain, live, &question, options),
+        _ => None,
+    })
+}
+
+/// A model whose matrix stands.
+struct Job<'a> {
+    model: &'a Model,
+    chain: &'a Chain,
+    contracted: Option<&'a Contracted>,
+    options: &'a Options,
+    began: Instant,
+}
+
+impl Job<'_> {
+    fn run(&self) -> Result<Solution> {
+        let Self { model, chain, options, .. } = *self;
+        let compile = self.began.elapsed().as_secs_f64();
+        let fates = Fates::from_start(chain);
+        let reward = options.reward.as_deref().map(|name| chain.reward(name)).transpose()?;
+        if reward.is_some() && matches!(options.method, Method::Dp | Method::Simulate) {
+            return Err(Error::unsupported(format!(
+                "method {} counts turns, not rewards; try --method auto",
+                options.method
+            )));
+        }
+        let sample = (options.method == Method::Simulate)
+            .then(|| sampling::sample(model, options))
+            .transpose()?;
+        let Answered { answer, method, effort } = match &sample {
+            Some(sample) => Answered {
+                answer: sampling::answers(sample, chain.endings().names.len()),
+                method: Method::Simulate,
+                effort: Effort { iterations: sample.plays.len(), ..Effort::default() },
+            },
+            None => self.answers(Hitting {
+                fates: &fates,
+                reward,
+                contracted: self.contracted,
+                spread: options.std_dev,
+                tolerance: options.tolerance,
+            })?,
+        };
+        let mut solution = Solution::new(chain, &fates.trapped(), answer, method, effort);
+        if reward.is_some() && !fates.is_certain() {
+            solution.notes.push(
+                "the reward has no total, because the walk may never reach an ending".to_owned(),
+            );
+        }
+        if !method.proves_bounds() && !matches!(method, Method::Dp | Method::Simulate) {
+            solution.notes.push(format!("method {method} proves nothing and can be far off; `firstpass compare` shows whether it is"));
+        }
+        if let Some(turns) = options.within {
+            let probability = match &sample {
+                Some(sample) => sampling::within(sample, turns),
+                None => self.within(&fates, turns, &mut solution.notes)?,
+            };
+            solution.within = Some(Within { turns, probability });
+        }
+        solution.seconds.compile = compile;
+        solution.seconds.solve = self.began.elapsed().as_secs_f64() - compile;
+        Ok(solution)
+    }
+
+    fn answers(&self, question: Hitting<'_>) -> Result<Answered<Answers>> {
+        let (chain, live, options) = (self.chain, &question.fates.live, self.options);
+        if let Some(contracted) = self.contracted {
+            let question =
+                Hitting { tolerance: options.tolerance.min(TRANSFER_TOLERANCE), ..question };
+            return ask_contracted(
+                chain,
+                live,
+                &question,
+                contracted.slack != Slack::NONE,
+                options,
+            );
+        }
+        match options.method {
+            Method::Dp => Ok(Answered {
+                answer: dp::answers(self.model, &options.budget)?,
+                method: Method::Dp,
+                effort: Effort::default(),
+            }),
+            // A square root is no fraction, so the spread is not worth finding exactly.
+            Method::Exact if question.spread && question.fates.is_certain() => {
+                let mut exact = ask(chain, live, &Hitting { spread: false, ..question }, options)?;
+                let rounded = Hitting { reward: None, tolerance: 1.0, ..question };
+                exact.answer.std_dev =
+                    ask(chain, live, &rounded, &options.with_method(Method::Direct))?
+                        .answer
+                        .std_dev;
+                Ok(exact)
+            }
+            _ => ask(chain, live, &question, options),
+        }
+    }
+
+    fn within(&self, fates: &Fates, turns: u64, notes: &mut Vec<String>) -> Result<Quantity> {
+        let chance = |options: &Options| match self.contracted {
+            None if options.method != Method::Dp => {
+                within::probability(self.chain, fates, turns, options)
+            }
+            _ => chance_within(self.model, turns, options),
+        };
+        match chance(self.options) {
+            Err(error)
+                if error.kind() == ErrorKind::Limit && self.options.method == Method::Exact =>
+            {
+                notes.push(format!(
+                    "the chance within {turns} turns is too long a fraction; it has bounds instead"
+                ));
+                chance(&self.options.with_method(Method::Direct))
+            }
+            result => result,
+        }
     }
 }
 
-/// The chance of finishing within `turns`, by the method of `options`.
-pub(super) fn chance_within(
-    model: &Model,
-    chain: &Chain,
-    fates: &Fates,
-    turns: u64,
-    options: &Options,
-) -> Result<Quantity> {
+/// The chance of finishing within `turns` and nothing else, by the method of `options`.
+pub(super) fn chance_within(model: &Model, turns: u64, options: &Options) -> Result<Quantity> {
     match options.method {
         Method::Dp => dp::within(model, turns, &options.budget),
-        _ => within::probability(chain, fates, turns, options),
+        Method::Simulate => Ok(sampling::within(&sampling::sample(model, options)?, turns)),
+        _ => within::of_model(model, turns, options),
     }
 }

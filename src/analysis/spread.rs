@@ -4,9 +4,10 @@
 //! beside the mean, as on a long plain board. The law of total variance does where neighbouring
 //! means are huge and nearly equal. So each comes with an estimate of its error.
 
+use super::hitting::Hitting;
 use crate::chain::{Components, Weighted};
 use crate::error::{Error, Result};
-use crate::number::{Precise, Real, Scalar, Slack};
+use crate::number::{Exact, Precise, Real, Scalar, Slack};
 use crate::solver::Solver;
 
 /// The largest estimated relative error that is accepted from elimination.
@@ -26,6 +27,8 @@ struct Estimate {
 struct Spread<'a, S> {
     rows: &'a Weighted<'a, S>,
     live: &'a Components,
+    /// The variance of each state's duration, or empty. A state that has any does not branch.
+    variances: &'a [Exact],
     solver: &'a dyn Solver<S>,
     means: &'a [S],
     /// The relative error of the means, and of the difference between neighbours, per unit of their size.
@@ -37,19 +40,27 @@ struct Spread<'a, S> {
 /// Fails with an error of accuracy if neither formula can be trusted.
 pub(super) fn std_dev<S: Real>(
     rows: &Weighted<'_, S>,
-    live: &Components,
     solver: &dyn Solver<S>,
+    question: &Hitting<'_>,
     means: &[S],
     slack: Slack,
-    tolerance: f64,
 ) -> Result<Precise> {
     let iterated = slack.is_proven() && solver.effort().iterated > 0;
     let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
-        (true, true) => (slack.0, slack.0, tolerance),
+        (true, true) => (slack.0, slack.0, question.tolerance),
         (true, false) => (slack.0 / PESSIMISM, 2.0 * S::UNIT, ACCEPTABLE),
         (false, _) => (PESSIMISM * S::UNIT, 2.0 * S::UNIT, ACCEPTABLE),
     };
-    let spread = Spread { rows, live, solver, means, mean_error, local_error };
+    let variances = question.contracted.map_or(&[][..], |contracted| &contracted.variances);
+    let spread = Spread {
+        rows,
+        live: &question.fates.live,
+        variances,
+        solver,
+        means,
+        mean_error,
+        local_error,
+    };
     let best = if iterated {
         let first = spread.by_moments()?;
         if first.error <= acceptable {
@@ -102,6 +113,11 @@ impl<S: Real> Spread<'_, S> {
         Ok(values[self.rows.chain.start()].take())
     }
 
+    #[inline(always)]
+    fn own_variance(&self, state: usize) -> S {
+        self.variances.get(state).map_or_else(S::zero, S::from_exact)
+    }
+
     /// The mean of `of(mean from the next state)` over one step.
     #[inline(always)]
     fn over_step(&self, state: usize, of: impl Fn(&S) -> S) -> S {
@@ -122,7 +138,11 @@ impl<S: Real> Spread<'_, S> {
                 let deviation = next.minus(mean).plus(duration);
                 deviation.times(&deviation)
             };
-            if branches(state) { self.over_step(state, squared_deviation) } else { S::zero() }
+            if branches(state) {
+                self.over_step(state, squared_deviation)
+            } else {
+                self.own_variance(state)
+            }
         })?;
         let variance = variance.to_precise();
         if self.local_error == 0.0 {
@@ -141,7 +161,11 @@ impl<S: Real> Spread<'_, S> {
             }
         }
         let squares = self.total(|state| {
-            if branches(state) { self.means[state].times(&self.means[state]) } else { S::zero() }
+            if branches(state) || !self.own_variance(state).is_zero() {
+                self.means[state].times(&self.means[state])
+            } else {
+                S::zero()
+            }
         })?;
         Ok(Estimate { variance, error: error(squares.to_precise()) })
     }
@@ -150,7 +174,7 @@ impl<S: Real> Spread<'_, S> {
     fn by_moments(&self) -> Result<Estimate> {
         let second = self.total(|state| {
             let (duration, next) = (self.rows.duration(state), self.over_step(state, S::clone));
-            duration.times(&duration.plus(&next).plus(&next))
+            duration.times(&duration.plus(&next).plus(&next)).plus(&self.own_variance(state))
         })?;
         let variance = second.to_precise() - self.mean() * self.mean();
         Ok(Estimate { variance, error: self.moments_error(variance) })

@@ -8,16 +8,17 @@ use std::cmp::Ordering;
 use dashu_base::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 
-use super::solve::{self, solve_for};
+use super::solve::{self, solve};
 use super::{Check, Difference, Method, Model, Options, dp};
-use crate::chain::Fates;
+use crate::board::Board;
+use crate::board::transfer::Leaps;
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Precise, Quantity, Rational, Scalar};
 
 /// A tolerance that doubles cannot meet, and double-doubles can.
 const BEYOND_DOUBLES: f64 = 1e-17;
-/// How far a method without bounds is trusted, relative to its value.
-const UNPROVEN_TRUST: f64 = 1e-9;
+/// The relative rounding error that the DP can gather in the work allowed to it, in practice.
+const DP_ALLOWANCE: f64 = 1e-9;
 
 /// A non-negative answer, as far as a judge needs it.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,10 +48,7 @@ impl Ruling {
         if let Some(exact) = quantity.rational() {
             return Some(Self::of(exact));
         }
-        let (lower, upper) = quantity.precise_bounds().unwrap_or_else(|| {
-            let radius = quantity.precise().abs() * Precise::from_f64(UNPROVEN_TRUST);
-            (quantity.precise() - radius, quantity.precise() + radius)
-        });
+        let (lower, upper) = quantity.precise_bounds()?;
         // Everything below this rounds alike, and a far smaller number would make a long fraction.
         let floor = Precise::from_f64(1e-9);
         let lower = Self::of(&lower.max(floor).to_rational());
@@ -72,12 +70,20 @@ fn settle(
     if let Some(ruling) = Ruling::settled_by(first) {
         return Ok(ruling);
     }
-    let precise = Options {
-        method: Method::Auto,
-        tolerance: BEYOND_DOUBLES,
-        check: false,
-        ..options.clone()
-    };
+    // A method without bounds settles no digit. It is held to its tolerance, and a proven one rounds.
+    let proven = Options { method: Method::Auto, check: false, ..options.clone() };
+    if first.precise_bounds().is_none() {
+        let truth = ask(&proven)?;
+        if first.is_far_from(&truth).unwrap_or(first.relative_error(&truth) > options.tolerance) {
+            let cause = format!(
+                "method {} gives {first:.10}, but the answer is {truth:.10}; try --method auto",
+                options.method
+            );
+            return Err(Error::accuracy(cause));
+        }
+        return settle(&truth, &proven, ask);
+    }
+    let precise = Options { tolerance: BEYOND_DOUBLES, ..proven };
     for options in [&precise, &precise.with_method(Method::Exact)] {
         match ask(options) {
             Ok(quantity) => match Ruling::settled_by(&quantity) {
@@ -93,13 +99,30 @@ fn settle(
     Err(Error::accuracy("the answer is too close to a tie to round"))
 }
 
-/// The expected turns of a game that is sure to finish, and the check if the options ask for one.
-pub(crate) fn mean_turns(model: &Model, options: &Options) -> Result<(Ruling, Option<Check>)> {
-    let solution = solve_for(model, options, options.check)?;
-    let ruling = settle(&solution.expected_turns, options, |options| {
-        Ok(solve_for(model, options, false)?.expected_turns)
-    })?;
-    Ok((ruling, solution.check))
+/// Rules on the expected turns of one game after another.
+#[derive(Default)]
+pub(crate) struct MeanTurns {
+    leaps: Leaps,
+}
+
+impl MeanTurns {
+    /// The ruling for a game that is sure to finish, and the check if the options ask for one.
+    pub fn of(&mut self, board: Board, options: &Options) -> Result<(Ruling, Option<Check>)> {
+        let may_leap = matches!(options.method, Method::Auto | Method::Transfer);
+        let leapt = may_leap.then(|| self.leaps.mean(&board)).flatten();
+        let model = board.into();
+        let ask = |options: &Options| solve(&model, &Options { std_dev: false, ..options.clone() });
+        let (first, check) = match leapt {
+            Some(mean) if !options.check => (mean, None),
+            Some(mean) => {
+                let dp = dp::answers(&model, &options.budget)?.expected_turns;
+                let difference = Difference::new("expected turns", &mean, &dp, DP_ALLOWANCE);
+                (mean, Some(Check::new(vec![difference], None)))
+            }
+            None => ask(options).map(|solution| (solution.expected_turns, solution.check))?,
+        };
+        Ok((settle(&first, options, |options| Ok(ask(options)?.expected_turns))?, check))
+    }
 }
 
 /// The chance of finishing within `turns`, and the check if the options ask for one.
@@ -108,15 +131,14 @@ pub(crate) fn chance_within(
     turns: u64,
     options: &Options,
 ) -> Result<(Ruling, Option<Check>)> {
-    let chain = model.chain(&options.budget)?;
-    let fates = Fates::from_start(&chain);
-    let ask = |options: &Options| solve::chance_within(model, &chain, &fates, turns, options);
+    let ask = |options: &Options| solve::chance_within(model, turns, options);
     let first = ask(options)?;
     let check = options.check.then(|| {
-        let dp = dp::within(model, turns, &options.budget)?;
-        let allowance = UNPROVEN_TRUST + turns.min(1 << 30) as f64 * f64::UNIT;
-        let name = format!("chance to finish within {turns} turns");
-        Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, allowance)], None))
+        let (dp, name) = (
+            dp::within(model, turns, &options.budget)?,
+            format!("chance to finish within {turns} turns"),
+        );
+        Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, DP_ALLOWANCE)], None))
     });
     Ok((settle(&first, options, ask)?, check.transpose()?))
 }

@@ -29,7 +29,9 @@ impl Board {
     pub(super) fn plain_stretches(&self) -> impl Iterator<Item = PlainStretch<'_>> {
         // A shorter stretch would not repay its list of moves.
         let worthwhile = |stretch: &super::stretch::Stretch<'_>| {
-            stretch.cells.end - stretch.cells.start > 2 && stretch.die.spanned_sides().is_none()
+            stretch.effect.is_none()
+                && stretch.cells.end - stretch.cells.start > 2
+                && stretch.die.spanned_sides().is_none()
         };
         self.stretches().into_iter().filter(worthwhile).filter_map(|stretch| {
             let moves =

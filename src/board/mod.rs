@@ -8,6 +8,7 @@ mod horizon;
 mod layout;
 mod moves;
 mod stretch;
+pub(crate) mod transfer;
 
 pub(crate) use action::{Action, Motion, Rider};
 pub(crate) use cell_map::{CellMap, Rule};

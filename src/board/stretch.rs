@@ -1,16 +1,16 @@
-//! Stretches of cells on which nothing but the die matters.
+//! Stretches of cells that all play alike.
 
 use std::ops::Range;
 
-use super::{Board, CellMap, Draw};
+use super::{Board, Draw};
 
-/// Cells that roll one die, and from which every face lands on a cell of the track that has no
-/// effect and is no ending, or lands nowhere. They have no effect or ending themselves.
-#[derive(Clone)]
+/// Cells that roll one die, and from which a roll and what it fires stay among cells of the track
+/// that are no endings and have one effect, or none. So each plays like the next, shifted by one.
 pub(super) struct Stretch<'a> {
     pub cells: Range<u64>,
     pub die: &'a Draw,
-    /// How far the die moves in each direction.
+    pub effect: Option<&'a Draw>,
+    /// How far a roll and its effect can move in each direction.
     pub back: u64,
     pub forward: u64,
 }
@@ -21,21 +21,27 @@ impl Board {
         let default_reach = self.die.reach();
         let own_reaches: Vec<_> = self.dice.rules().iter().map(|rule| rule.value.reach()).collect();
         let mut stretches = Vec::new();
-        for gap in self.gaps() {
-            let mut cell = gap.start;
-            while cell < gap.end {
+        for (zone, effect) in self.zones() {
+            // Effects that set each other off could carry the token any distance.
+            let effect_reach = effect
+                .map_or(Some((0, 0)), Draw::reach)
+                .filter(|&reach| reach == (0, 0) || !self.chain_effects);
+            let Some((effect_back, effect_forward)) = effect_reach else { continue };
+            let mut cell = zone.start;
+            while cell < zone.end {
                 let rules = self.dice.rules_from(cell);
                 let (die, reach, end) = match rules.first() {
                     Some(rule) if rule.first <= cell => {
                         (&rule.value, own_reaches[own_reaches.len() - rules.len()], rule.last + 1)
                     }
-                    next => (&self.die, default_reach, next.map_or(gap.end, |rule| rule.first)),
+                    next => (&self.die, default_reach, next.map_or(zone.end, |rule| rule.first)),
                 };
                 if let Some((back, forward)) = reach {
+                    let (back, forward) = (back + effect_back, forward + effect_forward);
                     let cells =
-                        cell.max(gap.start + back)..end.min(gap.end.saturating_sub(forward));
+                        cell.max(zone.start + back)..end.min(zone.end.saturating_sub(forward));
                     if !cells.is_empty() {
-                        stretches.push(Stretch { cells, die, back, forward });
+                        stretches.push(Stretch { cells, die, effect, back, forward });
                     }
                 }
                 cell = end;
@@ -44,19 +50,25 @@ impl Board {
         stretches
     }
 
-    /// The ranges of cells between effects and endings.
-    fn gaps(&self) -> impl Iterator<Item = Range<u64>> {
-        fn covered<T>(map: &CellMap<T>) -> impl Iterator<Item = (u64, u64)> {
-            map.rules().iter().map(|rule| (rule.first, rule.last + 1))
+    /// The ranges of cells that are no endings and have one effect, or none.
+    fn zones(&self) -> Vec<(Range<u64>, Option<&Draw>)> {
+        let (mut effects, mut endings) =
+            (self.effects.rules().iter().peekable(), self.endings.rules().iter().peekable());
+        let (mut zones, mut cell) = (Vec::new(), 0);
+        while cell < self.cells() {
+            if let Some(ending) = endings.next_if(|ending| ending.first <= cell) {
+                cell = ending.last + 1;
+                continue;
+            }
+            while effects.next_if(|effect| effect.last < cell).is_some() {}
+            let (end, effect) = match effects.peek() {
+                Some(rule) if rule.first <= cell => (rule.last + 1, Some(&rule.value)),
+                next => (next.map_or(self.cells(), |rule| rule.first), None),
+            };
+            let end = endings.peek().map_or(end, |ending| end.min(ending.first));
+            zones.push((cell..end, effect));
+            cell = end;
         }
-        let mut special: Vec<_> = covered(&self.effects).chain(covered(&self.endings)).collect();
-        special.sort();
-        special.push((self.cells(), self.cells()));
-        let mut free = 0;
-        special.into_iter().filter_map(move |(first, end)| {
-            let gap = free..first;
-            free = free.max(end);
-            (!gap.is_empty()).then_some(gap)
-        })
+        zones
     }
 }

@@ -108,6 +108,15 @@ impl Components {
         }
     }
 
+    /// The states in increasing order, and the index in that list of each of the chain's `states`.
+    pub fn numbered(&self, states: usize) -> (Vec<usize>, Vec<Option<u32>>) {
+        let mut indices = vec![None; states];
+        self.for_each_state(|state| indices[state] = Some(0));
+        let listed: Vec<usize> = (0..states).filter(|&state| indices[state].is_some()).collect();
+        (0..).zip(&listed).for_each(|(index, &state)| indices[state] = Some(index));
+        (listed, indices)
+    }
+
     /// The number of states.
     pub fn len(&self) -> usize {
         self.spans.iter().map(|(Span::Run(range) | Span::Cycle(range))| range.len()).sum()

@@ -3,6 +3,8 @@
 mod decimal;
 mod double_double;
 mod exact;
+mod long;
+mod modular;
 mod quantity;
 mod scalar;
 mod wide;
@@ -10,6 +12,8 @@ mod wide;
 pub(crate) use double_double::DoubleDouble;
 pub use exact::Exact;
 pub(crate) use exact::Rational;
+pub(crate) use long::Long;
+pub(crate) use modular::Modular;
 pub use quantity::Quantity;
 pub(crate) use quantity::Slack;
 pub(crate) use scalar::{Dense, Real, Scalar, check_range, sum_depth, sum_pairwise};

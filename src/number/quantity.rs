@@ -51,11 +51,17 @@ pub struct Quantity {
     value: Precise,
     bounds: Option<(Precise, Precise)>,
     exact: Option<Box<Rational>>,
+    /// Half the width of a 95% confidence interval, for an estimate from a sample.
+    margin: Option<f64>,
 }
 
 impl Quantity {
     pub(crate) fn unproven(value: Precise) -> Self {
-        Self { value, bounds: None, exact: None }
+        Self { value, bounds: None, exact: None, margin: None }
+    }
+
+    pub(crate) fn estimate(value: f64, margin: f64) -> Self {
+        Self { margin: Some(margin), ..Self::unproven(Precise::from_f64(value)) }
     }
 
     pub(crate) fn infinite() -> Self {
@@ -81,7 +87,7 @@ impl Quantity {
     }
 
     pub(crate) fn between(lower: Precise, value: Precise, upper: Precise) -> Self {
-        Self { value, bounds: Some((lower, upper)), exact: None }
+        Self { bounds: Some((lower, upper)), ..Self::unproven(value) }
     }
 
     pub(crate) fn from_rational(exact: Rational) -> Self {
@@ -151,6 +157,18 @@ impl Quantity {
         self.bounds.map(|(_, upper)| to_double(upper, Rounding::Up))
     }
 
+    /// Half the width of the 95% confidence interval, if this is an estimate from a sample.
+    pub fn margin(&self) -> Option<f64> {
+        self.margin
+    }
+
+    /// For an estimate, whether `truth` is over three margins away, which is about six standard errors.
+    pub(crate) fn is_far_from(&self, truth: &Self) -> Option<bool> {
+        self.margin.map(|margin| {
+            (self.value() - truth.value()).abs() > 3.0 * margin + 1e-9 * truth.value().abs()
+        })
+    }
+
     /// The true value, from the exact method.
     pub fn exact(&self) -> Option<Exact> {
         self.rational().cloned().map(Exact::from_rational)
@@ -189,7 +207,12 @@ impl Quantity {
     pub fn percent(&self) -> Self {
         let hundred = Precise::from_count(100);
         let bounds = self.bounds.map(|(lower, upper)| (lower * hundred, upper * hundred));
-        Self { value: self.value * hundred, bounds, exact: None }
+        Self {
+            value: self.value * hundred,
+            bounds,
+            exact: None,
+            margin: self.margin.map(|margin| 100.0 * margin),
+        }
     }
 
     /// The most significant digits, up to `wanted`, whose last is off by less than one unit.
@@ -219,6 +242,16 @@ impl fmt::Display for Quantity {
             let (lower, upper) =
                 (Decimal::new(lower, 2, Rounding::Down), Decimal::new(upper, 2, Rounding::Up));
             return write!(f, "between {lower} and {upper}");
+        }
+        if let Some(margin) = self.margin.filter(|&margin| margin > 0.0) {
+            // The margin to two digits, and the value to the same place.
+            let digits = (self.value().abs().log10().floor() - margin.log10().floor() + 2.0)
+                .clamp(1.0, 15.0);
+            let (value, margin) = (
+                Decimal::new(self.value, digits as u32, Rounding::Nearest),
+                Decimal::new(Precise::from_f64(margin), 2, Rounding::Up),
+            );
+            return write!(f, "{value} \u{b1} {margin}");
         }
         let digits = self.proven_digits(f.precision().unwrap_or(15).min(17) as u32);
         write!(f, "{:.*}", digits as usize, Decimal::new(self.value, digits, Rounding::Nearest))
@@ -259,6 +292,9 @@ impl Serialize for Quantity {
         }
         if let Some(exact) = &self.exact {
             map.serialize_entry("exact", &exact.to_string())?;
+        }
+        if let Some(margin) = self.margin {
+            map.serialize_entry("margin", &margin)?;
         }
         map.end()
     }

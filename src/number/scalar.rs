@@ -68,6 +68,16 @@ pub(crate) trait Real: Scalar + PartialOrd {
     fn minus(&self, other: &Self) -> Self;
     fn to_precise(&self) -> Precise;
 
+    /// The nearest double, which may be 0 or infinite.
+    fn to_double(&self) -> f64 {
+        self.to_precise().to_f64()
+    }
+
+    /// A finite double.
+    fn from_double(value: f64) -> Self {
+        Exact::try_from(value).map_or_else(|_| Self::zero(), |value| Self::from_exact(&value))
+    }
+
     /// The largest of non-negative `values`.
     fn largest(values: &[Self]) -> Self {
         let zero = Self::zero();
@@ -198,6 +208,16 @@ impl Real for f64 {
 
     fn to_precise(&self) -> Precise {
         Precise::from_f64(*self)
+    }
+
+    #[inline(always)]
+    fn to_double(&self) -> f64 {
+        *self
+    }
+
+    #[inline(always)]
+    fn from_double(value: f64) -> Self {
+        value
     }
 
     fn largest(values: &[f64]) -> f64 {

@@ -3,14 +3,17 @@
 //! For a board they use neither the compiled matrix nor the compiler's move logic, and they share
 //! no algorithm with the solvers, so a mistake in either shows as a disagreement.
 
+mod atlas;
 mod game;
 mod propagation;
 mod recurrence;
 mod rules;
+mod simulation;
 
 pub(crate) use game::{ChainGame, Game};
 pub(crate) use propagation::first_turns;
 pub(crate) use rules::BoardGame;
+pub(crate) use simulation::{Play, Sample, simulate};
 
 use crate::budget::Budget;
 use crate::error::Result;

@@ -1,6 +1,7 @@
 //! Answers as text for people.
 
 mod benchmark;
+mod comparison;
 mod distribution;
 mod page;
 mod plot;
@@ -11,6 +12,7 @@ mod sweep;
 mod table;
 
 pub use benchmark::*;
+pub use comparison::comparison_text;
 pub use distribution::*;
 pub use page::*;
 pub use solution::{check_text, solution_text};

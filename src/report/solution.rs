@@ -3,6 +3,7 @@
 use super::table::{aligned, printable};
 use crate::analysis::{Check, Method, Model, Solution};
 use crate::number::Quantity;
+use crate::solver::Effort;
 
 /// Text lists at most this many endings; JSON has them all.
 const MOST_ENDINGS: usize = 20;
@@ -98,10 +99,18 @@ fn method(solution: &Solution) -> String {
         counted(solution.states as u64, "state"),
         counted(solution.transitions as u64, "transition")
     );
-    match solution.method {
-        Method::Dp => format!("{} ({size}); no error bounds", solution.method),
-        method => format!("{method} ({size})"),
-    }
+    let Effort { eliminated, iterated, iterations, .. } = solution.effort;
+    let remark = match solution.method {
+        Method::Simulate => format!("; {}, 95% confidence", counted(iterations as u64, "game")),
+        Method::Transfer => " after contraction".to_owned(),
+        Method::Iterative if eliminated > 0 => {
+            format!("; {} iterated, {eliminated} eliminated", counted(iterated as u64, "cycle"))
+        }
+        Method::Iterative => format!("; {}", counted(iterations as u64, "sweep")),
+        method if !method.proves_bounds() => "; no error bounds".to_owned(),
+        _ => String::new(),
+    };
+    format!("{} ({size}{remark})", solution.method)
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {

@@ -9,16 +9,22 @@
 //!
 //! The left side is a sum of weights and never `1 - p`, so nothing here needs to subtract.
 
+pub(crate) mod auto;
 mod blocks;
 pub(crate) mod direct;
+mod exact;
+pub(crate) mod iterative;
 pub(crate) mod squaring;
 mod substitution;
 mod system;
 mod tearing;
+mod textbook;
 mod turns;
 
 pub(crate) use blocks::BlockSolver;
+pub(crate) use exact::Lifting;
 use system::System;
+pub(crate) use textbook::{Textbook, TextbookSolver};
 pub(crate) use turns::TurnWalk;
 
 use crate::error::Result;
@@ -59,7 +65,7 @@ pub struct Effort {
     pub iterated: usize,
     /// Entries stored in factors.
     pub fill: usize,
-    /// Iterations, over all solves.
+    /// Iterations or sweeps, over all solves; or the games that were simulated.
     pub iterations: usize,
 }
 

@@ -61,6 +61,31 @@ impl<S: Scalar> System<S> {
         self.columns[span.clone()].iter().map(|&column| column as usize).zip(&self.weights[span])
     }
 
+    /// Whether a breadth-first search meets a level so wide that elimination would likely end in
+    /// a dense block of many thousands of states. Meshes and boards have no such level.
+    pub fn is_expanding(&self) -> bool {
+        let widest = (self.len() / 16).max(4000);
+        if self.len() < 2 * widest {
+            return false;
+        }
+        let mut seen = vec![false; self.len()];
+        let (mut level, mut next) = (vec![0], Vec::new());
+        while !level.is_empty() {
+            for state in level.drain(..) {
+                next.extend(
+                    self.successors(state as usize)
+                        .iter()
+                        .filter(|&&target| !std::mem::replace(&mut seen[target as usize], true)),
+                );
+                if next.len() > widest {
+                    return true;
+                }
+            }
+            std::mem::swap(&mut level, &mut next);
+        }
+        false
+    }
+
     /// The same weights by column. The exits stay with their states.
     pub fn transposed(&self) -> Self {
         let mut starts = pages::filled(0, self.len() + 2);

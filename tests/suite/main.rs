@@ -3,10 +3,13 @@
 mod bad_boards;
 mod benchmarks;
 mod boards;
+mod bounds;
 mod chains;
 mod command_line;
 mod designer;
 mod judges;
 mod large_boards;
+mod methods;
 mod random_boards;
 mod support;
+mod transfer;

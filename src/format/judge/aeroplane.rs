@@ -3,12 +3,16 @@
 use std::io::Read;
 
 use super::{Tokens, Verdict};
-use crate::analysis::{Options, mean_turns};
+use crate::analysis::{MeanTurns, Options};
 use crate::board::{Action, Board, CellMap, Draw, Rule};
 use crate::error::{Error, Result};
 
 /// `None` after the last case.
-pub(super) fn answer(tokens: &mut Tokens<impl Read>, options: &Options) -> Result<Option<Verdict>> {
+pub(super) fn answer(
+    tokens: &mut Tokens<impl Read>,
+    means: &mut MeanTurns,
+    options: &Options,
+) -> Result<Option<Verdict>> {
     if !tokens.has_more()? {
         return Ok(None);
     }
@@ -43,6 +47,6 @@ pub(super) fn answer(tokens: &mut Tokens<impl Read>, options: &Options) -> Resul
     })?;
     let board =
         Board { effects, chain_effects: true, ..Board::line(goal, Draw::Uniform { sides: 6 }) };
-    let (ruling, check) = mean_turns(&board.into(), options)?;
+    let (ruling, check) = means.of(board, options)?;
     Ok(Some(Verdict { line: ruling.decimals(), check }))
 }

@@ -21,7 +21,7 @@ use std::io::Read;
 
 use tokens::Tokens;
 
-use crate::analysis::{Check, Options};
+use crate::analysis::{Check, MeanTurns, Options};
 use crate::error::Result;
 
 /// A contest problem.
@@ -50,6 +50,7 @@ pub struct Judge<'a, R> {
     problem: Problem,
     tokens: Tokens<R>,
     options: &'a Options,
+    means: MeanTurns,
     answered: u64,
     /// The number of cases, for a problem whose input begins with it.
     announced: Option<u64>,
@@ -63,6 +64,7 @@ impl<'a, R: Read> Judge<'a, R> {
             problem,
             tokens: Tokens::new(input),
             options,
+            means: MeanTurns::default(),
             answered: 0,
             announced: None,
             is_over: false,
@@ -82,7 +84,9 @@ impl<'a, R: Read> Judge<'a, R> {
         self.answered += 1;
         let verdict = match self.problem {
             Problem::Bet => bet::answer(&mut self.tokens, self.options).map(Some),
-            Problem::Aeroplane => aeroplane::answer(&mut self.tokens, self.options),
+            Problem::Aeroplane => {
+                aeroplane::answer(&mut self.tokens, &mut self.means, self.options)
+            }
         };
         verdict.map_err(|error| error.while_in(format_args!("case {}", self.answered)))
     }

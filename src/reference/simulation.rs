@@ -1,0 +1,114 @@
+//! Playing the game many times with random dice.
+//!
+//! Each batch of games has its own seed and the number of games follows from a pilot run, never
+//! from the clock, so a seed gives the same sample on any number of threads.
+
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
+
+use super::atlas::Atlas;
+use super::game::{Game, Target};
+use crate::budget::Budget;
+use crate::error::{Error, ErrorKind, Result};
+
+const BATCHES: u64 = 64;
+const MOST_GAMES: u64 = 1_000_000;
+const PILOT_GAMES: u64 = 16;
+/// The moves that the whole sample should take, and that one game may take.
+const MOVES: u64 = 100_000_000;
+const MOST_MOVES_IN_A_GAME: u64 = 30_000_000;
+const MOST_SURVEY_WORK: u64 = 1_000_000_000;
+
+/// How one game went.
+#[derive(Clone, Copy)]
+pub(crate) struct Play {
+    pub turns: f64,
+    /// `None` if the token reached a node from which no ending can be reached.
+    pub ending: Option<usize>,
+}
+
+pub(crate) struct Sample {
+    pub plays: Vec<Play>,
+    /// Whether a game can get stuck, whether or not one did.
+    pub may_stick: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Choice {
+    /// The chance of this move and all before it.
+    cumulative: f64,
+    turns: f64,
+    to: Target,
+}
+
+struct Table<'a> {
+    opening: Choice,
+    /// By node; empty where the token is stuck.
+    choices: Vec<Box<[Choice]>>,
+    budget: &'a Budget,
+}
+
+impl Table<'_> {
+    /// Plays one game, and adds its moves to `moves`.
+    fn play(&self, random: &mut Xoshiro256PlusPlus, moves: &mut u64) -> Result<Play> {
+        let (mut choice, mut turns) = (self.opening, 0.0);
+        for _ in 0..MOST_MOVES_IN_A_GAME {
+            turns += choice.turns;
+            let choices = match choice.to {
+                Target::Ending(ending) => return Ok(Play { turns, ending: Some(ending) }),
+                Target::Node(index) => &self.choices[index as usize],
+            };
+            let Some((_, earlier)) = choices.split_last() else {
+                return Ok(Play { turns, ending: None });
+            };
+            let draw: f64 = random.random();
+            choice = choices[earlier.partition_point(|choice| choice.cumulative <= draw)];
+            *moves += 1;
+            if moves.is_multiple_of(1 << 16) {
+                self.budget.check_time()?;
+            }
+        }
+        // Dropping a long game would bias the mean.
+        Err(Error::new(
+            ErrorKind::Convergence,
+            format!(
+                "a simulated game was not over after {MOST_MOVES_IN_A_GAME} moves; try --method direct"
+            ),
+        ))
+    }
+}
+
+pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sample> {
+    let mut atlas = Atlas::new(game, budget);
+    if !atlas.survey(MOST_SURVEY_WORK)? {
+        return Err(Error::limit("the game has too many positions to simulate; try --method auto"));
+    }
+    let mut choices = Vec::with_capacity(atlas.len());
+    for index in 0..atlas.len() {
+        let mut cumulative = 0.0;
+        let moves = if atlas.is_doomed(index) { &[] } else { atlas.moves(index)? };
+        choices.push(Box::from_iter(moves.iter().map(|step| {
+            cumulative += step.chance.to_f64();
+            Choice { cumulative, turns: step.turns as f64, to: step.to }
+        })));
+    }
+    let may_stick = choices.iter().any(|choices: &Box<[Choice]>| choices.is_empty());
+    let opening =
+        Choice { cumulative: 1.0, turns: atlas.opening.turns as f64, to: atlas.opening.to };
+    let table = Table { opening, choices, budget };
+
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+    let mut moves = 1;
+    (0..PILOT_GAMES).try_for_each(|_| table.play(&mut random, &mut moves).map(drop))?;
+    let games_per_batch = (MOVES * PILOT_GAMES / moves / BATCHES).clamp(2, MOST_GAMES / BATCHES);
+    let streams: Vec<_> = (0..BATCHES).map(|_| Xoshiro256PlusPlus::from_rng(&mut random)).collect();
+    let batch = |mut random| {
+        let mut moves = 0;
+        (0..games_per_batch)
+            .map(|_| table.play(&mut random, &mut moves))
+            .collect::<Result<Vec<_>>>()
+    };
+    let batches: Vec<_> = streams.into_par_iter().map(batch).collect::<Result<_>>()?;
+    Ok(Sample { plays: batches.concat(), may_stick })
+}

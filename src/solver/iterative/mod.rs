@@ -1,0 +1,175 @@
+//! Method `iterative`: Krylov iteration for each cyclic component, stopped by a proven bound.
+//!
+//! Rounds of BiCGSTAB, preconditioned by Gauss-Seidel, alternate with the residual certificate.
+//! Later rounds divide each unknown by its estimate, so that small entries converge like large ones.
+
+mod certificate;
+mod krylov;
+mod operator;
+
+use std::cell::{Cell, OnceCell};
+
+use operator::Operator;
+
+use super::{BlockSolver, Effort, Kernel, System};
+use crate::budget::Budget;
+use crate::chain::{Components, Weighted};
+use crate::error::{Error, ErrorKind, Result};
+use crate::number::{Real, Slack, check_range};
+use crate::pages;
+
+const MOST_ROUNDS: usize = 12;
+/// The vectors that a solve holds at once.
+const VECTORS: usize = 12;
+
+/// How hard to try, in terms of the relative width of an answer's bounds.
+#[derive(Clone, Copy)]
+pub(crate) struct Goal {
+    /// Iteration stops once this is proven; zero means as far as rounding allows.
+    pub aim: f64,
+    /// Anything wider is a failure.
+    pub tolerance: f64,
+}
+
+impl Goal {
+    /// The goal for one solve with a component that holds `share` of the cyclic states. An answer
+    /// takes up to three solves, and its bounds reach to both sides.
+    pub(super) fn for_component(self, share: f64) -> Self {
+        Self { aim: self.aim * share / 8.0, tolerance: self.tolerance / 2.0 }
+    }
+}
+
+/// Prepares to iterate on every cyclic component of the `live` states.
+pub(crate) fn prepare<'a, S: Real>(
+    rows: &'a Weighted<'a, S>,
+    live: &'a Components,
+    goal: Goal,
+    budget: &Budget,
+) -> Result<BlockSolver<'a, S>> {
+    BlockSolver::new(rows, live, false, budget, &|system, budget| {
+        let goal = goal.for_component(system.len() as f64 / live.cyclic_len() as f64);
+        Ok(Box::new(Iteration::new(system, goal, budget)?))
+    })
+}
+
+/// The component as `x = c + P x`, with `P` in doubles whatever the arithmetic outside.
+pub(super) struct Iteration<S> {
+    /// The inverse of each row's weight of leaving its state.
+    inverse_pivots: Vec<S>,
+    forward: Operator,
+    transposed: OnceCell<Operator>,
+    goal: Goal,
+    budget: Budget,
+    sweeps: Cell<usize>,
+}
+
+impl<S: Real> Iteration<S> {
+    pub fn new(system: System<S>, goal: Goal, budget: &Budget) -> Result<Self> {
+        let bytes = 3.0 * System::<f64>::bytes(system.len(), system.entries())
+            + (VECTORS * 8 * system.len()) as f64;
+        if !budget.affords(bytes) {
+            budget.require(
+                bytes,
+                &format!("iterating on a cycle of {} states", system.len()),
+                "raise --max-memory",
+            )?;
+        }
+        let (forward, inverse_pivots) = Operator::normalized(system);
+        Ok(Self {
+            inverse_pivots,
+            forward,
+            transposed: OnceCell::new(),
+            goal,
+            budget: *budget,
+            sweeps: Cell::new(0),
+        })
+    }
+
+    /// Replaces `c` by the solution of `x = c + P x`, which is found for `c` scaled to at most 1.
+    fn iterate(&self, operator: &Operator, c: &mut [S]) -> Result<Slack> {
+        check_range(c)?;
+        let scale = S::largest(c);
+        if scale.is_zero() {
+            return Ok(Slack::NONE);
+        }
+        let inverse = scale.inverse();
+        let scaled = pages::collected(
+            c.iter().map(|entry| operator::flushed(entry.times(&inverse).to_double())),
+        );
+        let (x, slack) = self.converge(operator, &scaled)?;
+        c.iter_mut().zip(x).for_each(|(entry, value)| *entry = S::from_double(value).times(&scale));
+        check_range(c)?;
+        Ok(slack + Slack::roundings::<f64>(operator.longest_row + 8))
+    }
+
+    fn converge(&self, operator: &Operator, c: &[f64]) -> Result<(Vec<f64>, Slack)> {
+        let most_sweeps = (2_000_000_000 / operator.entries()).clamp(2_000, 20_000);
+        let mut allowance = krylov::Allowance { sweeps: most_sweeps, budget: &self.budget };
+        let mut x = pages::filled(0.0, c.len());
+        let (mut best, mut stalls, mut reduction) =
+            ((Vec::new(), f64::INFINITY), 0, self.goal.aim / 4.0);
+        for round in 0..MOST_ROUNDS {
+            if round == 0 {
+                krylov::improve(operator, c, &mut x, reduction, &mut allowance)?;
+            } else {
+                x = krylov::solve_relative(operator, c, &x, reduction, &mut allowance)?;
+            }
+            // A sweep makes the estimate positive, and evens out its residual.
+            x.iter_mut()
+                .for_each(|value| *value = if value.is_finite() { value.abs() } else { 0.0 });
+            operator.sweep(&mut x, |state, onward| c[state] + onward);
+            let error =
+                certificate::relative_error(operator, c, &x, self.goal.aim, &mut allowance)?;
+            stalls = if error.is_finite() && error > best.1 / 2.0 { stalls + 1 } else { 0 };
+            let is_done = error <= self.goal.aim || stalls == 2 || allowance.sweeps == 0;
+            if error < best.1 {
+                best = (if is_done { std::mem::take(&mut x) } else { x.clone() }, error);
+            }
+            if is_done {
+                break;
+            }
+            reduction *= (self.goal.aim / error).max(1e-3) / 2.0;
+        }
+        let sweeps = most_sweeps - allowance.sweeps;
+        self.sweeps.set(self.sweeps.get() + sweeps);
+        let (x, error) = best;
+        if error > self.goal.tolerance {
+            let proven = if error < 1.0 {
+                format!("only a relative {error:.1e}")
+            } else {
+                "no bound".to_owned()
+            };
+            let cause = format!(
+                "after {sweeps} sweeps of a cycle of {} states, iteration has proven {proven}; try --method direct",
+                c.len()
+            );
+            return Err(Error::new(ErrorKind::Convergence, cause));
+        }
+        Ok((x, Slack(-(-error).ln_1p() * 1.001)))
+    }
+
+    fn divide_by_pivots(&self, values: &mut [S]) {
+        values
+            .iter_mut()
+            .zip(&self.inverse_pivots)
+            .for_each(|(value, inverse)| *value = value.times(inverse));
+    }
+}
+
+impl<S: Real> Kernel<S> for Iteration<S> {
+    fn solve(&self, b: &mut [S]) -> Result<Slack> {
+        self.divide_by_pivots(b);
+        self.iterate(&self.forward, b)
+    }
+
+    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
+        let slack = self.iterate(self.transposed.get_or_init(|| self.forward.transposed()), b)?;
+        self.divide_by_pivots(b);
+        check_range(b)?;
+        Ok(slack)
+    }
+
+    fn effort(&self) -> Effort {
+        Effort { iterated: 1, iterations: self.sweeps.get(), ..Effort::default() }
+    }
+}

@@ -1,0 +1,191 @@
+//! One set of known answers under every method, and the comparison of methods.
+
+use std::time::Duration;
+
+use firstpass::{ErrorKind, Family, Method, Quantity, Status, compare, solve};
+use serde_json::Value;
+
+use crate::support::{assert_close, assert_encloses, board, by, example, read, run};
+
+/// The example boards with their answers, but for the one that only some methods can solve.
+fn ordinary_cases() -> Vec<(String, Value)> {
+    let cases: Value = serde_json::from_str(&read("tests/data/boards.json")).unwrap();
+    let cases = cases
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(file, answers)| (file.replace(".toml", ""), answers.clone()));
+    cases.filter(|(name, _)| name != "back-to-start").collect()
+}
+
+#[track_caller]
+fn assert_right(method: Method, answer: &Quantity, expected: &Value) {
+    let Some(expected) = expected["value"].as_f64() else { return assert!(answer.is_infinite()) };
+    match answer.margin() {
+        Some(margin) => assert!(
+            (answer.value() - expected).abs() <= 2.0 * margin,
+            "{answer} is far from {expected}"
+        ),
+        None if method.proves_bounds() => assert_encloses(answer, expected),
+        None => {
+            assert_close(answer.value(), expected, if method == Method::Dp { 1e-12 } else { 1e-4 })
+        }
+    }
+}
+
+#[test]
+fn every_method_solves_the_ordinary_boards() {
+    for (name, expected) in ordinary_cases() {
+        for &method in Method::ALL {
+            let mut options = by(method);
+            options.within = expected["within"]["turns"].as_u64();
+            let solution = solve(&example(&name), &options)
+                .unwrap_or_else(|error| panic!("{name}, {method}: {error}"));
+            assert_right(method, &solution.expected_turns, &expected["expected_turns"]);
+            assert_right(method, &solution.finish_probability, &expected["finish_probability"]);
+            assert_right(method, &solution.never_probability, &expected["never_probability"]);
+            assert_right(
+                method,
+                &solution.within.unwrap().probability,
+                &expected["within"]["probability"],
+            );
+            for (ending, chance) in &solution.endings {
+                assert_right(method, chance, &expected["endings"][ending]);
+            }
+            assert_eq!(
+                solution.expected_turns_if_finished.is_some(),
+                expected.get("expected_turns_if_finished").is_some()
+            );
+            if let Some(turns) = &solution.expected_turns_if_finished {
+                assert_right(method, turns, &expected["expected_turns_if_finished"]);
+            }
+            let spread = expected["std_dev"]["value"].as_f64().unwrap_or(f64::INFINITY);
+            assert_close(
+                solution.std_dev.value(),
+                spread,
+                if method.proves_bounds() { 1e-6 } else { 1e-2 },
+            );
+        }
+    }
+}
+
+/// Checks that each quantity with a fraction in `expected` has it in `exact`, and narrow bounds in `direct`.
+fn assert_fractions(expected: &Value, exact: &Value, direct: &Value) {
+    if let Some(fraction) = expected.get("exact") {
+        assert_eq!(&exact["exact"], fraction);
+        let bound = |side: &str| direct[side].as_f64().unwrap();
+        assert!(bound("upper") - bound("lower") <= 1e-10 * bound("value"), "{direct}");
+    }
+    for (key, inner) in expected.as_object().into_iter().flatten() {
+        assert_fractions(inner, &exact[key], &direct[key]);
+    }
+}
+
+#[test]
+fn the_examples_have_their_fractions_and_narrow_bounds() {
+    let cases: Value = serde_json::from_str(&read("tests/data/boards.json")).unwrap();
+    for (file, expected) in cases.as_object().unwrap() {
+        let file = format!("examples/{file}");
+        let json = |method| run(&["solve", &file, "--json", "--method", method], "").json();
+        assert_fractions(expected, &json("exact"), &json("direct"));
+    }
+}
+
+#[test]
+fn a_weight_that_is_the_lifting_prime_is_still_exact() {
+    const PRIME: u64 = 4_436_989_295_192_880_641;
+    for (die, mean) in [
+        (format!("{{ '+1' = {PRIME}, stay = 1 }}"), format!("{}/{PRIME}", PRIME + 1)),
+        (format!("{{ '+1' = '1/{PRIME}', stay = 1 }}"), (PRIME + 1).to_string()),
+    ] {
+        let solution =
+            solve(&board(&format!("goal = 1\ndie = {die}")), &by(Method::Exact)).unwrap();
+        assert_eq!(solution.expected_turns.exact().unwrap().to_string(), mean);
+    }
+}
+
+#[test]
+fn fractions_that_would_be_too_long_are_refused_but_short_ones_are_found() {
+    let error = solve(&board("goal = 200000"), &by(Method::Exact)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit);
+    let ruin = board("goal = 50000\nstart = 7\ndie = [-1, 1]\n[endings]\n0 = 'ruin'");
+    let solution = solve(&ruin, &by(Method::Exact)).unwrap();
+    assert_eq!(solution.expected_turns.exact().unwrap().to_string(), (7 * 49_993).to_string());
+    assert_eq!(solution.ending("goal").unwrap().exact().unwrap().to_string(), "7/50000");
+}
+
+/// The mean exit time of a simple walk from the middle of an `n` by `n` interior, by its sine series.
+fn exit_time_of_square(n: usize) -> f64 {
+    let angle = |k: usize| k as f64 * std::f64::consts::PI / (n + 1) as f64;
+    let middle = n.div_ceil(2) as f64;
+    let share =
+        |k: usize| 2.0 / (n + 1) as f64 / (angle(k) / 2.0).tan() * (angle(k) * middle).sin();
+    let odd = || (1..=n).step_by(2);
+    let gap = |k: usize| (angle(k) / 2.0).sin().powi(2);
+    odd().flat_map(|a| odd().map(move |b| share(a) * share(b) / (gap(a) + gap(b)))).sum()
+}
+
+#[test]
+fn a_mesh_by_elimination_and_by_iteration() {
+    let grid = Family::Grid.model(151 * 151, 1, &Default::default()).unwrap();
+    for (method, tolerance) in [(Method::Direct, 1e-11), (Method::Iterative, 1e-6)] {
+        let solution = solve(&grid, &by(method)).unwrap();
+        assert_close(solution.expected_turns.value(), exit_time_of_square(151), tolerance);
+    }
+}
+
+#[test]
+fn auto_iterates_on_an_expander() {
+    let expander = Family::Expander.model(30_000, 1, &Default::default()).unwrap();
+    let solution = solve(&expander, &by(Method::Auto)).unwrap();
+    assert_eq!((solution.method, solution.effort.fill), (Method::Iterative, 0));
+    assert!(solution.expected_turns.relative_width().unwrap() < 1e-6);
+    // With a mean exit chance of 0.001 and fast mixing, the length is nearly geometric.
+    assert_close(solution.expected_turns.value(), 1000.0, 0.02);
+    assert_close(solution.std_dev.value(), 1000.0, 0.02);
+}
+
+#[test]
+fn iteration_that_proves_too_little_is_an_error() {
+    run(&["solve", "examples/back-to-start.toml", "--method", "iterative"], "")
+        .assert_fails(3, &["--method direct"]);
+    run(
+        &["solve", "examples/hi-ho-cherry-o.toml", "--method", "iterative", "--tolerance", "1e-20"],
+        "",
+    )
+    .assert_fails(3, &["proven only"]);
+}
+
+#[test]
+fn a_seed_gives_the_same_simulation_on_any_threads() {
+    let mean = |seed, threads| {
+        run(
+            &[
+                "solve",
+                "examples/aeroplane.toml",
+                "--method",
+                "simulate",
+                "--seed",
+                seed,
+                "--threads",
+                threads,
+            ],
+            "",
+        )
+        .stdout
+    };
+    assert_eq!(mean("7", "1"), mean("7", "3"));
+    assert_ne!(mean("7", "1"), mean("8", "1"));
+}
+
+#[test]
+fn compare_names_the_methods_that_cannot_solve_a_very_long_game() {
+    let comparison =
+        compare(&example("back-to-start"), &by(Method::Auto), Duration::from_secs(1)).unwrap();
+    assert_eq!(comparison.reference, Method::Exact);
+    for trial in &comparison.methods {
+        let is_right = matches!(trial.method, Method::Direct | Method::Transfer | Method::Exact);
+        assert_eq!(trial.status == Status::Ok, is_right, "{trial:?}");
+        assert_eq!(trial.reason.is_none(), is_right);
+    }
+}

@@ -1,0 +1,124 @@
+//! Boards too long to store, against closed forms; and shorter ones against the direct method.
+
+use firstpass::{Method, Quantity, solve};
+use proptest::prelude::*;
+
+use crate::random_boards::{board_text, playable};
+use crate::support::{assert_close, assert_encloses, board, by, run, seeded, solved};
+
+#[track_caller]
+fn assert_narrow(quantity: &Quantity, expected: f64) {
+    assert_encloses(quantity, expected);
+    assert!(quantity.relative_width().unwrap() < 1e-12);
+}
+
+#[test]
+fn a_plain_board_of_the_largest_size() {
+    let solution = solved("goal = 1e18");
+    assert_eq!(solution.method, Method::Transfer);
+    assert_narrow(&solution.expected_turns, 2e18 / 7.0);
+    assert_close(solution.std_dev.value(), (1e18 * (35.0 / 12.0) / 3.5_f64.powi(3)).sqrt(), 1e-9);
+}
+
+#[test]
+fn gamblers_ruin_on_a_trillion_cells() {
+    let (n, k) = (1e12, 3e11);
+    let ruin = |die: &str| {
+        solved(&format!("goal = 1e12\nstart = 3e11\ndie = {die}\n[endings]\n0 = 'ruin'"))
+    };
+    let fair = ruin("[-1, 1]");
+    assert_narrow(&fair.expected_turns, k * (n - k));
+    assert_narrow(fair.ending("goal").unwrap(), 0.3);
+    assert_close(
+        fair.std_dev.value().powi(2),
+        k * (n - k) * (k * k + (n - k) * (n - k)) / 3.0,
+        1e-9,
+    );
+    // With odds of ten to one against, the goal has the chance 10^(k - n), and ruin takes 11 k / 9 turns.
+    let unfair = ruin("{ '-1' = 10, '+1' = 1 }");
+    assert_eq!(format!("{:.12}", unfair.ending("goal").unwrap()), "1e-700000000000");
+    assert_narrow(&unfair.expected_turns, 11.0 * k / 9.0);
+}
+
+#[test]
+fn riders_and_ranges_are_contracted() {
+    // Each roll moves 7/2 on average, and costs the mean turns given here.
+    for (rules, turns_per_roll) in [
+        ("die = [1, 2, 3, 4, 5, '+6, again']", 5.0 / 6.0),
+        ("die = ['+1, skip 3', 2, 3, 4, 5, 6]", 1.5),
+        ("[cells]\n1-999999999999999999 = ['skip', 'stay']", 1.5),
+    ] {
+        assert_narrow(
+            &solved(&format!("goal = 1e18\n{rules}")).expected_turns,
+            turns_per_roll * 2e18 / 7.0,
+        );
+    }
+}
+
+#[test]
+fn a_snake_over_a_huge_board() {
+    // The token lands on the snake with chance 2/7, so it fails 2/5 times on average.
+    let solution = solved("goal = 1e18\n[jumps]\n500000000000000000 = 0");
+    assert_narrow(&solution.expected_turns, (0.4 * 5e17 + 1e18) * 2.0 / 7.0);
+}
+
+#[test]
+fn a_huge_board_that_cannot_be_contracted_is_refused() {
+    for text in ["goal = 1e18\ndie = [1, 2, 'goto 0']", "goal = 1e18\ndie = 'd1000'"] {
+        run(&["solve", "-"], text).assert_fails(3, &["would need"]);
+    }
+    run(
+        &["solve", "-"],
+        "goal = 1e18\nchain = true\n[jumps]\n5000000000 = 7000000000\n7000000000 = 5000000000",
+    )
+    .assert_fails(2, &["line 4", "for ever"]);
+}
+
+#[test]
+fn the_judge_rounds_huge_boards() {
+    let judged = run(&["judge", "aeroplane"], "1000000000 0\n1000000000000000000 0\n");
+    assert_eq!(judged.stdout, "285714286.1905\n285714285714285714.7619\n");
+}
+
+fn assert_overlap(a: &Quantity, b: &Quantity) {
+    assert!(
+        a.relative_error(b)
+            <= a.relative_width().unwrap_or(0.0) + b.relative_width().unwrap_or(0.0),
+        "{a:?} and {b:?}"
+    );
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn transfer_and_direct_agree(text in board_text(100..3000, 6), range in prop::sample::select(&["", "'skip'", "['-2', 'again', '+1']"][..])) {
+        // A range of effects replaces the single ones in some cases.
+        let lines = text.lines().map(|line| if line.starts_with("cells") && !range.is_empty() { format!("cells = {{ 9-98 = {range} }}") } else { line.to_owned() });
+        let Some(board) = playable(&lines.collect::<Vec<_>>().join("\n")) else { return Ok(()) };
+        let [transfer, direct] = [Method::Transfer, Method::Direct].map(|method| solve(&board.clone().into(), &by(method)).unwrap());
+        assert_overlap(&transfer.expected_turns, &direct.expected_turns);
+        assert_overlap(&transfer.never_probability, &direct.never_probability);
+        transfer.endings.iter().zip(&direct.endings).for_each(|(a, b)| assert_overlap(&a.1, &b.1));
+        transfer.expected_turns_if_finished.iter().zip(&direct.expected_turns_if_finished).for_each(|(a, b)| assert_overlap(a, b));
+        prop_assert!(transfer.std_dev.relative_error(&direct.std_dev) < 1e-8, "{} and {}", transfer.std_dev, direct.std_dev);
+    }
+
+    #[test]
+    fn the_judge_leaps_to_the_answer_of_the_explicit_matrix(goal in 2..5000_u64, flights in prop::collection::btree_map(1..5000_u64, 1..40_u64, 0..300)) {
+        let flights: Vec<_> = flights.into_iter().filter(|&(from, _)| from < goal).map(|(from, length)| format!("{from} {}\n", goal.min(from + length.pow(from as u32 % 3)))).collect();
+        let input = format!("{goal} {}\n{}", flights.len(), flights.concat());
+        let line = |method| firstpass::format::judge::Judge::new(firstpass::format::judge::Problem::Aeroplane, input.as_bytes(), &by(method)).next().unwrap().unwrap().line;
+        prop_assert_eq!(line(Method::Transfer), line(Method::Direct));
+    }
+}
+
+#[test]
+fn a_check_and_a_deadline_work_on_a_huge_board() {
+    let mut options = by(Method::Auto);
+    (options.within, options.check) = (Some(1), true);
+    let solution =
+        solve(&board("goal = 1e18\n[jumps]\n3 = 1000000000000000000"), &options).unwrap();
+    assert_encloses(&solution.within.unwrap().probability, 1.0 / 6.0);
+    assert!(solution.check.unwrap().agrees);
+}

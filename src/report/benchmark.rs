@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::plot::{Axis, Chart, Series, svg};
 use super::table::aligned;
-use crate::analysis::{BenchmarkRow, BenchmarkStatus};
+use crate::analysis::{BenchmarkRow, Status};
 use crate::budget::size;
 
 /// An aligned table. An error that the reference is too coarse to show is written as `<1e-15`.
@@ -15,7 +15,7 @@ pub fn benchmark_text(rows: &[BenchmarkRow]) -> String {
         let error = row.relative_error.zip(row.reference_width).map(|(error, width)| {
             if error < width { format!("<{width:.0e}") } else { format!("{error:.0e}") }
         });
-        let status = status_name(row.status);
+        let status = row.status.name();
         [
             row.family.to_string(),
             short_count(row.size),
@@ -39,6 +39,7 @@ pub fn write_benchmark_csv(rows: &[BenchmarkRow], mut out: impl Write) -> io::Re
         "status",
         "expected_turns",
         "relative_width",
+        "margin",
         "seconds",
         "solve_seconds",
         "peak_bytes",
@@ -52,6 +53,7 @@ pub fn write_benchmark_csv(rows: &[BenchmarkRow], mut out: impl Write) -> io::Re
             (row.family, row.size, row.method, row.status),
             measurement.and_then(|measured| measured.expected_turns),
             measurement.and_then(|measured| measured.relative_width),
+            measurement.and_then(|measured| measured.margin),
             measurement.map(|measured| measured.seconds),
             measurement.map(|measured| measured.solve_seconds),
             measurement.and_then(|measured| measured.peak_bytes),
@@ -87,22 +89,12 @@ fn family_chart(rows: &[BenchmarkRow]) -> Chart {
     rows.iter().take_while(|row| row.size == size).fold(chart, |chart, first| {
         let points: Vec<_> = rows
             .iter()
-            .filter(|row| row.method == first.method && row.status != BenchmarkStatus::Wrong)
+            .filter(|row| row.method == first.method && row.status != Status::Wrong)
             .filter_map(|row| Some((row.size as f64, row.measurement.as_ref()?.seconds)))
             .collect();
         let name = if points.is_empty() { "" } else { first.method.name() };
         chart.with(Series::dotted(name, points))
     })
-}
-
-fn status_name(status: BenchmarkStatus) -> &'static str {
-    match status {
-        BenchmarkStatus::Ok => "ok",
-        BenchmarkStatus::Unchecked => "unchecked",
-        BenchmarkStatus::Wrong => "wrong",
-        BenchmarkStatus::Failed => "failed",
-        BenchmarkStatus::Skipped => "skipped",
-    }
 }
 
 /// `1e6` for 1000000, but `250` for 250.

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use firstpass::{
-    Benchmark, BenchmarkStatus, Budget, ErrorKind, Family, Method, RunEnd, Solution, solve,
-};
+use firstpass::{Benchmark, Budget, ErrorKind, Family, Method, RunEnd, Solution, Status, solve};
 use serde_json::Value;
 
 use crate::support::{Run, assert_close, assert_encloses, board, by, run};
@@ -140,16 +138,15 @@ fn answers_are_judged_by_the_narrowest_bounds_and_hopeless_runs_are_not_repeated
         Benchmark::new(&[Family::Ruin], &[40, 10, 30, 20, 10], &[Method::Direct, Method::Dp], 1);
     let rows = benchmark.unwrap().rows(|_| Ok(ends.next().unwrap())).unwrap();
 
-    use BenchmarkStatus as Is;
     let statuses: Vec<_> =
         rows.chunks(2).map(|row| (row[0].size, row[0].status, row[1].status)).collect();
     assert_eq!(
         statuses,
         [
-            (10, Is::Wrong, Is::Ok),
-            (20, Is::Ok, Is::Wrong),
-            (30, Is::Failed, Is::Unchecked),
-            (40, Is::Skipped, Is::Failed)
+            (10, Status::Wrong, Status::Ok),
+            (20, Status::Ok, Status::Wrong),
+            (30, Status::Failed, Status::Skipped),
+            (40, Status::Skipped, Status::Failed)
         ]
     );
     assert_close(rows[1].relative_error.unwrap(), 1e-4, 1e-9);
@@ -171,6 +168,19 @@ fn bench_measures_each_run_by_itself() {
         assert!(number(&runs[1], "peak_bytes") > number(&runs[2], "peak_bytes") + 24.0 * 2e5);
     }
     assert_eq!(result.stderr, "");
+}
+
+#[test]
+fn bench_judges_every_method_and_a_sample_by_its_interval() {
+    let result =
+        command("bench --families ruin --sizes 10 --all-methods --seconds 600 --json").json();
+    let runs = result["runs"].as_array().unwrap();
+    assert_eq!(runs.len(), Method::ALL.len());
+    for run in runs {
+        assert_eq!(run["status"], "ok", "{run}");
+        assert_eq!(run["margin"].is_number(), run["method"] == "simulate", "{run}");
+        assert_close(run["expected_turns"].as_f64().unwrap(), 25.0, 0.02);
+    }
 }
 
 #[test]

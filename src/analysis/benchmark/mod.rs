@@ -3,7 +3,7 @@
 mod row;
 mod run;
 
-pub use row::{BenchmarkRow, BenchmarkStatus};
+pub use row::BenchmarkRow;
 pub use run::{BenchmarkRun, Measurement, RunEnd};
 
 use super::{Family, Method, Options};
@@ -18,11 +18,11 @@ const REFERENCE_TOLERANCE: f64 = 1e-14;
 /// does: only then is its peak memory its own, and can it be stopped at any point.
 ///
 /// ```
-/// use firstpass::{Benchmark, BenchmarkStatus, Budget, Family, Method};
+/// use firstpass::{Benchmark, Budget, Family, Method, Status};
 ///
 /// let benchmark = Benchmark::new(&[Family::Ruin], &[10, 100], &[Method::Direct], 1)?;
 /// let rows = benchmark.rows(|index| Ok(benchmark.runs()[index].measure(Budget::default())))?;
-/// assert_eq!((rows[1].size, rows[1].status), (100, BenchmarkStatus::Ok));
+/// assert_eq!((rows[1].size, rows[1].status), (100, Status::Ok));
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 #[derive(Clone, Debug)]

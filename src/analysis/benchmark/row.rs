@@ -3,29 +3,14 @@
 use serde::Serialize;
 
 use super::{BenchmarkRun, Measurement, RunEnd};
-use crate::analysis::{Family, Method};
+use crate::analysis::{Family, Method, Status};
 
 /// An answer that is off by more than this, relative to the reference, is wrong.
 const WRONG: f64 = 1e-3;
+/// An estimate is wrong if it is off by this many margins, which is about six standard errors.
+const FAR_MARGINS: f64 = 3.0;
 /// What rounding two answers to doubles, and passing them as text, can add to their difference.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
-
-/// What became of one method on one model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum BenchmarkStatus {
-    /// The answer agrees with the reference.
-    Ok,
-    /// There is an answer, but no run gave proven bounds to hold it against.
-    Unchecked,
-    /// It is off by more than a relative 1e-3, or by more than its own bounds allow.
-    Wrong,
-    /// The method gave up, or ran out of time or memory.
-    Failed,
-    /// It does not apply, or was past a limit at a smaller size.
-    Skipped,
-}
 
 /// One method on one model. It serializes to a row of the JSON of `firstpass bench`.
 #[derive(Clone, Debug, Serialize)]
@@ -37,8 +22,9 @@ pub struct BenchmarkRow {
     pub size: u64,
     /// The method that was asked for.
     pub method: Method,
-    /// What became of it.
-    pub status: BenchmarkStatus,
+    /// The verdict. An answer that breaks its own bounds is wrong too, one that is past a limit
+    /// has failed, and one without any reference is skipped.
+    pub status: Status,
     /// Its answer and cost, if it answered.
     #[serde(flatten)]
     pub measurement: Option<Measurement>,
@@ -85,24 +71,25 @@ impl BenchmarkRow {
         };
         let answer = match end {
             RunEnd::Answered(answer) => answer,
-            RunEnd::Skipped(reason) => return row(BenchmarkStatus::Skipped, Some(reason)),
+            RunEnd::Skipped(reason) => return row(Status::Skipped, Some(reason)),
             RunEnd::PastLimit(reason) | RunEnd::GaveUp(reason) => {
-                return row(BenchmarkStatus::Failed, Some(reason));
+                return row(Status::Failed, Some(reason));
             }
         };
         let Some(Reference { turns, width }) = reference else {
-            let reason = "no run gave proven bounds to compare with".to_owned();
-            return Self {
-                measurement: Some(answer),
-                ..row(BenchmarkStatus::Unchecked, Some(reason))
-            };
+            let reason = "not judged, as no run gave proven bounds".to_owned();
+            return Self { measurement: Some(answer), ..row(Status::Skipped, Some(reason)) };
         };
         let error = answer.expected_turns.map(|own| (own - turns).abs() / turns);
-        let allowed = answer.relative_width.map_or(WRONG, |own| WRONG.min(own + width));
+        let allowed = width
+            + match answer.margin {
+                Some(margin) => FAR_MARGINS * margin / turns,
+                None => answer.relative_width.map_or(WRONG, |own| own.min(WRONG)),
+            };
         let row = match error {
-            Some(error) if error <= allowed => row(BenchmarkStatus::Ok, None),
-            Some(_) => row(BenchmarkStatus::Wrong, Some(format!("off by more than {allowed:.0e}"))),
-            None => row(BenchmarkStatus::Wrong, Some("the answer is not finite".to_owned())),
+            Some(error) if error <= allowed => row(Status::Ok, None),
+            Some(_) => row(Status::Wrong, Some(format!("off by more than {allowed:.0e}"))),
+            None => row(Status::Wrong, Some("the answer is not finite".to_owned())),
         };
         Self {
             measurement: Some(answer),

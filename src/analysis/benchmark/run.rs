@@ -42,6 +42,8 @@ pub struct Measurement {
     pub expected_turns: Option<f64>,
     /// The width of its proven bounds relative to it, if it has any.
     pub relative_width: Option<f64>,
+    /// Half the width of its 95% confidence interval, if it is an estimate from a sample.
+    pub margin: Option<f64>,
     /// The time to compile and solve, without that to generate the model.
     pub seconds: f64,
     /// The part of that time after the matrix stands.
@@ -85,6 +87,7 @@ impl BenchmarkRun {
         Ok(Measurement {
             expected_turns: Some(solution.expected_turns.value()).filter(|turns| turns.is_finite()),
             relative_width: solution.expected_turns.relative_width(),
+            margin: solution.expected_turns.margin(),
             seconds: total(best),
             solve_seconds: best.solve,
             peak_bytes,

@@ -36,7 +36,7 @@ pub struct Arguments {
 
     /// The methods to measure
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = methods())]
-    #[arg(default_value = "auto,direct")]
+    #[arg(default_value = "auto,direct,iterative")]
     methods: Vec<Method>,
 
     /// Measure every method
@@ -80,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     }
     let rows = benchmark.rows(|index| {
         progress::report("measuring", index as f64 / benchmark.runs().len() as f64);
-        measure_in_child(index, arguments.seconds)
+        measure_in_child(index)
     })?;
 
     // Neither output is lost if the other fails.
@@ -110,12 +110,14 @@ fn measure_here(
     let time = arguments.seconds;
     thread::Builder::new().spawn(move || {
         thread::sleep(time);
+        // A method that heeds the deadline may still be summing up what it has.
+        thread::sleep(time / 4);
         process::exit(OUT_OF_TIME);
     })?;
     Ok(run.measure(arguments.resources.budget().with_time(time)))
 }
 
-fn measure_in_child(index: usize, time: Duration) -> Result<RunEnd, Error> {
+fn measure_in_child(index: usize) -> Result<RunEnd, Error> {
     let output = env::current_exe().and_then(|program| {
         let mut child = Command::new(program);
         child.args(["bench", "--run", &index.to_string()]).args(env::args_os().skip(2)).output()
@@ -125,7 +127,7 @@ fn measure_in_child(index: usize, time: Duration) -> Result<RunEnd, Error> {
     Ok(match serde_json::from_slice(&output.stdout) {
         Ok(end) => end,
         Err(_) if output.status.code() == Some(OUT_OF_TIME) => {
-            RunEnd::PastLimit(format!("stopped after {} s", time.as_secs_f64()))
+            RunEnd::PastLimit("out of time".to_owned())
         }
         Err(_) => {
             let complaint = String::from_utf8_lossy(&output.stderr);

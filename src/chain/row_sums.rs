@@ -46,7 +46,7 @@ impl RowSums<'_> {
         if !made_absorbing.is_empty() {
             warnings.push(format!(
                 "rescaling makes state {} absorbing: the only entry of the row is a loop, and it is not 1",
-                list_ranges(self.names.places(&made_absorbing))
+                list_ranges(self.names.places(&made_absorbing)).escape_debug()
             ));
         }
         Ok(())

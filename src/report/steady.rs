@@ -1,1 +1,29 @@
-//! The output of `steady`.
+//! The text of `steady`.
+
+use super::solution::counted;
+use super::table::{aligned, printable};
+use crate::analysis::{Model, Steady};
+
+/// A line for each cell or state whose long-run share is not zero.
+pub fn steady_text(model: &Model, steady: &Steady) -> String {
+    let noun = model.place_noun();
+    let title = model.name().map(|name| printable(name) + "\n").unwrap_or_default();
+    let heading = format!("Long-run share of turns, from {noun} {}\n", printable(&steady.start));
+    let visited = || steady.shares.iter().filter(|(_, share)| !share.is_zero());
+    let lines = visited().map(|(name, share)| {
+        let fraction = share.rational().map(|exact| format!("= {exact}")).unwrap_or_default();
+        [name.clone(), format!("{:.8}%", share.percent()), fraction]
+    });
+    let mut text = title + &heading + &aligned(lines);
+    let unvisited = (steady.shares.len() - visited().count()) as u64;
+    if unvisited > 0 {
+        text += &format!("The share is 0 for {}.\n", counted(unvisited, &format!("other {noun}")));
+    }
+    if steady.classes > 1 {
+        text += &format!(
+            "These are averages: a walk stays in one of {} closed classes.\n",
+            steady.classes
+        );
+    }
+    text
+}

@@ -4,21 +4,49 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use firstpass::format::{Format, Setting, Source, parse_board};
+use firstpass::format::{Format, Layout, ReadOptions, Setting, Source, read_model};
 use firstpass::{Budget, Error, Exact, Method, Model, Options};
 
+use crate::output::message;
 use crate::resources::Resources;
+
+/// The heading in `--help` of the flags that only chain files take.
+const CHAIN_FLAGS: &str = "Chain files";
 
 /// The model to read.
 #[derive(Args)]
 pub struct Input {
-    /// A board file, or - for standard input
+    /// A board file, a chain file (.csv, .mtx, .tra, .drn), or - for standard input
     #[arg(value_name = "FILE")]
     file: PathBuf,
+
+    /// The format of FILE [default: by its extension, or else a board]
+    #[arg(long, value_parser = formats(Format::READ))]
+    format: Option<Format>,
 
     /// Replace a top-level key of the board, as in --set die=d8; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<Setting>,
+
+    /// Start from this cell or state
+    #[arg(long, value_name = "STATE", allow_negative_numbers = true)]
+    from: Option<String>,
+
+    /// End at this label or state, not at the absorbing states; may be repeated
+    #[arg(long = "target", value_name = "X", allow_negative_numbers = true, help_heading = CHAIN_FLAGS)]
+    targets: Vec<String>,
+
+    /// Divide each row by its sum, as for counts
+    #[arg(long, help_heading = CHAIN_FLAGS)]
+    normalize: bool,
+
+    /// Take columns, not rows, as the chances of leaving a state
+    #[arg(long, help_heading = CHAIN_FLAGS)]
+    transpose: bool,
+
+    /// How a CSV file holds the chain [default: as the file shows]
+    #[arg(long, value_parser = layouts(), help_heading = CHAIN_FLAGS)]
+    layout: Option<Layout>,
 }
 
 impl Input {
@@ -26,11 +54,33 @@ impl Input {
         Source::new(&self.file)
     }
 
+    /// Reads the model, and prints its warnings.
     pub fn read(&self, budget: &Budget) -> Result<Model, Error> {
-        let source = self.source();
-        let board = parse_board(&source.text()?, &self.settings, budget);
-        board.map(Model::from).map_err(|error| source.blame(error))
+        self.read_with_reward(None, budget)
     }
+
+    /// Like [`Self::read`]; a CSV file gives the column of this name as a reward.
+    pub fn read_with_reward(&self, reward: Option<&str>, budget: &Budget) -> Result<Model, Error> {
+        let mut options = ReadOptions::default();
+        (options.format, options.layout) = (self.format, self.layout);
+        (options.reward, options.budget) = (reward.map(str::to_owned), *budget);
+        options.settings.clone_from(&self.settings);
+        options.setup.from.clone_from(&self.from);
+        options.setup.targets.clone_from(&self.targets);
+        (options.setup.normalize, options.setup.transpose) = (self.normalize, self.transpose);
+        let model = read_model(&self.file, &options)?;
+        if let Model::Chain(chain) = &model {
+            for warning in chain.warnings() {
+                message("warning", format_args!("{}: {warning}", self.source()));
+            }
+        }
+        Ok(model)
+    }
+}
+
+fn layouts() -> impl TypedValueParser<Value = Layout> {
+    PossibleValuesParser::new(Layout::ALL.iter().map(|layout| layout.name()))
+        .try_map(|name| name.parse::<Layout>())
 }
 
 /// How to compute.

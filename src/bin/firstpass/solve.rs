@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     options.check = arguments.check;
 
     let began = Instant::now();
-    let model = arguments.input.read(&options.budget)?;
+    let model = arguments.input.read_with_reward(options.reward.as_deref(), &options.budget)?;
     let read = began.elapsed().as_secs_f64();
     let mut solution = firstpass::solve(&model, &options)
         .map_err(|error| arguments.input.source().blame(error))?;

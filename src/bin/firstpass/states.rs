@@ -1,13 +1,41 @@
 //! `firstpass states`
 
-use firstpass::{Error, ErrorKind};
+use firstpass::Model;
+use firstpass::report::write_states_csv;
 
-use crate::output::{Failure, Outcome};
+use crate::arguments::{Input, Solving};
+use crate::output::{Failure, Outcome, message, print_json, print_with};
 
-/// Not available yet
+/// For each cell or state: the turns left, the turns spent there, and the chance of each ending
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  firstpass states examples/chutes-and-ladders.toml > cells.csv")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`states` is not available yet").into())
+    /// Print JSON, with bounds, instead of CSV
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    solving: Solving,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let options = arguments.solving.options();
+    let model = arguments.input.read(&options.budget)?;
+    let states = firstpass::states(&model, &options)
+        .map_err(|error| arguments.input.source().blame(error))?;
+    if arguments.json {
+        print_json(&states)?;
+        return Ok(Outcome::Answered);
+    }
+    if matches!(model, Model::Chain(_)) {
+        message(
+            "note",
+            format_args!("turns_spent counts from state {}", states.start.escape_debug()),
+        );
+    }
+    print_with(|out| write_states_csv(&states, out))?;
+    Ok(Outcome::Answered)
 }

@@ -7,7 +7,7 @@ use super::numbers::{Notation, RowTexts, write_entry};
 use crate::budget::Budget;
 use crate::chain::Portable;
 use crate::error::Result;
-use crate::format::formula::defused;
+use crate::format::cells::{defused, io_error};
 
 /// What a name costs while it is held twice.
 const NAME_BYTES: f64 = 140.0;
@@ -59,12 +59,4 @@ pub(super) fn write_csv(
         rows.each(state, |to, text| write([name, &names[to], text]))?;
     }
     csv.flush()
-}
-
-/// The error of the stream behind a CSV writer, so that a closed pipe is still known as one.
-pub(crate) fn io_error(error: csv::Error) -> io::Error {
-    match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    }
 }

@@ -1,6 +1,7 @@
-//! Keeping a spreadsheet from running a name as a formula.
+//! Writing the cells of a CSV file, so that a spreadsheet runs no name as a formula.
 
 use std::borrow::Cow;
+use std::io;
 
 /// Whether `name`, less any apostrophes and space before it, begins as a formula does.
 fn is_live(name: &str) -> bool {
@@ -17,4 +18,12 @@ pub(crate) fn defused(name: &str) -> Cow<'_, str> {
 /// The inverse of [`defused`].
 pub(super) fn restored(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|name| is_live(name)).unwrap_or(cell)
+}
+
+/// The error of the stream behind a CSV writer, so that a closed pipe is still known as one.
+pub(crate) fn io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
 }

@@ -1,0 +1,34 @@
+//! Reading a chain from CSV: a matrix or an edge list, as spreadsheets, R, pandas and NumPy save them.
+
+mod columns;
+mod edges;
+mod layout;
+mod matrix;
+mod states;
+mod table;
+mod values;
+
+pub use self::layout::Layout;
+use self::layout::Plan;
+use self::table::Table;
+use self::values::Numbers;
+use super::{ReadOptions, Source};
+use crate::chain::{Draft, Names};
+use crate::error::Result;
+
+pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<Draft> {
+    let mut table = Table::open(source, &options.budget)?;
+    let mut draft = Draft::new(Names::Numbered { first: 0 }, &options.budget);
+    let mut numbers = Numbers::new(table.delimiter());
+    match Plan::choose(&table, options.layout, options.setup.normalize)? {
+        Plan::Edges(columns) => {
+            edges::read(&mut table, &columns, options.reward.as_deref(), &mut numbers, &mut draft)?
+        }
+        Plan::Matrix(shape) => matrix::read(&mut table, shape, &mut numbers, &mut draft)?,
+    }
+    // Without --normalize, the sum of its row shows whether a weight was read rightly.
+    if options.setup.normalize {
+        numbers.require_clear()?;
+    }
+    Ok(draft)
+}

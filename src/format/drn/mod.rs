@@ -1,0 +1,183 @@
+//! Reading Storm's DRN files.
+
+mod header;
+
+use self::header::Header;
+use super::lines::{
+    Numbering, Tally, Weights, Words, each_line, expected, not_a_dtmc, shown, text, truncated,
+};
+use super::{Source, UNNAMED_REWARD};
+use crate::budget::Budget;
+use crate::chain::{Draft, Names};
+use crate::error::{Error, Result};
+use crate::number::Exact;
+
+pub(super) fn read(source: &Source, budget: &Budget) -> Result<Draft> {
+    let (mut header, mut body) = (Header::default(), None::<Body>);
+    let last = each_line(source, budget, |line, number| match &mut body {
+        Some(body) => body.read(line.trim_ascii(), number),
+        None if line.trim_ascii().starts_with(b"//") => Ok(()),
+        None => {
+            if header.read(line)? {
+                body = Some(Body::new(std::mem::take(&mut header), budget)?);
+            }
+            Ok(())
+        }
+    })?;
+    let body = body.ok_or_else(|| truncated("before @model"));
+    body.and_then(Body::finish).map_err(|error| error.at_line(last))
+}
+
+/// The states after `@model`.
+struct Body {
+    header: Header,
+    draft: Draft,
+    numbering: Numbering,
+    states: Tally,
+    weights: Weights,
+    /// The index in the draft of each reward model.
+    rewards: Vec<usize>,
+    /// The state that is being read.
+    state: Option<u32>,
+    has_action: bool,
+    has_transition: bool,
+}
+
+impl Body {
+    fn new(header: Header, budget: &Budget) -> Result<Self> {
+        let states = Draft::check_count(header.states.unwrap_or(0))?;
+        let mut draft = Draft::new(Names::Numbered { first: 0 }, budget);
+        let rewards: Vec<_> =
+            header.rewards.iter().map(|name| draft.declare_reward(name, true)).collect();
+        if let Some(repeated) = (0..rewards.len()).find(|&index| rewards[index] != index) {
+            let name = shown(header.rewards[repeated].as_bytes());
+            return Err(Error::input(format!("@reward_models names {name} twice")));
+        }
+        Ok(Self {
+            header,
+            draft,
+            numbering: Numbering { first: 0, states: Some(states) },
+            states: Tally::new("states", states as u64),
+            weights: Weights::default(),
+            rewards,
+            state: None,
+            has_action: false,
+            has_transition: false,
+        })
+    }
+
+    #[inline(always)]
+    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
+        match (line, self.state) {
+            ([b'0'..=b'9', ..], Some(state)) => self.read_transition(state, line, number),
+            ([b'a', b'c', b't', b'i', b'o', b'n', rest @ ..], Some(state)) => {
+                self.read_action(state, rest)
+            }
+            ([b's', b't', b'a', b't', b'e', rest @ ..], _) => self.read_state(rest),
+            ([] | [b'/', b'/', ..], _) => Ok(()),
+            (_, Some(_)) => Err(expected("a state, an action or TARGET : PROBABILITY", line)),
+            (_, None) => Err(expected("\"state 0\"", line)),
+        }
+    }
+
+    #[inline(always)]
+    fn read_transition(&mut self, state: u32, line: &[u8], number: usize) -> Result<()> {
+        let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let [b':', value @ ..] = line[digits..].trim_ascii_start() else {
+            return Err(expected("TARGET : PROBABILITY", line));
+        };
+        let weight = match value.trim_ascii_start() {
+            name @ [b'$', ..] => self.draft.weight(&self.value(name)?)?,
+            value => self.weights.read(value, &mut self.draft)?,
+        };
+        self.has_transition = true;
+        self.draft.push(state, self.numbering.state(&line[..digits])?, weight, number)
+    }
+
+    fn value(&self, word: &[u8]) -> Result<Exact> {
+        if !word.starts_with(b"$") {
+            return Exact::from_bytes(word);
+        }
+        let value = self.header.placeholders.get(word).cloned();
+        value.ok_or_else(|| Error::input(format!("{} is not among the @placeholders", shown(word))))
+    }
+
+    fn read_action(&mut self, state: u32, rest: &[u8]) -> Result<()> {
+        if std::mem::replace(&mut self.has_action, true) {
+            return Err(not_a_dtmc(&format!("an MDP: state {state} has a second action")));
+        }
+        match rest.iter().position(|&byte| byte == b'[') {
+            Some(open) => self.read_rewards(state, &rest[open + 1..]).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Reads a number, and then labels and rewards in either order.
+    fn read_state(&mut self, rest: &[u8]) -> Result<()> {
+        self.states.add()?;
+        let mut words = Words(rest);
+        let state = self.numbering.state(words.next().unwrap_or_default())?;
+        if u64::from(state) + 1 != self.states.seen {
+            let due = self.states.seen - 1;
+            return Err(Error::input(format!("expected state {due}, found state {state}")));
+        }
+        self.draft.mention(state);
+        (self.state, self.has_action, self.has_transition) = (Some(state), false, false);
+        loop {
+            let label = match words.0.trim_ascii_start() {
+                [] | [b'/', b'/', ..] => return Ok(()),
+                [b'!', ..] => return Err(not_a_dtmc("a CTMC: this state has an exit rate")),
+                [b'[', rest @ ..] => {
+                    words.0 = self.read_rewards(state, rest)?;
+                    continue;
+                }
+                [b'"', rest @ ..] => {
+                    let label;
+                    (label, words.0) = until(b'"', rest)?;
+                    label
+                }
+                _ => words.next().unwrap_or_default(),
+            };
+            let label = self.draft.labels.declare(text(label)?);
+            self.draft.mark(label, state)?;
+        }
+    }
+
+    /// Reads the amounts up to a closing bracket, and returns what follows it.
+    fn read_rewards<'a>(&mut self, state: u32, rest: &'a [u8]) -> Result<&'a [u8]> {
+        let (amounts, rest) = until(b']', rest)?;
+        // An editor may have trimmed the space that stands for a reward without a name.
+        if self.rewards.is_empty() {
+            self.rewards.push(self.draft.declare_reward(UNNAMED_REWARD, true));
+        }
+        let amounts = amounts.split(|&byte| byte == b',');
+        let (given, due) = (amounts.clone().count(), self.rewards.len());
+        if given != due {
+            return Err(Error::input(format!(
+                "@reward_models names {due}, and this line gives {given}"
+            )));
+        }
+        for (index, amount) in amounts.enumerate() {
+            self.draft.earn(self.rewards[index], state, None, self.value(amount.trim_ascii())?)?;
+        }
+        Ok(rest)
+    }
+
+    fn finish(self) -> Result<Draft> {
+        self.states.finish()?;
+        match self.state {
+            Some(state) if !self.has_transition => {
+                Err(truncated(&format!("before the transitions of state {state}")))
+            }
+            _ => Ok(self.draft),
+        }
+    }
+}
+
+/// The text before and after the first `closing` byte.
+fn until(closing: u8, text: &[u8]) -> Result<(&[u8], &[u8])> {
+    match text.iter().position(|&byte| byte == closing) {
+        Some(at) => Ok((&text[..at], &text[at + 1..])),
+        None => Err(Error::input(format!("a closing {} is missing", closing as char))),
+    }
+}

@@ -1,0 +1,227 @@
+//! Streaming the lines of a large text file, and reading the words on them.
+
+use std::hash::Hasher;
+use std::io::{ErrorKind, Read};
+
+use rustc_hash::FxHasher;
+
+use super::Source;
+use crate::budget::Budget;
+use crate::chain::{Draft, NumberId};
+use crate::error::{Error, Result, quoted};
+use crate::number::Exact;
+
+const BUFFER_BYTES: usize = 1 << 18;
+
+/// Calls `read` with each line, less its line break, and its number. Returns the number of the
+/// last. An error is placed at the line that caused it.
+pub(super) fn each_line(
+    source: &Source,
+    budget: &Budget,
+    mut read: impl FnMut(&[u8], usize) -> Result<()>,
+) -> Result<usize> {
+    let (mut input, mut buffer) = (source.open()?, vec![0; BUFFER_BYTES]);
+    let (mut kept, mut number) = (0, 0);
+    let blame = |error: Error, number| source.blame(error.at_line(number));
+    loop {
+        if kept == buffer.len() {
+            let longer = budget.require(4.0 * kept as f64, "this line", "check the file's format");
+            longer.map_err(|error| blame(error, number + 1))?;
+            buffer.resize(2 * kept, 0);
+        }
+        let count = match input.read(&mut buffer[kept..]) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            result => result.map_err(|error| source.blame(error))?,
+        };
+        let mut end = kept + count;
+        if count == 0 && kept > 0 {
+            (buffer[kept], end) = (b'\n', kept + 1);
+        }
+        let mut start = 0;
+        for at in memchr::memchr_iter(b'\n', &buffer[kept..end]) {
+            let line = &buffer[start..kept + at];
+            (start, number) = (kept + at + 1, number + 1);
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            read(line, number).map_err(|error| blame(error, number))?;
+        }
+        if count == 0 {
+            return Ok(number.max(1));
+        }
+        if start > 0 {
+            buffer.copy_within(start..end, 0);
+        }
+        kept = end - start;
+    }
+}
+
+/// The words of a line.
+#[derive(Clone)]
+pub(super) struct Words<'a>(pub &'a [u8]);
+
+impl<'a> Iterator for Words<'a> {
+    type Item = &'a [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let text = self.0.trim_ascii_start();
+        let end = text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len());
+        self.0 = &text[end..];
+        (end > 0).then_some(&text[..end])
+    }
+}
+
+impl<'a> Words<'a> {
+    /// All the words, which must be as many as those of `shape`.
+    #[inline(always)]
+    pub fn exactly<const N: usize>(mut self, shape: &str) -> Result<[&'a [u8]; N]> {
+        let line = self.0;
+        let words = std::array::from_fn(|_| self.next().unwrap_or_default());
+        let is_whole = words.last().is_none_or(|last: &&[u8]| !last.is_empty());
+        if is_whole && self.next().is_none() { Ok(words) } else { Err(expected(shape, line)) }
+    }
+}
+
+#[cold]
+pub(super) fn expected(what: &str, found: &[u8]) -> Error {
+    Error::input(format!("expected {what}, found {}", shown(found)))
+}
+
+/// A piece of a line for a message.
+pub(super) fn shown(text: &[u8]) -> String {
+    quoted(&String::from_utf8_lossy(text.trim_ascii()))
+}
+
+pub(super) fn text(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|_| not_utf8())
+}
+
+pub(super) fn not_utf8() -> Error {
+    Error::input("the text is not UTF-8; save the file as UTF-8")
+}
+
+/// A whole number; one past the range of `u64` is taken as the largest.
+#[inline(always)]
+pub(super) fn count(word: &[u8]) -> Result<u64> {
+    let add = |sum: u64, byte: &u8| {
+        byte.is_ascii_digit().then(|| sum.saturating_mul(10).saturating_add((byte - b'0').into()))
+    };
+    let count = word.iter().try_fold(0, add).filter(|_| !word.is_empty());
+    count.ok_or_else(|| expected("a whole number", word))
+}
+
+/// Refuses a model of any `kind` but DTMC.
+pub(super) fn require_dtmc(kind: &[u8]) -> Result<()> {
+    let what = match &*kind.to_ascii_uppercase() {
+        b"DTMC" => return Ok(()),
+        b"MDP" => "an MDP, which has choices".to_owned(),
+        b"CTMC" => "a CTMC, which has rates".to_owned(),
+        _ => format!("of the type {}", shown(kind)),
+    };
+    Err(not_a_dtmc(&what))
+}
+
+pub(super) fn not_a_dtmc(what: &str) -> Error {
+    Error::unsupported(format!("the model is {what}; only discrete-time Markov chains are read"))
+}
+
+/// Holds a file to the number of entries that its header gives.
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    noun: &'static str,
+    claimed: u64,
+    pub seen: u64,
+}
+
+impl Tally {
+    pub fn new(noun: &'static str, claimed: u64) -> Self {
+        Self { noun, claimed, seen: 0 }
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self) -> Result<()> {
+        self.seen += 1;
+        if self.seen <= self.claimed {
+            return Ok(());
+        }
+        let Self { noun, claimed, .. } = self;
+        Err(Error::input(format!("there are more {noun} than the {claimed} that the header gives")))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Self { noun, claimed, seen } = self;
+        match seen == claimed {
+            true => Ok(()),
+            false => Err(truncated(&format!("after {seen} of its {claimed} {noun}"))),
+        }
+    }
+}
+
+pub(super) fn truncated(place: &str) -> Error {
+    Error::input(format!("the file is truncated: it ends {place}"))
+}
+
+/// The numbers that a file may give its states.
+#[derive(Clone, Copy)]
+pub(super) struct Numbering {
+    pub first: u64,
+    /// None if the file does not say.
+    pub states: Option<usize>,
+}
+
+impl Numbering {
+    /// The state that `word` names, counted from 0.
+    #[inline(always)]
+    pub fn state(self, word: &[u8]) -> Result<u32> {
+        let state = count(word)?.wrapping_sub(self.first);
+        let is_known = state < self.states.map_or(u32::MAX.into(), |states| states as u64);
+        if is_known { Ok(state as u32) } else { Err(self.unknown(word)) }
+    }
+
+    #[cold]
+    fn unknown(self, word: &[u8]) -> Error {
+        let (state, first) = (shown(word), self.first);
+        match self.states {
+            Some(states) => Error::input(format!(
+                "there is no state {state}: the model has {states} states, counted from {first}"
+            )),
+            None => Error::limit(format!("state {state} is past the limit of {} states", u32::MAX)),
+        }
+    }
+}
+
+const CACHED_BYTES: usize = 27;
+
+#[derive(Clone, Copy)]
+struct Slot {
+    text: [u8; CACHED_BYTES],
+    len: u8,
+    weight: NumberId,
+}
+
+/// Reads weights. Files repeat a few of them very often, so recent ones are known by their text.
+pub(super) struct Weights(Box<[Slot; 1 << 10]>);
+
+impl Default for Weights {
+    fn default() -> Self {
+        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, weight: NumberId::ZERO };
+        Self(Box::new([zero; _]))
+    }
+}
+
+impl Weights {
+    #[inline(always)]
+    pub fn read(&mut self, text: &[u8], draft: &mut Draft) -> Result<NumberId> {
+        let mut hasher = FxHasher::default();
+        hasher.write(text);
+        let slot = &mut self.0[hasher.finish() as usize % self.0.len()];
+        if slot.text[..slot.len.into()] == *text {
+            return Ok(slot.weight);
+        }
+        let weight = draft.weight(&Exact::from_bytes(text)?)?;
+        if let Some(room) = slot.text.get_mut(..text.len()) {
+            room.copy_from_slice(text);
+            (slot.len, slot.weight) = (text.len() as u8, weight);
+        }
+        Ok(weight)
+    }
+}

@@ -1,0 +1,149 @@
+//! Reading Matrix Market files.
+
+use super::Source;
+use super::lines::{
+    Numbering, Tally, Weights, Words, count, each_line, expected, shown, truncated,
+};
+use crate::budget::Budget;
+use crate::chain::{Draft, Names, NumberId};
+use crate::error::{Error, Result};
+
+const BANNER: &str = "a first line like \"%%MatrixMarket matrix coordinate real general\"";
+
+pub(super) fn read(source: &Source, budget: &Budget) -> Result<Draft> {
+    let mut draft = Draft::new(Names::Numbered { first: 1 }, budget);
+    let (mut banner, mut entries) = (None, None::<Entries>);
+    let last = each_line(source, budget, |line, number| {
+        match (line.trim_ascii(), banner, &mut entries) {
+            ([], ..) | ([b'%', ..], Some(_), _) => {}
+            (line, _, Some(entries)) => entries.read(line, number, &mut draft)?,
+            (line, Some(banner), None) => entries = Some(Entries::new(banner, line, &mut draft)?),
+            (line, None, None) => banner = Some(Banner::parse(line)?),
+        }
+        Ok(())
+    })?;
+    let entries = entries.ok_or_else(|| truncated("before the line of sizes"));
+    entries.and_then(|entries| entries.tally.finish()).map_err(|error| error.at_line(last))?;
+    Ok(draft)
+}
+
+#[derive(Clone, Copy)]
+struct Banner {
+    is_array: bool,
+    is_pattern: bool,
+    is_symmetric: bool,
+}
+
+impl Banner {
+    fn parse(line: &[u8]) -> Result<Self> {
+        let lower = line.to_ascii_lowercase();
+        let Ok(
+            [b"%%matrixmarket", b"matrix", storage @ (b"coordinate" | b"array"), field, symmetry],
+        ) = Words(&lower).exactly(BANNER)
+        else {
+            return Err(expected(BANNER, line));
+        };
+        let is_array = storage == b"array";
+        let unfit =
+            |word| Error::input(format!("a {} matrix does not hold probabilities", shown(word)));
+        let is_pattern = match field {
+            b"real" | b"double" | b"integer" | b"unsigned-integer" => false,
+            b"pattern" if !is_array => true,
+            _ => return Err(unfit(field)),
+        };
+        match symmetry {
+            b"general" | b"symmetric" => {
+                Ok(Self { is_array, is_pattern, is_symmetric: symmetry == b"symmetric" })
+            }
+            _ => Err(unfit(symmetry)),
+        }
+    }
+}
+
+struct Entries {
+    banner: Banner,
+    states: usize,
+    tally: Tally,
+    weights: Weights,
+    /// The row and column of an array's next entry.
+    next: (u32, u32),
+    /// Which triangle of a symmetric matrix is given, once that is known.
+    is_lower: Option<bool>,
+}
+
+impl Entries {
+    fn new(banner: Banner, sizes: &[u8], draft: &mut Draft) -> Result<Self> {
+        let (rows, columns, entries) = if banner.is_array {
+            let [rows, columns] = Words(sizes).exactly("the sizes ROWS COLUMNS")?;
+            (count(rows)?, count(columns)?, None)
+        } else {
+            let [rows, columns, entries] =
+                Words(sizes).exactly("the sizes ROWS COLUMNS ENTRIES")?;
+            (count(rows)?, count(columns)?, Some(count(entries)?))
+        };
+        if rows != columns {
+            return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
+        }
+        let states = Draft::check_count(rows)?;
+        draft.claimed = states;
+        let stored = if banner.is_symmetric { rows * (rows + 1) / 2 } else { rows * rows };
+        let tally = Tally::new("entries", entries.unwrap_or(stored));
+        Ok(Self {
+            banner,
+            states,
+            tally,
+            weights: Weights::default(),
+            next: (0, 0),
+            is_lower: None,
+        })
+    }
+
+    #[inline(always)]
+    fn read(&mut self, line: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+        if self.banner.is_array {
+            return Words(line).try_for_each(|word| self.read_next(word, number, draft));
+        }
+        self.tally.add()?;
+        let (row, column, weight) = if self.banner.is_pattern {
+            let [row, column] = Words(line).exactly("ROW COLUMN")?;
+            (row, column, NumberId::ONE)
+        } else {
+            let [row, column, value] = Words(line).exactly("ROW COLUMN VALUE")?;
+            (row, column, self.weights.read(value, draft)?)
+        };
+        let numbering = Numbering { first: 1, states: Some(self.states) };
+        self.push((numbering.state(row)?, numbering.state(column)?), weight, number, draft)
+    }
+
+    /// An array runs column by column; a symmetric one from the diagonal down.
+    fn read_next(&mut self, word: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+        self.tally.add()?;
+        let ((row, column), weight) = (self.next, self.weights.read(word, draft)?);
+        self.next = match (row as usize + 1 < self.states, self.banner.is_symmetric) {
+            (true, _) => (row + 1, column),
+            (false, true) => (column + 1, column + 1),
+            (false, false) => (0, column + 1),
+        };
+        self.push((row, column), weight, number, draft)
+    }
+
+    #[inline(always)]
+    fn push(
+        &mut self,
+        at: (u32, u32),
+        weight: NumberId,
+        number: usize,
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let (row, column) = at;
+        if self.banner.is_symmetric && row != column {
+            if *self.is_lower.get_or_insert(row > column) != (row > column) {
+                return Err(Error::input(
+                    "a symmetric matrix gives one triangle, but this has entries in both; call it general",
+                ));
+            }
+            draft.push(column, row, weight, number)?;
+        }
+        draft.push(row, column, weight, number)
+    }
+}

@@ -1,0 +1,150 @@
+//! Reading the explicit formats of PRISM and Storm: a `.tra` file and its siblings.
+
+mod labels;
+mod rewards;
+
+use super::Source;
+use super::lines::{
+    Numbering, Tally, Weights, Words, count, each_line, expected, not_a_dtmc, require_dtmc,
+    truncated,
+};
+use crate::budget::Budget;
+use crate::chain::{Draft, Labels, Names, Setup};
+use crate::error::Result;
+
+const HEADER: &str = "\"dtmc\" or the sizes STATES TRANSITIONS";
+const ENTRY: &str = "FROM TO PROBABILITY";
+
+pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Draft> {
+    let mut draft = Draft::new(Names::Numbered { first: 0 }, budget);
+    draft.other_cause = "; if they are rates, the model is a CTMC, which is not supported";
+    let mut transitions = None::<Transitions>;
+    let last =
+        each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {
+            ([], _) => Ok(()),
+            ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
+            (line, Some(transitions)) => transitions.read(line, number, &mut draft),
+            (line, None) => Transitions::new(line).map(|header| transitions = Some(header)),
+        })?;
+    let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
+    transitions.tally.map(Tally::finish).transpose().map_err(|error| error.at_line(last))?;
+
+    let states = transitions.numbering.states.unwrap_or(draft.mentioned());
+    draft.claimed = states;
+    if let Some(path) = source.path().filter(|path| path.is_file()) {
+        let numbering = Numbering { first: 0, states: Some(states) };
+        labels::read_lab(&path.with_extension("lab"), numbering, &mut draft, budget)?;
+        labels::read_sta(&path.with_extension("sta"), numbering, setup, &mut draft, budget)?;
+        rewards::read_all(path, states, &mut draft, budget)?;
+    }
+    // Storm's format has no count of transitions, so a cut shows only as states without rows.
+    let deadlocks = draft.labels.states(Labels::DEADLOCK).unwrap_or_default();
+    let rows = transitions.rows;
+    if transitions.tally.is_none() && rows < states && !deadlocks.contains(&(rows as u32)) {
+        draft.warnings.push(format!(
+            "the rows end at line {last}, before state {rows}; the later states are taken as absorbing, but the file may be truncated"
+        ));
+    }
+    Ok(draft)
+}
+
+/// The type in a comment such as `Transitions (DTMC)`.
+fn model_type(comment: &[u8]) -> Option<&[u8]> {
+    comment.trim_ascii().strip_prefix(b"Transitions (")?.strip_suffix(b")")
+}
+
+struct Transitions {
+    numbering: Numbering,
+    /// None in Storm's format.
+    tally: Option<Tally>,
+    weights: Weights,
+    /// One more than the highest state that has a row.
+    rows: usize,
+}
+
+impl Transitions {
+    fn new(header: &[u8]) -> Result<Self> {
+        let words: Vec<_> = Words(header).take(5).collect();
+        let (states, tally) = match words[..] {
+            [kind] if kind[0].is_ascii_alphabetic() => require_dtmc(kind).map(|()| (None, None))?,
+            _ if words.iter().any(|word| count(word).is_err()) => {
+                return Err(expected(HEADER, header));
+            }
+            [states, transitions] => (
+                Some(Draft::check_count(count(states)?)?),
+                Some(Tally::new("transitions", count(transitions)?)),
+            ),
+            [_, _, _, ..] => {
+                return Err(not_a_dtmc("an MDP, since its header has three sizes or more"));
+            }
+            _ => return Err(expected(HEADER, header)),
+        };
+        Ok(Self {
+            numbering: Numbering { first: 0, states },
+            tally,
+            weights: Weights::default(),
+            rows: 0,
+        })
+    }
+
+    #[inline(always)]
+    fn read(&mut self, line: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+        let mut words = Words(line);
+        let (first, second) = (words.next().unwrap_or_default(), words.clone().next());
+        if first == b"-" {
+            let [_, state, b"-"] = Words(line).exactly("- STATE -")? else {
+                return Err(expected("- STATE -", line));
+            };
+            let init = draft.labels.declare(Labels::INIT);
+            return draft.mark(init, self.numbering.state(state)?);
+        }
+        let from = self.numbering.state(first)?;
+        self.rows = self.rows.max(from as usize + 1);
+        if self.tally.is_some() && second.is_none_or(|word| word.contains(&b':')) {
+            return words.try_for_each(|word| self.read_pair(from, word, number, draft));
+        }
+        match (words.next(), words.next(), words.next(), words.next()) {
+            (Some(to), Some(value), action, None) if action.is_none_or(is_action) => {
+                self.push(from, to, value, number, draft)
+            }
+            _ => Err(expected(ENTRY, line)),
+        }
+    }
+
+    /// A word of PRISM's row form.
+    fn read_pair(
+        &mut self,
+        from: u32,
+        word: &[u8],
+        number: usize,
+        draft: &mut Draft,
+    ) -> Result<()> {
+        let mut parts = word.splitn(3, |&byte| byte == b':');
+        match (parts.next(), parts.next(), parts.next()) {
+            (Some(value), Some(to), action) if action.is_none_or(is_action) => {
+                self.push(from, to, value, number, draft)
+            }
+            _ if is_action(word) => Ok(()),
+            _ => Err(expected("PROBABILITY:TO", word)),
+        }
+    }
+
+    #[inline(always)]
+    fn push(
+        &mut self,
+        from: u32,
+        to: &[u8],
+        value: &[u8],
+        number: usize,
+        draft: &mut Draft,
+    ) -> Result<()> {
+        self.tally.as_mut().map(Tally::add).transpose()?;
+        let weight = self.weights.read(value, draft)?;
+        draft.push(from, self.numbering.state(to)?, weight, number)
+    }
+}
+
+/// Whether `word` can name an action, which a chain does not need.
+fn is_action(word: &[u8]) -> bool {
+    !matches!(word, [b'0'..=b'9' | b'.', ..])
+}

@@ -107,6 +107,28 @@ fn a_member_past_the_budget_is_refused() {
 }
 
 #[test]
+fn generate_writes_the_same_model_in_every_format() {
+    let folder = tempfile::tempdir().unwrap();
+    for &family in Family::ALL {
+        let expected = solved(family, 300, 7).expected_turns.value();
+        let is_board = !matches!(family, Family::Grid | Family::Expander);
+        for extension in ["toml", "mtx", "csv", "tra", "drn"] {
+            let path = folder.path().join(format!("{family}.{extension}"));
+            let path = path.to_str().unwrap();
+            let written =
+                run(&["generate", family.name(), "--size=3e2", "--seed=7", "-o", path], "");
+            if extension == "toml" && !is_board {
+                written.assert_fails(2, &["has no board file", "mtx"]);
+                continue;
+            }
+            assert_eq!((written.status, &*written.stderr), (0, ""));
+            let solution = run(&["solve", path, "--method=direct", "--json"], "").json();
+            assert_close(solution["expected_turns"]["value"].as_f64().unwrap(), expected, 1e-11);
+        }
+    }
+}
+
+#[test]
 fn generate_refuses_what_it_cannot_write() {
     command("generate ruin --size 2 -o -").assert_fails(2, &["at least 9"]);
     command("generate ruin --size 20 -o ruin.txt").assert_fails(2, &[".toml"]);

@@ -110,8 +110,6 @@ fn measure_here(
     let time = arguments.seconds;
     thread::Builder::new().spawn(move || {
         thread::sleep(time);
-        // A method that heeds the deadline may still be summing up what it has.
-        thread::sleep(time / 4);
         process::exit(OUT_OF_TIME);
     })?;
     Ok(run.measure(arguments.resources.budget().with_time(time)))

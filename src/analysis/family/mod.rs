@@ -25,7 +25,7 @@ const SMALLEST: u64 = 9;
 ///
 /// let model = Family::Ruin.model(100, 1, &Budget::default())?;
 /// let solution = solve(&model, &Options::default())?;
-/// assert_eq!(format!("{:.6}", solution.expected_turns), "2500.00");
+/// assert!((solution.expected_turns.value() - 50.0 * 50.0).abs() < 1e-9);
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,16 +11,24 @@ use crate::solver::Solver;
 pub(in crate::analysis) struct Decay {
     /// The expected turns until then from the start.
     pub mean: f64,
+    /// Roughly their standard deviation.
+    std_dev: f64,
     /// At least the expected turns until then from any state.
-    longest_mean: f64,
+    pub longest_mean: f64,
     /// The chance that the game ends at all.
     finish: Quantity,
 }
 
 impl Decay {
     pub fn of(chain: &Chain, fates: &Fates, options: &Options) -> Result<Self> {
-        let options = options.with_method(Method::Direct);
+        let options = options.with_method(Method::Auto);
         Ok(ask(chain, &fates.live, &Deciding(fates), &options)?.answer)
+    }
+
+    /// A guess at the turn by which all but 1e-12 of games are decided. That is 7 deviations above
+    /// the mean of a normal length, and 27 above that of a geometric one, whose deviation is its mean.
+    pub fn last_turn(&self) -> f64 {
+        self.mean + self.std_dev * (7.0 + 20.0 * (self.std_dev / self.mean).min(1.0))
     }
 
     /// The chance of ending within `turns`, if all but a negligible share of the games that end do.
@@ -48,8 +56,15 @@ impl Question for Deciding<'_> {
         let mut values = rows.zeros();
         fates.live.for_each_state(|state| values[state] = rows.duration(state).clone());
         let slack = solver.totals(&mut values)? + Slack::roundings::<S>(1);
-        let mean = values[start].to_precise().to_f64();
+        let mean = values[start].to_precise();
         let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
+        // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2].
+        fates.live.for_each_state(|state| {
+            let (duration, mean) = (rows.duration(state), &values[state]);
+            values[state] = duration.times(&mean.plus(mean).minus(duration));
+        });
+        solver.totals(&mut values)?;
+        let variance = (values[start].to_precise() - mean * mean).max(Precise::zero());
         let finish = if fates.is_certain() {
             Quantity::new(&1.0, Slack::NONE)
         } else {
@@ -59,6 +74,11 @@ impl Question for Deciding<'_> {
             let slack = solver.totals(&mut values)?;
             Quantity::new(&values[start], slack)
         };
-        Ok(Decay { mean, longest_mean: longest_mean.unwrap_or(f64::INFINITY), finish })
+        Ok(Decay {
+            mean: mean.to_f64(),
+            std_dev: variance.sqrt().to_f64(),
+            longest_mean: longest_mean.unwrap_or(f64::INFINITY),
+            finish,
+        })
     }
 }

@@ -22,7 +22,7 @@ use crate::solver::squaring::Squaring;
 /// The longest that a computation may take, in nanoseconds at the rough cost of its arithmetic.
 pub(super) const MOST_NANOSECONDS: f64 = 3e10;
 /// A walk this short is tried before any thought is given to other ways.
-const QUICK_NANOSECONDS: f64 = 2e7;
+pub(super) const QUICK_NANOSECONDS: f64 = 2e7;
 /// Fractions grow with every turn, so their walk is allowed much less.
 const MOST_EXACT_WORK: f64 = 2e8;
 
@@ -141,14 +141,16 @@ impl Deadline<'_> {
         let negligible = |mass: Precise, finished: &S| {
             mass <= finished.to_precise() * Precise::from_f64(S::UNIT)
         };
-        let mut unplayed = Precise::zero();
+        let (mut unplayed, mut next_check) = (Precise::zero(), 0);
         for step in 1_u64.. {
             if walk.next_turn().is_none_or(|next| next > self.turns) {
                 break;
             }
             walk.advance()?;
             finished.add(walk.ended());
-            if step.is_multiple_of(16) {
+            // Checks are spaced so that they cost less than the turns between them.
+            if step.is_multiple_of(16) && walk.work() >= next_check {
+                next_check = walk.work() + 4 * walk.masses() as u64;
                 if !negligible(walk.escaped(), &S::one()) {
                     return Ok(None);
                 }
@@ -192,6 +194,7 @@ impl Deadline<'_> {
                 walk.turn()
             )));
         }
+        self.options.budget.report("playing turns", walk.turn() as f64 / self.turns as f64);
         self.options.budget.check_time()
     }
 }

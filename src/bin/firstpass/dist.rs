@@ -1,13 +1,56 @@
 //! `firstpass dist`
 
-use firstpass::{Error, ErrorKind};
+use firstpass::report::{distribution_text, write_distribution_csv};
+use firstpass::{Options, Tabulation};
 
-use crate::output::{Failure, Outcome};
+use crate::arguments::{Input, count};
+use crate::output::{Failure, Outcome, message, print_json, print_text, print_with};
+use crate::resources::Resources;
 
-/// Not available yet
+/// The distribution of the game's length, and each seat's chance in a race
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  firstpass dist examples/chutes-and-ladders.toml --players 2")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`dist` is not available yet").into())
+    /// Stop after turn T [default: when less than 1e-12 can still finish]
+    #[arg(long, value_name = "T", value_parser = count)]
+    turns: Option<u64>,
+
+    /// Also race K tokens that take turns and never meet
+    #[arg(long, value_name = "K", value_parser = count)]
+    players: Option<u64>,
+
+    /// Print CSV, a row a turn
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let mut options = Options::default();
+    options.budget = arguments.resources.budget();
+    let mut wanted = Tabulation::default();
+    (wanted.turns, wanted.players) = (arguments.turns, arguments.players);
+
+    let model = arguments.input.read(&options.budget)?;
+    let distribution = firstpass::distribution(&model, &wanted, &options)
+        .map_err(|error| arguments.input.source().blame(error))?;
+
+    distribution.notes.iter().for_each(|note| message("note", note));
+    if arguments.json {
+        print_json(&distribution)?;
+    } else if arguments.csv {
+        print_with(|out| write_distribution_csv(&distribution, out))?;
+    } else {
+        print_text(&distribution_text(&model, &distribution))?;
+    }
+    Ok(Outcome::Answered)
 }

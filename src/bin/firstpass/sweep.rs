@@ -1,13 +1,120 @@
 //! `firstpass sweep`
 
-use firstpass::{Error, ErrorKind};
+use std::path::PathBuf;
 
-use crate::output::{Failure, Outcome};
+use clap::ArgGroup;
+use firstpass::format::{Format, Setting, Source, parse_board};
+use firstpass::report::{write_effects_csv, write_sweep_csv};
+use firstpass::{Budget, Error, ErrorKind, Solution, Variation};
 
-/// Not available yet
+use crate::arguments::{Solving, count};
+use crate::output::{Failure, Outcome, message, print_json, print_with};
+
+/// Solve many variants of a board: other dice and rules, or each effect removed
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    group = ArgGroup::new("variants").required(true),
+    after_help = "Examples:\n  \
+        firstpass sweep examples/chutes-and-ladders.toml --vary die=d4,d6 --vary overshoot=stay,bounce\n  \
+        firstpass sweep examples/chutes-and-ladders.toml --each-effect"
+)]
+pub struct Arguments {
+    /// A board file, or - for standard input
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`sweep` is not available yet").into())
+    /// Try each of these values of a top-level key; repeat it for a grid
+    #[arg(long, value_name = "KEY=A,B,C", group = "variants")]
+    vary: Vec<Variation>,
+
+    /// Rank the jumps and effects by what removing each does to the expected turns
+    #[arg(long, group = "variants")]
+    each_effect: bool,
+
+    /// Replace a top-level key in every variant, as in --set die=d8; may be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    settings: Vec<Setting>,
+
+    /// Also give the chance to finish within T turns
+    #[arg(long, value_name = "T", value_parser = count)]
+    within: Option<u64>,
+
+    /// Print JSON, with proven bounds, instead of CSV
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    solving: Solving,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let mut options = arguments.solving.options();
+    options.within = arguments.within;
+    let source = Source::new(&arguments.file);
+    if Format::of(&arguments.file).is_some_and(|format| format != Format::Board) {
+        let cause =
+            "sweep varies the rules of a board, and a chain file has none; try solve or states";
+        return Err(source.blame(Error::new(ErrorKind::Unsupported, cause)).into());
+    }
+    let text = source.text()?;
+    let build = |varied: &[(String, String)], budget: &Budget| {
+        let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
+        let settings = arguments.settings.iter().cloned().map(Ok).chain(varied);
+        parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)
+    };
+
+    if arguments.each_effect {
+        let effects = build(&[], &options.budget)
+            .and_then(|board| firstpass::each_effect(&board, &options))
+            .map_err(|error| source.blame(error))?;
+        if effects.variants.is_empty() {
+            message("note", "the board has no jumps or effects to remove");
+        }
+        let print = || match arguments.json {
+            true => print_json(&effects),
+            false => print_with(|out| write_effects_csv(&effects, out)),
+        };
+        let variants = effects.variants.iter();
+        let results = variants.map(|one| (format!("without {}", one.cells), &one.result));
+        return conclude(&source, results.collect(), print);
+    }
+    let sweep = firstpass::sweep(&arguments.vary, build, &options)?;
+    let print = || match arguments.json {
+        true => print_json(&sweep),
+        false => print_with(|out| write_sweep_csv(&sweep, out)),
+    };
+    let results = sweep.variants.iter().map(|variant| {
+        let settings = variant.settings.iter().map(|(key, value)| format!("{key}={value:.40}"));
+        (format!("with {}", settings.collect::<Vec<_>>().join(" ")), &variant.result)
+    });
+    conclude(&source, results.collect(), print)
+}
+
+/// Prints the results if any variant has one, and then fails if any has none.
+fn conclude(
+    source: &Source,
+    results: Vec<(String, &Result<Solution, Error>)>,
+    print: impl FnOnce() -> std::io::Result<()>,
+) -> Result<Outcome, Failure> {
+    let mut failures = Vec::new();
+    for (variant, result) in &results {
+        match result {
+            Ok(solution) => {
+                solution.notes.iter().for_each(|note| message("note", format!("{variant}: {note}")))
+            }
+            Err(error) => failures.push((variant, error)),
+        }
+    }
+    let Some(&(variant, first)) = failures.first() else {
+        print()?;
+        return Ok(Outcome::Answered);
+    };
+    // One fault in all variants lies in what they share.
+    if failures.len() == results.len() && failures.iter().all(|failure| failure.1 == first) {
+        return Err(source.blame(first.clone()).into());
+    }
+    print()?;
+    let (failed, all) = (failures.len(), results.len());
+    let summary = format!("{failed} of {all} variants failed; the first, {variant}: {first}");
+    Err(source.blame(Error::new(first.kind(), summary)).into())
 }

@@ -3,6 +3,8 @@
 //! That matrix is block triangular, and every turn repeats one block: the chain itself. So the walk
 //! keeps only the mass in play, and touches only the states that hold some.
 
+mod tiles;
+
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::BlockSolver;
@@ -10,6 +12,7 @@ use crate::budget::Budget;
 use crate::chain::{Components, Fates, Weighted};
 use crate::error::Result;
 use crate::number::{Precise, Real, Slack};
+use tiles::Tiles;
 
 /// What happens to mass that enters a state.
 #[derive(Clone, Copy)]
@@ -42,6 +45,9 @@ pub(crate) struct TurnWalk<'a, S> {
     /// The mass that leaves its state in the next turn, and in later ones.
     rolling: Vec<(u32, S)>,
     waiting: BTreeMap<u128, Vec<(u32, S)>>,
+    tiles: Tiles<S>,
+    /// The number of masses in `waiting`.
+    waits: usize,
     ended: S,
     stuck: S,
     escaped: Precise,
@@ -73,7 +79,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     ) -> Result<Self> {
         let states = rows.graph.len();
         budget.require(
-            (states * (3 * size_of::<S>() + 24)) as f64,
+            (states * (4 * size_of::<S>() + 24)) as f64,
             "following the game turn by turn",
             "raise --max-memory",
         )?;
@@ -101,6 +107,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         let mut walk = Self {
             rows,
             instant: super::direct::factor(rows, instant, budget)?,
+            tiles: Tiles::new(rows, |state| matches!(roles[state], Role::Roll)),
             roles,
             totals,
             turn: 0,
@@ -109,6 +116,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             is_touched: vec![false; states],
             rolling: Vec::new(),
             waiting: BTreeMap::new(),
+            waits: 0,
             ended: S::zero(),
             stuck: S::zero(),
             escaped: Precise::from_f64(0.0),
@@ -135,7 +143,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
 
     /// The next turn in which anything happens, if any does.
     pub fn next_turn(&self) -> Option<u64> {
-        if self.rolling.is_empty() {
+        if self.rolling.is_empty() && self.tiles.masses().is_empty() {
             self.waiting.keys().next().and_then(|&turn| turn.try_into().ok())
         } else {
             self.turn.checked_add(1)
@@ -145,7 +153,13 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     /// The mass that can still reach an ending. It is zero only if none can, or all was dropped.
     pub fn in_play(&self) -> S {
         let pending = self.rolling.iter().chain(self.waiting.values().flatten());
-        pending.fold(S::zero(), |sum, (_, mass)| sum.plus(mass))
+        let masses = pending.map(|(_, mass)| mass).chain(self.tiles.masses());
+        masses.fold(S::zero(), |sum, mass| sum.plus(mass))
+    }
+
+    /// The number of masses that [`Self::in_play`] adds up.
+    pub fn masses(&self) -> usize {
+        self.rolling.len() + self.tiles.masses().len() + self.waits
     }
 
     /// The mass that has entered states from which no ending can be reached.
@@ -178,12 +192,19 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         self.work as f64 * (2.0 + S::NANOSECONDS)
     }
 
+    /// Lets go of tiles on which every mass is below `floor`, which narrows a long walk.
+    pub fn drop_below(&mut self, floor: f64) {
+        self.tiles.floor = floor;
+    }
+
     /// Plays on to [`Self::next_turn`].
     pub fn advance(&mut self) -> Result<()> {
         let Some(turn) = self.next_turn() else { return Ok(()) };
         self.turn = turn;
         let mut leaving = std::mem::take(&mut self.rolling);
-        leaving.extend(self.waiting.remove(&turn.into()).into_iter().flatten());
+        let due = self.waiting.remove(&turn.into()).unwrap_or_default();
+        self.waits -= due.len();
+        leaving.extend(due);
         let rows = self.rows;
         for (state, mass) in leaving.drain(..) {
             let flow = mass.over(&self.totals[state as usize]);
@@ -195,16 +216,16 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             }
         }
         self.rolling = leaving;
-        self.work += 16;
+        let Self { tiles, entered, touched, is_touched, .. } = self;
+        let tiled = tiles.send(entered, |state| touch(touched, is_touched, state));
+        self.work += 16 + (tiled as f64 * (0.15 + S::NANOSECONDS) / (2.0 + S::NANOSECONDS)) as u64;
         self.slack += self.slack_per_turn;
         self.settle()
     }
 
     #[inline(always)]
     fn touch(&mut self, state: usize) {
-        if !std::mem::replace(&mut self.is_touched[state], true) {
-            self.touched.push(state as u32);
-        }
+        touch(&mut self.touched, &mut self.is_touched, state);
     }
 
     /// Takes the mass that entered `state`, unless it is too small to go on with.
@@ -228,12 +249,17 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         let mut touched = std::mem::take(&mut self.touched);
         for state in touched.drain(..) {
             self.is_touched[state as usize] = false;
+            if self.tiles.contains(state as usize) {
+                self.dropped = self.dropped + self.tiles.take(state as usize, &mut self.entered);
+                continue;
+            }
             let Some(mass) = self.take(state as usize) else { continue };
             match self.roles[state as usize] {
                 Role::Roll => self.rolling.push((state, mass)),
                 Role::Wait => {
                     let duration = self.rows.chain.whole_turns(state as usize)?;
                     let due = u128::from(self.turn) + u128::from(duration);
+                    self.waits += 1;
                     self.work += 16;
                     self.waiting.entry(due).or_default().push((state, mass));
                 }
@@ -278,5 +304,12 @@ impl<'a, S: Real> TurnWalk<'a, S> {
                 self.work += 4 * successors.len() as u64;
             }
         }
+    }
+}
+
+#[inline(always)]
+fn touch(touched: &mut Vec<u32>, is_touched: &mut [bool], state: usize) {
+    if !std::mem::replace(&mut is_touched[state], true) {
+        touched.push(state as u32);
     }
 }

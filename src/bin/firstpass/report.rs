@@ -1,13 +1,66 @@
 //! `firstpass report`
 
-use firstpass::{Error, ErrorKind};
+use std::path::PathBuf;
 
-use crate::output::{Failure, Outcome};
+use firstpass::report::Report;
+use firstpass::{Error, ErrorKind, Options};
 
-/// Not available yet
+use crate::arguments::Input;
+use crate::output::{Failure, Outcome, message, print_json, print_text};
+use crate::resources::Resources;
+
+/// One self-contained web page with the answers and pictures
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(
+    after_help = "Example:\n  firstpass report examples/chutes-and-ladders.toml -o chutes.html"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
 
-pub fn run(_: &Arguments) -> Result<Outcome, Failure> {
-    Err(Error::new(ErrorKind::Unsupported, "`report` is not available yet").into())
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "OUT.html", required_unless_present = "json")]
+    output: Option<PathBuf>,
+
+    /// Print the page's figures as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let Arguments { input, output, json, resources } = arguments;
+    let source = input.source();
+    let is_piped = output.as_ref().is_some_and(|output| output.as_os_str() == "-");
+    if is_piped && *json {
+        let cause = "standard output cannot take both the page and --json; give -o a file";
+        return Err(Error::new(ErrorKind::Input, cause).into());
+    }
+    let resolved = |path: Option<&std::path::Path>| path?.canonicalize().ok();
+    if resolved(source.path()).is_some_and(|input| Some(input) == resolved(output.as_deref())) {
+        let cause = "the page would replace its own input; give -o another name";
+        return Err(source.blame(Error::new(ErrorKind::Input, cause)).into());
+    }
+    let mut options = Options::default();
+    options.budget = resources.budget();
+
+    let model = input.read(&options.budget)?;
+    let file_name = source.path().and_then(|path| path.file_name());
+    let title = file_name.map_or("Untitled".into(), |name| name.to_string_lossy());
+    let report = Report::new(&model, &title, &options).map_err(|error| source.blame(error))?;
+    report.solution.notes.iter().chain(&report.notes).for_each(|note| message("note", note));
+    match output {
+        Some(_) if is_piped => print_text(&report.to_html())?,
+        Some(path) => std::fs::write(path, report.to_html()).map_err(|error| {
+            Error::new(ErrorKind::Input, format!("cannot write the file: {error}"))
+                .in_file(path.display())
+        })?,
+        None => {}
+    }
+    if *json {
+        print_json(&report)?;
+    }
+    Ok(Outcome::Answered)
 }

@@ -15,7 +15,7 @@ pub(super) const INK: &str = "#1f2933";
 pub(super) const MUTED: &str = "#5b6673";
 pub(super) const RULE: &str = "#e2e6eb";
 const FONT_SIZE: f64 = 13.0;
-/// The height of a row of the legend or of marks.
+/// The height of a row of the legend.
 const ROW: f64 = 18.0;
 
 /// Text that stays text in an element or a quoted attribute.
@@ -53,7 +53,7 @@ pub(super) fn label((x, y): (f64, f64), anchor: &str, color: &str, text: &str) -
 }
 
 fn text_width(text: &str) -> f64 {
-    text.width() as f64 * FONT_SIZE * 0.6
+    text.width() as f64 * FONT_SIZE * 0.62
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +95,8 @@ pub(super) struct Chart {
     y: Axis,
     size: (f64, f64),
     series: Vec<Series>,
-    marks: Vec<(f64, String)>,
+    /// Where each lies across and, unless it is a whole line, how high.
+    marks: Vec<(f64, Option<f64>, String)>,
 }
 
 /// The rectangle that holds the data.
@@ -136,7 +137,13 @@ impl Chart {
 
     /// Adds a labelled vertical line at `x`.
     pub fn marked(mut self, x: f64, text: impl Into<String>) -> Self {
-        self.marks.push((x, text.into()));
+        self.marks.push((x, None, text.into()));
+        self
+    }
+
+    /// Adds a labelled point, with a vertical line up to it.
+    pub fn marked_at(mut self, (x, y): (f64, f64), text: impl Into<String>) -> Self {
+        self.marks.push((x, Some(y), text.into()));
         self
     }
 
@@ -156,7 +163,7 @@ impl Chart {
             ticks.iter().map(|tick| text_width(&tick.1)).fold(0.0, f64::max)
         };
         let frame = Frame {
-            left: (widest(&y_ticks) + 10.0).max(widest(&x_ticks) / 2.0),
+            left: (widest(&y_ticks) + 14.0).max(widest(&x_ticks) / 2.0),
             right: width - widest(&x_ticks) / 2.0 - 4.0,
             top: 32.0,
             bottom: height - 44.0,
@@ -180,8 +187,9 @@ impl Chart {
             body += &self.draw(series, color, bottom, place);
         }
         body += &format!("<path d=\"M{left:.1} {bottom:.1}H{right:.1}\" stroke=\"{MUTED}\"/>\n");
-        for (row, (value, text)) in (0..).zip(&self.marks) {
-            body += &mark(&frame, frame.x(x.share(*value)), f64::from(row), text);
+        for (across, up, text) in &self.marks {
+            let up = up.map(|up| frame.y(y.share(up)));
+            body += &mark(&frame, frame.x(x.share(*across)), up, text);
         }
         let (legend, rows) = self.legend();
         svg(width, height + rows * ROW, &self.description, &(body + &legend))
@@ -212,7 +220,7 @@ impl Chart {
             }
         }
         let shape = match series.style {
-            Style::Bars(_) => format!("<path d=\"{bars}\"/>"),
+            Style::Bars(_) => format!("<path d=\"{bars}\" fill-opacity=\"0.8\"/>"),
             Style::Line | Style::Dotted => format!(
                 "<path d=\"{line}\" fill=\"none\" stroke=\"{color}\" stroke-width=\"2\" \
                  stroke-linejoin=\"round\"/>{dots}"
@@ -243,16 +251,32 @@ impl Chart {
     }
 }
 
-/// A dashed line with its text beside it. Each mark has a `row` of its own, so texts never meet.
-fn mark(frame: &Frame, x: f64, row: f64, text: &str) -> String {
-    let top = frame.top + row * ROW;
-    let fits = x + 6.0 + text_width(text) < frame.right;
-    let (offset, anchor) = if fits { (6.0, "start") } else { (-6.0, "end") };
+/// A dashed line up to a dot at `y`, or to the top, with its text beside it.
+fn mark(frame: &Frame, x: f64, y: Option<f64>, text: &str) -> String {
+    let top = y.unwrap_or(frame.top);
+    let fits = x + 7.0 + text_width(text) * 0.9 < frame.right;
+    let (offset, anchor) = if fits { (7.0, "start") } else { (-7.0, "end") };
+    // A rising curve leaves room below a point on its right, and above it on its left.
+    let drop = if y.is_none() {
+        14.0
+    } else if fits {
+        19.0
+    } else {
+        -8.0
+    };
+    let dot = y.map(|y| format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3.5\" fill=\"{INK}\"/>"));
     format!(
-        "<path d=\"M{x:.1} {top:.1}V{:.1}\" stroke=\"{INK}\" stroke-dasharray=\"3 3\"/>\
-         <g stroke=\"#fff\" stroke-width=\"4\" stroke-linejoin=\"round\" paint-order=\"stroke\">{}</g>\n",
+        "<path d=\"M{x:.1} {top:.1}V{:.1}\" stroke=\"{INK}\" stroke-dasharray=\"3 3\"/>{}{}",
         frame.bottom,
-        label((x + offset, top + 13.0), anchor, INK, text)
+        dot.unwrap_or_default(),
+        haloed(&label((x + offset, top + drop), anchor, INK, text))
+    )
+}
+
+/// Gives the text in `markup` a white edge, so that it can be read over lines.
+pub(super) fn haloed(markup: &str) -> String {
+    format!(
+        "<g stroke=\"#fff\" stroke-width=\"3\" stroke-linejoin=\"round\" paint-order=\"stroke\">{markup}</g>\n"
     )
 }
 

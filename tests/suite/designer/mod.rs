@@ -1,3 +1,6 @@
 //! A game designer's questions: deadlines, distributions, variants and the report.
 
 mod deadlines;
+mod distributions;
+mod pages;
+mod sweeps;

@@ -1,1 +1,0 @@
-//! The distribution of the game's length.

@@ -1,1 +1,0 @@
-//! Results over variants of a board.

@@ -1,0 +1,238 @@
+//! The top of the page: the rules and the answers in plain words.
+
+use super::Report;
+use super::html::{amount, bar_list, chance, columns, count_of, grouped, section, shortened};
+use super::places::{Measure, place_name};
+use crate::analysis::{Distribution, Model, Solution};
+use crate::board::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
+use crate::report::distribution::percent;
+use crate::report::plot::escaped;
+
+const MOST_ENDINGS: usize = 10;
+
+pub(super) fn header(report: &Report<'_>) -> String {
+    let (solution, lengths) = (&report.solution, report.distribution.as_ref());
+    let rules = match report.model {
+        Model::Board(board) => rules(board),
+        Model::Chain(chain) => vec![
+            format!("A Markov chain of {}", count_of(chain.states() as u64, "state")),
+            count_of(chain.transitions() as u64, "transition"),
+            format!("starts in state {}", shortened(&solution.start)),
+        ],
+    };
+    let mut sentences = length_sentences(report);
+    sentences.extend(lengths.into_iter().flat_map(|lengths| spread_sentences(report, lengths)));
+    sentences.extend(ending_sentence(solution));
+    format!(
+        "<header>\n<h1>{}</h1>\n<p class=\"rules\">{}</p>\n<p class=\"lead\">{}</p>\n\
+         <dl class=\"cards\">\n{}</dl>\n</header>\n",
+        escaped(&report.title),
+        escaped(&rules.join(" · ")),
+        sentences.join(" "),
+        cards(report),
+    )
+}
+
+fn rules(board: &Board) -> Vec<String> {
+    let mut rules = vec![match board.track {
+        Track::Line { goal } => {
+            format!("From cell {} to cell {}", grouped(board.start), grouped(goal))
+        }
+        Track::Ring { cells } => format!("A ring of {}", count_of(cells, "cell")),
+    }];
+    rules.push(match &board.die {
+        Draw::Uniform { sides } => format!("a d{sides}"),
+        die => match steps(die) {
+            Some((least, most)) if least < most => format!("a roll moves by {least} to {most}"),
+            Some((only, _)) => format!("a roll moves by {only}"),
+            None => format!("a die of {}", count_of(die.len() as u64, "face")),
+        },
+    });
+    match board.effects.rules().len() {
+        0 => {}
+        1 => rules.push("1 jump or effect".to_owned()),
+        count => rules.push(format!("{} jumps and effects", grouped(count as u64))),
+    }
+    if matches!(board.track, Track::Line { .. }) {
+        let overshoot = match board.overshoot {
+            Overshoot::Finish => "finishes",
+            Overshoot::Stay => "is lost",
+            Overshoot::Bounce => "bounces back",
+            Overshoot::Reroll => "is rolled again",
+        };
+        rules.push(format!("a roll past the goal {overshoot}"));
+    }
+    rules
+}
+
+/// The least and the most that a die moves by, if it does nothing else.
+fn steps(die: &Draw) -> Option<(i64, i64)> {
+    die.faces().try_fold((i64::MAX, i64::MIN), |(least, most), (action, _)| match action {
+        Action { motion: Motion::By(step), rider: Rider::None } => {
+            Some((step.min(least), step.max(most)))
+        }
+        _ => None,
+    })
+}
+
+/// The name of the place where a game that never ends is most often, and its share of the turns.
+fn busiest(report: &Report<'_>) -> Option<(String, String)> {
+    let places = report.places.as_ref().filter(|places| places.measure == Measure::Share)?;
+    let top = places.top()?;
+    Some((shortened(&place_name(report.model, top.number)), places.measure.text(top.spent)))
+}
+
+fn strong(text: &str) -> String {
+    format!("<strong>{}</strong>", escaped(text))
+}
+
+/// Markup for how long the game lasts on average, or why it has no average.
+fn length_sentences(report: &Report<'_>) -> Vec<String> {
+    let (solution, game) = (&report.solution, report.game_noun());
+    let turns = |number: String| format!("{number} turn{}", if number == "1" { "" } else { "s" });
+    if solution.never_probability.is_zero() {
+        let mean = strong(&turns(amount(&solution.expected_turns)));
+        return vec![match solution.std_dev.is_zero() {
+            true => format!("Every {game} lasts exactly {mean}."),
+            false => format!(
+                "A {game} lasts {mean} on average, with a standard deviation of {}.",
+                amount(&solution.std_dev)
+            ),
+        }];
+    }
+    let stuck = solution.stuck.as_ref().map(|stuck| {
+        let plural = if stuck.contains([',', '-']) { "s" } else { "" };
+        format!("{}{plural} {}", report.model.place_noun(), escaped(&shortened(stuck)))
+    });
+    let stuck = stuck.map(|places| format!(" on {places}")).unwrap_or_default();
+    let Some(mean) = &solution.expected_turns_if_finished else {
+        let verdict = match solution.endings.is_empty() {
+            true => format!("This {game} has no ending, so it goes on for ever."),
+            false => format!(
+                "{} No ending can be reached, and it stays for ever{stuck}.",
+                strong(&format!("This {game} never ends."))
+            ),
+        };
+        let long_run = busiest(report).map(|(name, share)| {
+            let noun = report.model.place_noun();
+            let place = strong(&format!("{noun} {name}"));
+            format!(
+                "In the long run no {noun} is busier than {place}, where {} of all turns begin.",
+                strong(&share)
+            )
+        });
+        return [verdict].into_iter().chain(long_run).collect();
+    };
+    vec![
+        strong(&format!("This {game} may never end.")),
+        format!(
+            "The chance that it gets stuck{stuck} is {}.",
+            strong(&chance(&solution.never_probability))
+        ),
+        format!("A {game} that does end lasts {} on average.", strong(&turns(amount(mean)))),
+    ]
+}
+
+fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> {
+    let (mut sentences, game) = (Vec::new(), report.game_noun());
+    if let Some((median, late)) = lengths.median.zip(lengths.quantiles.at(0.95))
+        && late > median
+    {
+        sentences.push(format!(
+            "At least half of all {game}s are over within {}, and 95% within {}.",
+            strong(&count_of(median, "turn")),
+            strong(&grouped(late))
+        ));
+    }
+    if let Some(&[first, second]) = lengths.players.as_deref()
+        && first > 0.0
+    {
+        let (first, second) = (strong(&percent(first, 4)), percent(second, 4));
+        sentences.push(format!(
+            "Of two players, the one who starts finishes first with a chance of {first}, against {second}."
+        ));
+    }
+    sentences
+}
+
+fn ending_sentence(solution: &Solution) -> Option<String> {
+    let possible = || solution.endings.iter().filter(|(_, chance)| !chance.is_zero());
+    let (name, likeliest) = possible().max_by(|a, b| a.1.value().total_cmp(&b.1.value()))?;
+    let is_tied =
+        possible().filter(|(_, chance)| chance.relative_error(likeliest) < 1e-9).count() > 1;
+    (possible().count() > 1 && !is_tied).then(|| {
+        let name = escaped(&shortened(name));
+        format!("The likeliest ending is “{name}”, at {}.", strong(&chance(likeliest)))
+    })
+}
+
+fn cards(report: &Report<'_>) -> String {
+    let (solution, lengths) = (&report.solution, report.distribution.as_ref());
+    let is_certain = solution.never_probability.is_zero();
+    let turns = |pick: fn(&Distribution) -> Option<u64>| lengths.and_then(pick).map(grouped);
+    let shortest = format!("Shortest {}", report.game_noun());
+    let busiest_place = format!("Busiest {}", report.model.place_noun());
+    let (busiest, share) = busiest(report).unzip();
+    let cards = [
+        ("expected-turns", "Expected turns", Some(amount(&solution.expected_turns))),
+        (
+            "finish",
+            "Chance to finish",
+            (!is_certain || lengths.is_none()).then(|| chance(&solution.finish_probability)),
+        ),
+        (
+            "if-finished",
+            "Turns if it finishes",
+            solution.expected_turns_if_finished.as_ref().map(amount),
+        ),
+        (
+            "std-dev",
+            "Standard deviation",
+            (is_certain && lengths.is_none()).then(|| amount(&solution.std_dev)),
+        ),
+        ("shortest", &shortest, turns(|lengths| lengths.shortest)),
+        ("mode", "Most likely length", turns(|lengths| lengths.mode)),
+        ("median", "Median length", turns(|lengths| lengths.median).filter(|_| is_certain)),
+        (
+            "late",
+            "95% end within",
+            turns(|lengths| lengths.quantiles.at(0.95)).filter(|_| is_certain),
+        ),
+        ("busiest", &busiest_place, busiest),
+        ("share", "Its share of turns", share),
+    ];
+    let card = |(id, label, value): (&str, &str, Option<String>)| {
+        let value = escaped(&value?);
+        let class = if value.len() > 8 { "long" } else { "" };
+        Some(format!("<div><dt>{label}</dt><dd id=\"{id}\" class=\"{class}\">{value}</dd></div>\n"))
+    };
+    cards.into_iter().filter_map(card).collect()
+}
+
+/// The chance of each way to end, where there are several.
+pub(super) fn endings(report: &Report<'_>) -> Option<String> {
+    let solution = &report.solution;
+    let mut outcomes: Vec<_> =
+        solution.endings.iter().map(|(name, chance)| (&**name, chance)).collect();
+    outcomes.sort_by(|a, b| b.1.value().total_cmp(&a.1.value()));
+    let introduction = match outcomes.len() {
+        count if count > MOST_ENDINGS => {
+            format!("The {MOST_ENDINGS} likeliest of {} endings.", grouped(count as u64))
+        }
+        _ => format!("The chance of each way that a {} can go.", report.game_noun()),
+    };
+    outcomes.truncate(MOST_ENDINGS);
+    if !solution.never_probability.is_zero() && !solution.finish_probability.is_zero() {
+        outcomes.push(("(it never ends)", &solution.never_probability));
+    }
+    (outcomes.len() > 1).then(|| {
+        let rows =
+            outcomes.iter().map(|(name, share)| ((*name).to_owned(), share.value(), chance(share)));
+        section(
+            "endings",
+            "How it ends",
+            &introduction,
+            &columns("", &[bar_list(["Ending", "Chance"], rows)]),
+        )
+    })
+}

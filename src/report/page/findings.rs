@@ -1,0 +1,128 @@
+//! Computing what the page shows. Only the main answers are a must: a part that is past a limit
+//! is left out, with a note.
+
+use std::time::Duration;
+
+use super::Report;
+use super::methods::Pattern;
+use super::places::{Measure, Place, Places};
+use crate::analysis::{
+    Model, Options, Tabulation, compare, distribution, each_effect, solve, states, steady,
+};
+use crate::board::Board;
+use crate::error::{ErrorKind, Result};
+use crate::number::{Precise, Quantity};
+
+/// The time for each part of the page, unless the main answers took a good share of that.
+const SECONDS_EACH: f64 = 10.0;
+const SECONDS_EACH_METHOD: f64 = 1.0;
+/// A longer board is not written out cell by cell.
+const MOST_CELLS: u64 = 1 << 22;
+/// The steps in which such a board is sampled.
+const SAMPLES: u64 = 40;
+
+impl<'a> Report<'a> {
+    /// Answers all the page's questions. A model without a name of its own goes by `title`.
+    pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
+        let solution = solve(model, options)?;
+        let seconds = solution.seconds.compile + solution.seconds.solve;
+        let patience = |least: f64| Duration::from_secs_f64(least.max(4.0 * seconds));
+        let timed = || Options {
+            budget: options.budget.with_time(patience(SECONDS_EACH)),
+            ..options.clone()
+        };
+        let board = match model {
+            Model::Board(board) => Some(board),
+            Model::Chain(_) => None,
+        };
+        let mut report = Self {
+            title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
+            solution,
+            distribution: None,
+            effects: None,
+            comparison: None,
+            notes: Vec::new(),
+            model,
+            places: None,
+            remaining: Vec::new(),
+            pattern: None,
+        };
+
+        let wanted = Tabulation { turns: None, players: board.map(|_| 2) };
+        report.distribution =
+            report.optional("the distribution", distribution(model, &wanted, options))?;
+        if board.is_none_or(|board| board.cells() <= MOST_CELLS) {
+            let found = report.find_places(&timed());
+            report.optional(&format!("the results by {}", model.place_noun()), found)?;
+        }
+        if let Some(board) = board {
+            if report.places.is_none() {
+                report.remaining = report
+                    .optional("the turns from each cell", sample(board, &timed()))?
+                    .unwrap_or_default();
+            }
+            let effects = board.effects.rules().len();
+            if effects as f64 * seconds > SECONDS_EACH.max(4.0 * seconds) {
+                report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep --each-effect gives it"));
+            } else if effects > 0 {
+                report.effects =
+                    report.optional("the ranking of effects", each_effect(board, options))?;
+            }
+        }
+        let comparison = compare(model, options, patience(SECONDS_EACH_METHOD));
+        report.comparison = report.optional("the comparison of methods", comparison)?;
+        Ok(report)
+    }
+
+    /// The result, or a note on why the page does without this `part`.
+    fn optional<T>(&mut self, part: &str, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if error.kind() != ErrorKind::Input => {
+                let cause = error.cause().split("; ").next().unwrap_or_default();
+                self.notes.push(format!("the page leaves out {part}: {cause}"));
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn find_places(&mut self, options: &Options) -> Result<()> {
+        self.pattern = Some(Pattern::of(&*self.model.chain(&options.budget)?));
+        // A cell is named by its number, and a chain has a row for every state.
+        let number = |index: usize, name: &str| match self.model {
+            Model::Board(_) => name.parse().expect("a cell's name is its number"),
+            Model::Chain(_) => index as u64,
+        };
+        let place = |index, name: &str, spent: &Quantity| Place {
+            number: number(index, name),
+            spent: spent.precise(),
+        };
+        if self.solution.finish_probability.is_zero() {
+            let shares = steady(self.model, options)?.shares;
+            let all =
+                shares.iter().enumerate().map(|(index, (name, share))| place(index, name, share));
+            self.places = Some(Places { measure: Measure::Share, all: all.collect() });
+            return Ok(());
+        }
+        let rows = states(self.model, options)?.rows;
+        let rows = || rows.iter().enumerate();
+        let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
+        self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
+        let remaining =
+            rows().map(|(index, row)| (number(index, &row.state), row.expected_turns.precise()));
+        self.remaining = remaining.collect();
+        Ok(())
+    }
+}
+
+/// The expected turns from evenly spaced cells.
+fn sample(board: &Board, options: &Options) -> Result<Vec<(u64, Precise)>> {
+    let steps = SAMPLES.min(board.cells() - 1).max(1);
+    let from = |step: u64| {
+        let start = (u128::from(board.cells() - 1) * u128::from(step) / u128::from(steps)) as u64;
+        options.budget.check_time()?;
+        let solution = solve(&Board { start, ..board.clone() }.into(), options)?;
+        Ok((start, solution.expected_turns.precise()))
+    };
+    (0..=steps).map(from).collect()
+}

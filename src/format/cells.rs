@@ -1,7 +1,23 @@
-//! Writing the cells of a CSV file, so that a spreadsheet runs no name as a formula.
+//! Names in the cells of a CSV file: what reading and writing must agree on.
 
 use std::borrow::Cow;
 use std::io;
+
+use crate::number::Exact;
+
+/// What programs write for a missing value, and so no state may be called.
+pub(super) const MISSING: &[&str] = &["NaN", "nan", "#N/A", "#DIV/0!", "#VALUE!", "#REF!"];
+
+/// What makes two names the same. A column of whole numbers may have been saved as `1.0`, `2.0`.
+#[inline]
+pub(super) fn identity(name: &str) -> Cow<'_, str> {
+    let is_respelled = name.bytes().skip(1).any(|byte| matches!(byte, b'.' | b'+'));
+    let number = is_respelled.then(|| Exact::from_bytes(name.as_bytes()).ok()).flatten();
+    match number.filter(|number| number.abs().to_count().is_some() && !name.ends_with('%')) {
+        Some(whole) => whole.to_string().into(),
+        None => name.into(),
+    }
+}
 
 /// Whether `name`, less any apostrophes and space before it, begins as a formula does.
 fn is_live(name: &str) -> bool {

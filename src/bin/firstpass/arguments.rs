@@ -117,6 +117,34 @@ impl Solving {
     }
 }
 
+/// A question that takes nothing but a model.
+#[derive(Args)]
+pub struct Query {
+    #[command(flatten)]
+    input: Input,
+
+    /// Print JSON, which has the bounds
+    #[arg(long)]
+    pub json: bool,
+
+    #[command(flatten)]
+    solving: Solving,
+}
+
+impl Query {
+    /// Reads the model and puts the `question` to it.
+    pub fn ask<A>(
+        &self,
+        question: fn(&Model, &Options) -> Result<A, Error>,
+    ) -> Result<(Model, A), Error> {
+        let options = self.solving.options();
+        let model = self.input.read(&options.budget)?;
+        let answer =
+            question(&model, &options).map_err(|error| self.input.source().blame(error))?;
+        Ok((model, answer))
+    }
+}
+
 pub fn methods() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(Method::ALL.iter().map(|method| method.name()))
         .try_map(|name| name.parse::<Method>())

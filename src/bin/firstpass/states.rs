@@ -3,7 +3,7 @@
 use firstpass::Model;
 use firstpass::report::write_states_csv;
 
-use crate::arguments::{Input, Solving};
+use crate::arguments::Query;
 use crate::output::{Failure, Outcome, message, print_json, print_with};
 
 /// For each cell or state: the turns left, the turns spent there, and the chance of each ending
@@ -11,22 +11,12 @@ use crate::output::{Failure, Outcome, message, print_json, print_with};
 #[command(after_help = "Example:\n  firstpass states examples/chutes-and-ladders.toml > cells.csv")]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
-
-    /// Print JSON, with bounds, instead of CSV
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    solving: Solving,
+    query: Query,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
-    let options = arguments.solving.options();
-    let model = arguments.input.read(&options.budget)?;
-    let states = firstpass::states(&model, &options)
-        .map_err(|error| arguments.input.source().blame(error))?;
-    if arguments.json {
+pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, states) = query.ask(firstpass::states)?;
+    if query.json {
         print_json(&states)?;
         return Ok(Outcome::Answered);
     }

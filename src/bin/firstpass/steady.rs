@@ -2,7 +2,7 @@
 
 use firstpass::report::steady_text;
 
-use crate::arguments::{Input, Solving};
+use crate::arguments::Query;
 use crate::output::{Failure, Outcome, print_json, print_text};
 
 /// The long-run share of turns begun on each cell or state
@@ -10,22 +10,12 @@ use crate::output::{Failure, Outcome, print_json, print_text};
 #[command(after_help = "Example:\n  firstpass steady tests/data/chains/periodic.csv --exact")]
 pub struct Arguments {
     #[command(flatten)]
-    input: Input,
-
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-
-    #[command(flatten)]
-    solving: Solving,
+    query: Query,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
-    let options = arguments.solving.options();
-    let model = arguments.input.read(&options.budget)?;
-    let steady = firstpass::steady(&model, &options)
-        .map_err(|error| arguments.input.source().blame(error))?;
-    if arguments.json {
+pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, steady) = query.ask(firstpass::steady)?;
+    if query.json {
         print_json(&steady)?;
     } else {
         print_text(&steady_text(&model, &steady))?;

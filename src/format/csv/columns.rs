@@ -1,6 +1,6 @@
 //! Which columns of an edge list hold what.
 
-use super::table::Row;
+use super::row::Row;
 use super::values::Kind;
 use crate::error::{Error, Result, quoted};
 
@@ -72,7 +72,10 @@ impl Columns {
     /// The columns that `header` names, if it names both ends of an edge.
     pub fn named(header: &Row) -> Option<Self> {
         let (from, to) = (find(header, FROM)?, find(header, TO)?);
-        Some(Self { has_header: true, from, to, weight: find(header, WEIGHT) })
+        // A row with a number is data, though pandas heads a column of counts with 0.
+        let is_heading = |cell| cell == "0" || !Kind::of(cell).is_numeric();
+        let weight = find(header, WEIGHT);
+        header.cells().all(is_heading).then_some(Self { has_header: true, from, to, weight })
     }
 
     /// The first three columns, of which `first` is a row or the header.

@@ -1,13 +1,13 @@
 //! Reading an edge list.
 
-use rustc_hash::FxHashMap;
-
 use super::columns::{Columns, find, plain};
-use super::states::{States, loose};
-use super::table::{Row, Table};
+use super::row::Row;
+use super::states::{States, misspelling};
+use super::table::Table;
 use super::values::Numbers;
 use crate::chain::{Draft, Names, NumberId};
 use crate::error::{Error, Result, quoted};
+use crate::format::cells::identity;
 use crate::number::{Exact, Rational};
 
 pub(super) fn read(
@@ -87,6 +87,7 @@ impl List<'_> {
             return Err(Error::input("the file has a header and no rows"));
         }
         let integer = |name: &String| {
+            let name = identity(name);
             name.parse::<i64>().ok().filter(|&number| itoa::Buffer::new().format(number) == name)
         };
         let mut numbers: Vec<u32> = (0..names.len() as u32).collect();
@@ -94,7 +95,7 @@ impl List<'_> {
             let mut order = numbers.clone();
             order.sort_by_key(|&state| values[state as usize]);
             (0..).zip(&order).for_each(|(number, &state)| numbers[state as usize] = number);
-            names = order.iter().map(|&state| std::mem::take(&mut names[state as usize])).collect();
+            names = order.iter().map(|&state| values[state as usize].to_string()).collect();
             draft.renumber(&numbers);
         } else {
             draft.warnings.extend(misspelling(&names, &self.has_row));
@@ -102,21 +103,6 @@ impl List<'_> {
         draft.names = Names::Listed(names);
         self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, draft))
     }
-}
-
-/// A warning about a state that may lack a row only because its name is mistyped.
-fn misspelling(names: &[String], has_row: &[bool]) -> Option<String> {
-    let names_with =
-        |row| names.iter().zip(has_row).filter(move |state| *state.1 == row).map(|state| state.0);
-    let rowless: FxHashMap<_, _> = names_with(false).map(|name| (loose(name), name)).collect();
-    let mut others = names_with(true).take_while(|_| !rowless.is_empty()).chain(names_with(false));
-    let (name, other) = others.find_map(|other| {
-        Some((*rowless.get(&loose(other)).filter(|name| **name != other)?, other))
-    })?;
-    let (name, other) = (quoted(name), quoted(other));
-    Some(format!(
-        "{name} has no row, so it is absorbing; if it is the state {other}, spell them alike"
-    ))
 }
 
 /// A column of rewards on transitions.

@@ -5,8 +5,9 @@ use std::str::FromStr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::Columns;
+use super::row::Row;
 use super::states::loose;
-use super::table::{Row, Table};
+use super::table::Table;
 use super::values::{Kind, rough};
 use crate::error::{Error, Result, quoted};
 
@@ -77,8 +78,7 @@ impl Plan {
             }
             (Some(Layout::Edges), None) => Ok(Self::Edges(Columns::in_order(head.first))),
             (Some(layout), _) => Ok(Self::Matrix(layout)),
-            // The states of a matrix may be called "source" and "target".
-            (None, Some(columns)) if !head.rows_repeat_header() || head.is_text(columns.to) => {
+            (None, Some(columns)) if !head.is_matrix_of(columns) => {
                 columns.with_weight(head.first).map(Self::Edges)
             }
             (None, _) => head.infer(normalize).map_err(|error| error.at_line(head.first.line)),
@@ -103,7 +103,16 @@ impl<'a> Head<'a> {
         Self { rows, first: &rows[0], body: &rows[1..], width, len: table.len() }
     }
 
+    /// Whether headings such as "source" and "target" are only the names of a matrix's states.
+    fn is_matrix_of(&self, columns: Columns) -> bool {
+        let is_plain_list = columns.weight.is_some() && self.first.kind(0) != Kind::Empty;
+        !is_plain_list && self.rows_repeat_header() && !self.is_text(columns.to)
+    }
+
     fn infer(&self, normalize: bool) -> Result<Plan> {
+        if self.body.is_empty() && self.first.cells().all(|cell| !Kind::of(cell).is_numeric()) {
+            return Err(Error::input("the file has a header and no rows"));
+        }
         let (edges, matrix) = (Columns::in_order(self.first), self.matrix_layout());
         let has_corner = self.first.kind(0) != Kind::Empty && !self.lacks_corner();
         let has_text_targets = has_corner && self.is_text(1) && self.width > 1;

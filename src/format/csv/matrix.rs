@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::columns::plain;
 use super::layout::{Head, Layout};
-use super::states::{States, loose};
-use super::table::{Row, Table};
+use super::row::Row;
+use super::states::{States, loose, misspelling};
+use super::table::Table;
 use super::values::{Numbers, rough};
 use crate::chain::{Draft, Names};
 use crate::error::{Error, Result, quoted};
@@ -123,7 +124,7 @@ impl Matrix {
         if row.len() < first + self.columns || row.width() > self.width {
             let cells = if row.len() < self.width { row.len() } else { row.width() };
             return Err(Error::input(format!(
-                "this row has {cells} cells, and the table has {}",
+                "the table has {} columns, and this row has {cells}",
                 self.width
             )));
         }
@@ -193,6 +194,9 @@ impl Matrix {
                 return Err(Error::input(format!("{cause}; name the rows and the columns alike")));
             }
             draft.warnings.push(cause.to_owned());
+        }
+        if self.by_name {
+            draft.warnings.extend(misspelling(&self.states.names, &self.has_row));
         }
         if self.layout != Layout::Bare {
             draft.names = Names::Listed(self.states.names);

@@ -4,8 +4,10 @@ mod columns;
 mod edges;
 mod layout;
 mod matrix;
+mod row;
 mod states;
 mod table;
+mod text_columns;
 mod values;
 
 pub use self::layout::Layout;
@@ -20,6 +22,9 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<Draft> {
     let mut table = Table::open(source, &options.budget)?;
     let mut draft = Draft::new(Names::Numbered { first: 0 }, &options.budget);
     let mut numbers = Numbers::new(table.delimiter());
+    if matches!(options.layout, None | Some(Layout::Named)) {
+        text_columns::tidy(&mut table, &mut draft.warnings);
+    }
     match Plan::choose(&table, options.layout, options.setup.normalize)? {
         Plan::Edges(columns) => {
             edges::read(&mut table, &columns, options.reward.as_deref(), &mut numbers, &mut draft)?

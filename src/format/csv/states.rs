@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::chain::Draft;
-use crate::error::{Error, Result};
-use crate::format::cells::restored;
-use crate::number::Exact;
+use crate::error::{Error, Result, quoted};
+use crate::format::cells::{MISSING, identity, restored};
 
 /// What a name costs beside its text, which is held twice.
 const NAME_BYTES: usize = 120;
@@ -32,6 +31,11 @@ impl States {
         if cell.is_empty() {
             return Err(Error::input("the name of a state is missing"));
         }
+        if MISSING.contains(&cell) {
+            return Err(Error::input(format!(
+                "the name of a state is missing: the cell says {cell}"
+            )));
+        }
         draft.charge(NAME_BYTES + 2 * cell.len())?;
         let state = Draft::check_count(self.names.len() as u64 + 1)? as u32 - 1;
         draft.mention(state);
@@ -41,15 +45,8 @@ impl States {
     }
 }
 
-/// What makes two names the same. A column of whole numbers may have been saved as `1.0`, `2.0`.
-#[inline]
 fn key(cell: &str) -> Cow<'_, str> {
-    let name = restored(cell);
-    let whole = || Exact::from_bytes(name.as_bytes()).ok()?.to_count();
-    match name.bytes().any(|byte| byte == b'.').then(whole).flatten() {
-        Some(count) => count.to_string().into(),
-        None => name.into(),
-    }
+    identity(restored(cell))
 }
 
 /// A name without what programs and typists change: its letter case, the marks between its words,
@@ -60,4 +57,36 @@ pub(super) fn loose(cell: &str) -> String {
         Ok(number) => number.to_string(),
         Err(_) => name.replace(|mark: char| mark == '.' || mark.is_whitespace(), "_"),
     }
+}
+
+/// A loose name without marks that cannot be seen, and with `?` for each accented letter, whether
+/// that is one character or a letter and an accent.
+fn outline(name: &str) -> String {
+    let mut outline = String::new();
+    for letter in loose(name).trim_end_matches('_').chars() {
+        match letter {
+            '\u{300}'..='\u{36f}' => outline.pop().into_iter().for_each(|_| outline.push('?')),
+            '\u{e0}'..='\u{24f}' | '\u{1e00}'..='\u{1eff}' => outline.push('?'),
+            '\0'..='\u{1f}' | '\u{200b}'..='\u{200f}' | '\u{feff}' => {}
+            _ => outline.push(letter),
+        }
+    }
+    outline
+}
+
+/// A warning about a state that may lack a row only because its name is spelled in two ways.
+pub(super) fn misspelling(names: &[String], has_row: &[bool]) -> Option<String> {
+    let names_with = |row: bool| {
+        let states = names.iter().zip(has_row.iter().chain(std::iter::repeat(&false)));
+        states.filter(move |state| *state.1 == row).map(|state| state.0)
+    };
+    let rowless: FxHashMap<_, _> = names_with(false).map(|name| (outline(name), name)).collect();
+    let mut others = names_with(true).take_while(|_| !rowless.is_empty()).chain(names_with(false));
+    let (name, other) = others.find_map(|other| {
+        Some((*rowless.get(&outline(other)).filter(|name| **name != other)?, other))
+    })?;
+    let (name, other) = (quoted(name), quoted(other));
+    Some(format!(
+        "{name} has no row, so it is absorbing; if it is the state {other}, spell them alike"
+    ))
 }

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 
-use csv::{ReaderBuilder, StringRecord, Terminator};
+use csv::{ReaderBuilder, Terminator};
 
 use super::columns::Columns;
+use super::row::{END, Row};
 use super::values::Kind;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
@@ -16,79 +17,6 @@ use crate::format::lines::not_utf8;
 const HEAD_ROWS: usize = 80;
 /// The delimiter is told from this many lines.
 const SAMPLE_LINES: usize = 24;
-/// A last row that is added to the input. A quote that is never closed swallows it, and so shows.
-const END: &str = "\u{1a}";
-
-/// A row that is not empty.
-#[derive(Clone, Default)]
-pub(super) struct Row {
-    pub line: usize,
-    record: StringRecord,
-    /// The empty columns at the left of the table.
-    margin: usize,
-}
-
-impl Row {
-    /// A cell without the space around it; empty if the row is too short.
-    #[inline]
-    pub fn cell(&self, column: usize) -> &str {
-        let raw = self.record.get(self.margin + column).unwrap_or_default();
-        // The parser takes a quote after a space for text.
-        let unquoted = || raw.trim().strip_prefix('"')?.strip_suffix('"');
-        raw.starts_with(' ').then(unquoted).flatten().unwrap_or(raw).trim()
-    }
-
-    /// The number of cells, empty ones too.
-    pub fn len(&self) -> usize {
-        self.record.len().saturating_sub(self.margin)
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &str> + Clone {
-        (0..self.len()).map(|column| self.cell(column))
-    }
-
-    pub fn kind(&self, column: usize) -> Kind {
-        Kind::of(self.cell(column))
-    }
-
-    /// The number of cells up to the last that is not empty.
-    pub fn width(&self) -> usize {
-        (0..self.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
-    }
-
-    fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells().filter(|cell| !cell.is_empty())
-    }
-
-    fn is_blank(&self) -> bool {
-        let mut filled = self.filled();
-        match filled.next() {
-            None | Some(END) => true,
-            Some(first) => first.starts_with('#') && filled.next().is_none(),
-        }
-    }
-
-    /// Whether this is a line of text above the table, given the rows `below` it.
-    fn is_title(&self, below: &[Self]) -> bool {
-        let is_text = |cell| Kind::of(cell) == Kind::Text;
-        let Some(next) = below.iter().find(|row| row.filled().nth(1).is_some()) else {
-            return false;
-        };
-        let (own, next_filled) = (self.filled().count(), next.filled().count());
-        let is_header = |row: &Self| Columns::named(row).is_some();
-        if !self.filled().next().is_some_and(is_text) || is_header(self) {
-            return false;
-        }
-        // `,a` heads a matrix of one column.
-        (own == 1 && (!self.cell(0).is_empty() || self.width() != next.width()))
-            || below.iter().take(3).any(is_header)
-            || (own <= next_filled
-                && next.filled().all(is_text)
-                && next_filled > 1
-                && own < next.width())
-            || (own + 1 < next_filled && self.filled().all(is_text))
-    }
-}
 
 /// Records with their line numbers.
 struct Records<R> {
@@ -182,6 +110,8 @@ pub(super) struct Table {
     records: Records<Box<dyn Read>>,
     head: VecDeque<Row>,
     is_all_in_head: bool,
+    /// See [`Self::arrange`].
+    arrangement: Option<(Vec<usize>, usize)>,
     row: Row,
 }
 
@@ -220,6 +150,7 @@ impl Table {
             records,
             head: head.into(),
             is_all_in_head,
+            arrangement: None,
             row: Row { margin, ..Row::default() },
         })
     }
@@ -238,13 +169,23 @@ impl Table {
         self.is_all_in_head.then_some(self.head.len())
     }
 
+    /// From now on gives these of the first `width` columns, in this `order`.
+    pub fn arrange(&mut self, order: Vec<usize>, width: usize) {
+        let arrangement = self.arrangement.insert((order, width));
+        self.head.iter_mut().for_each(|row| row.arrange(arrangement));
+    }
+
     pub fn next(&mut self) -> Result<Option<&Row>> {
         let found = match self.head.pop_front() {
             Some(row) => {
                 self.row = row;
                 true
             }
-            None => self.records.read(&mut self.row)?,
+            None => {
+                let found = self.records.read(&mut self.row)?;
+                self.arrangement.iter().for_each(|arrangement| self.row.arrange(arrangement));
+                found
+            }
         };
         Ok(found.then_some(&self.row))
     }

@@ -7,7 +7,7 @@ use super::numbers::{Notation, RowTexts, write_entry};
 use crate::budget::Budget;
 use crate::chain::Portable;
 use crate::error::Result;
-use crate::format::cells::{defused, io_error};
+use crate::format::cells::{MISSING, defused, io_error};
 
 /// What a name costs while it is held twice.
 const NAME_BYTES: f64 = 140.0;
@@ -35,7 +35,7 @@ pub(super) fn csv_names(
     let bytes = 2.0 * chain.bytes() + NAME_BYTES * chain.states() as f64;
     budget.require(bytes, "naming the states", "export to .mtx, or raise --max-memory")?;
     let fit = |name: &str| name.replace(char::is_control, " ").trim().to_owned();
-    let mut distinct = Distinct::default();
+    let mut distinct = Distinct::reserving(MISSING);
     let endings = distinct.take_all(&chain.endings().names, fit, warnings);
     let name = |state| match portable.ending(state) {
         Some(ending) => defused(&endings[ending]).into_owned(),

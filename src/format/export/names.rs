@@ -3,9 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::error::quoted;
+use crate::format::cells::identity;
 
 /// Hands out names of which no two are the same.
-#[derive(Default)]
 pub(super) struct Distinct(FxHashSet<String>);
 
 impl Distinct {
@@ -16,7 +16,7 @@ impl Distinct {
 
     /// `name`, with underscores after it if it is empty or taken.
     pub fn take(&mut self, mut name: String) -> String {
-        while name.is_empty() || !self.0.insert(name.clone()) {
+        while name.is_empty() || !self.0.insert(identity(&name).into_owned()) {
             name.push('_');
         }
         name

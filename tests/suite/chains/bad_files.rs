@@ -1,0 +1,174 @@
+//! Files that are refused, with their line and the cause.
+
+use firstpass::format::{ReadOptions, read_model};
+use firstpass::{Budget, ErrorKind};
+use proptest::prelude::*;
+
+use super::{Folder, solve_text, summary};
+use crate::support::{read, seeded};
+
+const MTX: &str = "%%MatrixMarket matrix coordinate real general\n";
+const DRN: &str = "@type: DTMC\n@parameters\n\n@reward_models\n\n@nr_states\n2\n@model\n";
+
+#[track_caller]
+fn assert_refused(format: &str, cases: &[(&str, usize, &str)]) {
+    for (text, line, cause) in cases {
+        let place = format!("standard input, line {line}: ");
+        solve_text(format, "", text).assert_fails(2, &[&place, cause]);
+    }
+}
+
+#[test]
+fn bad_csv() {
+    assert_refused(
+        "csv",
+        &[
+            ("from,to,p\r\n\r\na,b,0.5\r\n\n\na,c,NaN\r\n", 6, "\"NaN\" is not a number"),
+            ("from,to,p\na,b,1.5\na,c,-0.5\n", 3, "-0.5 is negative"),
+            ("from,to,p\na,b,0.5\na,c", 3, "probability is missing"),
+            ("from,to,p\na,NaN,1\n", 2, "name of a state is missing"),
+            ("from,to,p\na,b,1,0\n", 2, "has 4 cells"),
+            ("from,to,p,note\na,b,1,\"oops\nb,c,1,\n", 2, "quote is never closed"),
+            ("from,to,x,y\na,b,1,1\n", 1, "\"x\" or \"y\""),
+            ("state,action,next,p\na,0,b,1\na,1,c,1\n", 2, "MDP"),
+            (",a,b\na,0.5,0.5\nb,1\n", 3, "this row has 2"),
+            (",a,b\na,0.5,0.5\na,0,1\n", 3, "two rows are named \"a\""),
+            (",a,a\na,0.5,0.5\n", 1, "two columns are named \"a\""),
+            (",to a,to b\nfrom a,0.5,0.5\nfrom b,0,1\n", 3, "no row has the name of a column"),
+            (".5,.5,0,0\n0,.5,.5,0\n", 2, "only 2 rows"),
+            (".5,.5\n.5,inf\n", 2, "column 2: \"inf\""),
+        ],
+    );
+    solve_text("csv", "", "\n,,\n").assert_fails(2, &["no rows"]);
+    solve_text("csv", "", "from,to,p\n").assert_fails(2, &["no rows"]);
+}
+
+#[test]
+fn bad_matrix_market() {
+    assert_refused(
+        "mtx",
+        &[
+            ("", 1, "truncated"),
+            (MTX, 1, "truncated"),
+            ("2 2 1\n", 1, "%%MatrixMarket"),
+            (&MTX.replace("real", "complex"), 1, "\"complex\""),
+            (&format!("{MTX}2 3 0\n"), 2, "2 by 3"),
+            (&format!("{MTX}2 2 2\n1 2 1\n"), 3, "after 1 of its 2 entries"),
+            (&format!("{MTX}2 2 1\n1 2 1\n2 2 1\n"), 4, "more entries"),
+            (&format!("{MTX}2 2 1\n0 1 1\n"), 3, "counted from 1"),
+            (&format!("{MTX}2 2 1\n1 2 nan\n"), 3, "\"nan\" is not a number"),
+            (
+                &format!("{}2 2 2\n1 2 1\n2 1 1\n", MTX.replace("general", "symmetric")),
+                4,
+                "one triangle",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn bad_explicit_files() {
+    assert_refused(
+        "tra",
+        &[
+            ("# Transitions (CTMC)\n2 1\n0 1 1\n", 1, "a CTMC"),
+            ("2 1\n0 1 200\n", 2, "a CTMC"),
+            ("2 2 2\n0 0 1 1\n", 1, "an MDP"),
+            ("mdp\n0 0 1 1\n", 1, "an MDP"),
+            ("dtmc\n0 0 1 1\n", 2, "FROM TO PROBABILITY"),
+            ("3 2\n0 1 1\n", 2, "after 1 of its 2 transitions"),
+            ("2 1\n0 2 1\n", 2, "no state \"2\""),
+            ("dtmc\n0 1 NaN\n", 2, "\"NaN\""),
+        ],
+    );
+    for (name, text, cause) in [
+        ("m.lab", "0=\"init\"\n0: 1\n", "line 2: the label \"1\" is not declared"),
+        ("m.lab", "#DECLARATION\ninit\n", "line 2: the file is truncated"),
+        ("m.srew", "3 0\n", "line 1: these are the rewards of 3 states"),
+        ("m.trew", "2 2\n0 1 1\n", "line 2: the file is truncated"),
+        ("m.turns.state.rew", "0 -1\n", "line 1: the reward \"turns\" gives the duration"),
+    ] {
+        let folder = Folder::with(&[("m.tra", "2 1\n0 1 1\n"), (name, text)]);
+        folder.run("solve @m.tra").assert_fails(2, &[&format!("{name}, {cause}")]);
+    }
+}
+
+#[test]
+fn bad_drn() {
+    let first = format!("{DRN}state 0\naction 0\n1 : 1\n");
+    assert_refused(
+        "drn",
+        &[
+            ("@type: MDP\n", 1, "an MDP"),
+            ("@type: CTMC\n", 1, "a CTMC"),
+            ("@type: DTMC\n@parameters\np q\n", 3, "parametric"),
+            ("@type: DTMC\n@nr_states\n2\n", 3, "truncated"),
+            (&first, 11, "after 1 of its 2 states"),
+            (&format!("{first}state 1\naction 0\n"), 13, "truncated"),
+            (&format!("{first}action 1\n"), 12, "an MDP"),
+            (&format!("{first}state 0\n"), 12, "expected state 1"),
+            (&format!("{first}state 1 [1, 2]\n"), 12, "gives 2"),
+            (&format!("{first}0 : nan\n"), 12, "\"nan\""),
+            (&format!("{first}0 : $p\n"), 12, "@placeholders"),
+        ],
+    );
+}
+
+#[test]
+fn sizes_that_a_small_file_claims_take_no_memory() {
+    let within_a_megabyte = |format, text: &str| solve_text(format, "--max-memory 1M", text);
+    let claimed = within_a_megabyte("mtx", &format!("{MTX}4000000000 4000000000 1\n1 2 1\n"));
+    assert_eq!(summary(&claimed), "1: 1; 2=1");
+    assert!(claimed.stderr.contains("left out"), "{claimed:?}");
+    within_a_megabyte("tra", "4000000000 999999999999\n0 1 1\n").assert_fails(2, &["truncated"]);
+    within_a_megabyte("drn", &DRN.replace('2', "4000000000")).assert_fails(2, &["truncated"]);
+    solve_text("tra", "", "dtmc\n0 4000000000 1\n")
+        .assert_fails(3, &["4000000001 states", "memory"]);
+    solve_text("tra", "", "dtmc\n0 99999999999 1\n").assert_fails(3, &["line 2", "limit"]);
+    solve_text("mtx", "", &format!("{MTX}99999999999 99999999999 0\n")).assert_fails(3, &["limit"]);
+}
+
+#[test]
+fn every_cut_of_a_drn_file_is_refused() {
+    let (text, folder) = (read("tests/data/chains/die.drn"), Folder::with(&[]));
+    for end in 0..text.trim_end().len() {
+        std::fs::write(folder.path("cut.drn"), &text[..end]).unwrap();
+        let error = read_model(folder.path("cut.drn"), &ReadOptions::default()).unwrap_err();
+        assert!(error.line().is_some(), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn a_damaged_file_is_read_or_refused_by_name(
+        sample in 0..8_usize,
+        layout in 0..12_usize,
+        edits in prop::collection::vec((0..1000_usize, 0..4_usize, "[-0-9a,;:. \"\n\r/%e\\[\\]#é]{0,3}"), 1..6),
+    ) {
+        let (name, text) = [
+            ("m.drn", format!("{DRN}state 0 [1] init\naction 0\n1 : 1\nstate 1 \"a b\"\naction 0\n1 : 1\n")),
+            ("m.mtx", format!("{MTX}2 2 2\n1 1 .5\n1 2 .5\n")),
+            ("m.mtx", "%%MatrixMarket matrix array real symmetric\n2 2\n.5\n.5\n.5\n".to_owned()),
+            ("m.tra", "3 3\n- 0 -\n0 1 1\n1 .5:0 .5:2\n".to_owned()),
+            ("m.csv", read("tests/data/chains/shop.csv")),
+            ("m.csv", read("tests/data/chains/periodic.csv")),
+            ("m.csv", "0,1\n1,0\n".to_owned()),
+            ("m.csv", "a;b;All\n1\n".to_owned()),
+        ][sample].clone();
+        let mut bytes = text.into_bytes();
+        for (at, removed, added) in edits {
+            let at = at % (bytes.len() + 1);
+            bytes.splice(at..bytes.len().min(at + removed), added.bytes());
+        }
+        let (folder, mut options) = (Folder::with(&[]), ReadOptions::default());
+        std::fs::write(folder.path(name), bytes).unwrap();
+        options.budget = Budget::default().with_memory(10_000_000);
+        options.layout = firstpass::format::Layout::ALL.get(layout).copied().filter(|_| name == "m.csv");
+        if let Err(error) = read_model(folder.path(name), &options) {
+            prop_assert!(error.to_string().contains(name));
+            prop_assert!(matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported | ErrorKind::Limit));
+        }
+    }
+}

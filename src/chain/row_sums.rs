@@ -86,10 +86,13 @@ impl RowSums<'_> {
     }
 
     fn refusal(&self, state: usize) -> Error {
-        let advice = self.other_way(TOLERATED).map(str::to_owned).unwrap_or_else(|| {
-            format!("if the numbers are counts or percentages, use --normalize{}", self.other_cause)
-        });
-        let error = Error::input(format!("{}, not 1; {advice}", self.describe(state)));
+        let other_way = self.other_way(TOLERATED).map(|advice| format!("{advice}; "));
+        let error = Error::input(format!(
+            "{}, not 1; {}for counts or percentages, use --normalize{}",
+            self.describe(state),
+            other_way.unwrap_or_default(),
+            self.other_cause
+        ));
         self.rows.line(state).into_iter().fold(error, Error::at_line)
     }
 

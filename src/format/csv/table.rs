@@ -56,6 +56,9 @@ impl<R: Read> Records<R> {
                 return Err(Error::input("a quote is never closed").at_line(first_line));
             }
             if self.delimiter == b' ' {
+                if row.record.as_slice().starts_with('#') {
+                    continue;
+                }
                 row.record = row.record.iter().filter(|cell| !cell.trim().is_empty()).collect();
             }
             row.margin = 0;

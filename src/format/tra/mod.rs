@@ -17,7 +17,7 @@ const ENTRY: &str = "FROM TO PROBABILITY";
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Draft> {
     let mut draft = Draft::new(Names::Numbered { first: 0 }, budget);
-    draft.other_cause = "; if they are rates, the model is a CTMC, which is not supported";
+    draft.other_cause = "; if the numbers are rates, the model is a CTMC, which is not supported";
     let mut transitions = None::<Transitions>;
     let last =
         each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {

@@ -43,7 +43,7 @@ fn periodic_and_reducible_chains_have_long_run_shares() {
 fn a_matrix_by_columns_needs_transposing() {
     case("solve", "by-column", "").assert_fails(2, &["by-column.csv, line 2", "--transpose"]);
     assert_eq!(summary(&case("solve", "by-column", "--transpose --exact")), "0: 2; 1=1");
-    case("solve", "slow-leak", "--transpose").assert_fails(2, &["leave out --transpose"]);
+    case("solve", "periodic", "--transpose").assert_fails(2, &["leave out --transpose"]);
 }
 
 #[test]

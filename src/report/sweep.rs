@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Change, Effects, Solution, Sweep};
+use crate::analysis::{Change, Effects, Method, Solution, Sweep};
 use crate::error::Result;
 use crate::format::cells::{defused, io_error};
 use crate::number::Quantity;
@@ -64,6 +64,8 @@ fn write_rows(
         .collect();
     heading.extend(endings.iter().map(|name| format!("p_{name}")));
     heading.extend(within.map(|turns| format!("within_{turns}")));
+    let is_exact = solutions().any(|solution| solution.method == Method::Exact);
+    heading.extend(is_exact.then(|| "exact_turns".to_owned()));
     heading.push("error".to_owned());
 
     let mut csv = csv::Writer::from_writer(out);
@@ -85,6 +87,8 @@ fn write_rows(
         record.extend(
             within.map(|_| entry(&|solution| Some(&solution.within.as_ref()?.probability))),
         );
+        let exact = result.as_ref().ok().and_then(|solution| solution.expected_turns.exact());
+        record.extend(is_exact.then(|| exact.map(|exact| exact.to_string()).unwrap_or_default()));
         let error = result.as_ref().err().map(ToString::to_string).unwrap_or_default();
         record.push(defused(&error).into_owned());
         csv.write_record(&record).map_err(io_error)?;

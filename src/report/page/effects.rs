@@ -3,7 +3,7 @@
 use super::Report;
 use super::html::{amount, cell, chance, columns, gauge, grouped, note, section, table};
 use crate::analysis::{Change, Effects, Model, Removal};
-use crate::number::{Precise, Quantity, Scalar};
+use crate::number::{Precise, Quantity, Scalar, Slack};
 
 const MOST_ROWS: usize = 20;
 const TITLE: &str = "Which effects matter";
@@ -43,7 +43,8 @@ pub(super) fn effects(report: &Report<'_>) -> Option<String> {
 }
 
 fn names(removal: &Removal) -> String {
-    cell("", &removal.cells) + &cell("", &removal.effect)
+    cell(if removal.cells.len() > 9 { "" } else { "word" }, &removal.cells)
+        + &cell("", &removal.effect)
 }
 
 fn expected_turns(removal: &Removal) -> String {
@@ -63,6 +64,13 @@ fn proven_change(removal: &Removal) -> Option<&Quantity> {
     }
 }
 
+/// A change without its sign.
+fn size(turns: &Quantity) -> String {
+    let nothing = Quantity::new(&0.0, Slack::NONE);
+    let size = if turns.precise().is_negative() { nothing.minus(turns) } else { turns.clone() };
+    if size.value() < 100.0 { format!("{size:.3}") } else { amount(&size) }
+}
+
 fn by_turns(removals: &[Removal]) -> String {
     let changes = || removals.iter().filter_map(proven_change).map(Quantity::precise);
     let least = changes().fold(Precise::zero(), Precise::min);
@@ -73,12 +81,11 @@ fn by_turns(removals: &[Removal]) -> String {
     let zero = share(Precise::zero());
     let row = |removal: &Removal| {
         let (bar, change) = match (proven_change(removal), &removal.change) {
-            (Some(turns), _) if turns.precise().is_negative() => (
-                gauge("shorter", share(turns.precise()), zero),
-                format!("{turns:.3}").replacen('-', "−", 1),
-            ),
+            (Some(turns), _) if turns.precise().is_negative() => {
+                (gauge("shorter", share(turns.precise()), zero), format!("−{}", size(turns)))
+            }
             (Some(turns), _) => {
-                (gauge("longer", zero, share(turns.precise())), format!("+{turns:.3}"))
+                (gauge("longer", zero, share(turns.precise())), format!("+{}", size(turns)))
             }
             (None, Some(Change::ToInfinite)) => (gauge("longer", zero, 1.0), "+∞".to_owned()),
             (None, Some(_)) => (gauge("", zero, zero), "≈ 0".to_owned()),

@@ -7,14 +7,14 @@ use super::Report;
 use super::methods::Pattern;
 use super::places::{Measure, Place, Places};
 use crate::analysis::{
-    Model, Options, Tabulation, compare, distribution, each_effect, solve, states, steady,
+    Model, Options, StateRow, Tabulation, compare, distribution, each_effect, solve, states, steady,
 };
 use crate::board::Board;
 use crate::error::{ErrorKind, Result};
-use crate::number::{Precise, Quantity};
+use crate::number::{Precise, Quantity, Scalar};
 
 /// The time for each part of the page, unless the main answers took a good share of that.
-const SECONDS_EACH: f64 = 10.0;
+const SECONDS_EACH: f64 = 20.0;
 const SECONDS_EACH_METHOD: f64 = 1.0;
 /// A longer board is not written out cell by cell.
 const MOST_CELLS: u64 = 1 << 22;
@@ -56,13 +56,15 @@ impl<'a> Report<'a> {
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
         if let Some(board) = board {
-            if report.places.is_none() {
+            if report.places.is_none() && report.solution.never_probability.is_zero() {
                 report.remaining = report
                     .optional("the turns from each cell", sample(board, &timed()))?
                     .unwrap_or_default();
             }
             let effects = board.effects.rules().len();
-            if effects as f64 * seconds > SECONDS_EACH.max(4.0 * seconds) {
+            if effects.div_ceil(rayon::current_num_threads()) as f64 * seconds
+                > SECONDS_EACH.max(4.0 * seconds)
+            {
                 report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep --each-effect gives it"));
             } else if effects > 0 {
                 report.effects =
@@ -108,9 +110,12 @@ impl<'a> Report<'a> {
         let rows = || rows.iter().enumerate();
         let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
         self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
-        let remaining =
-            rows().map(|(index, row)| (number(index, &row.state), row.expected_turns.precise()));
-        self.remaining = remaining.collect();
+        let outlook = |row: &StateRow| match self.solution.never_probability.is_zero() {
+            true => row.expected_turns.precise(),
+            false => row.chances.iter().fold(Precise::zero(), |sum, chance| sum + chance.precise()),
+        };
+        self.remaining =
+            rows().map(|(index, row)| (number(index, &row.state), outlook(row))).collect();
         Ok(())
     }
 }

@@ -41,6 +41,7 @@ pub(super) fn methods(report: &Report<'_>) -> String {
 }
 
 fn trials(comparison: &Comparison, is_certain: bool) -> String {
+    let mut last_reason = None;
     let row = |trial: &Trial| {
         let answer = if is_certain { &trial.expected_turns } else { &trial.finish_probability };
         let error = |error: f64| if error == 0.0 { "0".to_owned() } else { format!("{error:.0e}") };
@@ -50,7 +51,14 @@ fn trials(comparison: &Comparison, is_certain: bool) -> String {
             format!("<td class=\"word\"><span class=\"status {status}\">{status}</span></td>");
         let Some(answer) = answer else {
             let reason = trial.reason.as_deref().and_then(|reason| reason.split("; ").next());
-            let reason = escaped(&capitalized(reason.unwrap_or_default()));
+            let reason = capitalized(reason.unwrap_or_default());
+            let is_repeated =
+                last_reason.replace(reason.clone()).is_some_and(|last| last == reason);
+            let reason = if is_repeated && reason.len() > 40 {
+                "Likewise".to_owned()
+            } else {
+                escaped(&reason)
+            };
             return format!(
                 "<tr>{method}{verdict}<td class=\"reason\" colspan=\"3\">{reason}</td></tr>\n"
             );
@@ -76,7 +84,10 @@ fn trials(comparison: &Comparison, is_certain: bool) -> String {
             format!("Errors are relative to `{method}`, whose proven bounds are the narrowest.")
         }
     };
-    table(&headings, &comparison.methods.iter().map(row).collect::<String>()) + &note(&reference)
+    table(&headings, &comparison.methods.iter().map(row).collect::<String>())
+        + &note(
+            &(reference + " Each method had a short time limit; `firstpass compare` allows more."),
+        )
 }
 
 fn duration(seconds: f64) -> String {

@@ -46,7 +46,8 @@ pub struct Report<'a> {
     model: &'a Model,
     #[serde(skip)]
     places: Option<places::Places>,
-    /// The expected turns from each place, or from a sample of a long board's cells.
+    /// The expected turns from each place, or from a sample of a long board's cells. If the game
+    /// may never end, the chance to finish from each place.
     #[serde(skip)]
     remaining: Vec<(u64, Precise)>,
     #[serde(skip)]

@@ -15,6 +15,7 @@ use crate::report::plot::{Axis, Chart, Series};
 
 /// The most points of a curve; beyond that, each stands for several places.
 const MOST_POINTS: usize = 300;
+const MOST_DOTTED: usize = 45;
 /// A chain of up to this many states has them all listed.
 const MOST_LISTED: usize = 12;
 
@@ -125,6 +126,9 @@ pub(super) fn spent(report: &Report<'_>) -> Option<String> {
 pub(super) fn remaining(report: &Report<'_>) -> Option<String> {
     let (noun, points) = (report.model.place_noun(), &report.remaining);
     points.iter().find(|(_, turns)| turns.is_finite() && !turns.is_zero())?;
+    if !report.solution.never_probability.is_zero() {
+        return finishing(report);
+    }
     let mut introduction =
         format!("The expected turns still to play, when a turn begins on each {noun}.");
     if report.places.is_none() {
@@ -147,10 +151,35 @@ pub(super) fn remaining(report: &Report<'_>) -> Option<String> {
     Some(section("remaining", "How far there is to go", &introduction, &columns("", &blocks)))
 }
 
+/// The chance to finish from each place, for a game that may never end.
+fn finishing(report: &Report<'_>) -> Option<String> {
+    let (noun, hundred) = (report.model.place_noun(), Precise::from_count(100));
+    let percents: Vec<_> =
+        report.remaining.iter().map(|&(place, chance)| (place, chance * hundred)).collect();
+    let is_listed = matches!(report.model, Model::Chain(_)) && percents.len() <= MOST_LISTED;
+    let chart = curve(report, &percents, "Chance to finish, in percent").filter(|_| !is_listed);
+    let mut riskiest = report.remaining.clone();
+    riskiest.sort_by_cached_key(|&(_, chance)| rank(chance).0);
+    let row = |&(place, chance): &(u64, Precise)| {
+        (place_name(report.model, place), chance.to_f64(), percent(chance.to_f64(), 4))
+    };
+    let rows = riskiest.iter().take(if is_listed { MOST_LISTED } else { 8 }).map(row);
+    let list = heading(&format!("The riskiest {noun}s to be on"))
+        + &bar_list([&capitalized(noun), "Finishes"], rows);
+    let introduction = format!("The chance to reach an ending, when a turn begins on each {noun}.");
+    let blocks = [chart.unwrap_or_default(), list];
+    Some(section("remaining", "Where it can still end", &introduction, &columns("", &blocks)))
+}
+
 /// A list of the expected turns from a few evenly spaced cells.
 fn landmarks(report: &Report<'_>) -> String {
     let points = &report.remaining;
-    let chosen = || points.iter().step_by(points.len().div_ceil(9).max((points.len() - 1) / 8));
+    let last = points.last().map_or(0, |point| point.0);
+    let from =
+        |eighth: u64| points.get(points.partition_point(|point| point.0 < last / 8 * eighth));
+    let mut chosen: Vec<_> = (0..8).filter_map(from).collect();
+    chosen.dedup_by_key(|point| point.0);
+    let chosen = || chosen.iter().copied();
     let finite = chosen().map(|point| point.1).filter(|turns| turns.is_finite());
     let full = finite.fold(Precise::one(), Precise::max);
     let row = |&(cell, turns): &(u64, Precise)| {
@@ -158,10 +187,11 @@ fn landmarks(report: &Report<'_>) -> String {
         let name = if cell < 1 << 40 { grouped(cell) } else { format!("{:.3e}", cell as f64) };
         (name, share, Measure::Turns.text(turns))
     };
-    heading("Along the way") + &bar_list(["Cell", "Turns to go"], chosen().take(8).map(row))
+    heading("Along the way") + &bar_list(["Cell", "Turns to go"], chosen().map(row))
 }
 
-/// A chart of `values` by place. Where there are many, it shows the least and the most of each group.
+/// A chart of `values` by place. Where there are many, its line runs through the least and the most
+/// of each group, so that no peak is lost.
 fn curve(report: &Report<'_>, values: &[(u64, Precise)], title: &str) -> Option<String> {
     let finite = || values.iter().map(|entry| entry.1).filter(|value| value.is_finite());
     let most = finite().fold(Precise::zero(), Precise::max);
@@ -188,31 +218,24 @@ fn curve(report: &Report<'_>, values: &[(u64, Precise)], title: &str) -> Option<
     let across = |number: u64| first + number as f64;
     let x = Axis::linear(x).whole().range(across(values.first()?.0), across(values.last()?.0));
 
-    let group = values.len().div_ceil(MOST_POINTS);
-    let line = |pick: fn(f64, f64) -> f64| -> Vec<(f64, f64)> {
-        let point = |group: &[(u64, Precise)]| {
-            let heights = group
-                .iter()
-                .filter(|entry| entry.1.is_finite())
-                .map(|entry| (entry.1 / unit).to_f64());
-            (across(group[group.len() / 2].0), heights.reduce(pick).unwrap_or(f64::NAN))
-        };
-        values.chunks(group).map(point).collect()
-    };
-    let (highest, lowest) = (line(f64::max), line(f64::min));
-    let visible = 0.02 * (most / unit).to_f64();
-    let differ = highest.iter().zip(&lowest).any(|(high, low)| high.1 - low.1 > visible);
-    let chart = Chart::new(format!("{title}, by {noun}"), x, y);
-    let chart = if differ {
-        let among = format!("of each {}", count_of(group as u64, noun));
-        chart
-            .with(Series::line(format!("most {among}"), highest))
-            .with(Series::line("least", lowest))
-    } else if values.len() <= 45 {
-        chart.with(Series::dotted("", highest))
+    let mut points = Vec::new();
+    for group in values.chunks(values.len().div_ceil(MOST_POINTS)) {
+        let finite = group.iter().filter(|entry| entry.1.is_finite());
+        let finite = finite.map(|&(number, value)| (across(number), (value / unit).to_f64()));
+        let higher = |a: &(f64, f64), b: &(f64, f64)| a.1.total_cmp(&b.1);
+        points.extend(match finite.clone().min_by(higher).zip(finite.max_by(higher)) {
+            Some((low, high)) if low == high => vec![low],
+            Some((low, high)) if low.0 < high.0 => vec![low, high],
+            Some((low, high)) => vec![high, low],
+            None => vec![(f64::NAN, f64::NAN)],
+        });
+    }
+    let series = if points.len() <= MOST_DOTTED {
+        Series::dotted("", points)
     } else {
-        chart.with(Series::line("", highest))
+        Series::line("", points)
     };
+    let chart = Chart::new(format!("{title}, by {noun}"), x, y).with(series);
     let gaps = (finite().count() < values.len())
         .then(|| note(&format!("A {noun} where the value is infinite is left out of the chart.")));
     Some(heading(&format!("By {noun}")) + &chart.to_svg() + &gaps.unwrap_or_default())

@@ -187,7 +187,8 @@ impl Chart {
             body += &self.draw(series, color, bottom, place);
         }
         body += &format!("<path d=\"M{left:.1} {bottom:.1}H{right:.1}\" stroke=\"{MUTED}\"/>\n");
-        for (across, up, text) in &self.marks {
+        // The first mark's text lies over the lines of the others.
+        for (across, up, text) in self.marks.iter().rev() {
             let up = up.map(|up| frame.y(y.share(up)));
             body += &mark(&frame, frame.x(x.share(*across)), up, text);
         }

@@ -126,6 +126,14 @@ fn a_game_that_never_ends_says_so_and_shows_the_cause() {
 }
 
 #[test]
+fn a_game_that_may_get_stuck_shows_where() {
+    let page = page(&[], "goal = 2\ndie = [2, 1, 1, 1]\ndice = { 1 = [0] }");
+    let document = parsed(&page);
+    assert!(lead(&document).contains("gets stuck on cell 1 is 75%"));
+    assert_eq!(rows(by_id(&document, "remaining")), [["1", "0%"], ["0", "25%"], ["2", "100%"]]);
+}
+
+#[test]
 fn a_ring_is_shaded_by_its_long_run_shares() {
     let page = page(&[], "ring = 40\ndie = '2d6'");
     let document = parsed(&page);

@@ -55,6 +55,12 @@ fn a_grid_has_every_combination_and_values_keep_their_commas() {
 }
 
 #[test]
+fn the_exact_method_adds_a_column_of_fractions() {
+    let answer = run(&["sweep", "-", "--vary", "die=coin,d6", "--exact"], "goal = 2");
+    assert_eq!(column(&rows(&answer.stdout), "exact_turns"), ["3/2", "7/6"]);
+}
+
+#[test]
 fn a_failing_variant_loses_no_other() {
     let answer = run(&["sweep", "-", "--vary", "die=coin,d0,[1]"], "goal = 2");
     answer.assert_fails(2, &["1 of 3 variants failed", "die=d0"]);

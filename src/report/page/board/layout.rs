@@ -43,7 +43,12 @@ impl Layout {
                 (half.div_ceil(2) + 1, half / 2 + 1)
             }
             Track::Line { .. } => {
-                let columns = if squares <= 131 { 10 } else { 16 };
+                let columns = match squares {
+                    0..=26 => 5,
+                    27..=49 => 6,
+                    50..=131 => 10,
+                    _ => 16,
+                };
                 (columns, (squares + layout.lead(columns)).div_ceil(columns))
             }
         };

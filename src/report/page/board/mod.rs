@@ -25,7 +25,8 @@ struct Picture<'a> {
     layout: Layout,
     /// What is spent in each square, if that is known.
     spent: Option<(Measure, Vec<Precise>)>,
-    /// The largest finite value among them.
+    /// The top of the scale: the largest finite value, but no less than twice the mean, so that an
+    /// even board is not dark all over.
     deepest: Precise,
 }
 
@@ -69,8 +70,11 @@ impl<'a> Picture<'a> {
             }
             (places.measure, sums)
         });
-        let finite = spent.iter().flat_map(|(_, sums)| sums).filter(|sum| sum.is_finite());
-        let deepest = finite.fold(Precise::zero(), |deepest, &sum| deepest.max(sum));
+        let sums = || spent.iter().flat_map(|(_, sums)| sums.iter().copied());
+        let shaded = || sums().filter(|sum| sum.is_finite() && !sum.is_zero());
+        let mean = shaded().fold(Precise::zero(), |total, sum| total + sum)
+            / Precise::from_count(shaded().count().max(1) as u64);
+        let deepest = shaded().fold(mean + mean, Precise::max);
         Self { board, layout, spent, deepest }
     }
 
@@ -138,7 +142,9 @@ impl<'a> Picture<'a> {
             "<path d=\"{}\" fill=\"none\" stroke=\"{EDGE}\" stroke-width=\"14\" stroke-linejoin=\"round\"/>\n",
             layout.path()
         );
-        let mut texts = String::new();
+        let name = |square: usize| short(*layout.cells_in(square).start() as f64);
+        let longest = (0..layout.squares).map(|square| name(square).len()).max().unwrap_or(1);
+        let (mut texts, size) = (String::new(), f64::min(13.0, 50.0 / longest as f64));
         for square in 0..layout.squares {
             let (x, y) = layout.centre(square);
             let is_start = square == layout.square_of(self.board.start);
@@ -153,11 +159,9 @@ impl<'a> Picture<'a> {
             );
             // An edge in the square's own colour keeps arrows from running through its text.
             texts += &format!("<g stroke=\"{}\">", self.fill(square));
-            let name = short(*layout.cells_in(square).start() as f64);
-            let size = f64::min(13.0, 56.0 / name.len() as f64);
             texts += &format!(
                 "<g font-size=\"{size:.1}\">{}</g>",
-                label((x, y - 4.0), "middle", INK, &name)
+                label((x, y - 4.0), "middle", INK, &name(square))
             );
             let letters: String = self.letters(square).iter().map(|letter| letter.0).collect();
             if !letters.is_empty() {
@@ -172,7 +176,7 @@ impl<'a> Picture<'a> {
         );
         let (width, height) = layout.size();
         let picture = svg(width, height, "The board, with its jumps", &body);
-        format!("<div style=\"max-width:{:.0}px\">{picture}</div>\n", width * 1.3)
+        format!("<div style=\"max-width:{:.0}px\">{picture}</div>\n", width * 1.4)
     }
 
     /// Explains the colours and signs that the picture uses.

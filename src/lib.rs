@@ -32,6 +32,7 @@ mod number;
 mod budget;
 mod error;
 mod pages;
+mod simd;
 
 pub use analysis::*;
 pub use board::Board;

@@ -66,9 +66,13 @@ pub(super) fn ask_contracted<Q: Question>(
     options: &Options,
 ) -> Result<Answered<Q::Answer>> {
     let asking = Asking::new(chain, live, question, options);
-    let result = retry(asking.direct::<f64>(), &[ErrorKind::Range, ErrorKind::Accuracy], || {
-        asking.direct::<Precise>()
-    });
+    // Each state adds tens of roundings to the bounds, so doubles serve only the smallest chains.
+    let result = match chain.states() {
+        ..=64 => retry(asking.direct::<f64>(), &[ErrorKind::Range, ErrorKind::Accuracy], || {
+            asking.precise()
+        }),
+        _ => asking.precise(),
+    };
     let answered =
         if rounded { result } else { retry(result, &[ErrorKind::Accuracy], || asking.exact()) };
     Ok(Answered { method: Method::Transfer, ..answered? })
@@ -126,7 +130,7 @@ impl<'a, Q: Question> Asking<'a, Q> {
 
     /// If `result` is not accurate enough, twice the digits, and last fractions.
     fn with_more_digits(&self, result: Result<Answered<Q::Answer>>) -> Result<Answered<Q::Answer>> {
-        let result = retry(result, &[ErrorKind::Accuracy], || self.direct::<Precise>());
+        let result = retry(result, &[ErrorKind::Accuracy], || self.precise());
         retry(result, &[ErrorKind::Accuracy], || self.exact())
     }
 
@@ -158,6 +162,15 @@ impl<'a, Q: Question> Asking<'a, Q> {
     fn direct<S: Real>(&self) -> Result<Answered<Q::Answer>> {
         let (rows, budget) = self.rows::<S>()?;
         self.put(&rows, &direct::factor(&rows, self.live, &budget)?, Method::Direct)
+    }
+
+    /// Double-double, by refining where the cycles are well enough conditioned for that.
+    fn precise(&self) -> Result<Answered<Q::Answer>> {
+        let refined = || {
+            let (rows, budget) = self.rows()?;
+            self.put(&rows, &direct::factor_in_doubles(&rows, self.live, &budget)?, Method::Direct)
+        };
+        retry(refined(), &[ErrorKind::Range, ErrorKind::Accuracy], || self.direct::<Precise>())
     }
 
     fn exact(&self) -> Result<Answered<Q::Answer>> {

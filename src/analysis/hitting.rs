@@ -6,7 +6,7 @@ use crate::board::transfer::Contracted;
 use crate::chain::{Fates, Reward, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Quantity, Real, Slack};
-use crate::pages;
+use crate::pages::{self, PARALLEL_STATES};
 use crate::solver::Solver;
 
 /// The answers that every method gives.
@@ -19,6 +19,14 @@ pub(super) struct Answers {
     /// In the order of the chain's endings.
     pub endings: Vec<Quantity>,
     pub reward: Option<Quantity>,
+}
+
+/// The part of [`Answers`] that does not come from the transposed solve.
+struct Times {
+    expected_turns: Quantity,
+    std_dev: Quantity,
+    turns_if_finished: Option<Quantity>,
+    reward: Option<Quantity>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,24 +44,14 @@ impl Question for Hitting<'_> {
     type Answer = Answers;
 
     fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
-        let mut answers = self.chances(rows, solver)?;
-        if self.fates.is_certain() {
-            let mut means = durations(rows);
-            let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1) + self.model_slack();
-            answers.expected_turns = Quantity::new(&means[rows.chain.start()], slack);
-            require_accuracy(&answers.expected_turns, self.tolerance)?;
-            if self.spread {
-                let std_dev = spread::std_dev(rows, solver, self, &means, slack)?;
-                answers.std_dev = Quantity::unproven(std_dev);
-            }
-            drop(means);
-            answers.reward = self
-                .reward
-                .map(|reward| reward::total(rows, solver, reward, self.tolerance))
-                .transpose()?;
-        } else if self.fates.live.len() > 0 {
-            answers.turns_if_finished = Some(self.turns_if_finished(rows, solver)?);
-        }
+        // The chances and the times need different solves, which can run side by side.
+        let (chances, times) = (|| self.chances(rows, solver), || self.times(rows, solver));
+        let is_worth_a_thread =
+            rows.graph.len() > PARALLEL_STATES && self.sole_ending(rows).is_none();
+        let (answers, times) =
+            if is_worth_a_thread { rayon::join(chances, times) } else { (chances(), times()) };
+        let Times { expected_turns, std_dev, turns_if_finished, reward } = times?;
+        let answers = Answers { expected_turns, std_dev, turns_if_finished, reward, ..answers? };
         let chances = answers.endings.iter().chain([&answers.finish, &answers.never]);
         for quantity in chances.chain(&answers.turns_if_finished) {
             require_accuracy(quantity, self.tolerance)?;
@@ -64,8 +62,7 @@ impl Question for Hitting<'_> {
 
 /// The cost of a visit that makes the totals the expected turns.
 pub(super) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
-    let mut costs =
-        pages::collected((0..rows.graph.len()).map(|state| rows.duration(state).clone()));
+    let mut costs = pages::tabulated(rows.graph.len(), |state| rows.duration(state).clone());
     rows.chain.endings().states.iter().for_each(|&(state, _)| costs[state as usize] = S::zero());
     costs
 }
@@ -76,19 +73,49 @@ impl Hitting<'_> {
         self.contracted.map_or(Slack::NONE, |contracted| contracted.slack)
     }
 
+    /// The ending that every walk reaches, where the graph alone shows that.
+    fn sole_ending<S>(&self, rows: &Weighted<'_, S>) -> Option<usize> {
+        let (&(_, first), others) = rows.chain.endings().states.split_first()?;
+        (self.fates.is_certain() && others.iter().all(|other| other.1 == first))
+            .then_some(first as usize)
+    }
+
+    fn times<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Times> {
+        let mut times = Times {
+            expected_turns: Quantity::infinite(),
+            std_dev: Quantity::infinite(),
+            turns_if_finished: None,
+            reward: None,
+        };
+        if !self.fates.is_certain() {
+            let may_finish = self.fates.live.len() > 0;
+            times.turns_if_finished =
+                may_finish.then(|| self.turns_if_finished(rows, solver)).transpose()?;
+            return Ok(times);
+        }
+        let mut means = durations(rows);
+        let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1) + self.model_slack();
+        times.expected_turns = Quantity::new(&means[rows.chain.start()], slack);
+        require_accuracy(&times.expected_turns, self.tolerance)?;
+        if self.spread {
+            times.std_dev = Quantity::unproven(spread::std_dev(rows, solver, self, &means, slack)?);
+        }
+        drop(means);
+        times.reward = self
+            .reward
+            .map(|reward| reward::total(rows, solver, reward, self.tolerance))
+            .transpose()?;
+        Ok(times)
+    }
+
     /// The chances of the endings and of none, all from one transposed solve.
     fn chances<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
         let endings = rows.chain.endings();
         let mut sums = vec![S::zero(); endings.names.len()];
         let (mut never, mut slack) = (S::zero(), Slack::NONE);
-        let sole_ending = endings
-            .states
-            .first()
-            .map(|first| first.1)
-            .filter(|&first| endings.states.iter().all(|other| other.1 == first));
-        match sole_ending {
-            Some(ending) if self.fates.is_certain() => sums[ending as usize] = S::one(),
-            _ => {
+        match self.sole_ending(rows) {
+            Some(ending) => sums[ending] = S::one(),
+            None => {
                 let mut mass = rows.zeros();
                 mass[rows.chain.start()] = S::one();
                 slack = solver.visits(&mut mass)?

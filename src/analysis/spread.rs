@@ -5,9 +5,10 @@
 //! means are huge and nearly equal. So each comes with an estimate of its error.
 
 use super::hitting::Hitting;
-use crate::chain::{Components, Weighted};
+use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Precise, Real, Scalar, Slack};
+use crate::pages;
 use crate::solver::Solver;
 
 /// The largest estimated relative error that is accepted from elimination.
@@ -26,7 +27,6 @@ struct Estimate {
 
 struct Spread<'a, S> {
     rows: &'a Weighted<'a, S>,
-    live: &'a Components,
     /// The variance of each state's duration, or empty. A state that has any does not branch.
     variances: &'a [Exact],
     solver: &'a dyn Solver<S>,
@@ -52,15 +52,7 @@ pub(super) fn std_dev<S: Real>(
         (false, _) => (PESSIMISM * S::UNIT, 2.0 * S::UNIT, ACCEPTABLE),
     };
     let variances = question.contracted.map_or(&[][..], |contracted| &contracted.variances);
-    let spread = Spread {
-        rows,
-        live: &question.fates.live,
-        variances,
-        solver,
-        means,
-        mean_error,
-        local_error,
-    };
+    let spread = Spread { rows, variances, solver, means, mean_error, local_error };
     let best = if iterated {
         let first = spread.by_moments()?;
         if first.error <= acceptable {
@@ -104,11 +96,14 @@ impl<S: Real> Spread<'_, S> {
         self.means[self.rows.chain.start()].to_precise()
     }
 
-    /// The total from the start of a cost for each visit.
+    /// The total from the start of a cost for each visit. States that the walk cannot reach get
+    /// one too, which does no harm.
     #[inline(always)]
-    fn total(&self, cost: impl Fn(usize) -> S) -> Result<S> {
-        let mut values = self.rows.zeros();
-        self.live.for_each_state(|state| values[state] = cost(state));
+    fn total(&self, cost: impl Fn(usize) -> S + Sync) -> Result<S> {
+        let graph = self.rows.graph;
+        let mut values = pages::tabulated(graph.len(), |state| {
+            if graph.is_ending(state) { S::zero() } else { cost(state) }
+        });
         self.solver.totals(&mut values)?;
         Ok(values[self.rows.chain.start()].take())
     }

@@ -54,6 +54,8 @@ impl Components {
         let inside = |state: usize| !graph.is_ending(state) && included(state);
         // No state in `state..end` leads below `lowest`.
         let (mut end, mut lowest) = (graph.len(), graph.len());
+        // Every state in `state..ladder_top` is counted, and each leads to the next.
+        let mut ladder_top = graph.len();
         for state in (0..graph.len()).rev() {
             lowest = lowest.min(state);
             let successors = graph.successors(state);
@@ -66,8 +68,16 @@ impl Components {
                     .take_while(|&target| target < lowest);
                 lowest = below.find(|&target| inside(target)).unwrap_or(lowest);
             }
+            // Where each state leads to the next, backward transitions make the interval one cycle.
+            if !counted {
+                ladder_top = state;
+            } else if state + 1 == end || !successors.contains(&(state as u32 + 1)) {
+                ladder_top = state + 1;
+            }
             if lowest == state {
-                if end - state > 1 {
+                if end - state > 1 && ladder_top == end {
+                    components.push_cycle(state as u32..end as u32);
+                } else if end - state > 1 {
                     search.split(graph, state..end, &inside, &mut components);
                 } else if counted {
                     components.push_single(state as u32);
@@ -104,7 +114,12 @@ impl Components {
     #[inline(always)]
     pub fn for_each_state(&self, mut visit: impl FnMut(usize)) {
         for block in self.blocks() {
-            block.states().rev().for_each(&mut visit);
+            match block {
+                Block::Run(run) => run.rev().for_each(&mut visit),
+                Block::Cycle(members) => {
+                    members.iter().rev().for_each(|&state| visit(state as usize))
+                }
+            }
         }
     }
 

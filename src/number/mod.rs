@@ -8,6 +8,7 @@ mod modular;
 mod quantity;
 mod scalar;
 mod wide;
+mod wide_product;
 
 pub(crate) use double_double::DoubleDouble;
 pub use exact::Exact;

@@ -4,6 +4,7 @@ use nalgebra::{DMatrixView, DMatrixViewMut};
 
 use super::{Exact, Precise, Rational};
 use crate::error::{Error, Result};
+use crate::simd::vectorized;
 
 /// A number to solve with. There is no subtraction: elimination needs none.
 pub(crate) trait Scalar: Clone + Send + Sync + 'static {
@@ -102,7 +103,7 @@ pub(crate) struct Dense<'a, S> {
 }
 
 impl<S> Dense<'_, S> {
-    fn row(&self, index: usize) -> &[S] {
+    pub fn row(&self, index: usize) -> &[S] {
         &self.values[index * self.stride..][..self.columns]
     }
 }
@@ -112,7 +113,10 @@ impl<S> Dense<'_, S> {
 #[inline(always)]
 pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
     // No early exit, so that the loop is vectorized.
-    let safe = values.iter().fold(true, |safe, value| safe & value.in_range());
+    let safe = vectorized(
+        #[inline(always)]
+        || values.iter().fold(true, |safe, value| safe & value.in_range()),
+    );
     if safe { Ok(()) } else { Err(Error::range()) }
 }
 
@@ -222,8 +226,10 @@ impl Real for f64 {
 
     fn largest(values: &[f64]) -> f64 {
         // Non-negative doubles are ordered as their bits, and a maximum of integers is vectorized.
-        let bits = pulp::Arch::new()
-            .dispatch(|| values.iter().fold(0, |bits, value| bits.max(value.to_bits() as i64)));
+        let bits = vectorized(
+            #[inline(always)]
+            || values.iter().fold(0, |bits, value| bits.max(value.to_bits() as i64)),
+        );
         f64::from_bits(bits as u64)
     }
 }

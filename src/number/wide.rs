@@ -7,7 +7,7 @@ use dashu_base::{BitTest, Sign, UnsignedAbs};
 use dashu_int::IBig;
 
 use super::scalar::power_of_two;
-use super::{DoubleDouble, Exact, Rational, Real, Scalar};
+use super::{Dense, DoubleDouble, Exact, Rational, Real, Scalar};
 
 /// The exponent counts steps of this many bits, so most sums need no alignment.
 const STEP_BITS: i32 = 256;
@@ -137,6 +137,21 @@ impl<M: Mantissa> Wide<M> {
         let (steps, bits) =
             ((-shift).div_euclid(STEP_BITS.into()), (-shift).rem_euclid(STEP_BITS.into()));
         Self::new(M::narrow(signed.scaled(power_of_two(bits as i32))), steps)
+    }
+
+    /// The number as a bare mantissa, if it lies within 2^384 of 1 or is zero.
+    #[inline(always)]
+    pub(super) fn to_plain(self) -> Option<M> {
+        match self.steps {
+            0 => Some(self.mantissa),
+            -1 => Some(self.mantissa.scaled(STEP_DOWN)),
+            1 => Some(self.mantissa.scaled(STEP_UP)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn from_plain(mantissa: M) -> Self {
+        Self::new(mantissa, 0)
     }
 
     /// The same number with another mantissa.
@@ -319,6 +334,10 @@ impl<M: Mantissa> Scalar for Wide<M> {
     #[inline(always)]
     fn in_range(&self) -> bool {
         self.steps.unsigned_abs() < 1 << 61
+    }
+
+    fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
+        super::wide_product::add_product(c, stride, &a, &b);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Method `auto`: elimination for each cyclic component, unless its fill would cost too much.
 
-use super::direct::Plan;
+use super::direct::{self, Plan};
 use super::iterative::{Goal, Iteration};
 use super::{BlockSolver, Kernel, System};
 use crate::budget::Budget;
@@ -20,11 +20,19 @@ pub(crate) fn prepare<'a, S: Real>(
     budget: &Budget,
 ) -> Result<BlockSolver<'a, S>> {
     BlockSolver::new(rows, live, true, budget, &|system, budget| {
-        if let Some(kernel) = eliminate_if_cheap(&system, budget)? {
-            return Ok(kernel);
-        }
         let goal = goal.for_component(system.len() as f64 / live.cyclic_len() as f64);
-        Ok(Box::new(Iteration::new(system, goal, budget)?))
+        let iterate =
+            |system, budget: &Budget| Ok(Box::new(Iteration::new(system, goal, budget)?) as _);
+        // Ordering an expander takes longer than solving it.
+        if system.is_expanding() {
+            return iterate(system, budget);
+        }
+        direct::reduce(system, budget, &|rest, budget| match eliminate_if_cheap(&rest, budget) {
+            Ok(None) => iterate(rest, budget),
+            Err(error) if error.kind() == ErrorKind::Limit => iterate(rest, budget),
+            Ok(Some(kernel)) => Ok(kernel),
+            Err(error) => Err(error),
+        })
     })
 }
 
@@ -32,17 +40,7 @@ fn eliminate_if_cheap<S: Scalar>(
     system: &System<S>,
     budget: &Budget,
 ) -> Result<Option<Box<dyn Kernel<S>>>> {
-    // Ordering an expander takes longer than solving it.
-    if Plan::band(system).is_none() && system.is_expanding() {
-        return Ok(None);
-    }
+    let plan = Plan::new(system, budget)?;
     let affordable = QUICK_NANOSECONDS.max(ITERATION_NANOSECONDS * system.entries() as f64);
-    let factored = Plan::new(system, budget).and_then(|plan| {
-        let (operations, _) = plan.cost(system.len());
-        (operations * S::NANOSECONDS <= affordable).then(|| plan.factor(system, budget)).transpose()
-    });
-    match factored {
-        Err(error) if error.kind() == ErrorKind::Limit => Ok(None),
-        other => other,
-    }
+    (plan.nanoseconds() <= affordable).then(|| plan.factor(budget)).transpose()
 }

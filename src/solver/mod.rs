@@ -32,7 +32,7 @@ use crate::number::Slack;
 
 /// A method, prepared for one set of live states. Vectors have an entry for every state of the
 /// chain, and none is negative. The slack that is returned holds for every entry.
-pub(crate) trait Solver<S> {
+pub(crate) trait Solver<S>: Sync {
     /// Takes the cost of a visit to each live state, and the value of stopping at any other. Gives
     /// the expected total from each live state: `x = (I - Q)^-1 c`.
     fn totals(&self, values: &mut [S]) -> Result<Slack>;
@@ -45,7 +45,7 @@ pub(crate) trait Solver<S> {
 }
 
 /// A method, prepared for the equations of one cyclic component.
-pub(crate) trait Kernel<S> {
+pub(crate) trait Kernel<S>: Send + Sync {
     /// Replaces a non-negative `b` by the solution of `A x = b`.
     fn solve(&self, b: &mut [S]) -> Result<Slack>;
 

@@ -1,6 +1,7 @@
 //! The equations of one cyclic component, in its own numbering.
 
-use crate::number::Scalar;
+use crate::error::Result;
+use crate::number::{Scalar, Slack};
 use crate::pages;
 
 /// The matrix `A = D - W`, kept as the off-diagonal weights `W` and each row's weight of leaving
@@ -65,7 +66,13 @@ impl<S: Scalar> System<S> {
     /// a dense block of many thousands of states. Meshes and boards have no such level.
     pub fn is_expanding(&self) -> bool {
         let widest = (self.len() / 16).max(4000);
-        if self.len() < 2 * widest {
+        // A search widens only through long transitions, which a sample of rows would show.
+        let is_long = |state: usize| {
+            self.successors(state)
+                .iter()
+                .any(|&target| state.abs_diff(target as usize) > widest / 2)
+        };
+        if self.len() < 2 * widest || !(1..self.len()).step_by(self.len() / 64).any(is_long) {
             return false;
         }
         let mut seen = vec![false; self.len()];
@@ -103,4 +110,16 @@ impl<S: Scalar> System<S> {
         starts.pop();
         Self { starts, columns, weights, exits: self.exits.clone() }
     }
+}
+
+/// Runs `solve` on the entries of `values` at `states`, as a vector of their own.
+pub(super) fn gathered<S: Scalar>(
+    states: &[u32],
+    values: &mut [S],
+    solve: impl FnOnce(&mut [S]) -> Result<Slack>,
+) -> Result<Slack> {
+    let mut own = pages::collected(states.iter().map(|&state| values[state as usize].take()));
+    let slack = solve(&mut own)?;
+    states.iter().zip(own).for_each(|(&state, value)| values[state as usize] = value);
+    Ok(slack)
 }

@@ -16,6 +16,7 @@ use crate::chain::{Graph, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Scalar, Slack, check_range};
 use crate::pages;
+use crate::simd::vectorized;
 
 /// The ports that one sweep carries.
 const LANES: usize = 8;
@@ -231,7 +232,7 @@ impl<S: Scalar> Tearing<S> {
         chances[..width].fill_with(zeros);
         lanes.clone().for_each(|port| chances[port][port - first_lane] = S::one());
         let mut kept_rows = weights.chunks_mut(width).rev();
-        pulp::Arch::new().dispatch(
+        vectorized(
             #[inline(always)]
             || {
                 for (position, &state) in states.iter().enumerate().rev() {

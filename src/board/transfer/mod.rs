@@ -185,6 +185,7 @@ impl Contraction<'_> {
 
     /// Numbers the states by cell, as the solver likes them.
     fn finish(self) -> Contracted {
+        drop((self.powers, self.wholes));
         let (builder, mut keys) = self.explorer.finish();
         let found =
             builder.finish(0, self.board.ending_names.clone(), Names::Numbered { first: 0 });
@@ -192,15 +193,13 @@ impl Contraction<'_> {
         order.sort_unstable_by_key(|&state| keys[state]);
         keys.sort_unstable();
         let variance = |key: &Key| match key.kind {
-            Kind::Delay(index) => Exact::from_precise(self.delays[index].variance),
+            Kind::Delay(index) => Exact::from_precise(self.delays[index].variance.convert()),
             Kind::Play(_) => Exact::ZERO,
         };
+        let variances = keys.iter().map(variance).collect();
         let names = Names::SomeCells(keys.iter().map(|key| key.cell).collect());
-        Contracted {
-            chain: renumbered(&found, &order, names),
-            variances: keys.iter().map(variance).collect(),
-            slack: self.slack,
-        }
+        drop((keys, self.delays));
+        Contracted { chain: renumbered(&found, &order, names), variances, slack: self.slack }
     }
 }
 

@@ -1,13 +1,19 @@
 //! A way from one point to another: its chance, and the time that it takes if it is taken.
 
-use crate::number::Real;
+use crate::number::{Real, Scalar, Wide};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Passage<S> {
     pub chance: S,
-    /// The mean and variance of the turns, given that this way is taken.
+    /// The mean and variance of the turns, given that this way is taken. The variance needs few
+    /// digits, since its errors add up over levels of squaring and not over cells.
     pub mean: S,
-    pub variance: S,
+    pub variance: Wide,
+}
+
+#[inline(always)]
+fn rough(value: &impl Real) -> Wide {
+    value.to_precise().convert()
 }
 
 impl<S: Real> Passage<S> {
@@ -20,7 +26,7 @@ impl<S: Real> Passage<S> {
     }
 
     pub fn fixed(chance: S, turns: S) -> Self {
-        Self { chance, mean: turns, variance: S::zero() }
+        Self { chance, mean: turns, variance: Wide::zero() }
     }
 
     pub fn is_possible(&self) -> bool {
@@ -45,7 +51,7 @@ impl<S: Real> Passage<S> {
             [only] => return only.clone(),
             _ => {}
         }
-        let (mut chance, mut time, mut spread) = (S::zero(), S::zero(), S::zero());
+        let (mut chance, mut time, mut spread) = (S::zero(), S::zero(), Wide::zero());
         for way in ways {
             chance.add(&way.chance);
             time.add_product(&way.chance, &way.mean);
@@ -53,10 +59,11 @@ impl<S: Real> Passage<S> {
         let inverse = chance.inverse();
         let mean = time.times(&inverse);
         for way in ways {
-            let deviation = way.mean.minus(&mean);
-            spread.add_product(&way.chance, &way.variance.plus(&deviation.times(&deviation)));
+            let deviation = rough(&way.mean.minus(&mean));
+            spread
+                .add_product(&rough(&way.chance), &way.variance.plus(&deviation.times(&deviation)));
         }
-        Self { chance, mean, variance: spread.times(&inverse) }
+        Self { chance, mean, variance: spread * rough(&inverse) }
     }
 
     /// Going round this loop until it is left. `leaving` is the weight of all other ways; the
@@ -67,7 +74,8 @@ impl<S: Real> Passage<S> {
         let inverse = leaving.inverse();
         let rounds = self.chance.times(&inverse);
         let mean = rounds.times(&self.mean);
-        let variance = rounds.times(&self.variance).plus(&mean.times(&mean.plus(&self.mean)));
+        let variance =
+            rough(&rounds) * self.variance + rough(&mean) * (rough(&mean) + rough(&self.mean));
         Self { chance: inverse, mean, variance }
     }
 
@@ -75,7 +83,7 @@ impl<S: Real> Passage<S> {
         Passage {
             chance: convert(&self.chance),
             mean: convert(&self.mean),
-            variance: convert(&self.variance),
+            variance: self.variance,
         }
     }
 }

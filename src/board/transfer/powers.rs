@@ -89,9 +89,17 @@ impl Powers {
     /// The ways out of a run of cells for a token with `below` cells before it and `above` after
     /// it; and the slack. Cells that the die cannot move towards do not matter.
     pub fn exits_from_inside(&mut self, below: u64, above: u64) -> (Vec<Passage<Precise>>, Slack) {
-        if self.forward == 0 {
-            return self.of(below + 1).exits_from_seam(&self.of(0), 0);
+        if self.forward > 0 && self.back > 0 {
+            return self.of(below).exits_from_seam(&self.of(above + 1), 0);
         }
-        self.of(if self.back == 0 { 0 } else { below }).exits_from_seam(&self.of(above + 1), 0)
+        // Moving one way, the token's one row passes through the digits of its distance.
+        let distance = 1 + if self.back == 0 { above } else { below };
+        let mut row: Vec<_> = self.of(0).ways.row(0).iter().cloned().collect();
+        let mut slack = Slack::NONE;
+        for shift in (0..=distance.ilog2()).step_by(DIGIT_BITS as usize) {
+            let digit = self.of(distance & (((1 << DIGIT_BITS) - 1) << shift));
+            slack += digit.carry(&mut row);
+        }
+        (row, slack)
     }
 }

@@ -60,7 +60,7 @@ impl<S: Real + Debug> Segment<S> {
         let entries = (0..size).map(|entry| self.seam_row(upper, entry, entry < self.forward));
         let rows = self.cross_seam(upper, entries);
         let ways = DMatrix::from_row_iterator(size, size, rows.into_iter().flatten());
-        Self { forward: self.forward, ways, slack: self.joined_slack(upper) }
+        Self { forward: self.forward, ways, slack: self.slack + upper.slack + self.seam_slack() }
     }
 
     /// The ways out of these cells and those of `upper`, for a token that has just crossed the seam
@@ -68,15 +68,30 @@ impl<S: Real + Debug> Segment<S> {
     pub fn exits_from_seam(&self, upper: &Self, crossing: usize) -> (Vec<Passage<S>>, Slack) {
         let mut start = vec![Passage::impossible(); 2 * self.ways.nrows()];
         start[crossing] = Passage::instant();
-        (self.cross_seam(upper, [start].into_iter()).concat(), self.joined_slack(upper))
+        (
+            self.cross_seam(upper, [start].into_iter()).concat(),
+            self.slack + upper.slack + self.seam_slack(),
+        )
+    }
+
+    /// For a die that moves one way: replaces the ways to these cells by the ways past them, and
+    /// gives the slack.
+    pub fn carry(&self, row: &mut Vec<Passage<S>>) -> Slack {
+        let past = |column| {
+            let through = row
+                .iter()
+                .zip(self.ways.column(column))
+                .filter(|(to, on)| to.is_possible() && on.is_possible());
+            Passage::any_of(&through.map(|(to, on)| to.then(on)).collect::<Vec<_>>())
+        };
+        *row = (0..row.len()).map(past).collect();
+        self.slack + self.seam_slack()
     }
 
     /// Each of `size` steps perturbs at most `2 size` rows, each by less than `6 size + 16` roundings.
-    fn joined_slack(&self, upper: &Self) -> Slack {
+    fn seam_slack(&self) -> Slack {
         let size = self.ways.nrows();
-        self.slack
-            + upper.slack
-            + Slack::roundings::<S>(2 * (size + 1) * (2 * size) * (6 * size + 16))
+        Slack::roundings::<S>(2 * (size + 1) * (2 * size) * (6 * size + 16))
     }
 
     /// A row of the lower or the upper matrix, over the crossings of the seam and then the ways out.

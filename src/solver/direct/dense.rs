@@ -6,6 +6,7 @@ use super::{add_multiple, normalize};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Dense, Scalar};
+use crate::simd::vectorized;
 
 /// Pivots are applied to the rest of the front this many at a time, as one matrix product.
 const PANEL: usize = 32;
@@ -54,7 +55,7 @@ fn apply<S: Scalar>(row: &mut [S], panel: &[S], first: usize, stride: usize) {
 }
 
 fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
-    pulp::Arch::new().dispatch(
+    vectorized(
         #[inline(always)]
         || {
             for index in 0..panel.len() / stride {
@@ -72,7 +73,7 @@ fn update<S: Scalar>(rows: &mut [S], panel: &[S], first: usize, stride: usize) {
     let end = first + depth;
     let by_product = depth >= 4 && height * depth * (stride - end) >= SMALL_PRODUCT;
     let direct_columns = if by_product { end } else { stride };
-    pulp::Arch::new().dispatch(
+    vectorized(
         #[inline(always)]
         || {
             for row in rows.chunks_exact_mut(stride) {

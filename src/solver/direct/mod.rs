@@ -2,22 +2,28 @@
 //!
 //! Eliminating state `k` divides its row by the pivot, taken as the sum of the row's other weights
 //! and its exit, and adds `w[i][k]` times that row to each row `i` that leads to `k`. Any order is
-//! stable, so the order is chosen for fill alone, and the cost is known before the arithmetic.
+//! stable, so the order is chosen for fill alone.
 
 mod band;
 mod dense;
+mod markowitz;
 mod multifrontal;
+mod narrow;
+mod path;
+mod refined;
 mod symbolic;
 
-use band::Band;
+use markowitz::Markowitz;
 use multifrontal::Multifrontal;
+use refined::Refined;
 use symbolic::Tree;
 
+use super::blocks::Prepare;
 use super::{BlockSolver, Kernel, System};
 use crate::budget::Budget;
 use crate::chain::{Components, Weighted};
 use crate::error::Result;
-use crate::number::{Scalar, Slack, sum_depth, sum_pairwise};
+use crate::number::{Precise, Scalar, Slack, sum_depth, sum_pairwise};
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<'a, S: Scalar>(
@@ -25,67 +31,72 @@ pub(crate) fn factor<'a, S: Scalar>(
     live: &'a Components,
     budget: &Budget,
 ) -> Result<BlockSolver<'a, S>> {
-    BlockSolver::new(rows, live, true, budget, &|system, budget| {
-        Plan::new(&system, budget)?.factor(&system, budget)
+    BlockSolver::new(rows, live, true, budget, &kernel)
+}
+
+/// Like [`factor`], but the cycles are factored in doubles and their solutions refined.
+pub(crate) fn factor_in_doubles<'a>(
+    rows: &'a Weighted<'a, Precise>,
+    live: &'a Components,
+    budget: &Budget,
+) -> Result<BlockSolver<'a, Precise>> {
+    BlockSolver::new(rows, live, true, budget, &|system, budget| match system.len() {
+        ..=narrow::SMALL => kernel(system, budget),
+        _ => Ok(Box::new(Refined::factor(system, budget)?)),
     })
 }
 
-/// An order of elimination for one component.
-pub(super) enum Plan<S> {
-    /// The given order, in which rows reach this far below and above the diagonal.
-    Band { below: usize, above: usize },
-    /// A minimum-degree order. The transpose serves to read columns.
-    Tree { tree: Tree, transpose: System<S> },
+fn kernel<S: Scalar>(system: System<S>, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {
+    reduce(system, budget, &|rest, budget| Plan::new(&rest, budget)?.factor(budget))
 }
 
-impl<S: Scalar> Plan<S> {
-    pub fn new(system: &System<S>, budget: &Budget) -> Result<Self> {
-        if let Some(band) = Self::band(system) {
-            return Ok(band);
-        }
+/// Eliminates what is sure to be cheap, which may be everything, and hands the rest to `finish`.
+pub(super) fn reduce<S: Scalar>(
+    system: System<S>,
+    budget: &Budget,
+    finish: Prepare<'_, S>,
+) -> Result<Box<dyn Kernel<S>>> {
+    if let Some(kernel) = narrow::factor(&system, budget)? {
+        Ok(kernel)
+    } else if Markowitz::suits(&system, budget) {
+        let finish = |rest, budget: &Budget| {
+            narrow::factor(&rest, budget)?.map_or_else(|| finish(rest, budget), Ok)
+        };
+        Ok(Box::new(Markowitz::factor(system, budget, &finish)?))
+    } else {
+        finish(system, budget)
+    }
+}
+
+/// An elimination in minimum-degree order, whose cost is known before any arithmetic.
+pub(super) struct Plan<'a, S> {
+    system: &'a System<S>,
+    transpose: System<S>,
+    tree: Tree,
+}
+
+impl<'a, S: Scalar> Plan<'a, S> {
+    pub fn new(system: &'a System<S>, budget: &Budget) -> Result<Self> {
         // The transpose, the symmetric pattern, and the ordering's copy of that.
         let scratch = System::<S>::bytes(system.len(), system.entries())
             + (20 * system.entries() + 100 * system.len()) as f64;
         require_memory(budget, scratch, system.len())?;
         let transpose = system.transposed();
-        Ok(Self::Tree { tree: Tree::new(system, &transpose, &budget.less(scratch))?, transpose })
+        Ok(Self { tree: Tree::new(system, &transpose, &budget.less(scratch))?, system, transpose })
     }
 
-    /// The given order, if the component is so small or so narrow that no other could repay its search.
-    pub fn band(system: &System<S>) -> Option<Self> {
-        let (mut below, mut above) = (0, 0);
-        for state in 0..system.len() {
-            if let successors @ [first, ..] = system.successors(state) {
-                below = below.max(state.saturating_sub(*first as usize));
-                above =
-                    above.max((successors[successors.len() - 1] as usize).saturating_sub(state));
-            }
-        }
-        let width = system.entries() / system.len();
-        (system.len() <= 48 || below + above <= (2 * width + 16).min(128))
-            .then_some(Self::Band { below, above })
+    pub fn nanoseconds(&self) -> f64 {
+        self.tree.operations() * S::NANOSECONDS
     }
 
-    /// The multiply-adds that factoring `states` states takes, and the most numbers that it holds.
-    pub fn cost(&self, states: usize) -> (f64, f64) {
-        match self {
-            Self::Band { below, above } => {
-                ((states * below * above) as f64, (states * (below + above + 2)) as f64)
-            }
-            Self::Tree { tree, .. } => (tree.operations(), tree.peak_entries()),
-        }
-    }
-
-    pub fn factor(self, system: &System<S>, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {
-        let (operations, entries) = self.cost(system.len());
-        require_memory(budget, entries * size_of::<S>() as f64, system.len())?;
-        budget.require_time(operations * S::NANOSECONDS * 1e-9)?;
-        Ok(match self {
-            Self::Band { below, above } => Box::new(Band::factor(system, below, above)?),
-            Self::Tree { tree, transpose } => {
-                Box::new(Multifrontal::factor(system, &transpose, tree, budget)?)
-            }
-        })
+    pub fn factor(self, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {
+        require_memory(
+            budget,
+            self.tree.peak_entries() * size_of::<S>() as f64,
+            self.system.len(),
+        )?;
+        budget.require_time(self.nanoseconds() * 1e-9)?;
+        Ok(Box::new(Multifrontal::factor(self.system, &self.transpose, self.tree, budget)?))
     }
 }
 
@@ -111,18 +122,19 @@ fn add_multiple<S: Scalar>(sums: &mut [S], factor: &S, terms: &[S]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add_product(factor, term));
 }
 
-/// The dot product, in four interleaved sums so that each addition need not wait for the last.
+/// The dot product, in interleaved sums so that each addition need not wait for the last.
 #[inline(always)]
 fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
-    let ((a_quads, a_rest), (b_quads, b_rest)) =
-        (a.as_chunks::<4>(), b[..a.len()].as_chunks::<4>());
+    let ((a_groups, a_rest), (b_groups, b_rest)) =
+        (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
     let mut sum = S::zero();
-    if !a_quads.is_empty() {
-        let mut sums: [S; 4] = std::array::from_fn(|_| S::zero());
-        for (a, b) in a_quads.iter().zip(b_quads) {
-            (0..4).for_each(|lane| sums[lane].add_product(&a[lane], &b[lane]));
+    if !a_groups.is_empty() {
+        let mut sums: [S; 8] = std::array::from_fn(|_| S::zero());
+        for (a, b) in a_groups.iter().zip(b_groups) {
+            (0..8).for_each(|lane| sums[lane].add_product(&a[lane], &b[lane]));
         }
-        sum = sums[0].plus(&sums[1]).plus(&sums[2].plus(&sums[3]));
+        let pair = |lane: usize| sums[lane].plus(&sums[lane + 4]);
+        sum = pair(0).plus(&pair(2)).plus(&pair(1).plus(&pair(3)));
     }
     a_rest.iter().zip(b_rest).for_each(|(a, b)| sum.add_product(a, b));
     sum

@@ -10,6 +10,7 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range};
 use crate::pages;
+use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
 /// Subtrees are shared among threads only if the whole takes more multiply-adds than this.
@@ -227,19 +228,11 @@ impl<S: Scalar> Multifrontal<S> {
         }
         check_range(x)
     }
-
-    /// Runs `solve` on `b` in the order of elimination.
-    fn in_order(&self, b: &mut [S], solve: impl FnOnce(&mut [S]) -> Result<()>) -> Result<Slack> {
-        let mut x = pages::collected(self.tree.order.iter().map(|&state| b[state as usize].take()));
-        solve(&mut x)?;
-        self.tree.order.iter().zip(x).for_each(|(&state, value)| b[state as usize] = value);
-        Ok(self.slack)
-    }
 }
 
 impl<S: Scalar> Kernel<S> for Multifrontal<S> {
     fn solve(&self, b: &mut [S]) -> Result<Slack> {
-        self.in_order(b, |x| {
+        gathered(&self.tree.order, b, |x| {
             self.sweep(x, true, |upper, lower, x, pivots| {
                 for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
                     x[pivot] = x[pivot].plus(&dot(&row[..pivot], x)).times(&row[pivot]);
@@ -254,12 +247,13 @@ impl<S: Scalar> Kernel<S> for Multifrontal<S> {
                 for (pivot, row) in upper.chunks_exact(x.len()).enumerate().rev() {
                     x[pivot] = x[pivot].plus(&dot(&row[pivot + 1..], &x[pivot + 1..]));
                 }
-            })
+            })?;
+            Ok(self.slack)
         })
     }
 
     fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
-        self.in_order(b, |x| {
+        gathered(&self.tree.order, b, |x| {
             self.sweep(x, true, |upper, _, x, _| {
                 for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
                     let mass = x[pivot].clone();
@@ -278,7 +272,8 @@ impl<S: Scalar> Kernel<S> for Multifrontal<S> {
                     add_multiple(own, &flow, &row[..pivot]);
                     own[pivot] = flow;
                 }
-            })
+            })?;
+            Ok(self.slack)
         })
     }
 

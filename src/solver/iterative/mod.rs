@@ -7,7 +7,8 @@ mod certificate;
 mod krylov;
 mod operator;
 
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use operator::Operator;
 
@@ -57,10 +58,10 @@ pub(super) struct Iteration<S> {
     /// The inverse of each row's weight of leaving its state.
     inverse_pivots: Vec<S>,
     forward: Operator,
-    transposed: OnceCell<Operator>,
+    transposed: OnceLock<Operator>,
     goal: Goal,
     budget: Budget,
-    sweeps: Cell<usize>,
+    sweeps: AtomicUsize,
 }
 
 impl<S: Real> Iteration<S> {
@@ -78,10 +79,10 @@ impl<S: Real> Iteration<S> {
         Ok(Self {
             inverse_pivots,
             forward,
-            transposed: OnceCell::new(),
+            transposed: OnceLock::new(),
             goal,
             budget: *budget,
-            sweeps: Cell::new(0),
+            sweeps: AtomicUsize::new(0),
         })
     }
 
@@ -131,7 +132,7 @@ impl<S: Real> Iteration<S> {
             reduction *= (self.goal.aim / error).max(1e-3) / 2.0;
         }
         let sweeps = most_sweeps - allowance.sweeps;
-        self.sweeps.set(self.sweeps.get() + sweeps);
+        self.sweeps.fetch_add(sweeps, Relaxed);
         let (x, error) = best;
         if error > self.goal.tolerance {
             let proven = if error < 1.0 {
@@ -170,6 +171,6 @@ impl<S: Real> Kernel<S> for Iteration<S> {
     }
 
     fn effort(&self) -> Effort {
-        Effort { iterated: 1, iterations: self.sweeps.get(), ..Effort::default() }
+        Effort { iterated: 1, iterations: self.sweeps.load(Relaxed), ..Effort::default() }
     }
 }

@@ -87,8 +87,10 @@ impl Operator {
     /// One Gauss-Seidel pass: each `x[state]` in turn becomes `update(state, (P x)[state])`.
     #[inline(always)]
     pub fn sweep(&self, x: &mut [f64], mut update: impl FnMut(usize, f64) -> f64) {
-        let states = 0..x.len();
-        let step = |state| x[state] = update(state, self.onward(state, x));
-        if self.downward { states.rev().for_each(step) } else { states.for_each(step) }
+        let last = x.len() - 1;
+        for step in 0..x.len() {
+            let state = if self.downward { last - step } else { step };
+            x[state] = update(state, self.onward(state, x));
+        }
     }
 }

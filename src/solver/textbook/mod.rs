@@ -7,7 +7,8 @@ mod bicgstab;
 mod dense;
 mod stationary;
 
-use std::cell::{Cell, OnceCell};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use sprs::CsMat;
 
@@ -35,7 +36,7 @@ pub(crate) struct TextbookSolver<'a> {
     states: Vec<usize>,
     /// `I - Q`
     matrix: CsMat<f64>,
-    transposed: OnceCell<CsMat<f64>>,
+    transposed: OnceLock<CsMat<f64>>,
     /// Transitions out of the live states: an index, a state and a chance.
     exits: Vec<(usize, usize, f64)>,
     factors: Option<dense::Factors>,
@@ -47,14 +48,14 @@ struct Stopping<'a> {
     tolerance: f64,
     most_iterations: usize,
     budget: &'a Budget,
-    iterations: Cell<usize>,
+    iterations: AtomicUsize,
 }
 
 impl Stopping<'_> {
     /// Calls `step` until it says that it is done.
     fn repeat(&self, mut step: impl FnMut() -> bool) -> Result<()> {
         for iteration in 0..self.most_iterations {
-            self.iterations.set(self.iterations.get() + 1);
+            self.iterations.fetch_add(1, Relaxed);
             if step() {
                 return Ok(());
             }
@@ -112,8 +113,9 @@ impl<'a> TextbookSolver<'a> {
         let matrix = CsMat::new((states.len(), states.len()), starts, columns, values);
         let factors = (method == Textbook::Dense).then(|| dense::Factors::new(&matrix));
         let most_iterations = (MOST_WORK / (matrix.nnz() + 1)).clamp(1000, MOST_ITERATIONS);
-        let stopping = Stopping { tolerance, most_iterations, budget, iterations: Cell::new(0) };
-        Ok(Self { method, states, matrix, transposed: OnceCell::new(), exits, factors, stopping })
+        let stopping =
+            Stopping { tolerance, most_iterations, budget, iterations: AtomicUsize::new(0) };
+        Ok(Self { method, states, matrix, transposed: OnceLock::new(), exits, factors, stopping })
     }
 
     /// Solves for the entries of `values` at the live states, plus `extra`, and stores the result there.
@@ -170,6 +172,6 @@ impl Solver<f64> for TextbookSolver<'_> {
 
     fn effort(&self) -> Effort {
         let fill = if self.factors.is_some() { self.states.len().pow(2) } else { 0 };
-        Effort { fill, iterations: self.stopping.iterations.get(), ..Effort::default() }
+        Effort { fill, iterations: self.stopping.iterations.load(Relaxed), ..Effort::default() }
     }
 }

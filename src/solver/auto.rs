@@ -9,7 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::number::{Real, Scalar};
 
 /// Elimination is far more accurate, so it is always taken if it is this quick.
-const QUICK_NANOSECONDS: f64 = 1e9;
+const QUICK_NANOSECONDS: f64 = 1e8;
 /// What iteration is expected to cost for each transition, over all its solves.
 const ITERATION_NANOSECONDS: f64 = 1000.0;
 

@@ -9,6 +9,7 @@ mod command_line;
 mod designer;
 mod judges;
 mod large_boards;
+mod mangled;
 mod methods;
 mod random_boards;
 mod support;

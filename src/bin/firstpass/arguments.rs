@@ -163,7 +163,7 @@ pub fn count(text: &str) -> Result<u64, String> {
         .ok_or_else(|| "expected a whole number from 0 to 1.8e19".to_owned())
 }
 
-fn tolerance(text: &str) -> Result<f64, String> {
+pub fn tolerance(text: &str) -> Result<f64, String> {
     text.parse()
         .ok()
         .filter(|&tolerance| 0.0 < tolerance && tolerance < 1.0)

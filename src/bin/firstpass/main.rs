@@ -2,19 +2,21 @@
 
 mod arguments;
 mod bench;
+mod compare;
+mod completions;
 mod dist;
+mod example;
 mod export;
 mod generate;
 mod judge;
+mod output;
+mod progress;
 mod report;
+mod resources;
+mod solve;
 mod states;
 mod steady;
 mod sweep;
-
-mod output;
-mod progress;
-mod resources;
-mod solve;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -26,7 +28,10 @@ use output::{Failure, Outcome};
 
 /// Solves dice boards and Markov chains, with proven bounds.
 #[derive(Parser)]
-#[command(version, after_help = "Example:\n  firstpass solve examples/chutes-and-ladders.toml")]
+#[command(
+    version,
+    after_help = "Example:\n  firstpass example chutes-and-ladders > board.toml\n  firstpass solve board.toml"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -36,6 +41,7 @@ struct Cli {
 enum Command {
     Solve(solve::Arguments),
     Judge(judge::Arguments),
+    Compare(compare::Arguments),
     Dist(dist::Arguments),
     States(states::Arguments),
     Steady(steady::Arguments),
@@ -44,12 +50,15 @@ enum Command {
     Export(export::Arguments),
     Generate(generate::Arguments),
     Bench(bench::Arguments),
+    Example(example::Arguments),
+    Completions(completions::Arguments),
 }
 
 fn run(command: Command) -> Result<Outcome, Failure> {
     match command {
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Judge(arguments) => judge::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
         Command::Dist(arguments) => dist::run(&arguments),
         Command::States(arguments) => states::run(&arguments),
         Command::Steady(arguments) => steady::run(&arguments),
@@ -58,6 +67,8 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::Export(arguments) => export::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
+        Command::Example(arguments) => example::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
     }
 }
 

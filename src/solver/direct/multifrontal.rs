@@ -178,7 +178,9 @@ impl<S: Scalar> Multifrontal<S> {
             subtrees.into_par_iter().map_init(assembler, factor_subtree).collect::<Result<_>>()?
         };
         let (mut assembler, mut remainders) = (assembler(), remainders.into_iter().flatten());
-        for (fronts, factors) in tops {
+        let stages = tops.len() as f64;
+        for (stage, (fronts, factors)) in tops.into_iter().enumerate() {
+            budget.report("eliminating", stage as f64 / stages);
             assembler.factor(fronts, factors, budget)?;
             assembler.remainders.extend(remainders.next());
         }

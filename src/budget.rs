@@ -65,7 +65,7 @@ impl Budget {
         self.with_memory(self.memory().saturating_sub(bytes as u64))
     }
 
-    fn memory(&self) -> u64 {
+    pub(crate) fn memory(&self) -> u64 {
         self.memory.unwrap_or_else(default_memory)
     }
 

@@ -10,7 +10,7 @@ use crate::number::Quantity;
 use crate::solver::Effort;
 
 /// A method is wrong if any answer is off by more than this, relatively.
-const WRONG: f64 = 1e-3;
+pub(super) const WRONG: f64 = 1e-3;
 
 /// How the methods fared. It serializes to the JSON of `firstpass compare`.
 #[derive(Clone, Debug, Serialize)]

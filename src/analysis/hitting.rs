@@ -93,19 +93,57 @@ impl Hitting<'_> {
                 may_finish.then(|| self.turns_if_finished(rows, solver)).transpose()?;
             return Ok(times);
         }
-        let mut means = durations(rows);
-        let slack = solver.totals(&mut means)? + Slack::roundings::<S>(1) + self.model_slack();
-        times.expected_turns = Quantity::new(&means[rows.chain.start()], slack);
-        require_accuracy(&times.expected_turns, self.tolerance)?;
-        if self.spread {
-            times.std_dev = Quantity::unproven(spread::std_dev(rows, solver, self, &means, slack)?);
-        }
-        drop(means);
+        (times.expected_turns, times.std_dev) = match self.in_one_pass(rows, solver)? {
+            Some(both) => both,
+            None => self.in_two_solves(rows, solver)?,
+        };
         times.reward = self
             .reward
             .map(|reward| reward::total(rows, solver, reward, self.tolerance))
             .transpose()?;
         Ok(times)
+    }
+
+    fn mean<S: Real>(&self, mean: &S, slack: Slack) -> Result<Quantity> {
+        let mean = Quantity::new(mean, slack + Slack::roundings::<S>(1) + self.model_slack());
+        require_accuracy(&mean, self.tolerance).map(|()| mean)
+    }
+
+    /// The mean and the standard deviation of a forward chain, if one pass gives them well enough.
+    fn in_one_pass<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<Option<(Quantity, Quantity)>> {
+        let reach =
+            self.fates.forward_reach.filter(|_| !self.spread || rows.chain.has_unit_durations());
+        let Some(moments) =
+            reach.and_then(|reach| solver.forward_moments(reach, self.spread)).transpose()?
+        else {
+            return Ok(None);
+        };
+        let mean = self.mean(&moments.mean, moments.slack)?;
+        let std_dev = if self.spread {
+            spread::of_moments(&moments).map(Quantity::unproven)
+        } else {
+            Some(Quantity::infinite())
+        };
+        Ok(std_dev.map(|std_dev| (mean, std_dev)))
+    }
+
+    fn in_two_solves<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<(Quantity, Quantity)> {
+        let mut means = durations(rows);
+        let slack = solver.totals(&mut means)?;
+        let mean = self.mean(&means[rows.chain.start()], slack)?;
+        let std_dev = self
+            .spread
+            .then(|| spread::std_dev(rows, solver, self, &means, slack + self.model_slack()))
+            .transpose()?;
+        Ok((mean, std_dev.map_or_else(Quantity::infinite, Quantity::unproven)))
     }
 
     /// The chances of the endings and of none, all from one transposed solve.

@@ -9,12 +9,14 @@ use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Precise, Real, Scalar, Slack};
 use crate::pages;
-use crate::solver::Solver;
+use crate::solver::{Moments, Solver};
 
 /// The largest estimated relative error that is accepted from elimination.
 const ACCEPTABLE: f64 = 1e-8;
 /// An error so small that the other formula is not worth trying.
 const EXCELLENT: f64 = 1e-12;
+/// The roundings by which the difference of two neighbouring means is off.
+const LOCAL_ROUNDINGS: f64 = 2.0;
 /// The proven slack of an elimination exceeds its real error by far more than this factor.
 const PESSIMISM: f64 = 16.0;
 
@@ -48,8 +50,8 @@ pub(super) fn std_dev<S: Real>(
     let iterated = slack.is_proven() && solver.effort().iterated > 0;
     let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
         (true, true) => (slack.0, slack.0, question.tolerance),
-        (true, false) => (slack.0 / PESSIMISM, 2.0 * S::UNIT, ACCEPTABLE),
-        (false, _) => (PESSIMISM * S::UNIT, 2.0 * S::UNIT, ACCEPTABLE),
+        (true, false) => (slack.0 / PESSIMISM, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
+        (false, _) => (PESSIMISM * S::UNIT, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
     };
     let variances = question.contracted.map_or(&[][..], |contracted| &contracted.variances);
     let spread = Spread { rows, variances, solver, means, mean_error, local_error };
@@ -76,6 +78,23 @@ pub(super) fn std_dev<S: Real>(
         ));
     }
     Ok(best.variance.max(Precise::zero()).sqrt())
+}
+
+/// The standard deviation from a single pass over states of one turn each, if it can be trusted.
+pub(super) fn of_moments<S: Real>(moments: &Moments<S>) -> Option<Precise> {
+    let (largest, variance) = (moments.largest_mean.to_precise(), moments.variance.to_precise());
+    let error = deviation_error(
+        LOCAL_ROUNDINGS * S::UNIT,
+        largest * largest * moments.mean.to_precise(),
+        variance,
+    );
+    (error <= ACCEPTABLE).then(|| variance.sqrt())
+}
+
+/// Each deviation is off by about `local_error * mean`, so by Minkowski's inequality the standard
+/// deviation is off by at most `local_error` times the root of the total of the `squared_means`.
+fn deviation_error(local_error: f64, squared_means: Precise, variance: Precise) -> f64 {
+    local_error * share(squared_means.sqrt(), variance.sqrt())
 }
 
 fn better(a: Estimate, b: Estimate) -> Estimate {
@@ -143,11 +162,7 @@ impl<S: Real> Spread<'_, S> {
         if self.local_error == 0.0 {
             return Ok(Estimate { variance, error: 0.0 });
         }
-        // Each deviation is off by about `local_error * mean`, and by Minkowski's inequality the
-        // standard deviation by at most the root of the total of those squares.
-        let error = |squared_means: Precise| {
-            self.local_error * share(squared_means.sqrt(), variance.sqrt())
-        };
+        let error = |squared_means| deviation_error(self.local_error, squared_means, variance);
         if self.rows.chain.has_unit_durations() {
             let largest = S::largest(self.means).to_precise();
             let error = error(largest * largest * self.mean());

@@ -13,7 +13,7 @@ use super::{Check, Difference, Method, Model, Options, dp};
 use crate::board::Board;
 use crate::board::transfer::Leaps;
 use crate::error::{Error, ErrorKind, Result};
-use crate::number::{Precise, Quantity, Rational, Scalar};
+use crate::number::{Precise, Quantity, Rational};
 
 /// A tolerance that doubles cannot meet, and double-doubles can.
 const BEYOND_DOUBLES: f64 = 1e-17;

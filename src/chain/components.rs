@@ -88,6 +88,21 @@ impl Components {
         components
     }
 
+    /// The components of a chain in which no state leads to an earlier one, from `start` on.
+    pub(super) fn forward(
+        start: usize,
+        states: usize,
+        endings: impl DoubleEndedIterator<Item = u32>,
+    ) -> Self {
+        let (mut spans, mut end) = (Vec::new(), states as u32);
+        for ending in endings.rev().take_while(|&ending| ending as usize >= start) {
+            spans.extend((ending + 1 < end).then_some(Span::Run(ending + 1..end)));
+            end = ending;
+        }
+        spans.extend(((start as u32) < end).then_some(Span::Run(start as u32..end)));
+        Self { spans, ..Self::default() }
+    }
+
     #[inline(always)]
     fn push_single(&mut self, state: u32) {
         match self.spans.last_mut() {

@@ -1,6 +1,9 @@
 //! What the graph alone decides: which chances are exactly 0 or 1, and which times are infinite.
 
+use rayon::prelude::*;
+
 use super::{Block, Chain, Components, Graph};
+use crate::pages::PARALLEL_STATES;
 
 /// The states that a walk can visit, sorted by what can become of it there.
 pub(crate) struct Fates {
@@ -10,6 +13,8 @@ pub(crate) struct Fates {
     pub doomed: Vec<u32>,
     /// The closed classes among the doomed states: a walk that enters one stays in it for ever.
     pub traps: Components,
+    /// Set if the walk only moves forward: the most states that one transition advances by.
+    pub forward_reach: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,8 +26,14 @@ enum Fate {
 }
 
 impl Fates {
-    /// The fates of the states that can be reached from the start.
+    /// The fates of the states that can be reached from the start. In a forward chain, all later
+    /// states count as live, since solving them costs no more than finding which are reached.
     pub fn from_start(chain: &Chain) -> Self {
+        if let forward_reach @ Some(_) = forward_reach(chain.graph(), chain.start()) {
+            let endings = chain.endings.states.iter().map(|&(state, _)| state);
+            let live = Components::forward(chain.start(), chain.states(), endings);
+            return Self { live, doomed: Vec::new(), traps: Components::default(), forward_reach };
+        }
         if chain.all_reachable {
             return Self::among(chain.graph(), |_| true);
         }
@@ -34,7 +45,12 @@ impl Fates {
     pub fn among(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
         let components = Components::of(graph, &included);
         if !components.may_trap() {
-            return Self { live: components, doomed: Vec::new(), traps: Components::default() };
+            return Self {
+                live: components,
+                doomed: Vec::new(),
+                traps: Components::default(),
+                forward_reach: None,
+            };
         }
         let is_exit = |state| graph.is_ending(state) || !included(state);
         let mut fates: Vec<_> = (0..graph.len())
@@ -54,6 +70,7 @@ impl Fates {
             doomed: doomed.map(|(state, _)| state).collect(),
             live: components.filtered(|state| fates[state] == Fate::Live),
             traps: components.filtered(|state| fates[state] == Fate::Trapped),
+            forward_reach: None,
         }
     }
 
@@ -68,6 +85,27 @@ impl Fates {
         self.traps.for_each_state(|state| states.push(state as u32));
         states.sort_unstable();
         states
+    }
+}
+
+/// The longest advance from `start` on, if every state that is no ending advances and none retreats.
+fn forward_reach(graph: Graph<'_>, start: usize) -> Option<usize> {
+    let among = |first: usize| {
+        (first..graph.len().min(first + PARALLEL_STATES)).try_fold(0, |reach, state| {
+            match graph.successors(state) {
+                [] => Some(reach),
+                successors @ [.., last] => (successors[0] as usize >= state
+                    && *last as usize > state)
+                    .then(|| reach.max(*last as usize - state)),
+            }
+        })
+    };
+    let first_reach = among(start)?;
+    let later: Vec<_> = (start..graph.len()).step_by(PARALLEL_STATES).skip(1).collect();
+    if later.is_empty() {
+        Some(first_reach)
+    } else {
+        later.into_par_iter().map(among).try_reduce(|| first_reach, |a, b| Some(a.max(b)))
     }
 }
 

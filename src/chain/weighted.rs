@@ -35,6 +35,18 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         entries.map(move |(&target, weight)| (target as usize, &numbers[weight.index()]))
     }
 
+    /// A row that leads to no earlier state: the weight of its loop, and its other entries.
+    #[inline(always)]
+    pub fn forward_row(
+        &self,
+        state: usize,
+    ) -> (Option<&S>, impl DoubleEndedIterator<Item = (usize, &S)> + ExactSizeIterator + Clone)
+    {
+        let mut row = self.row(state);
+        let loops = row.clone().next().is_some_and(|(target, _)| target == state);
+        (if loops { row.next().map(|(_, weight)| weight) } else { None }, row)
+    }
+
     /// The weight at `index` in the row of `state`.
     pub fn weight(&self, state: usize, index: usize) -> &S {
         &self.numbers[self.weights[self.graph.span(state)][index].index()]

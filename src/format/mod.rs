@@ -19,7 +19,7 @@ mod tra;
 
 pub use self::csv::Layout;
 pub use board::{Setting, parse_board};
-pub use export::{Export, export};
+pub use export::{Export, export, save_text};
 pub use kind::Format;
 pub use read::{ReadOptions, read_model};
 pub use source::Source;

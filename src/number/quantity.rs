@@ -56,6 +56,9 @@ pub struct Quantity {
 }
 
 impl Quantity {
+    /// An estimate is wrong if it is off by this many margins, which is about six standard errors.
+    pub(crate) const FAR_MARGINS: f64 = 3.0;
+
     pub(crate) fn unproven(value: Precise) -> Self {
         Self { value, bounds: None, exact: None, margin: None }
     }
@@ -162,10 +165,11 @@ impl Quantity {
         self.margin
     }
 
-    /// For an estimate, whether `truth` is over three margins away, which is about six standard errors.
+    /// For an estimate, whether `truth` is more than [`Self::FAR_MARGINS`] away.
     pub(crate) fn is_far_from(&self, truth: &Self) -> Option<bool> {
         self.margin.map(|margin| {
-            (self.value() - truth.value()).abs() > 3.0 * margin + 1e-9 * truth.value().abs()
+            (self.value() - truth.value()).abs()
+                > Self::FAR_MARGINS * margin + 1e-9 * truth.value().abs()
         })
     }
 

@@ -2,11 +2,11 @@
 
 use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
 use super::tearing::{Reduced, Tearing};
-use super::{Effort, Kernel, Solver, System};
+use super::{Effort, Kernel, Moments, Solver, System, forward};
 use crate::budget::Budget;
 use crate::chain::{Block, Components, Weighted};
 use crate::error::{Error, Result};
-use crate::number::{Scalar, Slack, check_range};
+use crate::number::{Real, Scalar, Slack, check_range};
 use crate::pages;
 
 /// Prepares a kernel for the equations of a cyclic component, within a budget.
@@ -193,6 +193,17 @@ impl<S: Scalar> Solver<S> for BlockSolver<'_, S> {
         }
         check_range(mass)?;
         Ok(slack)
+    }
+
+    fn forward_moments(&self, reach: usize, spread: bool) -> Option<Result<Moments<S>>>
+    where
+        S: Real,
+    {
+        Some(if spread {
+            forward::moments::<S, true>(self.rows, reach)
+        } else {
+            forward::moments::<S, false>(self.rows, reach)
+        })
     }
 
     fn effort(&self) -> Effort {

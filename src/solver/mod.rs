@@ -13,6 +13,7 @@ pub(crate) mod auto;
 mod blocks;
 pub(crate) mod direct;
 mod exact;
+mod forward;
 pub(crate) mod iterative;
 pub(crate) mod squaring;
 mod substitution;
@@ -23,12 +24,13 @@ mod turns;
 
 pub(crate) use blocks::BlockSolver;
 pub(crate) use exact::Lifting;
+pub(crate) use forward::Moments;
 use system::System;
 pub(crate) use textbook::{Textbook, TextbookSolver};
 pub(crate) use turns::TurnWalk;
 
 use crate::error::Result;
-use crate::number::Slack;
+use crate::number::{Real, Slack};
 
 /// A method, prepared for one set of live states. Vectors have an entry for every state of the
 /// chain, and none is negative. The slack that is returned holds for every entry.
@@ -40,6 +42,15 @@ pub(crate) trait Solver<S>: Sync {
     /// Takes the mass that starts in each state. Gives the expected visits to each live state, and
     /// the mass that stops at any other: the transposed solve.
     fn visits(&self, mass: &mut [S]) -> Result<Slack>;
+
+    /// The turns from the start of a forward chain whose transitions advance by at most `reach`,
+    /// with their variance if `spread` is set; if this method finds them in one pass.
+    fn forward_moments(&self, _reach: usize, _spread: bool) -> Option<Result<Moments<S>>>
+    where
+        S: Real,
+    {
+        None
+    }
 
     fn effort(&self) -> Effort;
 }

@@ -3,12 +3,10 @@
 use serde::Serialize;
 
 use super::{BenchmarkRun, Measurement, RunEnd};
+use crate::analysis::compare::WRONG;
 use crate::analysis::{Family, Method, Status};
+use crate::number::Quantity;
 
-/// An answer that is off by more than this, relative to the reference, is wrong.
-const WRONG: f64 = 1e-3;
-/// An estimate is wrong if it is off by this many margins, which is about six standard errors.
-const FAR_MARGINS: f64 = 3.0;
 /// What rounding two answers to doubles, and passing them as text, can add to their difference.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
@@ -83,7 +81,7 @@ impl BenchmarkRow {
         let error = answer.expected_turns.map(|own| (own - turns).abs() / turns);
         let allowed = width
             + match answer.margin {
-                Some(margin) => FAR_MARGINS * margin / turns,
+                Some(margin) => Quantity::FAR_MARGINS * margin / turns,
                 None => answer.relative_width.map_or(WRONG, |own| own.min(WRONG)),
             };
         let row = match error {

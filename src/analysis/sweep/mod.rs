@@ -27,9 +27,7 @@ fn solve_each(
         solve(&build(index, &budget)?.into(), &Options { budget, ..options.clone() })
     };
     let threads = rayon::current_num_threads().min(count).max(1);
-    let fits_each = |bytes: &u64| options.budget.affords(*bytes as f64 * threads as f64);
-    let bytes = (0..u64::BITS).rev().map(|power| 1 << power).find(fits_each);
-    let share = options.budget.with_memory(bytes.unwrap_or(0));
+    let share = options.budget.with_memory(options.budget.memory() / threads as u64);
     let (share, done) = (share.with_progress(&|_, _| ()), AtomicUsize::new(0));
     let solve_in_share = |index: usize| {
         let result = solve_one(index, share);

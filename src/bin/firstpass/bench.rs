@@ -7,12 +7,13 @@ use std::process::{self, Command};
 use std::time::Duration;
 use std::{env, thread};
 
+use firstpass::format::save_text;
 use firstpass::report::{benchmark_svg, benchmark_text, write_benchmark_csv};
 use firstpass::{Benchmark, Error, ErrorKind, Family, Method, RunEnd};
 
 use crate::arguments::{count, methods};
 use crate::generate::families;
-use crate::output::{Failure, Outcome, print_json, print_text, print_with, write_file};
+use crate::output::{Failure, Outcome, print_json, print_text, print_with};
 use crate::progress;
 use crate::resources::Resources;
 
@@ -85,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
 
     // Neither output is lost if the other fails.
     let plotted =
-        arguments.plot.as_ref().map_or(Ok(()), |path| write_file(path, &benchmark_svg(&rows)));
+        arguments.plot.as_ref().map_or(Ok(()), |path| save_text(path, &benchmark_svg(&rows)));
     let printed = if arguments.json {
         print_json(&serde_json::json!({ "seed": arguments.seed, "runs": rows }))
     } else if arguments.csv {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use firstpass::format::save_text;
 use firstpass::format::{Export, Format};
 use firstpass::{Error, ErrorKind, Family};
 
 use crate::arguments::{count, formats};
-use crate::output::{Failure, Outcome, message, print_text, print_with, write_file};
+use crate::output::{Failure, Outcome, message, print_text, print_with};
 use crate::resources::Resources;
 
 const AFTER_HELP: &str = "\
@@ -62,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         Some(Format::Tra) if is_piped => return refusal("tra takes several files; give -o a name"),
         Some(Format::Board) => {
             let text = family.board_file(size, seed, &budget)?;
-            if is_piped { print_text(&text)? } else { write_file(output, &text)? }
+            if is_piped { print_text(&text)? } else { save_text(output, &text)? }
         }
         Some(format) => {
             let model = family.model(size, seed, &budget)?;

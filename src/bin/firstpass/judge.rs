@@ -1,6 +1,5 @@
 //! `firstpass judge`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use firstpass::format::Source;
@@ -8,7 +7,7 @@ use firstpass::format::judge::{Judge, Problem};
 use firstpass::report::check_text;
 
 use crate::arguments::Solving;
-use crate::output::{Failure, Outcome, message, print_json};
+use crate::output::{Failure, Outcome, message, print_json, print_text};
 
 /// Answer a contest problem: judge input in, judge output out
 #[derive(clap::Args)]
@@ -66,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         if arguments.json {
             cases.push(verdict);
         } else {
-            writeln!(io::stdout(), "{}", verdict.line)?;
+            print_text(&(verdict.line + "\n"))?;
         }
     }
     if arguments.json {

@@ -72,19 +72,17 @@ fn run(command: Command) -> Result<Outcome, Failure> {
     }
 }
 
-/// Whether a progress bar would run into text that the user types, or into a judge's verdicts,
-/// which are printed one by one.
-fn needs_the_terminal(command: &Command, arguments: &ArgMatches) -> bool {
+/// Whether the user will type the input, which a progress bar would run into.
+fn reads_the_terminal(arguments: &ArgMatches) -> bool {
     let file = arguments.try_get_one::<PathBuf>("file").ok().flatten();
-    (file.is_some_and(|file| file.as_os_str() == "-") && io::stdin().is_terminal())
-        || (matches!(command, Command::Judge(_)) && io::stdout().is_terminal())
+    file.is_some_and(|file| file.as_os_str() == "-") && io::stdin().is_terminal()
 }
 
 fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, arguments) = matches.subcommand().expect("clap requires a command");
-    if !needs_the_terminal(&command, arguments) {
+    if !reads_the_terminal(arguments) {
         progress::start();
     }
     let result =

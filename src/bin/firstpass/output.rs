@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use firstpass::{Error, ErrorKind};
@@ -75,12 +74,5 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     print_with(|out| {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
-    })
-}
-
-pub fn write_file(path: &Path, text: &str) -> Result<(), Error> {
-    std::fs::write(path, text).map_err(|error| {
-        Error::new(ErrorKind::Input, format!("cannot write the file: {error}"))
-            .in_file(path.display())
     })
 }

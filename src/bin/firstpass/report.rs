@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use firstpass::format::save_text;
 use firstpass::report::Report;
 use firstpass::{Error, ErrorKind, Options};
 
@@ -53,10 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     report.solution.notes.iter().chain(&report.notes).for_each(|note| message("note", note));
     match output {
         Some(_) if is_piped => print_text(&report.to_html())?,
-        Some(path) => std::fs::write(path, report.to_html()).map_err(|error| {
-            Error::new(ErrorKind::Input, format!("cannot write the file: {error}"))
-                .in_file(path.display())
-        })?,
+        Some(path) => save_text(path, &report.to_html())?,
         None => {}
     }
     if *json {

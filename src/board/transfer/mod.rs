@@ -26,7 +26,7 @@ use super::moves::{Node, Phase};
 use crate::budget::Budget;
 use crate::chain::{Builder, Chain, Explorer, Names, NumberId, Palette};
 use crate::error::Result;
-use crate::number::{Exact, Precise, Scalar, Slack};
+use crate::number::{Exact, Precise, Slack};
 
 const TOO_LARGE: &str = "too little of the board is in long stretches of like cells to contract; try a smaller board, or raise --max-memory";
 

@@ -7,6 +7,8 @@ mod names;
 mod numbers;
 mod staged;
 
+pub use staged::save_text;
+
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -45,6 +45,11 @@ impl Staged {
     }
 }
 
+/// Writes `text` to `path` through a temporary file, so that a failure leaves an existing file whole.
+pub fn save_text(path: impl AsRef<Path>, text: &str) -> Result<()> {
+    Staged::new(path.as_ref(), |out| out.write_all(text.as_bytes()))?.commit()
+}
+
 /// A new file with the permissions of the `existing` one, or else those of any new file.
 fn temporary_beside(path: &Path, existing: Option<fs::Metadata>) -> io::Result<NamedTempFile> {
     let permissions = existing.map(|existing| existing.permissions());

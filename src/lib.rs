@@ -31,7 +31,7 @@ mod number;
 
 mod budget;
 mod error;
-mod pages;
+mod parallel;
 mod simd;
 
 pub use analysis::*;

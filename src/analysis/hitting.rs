@@ -6,7 +6,7 @@ use crate::board::transfer::Contracted;
 use crate::chain::{Fates, Reward, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Quantity, Real, Slack};
-use crate::pages::{self, PARALLEL_STATES};
+use crate::parallel::{PARALLEL_STATES, tabulated};
 use crate::solver::Solver;
 
 /// The answers that every method gives.
@@ -62,7 +62,7 @@ impl Question for Hitting<'_> {
 
 /// The cost of a visit that makes the totals the expected turns.
 pub(super) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
-    let mut costs = pages::tabulated(rows.graph.len(), |state| rows.duration(state).clone());
+    let mut costs = tabulated(rows.graph.len(), |state| rows.duration(state).clone());
     rows.chain.endings().states.iter().for_each(|&(state, _)| costs[state as usize] = S::zero());
     costs
 }

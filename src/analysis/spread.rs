@@ -7,8 +7,8 @@
 use super::hitting::Hitting;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
-use crate::number::{Exact, Precise, Real, Scalar, Slack};
-use crate::pages;
+use crate::number::{Exact, Precise, Real, Scalar, Slack, Wide};
+use crate::parallel::tabulated;
 use crate::solver::{Moments, Solver};
 
 /// The largest estimated relative error that is accepted from elimination.
@@ -30,7 +30,7 @@ struct Estimate {
 struct Spread<'a, S> {
     rows: &'a Weighted<'a, S>,
     /// The variance of each state's duration, or empty. A state that has any does not branch.
-    variances: &'a [Exact],
+    variances: &'a [Wide],
     solver: &'a dyn Solver<S>,
     means: &'a [S],
     /// The relative error of the means, and of the difference between neighbours, per unit of their size.
@@ -120,16 +120,22 @@ impl<S: Real> Spread<'_, S> {
     #[inline(always)]
     fn total(&self, cost: impl Fn(usize) -> S + Sync) -> Result<S> {
         let graph = self.rows.graph;
-        let mut values = pages::tabulated(graph.len(), |state| {
-            if graph.is_ending(state) { S::zero() } else { cost(state) }
-        });
+        let mut values =
+            tabulated(
+                graph.len(),
+                |state| {
+                    if graph.is_ending(state) { S::zero() } else { cost(state) }
+                },
+            );
         self.solver.totals(&mut values)?;
         Ok(values[self.rows.chain.start()].take())
     }
 
     #[inline(always)]
     fn own_variance(&self, state: usize) -> S {
-        self.variances.get(state).map_or_else(S::zero, S::from_exact)
+        self.variances.get(state).map_or_else(S::zero, |variance| {
+            S::from_exact(&Exact::from_precise(variance.convert()))
+        })
     }
 
     /// The mean of `of(mean from the next state)` over one step.

@@ -10,7 +10,6 @@ use crate::budget::Budget;
 use crate::chain::Builder;
 use crate::error::Result;
 use crate::number::Exact;
-use crate::pages;
 
 const REST: u8 = 1;
 const REROLL: u8 = 2;
@@ -123,7 +122,7 @@ impl Layout {
     pub fn new(board: &Board, budget: &Budget) -> Result<Self> {
         let (cells, start) = (board.cells() as usize, board.start as usize);
         let mut search = Search {
-            common: pages::filled(0, cells),
+            common: vec![0; cells],
             rare: FxHashMap::default(),
             sweep: 0,
             stack: Vec::new(),
@@ -159,7 +158,7 @@ impl Layout {
         let mut rare_in_order: Vec<Node> = rare.keys().copied().collect();
         rare_in_order.sort_unstable();
         let mut pending = rare_in_order.iter().peekable();
-        let (mut starts, mut state) = (pages::with_capacity(common.len() + 1), 0);
+        let (mut starts, mut state) = (Vec::with_capacity(common.len() + 1), 0);
         for (cell, bits) in (0..).zip(&common) {
             starts.push(state);
             while let Some(node) = pending.next_if(|node| node.cell == cell) {

@@ -5,7 +5,6 @@ use sprs::CsMatI;
 use super::{Chain, Names, NumberId, Palette};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::pages;
 
 /// The ways a walk can end. Several states may belong to one ending, or none.
 #[derive(Clone, Debug, Default)]
@@ -56,13 +55,13 @@ impl Builder {
 
     /// A builder with room for this many states and transitions; it grows past them if need be.
     pub fn new(palette: Palette, states: usize, transitions: usize) -> Self {
-        let mut starts = pages::with_capacity(states + 1);
+        let mut starts = Vec::with_capacity(states + 1);
         starts.push(0);
         Self {
             palette,
             starts,
-            targets: pages::with_capacity(transitions),
-            weights: pages::with_capacity(transitions),
+            targets: Vec::with_capacity(transitions),
+            weights: Vec::with_capacity(transitions),
             durations: Vec::new(),
             ending_states: Vec::new(),
         }
@@ -133,6 +132,30 @@ impl Builder {
             self.durations.push(duration);
         }
         self.starts.push(self.targets.len());
+    }
+
+    /// The same rows, in which state `i` is the old state `order[i]`.
+    pub fn reordered(mut self, order: &[usize]) -> Self {
+        let mut numbers = vec![0; order.len()];
+        (0..).zip(order).for_each(|(number, &state)| numbers[state] = number);
+        let mut reordered =
+            Self::new(std::mem::take(&mut self.palette), order.len(), self.transitions());
+        let mut entries = Vec::new();
+        for &state in order {
+            if let Ok(at) =
+                self.ending_states.binary_search_by_key(&state, |ending| ending.0 as usize)
+            {
+                reordered.push_ending(self.ending_states[at].1 as usize);
+                continue;
+            }
+            let span = self.starts[state]..self.starts[state + 1];
+            entries.extend(span.map(|at| (numbers[self.targets[at] as usize], self.weights[at])));
+            reordered.push_row(
+                &mut entries,
+                self.durations.get(state).copied().unwrap_or(NumberId::ONE),
+            );
+        }
+        reordered
     }
 
     /// The chain. Every target and `start` must be a state whose row was added.

@@ -7,7 +7,6 @@
 use std::ops::Range;
 
 use super::Graph;
-use crate::pages;
 
 /// A piece of the chain that can be solved once all earlier pieces are.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,6 +48,15 @@ pub(crate) struct Components {
 impl Components {
     /// The components among the states that are `included` and are not endings.
     pub fn of(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
+        Self::rooted(graph, included, None)
+    }
+
+    /// Like [`Self::of`], where every included state can be reached from `root`, if there is one.
+    pub(super) fn rooted(
+        graph: Graph<'_>,
+        included: impl Fn(usize) -> bool,
+        root: Option<usize>,
+    ) -> Self {
         let mut components = Self::default();
         let mut search = Search::default();
         let inside = |state: usize| !graph.is_ending(state) && included(state);
@@ -78,7 +86,24 @@ impl Components {
                 if end - state > 1 && ladder_top == end {
                     components.push_cycle(state as u32..end as u32);
                 } else if end - state > 1 {
-                    search.split(graph, state..end, &inside, &mut components);
+                    let returning =
+                        root.and_then(|root| returning_to(graph, root, state..end, &inside));
+                    let returns = |member: usize| {
+                        returning.as_ref().is_some_and(|marks| marks[member - state])
+                    };
+                    search.split(
+                        graph,
+                        state..end,
+                        &|member| inside(member) && !returns(member),
+                        &mut components,
+                    );
+                    if returning.is_some() {
+                        components.push_cycle(
+                            (state..end)
+                                .filter(|&member| returns(member))
+                                .map(|member| member as u32),
+                        );
+                    }
                 } else if counted {
                     components.push_single(state as u32);
                 }
@@ -181,6 +206,41 @@ impl Components {
     }
 }
 
+/// The component of a `root` that reaches everything is the states that can return to it. Where that
+/// is most of a long `interval`, a few sweeps up and down mark it much sooner than a search does.
+/// `None` if the root is alone in it, or the sweeps do not settle.
+fn returning_to(
+    graph: Graph<'_>,
+    root: usize,
+    interval: Range<usize>,
+    inside: &impl Fn(usize) -> bool,
+) -> Option<Vec<bool>> {
+    const LEAST_STATES: usize = 256;
+    const MOST_SWEEPS: usize = 12;
+    if interval.len() < LEAST_STATES || !interval.contains(&root) || !inside(root) {
+        return None;
+    }
+    let mut marks = vec![false; interval.len()];
+    marks[root - interval.start] = true;
+    for sweep in 0..MOST_SWEEPS {
+        let mut changed = false;
+        for step in 0..marks.len() {
+            let index = if sweep % 2 == 0 { step } else { marks.len() - 1 - step };
+            if !marks[index] && inside(interval.start + index) {
+                let is_marked = |&target: &u32| {
+                    marks.get((target as usize).wrapping_sub(interval.start)) == Some(&true)
+                };
+                marks[index] = graph.successors(interval.start + index).iter().any(is_marked);
+                changed |= marks[index];
+            }
+        }
+        if !changed {
+            return (sweep > 0).then_some(marks);
+        }
+    }
+    None
+}
+
 /// The scratch space of Tarjan's search, reused from one interval to the next.
 #[derive(Default)]
 struct Search {
@@ -207,12 +267,11 @@ impl Search {
         inside: &impl Fn(usize) -> bool,
         components: &mut Components,
     ) {
-        if self.ranks.capacity() < interval.len() {
-            self.ranks = pages::with_capacity(interval.len());
-            self.path = pages::with_capacity(interval.len());
-            self.waiting = pages::with_capacity(interval.len());
+        if !interval.clone().any(inside) {
+            return;
         }
         let Self { ranks, path, waiting } = self;
+        path.reserve(interval.len());
         ranks.clear();
         ranks.extend(interval.clone().map(|state| if inside(state) { 0 } else { u32::MAX }));
         let first = interval.start;

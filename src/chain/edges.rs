@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::NumberId;
-use crate::pages;
 
 /// Consecutive edges that leave one state.
 struct Run {
@@ -61,7 +60,7 @@ impl Edges {
     /// Groups the edges by their source, or by their target if they are to be `reversed`.
     pub fn into_rows(self, states: usize, reversed: bool) -> Rows {
         if !reversed && self.runs.is_sorted_by_key(|run| run.source) {
-            let mut starts = pages::with_capacity(states + 1);
+            let mut starts = Vec::with_capacity(states + 1);
             self.runs.iter().for_each(|run| starts.resize(run.source as usize + 1, run.first));
             starts.resize(states + 1, self.len());
             return Rows { starts, targets: self.targets, weights: self.weights, runs: self.runs };
@@ -73,11 +72,11 @@ impl Edges {
                 true => (self.targets[at] as usize, source, self.weights[at]),
             })
         };
-        let mut starts = pages::filled(0, states + 2);
+        let mut starts = vec![0; states + 2];
         edges().for_each(|(source, ..)| starts[source + 2] += 1);
         (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut targets = pages::filled(0, self.len());
-        let mut weights = pages::filled(NumberId::ZERO, self.len());
+        let mut targets = vec![0; self.len()];
+        let mut weights = vec![NumberId::ZERO; self.len()];
         edges().for_each(|(source, target, weight)| {
             let at = &mut starts[source + 1];
             (targets[*at], weights[*at]) = (target, weight);

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Block, Chain, Components, Graph};
-use crate::pages::PARALLEL_STATES;
+use crate::parallel::PARALLEL_STATES;
 
 /// The states that a walk can visit, sorted by what can become of it there.
 pub(crate) struct Fates {
@@ -35,15 +35,19 @@ impl Fates {
             return Self { live, doomed: Vec::new(), traps: Components::default(), forward_reach };
         }
         if chain.all_reachable {
-            return Self::among(chain.graph(), |_| true);
+            return Self::rooted(chain.graph(), |_| true, Some(chain.start()));
         }
         let reached = reachable(chain.graph(), chain.start());
-        Self::among(chain.graph(), |state| reached[state])
+        Self::rooted(chain.graph(), |state| reached[state], Some(chain.start()))
     }
 
     /// The fates of the states that are `included`. Any other state counts as an ending.
     pub fn among(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
-        let components = Components::of(graph, &included);
+        Self::rooted(graph, included, None)
+    }
+
+    fn rooted(graph: Graph<'_>, included: impl Fn(usize) -> bool, root: Option<usize>) -> Self {
+        let components = Components::rooted(graph, &included, root);
         if !components.may_trap() {
             return Self {
                 live: components,

@@ -3,7 +3,7 @@
 use super::{Chain, Graph, NumberId};
 use crate::error::{Error, Result};
 use crate::number::Scalar;
-use crate::pages;
+use crate::parallel::tabulated;
 
 /// A view of a chain whose weights and durations are each rounded once to `S`.
 pub(crate) struct Weighted<'a, S> {
@@ -16,7 +16,7 @@ pub(crate) struct Weighted<'a, S> {
 impl<'a, S: Scalar> Weighted<'a, S> {
     /// Fails if a number is outside the safe range of `S`.
     pub fn new(chain: &'a Chain) -> Result<Self> {
-        let numbers = pages::collected(chain.numbers.iter().map(S::from_exact));
+        let numbers = Vec::from_iter(chain.numbers.iter().map(S::from_exact));
         if !numbers.iter().all(S::is_safe_weight) {
             return Err(Error::range());
         }
@@ -47,6 +47,16 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         (if loops { row.next().map(|(_, weight)| weight) } else { None }, row)
     }
 
+    /// Names the weights of `state`, if it leads to the next `WIDTH` states and no others.
+    #[inline(always)]
+    pub fn leading_on<const WIDTH: usize>(&self, state: usize) -> Option<&[NumberId; WIDTH]> {
+        let span = self.graph.span(state);
+        let targets: &[u32; WIDTH] = self.graph.targets[span.clone()].try_into().ok()?;
+        let is_next =
+            targets[0] as usize == state + 1 && targets[WIDTH - 1] as usize == state + WIDTH;
+        self.weights[span].try_into().ok().filter(|_| is_next)
+    }
+
     /// The weight at `index` in the row of `state`.
     pub fn weight(&self, state: usize, index: usize) -> &S {
         &self.numbers[self.weights[self.graph.span(state)][index].index()]
@@ -63,8 +73,8 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         &self.numbers[self.chain.duration_id(state).index()]
     }
 
-    /// A zero for each state.
+    /// A zero for each state. They are written now: memory that is first read costs two page faults.
     pub fn zeros(&self) -> Vec<S> {
-        pages::filled(S::zero(), self.graph.len())
+        tabulated(self.graph.len(), |_| S::zero())
     }
 }

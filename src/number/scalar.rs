@@ -120,6 +120,24 @@ pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
     if safe { Ok(()) } else { Err(Error::range()) }
 }
 
+/// The dot product, in interleaved sums so that each addition need not wait for the last.
+#[inline(always)]
+pub(crate) fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
+    let ((a_groups, a_rest), (b_groups, b_rest)) =
+        (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let mut sum = S::zero();
+    if !a_groups.is_empty() {
+        let mut sums: [S; 8] = std::array::from_fn(|_| S::zero());
+        for (a, b) in a_groups.iter().zip(b_groups) {
+            (0..8).for_each(|lane| sums[lane].add_product(&a[lane], &b[lane]));
+        }
+        let pair = |lane: usize| sums[lane].plus(&sums[lane + 4]);
+        sum = pair(0).plus(&pair(2)).plus(&pair(1).plus(&pair(3)));
+    }
+    a_rest.iter().zip(b_rest).for_each(|(a, b)| sum.add_product(a, b));
+    sum
+}
+
 const SUM_LANES: usize = 8;
 
 /// The sum of `values`, none of which meets more than [`sum_depth`] roundings.

@@ -155,6 +155,7 @@ impl<M: Mantissa> Wide<M> {
     }
 
     /// The same number with another mantissa.
+    #[inline(always)]
     pub fn convert<N: Mantissa>(self) -> Wide<N> {
         Wide::new(N::narrow(self.mantissa.widen()), self.steps)
     }
@@ -217,6 +218,7 @@ impl<M: Mantissa> Wide<M> {
         })
     }
 
+    #[inline]
     fn add_unaligned(self, other: Self) -> Self {
         if self.is_zero() || other.is_zero() {
             return if self.is_zero() { other } else { self };
@@ -246,6 +248,7 @@ impl<M: Mantissa> Add for Wide<M> {
 impl<M: Mantissa> Neg for Wide<M> {
     type Output = Self;
 
+    #[inline(always)]
     fn neg(self) -> Self {
         Self { mantissa: -self.mantissa, ..self }
     }
@@ -254,6 +257,7 @@ impl<M: Mantissa> Neg for Wide<M> {
 impl<M: Mantissa> Sub for Wide<M> {
     type Output = Self;
 
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         self + -other
     }
@@ -347,6 +351,7 @@ impl<M: Mantissa> Real for Wide<M> {
         *self - *other
     }
 
+    #[inline(always)]
     fn to_precise(&self) -> Precise {
         self.convert()
     }

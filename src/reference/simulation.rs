@@ -93,7 +93,7 @@ pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sa
             Choice { cumulative, turns: step.turns as f64, to: step.to }
         })));
     }
-    let may_stick = choices.iter().any(|choices: &Box<[Choice]>| choices.is_empty());
+    let may_stick = (0..atlas.len()).any(|index| atlas.is_doomed(index));
     let opening =
         Choice { cumulative: 1.0, turns: atlas.opening.turns as f64, to: atlas.opening.to };
     let table = Table { opening, choices, budget };

@@ -1,5 +1,6 @@
 //! Back-substitution over strongly connected components.
 
+use super::path::{Mark, Path};
 use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
 use super::tearing::{Reduced, Tearing};
 use super::{Effort, Kernel, Moments, Solver, System, forward};
@@ -7,7 +8,6 @@ use crate::budget::Budget;
 use crate::chain::{Block, Components, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Real, Scalar, Slack, check_range};
-use crate::pages;
 
 /// Prepares a kernel for the equations of a cyclic component, within a budget.
 pub(crate) type Prepare<'a, S> = &'a dyn Fn(System<S>, &Budget) -> Result<Box<dyn Kernel<S>>>;
@@ -22,6 +22,7 @@ pub(crate) struct BlockSolver<'a, S> {
 
 enum Step<'a, S> {
     Run(std::ops::Range<usize>),
+    Path(&'a [u32], Path<S>),
     Cycle(Cycle<'a, S>),
 }
 
@@ -37,7 +38,7 @@ struct Cycle<'a, S> {
 
 impl<'a, S: Scalar> BlockSolver<'a, S> {
     /// Prepares to solve over the `live` states, each of which must be able to leave them. If
-    /// `tear` is set, each cycle is first shrunk as far as substitution can do that.
+    /// `tear` is set, each cycle is first shrunk as far as that takes no fill.
     pub fn new(
         rows: &'a Weighted<'a, S>,
         live: &'a Components,
@@ -46,12 +47,21 @@ impl<'a, S: Scalar> BlockSolver<'a, S> {
         prepare: Prepare<'_, S>,
     ) -> Result<Self> {
         let mut budget = *budget;
-        let mut tearing = Tearing::new(if live.cyclic_len() == 0 { 0 } else { rows.graph.len() });
+        let states = if live.cyclic_len() == 0 { 0 } else { rows.graph.len() };
+        let (mut tearing, mut marks) = (Tearing::new(states), vec![Mark::Outside; states]);
         let mut steps = Vec::with_capacity(live.blocks().len());
         for block in live.blocks() {
             steps.push(match block {
                 Block::Run(run) => Step::Run(run),
-                Block::Cycle(members) => {
+                Block::Cycle(members) => 'cycle: {
+                    let path_bytes = (members.len() * (3 * size_of::<S>() + 4)) as f64;
+                    if tear
+                        && budget.affords(path_bytes)
+                        && let Some(path) = Path::factor(rows, members, &mut marks)?
+                    {
+                        budget = budget.less(path_bytes);
+                        break 'cycle Step::Path(members, path);
+                    }
                     let Reduced { kept, system, slack } =
                         tearing.reduce(rows, members, tear, &budget)?;
                     let in_use = System::<S>::bytes(system.len(), system.entries());
@@ -91,7 +101,7 @@ impl<'a, S: Scalar> BlockSolver<'a, S> {
         };
         // With the kept states at zero, a sweep gives the cost until the next kept state or exit.
         let mut reduced =
-            pages::collected(cycle.kept.iter().map(|&state| values[state as usize].take()));
+            Vec::from_iter(cycle.kept.iter().map(|&state| values[state as usize].take()));
         sweep(values)?;
         for (&state, cost) in cycle.kept.iter().zip(&mut reduced) {
             *cost = Balance::of(self.rows, state as usize, values).right_side(cost);
@@ -121,7 +131,7 @@ impl<'a, S: Scalar> BlockSolver<'a, S> {
         // the flow of the kept states, which passes through the swept ones in turn.
         sweep(mass)?;
         let mut kept_flows =
-            pages::collected(cycle.kept.iter().map(|&state| mass[state as usize].take()));
+            Vec::from_iter(cycle.kept.iter().map(|&state| mass[state as usize].take()));
         check_range(&kept_flows)?;
         let slack = cycle.kernel.solve_transposed(&mut kept_flows)?;
         let kept = || cycle.kept.iter().map(|&state| state as usize).zip(&kept_flows);
@@ -142,6 +152,9 @@ impl<'a, S: Scalar> BlockSolver<'a, S> {
         mass: &mut [S],
     ) -> Result<(Block<'a>, Slack)> {
         match &self.steps[index] {
+            Step::Path(members, path) => {
+                path.visits(mass).map(|()| (Block::Cycle(members), path.slack))
+            }
             Step::Run(_) => {
                 pass_on(self.rows, state, mass);
                 let run = state..state + 1;
@@ -166,6 +179,7 @@ impl<S: Scalar> Solver<S> for BlockSolver<'_, S> {
                     }
                     self.run_slack(run)
                 }
+                Step::Path(_, path) => path.totals(values).map(|()| path.slack)?,
                 Step::Cycle(cycle) => self.cycle_totals(cycle, values, &mut costs)?,
             };
         }
@@ -188,6 +202,7 @@ impl<S: Scalar> Solver<S> for BlockSolver<'_, S> {
                     }
                     self.run_slack(run)
                 }
+                Step::Path(_, path) => path.visits(mass).map(|()| path.slack)?,
                 Step::Cycle(cycle) => self.cycle_visits(cycle, mass)?,
             };
         }
@@ -209,6 +224,9 @@ impl<S: Scalar> Solver<S> for BlockSolver<'_, S> {
     fn effort(&self) -> Effort {
         let cycles = self.steps.iter().filter_map(|step| match step {
             Step::Run(_) => None,
+            Step::Path(_, path) => {
+                Some(Effort { eliminated: 1, fill: path.fill(), ..Effort::default() })
+            }
             Step::Cycle(cycle) => Some(cycle.kernel.effort()),
         });
         cycles.sum()

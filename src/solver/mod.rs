@@ -15,6 +15,7 @@ pub(crate) mod direct;
 mod exact;
 mod forward;
 pub(crate) mod iterative;
+mod path;
 pub(crate) mod squaring;
 mod substitution;
 mod system;

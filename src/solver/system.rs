@@ -2,7 +2,6 @@
 
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
-use crate::pages;
 
 /// The matrix `A = D - W`, kept as the off-diagonal weights `W` and each row's weight of leaving
 /// the component. The diagonal `D` is implied: it is the sum of the row's weights and its exit.
@@ -16,13 +15,13 @@ pub(crate) struct System<S> {
 
 impl<S: Scalar> System<S> {
     pub fn with_capacity(states: usize, entries: usize) -> Self {
-        let mut starts = pages::with_capacity(states + 1);
+        let mut starts = Vec::with_capacity(states + 1);
         starts.push(0);
         Self {
             starts,
-            columns: pages::with_capacity(entries),
-            weights: pages::with_capacity(entries),
-            exits: pages::with_capacity(states),
+            columns: Vec::with_capacity(entries),
+            weights: Vec::with_capacity(entries),
+            exits: Vec::with_capacity(states),
         }
     }
 
@@ -95,11 +94,11 @@ impl<S: Scalar> System<S> {
 
     /// The same weights by column. The exits stay with their states.
     pub fn transposed(&self) -> Self {
-        let mut starts = pages::filled(0, self.len() + 2);
+        let mut starts = vec![0; self.len() + 2];
         self.columns.iter().for_each(|&column| starts[column as usize + 2] += 1);
         (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut columns = pages::filled(0, self.entries());
-        let mut weights = pages::filled(S::zero(), self.entries());
+        let mut columns = vec![0; self.entries()];
+        let mut weights = vec![S::zero(); self.entries()];
         for state in 0..self.len() {
             for (column, weight) in self.row(state) {
                 let at = &mut starts[column + 1];
@@ -118,7 +117,7 @@ pub(super) fn gathered<S: Scalar>(
     values: &mut [S],
     solve: impl FnOnce(&mut [S]) -> Result<Slack>,
 ) -> Result<Slack> {
-    let mut own = pages::collected(states.iter().map(|&state| values[state as usize].take()));
+    let mut own = Vec::from_iter(states.iter().map(|&state| values[state as usize].take()));
     let slack = solve(&mut own)?;
     states.iter().zip(own).for_each(|(&state, value)| values[state as usize] = value);
     Ok(slack)

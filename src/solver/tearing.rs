@@ -15,7 +15,6 @@ use crate::budget::Budget;
 use crate::chain::{Graph, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Scalar, Slack, check_range};
-use crate::pages;
 use crate::simd::vectorized;
 
 /// The ports that one sweep carries.
@@ -50,7 +49,7 @@ pub(super) struct Tearing<S> {
 
 impl<S: Scalar> Tearing<S> {
     pub fn new(states: usize) -> Self {
-        Self { is_kept: vec![false; states], slots: pages::filled(0, states), chances: Vec::new() }
+        Self { is_kept: vec![false; states], slots: vec![0; states], chances: Vec::new() }
     }
 
     pub fn into_kept(self) -> Vec<bool> {
@@ -159,7 +158,7 @@ impl<S: Scalar> Tearing<S> {
         }
         // Each row is perturbed by the rounding of its weights and of the sum of its exits.
         let slack = Slack::roundings::<S>(2 * (members.len() + transitions - system.entries()));
-        Ok(Reduced { kept: pages::collected(members.iter().copied()), system, slack })
+        Ok(Reduced { kept: Vec::from_iter(members.iter().copied()), system, slack })
     }
 
     /// The Schur complement on the kept states.

@@ -10,9 +10,7 @@ mod plan;
 mod powers;
 mod segment;
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 
 pub(crate) use leaps::Leaps;
 use passage::Passage;
@@ -24,9 +22,9 @@ use segment::Segment;
 use super::Board;
 use super::moves::{Node, Phase};
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Explorer, Names, NumberId, Palette};
+use crate::chain::{Chain, Explorer, Names, NumberId, Palette};
 use crate::error::Result;
-use crate::number::{Exact, Precise, Slack};
+use crate::number::{Exact, Precise, Scalar, Slack, Wide};
 
 const TOO_LARGE: &str = "too little of the board is in long stretches of like cells to contract; try a smaller board, or raise --max-memory";
 
@@ -34,7 +32,7 @@ const TOO_LARGE: &str = "too little of the board is in long stretches of like ce
 pub(crate) struct Contracted {
     pub chain: Chain,
     /// The variance of each state's duration.
-    pub variances: Vec<Exact>,
+    pub variances: Vec<Wide>,
     /// How far the rounding of the contraction can move an answer.
     pub slack: Slack,
 }
@@ -67,8 +65,8 @@ struct Contraction<'a> {
     board: &'a Board,
     regions: &'a [Region],
     powers: Vec<Powers>,
-    /// The matrix of each whole region that has been entered at an end.
-    wholes: FxHashMap<usize, Rc<Segment<Precise>>>,
+    /// The matrix of each whole region.
+    wholes: Vec<Segment<Precise>>,
     explorer: Explorer<Key>,
     delays: Vec<Passage<Precise>>,
     slack: Slack,
@@ -84,14 +82,21 @@ impl Plan<'_> {
             .kinds
             .iter()
             .map(|kind| Powers::new(&kind.steps, kind.longest, longest_in_long, budget));
+        let mut powers: Vec<_> = powers.collect::<Result<_>>()?;
+        let length = |region: &Region| region.cells.end - region.cells.start;
+        self.regions.iter().for_each(|region| powers[region.kind].learn(length(region)));
+        let whole =
+            |region: &Region| budget.check_time().map(|()| powers[region.kind].of(length(region)));
+        let wholes: Vec<_> =
+            self.regions.par_iter().with_min_len(8).map(whole).collect::<Result<_>>()?;
         let mut contraction = Contraction {
+            slack: wholes.iter().fold(Slack::NONE, |slack, whole| slack + whole.slack),
             board,
             regions: &self.regions,
-            powers: powers.collect::<Result<_>>()?,
-            wholes: FxHashMap::default(),
+            powers,
+            wholes,
             explorer: Explorer::new(Node::rest(board.start).into(), Palette::default()),
             delays: Vec::new(),
-            slack: Slack::NONE,
         };
         let (mut entries, mut left) = (Vec::new(), *budget);
         while let Some(key) = contraction.explorer.next(&left, TOO_LARGE)? {
@@ -159,14 +164,7 @@ impl Contraction<'_> {
             (above < powers.back as u64).then_some(forward + above)
         };
         let ways: Vec<_> = match entry {
-            Some(entry) => {
-                let whole = self.wholes.entry(index).or_insert_with(|| {
-                    let whole = powers.of(cells.end - cells.start);
-                    self.slack += whole.slack;
-                    whole
-                });
-                whole.ways.row(entry as usize).iter().cloned().collect()
-            }
+            Some(entry) => self.wholes[index].ways.row(entry as usize).iter().cloned().collect(),
             None => {
                 let (ways, slack) = powers.exits_from_inside(below, above);
                 self.slack += slack;
@@ -187,38 +185,22 @@ impl Contraction<'_> {
     fn finish(self) -> Contracted {
         drop((self.powers, self.wholes));
         let (builder, mut keys) = self.explorer.finish();
-        let found =
-            builder.finish(0, self.board.ending_names.clone(), Names::Numbered { first: 0 });
         let mut order: Vec<usize> = (0..keys.len()).collect();
         order.sort_unstable_by_key(|&state| keys[state]);
         keys.sort_unstable();
         let variance = |key: &Key| match key.kind {
-            Kind::Delay(index) => Exact::from_precise(self.delays[index].variance.convert()),
-            Kind::Play(_) => Exact::ZERO,
+            Kind::Delay(index) => self.delays[index].variance,
+            Kind::Play(_) => Wide::zero(),
         };
         let variances = keys.iter().map(variance).collect();
         let names = Names::SomeCells(keys.iter().map(|key| key.cell).collect());
         drop((keys, self.delays));
-        Contracted { chain: renumbered(&found, &order, names), variances, slack: self.slack }
-    }
-}
-
-/// The same chain, in which state `i` is the old state `order[i]`.
-fn renumbered(chain: &Chain, order: &[usize], names: Names) -> Chain {
-    let mut numbers = vec![0; order.len()];
-    (0..).zip(order).for_each(|(number, &state)| numbers[state] = number);
-    let mut builder = Builder::new(Palette::default(), chain.states(), chain.transitions());
-    let mut entries = Vec::new();
-    for &state in order {
-        if let Some(ending) = chain.endings().of(state) {
-            builder.push_ending(ending);
-            continue;
-        }
-        entries.extend(
-            chain.row(state).map(|(target, weight)| (numbers[target], builder.palette.add(weight))),
+        let start = order.iter().position(|&state| state == 0).unwrap_or_default();
+        let chain = builder.reordered(&order).finish_reachable(
+            start,
+            self.board.ending_names.clone(),
+            names,
         );
-        let duration = builder.palette.add(chain.duration(state));
-        builder.push_row(&mut entries, duration);
+        Contracted { chain, variances, slack: self.slack }
     }
-    builder.finish_reachable(numbers[chain.start()] as usize, chain.endings().names.clone(), names)
 }

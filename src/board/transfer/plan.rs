@@ -14,9 +14,9 @@ use crate::number::{Exact, Rational};
 /// The widest reach, both ways together, whose matrices are small enough to square.
 const WIDEST: u64 = 128;
 /// Rough costs: a term of a join, a state of the contracted chain, and a transition of the explicit one.
-const TERM_NANOSECONDS: f64 = 60.0;
+const TERM_NANOSECONDS: f64 = 70.0;
 const STATE_NANOSECONDS: f64 = 2500.0;
-const EXPLICIT_NANOSECONDS: f64 = 8.0;
+const EXPLICIT_NANOSECONDS: f64 = 15.0;
 const MOST_SECONDS: f64 = 600.0;
 
 /// A stretch that is contracted.
@@ -121,8 +121,7 @@ impl<'a> Plan<'a> {
         )?;
         let matrices = |kind: &CellKind<'_>| {
             let (back, forward) = Powers::reach(&kind.steps);
-            (kind.regions as f64 * 8.0
-                + Powers::joins(kind.regions as f64, kind.longest).min(2200.0))
+            (kind.regions as f64 + Powers::joins(kind.regions as f64, kind.longest).min(700.0))
                 * ((back + forward).pow(2) * 72) as f64
         };
         budget.require(

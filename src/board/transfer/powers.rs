@@ -1,7 +1,5 @@
 //! The transfer matrix of any number of like cells, from a table of powers.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
 use super::passage::Passage;
@@ -11,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::number::{Exact, Long, Precise, Scalar, Slack};
 
 /// Lengths are put together from digits of this many bits, whose matrices are kept.
-const DIGIT_BITS: u32 = 8;
+const DIGIT_BITS: u32 = 6;
 
 /// What one roll from a cell can do: a move, the turns until the next roll, and the chance.
 pub(super) type Step = (i64, u64, Exact);
@@ -20,7 +18,7 @@ pub(super) struct Powers {
     pub back: usize,
     pub forward: usize,
     /// By length: the powers of two, and the digits that have been needed.
-    table: FxHashMap<u64, Rc<Segment<Precise>>>,
+    table: FxHashMap<u64, Segment<Precise>>,
 }
 
 impl Powers {
@@ -35,7 +33,7 @@ impl Powers {
     pub fn joins(count: f64, longest: u64) -> f64 {
         let bits = f64::from(longest.max(1).ilog2() + 1);
         let digits = (bits / f64::from(DIGIT_BITS)).ceil();
-        bits + (count * bits / 2.0).min(digits * (count + 256.0))
+        bits + (count * bits / 2.0).min(digits * (count + f64::from(1 << DIGIT_BITS)))
     }
 
     /// The powers of two up to `longest`. A rounding in one counts once for each of its uses, so
@@ -51,55 +49,69 @@ impl Powers {
             (*offset, Passage::fixed(Long::from_exact(chance), Long::from_exact(&(*turns).into())))
         };
         let mut long = Segment::cell(&steps.iter().map(passage).collect::<Vec<_>>(), back, forward);
-        let mut power = Rc::new(long.to_precise());
-        let mut table =
-            FxHashMap::from_iter([(0, Rc::new(Segment::empty(back, forward))), (1, power.clone())]);
+        let mut table = FxHashMap::from_iter([(1, long.to_precise())]);
         for level in 1..=longest.max(1).ilog2() {
-            power = Rc::new(if 1 << level <= longest_in_long && long.in_range() {
+            let power = if 1 << level <= longest_in_long && long.in_range() {
                 long = long.join(&long);
                 long.to_precise()
             } else {
-                power.join(&power)
-            });
+                let half = &table[&(1 << (level - 1))];
+                half.join(half)
+            };
             if !power.in_range() {
                 return Err(Error::range());
             }
-            table.insert(1 << level, power.clone());
+            table.insert(1 << level, power);
             budget.check_time()?;
             budget.report("squaring", f64::from(level) / f64::from(longest.ilog2()));
         }
         Ok(Self { back, forward, table })
     }
 
-    /// The matrix of `cells` cells. The recursion is no deeper than the bits of a length.
-    pub fn of(&mut self, cells: u64) -> Rc<Segment<Precise>> {
-        if let Some(known) = self.table.get(&cells) {
-            return known.clone();
+    /// Makes sure of the matrices that [`Self::of`] needs for `cells` cells.
+    pub fn learn(&mut self, cells: u64) {
+        for digit in digits(cells) {
+            // A digit is built up from its lowest bit, so that digits share their parts.
+            let (mut part, mut rest) = (0, digit);
+            while rest > 0 && !self.table.contains_key(&digit) {
+                let bit = 1 << rest.trailing_zeros();
+                if !self.table.contains_key(&(part + bit)) {
+                    self.table.insert(part + bit, self.table[&bit].join(&self.table[&part]));
+                }
+                (part, rest) = (part + bit, rest - bit);
+            }
         }
-        let top_bit = cells.ilog2();
-        let lower_digits = cells % (1 << (top_bit / DIGIT_BITS * DIGIT_BITS));
-        let rest = if lower_digits == 0 { cells - (1 << top_bit) } else { lower_digits };
-        let joined = Rc::new(self.of(cells - rest).join(&self.of(rest)));
-        if lower_digits == 0 {
-            self.table.insert(cells, joined.clone());
-        }
-        joined
+    }
+
+    /// The matrix of a number of cells that has been learnt.
+    pub fn of(&self, cells: u64) -> Segment<Precise> {
+        let mut parts = digits(cells).map(|digit| &self.table[&digit]);
+        let first =
+            parts.next().cloned().unwrap_or_else(|| Segment::empty(self.back, self.forward));
+        parts.fold(first, |joined, part| joined.join(part))
     }
 
     /// The ways out of a run of cells for a token with `below` cells before it and `above` after
     /// it; and the slack. Cells that the die cannot move towards do not matter.
     pub fn exits_from_inside(&mut self, below: u64, above: u64) -> (Vec<Passage<Precise>>, Slack) {
         if self.forward > 0 && self.back > 0 {
+            self.learn(below);
+            self.learn(above + 1);
             return self.of(below).exits_from_seam(&self.of(above + 1), 0);
         }
         // Moving one way, the token's one row passes through the digits of its distance.
         let distance = 1 + if self.back == 0 { above } else { below };
-        let mut row: Vec<_> = self.of(0).ways.row(0).iter().cloned().collect();
-        let mut slack = Slack::NONE;
-        for shift in (0..=distance.ilog2()).step_by(DIGIT_BITS as usize) {
-            let digit = self.of(distance & (((1 << DIGIT_BITS) - 1) << shift));
-            slack += digit.carry(&mut row);
-        }
+        self.learn(distance);
+        let mut row = vec![Passage::impossible(); self.back + self.forward];
+        row[0] = Passage::instant();
+        let slack = digits(distance)
+            .fold(Slack::NONE, |slack, digit| slack + self.table[&digit].carry(&mut row));
         (row, slack)
     }
+}
+
+/// The digits of `length` that are not zero, each at its place value.
+fn digits(length: u64) -> impl Iterator<Item = u64> {
+    let places = (0..u64::BITS).step_by(DIGIT_BITS as usize);
+    places.map(move |place| length & (((1 << DIGIT_BITS) - 1) << place)).filter(|&digit| digit > 0)
 }

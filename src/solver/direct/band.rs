@@ -3,7 +3,6 @@
 use super::{add_multiple, dot, step_slack};
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, sum_pairwise};
-use crate::pages;
 use crate::solver::{Effort, Kernel, System};
 
 /// The factors of a band matrix. Row `i` holds columns `i - below ..= i + above`: its weights
@@ -19,8 +18,8 @@ pub(super) struct Band<S> {
 impl<S: Scalar> Band<S> {
     pub fn factor(system: &System<S>, below: usize, above: usize) -> Result<Self> {
         let width = below + above + 1;
-        let mut values = pages::filled(S::zero(), system.len() * width);
-        let mut exits: Vec<S> = pages::with_capacity(system.len());
+        let mut values = vec![S::zero(); system.len() * width];
+        let mut exits: Vec<S> = Vec::with_capacity(system.len());
         for state in 0..system.len() {
             let (done, rest) = values.split_at_mut(state * width);
             let row = &mut rest[..width];

@@ -16,7 +16,7 @@ use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
 /// A sparse update costs about as much as this many in a dense block.
-const SPARSE_PENALTY: usize = 150;
+const SPARSE_PENALTY: usize = 50;
 /// The updates allowed for each entry of the component, and besides.
 const WORK_PER_ENTRY: usize = 20;
 const FREE_WORK: usize = 30_000_000;
@@ -133,6 +133,7 @@ impl<S: Scalar> Working<S> {
 
     /// The states that are left, and their equations.
     fn into_remainder(mut self) -> Result<(Vec<u32>, System<S>)> {
+        drop(self.predecessors);
         let remaining: Vec<u32> = (0..)
             .zip(&self.rows)
             .filter(|(_, row)| row.is_some())
@@ -218,6 +219,7 @@ impl<S: Scalar> Markowitz<S> {
                 budget.check_time()?;
             }
         }
+        drop((queue, queued));
         let (remaining, system) = working.into_remainder()?;
         let kernel = finish(
             system,

@@ -9,7 +9,6 @@ mod dense;
 mod markowitz;
 mod multifrontal;
 mod narrow;
-mod path;
 mod refined;
 mod symbolic;
 
@@ -23,7 +22,7 @@ use super::{BlockSolver, Kernel, System};
 use crate::budget::Budget;
 use crate::chain::{Components, Weighted};
 use crate::error::Result;
-use crate::number::{Precise, Scalar, Slack, sum_depth, sum_pairwise};
+use crate::number::{Precise, Scalar, Slack, dot, sum_depth, sum_pairwise};
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<'a, S: Scalar>(
@@ -120,24 +119,6 @@ fn normalize<S: Scalar>(rest: &mut [S]) -> S {
 #[inline(always)]
 fn add_multiple<S: Scalar>(sums: &mut [S], factor: &S, terms: &[S]) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add_product(factor, term));
-}
-
-/// The dot product, in interleaved sums so that each addition need not wait for the last.
-#[inline(always)]
-fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
-    let ((a_groups, a_rest), (b_groups, b_rest)) =
-        (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
-    let mut sum = S::zero();
-    if !a_groups.is_empty() {
-        let mut sums: [S; 8] = std::array::from_fn(|_| S::zero());
-        for (a, b) in a_groups.iter().zip(b_groups) {
-            (0..8).for_each(|lane| sums[lane].add_product(&a[lane], &b[lane]));
-        }
-        let pair = |lane: usize| sums[lane].plus(&sums[lane + 4]);
-        sum = pair(0).plus(&pair(2)).plus(&pair(1).plus(&pair(3)));
-    }
-    a_rest.iter().zip(b_rest).for_each(|(a, b)| sum.add_product(a, b));
-    sum
 }
 
 /// The slack of one elimination step that updates `touched` rows from a row of `width` weights,

@@ -9,7 +9,6 @@ use super::{add_multiple, dense, dot, step_slack};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range};
-use crate::pages;
 use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
@@ -146,7 +145,7 @@ impl<S: Scalar> Multifrontal<S> {
         budget: &Budget,
     ) -> Result<Self> {
         let fill = |fronts: &[Front]| fronts.iter().map(Front::fill).sum::<usize>();
-        let mut values = pages::filled(S::zero(), fill(&tree.fronts));
+        let mut values = vec![S::zero(); fill(&tree.fronts)];
         let assembler = || Assembler {
             system,
             transpose,

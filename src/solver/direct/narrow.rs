@@ -1,12 +1,10 @@
 //! Components that are long and narrow, in the given order or in one that is cheap to find.
 
 use super::band::Band;
-use super::path::Path;
 use super::require_memory;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
-use crate::pages;
 use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
@@ -54,11 +52,7 @@ fn as_band<S: Scalar>(
         system.len(),
     )?;
     budget.require_time((system.len() * below * above) as f64 * S::NANOSECONDS * 1e-9)?;
-    Ok(Some(if below <= 1 && above <= 1 {
-        Box::new(Path::factor(system)?)
-    } else {
-        Box::new(Band::factor(system, below, above)?)
-    }))
+    Ok(Some(Box::new(Band::factor(system, below, above)?)))
 }
 
 /// The states as a search meets them from one of least degree (Cuthill and McKee 1969), and the
@@ -66,8 +60,8 @@ fn as_band<S: Scalar>(
 fn breadth_first<S: Scalar>(system: &System<S>, widest: usize) -> Option<(Vec<u32>, System<S>)> {
     let first = (0..system.len()).min_by_key(|&state| system.successors(state).len())?;
     // One more than each state's position; 0 until it is met.
-    let mut positions: Vec<u32> = pages::filled(0, system.len());
-    let mut order = pages::with_capacity(system.len());
+    let mut positions: Vec<u32> = vec![0; system.len()];
+    let mut order = Vec::with_capacity(system.len());
     let mut reordered = System::with_capacity(system.len(), system.entries());
     positions[first] = 1;
     order.push(first as u32);

@@ -10,6 +10,8 @@ use crate::number::{Precise, Real, Scalar, Slack, check_range};
 use crate::solver::{Effort, Kernel, System};
 
 const CORRECTIONS: usize = 2;
+/// A bound that is not worth another correction.
+const AMPLE: f64 = 1e-19;
 
 pub(super) struct Refined {
     system: System<Precise>,
@@ -101,6 +103,9 @@ impl Refined {
                 let share =
                     if *value > left + left { (left / *value).to_f64() } else { f64::INFINITY };
                 worst = worst.max(share);
+            }
+            if worst < AMPLE {
+                break;
             }
             if worst.is_infinite() {
                 return Err(Error::accuracy("a cycle is too ill-conditioned to refine"));

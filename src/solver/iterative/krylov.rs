@@ -8,7 +8,8 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::operator::Operator;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::pages;
+use crate::number::dot;
+use crate::simd::vectorized;
 
 /// No residual is asked to fall below this share of the mean cost.
 const FINEST_REDUCTION: f64 = 1e-15;
@@ -31,56 +32,64 @@ pub(super) fn improve(
     let len = x.len();
     let goal = reduction.max(FINEST_REDUCTION) * c.iter().sum::<f64>() / len as f64;
     let mut random = Xoshiro256PlusPlus::seed_from_u64(allowance.sweeps as u64);
-    let shadow: Vec<f32> = (0..len).map(|_| random.random()).collect();
-    let shadow = |state: usize| f64::from(shadow[state]);
+    let shadow: Vec<f64> = (0..len).map(|_| random.random()).collect();
+    let dot = |a: &[f64], b: &[f64]| {
+        vectorized(
+            #[inline(always)]
+            || dot(a, b),
+        )
+    };
 
     // `swept` is always the vector that the next sweep works on in place.
-    let mut swept = pages::collected(x.iter().copied());
+    let mut swept = Vec::from_iter(x.iter().copied());
     operator.sweep(&mut swept, |state, onward| c[state] + onward);
-    let mut residual = pages::collected(swept.iter().zip(&*x).map(|(new, old)| new - old));
-    let (mut direction, mut image) =
-        (pages::collected(residual.iter().copied()), pages::filled(0.0, len));
+    let mut residual = Vec::from_iter(swept.iter().zip(&*x).map(|(new, old)| new - old));
+    let (mut direction, mut image) = (Vec::from_iter(residual.iter().copied()), vec![0.0; len]);
     swept.copy_from_slice(&direction);
-    let mut rho: f64 = (0..len).map(|state| shadow(state) * residual[state]).sum();
+    let mut rho = dot(&shadow, &residual);
     let first_size = residual.iter().fold(0.0, |size: f64, entry| size.max(entry.abs()));
 
     while allowance.sweeps > 0 {
         allowance.sweeps = allowance.sweeps.saturating_sub(2);
-        let mut along = 0.0;
-        operator.sweep(&mut swept, |state, onward| {
-            image[state] = direction[state] - onward;
-            along += shadow(state) * image[state];
-            onward
-        });
+        // The sweeps do nothing else, so that many of their scattered reads can be in flight.
+        operator.sweep(&mut swept, |_, onward| onward);
+        image
+            .iter_mut()
+            .zip(direction.iter().zip(&swept))
+            .for_each(|(image, (old, new))| *image = old - new);
+        let along = dot(&shadow, &image);
         let alpha = rho / along;
         if !alpha.is_finite() {
             break;
         }
-        for state in 0..len {
-            residual[state] -= alpha * image[state];
-            swept[state] = residual[state];
+        for ((residual, swept), image) in residual.iter_mut().zip(&mut swept).zip(&image) {
+            *residual -= alpha * image;
+            *swept = *residual;
         }
-        let (mut overlap, mut square, mut shadow_residual, mut shadow_change) =
-            (0.0, 0.0, 0.0, 0.0);
-        operator.sweep(&mut swept, |state, onward| {
-            let change = residual[state] - onward;
-            (overlap, square) = (overlap + change * residual[state], square + change * change);
-            shadow_residual += shadow(state) * residual[state];
-            shadow_change += shadow(state) * change;
-            onward
-        });
-        let omega = if square > 0.0 { overlap / square } else { 0.0 };
-        let next_rho = shadow_residual - omega * shadow_change;
+        operator.sweep(&mut swept, |_, onward| onward);
+        let change = &mut swept;
+        change.iter_mut().zip(&residual).for_each(|(change, old)| *change = old - *change);
+        let square = dot(change, change);
+        let omega = if square > 0.0 { dot(change, &residual) / square } else { 0.0 };
+        let next_rho = dot(&shadow, &residual) - omega * dot(&shadow, change);
         let beta = next_rho / rho * (alpha / omega);
-        let mut size = 0_u64;
-        for state in 0..len {
-            x[state] += alpha * direction[state] + omega * residual[state];
-            residual[state] -= omega * (residual[state] - swept[state]);
-            direction[state] = residual[state] + beta * (direction[state] - omega * image[state]);
-            swept[state] = direction[state];
-            // Sizes are ordered as their bits, and a maximum of integers is vectorized.
-            size = size.max(residual[state].abs().to_bits());
-        }
+        let size = vectorized(
+            #[inline(always)]
+            || {
+                let mut size = 0;
+                let vectors =
+                    x.iter_mut().zip(&mut residual).zip(&mut direction).zip(&mut swept).zip(&image);
+                for ((((x, residual), direction), swept), image) in vectors {
+                    *x += alpha * *direction + omega * *residual;
+                    *residual -= omega * *swept;
+                    *direction = *residual + beta * (*direction - omega * image);
+                    *swept = *direction;
+                    // Sizes are ordered as their bits, and a maximum of integers is vectorized.
+                    size = residual.abs().to_bits().max(size);
+                }
+                size
+            },
+        );
         let size = f64::from_bits(size);
         if size <= goal || !beta.is_finite() || !size.is_finite() {
             break;
@@ -101,9 +110,9 @@ pub(super) fn solve_relative(
     allowance: &mut Allowance<'_>,
 ) -> Result<Vec<f64>> {
     let least = estimate.iter().copied().filter(|value| value.is_normal()).fold(1.0, f64::min);
-    let scales = pages::collected(estimate.iter().map(|value| value.max(least)));
-    let c = pages::collected(c.iter().zip(&scales).map(|(cost, scale)| cost / scale));
-    let mut x = pages::filled(1.0, c.len());
+    let scales = Vec::from_iter(estimate.iter().map(|value| value.max(least)));
+    let c = Vec::from_iter(c.iter().zip(&scales).map(|(cost, scale)| cost / scale));
+    let mut x = vec![1.0; c.len()];
     improve(&operator.rescaled(&scales), &c, &mut x, reduction, allowance)?;
     x.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
     Ok(x)

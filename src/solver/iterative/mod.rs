@@ -17,7 +17,6 @@ use crate::budget::Budget;
 use crate::chain::{Components, Weighted};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Real, Slack, check_range};
-use crate::pages;
 
 const MOST_ROUNDS: usize = 12;
 /// The vectors that a solve holds at once.
@@ -62,6 +61,9 @@ pub(super) struct Iteration<S> {
     goal: Goal,
     budget: Budget,
     sweeps: AtomicUsize,
+    /// The total cost and the solution of the first plain solve. A slowly leaking cycle has all others nearly in
+    /// proportion to it, so it gives them a start.
+    first_solution: OnceLock<(f64, Vec<f64>)>,
 }
 
 impl<S: Real> Iteration<S> {
@@ -83,6 +85,7 @@ impl<S: Real> Iteration<S> {
             goal,
             budget: *budget,
             sweeps: AtomicUsize::new(0),
+            first_solution: OnceLock::new(),
         })
     }
 
@@ -94,21 +97,37 @@ impl<S: Real> Iteration<S> {
             return Ok(Slack::NONE);
         }
         let inverse = scale.inverse();
-        let scaled = pages::collected(
+        let scaled = Vec::from_iter(
             c.iter().map(|entry| operator::flushed(entry.times(&inverse).to_double())),
         );
-        let (x, slack) = self.converge(operator, &scaled)?;
-        c.iter_mut().zip(x).for_each(|(entry, value)| *entry = S::from_double(value).times(&scale));
+        let cost: f64 = scaled.iter().sum();
+        let is_plain = std::ptr::eq(operator, &self.forward);
+        let start = match self.first_solution.get().filter(|_| is_plain) {
+            Some((first_cost, first)) => {
+                first.iter().map(|value| value * (cost / first_cost)).collect()
+            }
+            None => vec![0.0; c.len()],
+        };
+        let (x, slack) = self.converge(operator, &scaled, start)?;
+        c.iter_mut()
+            .zip(&x)
+            .for_each(|(entry, &value)| *entry = S::from_double(value).times(&scale));
+        if is_plain {
+            self.first_solution.get_or_init(|| (cost, x));
+        }
         check_range(c)?;
         Ok(slack + Slack::roundings::<f64>(operator.longest_row + 8))
     }
 
-    fn converge(&self, operator: &Operator, c: &[f64]) -> Result<(Vec<f64>, Slack)> {
+    fn converge(
+        &self,
+        operator: &Operator,
+        c: &[f64],
+        mut x: Vec<f64>,
+    ) -> Result<(Vec<f64>, Slack)> {
         let most_sweeps = (2_000_000_000 / operator.entries()).clamp(2_000, 20_000);
         let mut allowance = krylov::Allowance { sweeps: most_sweeps, budget: &self.budget };
-        let mut x = pages::filled(0.0, c.len());
-        let (mut best, mut stalls, mut reduction) =
-            ((Vec::new(), f64::INFINITY), 0, self.goal.aim / 4.0);
+        let (mut best, mut stalls, mut reduction) = ((Vec::new(), f64::INFINITY), 0, self.goal.aim);
         for round in 0..MOST_ROUNDS {
             if round == 0 {
                 krylov::improve(operator, c, &mut x, reduction, &mut allowance)?;

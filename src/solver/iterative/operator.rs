@@ -1,7 +1,6 @@
 //! The matrix `P` of `x = c + P x`, and the passes over it.
 
 use crate::number::{Real, Scalar};
-use crate::pages;
 use crate::solver::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
@@ -23,9 +22,9 @@ pub(super) struct Operator {
 impl Operator {
     /// Divides each row by its sum, and gives the inverses of those sums too.
     pub fn normalized<S: Real>(system: System<S>) -> (Self, Vec<S>) {
-        let mut chances = pages::with_capacity(system.entries());
+        let mut chances = Vec::with_capacity(system.entries());
         let (mut longest_row, mut lean) = (0, 0.0);
-        let inverses = pages::collected((0..system.len()).map(|state| {
+        let inverses = Vec::from_iter((0..system.len()).map(|state| {
             let inverse = system
                 .row(state)
                 .fold(system.exits[state].clone(), |sum, (_, weight)| sum.plus(weight))

@@ -107,9 +107,8 @@ impl<S: Scalar> Tearing<S> {
                 .filter(is_member)
                 .count();
         }
-        // A cut costs `width` ports; this length gives a segment about as many from irregular moves.
-        let length =
-            (width * members.len() / (2 * irregular.max(1))).clamp(16 * width, 1024 * width);
+        // Long segments need more sweeps for their ports; short ones keep more states at their cuts.
+        let length = (2 * width * members.len() / irregular.max(1)).clamp(64 * width, 2048 * width);
         let mut segments = Vec::new();
         for (index, segment) in members.chunks(length).enumerate() {
             let (first, last) = (segment[0], segment[segment.len() - 1]);

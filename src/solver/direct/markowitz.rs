@@ -15,8 +15,8 @@ use crate::solver::blocks::Prepare;
 use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
-/// A sparse update costs about as much as this many in a dense block.
-const SPARSE_PENALTY: usize = 50;
+/// The rest is dense enough once a pivot would update one of its entries in this many.
+const DENSE_ENOUGH: usize = 16;
 /// The updates allowed for each entry of the component, and besides.
 const WORK_PER_ENTRY: usize = 20;
 const FREE_WORK: usize = 30_000_000;
@@ -194,7 +194,7 @@ impl<S: Scalar> Markowitz<S> {
             let left = states - steps.len();
             let is_spent = working.work > FREE_WORK + WORK_PER_ENTRY * entries
                 || !budget.affords(2.0 * System::<S>::bytes(0, entries + working.work / 2));
-            if left == 1 || cost * SPARSE_PENALTY > left * left || is_spent {
+            if left == 1 || cost * DENSE_ENOUGH > left * left || is_spent {
                 break;
             }
             let (first_source, first_target) = (sources.len(), targets.len());

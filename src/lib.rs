@@ -11,6 +11,13 @@
 //!
 //! A [`Board`] compiles to a sparse [`Chain`]; either is a [`Model`] that [`solve`] answers. Each
 //! answer is a [`Quantity`], which carries proven bounds and is not limited to the range of `f64`.
+//!
+//! | To | Call |
+//! |---|---|
+//! | read a model | [`format::read_model`], or [`Chain::from_sprs`], [`Chain::from_nalgebra`] and [`Chain::explore`] |
+//! | ask about it | [`solve`], [`states`], [`steady`], [`distribution`], [`compare`] |
+//! | vary a board | [`sweep`], [`each_effect`] |
+//! | show or save the result | [`report`], [`format::export`], or `serde` |
 
 // Each module imports only from those below it.
 pub mod report;
@@ -34,10 +41,24 @@ mod error;
 mod parallel;
 mod simd;
 
-pub use analysis::*;
+// The harness of `firstpass bench` serves that command alone, and may change.
+#[doc(hidden)]
+pub use analysis::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
+pub use analysis::{
+    Change, Check, Comparison, Difference, Distribution, Effects, Family, Method, Model, Options,
+    Quantiles, Race, Removal, Seconds, Solution, StateRow, States, Status, Steady, Sweep,
+    Tabulation, Trial, Variant, Variation, Within, compare, distribution, each_effect, solve,
+    states, steady, sweep,
+};
 pub use board::Board;
 pub use budget::Budget;
-pub use chain::*;
+pub use chain::{Chain, Setup, Step};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use solver::Effort;
+
+/// Runs the Rust examples of the README and the manual as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -51,12 +51,7 @@ impl Question for Hitting<'_> {
         let (answers, times) =
             if is_worth_a_thread { rayon::join(chances, times) } else { (chances(), times()) };
         let Times { expected_turns, std_dev, turns_if_finished, reward } = times?;
-        let answers = Answers { expected_turns, std_dev, turns_if_finished, reward, ..answers? };
-        let chances = answers.endings.iter().chain([&answers.finish, &answers.never]);
-        for quantity in chances.chain(&answers.turns_if_finished) {
-            require_accuracy(quantity, self.tolerance)?;
-        }
-        Ok(answers)
+        Ok(Answers { expected_turns, std_dev, turns_if_finished, reward, ..answers? })
     }
 }
 
@@ -171,10 +166,14 @@ impl Hitting<'_> {
         let outcomes = sums.iter().chain([&never]).filter(|sum| !sum.is_zero()).count();
         let certainly =
             |holds: bool| Quantity::new(&if holds { S::one() } else { S::zero() }, Slack::NONE);
+        let bounded = Quantity::all_within(slack);
         let chance = |sum: &S| match outcomes {
             1 if slack.is_proven() => certainly(!sum.is_zero()),
-            _ => Quantity::new(sum, slack).at_most_one(),
+            _ => bounded(sum).at_most_one(),
         };
+        if outcomes > 1 {
+            require_accuracy(&bounded(&S::one()), self.tolerance)?;
+        }
         let decided = self.fates.is_certain() || self.fates.live.len() == 0;
         Ok(Answers {
             expected_turns: Quantity::infinite(),
@@ -210,6 +209,7 @@ impl Hitting<'_> {
             + chance_slack
             + chance_slack
             + Slack::roundings::<S>(3);
-        Ok(Quantity::new(&values[start].over(&chance), slack))
+        let turns = Quantity::new(&values[start].over(&chance), slack);
+        require_accuracy(&turns, self.tolerance).map(|()| turns)
     }
 }

@@ -77,7 +77,7 @@ impl Job<'_> {
     fn run(&self) -> Result<Solution> {
         let Self { model, chain, options, .. } = *self;
         let compile = self.began.elapsed().as_secs_f64();
-        let fates = Fates::from_start(chain);
+        let fates = Fates::for_solving(chain);
         let reward = options.reward.as_deref().map(|name| chain.reward(name)).transpose()?;
         if reward.is_some() && matches!(options.method, Method::Dp | Method::Simulate) {
             return Err(Error::unsupported(format!(

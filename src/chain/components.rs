@@ -98,6 +98,7 @@ impl Components {
                         &mut components,
                     );
                     if returning.is_some() {
+                        components.members.reserve(end - state);
                         components.push_cycle(
                             (state..end)
                                 .filter(|&member| returns(member))

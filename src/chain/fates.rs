@@ -26,14 +26,19 @@ enum Fate {
 }
 
 impl Fates {
-    /// The fates of the states that can be reached from the start. In a forward chain, all later
-    /// states count as live, since solving them costs no more than finding which are reached.
+    /// Like [`Self::from_start`], but in a forward chain all states after the start count as live:
+    /// solving them costs no more than finding which are reached.
+    pub fn for_solving(chain: &Chain) -> Self {
+        let Some(reach) = forward_reach(chain.graph(), chain.start()) else {
+            return Self::from_start(chain);
+        };
+        let endings = chain.endings.states.iter().map(|&(state, _)| state);
+        let live = Components::forward(chain.start(), chain.states(), endings);
+        Self { live, doomed: Vec::new(), traps: Components::default(), forward_reach: Some(reach) }
+    }
+
+    /// The fates of the states that can be reached from the start.
     pub fn from_start(chain: &Chain) -> Self {
-        if let forward_reach @ Some(_) = forward_reach(chain.graph(), chain.start()) {
-            let endings = chain.endings.states.iter().map(|&(state, _)| state);
-            let live = Components::forward(chain.start(), chain.states(), endings);
-            return Self { live, doomed: Vec::new(), traps: Components::default(), forward_reach };
-        }
         if chain.all_reachable {
             return Self::rooted(chain.graph(), |_| true, Some(chain.start()));
         }

@@ -177,8 +177,3 @@ impl Chain {
             + size_of_val(&self.numbers[..]) as f64
     }
 }
-
-/// Runs the examples in the manual.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
-struct LibraryManual;

@@ -129,7 +129,7 @@ impl Origin<'_> {
     fn place(&self, error: Error, span: Range<usize>) -> Error {
         match (self, self.line(span)) {
             (Self::Setting(Setting { key, value }), _) => {
-                error.while_in(format_args!("--set {key}={value:.40}"))
+                error.while_in(format_args!("in the setting {key}={value:.40}"))
             }
             (_, line) => error.at_line(line.unwrap_or(1)),
         }
@@ -445,7 +445,7 @@ impl<'a> Keys<'a> {
 fn cell_map<T>(rules: Vec<Rule<T>>, what: &str) -> Result<CellMap<T>> {
     CellMap::new(rules).map_err(|overlap| {
         let [earlier, later] = overlap.lines;
-        let other = earlier.map_or("in --set".to_owned(), |line| format!("on line {line}"));
+        let other = earlier.map_or("in a setting".to_owned(), |line| format!("on line {line}"));
         let error = Error::input(format!(
             "cell {} is given twice: it also has {what} {other}",
             overlap.cell

@@ -73,19 +73,21 @@ impl Quantity {
 
     /// A non-negative `value` that is right to within `slack`.
     pub(crate) fn new<S: Real>(value: &S, slack: Slack) -> Self {
-        if let Some(exact) = value.to_exact() {
-            return Self::from_rational(exact);
-        }
-        let value = value.to_precise();
-        if slack == Slack::NONE {
-            return Self::between(value, value, value);
-        }
-        let factor =
-            Precise::one() + Precise::from_f64(slack.0.exp_m1() * 1.001 + 4.0 * Precise::UNIT);
-        if factor.is_finite() {
-            Self::between(value / factor, value, value * factor)
-        } else {
-            Self::unproven(value)
+        Self::all_within(slack)(value)
+    }
+
+    /// [`Self::new`] for many values with one `slack`.
+    pub(crate) fn all_within<S: Real>(slack: Slack) -> impl Fn(&S) -> Self {
+        let margin =
+            if slack == Slack::NONE { 0.0 } else { slack.0.exp_m1() * 1.001 + 8.0 * Precise::UNIT };
+        let above = Precise::one() + Precise::from_f64(margin);
+        let below = above.inverse();
+        move |value| match (value.to_exact(), value.to_precise()) {
+            (Some(exact), _) => Self::from_rational(exact),
+            (None, value) if margin.is_finite() => {
+                Self::between(value * below, value, value * above)
+            }
+            (None, value) => Self::unproven(value),
         }
     }
 
@@ -105,7 +107,9 @@ impl Quantity {
 
     /// Uses the knowledge that this is a probability. An unproven value is left as computed.
     pub(crate) fn at_most_one(self) -> Self {
-        let Some((lower, upper)) = self.bounds else { return self };
+        let Some((lower, upper)) = self.bounds.filter(|(_, upper)| upper.to_f64() >= 1.0) else {
+            return self;
+        };
         let one = Precise::one();
         Self { value: self.value.min(one), bounds: Some((lower.min(one), upper.min(one))), ..self }
     }

@@ -1,4 +1,4 @@
-//! Answers as text for people.
+//! Answers as text, tables and pages.
 
 mod benchmark;
 mod comparison;
@@ -11,11 +11,12 @@ mod steady;
 mod sweep;
 mod table;
 
-pub use benchmark::*;
+#[doc(hidden)]
+pub use benchmark::{benchmark_svg, benchmark_text, write_benchmark_csv};
 pub use comparison::comparison_text;
-pub use distribution::*;
-pub use page::*;
+pub use distribution::{distribution_text, write_distribution_csv};
+pub use page::Report;
 pub use solution::{check_text, solution_text};
-pub use states::*;
-pub use steady::*;
-pub use sweep::*;
+pub use states::write_states_csv;
+pub use steady::steady_text;
+pub use sweep::{write_effects_csv, write_sweep_csv};

@@ -7,6 +7,7 @@ use super::substitution::sweep_slack;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Real, Slack};
+use crate::simd::vectorized;
 
 /// The width of the rows that get a kernel of their own: that of the usual die.
 const D6: usize = 6;
@@ -39,7 +40,10 @@ pub(super) fn moments<S: Real, const SPREAD: bool>(
     while done > start {
         let state = done - 1;
         if rows.chain.has_unit_durations() && rows.leading_on::<D6>(state).is_some() {
-            done = pass.slide::<SPREAD>(rows, start, state);
+            done = vectorized(
+                #[inline(always)]
+                || pass.slide::<SPREAD>(rows, start, state),
+            );
             continue;
         }
         let (staying, onward) = rows.forward_row(state);
@@ -91,7 +95,8 @@ impl<S: Real> Pass<S> {
         let chances: [S; D6] = std::array::from_fn(|face| rows.weight(top, face).times(&inverse));
         let mut window: [[S; 2]; D6] =
             std::array::from_fn(|face| self.ring[(top + 1 + face) & self.mask].clone());
-        let mut state = top;
+        let (mut state, mask) = (top, self.mask);
+        let ring = &mut self.ring[..=mask];
         loop {
             let faces = || chances.iter().zip(&window).rev();
             let mean =
@@ -107,8 +112,11 @@ impl<S: Real> Pass<S> {
             window = std::array::from_fn(|face| {
                 if face == 0 { [mean.clone(), variance.clone()] } else { window[face - 1].clone() }
             });
-            self.record(state, [mean, variance]);
+            ring[state & mask] = [mean, variance];
             if state == start || rows.leading_on::<D6>(state - 1) != weights {
+                // Means grow steadily from 1 up along a run, so its last one speaks for all.
+                let last = ring[state & mask].clone();
+                self.record(state, last);
                 return state;
             }
             state -= 1;

@@ -7,6 +7,7 @@ use super::substitution::sweep_slack;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Scalar, Slack};
+use crate::parallel::tabulated;
 
 /// A state's weights towards its neighbours, and its row's total, each divided by its pivot.
 struct Link<S> {
@@ -50,6 +51,8 @@ impl<S: Scalar> Path<S> {
             .copied()
             .find(|&state| neighbours(state) != 2)
             .filter(|&state| neighbours(state) == 1);
+        // Most other components show a fork among their first states.
+        let end = end.filter(|_| members.iter().take(64).all(|&state| neighbours(state) <= 2));
         let path = end.and_then(|end| Self::walk(rows, end as usize, members.len(), marks));
         members.iter().for_each(|&state| marks[state as usize] = Mark::Outside);
         match path {
@@ -65,8 +68,10 @@ impl<S: Scalar> Path<S> {
         len: usize,
         marks: &mut [Mark],
     ) -> Option<(Self, bool)> {
+        // Filling the links first lets all threads share the page faults.
+        let unset = |_| Link { back: S::zero(), on: S::zero(), total: S::zero() };
         let (mut states, mut links, mut exits) =
-            (Vec::with_capacity(len), Vec::with_capacity(len), Vec::new());
+            (Vec::with_capacity(len), tabulated(len, unset), Vec::new());
         let (mut previous, mut next) = (end, Some(end));
         // The chance that a walk from the previous state leaves the component before it moves on.
         let (mut escape, mut safe, mut transitions) = (S::zero(), true, 0);
@@ -106,8 +111,8 @@ impl<S: Scalar> Path<S> {
                 & link.back.in_range()
                 & link.on.in_range()
                 & link.total.in_range();
+            links[states.len()] = link;
             states.push(state as u32);
-            links.push(link);
             previous = state;
         }
         // Each step perturbs one row by its own sums and four operations, which counts twice.

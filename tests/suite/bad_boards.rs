@@ -72,9 +72,9 @@ fn sizes_past_a_limit_get_status_3() {
 #[test]
 fn a_bad_setting_is_named() {
     let with = |setting| run(&["solve", "examples/aeroplane.toml", "--set", setting], "");
-    with("dye=d8").assert_fails(2, &["--set dye=d8", "\"die\""]);
-    with("die=[1,").assert_fails(2, &["--set die=[1,", "TOML"]);
-    with("die=eight").assert_fails(2, &["--set die=eight", "not a die"]);
+    with("dye=d8").assert_fails(2, &["setting dye=d8", "\"die\""]);
+    with("die=[1,").assert_fails(2, &["setting die=[1,", "TOML"]);
+    with("die=eight").assert_fails(2, &["setting die=eight", "not a die"]);
     with("goal=3").assert_fails(2, &["aeroplane.toml, line 6", "off the board"]);
     with("goal").assert_fails(2, &["KEY=VALUE"]);
 }

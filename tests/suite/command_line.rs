@@ -68,3 +68,51 @@ fn names_cannot_drive_the_terminal() {
     let text = run(&["solve", "-"], "name = \"a\\u001b[2Jb\"\ngoal = 1").stdout;
     assert!(text.starts_with("a\\u{1b}[2Jb\n"), "{text}");
 }
+
+#[test]
+fn every_bundled_board_is_listed_and_can_be_solved_from_a_pipe() {
+    let files = std::fs::read_dir(crate::support::path("examples"))
+        .unwrap()
+        .map(|file| file.unwrap().file_name().into_string().unwrap());
+    let mut boards: Vec<_> =
+        files.filter_map(|file| Some(file.strip_suffix(".toml")?.to_owned())).collect();
+    boards.sort();
+    assert_eq!(run(&["example"], "").stdout.lines().collect::<Vec<_>>(), boards);
+    for name in boards {
+        assert_eq!(run(&["solve", "-"], run(&["example", &name], "").stdout).status, 0, "{name}");
+    }
+}
+
+#[test]
+fn every_command_has_an_example_and_completions() {
+    let (help, completions) =
+        (run(&["--help"], "").stdout, run(&["completions", "bash"], "").stdout);
+    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let commands: Vec<_> = listed
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+        .filter(|name| !["", "help"].contains(name))
+        .collect();
+    assert!(commands.len() >= 13);
+    for command in commands {
+        assert!(run(&[command, "--help"], "").stdout.contains("Example"), "{command}");
+        assert!(completions.contains(command));
+    }
+}
+
+#[test]
+fn compare_exits_with_0_when_a_baseline_is_wrong() {
+    let json = run(
+        &["compare", "tests/data/chains/haddad-monmege-100.csv", "--seconds", "0.5", "--json"],
+        "",
+    )
+    .json();
+    let status = |method: &str| {
+        json["methods"].as_array().unwrap().iter().find(|row| row["method"] == method).unwrap()["status"].clone()
+    };
+    assert_eq!(status("direct"), "ok");
+    assert_eq!(status("transfer"), "skipped");
+    assert!(
+        ["dense", "jacobi", "gauss-seidel", "bicgstab"].iter().all(|method| status(method) != "ok")
+    );
+}

@@ -12,6 +12,7 @@ use super::solve::{self, solve};
 use super::{Check, Difference, Method, Model, Options, dp};
 use crate::board::Board;
 use crate::board::transfer::Leaps;
+use crate::chain::{Block, Fates};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Precise, Quantity, Rational};
 
@@ -125,6 +126,46 @@ impl MeanTurns {
     }
 }
 
+/// A game with a loop can outlast any deadline, so its `chance` by then is strictly below that of
+/// ever finishing. Where that limit is the tie, this settles the ruling however late the deadline.
+fn short_of_finishing(
+    model: &Model,
+    chance: &Quantity,
+    options: &Options,
+) -> Result<Option<Ruling>> {
+    let chain = model.chain(&options.budget)?;
+    let mut loops = false;
+    for block in Fates::from_start(&chain).live.blocks() {
+        let returns = |state: usize| {
+            matches!(block, Block::Cycle(_))
+                || chain.graph().successors(state).contains(&(state as u32))
+        };
+        loops |= block.states().any(|state| returns(state) && !chain.duration(state).is_zero());
+    }
+    let Some((lower, _)) =
+        chance.precise_bounds().filter(|(lower, _)| loops && lower.to_f64() > 1e-9)
+    else {
+        return Ok(None);
+    };
+    let exact = Options {
+        method: Method::Exact,
+        std_dev: false,
+        check: false,
+        within: None,
+        ..options.clone()
+    };
+    let finish = match solve(model, &exact) {
+        Err(error) if error.kind() == ErrorKind::Limit => return Ok(None),
+        solution => solution?.finish_probability,
+    };
+    // Ties are multiples of 1/20000, so none lies between a fraction and this much below it.
+    let just_below = |limit: &Rational| {
+        limit - Rational::from_parts(IBig::ONE, limit.denominator() * 40_000_u16)
+    };
+    let ruling = finish.rational().map(|limit| Ruling::of(&just_below(limit)));
+    Ok(ruling.filter(|ruling| *ruling == Ruling::of(&lower.to_rational())))
+}
+
 /// The chance of finishing within `turns`, and the check if the options ask for one.
 pub(crate) fn chance_within(
     model: &Model,
@@ -140,5 +181,9 @@ pub(crate) fn chance_within(
         );
         Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, DP_ALLOWANCE)], None))
     });
-    Ok((settle(&first, options, ask)?, check.transpose()?))
+    let ruling = match Ruling::settled_by(&first) {
+        Some(ruling) => Some(ruling),
+        None => short_of_finishing(model, &first, options)?,
+    };
+    Ok((ruling.map_or_else(|| settle(&first, options, ask), Ok)?, check.transpose()?))
 }

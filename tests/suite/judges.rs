@@ -27,6 +27,15 @@ fn sizes_beyond_the_contest_limits() {
 }
 
 #[test]
+fn a_chance_that_only_approaches_a_half_is_never_a_push() {
+    // From 0 the token goes back to 0 or on to 2; from there it finishes, or is caught between 4 and 6.
+    for turns in ["60", "100000", "1000000000000000000"] {
+        let judged = run(&["judge", "bet"], format!("1\n7 {turns}\n-1 0 +5 0 -1 -2 0"));
+        assert_eq!(judged.stdout, "Bet against. 0.5000\n", "{judged:?}");
+    }
+}
+
+#[test]
 fn the_cases_before_a_mistake_are_printed() {
     let judged = run(&["judge", "aeroplane"], format!("{}8 1\n5 3\n", "2 0\n".repeat(6)));
     judged.assert_fails(2, &["line 8", "case 7", "0 < X < Y <= N"]);

@@ -21,6 +21,9 @@ const DENSE_ENOUGH: usize = 16;
 const WORK_PER_ENTRY: usize = 20;
 const FREE_WORK: usize = 30_000_000;
 
+/// States with their weights.
+type Entries<S> = [(u32, S)];
+
 /// An eliminated state. Its entries end at these positions, and begin where the last step's end.
 struct Step<S> {
     state: u32,
@@ -229,7 +232,7 @@ impl<S: Scalar> Markowitz<S> {
     }
 
     /// Each step with its column and its row.
-    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &S, &[(u32, S)], &[(u32, S)])> {
+    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &S, &Entries<S>, &Entries<S>)> {
         self.steps.iter().enumerate().map(|(index, step)| {
             let (sources, targets) = index.checked_sub(1).map_or((0, 0), |last| {
                 (self.steps[last].sources_end, self.steps[last].targets_end)

@@ -31,7 +31,7 @@ pub(super) struct Answered<A> {
 }
 
 /// The most vectors over all states that a question and its solver hold at once.
-const VECTORS: usize = 3;
+pub(super) const VECTORS: usize = 3;
 
 /// Answers `question` by the method of `options`. Each of the `live` states can leave them.
 pub(super) fn ask<Q: Question>(

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::board::Board;
 use crate::budget::Budget;
-use crate::chain::Chain;
+use crate::chain::{Builder, Chain};
 use crate::error::Result;
 use crate::reference::{BoardGame, ChainGame, Game};
 
@@ -25,6 +25,26 @@ impl Model {
             Self::Board(board) => board.compile(budget).map(Cow::Owned),
             Self::Chain(chain) => Ok(Cow::Borrowed(chain)),
         }
+    }
+
+    /// [`Self::chain`], refused before a board is compiled unless `bytes_per_state` fit beside it.
+    pub(super) fn chain_with_room(
+        &self,
+        bytes_per_state: f64,
+        budget: &Budget,
+    ) -> Result<Cow<'_, Chain>> {
+        if let Self::Board(board) = self {
+            let (states, transitions) = board.explicit_size();
+            let bytes = Builder::bytes(states, transitions) + states * bytes_per_state;
+            if !budget.affords(bytes) {
+                budget.require(
+                    bytes,
+                    &format!("solving for {states:.0} states"),
+                    "try a smaller board, or raise --max-memory",
+                )?;
+            }
+        }
+        self.chain(budget)
     }
 
     /// The name of the board, if it has one.

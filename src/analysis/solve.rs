@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::ask::{Answered, ask, ask_contracted};
+use super::ask::{Answered, VECTORS, ask, ask_contracted};
 use super::hitting::{Answers, Hitting};
 use super::{Method, Model, Options, Solution, Within, check, dp, sampling, within};
 use crate::board::transfer::{Contracted, Plan};
@@ -36,10 +36,15 @@ pub fn solve(model: &Model, options: &Options) -> Result<Solution> {
             Job { model, chain: &contracted.chain, contracted: Some(&contracted), options, began }
                 .run()?
         }
-        None => {
-            Job { model, chain: &*model.chain(&options.budget)?, contracted: None, options, began }
-                .run()?
+        None => Job {
+            model,
+            chain: &*model
+                .chain_with_room(bytes_per_state(model, options.method), &options.budget)?,
+            contracted: None,
+            options,
+            began,
         }
+        .run()?,
     };
     if options.check {
         solution.check = Some(check::against_dp(model, &solution, options)?);
@@ -62,6 +67,16 @@ fn contraction_plan<'a>(model: &'a Model, options: &Options) -> Result<Option<Pl
         }
         _ => None,
     })
+}
+
+/// The least memory that `method` needs for each state of a board, beside the matrix.
+fn bytes_per_state(model: &Model, method: Method) -> f64 {
+    let doubles = match (model, method) {
+        // A short board may have far fewer states than cells, and is quick to compile and see.
+        (Model::Board(board), Method::Dense) if board.cells() > 1_000_000 => board.cells() as f64,
+        _ => VECTORS as f64,
+    };
+    8.0 * doubles
 }
 
 /// A model whose matrix stands.

@@ -55,7 +55,8 @@ pub struct StateRow {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn states(model: &Model, options: &Options) -> Result<States> {
-    let chain = model.chain(&options.budget)?;
+    let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
+    let chain = model.chain_with_room(least_row_bytes as f64, &options.budget)?;
     let (count, endings) = (chain.states(), chain.endings().names.len());
     let row_bytes = size_of::<StateRow>() + 96 + endings * size_of::<Quantity>();
     let bytes = count as f64 * row_bytes as f64;

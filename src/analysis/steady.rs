@@ -55,7 +55,7 @@ impl Steady {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn steady(model: &Model, options: &Options) -> Result<Steady> {
-    let chain = model.chain(&options.budget)?;
+    let chain = model.chain_with_room(SHARE_BYTES as f64, &options.budget)?;
     let places = match model {
         Model::Board(board) => board.cells() as usize,
         Model::Chain(_) => chain.states(),

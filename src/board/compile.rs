@@ -1,8 +1,8 @@
 //! From a board to a sparse chain.
 
-use super::Board;
 use super::layout::{Layout, PlainStretch, TOO_LARGE};
 use super::moves::Node;
+use super::{Board, Draw, Rider};
 use crate::budget::Budget;
 use crate::chain::{Builder, Chain, Fates, Names, NumberId, Palette};
 use crate::error::{Error, Result};
@@ -47,9 +47,19 @@ impl Board {
 
     /// Roughly the states and transitions of [`Self::compile`].
     pub(crate) fn explicit_size(&self) -> (f64, f64) {
-        let size = |die: &super::Draw, cells: u64| match die.spanned_sides() {
+        let size = |die: &Draw, cells: u64| match die.spanned_sides() {
             Some(_) => (3.0 * cells as f64, 6.0 * cells as f64),
-            None => (cells as f64, cells as f64 * die.len() as f64),
+            None => {
+                // A face that rolls again gives each cell a second row, and one that skips a short one.
+                let has = |rider: fn(Rider) -> bool| {
+                    f64::from(die.faces().any(|(action, _)| rider(action.rider)))
+                };
+                let (rolls, waits) = (
+                    1.0 + has(|rider| rider == Rider::Again),
+                    has(|rider| matches!(rider, Rider::Skip(_))),
+                );
+                (cells as f64 * (rolls + waits), cells as f64 * (rolls * die.len() as f64 + waits))
+            }
         };
         let own = || self.dice.rules().iter().map(|rule| (&rule.value, rule.last - rule.first + 1));
         let others = self.cells() - own().map(|(_, cells)| cells).sum::<u64>();
@@ -94,7 +104,7 @@ impl Board {
         // The cause is on the loop, or is the first effect that a roll from it can meet.
         let own_rule = |&cell: &u64| self.effects.rule(cell).or(self.dice.rule(cell))?.line;
         let met = || self.effects.rules_from(*cells.first()?).first()?.line;
-        let always_again = self.die.faces().all(|(action, _)| action.rider == super::Rider::Again);
+        let always_again = self.die.faces().all(|(action, _)| action.rider == Rider::Again);
         let line = cells
             .iter()
             .find_map(own_rule)

@@ -43,6 +43,9 @@ fn mistakes_are_refused_with_their_line_and_cause() {
         ("goal = 9\nchain = true\n[jumps]\n3 = 5\n5 = 3", 4, &["3 -> 5 -> 3"]),
         ("goal = 9\ndie = ['again']", 2, &["0 -> 0"]),
         ("goal = 9\ndie = [1]\n[cells]\n2 = '-1, again'", 4, &["1 -> 1"]),
+        ("goal\u{a0}= 9", 1, &["plain spaces"]),
+        ("goal = 9\ndie = \u{201c}d6\u{201d}", 2, &["straight quotes"]),
+        ("```toml\ngoal = 9\n```", 1, &["```toml"]),
         ("goal = 9\nname = \"open", 2, &["not valid TOML"]),
     ] {
         let refusal = run(&["solve", "-"], text);

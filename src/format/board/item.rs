@@ -47,12 +47,19 @@ impl Origin<'_> {
 
     pub fn syntax_error(&self, error: &toml::de::Error) -> Error {
         let span = error.span().unwrap_or(0..0);
-        let cause = match self.text().get(span.clone()).filter(|found| !found.trim().is_empty()) {
-            Some(key) if error.message().contains("duplicate key") => {
-                format!("{} is given twice", quoted(key))
-            }
-            Some(found) => format!("not valid TOML at {}: {}", quoted(found), error.message()),
-            None => format!("not valid TOML: {}", error.message()),
+        let (before, after) = self.text().split_at_checked(span.start).unwrap_or_default();
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let line = self.text()[line_start..].lines().next().unwrap_or_default();
+        let cause = if error.message().contains("duplicate key") {
+            format!("{} is given twice", quoted(after.get(..span.len()).unwrap_or(line)))
+        } else if line.contains(['\u{a0}', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}']) {
+            format!(
+                "not valid TOML in {}: {}; use plain spaces and straight quotes",
+                quoted(line),
+                error.message()
+            )
+        } else {
+            format!("not valid TOML in {}: {}", quoted(line), error.message())
         };
         self.place(Error::input(cause), span)
     }

@@ -189,3 +189,18 @@ fn compare_names_the_methods_that_cannot_solve_a_very_long_game() {
         assert_eq!(trial.reason.is_none(), is_right);
     }
 }
+
+#[test]
+fn results_do_not_depend_on_the_number_of_threads() {
+    let on = |threads, model: &firstpass::Model| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let solution = pool.install(|| solve(model, &by(Method::Auto))).unwrap();
+        serde_json::to_string(&(solution.expected_turns, solution.std_dev, solution.endings))
+            .unwrap()
+    };
+    for (family, size) in [(Family::Grid, 70_000), (Family::Ruin, 200_000), (Family::Long, 100_000)]
+    {
+        let model = family.model(size, 1, &Default::default()).unwrap();
+        assert_eq!(on(1, &model), on(3, &model), "{family}");
+    }
+}

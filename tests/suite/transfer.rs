@@ -122,3 +122,26 @@ fn a_check_and_a_deadline_work_on_a_huge_board() {
     assert_encloses(&solution.within.unwrap().probability, 1.0 / 6.0);
     assert!(solution.check.unwrap().agrees);
 }
+
+#[test]
+fn many_far_jumps_on_a_huge_board() {
+    // Snake k goes from k L back to (k - 1/2) L. Each is met with chance 2/7, so it is taken 2/5
+    // times on average, and each time costs L/2 cells.
+    let (snakes, length) = (99_u64, 10_u64.pow(16));
+    let jumps: Vec<_> =
+        (1..=snakes).map(|k| format!("{} = {}", k * length, k * length - length / 2)).collect();
+    let separate = solved(&format!("goal = 1e18\n[jumps]\n{}", jumps.join("\n")));
+    assert_narrow(&separate.expected_turns, (1e18 + 99.0 * 0.4 * 5e15) * 2.0 / 7.0);
+
+    // If snake k goes back over the one before it, the time from passing one to passing the next obeys
+    // t[k] = L + 2/5 (t[k - 1] + L), and all the snakes form one cycle.
+    let jumps: Vec<_> =
+        (2..=snakes).map(|k| format!("{} = {}", k * length, (k - 2) * length + 1000)).collect();
+    let (mut last, mut cells) = (1e16, 2e16);
+    for _ in 2..=snakes {
+        last = 1e16 + 0.4 * (last - 1000.0 + 1e16);
+        cells += last;
+    }
+    let joined = solved(&format!("goal = 1e18\n[jumps]\n{}", jumps.join("\n")));
+    assert_close(joined.expected_turns.value(), cells * 2.0 / 7.0, 1e-12);
+}

@@ -8,7 +8,10 @@ use crate::chain::{Chain, Components, Weighted};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Precise, Quantity, Rational, Real, Wide};
 use crate::solver::iterative::Goal;
-use crate::solver::{Effort, Lifting, Solver, Textbook, TextbookSolver, auto, direct, iterative};
+use crate::solver::{
+    BlockSolver, Effort, Lifting, Refined, Solver, Textbook, TextbookSolver, auto, direct,
+    iterative,
+};
 
 /// A computation from solves over one set of live states, in any arithmetic.
 ///
@@ -66,17 +69,16 @@ pub(super) fn ask_contracted<Q: Question>(
     options: &Options,
 ) -> Result<Answered<Q::Answer>> {
     let asking = Asking::new(chain, live, question, options);
-    // Each state adds tens of roundings to the bounds, so doubles serve only the smallest chains.
-    let result = match chain.states() {
-        ..=64 => retry(asking.direct::<f64>(), &[ErrorKind::Range, ErrorKind::Accuracy], || {
-            asking.precise()
-        }),
-        _ => asking.precise(),
-    };
+    let result = retry(asking.doubles(None), &[ErrorKind::Range, ErrorKind::Accuracy], || {
+        asking.attempt::<Precise>(None)
+    });
     let answered =
         if rounded { result } else { retry(result, &[ErrorKind::Accuracy], || asking.exact()) };
     Ok(Answered { method: Method::Transfer, ..answered? })
 }
+
+/// The method that may iterate, `Auto` or `Iterative`, and its goal; none for elimination alone.
+type Iterating = Option<(Method, Goal)>;
 
 struct Asking<'a, Q> {
     chain: &'a Chain,
@@ -121,27 +123,20 @@ impl<'a, Q: Question> Asking<'a, Q> {
         }
     }
 
-    /// Doubles first, and a wide exponent if they overflow or underflow.
     fn direct_ladder(&self) -> Result<Answered<Q::Answer>> {
-        self.with_more_digits(retry(self.direct::<f64>(), &[ErrorKind::Range], || {
-            self.direct::<Wide>()
-        }))
+        self.with_more_digits(self.in_any_range(None))
     }
 
     /// If `result` is not accurate enough, twice the digits, and last fractions.
     fn with_more_digits(&self, result: Result<Answered<Q::Answer>>) -> Result<Answered<Q::Answer>> {
-        let result = retry(result, &[ErrorKind::Accuracy], || self.precise());
+        let result = retry(result, &[ErrorKind::Accuracy], || self.attempt::<Precise>(None));
         retry(result, &[ErrorKind::Accuracy], || self.exact())
     }
 
     /// Aims at the tolerance; if the answer loses too much of that, as far as rounding allows.
     fn iterative_ladder(&self, method: Method) -> Result<Answered<Q::Answer>> {
-        let attempt = |aim| {
-            let goal = Goal { aim, tolerance: self.tolerance };
-            retry(self.iterative::<f64>(method, goal), &[ErrorKind::Range], || {
-                self.iterative::<Wide>(method, goal)
-            })
-        };
+        let attempt =
+            |aim| self.in_any_range(Some((method, Goal { aim, tolerance: self.tolerance })));
         match attempt(self.tolerance) {
             Err(error) if error.kind() == ErrorKind::Accuracy && self.has_iterated.get() => {
                 attempt(0.0)
@@ -150,27 +145,51 @@ impl<'a, Q: Question> Asking<'a, Q> {
         }
     }
 
-    fn iterative<S: Real>(&self, method: Method, goal: Goal) -> Result<Answered<Q::Answer>> {
+    /// Doubles first, and a wide exponent if they overflow or underflow.
+    fn in_any_range(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
+        retry(self.doubles(iterating), &[ErrorKind::Range], || self.attempt::<Wide>(iterating))
+    }
+
+    fn attempt<S: Real>(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
         let (rows, budget) = self.rows::<S>()?;
+        let (solver, method) = self.prepare(&rows, iterating, &budget)?;
+        self.put(&rows, &solver, method)
+    }
+
+    /// [`Self::attempt`] in doubles. If the factors of large cycles prove too little, their
+    /// solutions are refined, which costs much less than factoring again.
+    fn doubles(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
+        const FEW_STATES: usize = 48;
+        let (rows, budget) = self.rows::<f64>()?;
+        let (solver, method) = self.prepare(&rows, iterating, &budget)?;
+        let error = match self.put(&rows, &solver, method) {
+            Err(error) if error.kind() == ErrorKind::Accuracy => error,
+            result => return result,
+        };
+        if method != Method::Direct || self.live.cyclic_len() <= FEW_STATES {
+            return Err(error);
+        }
+        let factors = (solver.effort().fill * size_of::<f64>()) as f64;
+        let (precise, _) = self.rows_with_room::<Precise>(Refined::bytes(self.chain) + factors)?;
+        let refined = Refined::new(&precise, self.live, &solver, self.tolerance);
+        retry(self.put(&precise, &refined, method), &[ErrorKind::Range], || Err(error))
+    }
+
+    /// The solver, and the method that it amounts to.
+    fn prepare<'r, S: Real>(
+        &'r self,
+        rows: &'r Weighted<'r, S>,
+        iterating: Iterating,
+        budget: &Budget,
+    ) -> Result<(BlockSolver<'r, S>, Method)> {
+        let Some((method, goal)) = iterating else {
+            return Ok((direct::factor(rows, self.live, budget)?, Method::Direct));
+        };
         let prepare = if method == Method::Auto { auto::prepare } else { iterative::prepare };
-        let solver = prepare(&rows, self.live, goal, &budget)?;
+        let solver = prepare(rows, self.live, goal, budget)?;
         self.has_iterated.set(solver.effort().iterated > 0);
         let only_eliminates = method == Method::Auto && !self.has_iterated.get();
-        self.put(&rows, &solver, if only_eliminates { Method::Direct } else { Method::Iterative })
-    }
-
-    fn direct<S: Real>(&self) -> Result<Answered<Q::Answer>> {
-        let (rows, budget) = self.rows::<S>()?;
-        self.put(&rows, &direct::factor(&rows, self.live, &budget)?, Method::Direct)
-    }
-
-    /// Double-double, by refining where the cycles are well enough conditioned for that.
-    fn precise(&self) -> Result<Answered<Q::Answer>> {
-        let refined = || {
-            let (rows, budget) = self.rows()?;
-            self.put(&rows, &direct::factor_in_doubles(&rows, self.live, &budget)?, Method::Direct)
-        };
-        retry(refined(), &[ErrorKind::Range, ErrorKind::Accuracy], || self.direct::<Precise>())
+        Ok((solver, if only_eliminates { Method::Direct } else { Method::Iterative }))
     }
 
     fn exact(&self) -> Result<Answered<Q::Answer>> {
@@ -190,7 +209,12 @@ impl<'a, Q: Question> Asking<'a, Q> {
 
     /// The chain in `S`, and the budget that its vectors leave.
     fn rows<S: Real>(&self) -> Result<(Weighted<'_, S>, Budget)> {
-        let bytes = (VECTORS * self.chain.states() * size_of::<S>()) as f64;
+        self.rows_with_room(0.0)
+    }
+
+    /// [`Self::rows`], for a solver that takes `room` bytes beside those vectors.
+    fn rows_with_room<S: Real>(&self, room: f64) -> Result<(Weighted<'_, S>, Budget)> {
+        let bytes = (VECTORS * self.chain.states() * size_of::<S>()) as f64 + room;
         if !self.budget.affords(bytes) {
             self.budget.require(
                 bytes,

@@ -70,9 +70,7 @@ impl Hitting<'_> {
 
     /// The ending that every walk reaches, where the graph alone shows that.
     fn sole_ending<S>(&self, rows: &Weighted<'_, S>) -> Option<usize> {
-        let (&(_, first), others) = rows.chain.endings().states.split_first()?;
-        (self.fates.is_certain() && others.iter().all(|other| other.1 == first))
-            .then_some(first as usize)
+        rows.chain.endings().sole().filter(|_| self.fates.is_certain())
     }
 
     fn times<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Times> {

@@ -8,6 +8,7 @@ mod distribution;
 mod dp;
 mod family;
 mod hitting;
+mod mixing;
 mod model;
 mod options;
 mod reward;

@@ -1,10 +1,11 @@
 //! The main job: how long a game lasts, and how it ends.
 
+use std::cell::LazyCell;
 use std::time::Instant;
 
 use super::ask::{Answered, VECTORS, ask, ask_contracted};
 use super::hitting::{Answers, Hitting};
-use super::{Method, Model, Options, Solution, Within, check, dp, sampling, within};
+use super::{Method, Model, Options, Solution, Within, check, dp, mixing, sampling, within};
 use crate::board::transfer::{Contracted, Plan};
 use crate::chain::{Chain, Fates};
 use crate::error::{Error, ErrorKind, Result};
@@ -92,7 +93,7 @@ impl Job<'_> {
     fn run(&self) -> Result<Solution> {
         let Self { model, chain, options, .. } = *self;
         let compile = self.began.elapsed().as_secs_f64();
-        let fates = Fates::for_solving(chain);
+        let fates = LazyCell::new(|| Fates::for_solving(chain));
         let reward = options.reward.as_deref().map(|name| chain.reward(name)).transpose()?;
         if reward.is_some() && matches!(options.method, Method::Dp | Method::Simulate) {
             return Err(Error::unsupported(format!(
@@ -103,13 +104,19 @@ impl Job<'_> {
         let sample = (options.method == Method::Simulate)
             .then(|| sampling::sample(model, options))
             .transpose()?;
-        let Answered { answer, method, effort } = match &sample {
-            Some(sample) => Answered {
+        let shortcut = match self.contracted {
+            None => mixing::answers(chain, options)?,
+            Some(_) => None,
+        };
+        let trapped = if shortcut.is_some() { Vec::new() } else { fates.trapped() };
+        let Answered { answer, method, effort } = match (shortcut, &sample) {
+            (Some(answered), _) => answered,
+            (None, Some(sample)) => Answered {
                 answer: sampling::answers(sample, chain.endings().names.len()),
                 method: Method::Simulate,
                 effort: Effort { iterations: sample.plays.len(), ..Effort::default() },
             },
-            None => self.answers(Hitting {
+            (None, None) => self.answers(Hitting {
                 fates: &fates,
                 reward,
                 contracted: self.contracted,
@@ -117,7 +124,7 @@ impl Job<'_> {
                 tolerance: options.tolerance,
             })?,
         };
-        let mut solution = Solution::new(chain, &fates.trapped(), answer, method, effort);
+        let mut solution = Solution::new(chain, &trapped, answer, method, effort);
         if reward.is_some() && !fates.is_certain() {
             solution.notes.push(
                 "the reward has no total, because the walk may never reach an ending".to_owned(),

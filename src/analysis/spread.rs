@@ -50,6 +50,7 @@ pub(super) fn std_dev<S: Real>(
     let iterated = slack.is_proven() && solver.effort().iterated > 0;
     let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
         (true, true) => (slack.0, slack.0, question.tolerance),
+        (true, false) if solver.is_refined() => (slack.0, slack.0 / PESSIMISM, ACCEPTABLE),
         (true, false) => (slack.0 / PESSIMISM, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
         (false, _) => (PESSIMISM * S::UNIT, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
     };

@@ -2,7 +2,8 @@
 //!
 //! States are numbered by cell and then by phase, so a forward board gives a triangular matrix.
 
-use rustc_hash::FxHashMap;
+use rayon::slice::ParallelSliceMut;
+use rustc_hash::FxHashSet;
 
 use super::moves::{Node, Phase};
 use super::{Board, Motion, Rider};
@@ -48,21 +49,22 @@ impl Board {
     }
 }
 
-/// The reachable states. The two phases that most cells have are bits; the rare ones are hashed.
+/// The reachable states. The two phases that most cells have are bits; the rare ones are listed.
 pub(super) struct Layout {
     /// Cell `c` holds the states `starts[c]..starts[c + 1]`.
     pub starts: Vec<u32>,
     /// At least the number of transitions.
     pub transitions: usize,
     common: Vec<u8>,
-    rare: FxHashMap<Node, u32>,
-    rare_in_order: Vec<Node>,
+    /// In order. Those of cell `c` are at `rare_starts[c]..rare_starts[c + 1]`, unless both lists are empty.
+    rare: Vec<Node>,
+    rare_starts: Vec<u32>,
 }
 
 /// A search that sweeps up the cells, with a stack for what it finds behind the sweep.
 struct Search {
     common: Vec<u8>,
-    rare: FxHashMap<Node, u32>,
+    rare: FxHashSet<Node>,
     sweep: usize,
     stack: Vec<Node>,
     transitions: usize,
@@ -77,7 +79,7 @@ impl Search {
                 self.common[node.cell as usize] |= bit;
                 !known && node.cell as usize <= self.sweep
             }
-            None => self.rare.insert(node, 0).is_none(),
+            None => self.rare.insert(node),
         };
         if due {
             self.stack.push(node);
@@ -123,7 +125,7 @@ impl Layout {
         let (cells, start) = (board.cells() as usize, board.start as usize);
         let mut search = Search {
             common: vec![0; cells],
-            rare: FxHashMap::default(),
+            rare: FxHashSet::default(),
             sweep: 0,
             stack: Vec::new(),
             transitions: 0,
@@ -150,25 +152,32 @@ impl Layout {
     }
 
     fn number(search: Search, budget: &Budget) -> Result<Self> {
-        let Search { common, mut rare, transitions, .. } = search;
+        let Search { common, rare, transitions, .. } = search;
         let states =
             rare.len() + common.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
-        let in_use = 5.0 * common.len() as f64 + rare.len() as f64 * RARE_STATE_BYTES;
+        let in_use = 9.0 * common.len() as f64 + rare.len() as f64 * RARE_STATE_BYTES;
         Builder::check_size(states as f64, transitions as f64, &budget.less(in_use), TOO_LARGE)?;
-        let mut rare_in_order: Vec<Node> = rare.keys().copied().collect();
-        rare_in_order.sort_unstable();
-        let mut pending = rare_in_order.iter().peekable();
-        let (mut starts, mut state) = (Vec::with_capacity(common.len() + 1), 0);
-        for (cell, bits) in (0..).zip(&common) {
-            starts.push(state);
-            while let Some(node) = pending.next_if(|node| node.cell == cell) {
-                rare.insert(*node, state);
-                state += 1;
+        let mut rare = Vec::from_iter(rare);
+        rare.par_sort_unstable();
+        let (mut starts, mut rare_starts) = (Vec::with_capacity(common.len() + 1), Vec::new());
+        let (mut common_states, mut rare_states) = (0, 0);
+        for (cell, bits) in (0..).zip(common.iter().chain([&0])) {
+            starts.push(common_states + rare_states as u32);
+            common_states += bits.count_ones();
+            if !rare.is_empty() {
+                rare_starts.push(rare_states as u32);
+                rare_states +=
+                    rare[rare_states..].iter().take_while(|node| node.cell == cell).count();
             }
-            state += bits.count_ones();
         }
-        starts.push(state);
-        Ok(Self { starts, transitions, common, rare, rare_in_order })
+        Ok(Self { starts, transitions, common, rare, rare_starts })
+    }
+
+    fn rare_on(&self, cell: usize) -> &[Node] {
+        match self.rare_starts.get(cell..=cell + 1) {
+            Some(&[first, end]) => &self.rare[first as usize..end as usize],
+            _ => &[],
+        }
     }
 
     pub fn states(&self) -> usize {
@@ -181,23 +190,16 @@ impl Layout {
         match node.phase {
             Phase::Rest => self.starts[cell + 1] - 1,
             Phase::Reroll => self.starts[cell + 1] - self.common[cell].count_ones(),
-            _ => self.rare[&node],
+            _ => {
+                self.starts[cell]
+                    + self.rare_on(cell).partition_point(|&earlier| earlier < node) as u32
+            }
         }
     }
 
     /// The states on `cell`, in order.
     pub fn nodes(&self, cell: usize) -> impl Iterator<Item = Node> {
-        let rare =
-            (self.starts[cell + 1] - self.starts[cell] - self.common[cell].count_ones()) as usize;
-        let first = if rare == 0 {
-            0
-        } else {
-            self.rare_in_order.partition_point(|node| node.cell < cell as u64)
-        };
-        self.rare_in_order[first..first + rare]
-            .iter()
-            .copied()
-            .chain(common_nodes(cell, self.common[cell]))
+        self.rare_on(cell).iter().copied().chain(common_nodes(cell, self.common[cell]))
     }
 
     /// How many of `cells`, from the first on, hold a resting state and no other.

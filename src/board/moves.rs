@@ -3,7 +3,7 @@
 //! The parts of a turn stay separate states, of duration zero. Multiplying them out would give
 //! "a six rolls again" a transition to every later cell.
 
-use std::ops::RangeInclusive;
+use std::cmp::Reverse;
 
 use super::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
 use crate::number::Exact;
@@ -14,9 +14,10 @@ const WIDEST_DIRECT_DIE: u64 = 32;
 /// What the token on a cell is about to do. Play moves on through a cell's phases in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Phase {
-    /// Land, with equal chances, on any cell from this one to the top of its block, or to its
-    /// bottom. Blocks are `sides` cells long, so a roll of a die that wide is a choice between two spans.
-    Span { sides: u64, upward: bool },
+    /// Land, with equal chances, on any of `cells` cells from this one on. The lowest of them is
+    /// split off first if `upward`, and otherwise the highest; either way the rest is a later state.
+    /// Rolls share their spans, since a span that goes upward ends a block, and any other begins one.
+    Span { cells: Reverse<u64>, upward: bool },
     /// Draw the cell's effect; `again` is whether another roll is owed.
     Fire { again: bool },
     /// Lose this many turns.
@@ -37,6 +38,10 @@ pub(super) struct Node {
 impl Node {
     pub fn rest(cell: u64) -> Self {
         Self { cell, phase: Phase::Rest }
+    }
+
+    fn span(first: u64, cells: u64, upward: bool) -> Self {
+        Self { cell: first, phase: Phase::Span { cells: Reverse(cells), upward } }
     }
 
     /// The turns that a visit takes.
@@ -71,15 +76,12 @@ impl Board {
                     emit(self.after(action, cell, again, false), weight);
                 }
             }
-            Phase::Span { sides, upward } => {
-                emit(self.landing_on(cell), &Exact::ONE);
-                let block = self.block(cell, sides);
-                let rest = if upward { block.end() - cell } else { cell - block.start() };
-                if rest > 0 {
-                    emit(
-                        Node { cell: if upward { cell + 1 } else { cell - 1 }, ..node },
-                        &rest.into(),
-                    );
+            Phase::Span { cells: Reverse(cells), upward } => {
+                let (landing, first) =
+                    if upward { (cell, cell + 1) } else { (cell + cells - 1, cell) };
+                emit(self.landing_on(landing), &Exact::ONE);
+                if cells > 1 {
+                    emit(Node::span(first, cells - 1, upward), &(cells - 1).into());
                 }
             }
         }
@@ -155,11 +157,11 @@ impl Board {
         self.after(Action::to(cell), cell, false, true)
     }
 
-    /// The block that holds `cell`. Blocks are counted down from the last cell that is not the goal.
-    fn block(&self, cell: u64, sides: u64) -> RangeInclusive<u64> {
+    /// The last cell of the block that holds `cell`. Blocks are `sides` cells long, and are counted
+    /// down from the last cell that is not the goal.
+    fn block_top(&self, cell: u64, sides: u64) -> u64 {
         let (Track::Line { goal: end } | Track::Ring { cells: end }) = self.track;
-        let top = cell + (end - 1 - cell) % sides;
-        (top + 1).saturating_sub(sides)..=top
+        cell + (end - 1 - cell) % sides
     }
 
     /// Rolls a wide uniform die. Its landings form ranges that are a block long or end with the
@@ -168,14 +170,10 @@ impl Board {
         // Each cell in `first..end` is landed on by `faces` faces.
         let mut land = |mut first: u64, end: u64, faces: u64| {
             while first < end && faces > 0 {
-                let top = *self.block(first, sides).end();
-                let (upward, last) = (top < end, top.min(end - 1));
-                let span = Node {
-                    cell: if upward { first } else { last },
-                    phase: Phase::Span { sides, upward },
-                };
-                emit(span, &(faces * (last + 1 - first)).into());
-                first = last + 1;
+                let top = self.block_top(first, sides);
+                let cells = end.min(top + 1) - first;
+                emit(Node::span(first, cells, top < end), &(faces * cells).into());
+                first += cells;
             }
         };
         let goal = match self.track {

@@ -20,6 +20,33 @@ impl Endings {
         let at = self.states.binary_search_by_key(&state, |&(state, _)| state as usize).ok()?;
         Some(self.states[at].1 as usize)
     }
+
+    /// The index of the only ending that has states.
+    pub fn sole(&self) -> Option<usize> {
+        let (&(_, first), others) = self.states.split_first()?;
+        others.iter().all(|other| other.1 == first).then_some(first as usize)
+    }
+}
+
+/// The triangular part of a matrix, noted while its rows are at hand.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Profile {
+    /// From this state on, each that is no ending leads to a later one, and to no earlier one.
+    pub forward_from: usize,
+    /// The most states that one of their transitions advances by.
+    pub reach: usize,
+}
+
+impl Profile {
+    /// Notes the latest row, whose transitions advance by `least` to `most` states.
+    #[inline(always)]
+    fn note(&mut self, state: usize, least: i64, most: i64) {
+        if least < 0 || most == 0 {
+            *self = Self { forward_from: state + 1, reach: 0 };
+        } else {
+            self.reach = self.reach.max(most as usize);
+        }
+    }
 }
 
 /// Collects the rows of a chain in order of state.
@@ -31,6 +58,7 @@ pub(crate) struct Builder {
     /// Stays empty while every duration is one turn.
     durations: Vec<NumberId>,
     ending_states: Vec<(u32, u32)>,
+    profile: Profile,
 }
 
 impl Builder {
@@ -64,6 +92,7 @@ impl Builder {
             weights: Vec::with_capacity(transitions),
             durations: Vec::new(),
             ending_states: Vec::new(),
+            profile: Profile::default(),
         }
     }
 
@@ -93,6 +122,9 @@ impl Builder {
                 repeated
             });
         }
+        let state = self.states();
+        let advance = |at: usize| i64::from(entries[at].0) - state as i64;
+        self.profile.note(state, advance(0), advance(entries.len() - 1));
         self.targets.extend(entries.iter().map(|entry| entry.0));
         self.weights.extend(entries.iter().map(|entry| entry.1));
         entries.clear();
@@ -103,6 +135,9 @@ impl Builder {
     /// positive `weights[k]`. The offsets increase.
     pub fn push_shifted_rows(&mut self, count: usize, offsets: &[i64], weights: &[NumberId]) {
         let (first, entries, width) = (self.states(), self.targets.len(), offsets.len());
+        if count > 0 {
+            self.profile.note(first + count - 1, offsets[0], offsets[width - 1]);
+        }
         self.starts.extend((1..=count).map(|row| entries + row * width));
         // Rows are added in doubling batches: each is a copy of earlier ones, shifted.
         self.targets.extend(
@@ -175,6 +210,7 @@ impl Builder {
             rewards: Vec::new(),
             warnings: Vec::new(),
             all_reachable: false,
+            profile: self.profile,
         }
     }
 

@@ -1,9 +1,6 @@
 //! What the graph alone decides: which chances are exactly 0 or 1, and which times are infinite.
 
-use rayon::prelude::*;
-
 use super::{Block, Chain, Components, Graph};
-use crate::parallel::PARALLEL_STATES;
 
 /// The states that a walk can visit, sorted by what can become of it there.
 pub(crate) struct Fates {
@@ -29,7 +26,7 @@ impl Fates {
     /// Like [`Self::from_start`], but in a forward chain all states after the start count as live:
     /// solving them costs no more than finding which are reached.
     pub fn for_solving(chain: &Chain) -> Self {
-        let Some(reach) = forward_reach(chain.graph(), chain.start()) else {
+        let Some(reach) = chain.forward_reach() else {
             return Self::from_start(chain);
         };
         let endings = chain.endings.states.iter().map(|&(state, _)| state);
@@ -94,27 +91,6 @@ impl Fates {
         self.traps.for_each_state(|state| states.push(state as u32));
         states.sort_unstable();
         states
-    }
-}
-
-/// The longest advance from `start` on, if every state that is no ending advances and none retreats.
-fn forward_reach(graph: Graph<'_>, start: usize) -> Option<usize> {
-    let among = |first: usize| {
-        (first..graph.len().min(first + PARALLEL_STATES)).try_fold(0, |reach, state| {
-            match graph.successors(state) {
-                [] => Some(reach),
-                successors @ [.., last] => (successors[0] as usize >= state
-                    && *last as usize > state)
-                    .then(|| reach.max(*last as usize - state)),
-            }
-        })
-    };
-    let first_reach = among(start)?;
-    let later: Vec<_> = (start..graph.len()).step_by(PARALLEL_STATES).skip(1).collect();
-    if later.is_empty() {
-        Some(first_reach)
-    } else {
-        later.into_par_iter().map(among).try_reduce(|| first_reach, |a, b| Some(a.max(b)))
     }
 }
 

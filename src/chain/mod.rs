@@ -6,6 +6,7 @@ mod draft;
 mod edges;
 mod explore;
 mod fates;
+mod graph;
 mod labels;
 mod matrix;
 mod names;
@@ -21,11 +22,13 @@ mod whole_turns;
 
 use sprs::CsMatI;
 
+use builder::Profile;
 pub(crate) use builder::{Builder, Endings};
 pub(crate) use components::{Block, Components};
 pub(crate) use draft::Draft;
 pub(crate) use explore::Explorer;
 pub(crate) use fates::Fates;
+pub(crate) use graph::Graph;
 pub(crate) use labels::Labels;
 pub(crate) use names::{Names, list_ranges};
 pub(crate) use palette::{NumberId, Palette};
@@ -56,41 +59,7 @@ pub struct Chain {
     warnings: Vec<String>,
     /// Known to hold by construction, which saves a search.
     all_reachable: bool,
-}
-
-/// The structure of a chain's matrix, borrowed for tight loops.
-#[derive(Clone, Copy)]
-pub(crate) struct Graph<'a> {
-    starts: &'a [usize],
-    targets: &'a [u32],
-}
-
-impl<'a> Graph<'a> {
-    pub fn len(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    /// The positions of a state's transitions in the matrix.
-    #[inline(always)]
-    pub fn span(&self, state: usize) -> std::ops::Range<usize> {
-        self.starts[state]..self.starts[state + 1]
-    }
-
-    /// The states that `state` leads to, in increasing order.
-    #[inline(always)]
-    pub fn successors(&self, state: usize) -> &'a [u32] {
-        &self.targets[self.span(state)]
-    }
-
-    #[inline(always)]
-    pub fn is_ending(&self, state: usize) -> bool {
-        self.span(state).is_empty()
-    }
-
-    /// The number of transitions out of a range of states.
-    pub fn transitions(&self, states: std::ops::Range<usize>) -> usize {
-        self.starts[states.end] - self.starts[states.start]
-    }
+    profile: Profile,
 }
 
 impl Chain {
@@ -135,7 +104,7 @@ impl Chain {
     }
 
     pub(crate) fn graph(&self) -> Graph<'_> {
-        Graph { starts: self.matrix.indptr().into_raw_storage(), targets: self.matrix.indices() }
+        Graph::new(self.matrix.indptr().into_raw_storage(), self.matrix.indices())
     }
 
     /// The successors of `state` in increasing order, with their weights.
@@ -161,6 +130,11 @@ impl Chain {
     /// Whether every state lasts exactly one turn, as far as is known without looking at each.
     pub(crate) fn has_unit_durations(&self) -> bool {
         self.durations.is_none()
+    }
+
+    /// The longest advance, if from the start on every state that is no ending advances and none retreats.
+    pub(crate) fn forward_reach(&self) -> Option<usize> {
+        (self.profile.forward_from <= self.start()).then_some(self.profile.reach)
     }
 
     pub(crate) fn endings(&self) -> &Endings {

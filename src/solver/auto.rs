@@ -24,7 +24,7 @@ pub(crate) fn prepare<'a, S: Real>(
         let iterate =
             |system, budget: &Budget| Ok(Box::new(Iteration::new(system, goal, budget)?) as _);
         // Ordering an expander takes longer than solving it.
-        if system.is_expanding() {
+        if system.graph().expands_from(0) {
             return iterate(system, budget);
         }
         direct::reduce(system, budget, &|rest, budget| match eliminate_if_cheap(&rest, budget) {

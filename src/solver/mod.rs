@@ -16,8 +16,10 @@ mod exact;
 mod forward;
 pub(crate) mod iterative;
 mod path;
+mod refined;
 pub(crate) mod squaring;
 mod substitution;
+pub(crate) mod survival;
 mod system;
 mod tearing;
 mod textbook;
@@ -26,6 +28,7 @@ mod turns;
 pub(crate) use blocks::BlockSolver;
 pub(crate) use exact::Lifting;
 pub(crate) use forward::Moments;
+pub(crate) use refined::Refined;
 use system::System;
 pub(crate) use textbook::{Textbook, TextbookSolver};
 pub(crate) use turns::TurnWalk;
@@ -51,6 +54,11 @@ pub(crate) trait Solver<S>: Sync {
         S: Real,
     {
         None
+    }
+
+    /// Whether solutions are corrected from a coarser arithmetic, and so fall short of this one's digits.
+    fn is_refined(&self) -> bool {
+        false
     }
 
     fn effort(&self) -> Effort;

@@ -1,5 +1,6 @@
 //! The equations of one cyclic component, in its own numbering.
 
+use crate::chain::Graph;
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
 
@@ -61,35 +62,8 @@ impl<S: Scalar> System<S> {
         self.columns[span.clone()].iter().map(|&column| column as usize).zip(&self.weights[span])
     }
 
-    /// Whether a breadth-first search meets a level so wide that elimination would likely end in
-    /// a dense block of many thousands of states. Meshes and boards have no such level.
-    pub fn is_expanding(&self) -> bool {
-        let widest = (self.len() / 16).max(4000);
-        // A search widens only through long transitions, which a sample of rows would show.
-        let is_long = |state: usize| {
-            self.successors(state)
-                .iter()
-                .any(|&target| state.abs_diff(target as usize) > widest / 2)
-        };
-        if self.len() < 2 * widest || !(1..self.len()).step_by(self.len() / 64).any(is_long) {
-            return false;
-        }
-        let mut seen = vec![false; self.len()];
-        let (mut level, mut next) = (vec![0], Vec::new());
-        while !level.is_empty() {
-            for state in level.drain(..) {
-                next.extend(
-                    self.successors(state as usize)
-                        .iter()
-                        .filter(|&&target| !std::mem::replace(&mut seen[target as usize], true)),
-                );
-                if next.len() > widest {
-                    return true;
-                }
-            }
-            std::mem::swap(&mut level, &mut next);
-        }
-        false
+    pub fn graph(&self) -> Graph<'_> {
+        Graph::new(&self.starts, &self.columns)
     }
 
     /// The same weights by column. The exits stay with their states.

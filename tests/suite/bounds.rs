@@ -136,9 +136,10 @@ proptest! {
     #[test]
     fn on_chains_large_enough_for_sparse_fronts(rows in rows(100..260, prop_oneof![20 => 0..2_u32, 1 => 0..40_u32])) {
         let model = as_board(&rows);
-        check_all_bounds(&model, 3);
+        let exact = check_all_bounds(&model, 3);
         let mut options = by(Method::Direct);
         options.tolerance = 1e-20;
-        assert_enclosed(&json(&model, Method::Exact, 0).unwrap()["endings"], &serde_json::to_value(solve(&model, &options).unwrap()).unwrap()["endings"]);
+        options.within = Some(3);
+        assert_enclosed(&exact, &serde_json::to_value(solve(&model, &options).unwrap()).unwrap());
     }
 }

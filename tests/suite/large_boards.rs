@@ -40,6 +40,28 @@ fn one_snake_over_the_whole_board() {
 }
 
 #[test]
+fn snakes_under_a_wide_die() {
+    // Each snake is met with chance 2/101, so it is taken 2/99 times. A plain board of N cells takes
+    // 2N/101 + 66/101 turns, by the mean excess of a renewal process.
+    let solution = direct("goal = 200000\ndie = 'd100'\n[jumps]\n190000 = 100000\n95000 = 5000");
+    let cells = 200_000.0 + 2.0 * (2.0 / 99.0) * 90_000.0;
+    assert_close(solution.expected_turns.value(), (2.0 * cells + 66.0) / 101.0, 1e-11);
+    assert!(solution.effort.fill < 1000, "the cycles were not torn: {:?}", solution.effort);
+}
+
+#[test]
+fn bounds_beyond_doubles_on_a_long_cycle() {
+    let mut options = by(Method::Direct);
+    options.tolerance = 1e-18;
+    let text = "goal = 30000\nstart = 10000\ndie = [-1, 1]\n[endings]\n0 = 'ruin'";
+    let solution = solve(&board(text), &options).unwrap();
+    assert!(solution.expected_turns.relative_width() < Some(1e-18));
+    assert_encloses(&solution.expected_turns, 2e8);
+    assert_encloses(solution.ending("goal").unwrap(), 1.0 / 3.0);
+    assert_close(solution.std_dev.value().powi(2), 2e8 * (5e8 - 2.0) / 3.0, 1e-14);
+}
+
+#[test]
 fn a_die_as_wide_as_the_board() {
     // With N sides and N cells, E = (1 + 1/N)^(N - 1).
     let solution = direct("goal = 100000\ndie = 'd100000'");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firstpass::{ErrorKind, Family, Method, Quantity, Status, compare, solve};
+use firstpass::{Chain, ErrorKind, Family, Method, Quantity, Status, Step, compare, solve};
 use serde_json::Value;
 
 use crate::support::{assert_close, assert_encloses, board, by, example, read, run};
@@ -145,6 +145,33 @@ fn auto_iterates_on_an_expander() {
     assert_close(solution.std_dev.value(), 1000.0, 0.02);
 }
 
+/// Each of 20,000 states leads to five others, and leaves with a chance of 1/1001 by one of `exits`.
+fn evenly_leaking_expander(exits: u64, trap: Option<u64>) -> firstpass::Model {
+    const STATES: u64 = 20_000;
+    let step = |&state: &u64| match state {
+        _ if Some(state) == trap => Step::to([(state, 1)]),
+        STATES.. => Step::end(format!("exit {}", state - STATES)),
+        _ => {
+            let onward = [3, 7, 11, 101, 1009].map(|by| ((state * by + by * by) % STATES, 200));
+            Step::to(onward.into_iter().chain([(STATES + state % exits, 1)]))
+        }
+    };
+    Chain::explore(0, &Default::default(), step).unwrap().0.into()
+}
+
+#[test]
+fn an_expander_is_right_with_one_ending_or_several_or_a_trap() {
+    for exits in [1, 2] {
+        let solution = solve(&evenly_leaking_expander(exits, None), &by(Method::Auto)).unwrap();
+        assert_eq!(solution.method, Method::Iterative);
+        assert_encloses(&solution.expected_turns, 1001.0);
+        assert_close(solution.std_dev.value(), 1_001_000_f64.sqrt(), 1e-6);
+        assert_close(solution.endings.iter().map(|ending| ending.1.value()).sum(), 1.0, 1e-6);
+    }
+    let trapped = solve(&evenly_leaking_expander(1, Some(77)), &by(Method::Auto)).unwrap();
+    assert!(trapped.expected_turns.is_infinite() && trapped.never_probability.lower() > Some(0.0));
+}
+
 #[test]
 fn iteration_that_proves_too_little_is_an_error() {
     run(&["solve", "examples/back-to-start.toml", "--method", "iterative"], "")
@@ -198,8 +225,8 @@ fn results_do_not_depend_on_the_number_of_threads() {
         serde_json::to_string(&(solution.expected_turns, solution.std_dev, solution.endings))
             .unwrap()
     };
-    for (family, size) in [(Family::Grid, 70_000), (Family::Ruin, 200_000), (Family::Long, 100_000)]
-    {
+    let families = [Family::Grid, Family::Ruin, Family::Long, Family::Expander];
+    for (family, size) in families.into_iter().zip([70_000, 200_000, 100_000, 30_000]) {
         let model = family.model(size, 1, &Default::default()).unwrap();
         assert_eq!(on(1, &model), on(3, &model), "{family}");
     }

@@ -9,12 +9,10 @@ mod dense;
 mod markowitz;
 mod multifrontal;
 mod narrow;
-mod refined;
 mod symbolic;
 
 use markowitz::Markowitz;
 use multifrontal::Multifrontal;
-use refined::Refined;
 use symbolic::Tree;
 
 use super::blocks::Prepare;
@@ -22,7 +20,7 @@ use super::{BlockSolver, Kernel, System};
 use crate::budget::Budget;
 use crate::chain::{Components, Weighted};
 use crate::error::Result;
-use crate::number::{Precise, Scalar, Slack, dot, sum_depth, sum_pairwise};
+use crate::number::{Scalar, Slack, dot, sum_depth, sum_pairwise};
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<'a, S: Scalar>(
@@ -31,18 +29,6 @@ pub(crate) fn factor<'a, S: Scalar>(
     budget: &Budget,
 ) -> Result<BlockSolver<'a, S>> {
     BlockSolver::new(rows, live, true, budget, &kernel)
-}
-
-/// Like [`factor`], but the cycles are factored in doubles and their solutions refined.
-pub(crate) fn factor_in_doubles<'a>(
-    rows: &'a Weighted<'a, Precise>,
-    live: &'a Components,
-    budget: &Budget,
-) -> Result<BlockSolver<'a, Precise>> {
-    BlockSolver::new(rows, live, true, budget, &|system, budget| match system.len() {
-        ..=narrow::SMALL => kernel(system, budget),
-        _ => Ok(Box::new(Refined::factor(system, budget)?)),
-    })
 }
 
 fn kernel<S: Scalar>(system: System<S>, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {

@@ -9,7 +9,7 @@ use crate::solver::system::gathered;
 use crate::solver::{Effort, Kernel, System};
 
 /// A component this small is a band whatever its pattern.
-pub(super) const SMALL: usize = 48;
+const SMALL: usize = 48;
 const WIDEST: usize = 128;
 
 /// The factors, if no other order could repay its search.

@@ -7,7 +7,9 @@
 //! So that each sweep carries few unknowns, the component is cut into segments, and states that are
 //! entered from another segment are kept too. A segment then leads only to a handful of *ports*.
 
-use std::ops::Range;
+mod plan;
+
+use plan::Segment;
 
 use super::System;
 use super::substitution::sweep_slack;
@@ -19,8 +21,6 @@ use crate::simd::vectorized;
 
 /// The ports that one sweep carries.
 const LANES: usize = 8;
-/// Tearing pays only if it keeps at most one state in this many.
-const LEAST_SHRINKAGE: usize = 3;
 
 /// A component's equations on its kept states.
 pub(super) struct Reduced<S> {
@@ -28,13 +28,6 @@ pub(super) struct Reduced<S> {
     pub system: System<S>,
     /// The rounding of the reduction, and of the sweeps around each solve.
     pub slack: Slack,
-}
-
-struct Segment {
-    /// Positions among the component's members.
-    members: Range<usize>,
-    /// The kept states outside the segment that it leads to.
-    far_ports: Vec<u32>,
 }
 
 /// Scratch space that is shared by all components of a chain.
@@ -66,8 +59,10 @@ impl<S: Scalar> Tearing<S> {
     ) -> Result<Reduced<S>> {
         (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
         let transitions = count_transitions(rows.graph, members);
-        let segments = if tear { self.plan(rows.graph, members, transitions) } else { None };
-        let mut reduced = match segments {
+        let is_member = |state: u32| self.slots[state as usize] != 0;
+        let plan =
+            || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
+        let mut reduced = match tear.then(plan).flatten() {
             Some(segments) => self.eliminate(rows, members, &segments, budget)?,
             None => self.extract(rows, members, transitions, budget)?,
         };
@@ -75,61 +70,6 @@ impl<S: Scalar> Tearing<S> {
         let sweep = sweep_slack::<S>(members.len(), transitions);
         reduced.slack += sweep + sweep;
         Ok(reduced)
-    }
-
-    /// Marks the states to keep, and cuts the segments; `None` if too many states would be kept.
-    fn plan(
-        &mut self,
-        graph: Graph<'_>,
-        members: &[u32],
-        transitions: usize,
-    ) -> Option<Vec<Segment>> {
-        let width = transitions.div_ceil(members.len());
-        let (mut room, mut irregular) = (members.len() / LEAST_SHRINKAGE, 0);
-        let Self { is_kept, slots, .. } = self;
-        let mut keep = |state: u32| {
-            let new = !std::mem::replace(&mut is_kept[state as usize], true);
-            room = room.checked_sub(usize::from(new))?;
-            Some(usize::from(new))
-        };
-        let is_member = |state: &&u32| slots[**state as usize] != 0;
-        for &state in members {
-            let successors = graph.successors(state as usize);
-            for &target in successors.iter().take_while(|&&target| target < state).filter(is_member)
-            {
-                irregular += keep(target)?;
-            }
-            let far = state as usize + 8 * width + 32;
-            irregular += successors
-                .iter()
-                .rev()
-                .take_while(|&&target| target as usize > far)
-                .filter(is_member)
-                .count();
-        }
-        // Long segments need more sweeps for their ports; short ones keep more states at their cuts.
-        let length = (2 * width * members.len() / irregular.max(1)).clamp(64 * width, 2048 * width);
-        let mut segments = Vec::new();
-        for (index, segment) in members.chunks(length).enumerate() {
-            let (first, last) = (segment[0], segment[segment.len() - 1]);
-            let mut far_ports = Vec::new();
-            if segment.len() < members.len() {
-                for &state in segment {
-                    let successors = graph.successors(state as usize);
-                    let before = successors.iter().take_while(|&&target| target < first);
-                    let after = successors.iter().rev().take_while(|&&target| target > last);
-                    for &target in before.chain(after).filter(is_member) {
-                        keep(target)?;
-                        far_ports.push(target);
-                    }
-                }
-            }
-            segments.push(Segment {
-                members: index * length..index * length + segment.len(),
-                far_ports,
-            });
-        }
-        Some(segments)
     }
 
     /// The component as it stands.
@@ -180,8 +120,12 @@ impl<S: Scalar> Tearing<S> {
             ports.sort_unstable();
             ports.dedup();
             let entries = system.entries() + own.len() * ports.len();
-            require_memory(budget, 3.0 * System::<S>::bytes(kept.len(), entries), members)?;
-            budget.check_time()?;
+            let scratch = (states.len() * size_of::<[S; LANES]>()) as f64;
+            require_memory(
+                budget,
+                3.0 * System::<S>::bytes(kept.len(), entries) + scratch,
+                members,
+            )?;
 
             // Slot 0 is the exit; the ports follow, then the segment's swept states.
             let width = 1 + ports.len();
@@ -191,6 +135,7 @@ impl<S: Scalar> Tearing<S> {
             (1..).zip(&ports).for_each(|(slot, &state)| self.slots[state as usize] = slot);
             let mut weights = vec![S::zero(); own.len() * width];
             for first_lane in (0..width).step_by(LANES) {
+                budget.check_time()?;
                 self.sweep(rows, states, first_lane, width, &mut weights)?;
             }
             check_range(&weights)?;

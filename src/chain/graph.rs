@@ -43,12 +43,16 @@ impl<'a> Graph<'a> {
     /// likely end in a dense block of many thousands of states. Meshes and boards have no such level.
     pub fn expands_from(&self, root: usize) -> bool {
         let widest = (self.len() / 16).max(4000);
-        // A search widens only through long transitions, which a sample of rows would show.
-        let is_long = |state: usize| {
+        if self.len() < 2 * widest {
+            return false;
+        }
+        // A search widens so far only if many rows have long transitions, as a sample would show.
+        let is_long = |&state: &usize| {
             let mut targets = self.successors(state).iter().map(|&target| target as usize);
             targets.any(|target| state.abs_diff(target) > widest / 2 && !self.is_ending(target))
         };
-        if self.len() < 2 * widest || !(1..self.len()).step_by(self.len() / 64).any(is_long) {
+        let sample = (0..self.len()).step_by(self.len() / 256);
+        if sample.filter(is_long).count() < 8 {
             return false;
         }
         let mut seen = vec![false; self.len()];

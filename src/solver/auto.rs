@@ -27,7 +27,9 @@ pub(crate) fn prepare<'a, S: Real>(
         if system.graph().expands_from(0) {
             return iterate(system, budget);
         }
-        direct::reduce(system, budget, &|rest, budget| match eliminate_if_cheap(&rest, budget) {
+        direct::reduce(system, rows.graph, budget, &|rest, budget| match eliminate_if_cheap(
+            &rest, budget,
+        ) {
             Ok(None) => iterate(rest, budget),
             Err(error) if error.kind() == ErrorKind::Limit => iterate(rest, budget),
             Ok(Some(kernel)) => Ok(kernel),

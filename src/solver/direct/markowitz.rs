@@ -17,6 +17,8 @@ use crate::solver::{Effort, Kernel, System};
 
 /// The rest is dense enough once a pivot would update one of its entries in this many.
 const DENSE_ENOUGH: usize = 16;
+/// What one update costs here, with its share of the searching.
+const UPDATE_NANOSECONDS: f64 = 20.0;
 /// The updates allowed for each entry of the component, and besides.
 const WORK_PER_ENTRY: usize = 20;
 const FREE_WORK: usize = 30_000_000;
@@ -172,8 +174,14 @@ impl<S: Scalar> Markowitz<S> {
             && budget.affords(4.0 * System::<S>::bytes(4 * system.len(), system.entries()))
     }
 
-    /// Eliminates while that is cheap, and hands the rest to `finish`.
-    pub fn factor(system: System<S>, budget: &Budget, finish: Prepare<'_, S>) -> Result<Self> {
+    /// Eliminates while that is cheap, and hands the rest to `finish`: sooner, if its dense fronts
+    /// would be quicker and fit in `spare` entries.
+    pub fn factor(
+        system: System<S>,
+        spare: usize,
+        budget: &Budget,
+        finish: Prepare<'_, S>,
+    ) -> Result<Self> {
         let (states, entries) = (system.len(), system.entries());
         let mut working = Working::new(system);
         let entry = |working: &Working<S>, state: u32| Some(Reverse((working.cost(state)?, state)));
@@ -197,7 +205,9 @@ impl<S: Scalar> Markowitz<S> {
             let left = states - steps.len();
             let is_spent = working.work > FREE_WORK + WORK_PER_ENTRY * entries
                 || !budget.affords(2.0 * System::<S>::bytes(0, entries + working.work / 2));
-            if left == 1 || cost * DENSE_ENOUGH > left * left || is_spent {
+            let is_dense_quicker = 3 * left * left <= spare
+                && cost as f64 * UPDATE_NANOSECONDS > (left * left) as f64 * S::NANOSECONDS;
+            if left == 1 || cost * DENSE_ENOUGH > left * left || is_dense_quicker || is_spent {
                 break;
             }
             let (first_source, first_target) = (sources.len(), targets.len());

@@ -18,7 +18,7 @@ use symbolic::Tree;
 use super::blocks::Prepare;
 use super::{BlockSolver, Kernel, System};
 use crate::budget::Budget;
-use crate::chain::{Components, Weighted};
+use crate::chain::{Components, Graph, Weighted};
 use crate::error::Result;
 use crate::number::{Scalar, Slack, dot, sum_depth, sum_pairwise};
 
@@ -28,16 +28,16 @@ pub(crate) fn factor<'a, S: Scalar>(
     live: &'a Components,
     budget: &Budget,
 ) -> Result<BlockSolver<'a, S>> {
-    BlockSolver::new(rows, live, true, budget, &kernel)
-}
-
-fn kernel<S: Scalar>(system: System<S>, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {
-    reduce(system, budget, &|rest, budget| Plan::new(&rest, budget)?.factor(budget))
+    BlockSolver::new(rows, live, true, budget, &|system, budget| {
+        reduce(system, rows.graph, budget, &|rest, budget| Plan::new(&rest, budget)?.factor(budget))
+    })
 }
 
 /// Eliminates what is sure to be cheap, which may be everything, and hands the rest to `finish`.
+/// To save time, it may take as much memory as the `whole` chain does.
 pub(super) fn reduce<S: Scalar>(
     system: System<S>,
+    whole: Graph<'_>,
     budget: &Budget,
     finish: Prepare<'_, S>,
 ) -> Result<Box<dyn Kernel<S>>> {
@@ -47,7 +47,7 @@ pub(super) fn reduce<S: Scalar>(
         let finish = |rest, budget: &Budget| {
             narrow::factor(&rest, budget)?.map_or_else(|| finish(rest, budget), Ok)
         };
-        Ok(Box::new(Markowitz::factor(system, budget, &finish)?))
+        Ok(Box::new(Markowitz::factor(system, whole.transitions(0..whole.len()), budget, &finish)?))
     } else {
         finish(system, budget)
     }

@@ -7,20 +7,20 @@
 //! So that each sweep carries few unknowns, the component is cut into segments, and states that are
 //! entered from another segment are kept too. A segment then leads only to a handful of *ports*.
 
+mod passage;
 mod plan;
 
+use passage::{Lanes, Passage};
 use plan::Segment;
+use rayon::prelude::*;
 
 use super::System;
 use super::substitution::sweep_slack;
 use crate::budget::Budget;
 use crate::chain::{Graph, Weighted};
 use crate::error::{Error, Result};
-use crate::number::{Scalar, Slack, check_range};
-use crate::simd::vectorized;
-
-/// The ports that one sweep carries.
-const LANES: usize = 8;
+use crate::number::{Scalar, Slack};
+use crate::parallel::PARALLEL_STATES;
 
 /// A component's equations on its kept states.
 pub(super) struct Reduced<S> {
@@ -33,11 +33,9 @@ pub(super) struct Reduced<S> {
 /// Scratch space that is shared by all components of a chain.
 pub(super) struct Tearing<S> {
     is_kept: Vec<bool>,
-    /// For a state of the component in hand, a positive index whose meaning depends on the stage;
-    /// 0 for all others.
+    /// For a member of the component in hand, one more than its position; 0 for all other states.
     slots: Vec<u32>,
-    /// By slot, the chance that each of the current lanes' ports is the first one reached.
-    chances: Vec<[S; LANES]>,
+    chances: Vec<Lanes<S>>,
 }
 
 impl<S: Scalar> Tearing<S> {
@@ -63,7 +61,7 @@ impl<S: Scalar> Tearing<S> {
         let plan =
             || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
         let mut reduced = match tear.then(plan).flatten() {
-            Some(segments) => self.eliminate(rows, members, &segments, budget)?,
+            Some(segments) => self.eliminate(rows, members, segments, budget)?,
             None => self.extract(rows, members, transitions, budget)?,
         };
         members.iter().for_each(|&state| self.slots[state as usize] = 0);
@@ -105,100 +103,47 @@ impl<S: Scalar> Tearing<S> {
         &mut self,
         rows: &Weighted<'_, S>,
         members: &[u32],
-        segments: &[Segment],
+        segments: Vec<Segment>,
         budget: &Budget,
     ) -> Result<Reduced<S>> {
         let kept: Vec<u32> =
             members.iter().copied().filter(|&state| self.is_kept[state as usize]).collect();
-        let mut system = System::with_capacity(kept.len(), 0);
-        let mut slack = Slack::NONE;
-        for segment in segments {
-            let states = &members[segment.members.clone()];
-            let own = &kept[system.len()..];
-            let own = &own[..own.partition_point(|state| state <= &states[states.len() - 1])];
-            let mut ports = [own, &segment.far_ports].concat();
-            ports.sort_unstable();
-            ports.dedup();
-            let entries = system.entries() + own.len() * ports.len();
-            let scratch = (states.len() * size_of::<[S; LANES]>()) as f64;
-            require_memory(
-                budget,
-                3.0 * System::<S>::bytes(kept.len(), entries) + scratch,
-                members,
-            )?;
+        let passages = Vec::from_iter(
+            segments.into_iter().map(|segment| Passage::new(members, &kept, segment)),
+        );
+        let entries = passages.iter().map(|passage| passage.own.len() * passage.ports.len()).sum();
+        let threads =
+            if members.len() > PARALLEL_STATES { rayon::current_num_threads() } else { 1 };
+        let scratch = passages.iter().take(threads).map(Passage::scratch_bytes::<S>).sum::<f64>();
+        require_memory(budget, 3.0 * System::<S>::bytes(kept.len(), entries) + scratch, members)?;
 
-            // Slot 0 is the exit; the ports follow, then the segment's swept states.
-            let width = 1 + ports.len();
-            (width as u32..)
-                .zip(states)
-                .for_each(|(slot, &state)| self.slots[state as usize] = slot);
-            (1..).zip(&ports).for_each(|(slot, &state)| self.slots[state as usize] = slot);
-            let mut weights = vec![S::zero(); own.len() * width];
-            for first_lane in (0..width).step_by(LANES) {
-                budget.check_time()?;
-                self.sweep(rows, states, first_lane, width, &mut weights)?;
-            }
-            check_range(&weights)?;
-            let columns: Vec<_> =
-                ports.iter().map(|port| kept.partition_point(|state| state < port)).collect();
-            for row in weights.chunks_mut(width) {
-                for (weight, &column) in row[1..].iter_mut().zip(&columns) {
-                    if column != system.len() && !weight.is_zero() {
-                        system.push(column as u32, weight.take());
-                    }
-                }
-                system.end_row(row[0].take());
-            }
+        let (mut system, mut slack) = (System::with_capacity(kept.len(), 0), Slack::NONE);
+        let mut append = |passage: &Passage<'_>, weights| {
+            passage.append_rows(weights, &kept, &mut system);
             // Each new row is perturbed by at most one sweep of its segment.
+            let states = passage.states;
             let sweep = sweep_slack::<S>(states.len(), count_transitions(rows.graph, states));
-            slack += Slack(2.0 * own.len() as f64 * sweep.0);
+            slack += Slack(2.0 * passage.own.len() as f64 * sweep.0);
+        };
+        let weigh = |chances: &mut _, passage: &Passage<'_>| {
+            passage.weights(rows, &self.slots, chances, budget)
+        };
+        if threads == 1 {
+            for passage in &passages {
+                append(passage, weigh(&mut self.chances, passage)?);
+            }
+        } else {
+            // Each share has its own scratch space.
+            let shares = passages.par_chunks(passages.len().div_ceil(threads)).map(|share| {
+                let mut chances = Vec::new();
+                share.iter().map(|passage| weigh(&mut chances, passage)).collect()
+            });
+            let shares: Vec<Vec<_>> = shares.collect::<Result<_>>()?;
+            for (passage, weights) in passages.iter().zip(shares.into_iter().flatten()) {
+                append(passage, weights);
+            }
         }
         Ok(Reduced { kept, system, slack })
-    }
-
-    /// Fills the columns from `first_lane` on of `weights`, which has a row of `width` ports for
-    /// each kept state of the segment.
-    fn sweep(
-        &mut self,
-        rows: &Weighted<'_, S>,
-        states: &[u32],
-        first_lane: usize,
-        width: usize,
-        weights: &mut [S],
-    ) -> Result<()> {
-        let zeros = || std::array::from_fn(|_| S::zero());
-        if self.chances.len() < width + states.len() {
-            self.chances.resize_with(width + states.len(), zeros);
-        }
-        let lanes = first_lane..width.min(first_lane + LANES);
-        let (chances, slots, is_kept) = (&mut self.chances[..], &self.slots[..], &self.is_kept[..]);
-        chances[..width].fill_with(zeros);
-        lanes.clone().for_each(|port| chances[port][port - first_lane] = S::one());
-        let mut kept_rows = weights.chunks_mut(width).rev();
-        vectorized(
-            #[inline(always)]
-            || {
-                for (position, &state) in states.iter().enumerate().rev() {
-                    let (mut sum, mut leaving): ([S; LANES], _) = (zeros(), S::zero());
-                    for (target, weight) in rows.row(state as usize).rev() {
-                        if target != state as usize {
-                            let onward = &chances[slots[target] as usize];
-                            (0..LANES)
-                                .for_each(|lane| sum[lane].add_product(weight, &onward[lane]));
-                            leaving.add(weight);
-                        }
-                    }
-                    if !is_kept[state as usize] {
-                        let scale = leaving.inverse();
-                        chances[width + position] =
-                            std::array::from_fn(|lane| sum[lane].times(&scale));
-                    } else if let Some(row) = kept_rows.next() {
-                        row[lanes.clone()].clone_from_slice(&sum[..lanes.len()]);
-                    }
-                }
-                check_range(chances[width..width + states.len()].as_flattened())
-            },
-        )
     }
 }
 

@@ -17,5 +17,7 @@ pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;
 pub(crate) use quantity::Slack;
-pub(crate) use scalar::{Dense, Real, Scalar, check_range, dot, sum_depth, sum_pairwise};
+pub(crate) use scalar::{
+    Dense, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
+};
 pub(crate) use wide::{Precise, Wide};

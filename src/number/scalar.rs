@@ -112,10 +112,18 @@ impl<S> Dense<'_, S> {
 /// product of two of them underflowed, so a zero is a true zero.
 #[inline(always)]
 pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
+    check_range_of(values.iter())
+}
+
+/// [`check_range`] for values that are not in one slice.
+#[inline(always)]
+pub(crate) fn check_range_of<'a, S: Scalar + 'a>(
+    values: impl Iterator<Item = &'a S> + Clone,
+) -> Result<()> {
     // No early exit, so that the loop is vectorized.
     let safe = vectorized(
         #[inline(always)]
-        || values.iter().fold(true, |safe, value| safe & value.in_range()),
+        || values.clone().fold(true, |safe, value| safe & value.in_range()),
     );
     if safe { Ok(()) } else { Err(Error::range()) }
 }

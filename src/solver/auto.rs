@@ -27,14 +27,13 @@ pub(crate) fn prepare<'a, S: Real>(
         if system.graph().expands_from(0) {
             return iterate(system, budget);
         }
-        direct::reduce(system, rows.graph, budget, &|rest, budget| match eliminate_if_cheap(
-            &rest, budget,
-        ) {
+        let finish = |rest, budget: &Budget| match eliminate_if_cheap(&rest, budget) {
             Ok(None) => iterate(rest, budget),
             Err(error) if error.kind() == ErrorKind::Limit => iterate(rest, budget),
             Ok(Some(kernel)) => Ok(kernel),
             Err(error) => Err(error),
-        })
+        };
+        direct::reduce(system, rows.graph, budget, &finish)
     })
 }
 

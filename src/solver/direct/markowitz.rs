@@ -205,9 +205,10 @@ impl<S: Scalar> Markowitz<S> {
             let left = states - steps.len();
             let is_spent = working.work > FREE_WORK + WORK_PER_ENTRY * entries
                 || !budget.affords(2.0 * System::<S>::bytes(0, entries + working.work / 2));
-            let is_dense_quicker = 3 * left * left <= spare
-                && cost as f64 * UPDATE_NANOSECONDS > (left * left) as f64 * S::NANOSECONDS;
-            if left == 1 || cost * DENSE_ENOUGH > left * left || is_dense_quicker || is_spent {
+            let dense_entries = left * left;
+            let is_dense_quicker = 3 * dense_entries <= spare
+                && cost as f64 * UPDATE_NANOSECONDS > dense_entries as f64 * S::NANOSECONDS;
+            if left == 1 || cost * DENSE_ENOUGH > dense_entries || is_dense_quicker || is_spent {
                 break;
             }
             let (first_source, first_target) = (sources.len(), targets.len());

@@ -3,8 +3,8 @@
 use super::plan::Segment;
 use crate::budget::Budget;
 use crate::chain::Weighted;
-use crate::error::{Error, Result};
-use crate::number::{Scalar, check_range};
+use crate::error::Result;
+use crate::number::{Scalar, check_range, check_range_of};
 use crate::simd::vectorized;
 use crate::solver::System;
 
@@ -133,10 +133,7 @@ impl<'a> Passage<'a> {
                 chances[at].0 = std::array::from_fn(|lane| sum[lane].times(&scale));
             }
         }
-        let in_range = |safe, lanes: &Lanes<S>| {
-            lanes.0.iter().fold(safe, |safe, chance| safe & chance.in_range())
-        };
-        if chances.iter().fold(true, in_range) { Ok(()) } else { Err(Error::range()) }
+        check_range_of(chances.iter().flat_map(|lanes| &lanes.0))
     }
 }
 

@@ -10,6 +10,8 @@ mod markowitz;
 mod multifrontal;
 mod narrow;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 
 use markowitz::Markowitz;
 use multifrontal::Multifrontal;

@@ -1,24 +1,16 @@
 //! Proven bounds enclose the exact fraction, as printed, on random boards and badly scaled chains.
 
 use dashu_ratio::RBig;
-use firstpass::{ErrorKind, Exact, Method, Model, solve};
+use firstpass::{ErrorKind, Method, Model, Options, Quantity, solve};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use serde_json::Value;
 
 use crate::random_boards::{board_text, playable};
-use crate::support::{board, by, seeded};
+use crate::support::{assert_right_beyond_doubles, board, by, seeded, written};
 
-/// The exact value of a JSON number or string, as it is written.
-fn written(number: &Value) -> RBig {
-    let text = number.as_str().map_or_else(|| number.to_string(), str::to_owned);
-    text.parse::<Exact>().unwrap().to_string().parse().unwrap()
-}
-
-fn json(model: &Model, method: Method, turns: u64) -> firstpass::Result<Value> {
-    let mut options = by(method);
-    options.within = Some(turns);
-    solve(model, &options).map(|solution| serde_json::to_value(solution).unwrap())
+fn json(model: &Model, options: &Options) -> firstpass::Result<Value> {
+    solve(model, options).map(|solution| serde_json::to_value(solution).unwrap())
 }
 
 fn assert_enclosed(exact: &Value, bounded: &Value) {
@@ -35,13 +27,25 @@ fn assert_enclosed(exact: &Value, bounded: &Value) {
 }
 
 /// Gives the exact method's answers, after checking that the other proven methods enclose them.
-fn check_all_bounds(model: &Model, turns: u64) -> Value {
-    let exact = json(model, Method::Exact, turns).unwrap();
+/// Only on a model that `is_stiff` may iteration fail to prove its answer.
+fn check_all_bounds(model: &Model, turns: u64, is_stiff: bool) -> Value {
+    let mut options = by(Method::Exact);
+    options.within = Some(turns);
+    let exact = json(model, &options).unwrap();
+    let value = |key: &str| exact[key]["value"].as_f64().unwrap_or(f64::INFINITY);
+    let is_length_fixed = value("std_dev") < 1e-3 * value("expected_turns");
     for method in [Method::Exact, Method::Direct, Method::Transfer, Method::Iterative] {
-        match json(model, method, turns) {
+        // The spread of such a game can need fractions, which iteration does not turn to.
+        options.std_dev = !(method == Method::Iterative && is_length_fixed);
+        match json(model, &options.with_method(method)) {
             Ok(bounded) => assert_enclosed(&exact, &bounded),
             Err(error) => assert!(
-                method == Method::Iterative && error.kind() != ErrorKind::Input,
+                method == Method::Iterative
+                    && is_stiff
+                    && matches!(
+                        error.kind(),
+                        ErrorKind::Accuracy | ErrorKind::Convergence | ErrorKind::Range
+                    ),
                 "{method}: {error}"
             ),
         }
@@ -83,6 +87,16 @@ fn as_board(rows: &Rows) -> Model {
     board(&text)
 }
 
+/// Whether the chain is near the limits of iteration: a long stay, or chances of very different size.
+fn is_stiff(rows: &Rows) -> bool {
+    let states = firstpass::states(&as_board(rows), &by(Method::Direct)).unwrap();
+    states.rows.iter().any(|row| {
+        let is_tiny = |chance: &Quantity| !chance.is_zero() && chance.value() < 1e-40;
+        row.expected_turns.value() > 1e6
+            || row.chances.iter().chain([&row.turns_spent]).any(is_tiny)
+    })
+}
+
 /// The expected turns and the chance of the goal from state 0, by dense elimination on `I - Q`.
 fn by_textbook_fractions(rows: &Rows) -> [RBig; 2] {
     let size = rows.len();
@@ -117,13 +131,13 @@ proptest! {
     #[test]
     fn on_random_boards(text in board_text(2..60, 10), turns in 0..12_u64) {
         if let Some(board) = playable(&text) {
-            check_all_bounds(&board.into(), turns);
+            check_all_bounds(&board.into(), turns, false);
         }
     }
 
     #[test]
     fn on_chains_with_chances_down_to_1e_minus_300(rows in rows(1..8, prop_oneof![0..4_u32, 0..30_u32, 0..303_u32]), turns in 0..5_u64) {
-        let exact = check_all_bounds(&as_board(&rows), turns);
+        let exact = check_all_bounds(&as_board(&rows), turns, is_stiff(&rows));
         let [turns, chance] = by_textbook_fractions(&rows);
         prop_assert_eq!(&exact["expected_turns"]["exact"], &turns.to_string());
         prop_assert_eq!(&exact["endings"]["goal"]["exact"], &chance.to_string());
@@ -136,10 +150,17 @@ proptest! {
     #[test]
     fn on_chains_large_enough_for_sparse_fronts(rows in rows(100..260, prop_oneof![20 => 0..2_u32, 1 => 0..40_u32])) {
         let model = as_board(&rows);
-        let exact = check_all_bounds(&model, 3);
+        let exact = check_all_bounds(&model, 3, is_stiff(&rows));
         let mut options = by(Method::Direct);
         options.tolerance = 1e-20;
         options.within = Some(3);
-        assert_enclosed(&exact, &serde_json::to_value(solve(&model, &options).unwrap()).unwrap());
+        let narrow = solve(&model, &options).unwrap();
+        assert_enclosed(&exact, &serde_json::to_value(&narrow).unwrap());
+        let exact = solve(&model, &options.with_method(Method::Exact)).unwrap();
+        assert_right_beyond_doubles(&narrow.expected_turns, &exact.expected_turns, 1e-20);
+        assert_right_beyond_doubles(&narrow.within.unwrap().probability, &exact.within.unwrap().probability, 1e-20);
+        for ((_, narrow), (_, exact)) in narrow.endings.iter().zip(&exact.endings) {
+            assert_right_beyond_doubles(narrow, exact, 1e-20);
+        }
     }
 }

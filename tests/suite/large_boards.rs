@@ -4,7 +4,9 @@ use firstpass::{Method, Solution, solve};
 use proptest::prelude::*;
 
 use crate::random_boards::{board_text, playable};
-use crate::support::{assert_close, assert_encloses, board, by, seeded};
+use crate::support::{
+    assert_close, assert_encloses, assert_right_beyond_doubles, board, by, seeded,
+};
 
 fn direct(text: &str) -> Solution {
     solve(&board(text), &by(Method::Direct)).unwrap()
@@ -59,6 +61,15 @@ fn bounds_beyond_doubles_on_a_long_cycle() {
     assert_encloses(&solution.expected_turns, 2e8);
     assert_encloses(solution.ending("goal").unwrap(), 1.0 / 3.0);
     assert_close(solution.std_dev.value().powi(2), 2e8 * (5e8 - 2.0) / 3.0, 1e-14);
+
+    let exact = solve(&board(text), &by(Method::Exact)).unwrap();
+    for (narrow, exact, fraction) in [
+        (&solution.expected_turns, &exact.expected_turns, "200000000"),
+        (solution.ending("goal").unwrap(), exact.ending("goal").unwrap(), "1/3"),
+    ] {
+        assert_eq!(exact.exact().unwrap().to_string(), fraction);
+        assert_right_beyond_doubles(narrow, exact, 1e-18);
+    }
 }
 
 #[test]

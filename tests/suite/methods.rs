@@ -161,12 +161,19 @@ fn evenly_leaking_expander(exits: u64, trap: Option<u64>) -> firstpass::Model {
 
 #[test]
 fn an_expander_is_right_with_one_ending_or_several_or_a_trap() {
-    for exits in [1, 2] {
+    // Every move changes the state's parity, so two exits take turns: the first has 1 / (1 + 1000/1001).
+    for chances in [&[1.0][..], &[1001.0 / 2001.0, 1000.0 / 2001.0]] {
+        let exits = chances.len() as u64;
         let solution = solve(&evenly_leaking_expander(exits, None), &by(Method::Auto)).unwrap();
         assert_eq!(solution.method, Method::Iterative);
         assert_encloses(&solution.expected_turns, 1001.0);
         assert_close(solution.std_dev.value(), 1_001_000_f64.sqrt(), 1e-6);
-        assert_close(solution.endings.iter().map(|ending| ending.1.value()).sum(), 1.0, 1e-6);
+        assert_eq!(solution.endings.len(), chances.len());
+        for (exit, &chance) in chances.iter().enumerate() {
+            let ending = solution.ending(&format!("exit {exit}")).unwrap();
+            assert_encloses(ending, chance);
+            assert_close(ending.value(), chance, 1e-6);
+        }
     }
     let trapped = solve(&evenly_leaking_expander(1, Some(77)), &by(Method::Auto)).unwrap();
     assert!(trapped.expected_turns.is_infinite() && trapped.never_probability.lower() > Some(0.0));
@@ -181,6 +188,26 @@ fn iteration_that_proves_too_little_is_an_error() {
         "",
     )
     .assert_fails(3, &["proven only"]);
+}
+
+#[test]
+fn check_catches_a_method_that_stops_too_early() {
+    // A round of two turns ends the game once in 100, so it lasts 200 turns. Jacobi's steps fall
+    // below a relative 1e-6 while it is still 1e-4 short.
+    let board = "goal = 2\ndie = [1]\n[dice]\n1 = { '-1' = 99, '+1' = 1 }";
+    let checked = |flags: &[&str]| run(&[&["solve", "-", "--check"], flags].concat(), board);
+    assert_eq!(checked(&["--method", "direct", "--json"]).json()["check"]["agrees"], true);
+    assert_eq!(checked(&["--method", "jacobi"]).status, 1);
+
+    let answer = checked(&["--method", "jacobi", "--json"]);
+    assert_eq!(answer.status, 1, "{answer:?}");
+    let check = &serde_json::from_str::<Value>(&answer.stdout).unwrap()["check"];
+    let turns = &check["differences"][0];
+    assert_eq!([&check["agrees"], &turns["agrees"]], [false; 2]);
+    let [solved, dp] = ["solved", "dp"].map(|side| turns[side]["value"].as_f64().unwrap());
+    assert_close(dp, 200.0, 1e-11);
+    assert!(solved < 199.99, "{solved}");
+    assert_close(turns["relative_difference"].as_f64().unwrap(), 1.0 - solved / 200.0, 1e-6);
 }
 
 #[test]
@@ -207,8 +234,8 @@ fn a_seed_gives_the_same_simulation_on_any_threads() {
 
 #[test]
 fn compare_names_the_methods_that_cannot_solve_a_very_long_game() {
-    let comparison =
-        compare(&example("back-to-start"), &by(Method::Auto), Duration::from_secs(1)).unwrap();
+    // Without a deadline, each method stops by its own count of work.
+    let comparison = compare(&example("back-to-start"), &by(Method::Auto), Duration::MAX).unwrap();
     assert_eq!(comparison.reference, Method::Exact);
     for trial in &comparison.methods {
         let is_right = matches!(trial.method, Method::Direct | Method::Transfer | Method::Exact);

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use approx::relative_eq;
-use firstpass::{Board, Method, Model, Options, Quantity, Solution};
+use dashu_ratio::RBig;
+use firstpass::{Board, Exact, Method, Model, Options, Quantity, Solution};
 use proptest::test_runner::{Config, RngSeed};
 
 /// A path in the repository.
@@ -51,6 +52,21 @@ pub fn assert_encloses(quantity: &Quantity, expected: f64) {
         lower <= expected.next_up() && expected.next_down() <= upper,
         "{expected} is outside [{lower}, {upper}]"
     );
+}
+
+/// The value is no farther from the `exact` one than its bounds reach, and those are within
+/// `tolerance`. Unlike the bounds as doubles, this tells apart numbers that agree to 16 digits.
+#[track_caller]
+pub fn assert_right_beyond_doubles(quantity: &Quantity, exact: &Quantity, tolerance: f64) {
+    assert!(exact.exact().is_some());
+    let (error, width) = (quantity.relative_error(exact), quantity.relative_width().unwrap());
+    assert!(error <= width && width <= tolerance, "off by {error:e}, with a width of {width:e}");
+}
+
+/// The exact value of a JSON number or string, as it is written.
+pub fn written(number: &serde_json::Value) -> RBig {
+    let text = number.as_str().map_or_else(|| number.to_string(), str::to_owned);
+    text.parse::<Exact>().unwrap().to_string().parse().unwrap()
 }
 
 /// The same random cases on every run.

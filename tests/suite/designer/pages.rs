@@ -1,8 +1,12 @@
 //! `report`: the page is parsed, and its figures and its escaping are checked.
 
+use std::time::Duration;
+
+use firstpass::report::Report;
+use firstpass::{Options, compare};
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::support::{assert_close, read, run};
+use crate::support::{assert_close, example, read, run};
 
 fn page(arguments: &[&str], input: &str) -> String {
     let answer = run(&[&["report", "-", "-o", "-"], arguments].concat(), input);
@@ -74,6 +78,18 @@ fn the_page_of_chutes_and_ladders_has_its_published_figures() {
     assert_eq!(by_class(by_id(&document, "lengths"), "series").len(), 2);
     assert_eq!(by_class(by_id(&document, "remaining"), "series").len(), 1);
     assert_eq!(rows(by_id(&document, "effects")).len(), 19);
+}
+
+#[test]
+fn the_page_shows_the_methods_side_by_side() {
+    let (model, options) = (example("chutes-and-ladders"), Options::default());
+    let mut report = Report::new(&model, "", &options).unwrap();
+    let is_left_out = report.notes.iter().any(|note| note.contains("the comparison of methods"));
+    assert_eq!(report.comparison.is_none(), is_left_out);
+    // The report gives each method a second, so its own verdicts depend on the machine.
+    report.comparison = Some(compare(&model, &options, Duration::MAX).unwrap());
+    let page = report.to_html();
+    let document = parsed(&page);
     let methods = rows(by_id(&document, "methods"));
     assert!(
         methods

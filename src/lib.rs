@@ -22,9 +22,17 @@
 // Each module imports only from those below it.
 pub mod report;
 
+mod judge;
+
+mod bench;
+
 pub mod format;
 
-mod analysis;
+mod study;
+
+mod question;
+
+mod engine;
 
 mod reference;
 
@@ -33,6 +41,8 @@ mod solver;
 mod board;
 
 mod chain;
+
+mod graph;
 
 mod number;
 
@@ -43,19 +53,24 @@ mod simd;
 
 // The harness of `firstpass bench` serves that command alone, and may change.
 #[doc(hidden)]
-pub use analysis::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
-pub use analysis::{
-    Change, Check, Comparison, Difference, Distribution, Effects, Family, Method, Model, Options,
-    Quantiles, Race, Removal, Seconds, Solution, StateRow, States, Status, Steady, Sweep,
-    Tabulation, Trial, Variant, Variation, Within, compare, distribution, each_effect, solve,
-    states, steady, sweep,
-};
+pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
+
+pub use bench::Family;
 pub use board::Board;
 pub use budget::Budget;
 pub use chain::{Chain, Setup, Step};
+pub use engine::{Method, Model, Options};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
+pub use question::{
+    Distribution, Quantiles, Race, StateRow, States, Steady, Tabulation, distribution, states,
+    steady,
+};
 pub use solver::Effort;
+pub use study::{
+    Change, Check, Comparison, Difference, Effects, Removal, Seconds, Solution, Status, Sweep,
+    Trial, Variant, Variation, Within, compare, each_effect, solve, sweep,
+};
 
 /// Runs the Rust examples of the README and the manual as tests.
 #[cfg(doctest)]

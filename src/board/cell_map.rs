@@ -1,5 +1,7 @@
 //! Values for ranges of cells, stored by range.
 
+use crate::error::Result;
+
 /// A value for the cells `first..=last`.
 #[derive(Clone, Debug)]
 pub(crate) struct Rule<T> {

@@ -1,11 +1,12 @@
 //! From a board to a sparse chain.
 
-use super::layout::{Layout, PlainStretch, TOO_LARGE};
 use super::moves::Node;
+use super::numbering::{Numbering, PlainStretch, TOO_LARGE};
 use super::{Board, Draw, Rider};
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Fates, Names, NumberId, Palette};
+use crate::chain::{Builder, Chain, Names, ValueId, ValueTable};
 use crate::error::{Error, Result};
+use crate::graph::Qualitative;
 
 impl Board {
     /// The chain over the cells that the token can reach.
@@ -15,11 +16,11 @@ impl Board {
     pub fn compile(&self, budget: &Budget) -> Result<Chain> {
         let (states, transitions) = self.explicit_size();
         Builder::check_size(states, transitions, budget, TOO_LARGE)?;
-        let layout = Layout::new(self, budget)?;
+        let numbering = Numbering::new(self, budget)?;
         let mut rows = Rows {
             board: self,
-            layout: &layout,
-            builder: Builder::new(Palette::default(), layout.states(), layout.transitions),
+            numbering: &numbering,
+            builder: Builder::new(ValueTable::default(), numbering.states(), numbering.transitions),
             entries: Vec::new(),
         };
         let mut cell = 0;
@@ -30,11 +31,11 @@ impl Board {
         }
         (cell..self.cells() as usize).for_each(|cell| rows.add_cell(cell));
 
-        let (builder, start) = (rows.builder, layout.state(Node::rest(self.start)));
+        let (builder, start) = (rows.builder, numbering.state(Node::rest(self.start)));
         let chain = builder.finish_reachable(
             start as usize,
             self.ending_names.clone(),
-            Names::Cells { starts: layout.starts },
+            Names::Cells { starts: numbering.starts },
         );
         self.check_turns_end(&chain)?;
         Ok(chain)
@@ -74,7 +75,8 @@ impl Board {
             return Ok(());
         }
         let graph = chain.graph();
-        let traps = Fates::among(graph, |state| chain.duration(state).is_zero()).trapped();
+        let traps =
+            Qualitative::among(graph, |state| chain.duration(state).is_zero()).bottom_states();
         let Some(&first) = traps.first() else { return Ok(()) };
         // Any path inside a trap comes round to a state that it has passed.
         let (mut path, mut passed) = (Vec::new(), vec![false; graph.len()]);
@@ -117,23 +119,23 @@ impl Board {
 /// Writes a board's rows in order of state.
 struct Rows<'a> {
     board: &'a Board,
-    layout: &'a Layout,
+    numbering: &'a Numbering,
     builder: Builder,
-    entries: Vec<(u32, NumberId)>,
+    entries: Vec<(u32, ValueId)>,
 }
 
 impl Rows<'_> {
     fn add_cell(&mut self, cell: usize) {
-        let Self { board, layout, builder, entries } = self;
-        for node in layout.nodes(cell) {
+        let Self { board, numbering, builder, entries } = self;
+        for node in numbering.nodes(cell) {
             if let Some(ending) = board.ending_at(node) {
                 builder.push_ending(ending);
                 continue;
             }
             board.successors(node, &mut |successor, weight| {
-                entries.push((layout.state(successor), builder.palette.add(weight)))
+                entries.push((numbering.state(successor), builder.values.add(weight)))
             });
-            let duration = builder.palette.add(&node.duration().into());
+            let duration = builder.values.add(&node.duration().into());
             builder.push_row(entries, duration);
         }
     }
@@ -141,12 +143,12 @@ impl Rows<'_> {
     /// Copies rows wherever all cells within the die's reach have one state each, so that states
     /// lie as far apart as cells.
     fn add_stretch(&mut self, stretch: &PlainStretch<'_>) {
-        let (mut offsets, mut weights) = (Vec::new(), Vec::<NumberId>::new());
+        let (mut offsets, mut weights) = (Vec::new(), Vec::<ValueId>::new());
         for &(offset, weight) in &stretch.moves {
-            let weight = self.builder.palette.add(weight);
+            let weight = self.builder.values.add(weight);
             match weights.last_mut() {
                 Some(sum) if offsets.last() == Some(&offset) => {
-                    *sum = self.builder.palette.sum(*sum, weight)
+                    *sum = self.builder.values.sum(*sum, weight)
                 }
                 _ => {
                     offsets.push(offset);
@@ -158,7 +160,7 @@ impl Rows<'_> {
             (offsets[0].min(0).unsigned_abs() as usize, offsets[offsets.len() - 1].max(0) as usize);
         let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
         while cell < end {
-            let obstacle = cell - back + self.layout.count_simple(cell - back..end + forward);
+            let obstacle = cell - back + self.numbering.count_simple(cell - back..end + forward);
             let copied = obstacle.saturating_sub(forward).saturating_sub(cell);
             self.builder.push_shifted_rows(copied, &offsets, &weights);
             let past_obstacle = end.min(obstacle + back + 1);

@@ -4,15 +4,18 @@ mod action;
 mod cell_map;
 mod compile;
 mod draw;
-mod horizon;
-mod layout;
 mod moves;
+mod numbering;
+mod projection;
 mod stretch;
 pub(crate) mod transfer;
 
 pub(crate) use action::{Action, Motion, Rider};
 pub(crate) use cell_map::{CellMap, Rule};
 pub(crate) use draw::Draw;
+pub(crate) use transfer::Contracted;
+pub(crate) use transfer::ContractionPlan;
+pub(crate) use transfer::Leaps;
 
 /// The largest goal, ring, move or number of lost turns.
 pub(crate) const LARGEST: u64 = 1_000_000_000_000_000_000;

@@ -2,7 +2,7 @@
 
 use sprs::CsMatI;
 
-use super::{Chain, Names, NumberId, Palette};
+use super::{Chain, Names, ValueId, ValueTable};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 
@@ -51,12 +51,12 @@ impl Profile {
 
 /// Collects the rows of a chain in order of state.
 pub(crate) struct Builder {
-    pub palette: Palette,
+    pub values: ValueTable,
     starts: Vec<usize>,
     targets: Vec<u32>,
-    weights: Vec<NumberId>,
+    weights: Vec<ValueId>,
     /// Stays empty while every duration is one turn.
-    durations: Vec<NumberId>,
+    durations: Vec<ValueId>,
     ending_states: Vec<(u32, u32)>,
     profile: Profile,
 }
@@ -82,11 +82,11 @@ impl Builder {
     }
 
     /// A builder with room for this many states and transitions; it grows past them if need be.
-    pub fn new(palette: Palette, states: usize, transitions: usize) -> Self {
+    pub fn new(values: ValueTable, states: usize, transitions: usize) -> Self {
         let mut starts = Vec::with_capacity(states + 1);
         starts.push(0);
         Self {
-            palette,
+            values,
             starts,
             targets: Vec::with_capacity(transitions),
             weights: Vec::with_capacity(transitions),
@@ -107,17 +107,17 @@ impl Builder {
 
     /// Adds a row from pairs of a target and a non-negative weight, in any order. Repeated targets
     /// add up. A row without any weight loops on its state for ever. Leaves `entries` empty.
-    pub fn push_row(&mut self, entries: &mut Vec<(u32, NumberId)>, duration: NumberId) {
-        entries.retain(|&(_, weight)| weight != NumberId::ZERO);
+    pub fn push_row(&mut self, entries: &mut Vec<(u32, ValueId)>, duration: ValueId) {
+        entries.retain(|&(_, weight)| weight != ValueId::ZERO);
         if entries.is_empty() {
-            entries.push((self.states() as u32, NumberId::ONE));
+            entries.push((self.states() as u32, ValueId::ONE));
         }
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
             entries.sort_unstable_by_key(|&(target, _)| target);
             entries.dedup_by(|later, first| {
                 let repeated = later.0 == first.0;
                 if repeated {
-                    first.1 = self.palette.sum(first.1, later.1);
+                    first.1 = self.values.sum(first.1, later.1);
                 }
                 repeated
             });
@@ -133,7 +133,7 @@ impl Builder {
 
     /// Adds `count` rows of one turn each, in which state `i` leads to `i + offsets[k]` with the
     /// positive `weights[k]`. The offsets increase.
-    pub fn push_shifted_rows(&mut self, count: usize, offsets: &[i64], weights: &[NumberId]) {
+    pub fn push_shifted_rows(&mut self, count: usize, offsets: &[i64], weights: &[ValueId]) {
         let (first, entries, width) = (self.states(), self.targets.len(), offsets.len());
         if count > 0 {
             self.profile.note(first + count - 1, offsets[0], offsets[width - 1]);
@@ -158,12 +158,12 @@ impl Builder {
     /// Adds a state that belongs to the ending with this index.
     pub fn push_ending(&mut self, ending: usize) {
         self.ending_states.push((self.states() as u32, ending as u32));
-        self.end_row(NumberId::ONE);
+        self.end_row(ValueId::ONE);
     }
 
-    fn end_row(&mut self, duration: NumberId) {
-        if duration != NumberId::ONE {
-            self.durations.resize(self.states(), NumberId::ONE);
+    fn end_row(&mut self, duration: ValueId) {
+        if duration != ValueId::ONE {
+            self.durations.resize(self.states(), ValueId::ONE);
             self.durations.push(duration);
         }
         self.starts.push(self.targets.len());
@@ -174,7 +174,7 @@ impl Builder {
         let mut numbers = vec![0; order.len()];
         (0..).zip(order).for_each(|(number, &state)| numbers[state] = number);
         let mut reordered =
-            Self::new(std::mem::take(&mut self.palette), order.len(), self.transitions());
+            Self::new(std::mem::take(&mut self.values), order.len(), self.transitions());
         let mut entries = Vec::new();
         for &state in order {
             if let Ok(at) =
@@ -185,10 +185,8 @@ impl Builder {
             }
             let span = self.starts[state]..self.starts[state + 1];
             entries.extend(span.map(|at| (numbers[self.targets[at] as usize], self.weights[at])));
-            reordered.push_row(
-                &mut entries,
-                self.durations.get(state).copied().unwrap_or(NumberId::ONE),
-            );
+            reordered
+                .push_row(&mut entries, self.durations.get(state).copied().unwrap_or(ValueId::ONE));
         }
         reordered
     }
@@ -197,12 +195,12 @@ impl Builder {
     pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
         let states = self.states();
         let durations = (!self.durations.is_empty()).then(|| {
-            self.durations.resize(states, NumberId::ONE);
+            self.durations.resize(states, ValueId::ONE);
             self.durations
         });
         Chain {
             matrix: CsMatI::new((states, states), self.starts, self.targets, self.weights),
-            numbers: self.palette.into_numbers(),
+            numbers: self.values.into_values(),
             durations,
             start: start as u32,
             endings: Endings { names: ending_names, states: self.ending_states },

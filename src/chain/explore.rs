@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::{Builder, Palette};
+use super::{Builder, ValueTable};
 use crate::budget::Budget;
 use crate::error::Result;
 
@@ -17,9 +17,9 @@ pub(crate) struct Explorer<K> {
 }
 
 impl<K: Hash + Eq + Clone> Explorer<K> {
-    pub fn new(start: K, palette: Palette) -> Self {
+    pub fn new(start: K, values: ValueTable) -> Self {
         let mut explorer = Self {
-            builder: Builder::new(palette, 0, 0),
+            builder: Builder::new(values, 0, 0),
             numbers: FxHashMap::default(),
             found: Vec::new(),
         };
@@ -47,7 +47,7 @@ impl<K: Hash + Eq + Clone> Explorer<K> {
             Builder::check_size(
                 states,
                 3.0 * self.builder.transitions() as f64,
-                &budget.less(keys + 3.0 * self.builder.palette.bytes()),
+                &budget.less(keys + 3.0 * self.builder.values.bytes()),
                 instead,
             )?;
         }

@@ -1,44 +1,34 @@
 //! The sparse Markov chain and its graph.
 
 mod builder;
-mod components;
-mod draft;
-mod edges;
 mod explore;
-mod fates;
-mod graph;
+mod import;
 mod labels;
-mod matrix;
 mod names;
-mod palette;
-mod portable;
 mod reward;
-mod row_sums;
-mod setup;
-mod step;
-mod unroll;
+mod transform;
+mod values;
 mod weighted;
-mod whole_turns;
+
+pub use import::{Setup, Step};
 
 use sprs::CsMatI;
 
-use builder::Profile;
-pub(crate) use builder::{Builder, Endings};
-pub(crate) use components::{Block, Components};
-pub(crate) use draft::Draft;
-pub(crate) use explore::Explorer;
-pub(crate) use fates::Fates;
-pub(crate) use graph::Graph;
-pub(crate) use labels::Labels;
-pub(crate) use names::{Names, list_ranges};
-pub(crate) use palette::{NumberId, Palette};
-pub(crate) use portable::Portable;
-pub(crate) use reward::{Reward, TURNS};
-pub use setup::Setup;
-pub use step::Step;
-pub(crate) use weighted::Weighted;
-
+use crate::graph::{Graph, Qualitative};
 use crate::number::{Exact, Rational};
+pub(crate) use builder::Builder;
+use builder::{Endings, Profile};
+pub(crate) use explore::Explorer;
+pub(crate) use import::Triplets;
+pub(crate) use labels::Labels;
+pub(crate) use names::Names;
+pub(crate) use names::list_ranges;
+pub(crate) use reward::Reward;
+pub(crate) use reward::TURNS;
+pub(crate) use transform::Portable;
+pub(crate) use values::ValueId;
+pub(crate) use values::ValueTable;
+pub(crate) use weighted::Weighted;
 
 /// A Markov chain with a start, named endings, and a duration in turns for each state.
 ///
@@ -47,11 +37,11 @@ use crate::number::{Exact, Rational};
 #[derive(Clone, Debug)]
 pub struct Chain {
     /// Every weight is positive. A row is empty exactly if its state belongs to an ending.
-    matrix: CsMatI<NumberId, u32, usize>,
+    matrix: CsMatI<ValueId, u32, usize>,
     /// The weights and durations.
     numbers: Vec<Exact>,
     /// `None` if every state lasts one turn.
-    durations: Option<Vec<NumberId>>,
+    durations: Option<Vec<ValueId>>,
     start: u32,
     endings: Endings,
     names: Names,
@@ -90,7 +80,7 @@ impl Chain {
     }
 
     /// The weights of the row of `state`, as positions among the chain's numbers.
-    pub(crate) fn weight_ids(&self, state: usize) -> &[NumberId] {
+    pub(crate) fn weight_ids(&self, state: usize) -> &[ValueId] {
         &self.matrix.data()[self.graph().span(state)]
     }
 
@@ -119,8 +109,8 @@ impl Chain {
     }
 
     #[inline(always)]
-    fn duration_id(&self, state: usize) -> NumberId {
-        self.durations.as_ref().map_or(NumberId::ONE, |durations| durations[state])
+    fn duration_id(&self, state: usize) -> ValueId {
+        self.durations.as_ref().map_or(ValueId::ONE, |durations| durations[state])
     }
 
     pub(crate) fn duration(&self, state: usize) -> &Exact {
@@ -135,6 +125,20 @@ impl Chain {
     /// The longest advance, if from the start on every state that is no ending advances and none retreats.
     pub(crate) fn forward_reach(&self) -> Option<usize> {
         (self.profile.forward_from <= self.start()).then_some(self.profile.reach)
+    }
+
+    /// The qualitative analysis of the states that can be reached from the start.
+    pub(crate) fn qualitative(&self) -> Qualitative {
+        Qualitative::from_start(self.graph(), self.start(), self.all_reachable)
+    }
+
+    /// The same, but a forward chain needs no search.
+    pub(crate) fn qualitative_for_solving(&self) -> Qualitative {
+        let endings = self.endings.states.iter().map(|&(state, _)| state);
+        match self.forward_reach() {
+            Some(reach) => Qualitative::forward(self.start(), self.states(), endings, reach),
+            None => self.qualitative(),
+        }
     }
 
     pub(crate) fn endings(&self) -> &Endings {

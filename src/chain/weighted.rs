@@ -1,7 +1,8 @@
 //! A chain's numbers in one arithmetic.
 
-use super::{Chain, Graph, NumberId};
+use super::{Chain, ValueId};
 use crate::error::{Error, Result};
+use crate::graph::Graph;
 use crate::number::Scalar;
 use crate::parallel::tabulated;
 
@@ -9,7 +10,7 @@ use crate::parallel::tabulated;
 pub(crate) struct Weighted<'a, S> {
     pub chain: &'a Chain,
     pub graph: Graph<'a>,
-    weights: &'a [NumberId],
+    weights: &'a [ValueId],
     numbers: Vec<S>,
 }
 
@@ -49,7 +50,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
 
     /// Names the weights of `state`, if it leads to the next `WIDTH` states and no others.
     #[inline(always)]
-    pub fn leading_on<const WIDTH: usize>(&self, state: usize) -> Option<&[NumberId; WIDTH]> {
+    pub fn leading_on<const WIDTH: usize>(&self, state: usize) -> Option<&[ValueId; WIDTH]> {
         let span = self.graph.span(state);
         let targets: &[u32; WIDTH] = self.graph.targets[span.clone()].try_into().ok()?;
         let is_next =

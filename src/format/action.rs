@@ -5,13 +5,13 @@ use crate::budget::Budget;
 use crate::error::{Error, Result, quoted};
 
 /// A number written with digits alone. One past [`LARGEST`] stands for all larger ones.
-pub(super) fn digits(text: &str) -> Option<u64> {
+pub(crate) fn digits(text: &str) -> Option<u64> {
     let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     is_digits.then(|| text.parse().unwrap_or(u64::MAX).min(LARGEST + 1))
 }
 
 /// Refuses a move or a number of turns that is past the limit.
-pub(super) fn within_limit(size: u64, written: &str) -> Result<u64> {
+pub(crate) fn within_limit(size: u64, written: &str) -> Result<u64> {
     if size > LARGEST {
         return Err(Error::limit(format!("{} is past the limit of 10^18", quoted(written))));
     }

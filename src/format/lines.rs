@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 
 use super::Source;
 use crate::budget::Budget;
-use crate::chain::{Draft, NumberId};
+use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
 use crate::number::Exact;
 
@@ -195,7 +195,7 @@ const CACHED_BYTES: usize = 27;
 struct Slot {
     text: [u8; CACHED_BYTES],
     len: u8,
-    weight: NumberId,
+    weight: ValueId,
 }
 
 /// Reads weights. Files repeat a few of them very often, so recent ones are known by their text.
@@ -203,21 +203,21 @@ pub(super) struct Weights(Box<[Slot; 1 << 10]>);
 
 impl Default for Weights {
     fn default() -> Self {
-        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, weight: NumberId::ZERO };
+        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, weight: ValueId::ZERO };
         Self(Box::new([zero; _]))
     }
 }
 
 impl Weights {
     #[inline(always)]
-    pub fn read(&mut self, text: &[u8], draft: &mut Draft) -> Result<NumberId> {
+    pub fn read(&mut self, text: &[u8], triplets: &mut Triplets) -> Result<ValueId> {
         let mut hasher = FxHasher::default();
         hasher.write(text);
         let slot = &mut self.0[hasher.finish() as usize % self.0.len()];
         if slot.text[..slot.len.into()] == *text {
             return Ok(slot.weight);
         }
-        let weight = draft.weight(&Exact::from_bytes(text)?)?;
+        let weight = triplets.weight(&Exact::from_bytes(text)?)?;
         if let Some(room) = slot.text.get_mut(..text.len()) {
             room.copy_from_slice(text);
             (slot.len, slot.weight) = (text.len() as u8, weight);

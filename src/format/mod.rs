@@ -1,14 +1,15 @@
-//! Reading models from files and writing chains to them, and the inputs of two contest problems.
+//! Reading models from files and writing chains to them.
 //!
 //! [`read_model`] reads a board or a chain file of any format, and [`export`] writes a chain.
 
-mod action;
+pub(crate) mod action;
 mod board;
 pub(crate) mod cells;
 mod csv;
 mod drn;
 mod export;
-pub mod judge;
+mod options;
+
 mod kind;
 mod lines;
 mod mtx;
@@ -21,8 +22,27 @@ pub use self::csv::Layout;
 pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};
 pub use kind::Format;
-pub use read::{ReadOptions, read_model};
+pub use options::ReadOptions;
+pub use read::read_model;
 pub use source::Source;
 
 /// The name of a reward that its file gives none.
 const UNNAMED_REWARD: &str = "default";
+
+/// Two contest problems: judge input in, judge output out.
+///
+/// Each case becomes a [`Board`](crate::Board), which is compiled and solved like any other.
+///
+/// ```
+/// use firstpass::Options;
+/// use firstpass::format::judge::{Judge, Problem};
+///
+/// let options = Options::default();
+/// let mut judge = Judge::new(Problem::Aeroplane, "2 0\n0 0".as_bytes(), &options);
+/// assert_eq!(judge.next().unwrap()?.line, "1.1667");
+/// assert!(judge.next().is_none());
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub mod judge {
+    pub use crate::judge::{Judge, Problem, Verdict};
+}

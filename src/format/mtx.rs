@@ -5,26 +5,28 @@ use super::lines::{
     Numbering, Tally, Weights, Words, count, each_line, expected, shown, truncated,
 };
 use crate::budget::Budget;
-use crate::chain::{Draft, Names, NumberId};
+use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result};
 
 const BANNER: &str = "a first line like \"%%MatrixMarket matrix coordinate real general\"";
 
-pub(super) fn read(source: &Source, budget: &Budget) -> Result<Draft> {
-    let mut draft = Draft::new(Names::Numbered { first: 1 }, budget);
+pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
+    let mut triplets = Triplets::new(Names::Numbered { first: 1 }, budget);
     let (mut banner, mut entries) = (None, None::<Entries>);
     let last = each_line(source, budget, |line, number| {
         match (line.trim_ascii(), banner, &mut entries) {
             ([], ..) | ([b'%', ..], Some(_), _) => {}
-            (line, _, Some(entries)) => entries.read(line, number, &mut draft)?,
-            (line, Some(banner), None) => entries = Some(Entries::new(banner, line, &mut draft)?),
+            (line, _, Some(entries)) => entries.read(line, number, &mut triplets)?,
+            (line, Some(banner), None) => {
+                entries = Some(Entries::new(banner, line, &mut triplets)?)
+            }
             (line, None, None) => banner = Some(Banner::parse(line)?),
         }
         Ok(())
     })?;
     let entries = entries.ok_or_else(|| truncated("before the line of sizes"));
     entries.and_then(|entries| entries.tally.finish()).map_err(|error| error.at_line(last))?;
-    Ok(draft)
+    Ok(triplets)
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +74,7 @@ struct Entries {
 }
 
 impl Entries {
-    fn new(banner: Banner, sizes: &[u8], draft: &mut Draft) -> Result<Self> {
+    fn new(banner: Banner, sizes: &[u8], triplets: &mut Triplets) -> Result<Self> {
         let (rows, columns, entries) = if banner.is_array {
             let [rows, columns] = Words(sizes).exactly("the sizes ROWS COLUMNS")?;
             (count(rows)?, count(columns)?, None)
@@ -84,8 +86,8 @@ impl Entries {
         if rows != columns {
             return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
         }
-        let states = Draft::check_count(rows)?;
-        draft.claimed = states;
+        let states = Triplets::check_count(rows)?;
+        triplets.claimed = states;
         let stored = if banner.is_symmetric { rows * (rows + 1) / 2 } else { rows * rows };
         let tally = Tally::new("entries", entries.unwrap_or(stored));
         Ok(Self {
@@ -99,41 +101,41 @@ impl Entries {
     }
 
     #[inline(always)]
-    fn read(&mut self, line: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+    fn read(&mut self, line: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
         if self.banner.is_array {
-            return Words(line).try_for_each(|word| self.read_next(word, number, draft));
+            return Words(line).try_for_each(|word| self.read_next(word, number, triplets));
         }
         self.tally.add()?;
         let (row, column, weight) = if self.banner.is_pattern {
             let [row, column] = Words(line).exactly("ROW COLUMN")?;
-            (row, column, NumberId::ONE)
+            (row, column, ValueId::ONE)
         } else {
             let [row, column, value] = Words(line).exactly("ROW COLUMN VALUE")?;
-            (row, column, self.weights.read(value, draft)?)
+            (row, column, self.weights.read(value, triplets)?)
         };
         let numbering = Numbering { first: 1, states: Some(self.states) };
-        self.push((numbering.state(row)?, numbering.state(column)?), weight, number, draft)
+        self.push((numbering.state(row)?, numbering.state(column)?), weight, number, triplets)
     }
 
     /// An array runs column by column; a symmetric one from the diagonal down.
-    fn read_next(&mut self, word: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+    fn read_next(&mut self, word: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
         self.tally.add()?;
-        let ((row, column), weight) = (self.next, self.weights.read(word, draft)?);
+        let ((row, column), weight) = (self.next, self.weights.read(word, triplets)?);
         self.next = match (row as usize + 1 < self.states, self.banner.is_symmetric) {
             (true, _) => (row + 1, column),
             (false, true) => (column + 1, column + 1),
             (false, false) => (0, column + 1),
         };
-        self.push((row, column), weight, number, draft)
+        self.push((row, column), weight, number, triplets)
     }
 
     #[inline(always)]
     fn push(
         &mut self,
         at: (u32, u32),
-        weight: NumberId,
+        weight: ValueId,
         number: usize,
-        draft: &mut Draft,
+        triplets: &mut Triplets,
     ) -> Result<()> {
         let (row, column) = at;
         if self.banner.is_symmetric && row != column {
@@ -142,8 +144,8 @@ impl Entries {
                     "a symmetric matrix gives one triangle, but this has entries in both; call it general",
                 ));
             }
-            draft.push(column, row, weight, number)?;
+            triplets.push(column, row, weight, number)?;
         }
-        draft.push(row, column, weight, number)
+        triplets.push(row, column, weight, number)
     }
 }

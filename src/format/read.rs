@@ -2,32 +2,12 @@
 
 use std::path::Path;
 
-use super::{Format, Layout, Setting, Source, csv, drn, mtx, parse_board, tra};
+use super::options::ReadOptions;
+use super::{Format, Source, csv, drn, mtx, parse_board, tra};
+use crate::Exact;
 use crate::board::Board;
-use crate::budget::Budget;
-use crate::chain::Setup;
+use crate::engine::Model;
 use crate::error::{Error, Result, quoted};
-use crate::{Exact, Model};
-
-/// How to read a model. Start from the default and change fields; one that does not apply to the
-/// file is an error.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReadOptions {
-    /// By default the extension names the format, and any other file is a board.
-    pub format: Option<Format>,
-    /// Values that replace a board's own.
-    pub settings: Vec<Setting>,
-    /// How to take a chain. Of this, a board takes only the start.
-    pub setup: Setup,
-    /// How a CSV file is laid out, for one that does not settle it.
-    pub layout: Option<Layout>,
-    /// A further column of a CSV edge list, to read as the reward of that name. Other formats give
-    /// all their rewards.
-    pub reward: Option<String>,
-    /// Limits on memory and time.
-    pub budget: Budget,
-}
 
 /// Reads a board or a chain from a file, or from standard input if `path` is `-`.
 ///
@@ -53,7 +33,7 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
     let format = options.format.or_else(|| Format::of(source.path()?)).unwrap_or(Format::Board);
     refuse_unused(format, options)?;
     let ReadOptions { setup, budget, .. } = options;
-    let draft = match format {
+    let triplets = match format {
         Format::Board => return read_board(source, options).map(Model::from),
         Format::Csv => csv::read(source, options)?,
         Format::Mtx => mtx::read(source, budget)?,
@@ -61,7 +41,7 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
         Format::Drn => drn::read(source, budget)?,
         Format::Dot => return Err(Error::unsupported("a .dot file is only written, not read")),
     };
-    draft.finish(setup).map(Model::from)
+    triplets.finish(setup).map(Model::from)
 }
 
 fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {

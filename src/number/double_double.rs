@@ -87,3 +87,8 @@ impl Div for DoubleDouble {
         Self::ordered_sum(estimate, remainder.high / other.high)
     }
 }
+
+/// 2^exponent, for an exponent in the range of normal doubles.
+pub(super) const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
+}

@@ -4,7 +4,7 @@ use dashu_float::FBig;
 use dashu_float::round::mode::HalfEven;
 use dashu_int::IBig;
 
-use super::scalar::power_of_two;
+use super::double_double::power_of_two;
 use super::{Exact, Precise, Rational, Real, Scalar};
 
 const BITS: usize = 192;

@@ -7,17 +7,20 @@ mod long;
 mod modular;
 mod quantity;
 mod scalar;
+mod slack;
 mod wide;
-mod wide_product;
+mod wide_scalar;
 
 pub(crate) use double_double::DoubleDouble;
 pub use exact::Exact;
-pub(crate) use exact::Rational;
 pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;
-pub(crate) use quantity::Slack;
 pub(crate) use scalar::{
     Dense, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
 };
+pub(crate) use slack::Slack;
 pub(crate) use wide::{Precise, Wide};
+
+/// A fraction of any size, in lowest terms.
+pub(crate) type Rational = dashu_ratio::RBig;

@@ -1,46 +1,13 @@
 //! An answer, with whatever is proven about it.
 
 use std::fmt;
-use std::ops::{Add, AddAssign};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::decimal::{Decimal, Rounding};
+use super::slack::Slack;
 use super::{Exact, Precise, Rational, Real, Scalar};
-
-/// A proven bound on `|ln(computed / true)|`. Bounds on successive steps add up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub(crate) struct Slack(pub f64);
-
-impl Slack {
-    pub const NONE: Self = Self(0.0);
-    /// Nothing is proven.
-    pub const UNKNOWN: Self = Self(f64::INFINITY);
-
-    /// The effect of `count` roundings. The margin covers `-ln(1 - u) > u`, and the rounding of
-    /// the sums of slacks themselves.
-    pub fn roundings<S: Scalar>(count: usize) -> Self {
-        Self(count as f64 * S::UNIT * 1.001)
-    }
-
-    pub fn is_proven(self) -> bool {
-        self.0.is_finite()
-    }
-}
-
-impl Add for Slack {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self(self.0 + other.0)
-    }
-}
-
-impl AddAssign for Slack {
-    fn add_assign(&mut self, other: Self) {
-        self.0 += other.0;
-    }
-}
+use crate::error::Result;
 
 /// A computed number of any size, with proven bounds and an exact fraction where the method gives them.
 ///

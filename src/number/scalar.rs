@@ -2,6 +2,7 @@
 
 use nalgebra::{DMatrixView, DMatrixViewMut};
 
+use super::double_double::power_of_two;
 use super::{Exact, Precise, Rational};
 use crate::error::{Error, Result};
 use crate::simd::vectorized;
@@ -160,11 +161,6 @@ pub(crate) fn sum_pairwise<S: Scalar>(values: &[S]) -> S {
 /// The most roundings that one of `len` terms meets in [`sum_pairwise`].
 pub(crate) fn sum_depth(len: usize) -> usize {
     len.min(SUM_LANES) + len.div_ceil(SUM_LANES).next_power_of_two().ilog2() as usize
-}
-
-/// 2^exponent, for an exponent in the range of normal doubles.
-pub(super) const fn power_of_two(exponent: i32) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 impl Scalar for f64 {

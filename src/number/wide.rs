@@ -6,8 +6,8 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 use dashu_base::{BitTest, Sign, UnsignedAbs};
 use dashu_int::IBig;
 
-use super::scalar::power_of_two;
-use super::{Dense, DoubleDouble, Exact, Rational, Real, Scalar};
+use super::double_double::power_of_two;
+use super::{DoubleDouble, Rational};
 
 /// The exponent counts steps of this many bits, so most sums need no alignment.
 const STEP_BITS: i32 = 256;
@@ -37,7 +37,7 @@ pub(crate) trait Mantissa:
 }
 
 impl Mantissa for f64 {
-    const UNIT: f64 = <f64 as Scalar>::UNIT;
+    const UNIT: f64 = f64::EPSILON / 2.0;
     const NANOSECONDS: f64 = 1.5;
 
     #[inline(always)]
@@ -114,6 +114,27 @@ impl<M: Mantissa> Wide<M> {
     #[inline(always)]
     pub fn from_f64(value: f64) -> Self {
         Self::new(M::narrow(value.widen()), 0)
+    }
+
+    #[inline(always)]
+    pub fn zero() -> Self {
+        Self::from_f64(0.0)
+    }
+
+    #[inline(always)]
+    pub fn one() -> Self {
+        Self::from_f64(1.0)
+    }
+
+    #[inline(always)]
+    pub fn is_zero(&self) -> bool {
+        self.leading() == 0.0
+    }
+
+    /// Whether a product with another such number leaves the exponent in range.
+    #[inline(always)]
+    pub(super) fn is_moderate(&self) -> bool {
+        self.steps.unsigned_abs() < 1 << 61
     }
 
     pub fn from_count(count: u64) -> Self {
@@ -288,72 +309,6 @@ impl<M: Mantissa> PartialOrd for Wide<M> {
         } else {
             self.leading().partial_cmp(&other.leading())
         }
-    }
-}
-
-impl<M: Mantissa> Scalar for Wide<M> {
-    const UNIT: f64 = M::UNIT;
-    const NANOSECONDS: f64 = M::NANOSECONDS;
-
-    #[inline(always)]
-    fn zero() -> Self {
-        Self::from_f64(0.0)
-    }
-
-    #[inline(always)]
-    fn one() -> Self {
-        Self::from_f64(1.0)
-    }
-
-    fn from_exact(value: &Exact) -> Self {
-        let nearest = value.to_f64();
-        let double_suffices = M::UNIT >= <f64 as Scalar>::UNIT && nearest.abs().in_range();
-        if value.is_double() || double_suffices {
-            Self::from_f64(nearest)
-        } else {
-            value.to_precise().convert()
-        }
-    }
-
-    #[inline(always)]
-    fn is_zero(&self) -> bool {
-        self.leading() == 0.0
-    }
-
-    #[inline(always)]
-    fn plus(&self, other: &Self) -> Self {
-        *self + *other
-    }
-
-    #[inline(always)]
-    fn times(&self, other: &Self) -> Self {
-        *self * *other
-    }
-
-    #[inline(always)]
-    fn over(&self, other: &Self) -> Self {
-        *self / *other
-    }
-
-    #[inline(always)]
-    fn in_range(&self) -> bool {
-        self.steps.unsigned_abs() < 1 << 61
-    }
-
-    fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
-        super::wide_product::add_product(c, stride, &a, &b);
-    }
-}
-
-impl<M: Mantissa> Real for Wide<M> {
-    #[inline(always)]
-    fn minus(&self, other: &Self) -> Self {
-        *self - *other
-    }
-
-    #[inline(always)]
-    fn to_precise(&self) -> Precise {
-        self.convert()
     }
 }
 

@@ -9,6 +9,7 @@ mod propagation;
 mod recurrence;
 mod rules;
 mod simulation;
+mod tally;
 
 pub(crate) use game::{ChainGame, Game};
 pub(crate) use propagation::first_turns;
@@ -17,21 +18,8 @@ pub(crate) use simulation::{Play, Sample, simulate};
 
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::Wide;
 
-/// What the direct DP finds.
-pub(crate) struct Tally {
-    /// The chance of each ending.
-    pub endings: Vec<Wide>,
-    /// The chance of never reaching one. It is zero only if that cannot happen.
-    pub never: Wide,
-    /// `E[T]` over the games that finish, counting the others as zero.
-    pub finished_turns: Wide,
-    /// The variance of `T`, if finishing is certain.
-    pub variance: Option<Wide>,
-    /// The moves followed, which bounds the roundings along any path.
-    pub work: u64,
-}
+pub(crate) use tally::Tally;
 
 /// The direct DP: the backward recurrence if the game only moves forward, else turn-by-turn
 /// propagation. `None` if that does not converge within `most_work` moves.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Tally;
 use super::atlas::Atlas;
 use super::game::{Game, Target};
+use super::tally::Tally;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Wide};

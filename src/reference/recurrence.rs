@@ -1,7 +1,7 @@
 //! The DP for games in which no move leads to an earlier node.
 
-use super::Tally;
 use super::game::{Game, Move, Target};
+use super::tally::Tally;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Wide};

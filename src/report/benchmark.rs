@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use super::plot::{Axis, Chart, Series, svg};
 use super::table::aligned;
-use crate::analysis::{BenchmarkRow, Status};
+use crate::bench::BenchmarkRow;
 use crate::budget::size;
+use crate::study::Status;
 
 /// An aligned table. An error that the reference is too coarse to show is written as `<1e-15`.
 pub fn benchmark_text(rows: &[BenchmarkRow]) -> String {

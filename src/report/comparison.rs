@@ -2,8 +2,9 @@
 
 use super::solution::counted;
 use super::table::{aligned, printable};
-use crate::analysis::{Comparison, Method, Model, Trial};
+use crate::engine::{Method, Model};
 use crate::number::Quantity;
+use crate::study::{Comparison, Trial};
 
 /// A table with a row for each method, and below it the reason for each that is not right.
 pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::solution::counted;
 use super::table::{aligned, printable};
-use crate::analysis::{Distribution, Model, Quantiles, Race};
+use crate::engine::Model;
+use crate::question::{Distribution, Quantiles, Race};
 
 const HISTOGRAM_ROWS: usize = 24;
 const LONGEST_BAR: f64 = 40.0;

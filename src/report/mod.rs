@@ -15,8 +15,10 @@ mod table;
 pub use benchmark::{benchmark_svg, benchmark_text, write_benchmark_csv};
 pub use comparison::comparison_text;
 pub use distribution::{distribution_text, write_distribution_csv};
-pub use page::Report;
+
 pub use solution::{check_text, solution_text};
 pub use states::write_states_csv;
 pub use steady::steady_text;
 pub use sweep::{write_effects_csv, write_sweep_csv};
+
+pub use crate::study::Report;

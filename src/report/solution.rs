@@ -1,9 +1,10 @@
 //! The text of `solve`.
 
 use super::table::{aligned, printable};
-use crate::analysis::{Check, Method, Model, Solution};
+use crate::engine::{Method, Model};
 use crate::number::Quantity;
 use crate::solver::Effort;
+use crate::study::{Check, Solution};
 
 /// Text lists at most this many endings; JSON has them all.
 const MOST_ENDINGS: usize = 20;

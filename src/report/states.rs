@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use super::table::printable;
-use crate::analysis::States;
 use crate::format::cells::{defused, io_error};
 use crate::number::Quantity;
+use crate::question::States;
 
 /// Writes `state,expected_turns,turns_spent` and `p_NAME` for each ending, then a row for each state.
 ///

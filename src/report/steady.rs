@@ -2,7 +2,8 @@
 
 use super::solution::counted;
 use super::table::{aligned, printable};
-use crate::analysis::{Model, Steady};
+use crate::engine::Model;
+use crate::question::Steady;
 
 /// A line for each cell or state whose long-run share is not zero.
 pub fn steady_text(model: &Model, steady: &Steady) -> String {

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{Change, Effects, Method, Solution, Sweep};
+use crate::engine::Method;
 use crate::error::Result;
 use crate::format::cells::{defused, io_error};
 use crate::number::Quantity;
+use crate::study::{Change, Effects, Solution, Sweep};
 
 /// What tells a variant from the others, and its answers.
 struct Row<'a> {

@@ -1,11 +1,13 @@
 //! Method `auto`: elimination for each cyclic component, unless its fill would cost too much.
 
-use super::direct::{self, Plan};
+use super::direct::Analysis;
 use super::iterative::{Goal, Iteration};
-use super::{BlockSolver, Kernel, System};
+use super::system::System;
+use super::{BlockSolver, Kernel, direct};
 use crate::budget::Budget;
-use crate::chain::{Components, Weighted};
+use crate::chain::Weighted;
 use crate::error::{ErrorKind, Result};
+use crate::graph::Components;
 use crate::number::{Real, Scalar};
 
 /// Elimination is far more accurate, so it is always taken if it is this quick.
@@ -41,7 +43,7 @@ fn eliminate_if_cheap<S: Scalar>(
     system: &System<S>,
     budget: &Budget,
 ) -> Result<Option<Box<dyn Kernel<S>>>> {
-    let plan = Plan::new(system, budget)?;
+    let analysis = Analysis::new(system, budget)?;
     let affordable = QUICK_NANOSECONDS.max(ITERATION_NANOSECONDS * system.entries() as f64);
-    (plan.nanoseconds() <= affordable).then(|| plan.factor(budget)).transpose()
+    (analysis.nanoseconds() <= affordable).then(|| analysis.factor(budget)).transpose()
 }

@@ -10,31 +10,24 @@
 //! The left side is a sum of weights and never `1 - p`, so nothing here needs to subtract.
 
 pub(crate) mod auto;
-mod blocks;
+mod baseline;
 pub(crate) mod direct;
 mod exact;
-mod forward;
 pub(crate) mod iterative;
-mod path;
-mod refined;
-pub(crate) mod squaring;
-mod substitution;
-pub(crate) mod survival;
 mod system;
-mod tearing;
-mod textbook;
-mod turns;
-
-pub(crate) use blocks::BlockSolver;
-pub(crate) use exact::Lifting;
-pub(crate) use forward::Moments;
-pub(crate) use refined::Refined;
-use system::System;
-pub(crate) use textbook::{Textbook, TextbookSolver};
-pub(crate) use turns::TurnWalk;
+mod transient;
 
 use crate::error::Result;
 use crate::number::{Real, Slack};
+pub(crate) use baseline::Baseline;
+pub(crate) use baseline::BaselineSolver;
+pub(crate) use direct::BlockSolver;
+pub(crate) use direct::Moments;
+pub(crate) use direct::Refined;
+pub(crate) use exact::Lifting;
+pub(crate) use iterative::Goal;
+pub(crate) use transient::Squaring;
+pub(crate) use transient::TurnWalk;
 
 /// A method, prepared for one set of live states. Vectors have an entry for every state of the
 /// chain, and none is negative. The slack that is returned holds for every entry.

@@ -1,7 +1,7 @@
 //! The equations of one cyclic component, in its own numbering.
 
-use crate::chain::Graph;
 use crate::error::Result;
+use crate::graph::Graph;
 use crate::number::{Scalar, Slack};
 
 /// The matrix `A = D - W`, kept as the off-diagonal weights `W` and each row's weight of leaving

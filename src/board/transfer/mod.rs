@@ -14,19 +14,17 @@ use rayon::prelude::*;
 
 pub(crate) use leaps::Leaps;
 use passage::Passage;
-pub(crate) use plan::Plan;
-use plan::Region;
+pub(crate) use plan::ContractionPlan;
+use plan::{Region, TOO_LARGE};
 use powers::Powers;
 use segment::Segment;
 
 use super::Board;
 use super::moves::{Node, Phase};
 use crate::budget::Budget;
-use crate::chain::{Chain, Explorer, Names, NumberId, Palette};
+use crate::chain::{Chain, Explorer, Names, ValueId, ValueTable};
 use crate::error::Result;
-use crate::number::{Exact, Precise, Scalar, Slack, Wide};
-
-const TOO_LARGE: &str = "too little of the board is in long stretches of like cells to contract; try a smaller board, or raise --max-memory";
+use crate::number::{Exact, Precise, Slack, Wide};
 
 /// A board with its stretches contracted.
 pub(crate) struct Contracted {
@@ -72,7 +70,7 @@ struct Contraction<'a> {
     slack: Slack,
 }
 
-impl Plan<'_> {
+impl ContractionPlan<'_> {
     /// The contracted chain. A `tolerance` beyond doubles gets more digits in the matrix powers.
     pub fn contract(&self, tolerance: f64, budget: &Budget) -> Result<Contracted> {
         let board = self.board;
@@ -95,7 +93,7 @@ impl Plan<'_> {
             regions: &self.regions,
             powers,
             wholes,
-            explorer: Explorer::new(Node::rest(board.start).into(), Palette::default()),
+            explorer: Explorer::new(Node::rest(board.start).into(), ValueTable::default()),
             delays: Vec::new(),
         };
         let (mut entries, mut left) = (Vec::new(), *budget);
@@ -113,9 +111,9 @@ impl Plan<'_> {
 }
 
 impl Contraction<'_> {
-    fn add_row(&mut self, key: Key, entries: &mut Vec<(u32, NumberId)>) {
+    fn add_row(&mut self, key: Key, entries: &mut Vec<(u32, ValueId)>) {
         let mut lead = |explorer: &mut Explorer<Key>, target: Key, weight: &Exact| {
-            entries.push((explorer.state(target), explorer.builder.palette.add(weight)))
+            entries.push((explorer.state(target), explorer.builder.values.add(weight)))
         };
         let duration = match key.kind {
             Kind::Delay(index) => {
@@ -148,7 +146,7 @@ impl Contraction<'_> {
                 node.duration().into()
             }
         };
-        let duration = self.explorer.builder.palette.add(&duration);
+        let duration = self.explorer.builder.values.add(&duration);
         self.explorer.builder.push_row(entries, duration);
     }
 

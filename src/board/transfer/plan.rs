@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::TOO_LARGE;
-use super::powers::{Powers, Step};
+use super::powers::{Powers, Roll};
 use crate::board::moves::{Node, Phase};
 use crate::board::stretch::Stretch;
 use crate::board::{Board, Draw};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Rational};
+
+pub(super) const TOO_LARGE: &str = "too little of the board is in long stretches of like cells to contract; try a smaller board, or raise --max-memory";
 
 /// The widest reach, both ways together, whose matrices are small enough to square.
 const WIDEST: u64 = 128;
@@ -29,19 +30,19 @@ pub(super) struct Region {
 /// Cells that share a die and an effect, and so a table of powers.
 pub(super) struct CellKind<'a> {
     rules: (&'a Draw, Option<&'a Draw>),
-    pub steps: Vec<Step>,
+    pub steps: Vec<Roll>,
     pub longest: u64,
     regions: usize,
 }
 
-pub(crate) struct Plan<'a> {
+pub(crate) struct ContractionPlan<'a> {
     pub(super) board: &'a Board,
     /// In increasing order.
     pub(super) regions: Vec<Region>,
     pub(super) kinds: Vec<CellKind<'a>>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> ContractionPlan<'a> {
     pub fn new(board: &'a Board) -> Self {
         let mut plan = Self { board, regions: Vec::new(), kinds: Vec::new() };
         for stretch in board.stretches() {
@@ -141,7 +142,7 @@ impl<'a> Plan<'a> {
 
 impl Board {
     /// What a roll does on any cell of `stretch`, up to the next roll.
-    fn steps(&self, stretch: &Stretch<'_>) -> Vec<Step> {
+    fn steps(&self, stretch: &Stretch<'_>) -> Vec<Roll> {
         let origin = stretch.cells.start;
         let (mut steps, mut pending) = (Vec::new(), vec![(Node::rest(origin), Rational::ONE)]);
         while let Some((node, chance)) = pending.pop() {

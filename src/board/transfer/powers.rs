@@ -12,7 +12,7 @@ use crate::number::{Exact, Long, Precise, Scalar, Slack};
 const DIGIT_BITS: u32 = 6;
 
 /// What one roll from a cell can do: a move, the turns until the next roll, and the chance.
-pub(super) type Step = (i64, u64, Exact);
+pub(super) type Roll = (i64, u64, Exact);
 
 pub(super) struct Powers {
     pub back: usize,
@@ -23,7 +23,7 @@ pub(super) struct Powers {
 
 impl Powers {
     /// How far `steps` move back and forward.
-    pub fn reach(steps: &[Step]) -> (usize, usize) {
+    pub fn reach(steps: &[Roll]) -> (usize, usize) {
         steps.iter().fold((0, 0), |(back, forward), step| {
             (back.max((-step.0).max(0) as usize), forward.max(step.0.max(0) as usize))
         })
@@ -39,13 +39,13 @@ impl Powers {
     /// The powers of two up to `longest`. A rounding in one counts once for each of its uses, so
     /// those up to `longest_in_long` are squared with more digits.
     pub fn new(
-        steps: &[Step],
+        steps: &[Roll],
         longest: u64,
         longest_in_long: u64,
         budget: &Budget,
     ) -> Result<Self> {
         let (back, forward) = Self::reach(steps);
-        let passage = |(offset, turns, chance): &Step| {
+        let passage = |(offset, turns, chance): &Roll| {
             (*offset, Passage::fixed(Long::from_exact(chance), Long::from_exact(&(*turns).into())))
         };
         let mut long = Segment::cell(&steps.iter().map(passage).collect::<Vec<_>>(), back, forward);

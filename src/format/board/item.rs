@@ -6,12 +6,26 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Setting;
-use super::keys::KEYS;
 use crate::board::{Action, Draw, Rule, Track};
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result, quoted};
-use crate::format::action::{self, Context};
+use crate::format::action;
+use crate::format::action::Context;
 use crate::number::Exact;
+
+pub(super) const KEYS: [&str; 11] = [
+    "name",
+    "goal",
+    "ring",
+    "start",
+    "die",
+    "overshoot",
+    "chain",
+    "jumps",
+    "cells",
+    "dice",
+    "endings",
+];
 
 /// The text that a value was read from.
 pub(super) enum Origin<'a> {

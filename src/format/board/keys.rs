@@ -2,25 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::item::Item;
+use super::item::{Item, KEYS};
 use crate::board::{Board, CellMap, Draw, Overshoot, Rule, Track};
 use crate::budget::Budget;
 use crate::error::{Error, Result, quoted};
-use crate::format::action::{self, Context};
+use crate::format::action;
+use crate::format::action::Context;
 
-pub(super) const KEYS: [&str; 11] = [
-    "name",
-    "goal",
-    "ring",
-    "start",
-    "die",
-    "overshoot",
-    "chain",
-    "jumps",
-    "cells",
-    "dice",
-    "endings",
-];
 const OVERSHOOTS: [(&str, Overshoot); 4] = [
     ("finish", Overshoot::Finish),
     ("stay", Overshoot::Stay),

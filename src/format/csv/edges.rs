@@ -5,7 +5,7 @@ use super::row::Row;
 use super::states::{States, misspelling};
 use super::table::Table;
 use super::values::Numbers;
-use crate::chain::{Draft, Names, NumberId};
+use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::identity;
 use crate::number::{Exact, Rational};
@@ -15,11 +15,11 @@ pub(super) fn read(
     columns: &Columns,
     reward: Option<&str>,
     numbers: &mut Numbers,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
 ) -> Result<()> {
     let header = if columns.has_header { table.next()?.cloned() } else { None };
     if header.as_ref().is_some_and(|header| find(header, &["action"]).is_some()) {
-        draft.other_cause =
+        triplets.other_cause =
             "; if a state has several actions, the model is an MDP, which is not supported";
     }
     let reward = reward.zip(header.as_ref());
@@ -36,9 +36,9 @@ pub(super) fn read(
         last_from: 0,
     };
     while let Some(row) = table.next()? {
-        list.read(row, draft).map_err(|error| error.at_line(row.line))?;
+        list.read(row, triplets).map_err(|error| error.at_line(row.line))?;
     }
-    list.finish(draft)
+    list.finish(triplets)
 }
 
 struct List<'a> {
@@ -53,7 +53,7 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn read(&mut self, row: &Row, draft: &mut Draft) -> Result<()> {
+    fn read(&mut self, row: &Row, triplets: &mut Triplets) -> Result<()> {
         if row.len() > self.width && row.width() > self.width {
             return Err(Error::input(format!(
                 "this row has {} cells, and the first has {}; put quotes around a name or a number with a comma",
@@ -64,24 +64,24 @@ impl List<'_> {
         let from =
             match (row.cell(self.columns.from), self.states.names.get(self.last_from as usize)) {
                 (name, Some(last)) if name == last && !name.starts_with('\'') => self.last_from,
-                (name, _) => self.states.state(name, draft)?,
+                (name, _) => self.states.state(name, triplets)?,
             };
-        let to = self.states.state(row.cell(self.columns.to), draft)?;
+        let to = self.states.state(row.cell(self.columns.to), triplets)?;
         let weight = match self.columns.weight.map(|column| row.cell(column)) {
-            None => NumberId::ONE,
+            None => ValueId::ONE,
             Some("") => return Err(Error::input("the probability is missing")),
-            Some(cell) => self.numbers.weight(cell, row.line, draft)?,
+            Some(cell) => self.numbers.weight(cell, row.line, triplets)?,
         };
         self.has_row.resize(self.states.names.len(), false);
         (self.last_from, self.has_row[from as usize]) = (from, true);
-        if let Some(reward) = self.reward.as_mut().filter(|_| weight != NumberId::ZERO) {
-            reward.read(row, (from, to), weight, draft)?;
+        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
+            reward.read(row, (from, to), weight, triplets)?;
         }
-        draft.push(from, to, weight, row.line)
+        triplets.push(from, to, weight, row.line)
     }
 
     /// States that are all whole numbers go in the order of those, and others as they came.
-    fn finish(mut self, draft: &mut Draft) -> Result<()> {
+    fn finish(mut self, triplets: &mut Triplets) -> Result<()> {
         let mut names = std::mem::take(&mut self.states).names;
         if names.is_empty() {
             return Err(Error::input("the file has a header and no rows"));
@@ -96,12 +96,12 @@ impl List<'_> {
             order.sort_by_key(|&state| values[state as usize]);
             (0..).zip(&order).for_each(|(number, &state)| numbers[state as usize] = number);
             names = order.iter().map(|&state| values[state as usize].to_string()).collect();
-            draft.renumber(&numbers);
+            triplets.renumber(&numbers);
         } else {
-            draft.warnings.extend(misspelling(&names, &self.has_row));
+            triplets.warnings.extend(misspelling(&names, &self.has_row));
         }
-        draft.names = Names::Listed(names);
-        self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, draft))
+        triplets.names = Names::Listed(names);
+        self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, triplets))
     }
 }
 
@@ -111,7 +111,7 @@ struct RewardColumn<'a> {
     column: usize,
     numbers: Numbers,
     /// An edge, its weight and its amount.
-    entries: Vec<((u32, u32), NumberId, Exact)>,
+    entries: Vec<((u32, u32), ValueId, Exact)>,
 }
 
 impl<'a> RewardColumn<'a> {
@@ -130,21 +130,21 @@ impl<'a> RewardColumn<'a> {
         &mut self,
         row: &Row,
         edge: (u32, u32),
-        weight: NumberId,
-        draft: &mut Draft,
+        weight: ValueId,
+        triplets: &mut Triplets,
     ) -> Result<()> {
         let amount = match row.cell(self.column) {
             "" => return Err(Error::input(format!("the reward {} is missing", quoted(self.name)))),
             cell => self.numbers.amount(cell, row.line)?,
         };
         self.entries.push((edge, weight, amount));
-        draft.charge(size_of_val(&self.entries[0]))
+        triplets.charge(size_of_val(&self.entries[0]))
     }
 
     /// Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
-    fn finish(mut self, numbers: &[u32], draft: &mut Draft) -> Result<()> {
+    fn finish(mut self, numbers: &[u32], triplets: &mut Triplets) -> Result<()> {
         self.numbers.require_clear()?;
-        let reward = draft.declare_reward(self.name, false);
+        let reward = triplets.declare_reward(self.name, false);
         self.entries.sort_by_key(|entry| entry.0);
         for outcomes in self.entries.chunk_by(|a, b| a.0 == b.0) {
             let ((from, to), _, first) = &outcomes[0];
@@ -153,13 +153,13 @@ impl<'a> RewardColumn<'a> {
             } else {
                 let (mut earned, mut total) = (Rational::ZERO, Rational::ZERO);
                 for (_, weight, amount) in outcomes {
-                    let weight = draft.palette.get(*weight).to_rational();
+                    let weight = triplets.values.get(*weight).to_rational();
                     earned += &weight * amount.to_rational();
                     total += weight;
                 }
                 Exact::from_rational(earned / total)
             };
-            draft.earn(reward, numbers[*from as usize], Some(numbers[*to as usize]), amount)?;
+            triplets.earn(reward, numbers[*from as usize], Some(numbers[*to as usize]), amount)?;
         }
         Ok(())
     }

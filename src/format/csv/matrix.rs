@@ -8,7 +8,7 @@ use super::row::Row;
 use super::states::{States, loose, misspelling};
 use super::table::Table;
 use super::values::{Numbers, rough};
-use crate::chain::{Draft, Names};
+use crate::chain::{Names, Triplets};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::restored;
 
@@ -16,18 +16,18 @@ pub(super) fn read(
     table: &mut Table,
     layout: Layout,
     numbers: &mut Numbers,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
 ) -> Result<()> {
     let mut line = table.head()[0].line;
-    let mut matrix = Matrix::new(table, layout, draft).map_err(|error| error.at_line(line))?;
+    let mut matrix = Matrix::new(table, layout, triplets).map_err(|error| error.at_line(line))?;
     if layout.names_columns() {
         table.next()?;
     }
     while let Some(row) = table.next()? {
         line = row.line;
-        matrix.read(row, numbers, draft).map_err(|error| error.at_line(line))?;
+        matrix.read(row, numbers, triplets).map_err(|error| error.at_line(line))?;
     }
-    matrix.finish(draft).map_err(|error| error.at_line(line))
+    matrix.finish(triplets).map_err(|error| error.at_line(line))
 }
 
 fn is_total(name: &str) -> bool {
@@ -54,7 +54,7 @@ struct Matrix {
 }
 
 impl Matrix {
-    fn new(table: &Table, layout: Layout, draft: &mut Draft) -> Result<Self> {
+    fn new(table: &Table, layout: Layout, triplets: &mut Triplets) -> Result<Self> {
         let (head, (header, body)) = (Head::of(table), (&table.head()[0], &table.head()[1..]));
         let first = usize::from(layout.names_rows());
         let (mut states, mut width) = (States::default(), head.width);
@@ -68,13 +68,13 @@ impl Matrix {
                 (sum - rough(row.cell(width - 1))).abs() <= 0.02 * sum
             };
             if let Some(total) = names.pop_if(|last| is_total(last) && body.iter().all(is_sum)) {
-                draft
+                triplets
                     .warnings
                     .push(format!("the column {} holds totals, and is left out", quoted(total)));
             }
             columns = names.len();
             for (column, name) in (0..).zip(names) {
-                if states.state(name, draft)? != column {
+                if states.state(name, triplets)? != column {
                     return Err(Error::input(format!("two columns are named {}", quoted(name))));
                 }
             }
@@ -84,7 +84,7 @@ impl Matrix {
             && !head.rows_repeat_header()
             && head.counts_rows();
         if is_numbered {
-            draft.warnings.push(
+            triplets.warnings.push(
                 "the rows are numbered and the columns named; they are taken in the same order"
                     .to_owned(),
             );
@@ -113,10 +113,10 @@ impl Matrix {
         })
     }
 
-    fn read(&mut self, row: &Row, numbers: &mut Numbers, draft: &mut Draft) -> Result<()> {
+    fn read(&mut self, row: &Row, numbers: &mut Numbers, triplets: &mut Triplets) -> Result<()> {
         let (name, first) = (row.cell(0), usize::from(self.layout.names_rows()));
         if self.by_name && self.rows > 0 && is_total(name) && self.states.find(name).is_none() {
-            draft
+            triplets
                 .warnings
                 .push(format!("the row {} is taken for totals, and left out", quoted(name)));
             return Ok(());
@@ -128,29 +128,29 @@ impl Matrix {
                 self.width
             )));
         }
-        let from = self.state_of_row(name, draft)?;
+        let from = self.state_of_row(name, triplets)?;
         self.has_row.resize(self.has_row.len().max(from as usize + 1), false);
         if std::mem::replace(&mut self.has_row[from as usize], true) {
             return Err(Error::input(format!("two rows are named {}", quoted(name))));
         }
         if self.rows == 0 {
-            draft.first = from as usize;
+            triplets.first = from as usize;
         }
         self.rows += 1;
-        draft.mention(from);
+        triplets.mention(from);
         for column in 0..self.columns {
             let cell = row.cell(first + column);
             if !matches!(cell, "" | "0") {
-                let weight = numbers.weight(cell, row.line, draft);
+                let weight = numbers.weight(cell, row.line, triplets);
                 let place =
                     |error: Error| error.while_in(format_args!("column {}", first + column + 1));
-                draft.push(from, column as u32, weight.map_err(place)?, row.line)?;
+                triplets.push(from, column as u32, weight.map_err(place)?, row.line)?;
             }
         }
         Ok(())
     }
 
-    fn state_of_row(&mut self, name: &str, draft: &mut Draft) -> Result<u32> {
+    fn state_of_row(&mut self, name: &str, triplets: &mut Triplets) -> Result<u32> {
         if !self.by_name && self.rows == self.columns {
             return Err(self.not_square("more rows"));
         }
@@ -159,12 +159,12 @@ impl Matrix {
         }
         let near = || self.unclaimed.get(&loose(name)).copied().flatten();
         let Some(column) = self.states.find(name).is_none().then(near).flatten() else {
-            return self.states.state(name, draft);
+            return self.states.state(name, triplets);
         };
         let heading =
             std::mem::replace(&mut self.states.names[column as usize], restored(name).to_owned());
         if self.has_exact_names {
-            draft.warnings.push(format!(
+            triplets.warnings.push(format!(
                 "the row {} is taken for the state of the column {}",
                 quoted(name),
                 quoted(&heading)
@@ -180,7 +180,7 @@ impl Matrix {
         ))
     }
 
-    fn finish(self, draft: &mut Draft) -> Result<()> {
+    fn finish(self, triplets: &mut Triplets) -> Result<()> {
         if self.rows == 0 {
             return Err(Error::input("the file has a header and no rows"));
         }
@@ -193,13 +193,13 @@ impl Matrix {
             if self.rows == self.columns {
                 return Err(Error::input(format!("{cause}; name the rows and the columns alike")));
             }
-            draft.warnings.push(cause.to_owned());
+            triplets.warnings.push(cause.to_owned());
         }
         if self.by_name {
-            draft.warnings.extend(misspelling(&self.states.names, &self.has_row));
+            triplets.warnings.extend(misspelling(&self.states.names, &self.has_row));
         }
         if self.layout != Layout::Bare {
-            draft.names = Names::Listed(self.states.names);
+            triplets.names = Names::Listed(self.states.names);
         }
         Ok(())
     }

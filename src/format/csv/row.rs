@@ -2,7 +2,6 @@
 
 use csv::StringRecord;
 
-use super::columns::Columns;
 use super::values::Kind;
 
 /// A last row that is added to the input. A quote that is never closed swallows it, and so shows.
@@ -65,13 +64,13 @@ impl Row {
     }
 
     /// Whether this is a line of text above the table, given the rows `below` it.
-    pub fn is_title(&self, below: &[Self]) -> bool {
+    pub fn is_title(&self, below: &[Self], is_header: impl Fn(&Self) -> bool) -> bool {
         let is_text = |cell| Kind::of(cell) == Kind::Text;
         let Some(next) = below.iter().find(|row| row.filled().nth(1).is_some()) else {
             return false;
         };
         let (own, next_filled) = (self.filled().count(), next.filled().count());
-        let is_header = |row: &Self| Columns::named(row).is_some();
+
         if !self.filled().next().is_some_and(is_text) || is_header(self) {
             return false;
         }

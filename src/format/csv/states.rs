@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
-use crate::chain::Draft;
+use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity, restored};
 
@@ -24,7 +24,7 @@ impl States {
 
     /// The state that `cell` names, which is added if it is new.
     #[inline]
-    pub fn state(&mut self, cell: &str, draft: &mut Draft) -> Result<u32> {
+    pub fn state(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
         if let Some(state) = self.find(cell) {
             return Ok(state);
         }
@@ -36,9 +36,9 @@ impl States {
                 "the name of a state is missing: the cell says {cell}"
             )));
         }
-        draft.charge(NAME_BYTES + 2 * cell.len())?;
-        let state = Draft::check_count(self.names.len() as u64 + 1)? as u32 - 1;
-        draft.mention(state);
+        triplets.charge(NAME_BYTES + 2 * cell.len())?;
+        let state = Triplets::check_count(self.names.len() as u64 + 1)? as u32 - 1;
+        triplets.mention(state);
         self.numbers.insert(key(cell).into(), state);
         self.names.push(restored(cell).to_owned());
         Ok(state)

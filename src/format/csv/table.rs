@@ -143,7 +143,11 @@ impl Table {
 
         let mut head = records.head(HEAD_ROWS)?;
         let is_all_in_head = head.len() < HEAD_ROWS;
-        let titles = (0..head.len()).take_while(|&at| head[at].is_title(&head[at + 1..])).count();
+        let titles = (0..head.len())
+            .take_while(|&at| {
+                head[at].is_title(&head[at + 1..], |row| Columns::named(row).is_some())
+            })
+            .count();
         head.drain(..titles);
         let indent = |row: &Row| row.cells().take_while(|cell| cell.is_empty()).count();
         let margin =

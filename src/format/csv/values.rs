@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::chain::{Draft, NumberId};
+use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::format::lines::Weights;
 use crate::number::Exact;
@@ -78,9 +78,9 @@ impl Numbers {
     }
 
     #[inline]
-    pub fn weight(&mut self, cell: &str, line: usize, draft: &mut Draft) -> Result<NumberId> {
+    pub fn weight(&mut self, cell: &str, line: usize, triplets: &mut Triplets) -> Result<ValueId> {
         let text = self.standard(cell, line)?;
-        self.weights.read(text.as_bytes(), draft)
+        self.weights.read(text.as_bytes(), triplets)
     }
 
     pub fn amount(&mut self, cell: &str, line: usize) -> Result<Exact> {

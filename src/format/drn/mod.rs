@@ -8,11 +8,11 @@ use super::lines::{
 };
 use super::{Source, UNNAMED_REWARD};
 use crate::budget::Budget;
-use crate::chain::{Draft, Names};
+use crate::chain::{Names, Triplets};
 use crate::error::{Error, Result};
 use crate::number::Exact;
 
-pub(super) fn read(source: &Source, budget: &Budget) -> Result<Draft> {
+pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
     let (mut header, mut body) = (Header::default(), None::<Body>);
     let last = each_line(source, budget, |line, number| match &mut body {
         Some(body) => body.read(line.trim_ascii(), number),
@@ -31,11 +31,11 @@ pub(super) fn read(source: &Source, budget: &Budget) -> Result<Draft> {
 /// The states after `@model`.
 struct Body {
     header: Header,
-    draft: Draft,
+    triplets: Triplets,
     numbering: Numbering,
     states: Tally,
     weights: Weights,
-    /// The index in the draft of each reward model.
+    /// The index in the triplets of each reward model.
     rewards: Vec<usize>,
     /// The state that is being read.
     state: Option<u32>,
@@ -45,17 +45,17 @@ struct Body {
 
 impl Body {
     fn new(header: Header, budget: &Budget) -> Result<Self> {
-        let states = Draft::check_count(header.states.unwrap_or(0))?;
-        let mut draft = Draft::new(Names::Numbered { first: 0 }, budget);
+        let states = Triplets::check_count(header.states.unwrap_or(0))?;
+        let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
         let rewards: Vec<_> =
-            header.rewards.iter().map(|name| draft.declare_reward(name, true)).collect();
+            header.rewards.iter().map(|name| triplets.declare_reward(name, true)).collect();
         if let Some(repeated) = (0..rewards.len()).find(|&index| rewards[index] != index) {
             let name = shown(header.rewards[repeated].as_bytes());
             return Err(Error::input(format!("@reward_models names {name} twice")));
         }
         Ok(Self {
             header,
-            draft,
+            triplets,
             numbering: Numbering { first: 0, states: Some(states) },
             states: Tally::new("states", states as u64),
             weights: Weights::default(),
@@ -87,11 +87,11 @@ impl Body {
             return Err(expected("TARGET : PROBABILITY", line));
         };
         let weight = match value.trim_ascii_start() {
-            name @ [b'$', ..] => self.draft.weight(&self.value(name)?)?,
-            value => self.weights.read(value, &mut self.draft)?,
+            name @ [b'$', ..] => self.triplets.weight(&self.value(name)?)?,
+            value => self.weights.read(value, &mut self.triplets)?,
         };
         self.has_transition = true;
-        self.draft.push(state, self.numbering.state(&line[..digits])?, weight, number)
+        self.triplets.push(state, self.numbering.state(&line[..digits])?, weight, number)
     }
 
     fn value(&self, word: &[u8]) -> Result<Exact> {
@@ -121,7 +121,7 @@ impl Body {
             let due = self.states.seen - 1;
             return Err(Error::input(format!("expected state {due}, found state {state}")));
         }
-        self.draft.mention(state);
+        self.triplets.mention(state);
         (self.state, self.has_action, self.has_transition) = (Some(state), false, false);
         loop {
             let label = match words.0.trim_ascii_start() {
@@ -138,8 +138,8 @@ impl Body {
                 }
                 _ => words.next().unwrap_or_default(),
             };
-            let label = self.draft.labels.declare(text(label)?);
-            self.draft.mark(label, state)?;
+            let label = self.triplets.labels.declare(text(label)?);
+            self.triplets.mark(label, state)?;
         }
     }
 
@@ -148,7 +148,7 @@ impl Body {
         let (amounts, rest) = until(b']', rest)?;
         // An editor may have trimmed the space that stands for a reward without a name.
         if self.rewards.is_empty() {
-            self.rewards.push(self.draft.declare_reward(UNNAMED_REWARD, true));
+            self.rewards.push(self.triplets.declare_reward(UNNAMED_REWARD, true));
         }
         let amounts = amounts.split(|&byte| byte == b',');
         let (given, due) = (amounts.clone().count(), self.rewards.len());
@@ -158,18 +158,23 @@ impl Body {
             )));
         }
         for (index, amount) in amounts.enumerate() {
-            self.draft.earn(self.rewards[index], state, None, self.value(amount.trim_ascii())?)?;
+            self.triplets.earn(
+                self.rewards[index],
+                state,
+                None,
+                self.value(amount.trim_ascii())?,
+            )?;
         }
         Ok(rest)
     }
 
-    fn finish(self) -> Result<Draft> {
+    fn finish(self) -> Result<Triplets> {
         self.states.finish()?;
         match self.state {
             Some(state) if !self.has_transition => {
                 Err(truncated(&format!("before the transitions of state {state}")))
             }
-            _ => Ok(self.draft),
+            _ => Ok(self.triplets),
         }
     }
 }

@@ -10,7 +10,7 @@ use dashu_base::{Abs, Gcd, UnsignedAbs};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
-use crate::chain::{Chain, NumberId};
+use crate::chain::{Chain, ValueId};
 use crate::number::{Exact, Rational};
 
 /// The significant digits of the rounded factor.
@@ -29,7 +29,7 @@ pub(super) enum Notation {
 pub(super) struct RowTexts<'a> {
     chain: &'a Chain,
     notation: Notation,
-    known: FxHashMap<&'a [NumberId], Vec<String>>,
+    known: FxHashMap<&'a [ValueId], Vec<String>>,
 }
 
 impl<'a> RowTexts<'a> {

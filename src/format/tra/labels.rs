@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::budget::Budget;
-use crate::chain::{Draft, Setup};
+use crate::chain::{Setup, Triplets};
 use crate::error::{Error, Result};
 use crate::format::Source;
 use crate::format::lines::{Numbering, Words, each_line, expected, shown, text, truncated};
@@ -22,7 +22,7 @@ enum Part {
 pub(super) fn read_lab(
     path: &Path,
     numbering: Numbering,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
     if !path.exists() {
@@ -38,14 +38,14 @@ pub(super) fn read_lab(
             (_, [] | [b'#', ..]) => {}
             (Part::Declaration, line) => {
                 for name in Words(line) {
-                    declared.insert(name.to_vec(), draft.labels.declare(text(name)?));
+                    declared.insert(name.to_vec(), triplets.labels.declare(text(name)?));
                 }
             }
             (Part::Start, line) => {
                 for (index, name) in
                     indexed_names(text(line)?).ok_or_else(|| expected("0=\"init\" 1=...", line))?
                 {
-                    declared.insert(index.into(), draft.labels.declare(name));
+                    declared.insert(index.into(), triplets.labels.declare(name));
                 }
                 part = Part::States;
             }
@@ -55,7 +55,7 @@ pub(super) fn read_lab(
                 for label in Words(labels) {
                     let unknown =
                         || Error::input(format!("the label {} is not declared", shown(label)));
-                    draft.mark(*declared.get(label).ok_or_else(unknown)?, state)?;
+                    triplets.mark(*declared.get(label).ok_or_else(unknown)?, state)?;
                 }
             }
         }
@@ -91,7 +91,7 @@ pub(super) fn read_sta(
     path: &Path,
     numbering: Numbering,
     setup: &Setup,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
     let names = setup.from.iter().chain(&setup.targets).filter(|name| name.starts_with('('));
@@ -102,16 +102,16 @@ pub(super) fn read_sta(
     each_line(&Source::new(path), budget, |line, _| {
         let (state, values) = split_state(line.trim_ascii());
         for (name, _) in wanted.iter().filter(|name| name.1.as_bytes() == values.trim_ascii()) {
-            draft.aliases.push(((*name).clone(), numbering.state(state)?));
+            triplets.aliases.push(((*name).clone(), numbering.state(state)?));
         }
         Ok(())
     })?;
-    draft
+    triplets
         .aliases
         .iter()
         .map(|alias| alias.1)
         .max()
         .into_iter()
-        .for_each(|state| draft.mention(state));
+        .for_each(|state| triplets.mention(state));
     Ok(())
 }

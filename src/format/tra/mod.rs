@@ -9,43 +9,44 @@ use super::lines::{
     truncated,
 };
 use crate::budget::Budget;
-use crate::chain::{Draft, Labels, Names, Setup};
+use crate::chain::{Labels, Names, Setup, Triplets};
 use crate::error::Result;
 
 const HEADER: &str = "\"dtmc\" or the sizes STATES TRANSITIONS";
 const ENTRY: &str = "FROM TO PROBABILITY";
 
-pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Draft> {
-    let mut draft = Draft::new(Names::Numbered { first: 0 }, budget);
-    draft.other_cause = "; if the numbers are rates, the model is a CTMC, which is not supported";
+pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
+    triplets.other_cause =
+        "; if the numbers are rates, the model is a CTMC, which is not supported";
     let mut transitions = None::<Transitions>;
     let last =
         each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {
             ([], _) => Ok(()),
             ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
-            (line, Some(transitions)) => transitions.read(line, number, &mut draft),
+            (line, Some(transitions)) => transitions.read(line, number, &mut triplets),
             (line, None) => Transitions::new(line).map(|header| transitions = Some(header)),
         })?;
     let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
     transitions.tally.map(Tally::finish).transpose().map_err(|error| error.at_line(last))?;
 
-    let states = transitions.numbering.states.unwrap_or(draft.mentioned());
-    draft.claimed = states;
+    let states = transitions.numbering.states.unwrap_or(triplets.mentioned());
+    triplets.claimed = states;
     if let Some(path) = source.path().filter(|path| path.is_file()) {
         let numbering = Numbering { first: 0, states: Some(states) };
-        labels::read_lab(&path.with_extension("lab"), numbering, &mut draft, budget)?;
-        labels::read_sta(&path.with_extension("sta"), numbering, setup, &mut draft, budget)?;
-        rewards::read_all(path, states, &mut draft, budget)?;
+        labels::read_lab(&path.with_extension("lab"), numbering, &mut triplets, budget)?;
+        labels::read_sta(&path.with_extension("sta"), numbering, setup, &mut triplets, budget)?;
+        rewards::read_all(path, states, &mut triplets, budget)?;
     }
     // Storm's format has no count of transitions, so a cut shows only as states without rows.
-    let deadlocks = draft.labels.states(Labels::DEADLOCK).unwrap_or_default();
+    let deadlocks = triplets.labels.states(Labels::DEADLOCK).unwrap_or_default();
     let rows = transitions.rows;
     if transitions.tally.is_none() && rows < states && !deadlocks.contains(&(rows as u32)) {
-        draft.warnings.push(format!(
+        triplets.warnings.push(format!(
             "the rows end at line {last}, before state {rows}; the later states are taken as absorbing, but the file may be truncated"
         ));
     }
-    Ok(draft)
+    Ok(triplets)
 }
 
 /// The type in a comment such as `Transitions (DTMC)`.
@@ -71,7 +72,7 @@ impl Transitions {
                 return Err(expected(HEADER, header));
             }
             [states, transitions] => (
-                Some(Draft::check_count(count(states)?)?),
+                Some(Triplets::check_count(count(states)?)?),
                 Some(Tally::new("transitions", count(transitions)?)),
             ),
             [_, _, _, ..] => {
@@ -88,24 +89,24 @@ impl Transitions {
     }
 
     #[inline(always)]
-    fn read(&mut self, line: &[u8], number: usize, draft: &mut Draft) -> Result<()> {
+    fn read(&mut self, line: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
         let mut words = Words(line);
         let (first, second) = (words.next().unwrap_or_default(), words.clone().next());
         if first == b"-" {
             let [_, state, b"-"] = Words(line).exactly("- STATE -")? else {
                 return Err(expected("- STATE -", line));
             };
-            let init = draft.labels.declare(Labels::INIT);
-            return draft.mark(init, self.numbering.state(state)?);
+            let init = triplets.labels.declare(Labels::INIT);
+            return triplets.mark(init, self.numbering.state(state)?);
         }
         let from = self.numbering.state(first)?;
         self.rows = self.rows.max(from as usize + 1);
         if self.tally.is_some() && second.is_none_or(|word| word.contains(&b':')) {
-            return words.try_for_each(|word| self.read_pair(from, word, number, draft));
+            return words.try_for_each(|word| self.read_pair(from, word, number, triplets));
         }
         match (words.next(), words.next(), words.next(), words.next()) {
             (Some(to), Some(value), action, None) if action.is_none_or(is_action) => {
-                self.push(from, to, value, number, draft)
+                self.push(from, to, value, number, triplets)
             }
             _ => Err(expected(ENTRY, line)),
         }
@@ -117,12 +118,12 @@ impl Transitions {
         from: u32,
         word: &[u8],
         number: usize,
-        draft: &mut Draft,
+        triplets: &mut Triplets,
     ) -> Result<()> {
         let mut parts = word.splitn(3, |&byte| byte == b':');
         match (parts.next(), parts.next(), parts.next()) {
             (Some(value), Some(to), action) if action.is_none_or(is_action) => {
-                self.push(from, to, value, number, draft)
+                self.push(from, to, value, number, triplets)
             }
             _ if is_action(word) => Ok(()),
             _ => Err(expected("PROBABILITY:TO", word)),
@@ -136,11 +137,11 @@ impl Transitions {
         to: &[u8],
         value: &[u8],
         number: usize,
-        draft: &mut Draft,
+        triplets: &mut Triplets,
     ) -> Result<()> {
         self.tally.as_mut().map(Tally::add).transpose()?;
-        let weight = self.weights.read(value, draft)?;
-        draft.push(from, self.numbering.state(to)?, weight, number)
+        let weight = self.weights.read(value, triplets)?;
+        triplets.push(from, self.numbering.state(to)?, weight, number)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use crate::budget::Budget;
-use crate::chain::Draft;
+use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::lines::{Numbering, Tally, Words, count, each_line, truncated};
 use crate::format::siblings::{RewardFile, reward_files};
@@ -15,7 +15,7 @@ use crate::number::Exact;
 pub(super) fn read_all(
     tra: &Path,
     states: usize,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
     let mut files = reward_files(tra)?;
@@ -41,8 +41,8 @@ pub(super) fn read_all(
             let cause = format!("the reward {name} is also in {other}; move one of the files away");
             return Err(Error::input(cause).in_file(file.path.display()));
         }
-        let reward = draft.declare_reward(name, file.on_states);
-        read(file, reward, states, draft, budget)?;
+        let reward = triplets.declare_reward(name, file.on_states);
+        read(file, reward, states, triplets, budget)?;
     }
     Ok(())
 }
@@ -62,7 +62,7 @@ fn read(
     file: &RewardFile,
     reward: usize,
     states: usize,
-    draft: &mut Draft,
+    triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
     let (source, numbering) =
@@ -83,7 +83,7 @@ fn read(
             let [from, to, amount] = Words(line).exactly("FROM TO REWARD")?;
             (from, Some(numbering.state(to)?), amount)
         };
-        draft.earn(reward, numbering.state(from)?, to, Exact::from_bytes(amount)?)
+        triplets.earn(reward, numbering.state(from)?, to, Exact::from_bytes(amount)?)
     })?;
     let complete = match tally {
         Some(tally) => tally.finish(),

@@ -1,12 +1,13 @@
 //! The top of the page: the rules and the answers in plain words.
 
-use super::Report;
 use super::html::{amount, bar_list, chance, columns, count_of, grouped, section, shortened};
-use super::places::{Measure, place_name};
-use crate::analysis::{Distribution, Model, Solution};
+use super::places::place_name;
 use crate::board::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
+use crate::engine::Model;
+use crate::question::Distribution;
 use crate::report::distribution::percent;
 use crate::report::plot::escaped;
+use crate::study::{Measure, Report, Solution};
 
 const MOST_ENDINGS: usize = 10;
 

@@ -4,11 +4,11 @@ use std::f64::consts::TAU;
 
 use super::drawing::{EDGE, ENDING, Point, STUCK, UNVISITED, arrow, shade, toward};
 use super::html::{heading, note};
-use super::places::Places;
 use crate::chain::Chain;
-use crate::number::{Precise, Scalar};
+use crate::number::Precise;
 use crate::report::distribution::percent;
 use crate::report::plot::{INK, MUTED, escaped, haloed, label, svg};
+use crate::study::Places;
 
 const MOST_STATES: usize = 12;
 /// With more transitions than this, their chances are only in tooltips.

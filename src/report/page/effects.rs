@@ -1,9 +1,9 @@
 //! The jumps and effects, ranked by what removing each does.
 
-use super::Report;
 use super::html::{amount, cell, chance, columns, gauge, grouped, note, section, table};
-use crate::analysis::{Change, Effects, Model, Removal};
-use crate::number::{Precise, Quantity, Scalar, Slack};
+use crate::engine::Model;
+use crate::number::{Precise, Quantity, Slack};
+use crate::study::{Change, Effects, Removal, Report};
 
 const MOST_ROWS: usize = 20;
 const TITLE: &str = "Which effects matter";

@@ -1,11 +1,11 @@
 //! The distribution of the length, and its cumulative curve.
 
-use super::Report;
 use super::html::{amount, columns, count_of, grouped, heading, section};
-use crate::analysis::Distribution;
 use crate::number::{Precise, Quantity};
+use crate::question::Distribution;
 use crate::report::distribution::{bins, percent};
 use crate::report::plot::{Axis, Chart, Series};
+use crate::study::Report;
 
 const MOST_BARS: usize = 190;
 

@@ -1,13 +1,10 @@
 //! The comparison of methods, beside the matrix's sparsity pattern.
 
-use super::Report;
 use super::html::{capitalized, cell, columns, count_of, heading, note, section, table};
-use crate::analysis::{Comparison, Method, Trial};
-use crate::chain::Chain;
+use crate::engine::Method;
 use crate::report::plot::{COLORS, MUTED, escaped, svg};
+use crate::study::{Comparison, MOST_DOTS, Pattern, Report, Trial};
 
-/// The most rows and columns of the pattern.
-const MOST_DOTS: usize = 128;
 const PATTERN_SIZE: f64 = 340.0;
 
 pub(super) fn methods(report: &Report<'_>) -> String {
@@ -98,29 +95,7 @@ fn duration(seconds: f64) -> String {
     }
 }
 
-/// Which blocks of a matrix hold a transition.
-#[derive(Clone, Debug)]
-pub(super) struct Pattern {
-    states: usize,
-    transitions: usize,
-    /// The states along each side of a block.
-    block: usize,
-    filled: Vec<Vec<bool>>,
-}
-
 impl Pattern {
-    pub fn of(chain: &Chain) -> Self {
-        let (graph, states) = (chain.graph(), chain.states());
-        let block = states.div_ceil(MOST_DOTS);
-        let mut filled = vec![vec![false; states.div_ceil(block)]; states.div_ceil(block)];
-        for state in 0..states {
-            let row = &mut filled[state / block];
-            row[state / block] |= graph.is_ending(state);
-            graph.successors(state).iter().for_each(|&target| row[target as usize / block] = true);
-        }
-        Self { states, transitions: chain.transitions(), block, filled }
-    }
-
     fn markup(&self) -> String {
         let mut path = String::new();
         for (y, row) in self.filled.iter().enumerate() {

@@ -2,31 +2,22 @@
 
 use std::cmp::Reverse;
 
-use super::Report;
 use super::diagram::diagram;
 use super::html::{
     amount, bar_list, capitalized, columns, count_of, grouped, heading, note, section,
 };
-use crate::analysis::Model;
 use crate::chain::Names;
-use crate::number::{Precise, Quantity, Scalar};
+use crate::engine::Model;
+use crate::number::{Precise, Quantity};
 use crate::report::distribution::percent;
 use crate::report::plot::{Axis, Chart, Series};
+use crate::study::{Measure, Place, Places, Report};
 
 /// The most points of a curve; beyond that, each stands for several places.
 const MOST_POINTS: usize = 300;
 const MOST_DOTTED: usize = 45;
 /// A chain of up to this many states has them all listed.
 const MOST_LISTED: usize = 12;
-
-/// What is spent on a place.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Measure {
-    /// The expected turns in one game.
-    Turns,
-    /// The long-run share of turns, for a game that never ends.
-    Share,
-}
 
 impl Measure {
     pub fn name(self) -> &'static str {
@@ -42,20 +33,6 @@ impl Measure {
             Self::Share => percent(spent.to_f64(), 3),
         }
     }
-}
-
-/// A cell of a board, or a state of a chain.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
-    pub number: u64,
-    pub spent: Precise,
-}
-
-/// What is spent on each place that has a state, in increasing order.
-#[derive(Clone, Debug)]
-pub(super) struct Places {
-    pub measure: Measure,
-    pub all: Vec<Place>,
 }
 
 impl Places {

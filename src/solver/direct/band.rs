@@ -1,9 +1,10 @@
 //! Elimination in the given order, for a matrix whose entries lie near the diagonal.
 
-use super::{add_multiple, dot, step_slack};
+use super::pivot::{add_multiple, step_slack};
 use crate::error::Result;
-use crate::number::{Scalar, Slack, check_range, sum_pairwise};
-use crate::solver::{Effort, Kernel, System};
+use crate::number::{Scalar, Slack, check_range, dot, sum_pairwise};
+use crate::solver::system::System;
+use crate::solver::{Effort, Kernel};
 
 /// The factors of a band matrix. Row `i` holds columns `i - below ..= i + above`: its weights
 /// towards earlier states as they stood when those were eliminated, the inverse of its pivot, and

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{add_multiple, normalize};
+use super::pivot::{add_multiple, normalize};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Dense, Scalar};

@@ -7,13 +7,13 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::step_slack;
+use super::blocks::Prepare;
+use super::pivot::step_slack;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, sum_pairwise};
-use crate::solver::blocks::Prepare;
-use crate::solver::system::gathered;
-use crate::solver::{Effort, Kernel, System};
+use crate::solver::system::{System, gathered};
+use crate::solver::{Effort, Kernel};
 
 /// The rest is dense enough once a pivot would update one of its entries in this many.
 const DENSE_ENOUGH: usize = 16;
@@ -27,7 +27,7 @@ const FREE_WORK: usize = 30_000_000;
 type Entries<S> = [(u32, S)];
 
 /// An eliminated state. Its entries end at these positions, and begin where the last step's end.
-struct Step<S> {
+struct Pivot<S> {
     state: u32,
     inverse: S,
     sources_end: usize,
@@ -36,7 +36,7 @@ struct Step<S> {
 
 /// The steps taken, and the kernel for the states that remain.
 pub(super) struct Markowitz<S> {
-    steps: Vec<Step<S>>,
+    steps: Vec<Pivot<S>>,
     /// For each step, the weights that led to its state, and its chances of going on.
     sources: Vec<(u32, S)>,
     targets: Vec<(u32, S)>,
@@ -223,7 +223,7 @@ impl<S: Scalar> Markowitz<S> {
             }
             slack +=
                 step_slack::<S>(sources.len() - first_source, targets.len() - first_target + 1);
-            steps.push(Step {
+            steps.push(Pivot {
                 state,
                 inverse,
                 sources_end: sources.len(),

@@ -5,24 +5,37 @@
 //! stable, so the order is chosen for fill alone.
 
 mod band;
+mod blocks;
 mod dense;
+mod forward;
 mod markowitz;
 mod multifrontal;
 mod narrow;
+mod pivot;
+mod refinement;
+mod substitution;
 mod symbolic;
+mod tearing;
 #[cfg(test)]
 mod tests;
+mod tridiagonal;
 
+use blocks::Prepare;
 use markowitz::Markowitz;
 use multifrontal::Multifrontal;
+use pivot::require_memory;
 use symbolic::Tree;
 
-use super::blocks::Prepare;
-use super::{BlockSolver, Kernel, System};
+use super::Kernel;
+use super::system::System;
 use crate::budget::Budget;
-use crate::chain::{Components, Graph, Weighted};
+use crate::chain::Weighted;
 use crate::error::Result;
-use crate::number::{Scalar, Slack, dot, sum_depth, sum_pairwise};
+use crate::graph::{Components, Graph};
+use crate::number::Scalar;
+pub(crate) use blocks::BlockSolver;
+pub(crate) use forward::Moments;
+pub(crate) use refinement::Refined;
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<'a, S: Scalar>(
@@ -31,7 +44,9 @@ pub(crate) fn factor<'a, S: Scalar>(
     budget: &Budget,
 ) -> Result<BlockSolver<'a, S>> {
     BlockSolver::new(rows, live, true, budget, &|system, budget| {
-        reduce(system, rows.graph, budget, &|rest, budget| Plan::new(&rest, budget)?.factor(budget))
+        reduce(system, rows.graph, budget, &|rest, budget| {
+            Analysis::new(&rest, budget)?.factor(budget)
+        })
     })
 }
 
@@ -56,13 +71,13 @@ pub(super) fn reduce<S: Scalar>(
 }
 
 /// An elimination in minimum-degree order, whose cost is known before any arithmetic.
-pub(super) struct Plan<'a, S> {
+pub(super) struct Analysis<'a, S> {
     system: &'a System<S>,
     transpose: System<S>,
     tree: Tree,
 }
 
-impl<'a, S: Scalar> Plan<'a, S> {
+impl<'a, S: Scalar> Analysis<'a, S> {
     pub fn new(system: &'a System<S>, budget: &Budget) -> Result<Self> {
         // The transpose, the symmetric pattern, and the ordering's copy of that.
         let scratch = System::<S>::bytes(system.len(), system.entries())
@@ -85,32 +100,4 @@ impl<'a, S: Scalar> Plan<'a, S> {
         budget.require_time(self.nanoseconds() * 1e-9)?;
         Ok(Box::new(Multifrontal::factor(self.system, &self.transpose, self.tree, budget)?))
     }
-}
-
-fn require_memory(budget: &Budget, bytes: f64, states: usize) -> Result<()> {
-    if budget.affords(bytes) {
-        return Ok(());
-    }
-    let work = format!("eliminating a cycle of {states} states");
-    budget.require(bytes, &work, "try --method iterative, or raise --max-memory")
-}
-
-/// Divides the rest of a pivot's row by its sum, and returns the inverse of that sum.
-#[inline(always)]
-fn normalize<S: Scalar>(rest: &mut [S]) -> S {
-    let inverse = sum_pairwise(rest).inverse();
-    rest.iter_mut().for_each(|weight| *weight = weight.times(&inverse));
-    inverse
-}
-
-/// `sums += factor * terms`.
-#[inline(always)]
-fn add_multiple<S: Scalar>(sums: &mut [S], factor: &S, terms: &[S]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add_product(factor, term));
-}
-
-/// The slack of one elimination step that updates `touched` rows from a row of `width` weights,
-/// with its share of the two substitutions. The derivation is in docs/bounds.md.
-fn step_slack<S: Scalar>(touched: usize, width: usize) -> Slack {
-    Slack::roundings::<S>((2 * touched + 1) * (sum_depth(width) + 5) + touched + width + 4)
 }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::dense;
+use super::pivot::{add_multiple, step_slack};
 use super::symbolic::{Front, Tree};
-use super::{add_multiple, dense, dot, step_slack};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::{Scalar, Slack, check_range};
-use crate::solver::system::gathered;
-use crate::solver::{Effort, Kernel, System};
+use crate::number::{Scalar, Slack, check_range, dot};
+use crate::solver::system::{System, gathered};
+use crate::solver::{Effort, Kernel};
 
 /// Subtrees are shared among threads only if the whole takes more multiply-adds than this.
 const PARALLEL_OPERATIONS: f64 = 1e7;

@@ -1,12 +1,12 @@
 //! Components that are long and narrow, in the given order or in one that is cheap to find.
 
 use super::band::Band;
-use super::require_memory;
+use super::pivot::require_memory;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
-use crate::solver::system::gathered;
-use crate::solver::{Effort, Kernel, System};
+use crate::solver::system::{System, gathered};
+use crate::solver::{Effort, Kernel};
 
 /// A component this small is a band whatever its pattern.
 const SMALL: usize = 48;

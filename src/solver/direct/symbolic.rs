@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use feral_amd::{CscPattern, amd_order};
 
-use super::require_memory;
+use super::pivot::require_memory;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::Scalar;
-use crate::solver::System;
+use crate::solver::system::System;
 
 const NONE: u32 = u32::MAX;
 

@@ -3,10 +3,12 @@
 use std::cell::Cell;
 
 use super::band::Band;
-use super::{Plan, factor, narrow, reduce};
-use crate::chain::{Fates, Graph, Weighted};
+use super::{Analysis, factor, narrow, reduce};
+use crate::chain::Weighted;
+use crate::graph::Graph;
 use crate::number::{Rational, Real, Slack};
-use crate::solver::{BlockSolver, Kernel, Solver, System};
+use crate::solver::system::System;
+use crate::solver::{BlockSolver, Kernel, Solver};
 use crate::{Board, Budget, Chain, Method, Model, Options, Quantity, Result, Setup, solve};
 
 /// From, to, and the weight.
@@ -72,7 +74,7 @@ fn check(
     }
 
     let (chain, budget, kept) = (chain(states + 1, &entries), Budget::default(), Cell::new(0));
-    let (rows, live) = (Weighted::<f64>::new(&chain).unwrap(), Fates::from_start(&chain).live);
+    let (rows, live) = (Weighted::<f64>::new(&chain).unwrap(), chain.qualitative().live);
     let solver = BlockSolver::new(&rows, &live, true, &budget, &|system, budget| {
         kept.set(system.len());
         prepare(system, rows.graph, budget)
@@ -88,7 +90,7 @@ fn check(
 }
 
 fn by_fronts(system: System<f64>, budget: &Budget) -> Made {
-    Plan::new(&system, budget)?.factor(budget)
+    Analysis::new(&system, budget)?.factor(budget)
 }
 
 /// A line of 1,009 states that is numbered in strides of 400.
@@ -151,9 +153,9 @@ fn one_dense_front_of_many_panels_and_strips() {
         330,
         |_| Vec::from_iter(0..330),
         |system, _, budget| {
-            let plan = Plan::new(&system, budget)?;
-            assert_eq!(plan.tree.fronts.len(), 1);
-            plan.factor(budget)
+            let analysis = Analysis::new(&system, budget)?;
+            assert_eq!(analysis.tree.fronts.len(), 1);
+            analysis.factor(budget)
         },
     );
     assert_eq!(kept, 330);
@@ -167,9 +169,9 @@ fn a_tree_of_fronts_large_enough_for_threads() {
         [(0, 1), (0, SIDE - 1), (1, 0), (SIDE - 1, 0)].map(at).to_vec()
     };
     let kept = check(SIDE * SIDE, torus, |system, _, budget| {
-        let plan = Plan::new(&system, budget)?;
-        assert!(plan.tree.fronts.len() > 100 && plan.tree.operations() > 1e7);
-        plan.factor(budget)
+        let analysis = Analysis::new(&system, budget)?;
+        assert!(analysis.tree.fronts.len() > 100 && analysis.tree.operations() > 1e7);
+        analysis.factor(budget)
     });
     assert_eq!(kept, SIDE * SIDE);
 }
@@ -203,10 +205,11 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
     let (mean, variance) = (mean.to_double(), (square - mean * mean).to_double());
 
     let chain = chain(goal + 1, &entries);
-    let (rows, fates) = (Weighted::<f64>::new(&chain).unwrap(), Fates::for_solving(&chain));
+    let (rows, qualitative) =
+        (Weighted::<f64>::new(&chain).unwrap(), chain.qualitative_for_solving());
     assert!(rows.leading_on::<6>(0).is_some());
-    let solver = factor(&rows, &fates.live, &Budget::default()).unwrap();
-    let pass = |spread| solver.forward_moments(fates.forward_reach.unwrap(), spread).unwrap();
+    let solver = factor(&rows, &qualitative.live, &Budget::default()).unwrap();
+    let pass = |spread| solver.forward_moments(qualitative.forward_reach.unwrap(), spread).unwrap();
     let (bare, full) = (pass(false).unwrap(), pass(true).unwrap());
     assert_within(bare.mean, mean, bare.slack);
     assert_within(full.mean, mean, full.slack);

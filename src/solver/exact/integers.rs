@@ -6,8 +6,9 @@ use dashu_base::{BitTest, Gcd};
 use dashu_int::{IBig, UBig};
 
 use crate::budget::Budget;
-use crate::chain::{Components, Graph, Weighted};
+use crate::chain::Weighted;
 use crate::error::Result;
+use crate::graph::{Components, Graph};
 use crate::number::Rational;
 
 /// Which of the two systems is meant.

@@ -16,8 +16,9 @@ use reconstruction::Digits;
 
 use super::{BlockSolver, Effort, Solver, direct};
 use crate::budget::Budget;
-use crate::chain::{Components, Weighted};
+use crate::chain::Weighted;
 use crate::error::{Error, Result};
+use crate::graph::Components;
 use crate::number::{Modular, Rational, Scalar, Slack};
 
 /// The longest predicted time that is accepted.

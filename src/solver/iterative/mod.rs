@@ -6,16 +6,19 @@
 mod certificate;
 mod krylov;
 mod operator;
+pub(crate) mod sound_value_iteration;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use operator::Operator;
 
-use super::{BlockSolver, Effort, Kernel, System};
+use super::system::System;
+use super::{BlockSolver, Effort, Kernel};
 use crate::budget::Budget;
-use crate::chain::{Components, Weighted};
+use crate::chain::Weighted;
 use crate::error::{Error, ErrorKind, Result};
+use crate::graph::Components;
 use crate::number::{Real, Slack, check_range};
 
 const MOST_ROUNDS: usize = 12;

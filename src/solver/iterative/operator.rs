@@ -1,7 +1,7 @@
 //! The matrix `P` of `x = c + P x`, and the passes over it.
 
 use crate::number::{Real, Scalar};
-use crate::solver::System;
+use crate::solver::system::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
 /// larger that they are less than one rounding.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::layout::Layout;
+use super::geometry::Geometry;
 use crate::board::{Board, Draw, Motion, Track};
 use crate::report::page::drawing::arrow;
 use crate::report::plot::COLORS;
@@ -24,17 +24,17 @@ pub(super) struct Arrow {
 }
 
 /// The arrows to draw, and the number that there are.
-pub(super) fn arrows(board: &Board, layout: &Layout) -> (Vec<Arrow>, usize) {
+pub(super) fn arrows(board: &Board, geometry: &Geometry) -> (Vec<Arrow>, usize) {
     let mut arrows = BTreeSet::new();
     for rule in board.effects.rules() {
-        for from in layout.square_of(rule.first)..=layout.square_of(rule.last) {
-            let cell = rule.first.max(*layout.cells_in(from).start());
+        for from in geometry.square_of(rule.first)..=geometry.square_of(rule.last) {
+            let cell = rule.first.max(*geometry.cells_in(from).start());
             for (action, _) in rule.value.faces().take(MOST_ACTIONS) {
                 let Some((target, is_forward)) = target(board.track, action.motion, cell) else {
                     continue;
                 };
                 let (to, is_certain) =
-                    (layout.square_of(target), matches!(rule.value, Draw::Certain(_)));
+                    (geometry.square_of(target), matches!(rule.value, Draw::Certain(_)));
                 arrows.extend((to != from).then_some(Arrow { from, to, is_forward, is_certain }));
             }
         }
@@ -65,14 +65,14 @@ fn target(track: Track, motion: Motion, from: u64) -> Option<(u64, bool)> {
 
 impl Arrow {
     /// A curve that bends toward the middle of the picture, from a dot to an arrowhead.
-    pub fn markup(&self, layout: &Layout) -> String {
+    pub fn markup(&self, geometry: &Geometry) -> String {
         // Arrows meet a square below its number.
         let anchor = |square: usize| {
-            let (x, y) = layout.centre(square);
+            let (x, y) = geometry.centre(square);
             (x, y + 8.0)
         };
         let ((x0, y0), (x1, y1), (width, height)) =
-            (anchor(self.from), anchor(self.to), layout.size());
+            (anchor(self.from), anchor(self.to), geometry.size());
         let (dx, dy, middle) = (x1 - x0, y1 - y0, ((x0 + x1) / 2.0, (y0 + y1) / 2.0));
         let inward = dy * (width / 2.0 - middle.0) - dx * (height / 2.0 - middle.1);
         // Along a row it sags, which keeps it off the numbers.

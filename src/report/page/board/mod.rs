@@ -1,18 +1,17 @@
 //! The board as a winding track, with its jumps, shaded by where the turns are spent.
 
+mod geometry;
 mod jumps;
-mod layout;
 
-use super::Report;
 use super::drawing::{EDGE, ENDING, STUCK, UNVISITED, shade};
 use super::html::{columns, count_of, grouped, heading, note, section, shortened};
-use super::places::{Measure, Places};
-use crate::analysis::Model;
 use crate::board::{Board, Draw, Rider, Track};
-use crate::number::{Precise, Scalar};
+use crate::engine::Model;
+use crate::number::Precise;
 use crate::report::plot::{INK, escaped, label, short, svg};
+use crate::study::{Measure, Places, Report};
+use geometry::{Geometry, SIDE};
 use jumps::{Arrow, BACK, FORWARD};
-use layout::{Layout, SIDE};
 
 /// The letters on squares, and what they mean.
 const SKIP: (&str, &str) = ("S", "Lose turns");
@@ -22,7 +21,7 @@ const OWN_DIE: (&str, &str) = ("D", "Roll another die");
 
 struct Picture<'a> {
     board: &'a Board,
-    layout: Layout,
+    geometry: Geometry,
     /// What is spent in each square, if that is known.
     spent: Option<(Measure, Vec<Precise>)>,
     /// The top of the scale: the largest finite value, but no less than twice the mean, so that an
@@ -33,16 +32,16 @@ struct Picture<'a> {
 pub(super) fn board(report: &Report<'_>) -> Option<String> {
     let Model::Board(board) = report.model else { return None };
     let picture = Picture::new(board, report.places.as_ref());
-    let (arrows, jumps) = jumps::arrows(board, &picture.layout);
+    let (arrows, jumps) = jumps::arrows(board, &picture.geometry);
     let mut introduction = match board.track {
         Track::Line { .. } => "The track winds upward from the bottom left.",
         Track::Ring { .. } => "The ring runs clockwise from the top left.",
     }
     .to_owned();
-    if picture.layout.cells_each > 1 {
+    if picture.geometry.cells_each > 1 {
         introduction += &format!(
             " Each square stands for {} and is labelled with the first of them; jumps within a square are not drawn.",
-            count_of(picture.layout.cells_each, "cell")
+            count_of(picture.geometry.cells_each, "cell")
         );
     }
     if jumps > arrows.len() {
@@ -57,11 +56,11 @@ pub(super) fn board(report: &Report<'_>) -> Option<String> {
 
 impl<'a> Picture<'a> {
     fn new(board: &'a Board, places: Option<&Places>) -> Self {
-        let layout = Layout::new(board.track);
+        let geometry = Geometry::new(board.track);
         let spent = places.map(|places| {
-            let mut sums = vec![Precise::zero(); layout.squares];
+            let mut sums = vec![Precise::zero(); geometry.squares];
             for place in &places.all {
-                let sum = &mut sums[layout.square_of(place.number)];
+                let sum = &mut sums[geometry.square_of(place.number)];
                 *sum = if sum.is_finite() && place.spent.is_finite() {
                     *sum + place.spent
                 } else {
@@ -75,7 +74,7 @@ impl<'a> Picture<'a> {
         let mean = shaded().fold(Precise::zero(), |total, sum| total + sum)
             / Precise::from_count(shaded().count().max(1) as u64);
         let deepest = shaded().fold(mean + mean, Precise::max);
-        Self { board, layout, spent, deepest }
+        Self { board, geometry, spent, deepest }
     }
 
     fn spent_in(&self, square: usize) -> Option<Precise> {
@@ -84,7 +83,7 @@ impl<'a> Picture<'a> {
 
     /// The name of an ending that lies in `square`.
     fn ending_in(&self, square: usize) -> Option<&str> {
-        let cells = self.layout.cells_in(square);
+        let cells = self.geometry.cells_in(square);
         let rule = self.board.endings.rules_from(*cells.start()).first()?;
         (rule.first <= *cells.end()).then(|| &*self.board.ending_names[rule.value])
     }
@@ -101,7 +100,7 @@ impl<'a> Picture<'a> {
 
     /// The letters for what happens on `square` besides a jump.
     fn letters(&self, square: usize) -> Vec<(&'static str, &'static str)> {
-        if self.layout.cells_each > 1 {
+        if self.geometry.cells_each > 1 {
             return Vec::new();
         }
         let cell = square as u64;
@@ -118,7 +117,7 @@ impl<'a> Picture<'a> {
 
     /// What a reader sees on pointing at `square`.
     fn tooltip(&self, square: usize) -> String {
-        let (first, last) = self.layout.cells_in(square).into_inner();
+        let (first, last) = self.geometry.cells_in(square).into_inner();
         let mut parts = vec![match first == last {
             true => format!("Cell {}", grouped(first)),
             false => format!("Cells {} to {}", grouped(first), grouped(last)),
@@ -137,17 +136,17 @@ impl<'a> Picture<'a> {
     }
 
     fn svg(&self, arrows: &[Arrow]) -> String {
-        let layout = &self.layout;
+        let geometry = &self.geometry;
         let mut body = format!(
             "<path d=\"{}\" fill=\"none\" stroke=\"{EDGE}\" stroke-width=\"14\" stroke-linejoin=\"round\"/>\n",
-            layout.path()
+            geometry.path()
         );
-        let name = |square: usize| short(*layout.cells_in(square).start() as f64);
-        let longest = (0..layout.squares).map(|square| name(square).len()).max().unwrap_or(1);
+        let name = |square: usize| short(*geometry.cells_in(square).start() as f64);
+        let longest = (0..geometry.squares).map(|square| name(square).len()).max().unwrap_or(1);
         let (mut texts, size) = (String::new(), f64::min(13.0, 50.0 / longest as f64));
-        for square in 0..layout.squares {
-            let (x, y) = layout.centre(square);
-            let is_start = square == layout.square_of(self.board.start);
+        for square in 0..geometry.squares {
+            let (x, y) = geometry.centre(square);
+            let is_start = square == geometry.square_of(self.board.start);
             let (edge, width) = if is_start { (INK, 2.5) } else { (EDGE, 1.0) };
             body += &format!(
                 "<rect class=\"square\" x=\"{}\" y=\"{}\" width=\"{SIDE}\" height=\"{SIDE}\" rx=\"7\" fill=\"{}\" \
@@ -170,11 +169,11 @@ impl<'a> Picture<'a> {
             }
             texts += "</g>\n";
         }
-        let arrows: String = arrows.iter().map(|arrow| arrow.markup(layout)).collect();
+        let arrows: String = arrows.iter().map(|arrow| arrow.markup(geometry)).collect();
         body += &format!(
             "<g pointer-events=\"none\">\n{arrows}<g stroke-width=\"3\" stroke-linejoin=\"round\" paint-order=\"stroke\">\n{texts}</g></g>\n"
         );
-        let (width, height) = layout.size();
+        let (width, height) = geometry.size();
         let picture = svg(width, height, "The board, with its jumps", &body);
         format!("<div style=\"max-width:{:.0}px\">{picture}</div>\n", width * 1.4)
     }
@@ -195,7 +194,7 @@ impl<'a> Picture<'a> {
         let swatch =
             |style: String, text: &str| format!("<li><i style=\"{style}\"></i>{text}</li>\n");
         let mut items = swatch(format!("border:2px solid {INK}"), "The start");
-        let fills: Vec<_> = (0..self.layout.squares).map(|square| self.fill(square)).collect();
+        let fills: Vec<_> = (0..self.geometry.squares).map(|square| self.fill(square)).collect();
         let colors = [
             (ENDING, "The game ends"),
             (STUCK, "The token is stuck for ever"),
@@ -214,7 +213,7 @@ impl<'a> Picture<'a> {
             }
         }
         let used: Vec<_> =
-            (0..self.layout.squares).flat_map(|square| self.letters(square)).collect();
+            (0..self.geometry.squares).flat_map(|square| self.letters(square)).collect();
         for (letter, text) in
             [SKIP, AGAIN, DRAWN, OWN_DIE].into_iter().filter(|letter| used.contains(letter))
         {

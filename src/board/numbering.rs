@@ -1,0 +1,214 @@
+//! Which states a board's token can reach, and their numbers.
+//!
+//! States are numbered by cell and then by phase, so a forward board gives a triangular matrix.
+
+use rayon::slice::ParallelSliceMut;
+use rustc_hash::FxHashSet;
+
+use super::Board;
+use super::action::{Motion, Rider};
+use super::moves::{Node, Phase};
+use crate::budget::Budget;
+use crate::chain::Builder;
+use crate::error::Result;
+use crate::number::Exact;
+
+const REST: u8 = 1;
+const REROLL: u8 = 2;
+/// What a state in the hash table costs, with its place in the sorted list.
+const RARE_STATE_BYTES: f64 = 200.0;
+pub(super) const TOO_LARGE: &str = "try a smaller board, or raise --max-memory";
+
+/// A stretch whose die only moves, so that each cell's row is its neighbour's, shifted by one.
+pub(super) struct PlainStretch<'a> {
+    pub cells: std::ops::Range<usize>,
+    /// The moves in increasing order, with their weights. A move may be repeated.
+    pub moves: Vec<(i64, &'a Exact)>,
+}
+
+impl Board {
+    pub(super) fn plain_stretches(&self) -> impl Iterator<Item = PlainStretch<'_>> {
+        // A shorter stretch would not repay its list of moves.
+        let worthwhile = |stretch: &super::stretch::Stretch<'_>| {
+            stretch.effect.is_none()
+                && stretch.cells.end - stretch.cells.start > 2
+                && stretch.die.spanned_sides().is_none()
+        };
+        self.stretches().into_iter().filter(worthwhile).filter_map(|stretch| {
+            let moves =
+                stretch.die.faces().map(|(action, weight)| match (action.motion, action.rider) {
+                    (Motion::By(cells), Rider::None) => Some((cells, weight)),
+                    _ => None,
+                });
+            let mut moves: Vec<_> = moves.collect::<Option<_>>()?;
+            moves.sort_by_key(|&(cells, _)| cells);
+            Some(PlainStretch {
+                cells: stretch.cells.start as usize..stretch.cells.end as usize,
+                moves,
+            })
+        })
+    }
+}
+
+/// The reachable states. The two phases that most cells have are bits; the rare ones are listed.
+pub(super) struct Numbering {
+    /// Cell `c` holds the states `starts[c]..starts[c + 1]`.
+    pub starts: Vec<u32>,
+    /// At least the number of transitions.
+    pub transitions: usize,
+    common: Vec<u8>,
+    /// In order. Those of cell `c` are at `rare_starts[c]..rare_starts[c + 1]`, unless both lists are empty.
+    rare: Vec<Node>,
+    rare_starts: Vec<u32>,
+}
+
+/// A search that sweeps up the cells, with a stack for what it finds behind the sweep.
+struct Search {
+    common: Vec<u8>,
+    rare: FxHashSet<Node>,
+    sweep: usize,
+    stack: Vec<Node>,
+    transitions: usize,
+}
+
+impl Search {
+    fn find(&mut self, node: Node) {
+        self.transitions += 1;
+        let due = match bit(node.phase) {
+            Some(bit) => {
+                let known = self.common[node.cell as usize] & bit != 0;
+                self.common[node.cell as usize] |= bit;
+                !known && node.cell as usize <= self.sweep
+            }
+            None => self.rare.insert(node),
+        };
+        if due {
+            self.stack.push(node);
+        }
+    }
+
+    fn drain(&mut self, board: &Board, budget: &Budget) -> Result<()> {
+        while let Some(node) = self.stack.pop() {
+            if board.ending_at(node).is_none() {
+                board.successors(node, &mut |successor, _| self.find(successor));
+            }
+            let rare_bytes = self.rare.len() as f64 * RARE_STATE_BYTES;
+            if !budget.affords(rare_bytes + Builder::bytes(0.0, self.transitions as f64)) {
+                Builder::check_size(
+                    self.common.len() as f64,
+                    self.transitions as f64,
+                    &budget.less(rare_bytes),
+                    TOO_LARGE,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn bit(phase: Phase) -> Option<u8> {
+    match phase {
+        Phase::Rest => Some(REST),
+        Phase::Reroll => Some(REROLL),
+        _ => None,
+    }
+}
+
+fn common_nodes(cell: usize, bits: u8) -> impl Iterator<Item = Node> {
+    let present = [(REROLL, Phase::Reroll), (REST, Phase::Rest)]
+        .into_iter()
+        .filter(move |(bit, _)| bits & bit != 0);
+    present.map(move |(_, phase)| Node { cell: cell as u64, phase })
+}
+
+impl Numbering {
+    pub fn new(board: &Board, budget: &Budget) -> Result<Self> {
+        let (cells, start) = (board.cells() as usize, board.start as usize);
+        let mut search = Search {
+            common: vec![0; cells],
+            rare: FxHashSet::default(),
+            sweep: 0,
+            stack: Vec::new(),
+            transitions: 0,
+        };
+        search.common[start] = REST;
+        let mut stretches = board.plain_stretches().peekable();
+        for cell in start..cells {
+            search.sweep = cell;
+            while stretches.next_if(|stretch| stretch.cells.end <= cell).is_some() {}
+            match (search.common[cell], stretches.peek()) {
+                (0, _) => continue,
+                (REST, Some(stretch)) if stretch.cells.start <= cell => {
+                    stretch.moves.iter().for_each(|(offset, _)| {
+                        search.find(Node::rest((cell as i64 + offset) as u64))
+                    });
+                }
+                (bits, _) => search.stack.extend(common_nodes(cell, bits)),
+            }
+            if !search.stack.is_empty() {
+                search.drain(board, budget)?;
+            }
+        }
+        Self::number(search, budget)
+    }
+
+    fn number(search: Search, budget: &Budget) -> Result<Self> {
+        let Search { common, rare, transitions, .. } = search;
+        let states =
+            rare.len() + common.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
+        let in_use = 9.0 * common.len() as f64 + rare.len() as f64 * RARE_STATE_BYTES;
+        Builder::check_size(states as f64, transitions as f64, &budget.less(in_use), TOO_LARGE)?;
+        let mut rare = Vec::from_iter(rare);
+        rare.par_sort_unstable();
+        let (mut starts, mut rare_starts) = (Vec::with_capacity(common.len() + 1), Vec::new());
+        let (mut common_states, mut rare_states) = (0, 0);
+        for (cell, bits) in (0..).zip(common.iter().chain([&0])) {
+            starts.push(common_states + rare_states as u32);
+            common_states += bits.count_ones();
+            if !rare.is_empty() {
+                rare_starts.push(rare_states as u32);
+                rare_states +=
+                    rare[rare_states..].iter().take_while(|node| node.cell == cell).count();
+            }
+        }
+        Ok(Self { starts, transitions, common, rare, rare_starts })
+    }
+
+    fn rare_on(&self, cell: usize) -> &[Node] {
+        match self.rare_starts.get(cell..=cell + 1) {
+            Some(&[first, end]) => &self.rare[first as usize..end as usize],
+            _ => &[],
+        }
+    }
+
+    pub fn states(&self) -> usize {
+        self.starts[self.common.len()] as usize
+    }
+
+    /// The number of a reachable state.
+    pub fn state(&self, node: Node) -> u32 {
+        let cell = node.cell as usize;
+        match node.phase {
+            Phase::Rest => self.starts[cell + 1] - 1,
+            Phase::Reroll => self.starts[cell + 1] - self.common[cell].count_ones(),
+            _ => {
+                self.starts[cell]
+                    + self.rare_on(cell).partition_point(|&earlier| earlier < node) as u32
+            }
+        }
+    }
+
+    /// The states on `cell`, in order.
+    pub fn nodes(&self, cell: usize) -> impl Iterator<Item = Node> {
+        self.rare_on(cell).iter().copied().chain(common_nodes(cell, self.common[cell]))
+    }
+
+    /// How many of `cells`, from the first on, hold a resting state and no other.
+    pub fn count_simple(&self, cells: std::ops::Range<usize>) -> usize {
+        cells
+            .take_while(|&cell| {
+                self.common[cell] == REST && self.starts[cell + 1] == self.starts[cell] + 1
+            })
+            .count()
+    }
+}

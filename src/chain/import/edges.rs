@@ -1,0 +1,116 @@
+//! Transitions in the order that they were given, and their grouping into rows.
+
+use std::ops::Range;
+
+use crate::chain::values::ValueId;
+
+/// Consecutive edges that leave one state.
+struct Run {
+    source: u32,
+    /// The line of the first; 0 if there is none.
+    line: u32,
+    first: usize,
+}
+
+/// A list of weighted edges. Its size depends on their number, not on the states that they name.
+#[derive(Default)]
+pub(super) struct Edges {
+    runs: Vec<Run>,
+    targets: Vec<u32>,
+    weights: Vec<ValueId>,
+}
+
+/// Edges grouped by state. Within a row they are in any order, and may repeat.
+pub(super) struct Rows {
+    starts: Vec<usize>,
+    targets: Vec<u32>,
+    weights: Vec<ValueId>,
+    runs: Vec<Run>,
+}
+
+impl Edges {
+    #[inline(always)]
+    pub fn push(&mut self, source: u32, target: u32, weight: ValueId, line: usize) {
+        if self.runs.last().is_none_or(|run| run.source != source) {
+            self.runs.push(Run { source, line: line.try_into().unwrap_or(0), first: self.len() });
+        }
+        self.targets.push(target);
+        self.weights.push(weight);
+    }
+
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    pub fn bytes(&self) -> f64 {
+        (size_of_val(&self.runs[..]) + 8 * self.len()) as f64
+    }
+
+    /// Gives state `s` the number `numbers[s]`.
+    pub fn renumber(&mut self, numbers: &[u32]) {
+        let sources = self.runs.iter_mut().map(|run| &mut run.source);
+        sources.chain(&mut self.targets).for_each(|state| *state = numbers[*state as usize]);
+    }
+
+    fn spans(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
+        let ends = self.runs.iter().skip(1).map(|run| run.first).chain([self.len()]);
+        self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end))
+    }
+
+    /// Groups the edges by their source, or by their target if they are to be `reversed`.
+    pub fn into_rows(self, states: usize, reversed: bool) -> Rows {
+        if !reversed && self.runs.is_sorted_by_key(|run| run.source) {
+            let mut starts = Vec::with_capacity(states + 1);
+            self.runs.iter().for_each(|run| starts.resize(run.source as usize + 1, run.first));
+            starts.resize(states + 1, self.len());
+            return Rows { starts, targets: self.targets, weights: self.weights, runs: self.runs };
+        }
+        let edges = || {
+            let edges = self.spans().flat_map(|(source, span)| span.map(move |at| (source, at)));
+            edges.map(|(source, at)| match reversed {
+                false => (source as usize, self.targets[at], self.weights[at]),
+                true => (self.targets[at] as usize, source, self.weights[at]),
+            })
+        };
+        let mut starts = vec![0; states + 2];
+        edges().for_each(|(source, ..)| starts[source + 2] += 1);
+        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut targets = vec![0; self.len()];
+        let mut weights = vec![ValueId::ZERO; self.len()];
+        edges().for_each(|(source, target, weight)| {
+            let at = &mut starts[source + 1];
+            (targets[*at], weights[*at]) = (target, weight);
+            *at += 1;
+        });
+        starts.pop();
+        Rows { starts, targets, weights, runs: if reversed { Vec::new() } else { self.runs } }
+    }
+}
+
+impl Rows {
+    pub fn states(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn transitions(&self) -> usize {
+        self.targets.len()
+    }
+
+    #[inline(always)]
+    pub fn row(&self, state: usize) -> impl ExactSizeIterator<Item = (u32, ValueId)> {
+        let span = self.starts[state]..self.starts[state + 1];
+        self.targets[span.clone()].iter().copied().zip(self.weights[span].iter().copied())
+    }
+
+    /// Whether no edge leads to another state.
+    #[inline(always)]
+    pub fn is_absorbing(&self, state: usize) -> bool {
+        self.row(state).all(|(target, _)| target as usize == state)
+    }
+
+    /// The line where the row of `state` begins.
+    pub fn line(&self, state: usize) -> Option<usize> {
+        let run = self.runs.iter().find(|run| run.source as usize == state)?;
+        (run.line > 0).then_some(run.line as usize)
+    }
+}

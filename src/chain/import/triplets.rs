@@ -1,0 +1,242 @@
+//! A chain as it comes from a file or a matrix, before it is checked and given its endings.
+
+use super::edges::{Edges, Rows};
+use super::row_sums::RowSums;
+use super::setup::{Directory, Setup};
+use crate::budget::Budget;
+use crate::chain::Chain;
+use crate::chain::builder::{Builder, Endings};
+use crate::chain::labels::Labels;
+use crate::chain::names::Names;
+use crate::chain::reward::{Reward, TURNS};
+use crate::chain::values::{ValueId, ValueTable};
+use crate::error::{Error, Result};
+use crate::number::{Exact, Quantity};
+
+const TOO_LARGE: &str = "check the numbers of the states, or raise --max-memory";
+/// What a state costs that is an ending by itself: its name and its chance.
+const ENDING_BYTES: f64 = 300.0;
+/// A claimed size may add this many states that nothing else mentions, or as many as are mentioned.
+const UNMENTIONED: usize = 1 << 12;
+
+/// Transitions in any order, with labels and rewards. Until [`Self::finish`] has asked the budget,
+/// nothing is allocated in proportion to the number of a state.
+pub(crate) struct Triplets {
+    /// Holds the weights, and must hold no negative number.
+    pub values: ValueTable,
+    pub names: Names,
+    pub labels: Labels,
+    /// Other names by which states can be asked for.
+    pub aliases: Vec<(String, u32)>,
+    /// The start, unless a label or the setup gives another.
+    pub first: usize,
+    /// The number of states that a header gives.
+    pub claimed: usize,
+    pub warnings: Vec<String>,
+    /// Ends the message about a row that does not sum to 1.
+    pub other_cause: &'static str,
+    edges: Edges,
+    rewards: Vec<Reward>,
+    /// Whether there is a state reward that gives durations.
+    timed: bool,
+    /// One more than the highest state so far.
+    mentioned: usize,
+    /// The memory that labels and rewards take.
+    extra_bytes: usize,
+    budget: Budget,
+}
+
+impl Triplets {
+    pub fn new(names: Names, budget: &Budget) -> Self {
+        Self {
+            values: ValueTable::default(),
+            names,
+            labels: Labels::default(),
+            aliases: Vec::new(),
+            first: 0,
+            claimed: 0,
+            warnings: Vec::new(),
+            other_cause: "",
+            edges: Edges::default(),
+            rewards: Vec::new(),
+            timed: false,
+            mentioned: 0,
+            extra_bytes: 0,
+            budget: *budget,
+        }
+    }
+
+    /// Refuses a number of states that no chain can have.
+    pub fn check_count(states: u64) -> Result<usize> {
+        let most = Builder::MOST_STATES;
+        usize::try_from(states)
+            .ok()
+            .filter(|&states| states <= most)
+            .ok_or_else(|| Error::limit(format!("{states} states are past the limit of {most}")))
+    }
+
+    /// Records a weight, which must not be negative.
+    #[inline]
+    pub fn weight(&mut self, number: &Exact) -> Result<ValueId> {
+        if number.is_negative() {
+            let size = Quantity::unproven(number.abs().to_precise());
+            return Err(Error::input(format!("the probability -{size} is negative")));
+        }
+        Ok(self.values.add(number))
+    }
+
+    /// Records that `state` exists.
+    #[inline(always)]
+    pub fn mention(&mut self, state: u32) {
+        self.mentioned = self.mentioned.max(state as usize + 1);
+    }
+
+    pub fn mentioned(&self) -> usize {
+        self.mentioned
+    }
+
+    /// Adds a transition, given on `line` or on none if that is 0. Repeats add up.
+    #[inline(always)]
+    pub fn push(&mut self, from: u32, to: u32, weight: ValueId, line: usize) -> Result<()> {
+        self.mention(from.max(to));
+        if weight == ValueId::ZERO {
+            return Ok(());
+        }
+        self.edges.push(from, to, weight, line);
+        if self.edges.len().is_multiple_of(1 << 14) { self.check_growth() } else { Ok(()) }
+    }
+
+    /// Counts `bytes` that a reader holds against the budget.
+    #[inline]
+    pub fn charge(&mut self, bytes: usize) -> Result<()> {
+        let before = self.extra_bytes >> 18;
+        self.extra_bytes += bytes;
+        if self.extra_bytes >> 18 == before { Ok(()) } else { self.check_growth() }
+    }
+
+    fn bytes(&self) -> f64 {
+        self.edges.bytes() + self.values.bytes() + self.extra_bytes as f64
+    }
+
+    /// What is held now, and the matrix that is made from it, must fit.
+    #[cold]
+    fn check_growth(&self) -> Result<()> {
+        let bytes = self.bytes() + Builder::bytes(0.0, self.edges.len() as f64);
+        self.budget.require(bytes, "reading this far", "raise --max-memory")?;
+        self.budget.check_time()
+    }
+
+    /// Gives `state` the label that has this index in [`Self::labels`].
+    pub fn mark(&mut self, label: usize, state: u32) -> Result<()> {
+        self.mention(state);
+        self.labels.mark(label, state);
+        self.charge(size_of::<u32>())
+    }
+
+    /// The index of the reward with this name, which is added if it is new.
+    pub fn declare_reward(&mut self, name: &str, on_states: bool) -> usize {
+        self.timed |= on_states && name == TURNS;
+        self.rewards.iter().position(|reward| reward.name == name).unwrap_or_else(|| {
+            self.rewards.push(Reward { name: name.to_owned(), ..Reward::default() });
+            self.rewards.len() - 1
+        })
+    }
+
+    /// Adds to a reward an `amount` for each visit to `from`, or for each step from there `to` another.
+    #[inline]
+    pub fn earn(&mut self, reward: usize, from: u32, to: Option<u32>, amount: Exact) -> Result<()> {
+        if amount.is_zero() {
+            return Ok(());
+        }
+        self.mention(from.max(to.unwrap_or(0)));
+        let reward = &mut self.rewards[reward];
+        match to {
+            None if amount.is_negative() && reward.name == TURNS => {
+                return Err(Error::input(format!(
+                    "the reward {TURNS:?} gives the duration of a state, which cannot be {amount}"
+                )));
+            }
+            None => reward.on_states.push((from, amount)),
+            Some(to) => reward.on_transitions.push((from, to, amount)),
+        }
+        self.charge(size_of::<(u32, u32, Exact)>())
+    }
+
+    /// Gives state `s` the number `numbers[s]`. There are no labels or rewards yet.
+    pub fn renumber(&mut self, numbers: &[u32]) {
+        self.edges.renumber(numbers);
+        self.first = numbers[self.first] as usize;
+    }
+
+    /// Checks the rows, and settles the start and the endings.
+    pub fn finish(mut self, setup: &Setup) -> Result<Chain> {
+        let states = self.count_states()?;
+        // Edges are sorted into a copy, and then copied into the matrix.
+        let (budget, edges) = (self.budget.less(self.bytes()), self.edges.len());
+        let rowless = states.saturating_sub(edges) as f64;
+        let bytes = Builder::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
+        budget.require(bytes, &format!("a chain of {states} states"), TOO_LARGE)?;
+        let rows = std::mem::take(&mut self.edges).into_rows(states, setup.transpose);
+
+        let Self { values, names, labels, aliases, first, other_cause, warnings, .. } = &mut self;
+        RowSums { rows: &rows, values, names, setup, other_cause }.check(warnings)?;
+        let directory = Directory { rows: &rows, names, labels, aliases };
+        let start = directory.start(setup.from.as_deref(), *first)?;
+        let endings = directory.endings(&setup.targets, warnings)?;
+        if setup.transpose {
+            let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);
+            entries.for_each(|(from, to, _)| std::mem::swap(from, to));
+        }
+        Ok(self.build(&rows, start, endings))
+    }
+
+    fn count_states(&mut self) -> Result<usize> {
+        let (claimed, mentioned) = (self.claimed, self.mentioned);
+        if claimed.max(mentioned) == 0 {
+            return Err(Error::input("there are no states"));
+        }
+        if claimed <= mentioned + mentioned.max(UNMENTIONED) {
+            return Ok(claimed.max(mentioned));
+        }
+        let kept = mentioned.max(1);
+        self.warnings.push(format!(
+            "the header gives {claimed} states, but no entry goes past the first {kept}; the others are left out"
+        ));
+        Ok(kept)
+    }
+
+    /// The duration of each state, if a reward gives them.
+    fn durations(&mut self, states: usize) -> Option<Vec<ValueId>> {
+        let turns = self.rewards.iter().find(|reward| self.timed && reward.name == TURNS)?;
+        if !turns.on_transitions.is_empty() {
+            self.warnings.push(format!(
+                "only the state rewards of {TURNS:?} count as durations; --reward {TURNS} adds its transition rewards"
+            ));
+        }
+        let mut durations = vec![ValueId::ZERO; states];
+        for (state, amount) in &turns.on_states {
+            let (duration, amount) = (&mut durations[*state as usize], self.values.add(amount));
+            *duration = match *duration {
+                ValueId::ZERO => amount,
+                earlier => self.values.sum(earlier, amount),
+            };
+        }
+        Some(durations)
+    }
+
+    fn build(mut self, rows: &Rows, start: usize, endings: Endings) -> Chain {
+        let durations = self.durations(rows.states());
+        let mut builder = Builder::new(self.values, rows.states(), rows.transitions());
+        let (mut ending_states, mut entries) = (endings.states.iter().peekable(), Vec::new());
+        for state in 0..rows.states() {
+            if let Some(&(_, ending)) = ending_states.next_if(|next| next.0 as usize == state) {
+                builder.push_ending(ending as usize);
+                continue;
+            }
+            entries.extend(rows.row(state));
+            builder.push_row(&mut entries, durations.as_ref().map_or(ValueId::ONE, |of| of[state]));
+        }
+        let chain = builder.finish(start, endings.names, self.names);
+        Chain { rewards: self.rewards, warnings: self.warnings, ..chain }
+    }
+}

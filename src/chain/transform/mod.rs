@@ -1,0 +1,7 @@
+//! Making one chain from another.
+
+mod portable;
+mod unroll;
+mod whole_turns;
+
+pub(crate) use portable::Portable;

@@ -1,0 +1,101 @@
+//! A chain rearranged so that a file of it keeps its answers.
+//!
+//! Whoever reads a file starts on its first state, and takes every absorbing state for an ending.
+//! So the start goes first, every ending gets a state, and a state where the walk is stuck without
+//! ending alternates with a twin.
+
+use std::borrow::Cow;
+
+use crate::budget::Budget;
+use crate::chain::Chain;
+use crate::chain::builder::Builder;
+use crate::chain::names::Names;
+use crate::chain::values::{ValueId, ValueTable};
+use crate::error::Result;
+
+/// A chain whose start is state 0, and whose absorbing states are exactly its endings.
+pub(crate) struct Portable<'a> {
+    pub chain: Chain,
+    /// The chain that holds the names and the rewards.
+    pub source: Cow<'a, Chain>,
+    /// The state of the source behind each state, but for the added endings, which come last.
+    origins: Vec<u32>,
+    /// The states from here to the added endings are twins.
+    first_twin: usize,
+}
+
+impl<'a> Portable<'a> {
+    /// For a format that has durations and labels.
+    pub fn labelled(source: &'a Chain, budget: &Budget) -> Result<Self> {
+        Self::new(Cow::Borrowed(source), false, budget)
+    }
+
+    /// For a format that has only a matrix: every state lasts one turn, and each ending is one state.
+    pub fn bare(source: &'a Chain, budget: &Budget) -> Result<Self> {
+        let source = match source.has_unit_durations() {
+            true => Cow::Borrowed(source),
+            false => Cow::Owned(source.in_whole_turns(&budget.less(source.bytes()))?),
+        };
+        Self::new(source, true, budget)
+    }
+
+    fn new(source: Cow<'a, Chain>, bare: bool, budget: &Budget) -> Result<Self> {
+        let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
+        budget.require(bytes, "the export", "raise --max-memory")?;
+        let (graph, start) = (source.graph(), source.start());
+        let ending_of = |state| graph.is_ending(state).then(|| source.endings.of(state)).flatten();
+
+        let (mut numbers, mut origins) = (vec![0; source.states()], Vec::new());
+        let mut ending_states = vec![None; source.endings.names.len()];
+        for state in [start].into_iter().chain((0..source.states()).filter(|&state| state != start))
+        {
+            let next = origins.len() as u32;
+            let shared = ending_of(state).map(|ending| *ending_states[ending].get_or_insert(next));
+            numbers[state] = shared.filter(|_| bare).unwrap_or(next);
+            origins.extend((numbers[state] == next).then_some(state as u32));
+        }
+
+        let values = ValueTable::from_values(source.numbers.clone());
+        let mut builder = Builder::new(values, origins.len(), source.transitions());
+        let (first_twin, mut entries) = (origins.len(), Vec::new());
+        for number in 0..first_twin {
+            let state = origins[number] as usize;
+            if let Some(ending) = ending_of(state) {
+                builder.push_ending(ending);
+                continue;
+            }
+            if graph.successors(state) == [state as u32] {
+                entries.push((origins.len() as u32, ValueId::ONE));
+                origins.push(state as u32);
+            } else {
+                let targets = graph.successors(state).iter().map(|&to| numbers[to as usize]);
+                entries.extend(targets.zip(source.weight_ids(state).iter().copied()));
+            }
+            builder.push_row(&mut entries, source.duration_id(state));
+        }
+        for &state in &origins[first_twin..] {
+            entries.push((numbers[state as usize], ValueId::ONE));
+            builder.push_row(&mut entries, if bare { ValueId::ONE } else { ValueId::ZERO });
+        }
+        let stateless = (0..).zip(ending_states).filter(|(_, state)| state.is_none());
+        stateless.for_each(|(ending, _)| builder.push_ending(ending));
+        let chain = builder.finish(0, source.endings.names.clone(), Names::Numbered { first: 0 });
+        Ok(Self { chain, source, origins, first_twin })
+    }
+
+    /// The state of the source that `state` is, unless it was added.
+    pub fn origin(&self, state: usize) -> Option<usize> {
+        (state < self.first_twin).then(|| self.origins[state] as usize)
+    }
+
+    /// The name that the source has for `state` or for its twin; none for an added ending.
+    pub fn name(&self, state: usize) -> Option<String> {
+        let name = self.source.state_name(*self.origins.get(state)? as usize);
+        Some(if state < self.first_twin { name } else { name + "'" })
+    }
+
+    /// The index of the ending that `state` belongs to.
+    pub fn ending(&self, state: usize) -> Option<usize> {
+        self.chain.graph().is_ending(state).then(|| self.chain.endings.of(state))?
+    }
+}

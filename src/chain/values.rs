@@ -1,0 +1,90 @@
+//! The distinct numbers of a chain.
+//!
+//! A board has millions of transitions but a handful of weights. The matrix stores small indices
+//! into one table, so it stays compact, and one conversion of the table serves any arithmetic.
+
+use rustc_hash::FxHashMap;
+
+use crate::number::Exact;
+
+/// The position of a number in its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct ValueId(u32);
+
+impl ValueId {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+const RECENT_BITS: u32 = 9;
+
+/// A growing table of numbers. Repeats are caught by a small cache, so that a chain whose weights
+/// all differ pays for no large hash table; a missed repeat costs only space.
+#[derive(Clone)]
+pub(crate) struct ValueTable {
+    numbers: Vec<Exact>,
+    recent: [ValueId; 1 << RECENT_BITS],
+    sums: FxHashMap<(ValueId, ValueId), ValueId>,
+}
+
+impl Default for ValueTable {
+    fn default() -> Self {
+        Self {
+            numbers: vec![Exact::ZERO, Exact::ONE],
+            recent: [ValueId::ZERO; 1 << RECENT_BITS],
+            sums: FxHashMap::default(),
+        }
+    }
+}
+
+impl ValueTable {
+    /// Zero and one always get [`ValueId::ZERO`] and [`ValueId::ONE`].
+    pub fn add(&mut self, number: &Exact) -> ValueId {
+        if number.is_zero() {
+            return ValueId::ZERO;
+        }
+        if number.to_f64() == 1.0 && *number == Exact::ONE {
+            return ValueId::ONE;
+        }
+        let hash = number.to_f64().to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let slot = &mut self.recent[(hash >> (64 - RECENT_BITS)) as usize];
+        if !self.numbers[slot.index()].is_identical(number) {
+            // 2^32 numbers would fill 100 GB, which the budget refuses first.
+            *slot = ValueId(u32::try_from(self.numbers.len()).expect("fewer than 2^32 numbers"));
+            self.numbers.push(number.clone());
+        }
+        *slot
+    }
+
+    pub fn get(&self, id: ValueId) -> &Exact {
+        &self.numbers[id.index()]
+    }
+
+    pub fn sum(&mut self, a: ValueId, b: ValueId) -> ValueId {
+        if let Some(&sum) = self.sums.get(&(a, b)) {
+            return sum;
+        }
+        let sum = self.add(&self.get(a).plus(self.get(b)));
+        self.sums.insert((a, b), sum);
+        sum
+    }
+
+    /// The memory that the numbers occupy, roughly.
+    pub fn bytes(&self) -> f64 {
+        size_of_val(&self.numbers[..]) as f64
+    }
+
+    /// Goes on from the numbers of a chain, which keep their positions.
+    pub(super) fn from_values(numbers: Vec<Exact>) -> Self {
+        Self { numbers, ..Self::default() }
+    }
+
+    pub(super) fn into_values(self) -> Vec<Exact> {
+        self.numbers
+    }
+}

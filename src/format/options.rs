@@ -1,0 +1,27 @@
+//! How to read a model.
+
+use super::board::Setting;
+use super::csv::Layout;
+use super::kind::Format;
+use crate::budget::Budget;
+use crate::chain::Setup;
+
+/// How to read a model. Start from the default and change fields; one that does not apply to the
+/// file is an error.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    /// By default the extension names the format, and any other file is a board.
+    pub format: Option<Format>,
+    /// Values that replace a board's own.
+    pub settings: Vec<Setting>,
+    /// How to take a chain. Of this, a board takes only the start.
+    pub setup: Setup,
+    /// How a CSV file is laid out, for one that does not settle it.
+    pub layout: Option<Layout>,
+    /// A further column of a CSV edge list, to read as the reward of that name. Other formats give
+    /// all their rewards.
+    pub reward: Option<String>,
+    /// Limits on memory and time.
+    pub budget: Budget,
+}

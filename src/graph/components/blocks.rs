@@ -1,0 +1,134 @@
+//! Components in the order of back-substitution.
+
+use std::ops::Range;
+
+/// A piece of the chain that can be solved once all earlier pieces are.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Block<'a> {
+    /// States that are components by themselves, to be solved from the last to the first.
+    Run(Range<usize>),
+    /// A component of several states, in increasing order.
+    Cycle(&'a [u32]),
+}
+
+impl Block<'_> {
+    /// The states in increasing order.
+    pub fn states(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let (run, members) = match self {
+            Self::Run(run) => (run.clone(), &[][..]),
+            Self::Cycle(members) => (0..0, *members),
+        };
+        run.chain(members.iter().map(|&state| state as usize))
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Span {
+    Run(Range<u32>),
+    /// Positions in `members`.
+    Cycle(Range<u32>),
+}
+
+/// The components of a subset of the states. Transitions lead only to earlier blocks, to later
+/// states of the same run, within one cycle, or out of the subset.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Components {
+    spans: Vec<Span>,
+    pub(super) members: Vec<u32>,
+    /// Whether some state has no successor with a higher number.
+    pub(super) has_peak: bool,
+}
+
+impl Components {
+    /// The components of a chain in which no state leads to an earlier one, from `start` on.
+    pub fn forward(
+        start: usize,
+        states: usize,
+        endings: impl DoubleEndedIterator<Item = u32>,
+    ) -> Self {
+        let (mut spans, mut end) = (Vec::new(), states as u32);
+        for ending in endings.rev().take_while(|&ending| ending as usize >= start) {
+            spans.extend((ending + 1 < end).then_some(Span::Run(ending + 1..end)));
+            end = ending;
+        }
+        spans.extend(((start as u32) < end).then_some(Span::Run(start as u32..end)));
+        Self { spans, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn push_single(&mut self, state: u32) {
+        match self.spans.last_mut() {
+            Some(Span::Run(run)) if run.start == state + 1 => run.start = state,
+            _ => self.spans.push(Span::Run(state..state + 1)),
+        }
+    }
+
+    pub(super) fn push_cycle(&mut self, members: impl Iterator<Item = u32>) {
+        let start = self.members.len() as u32;
+        self.members.extend(members);
+        self.spans.push(Span::Cycle(start..self.members.len() as u32));
+    }
+
+    /// The blocks in the order of back-substitution: those nearest the endings come first.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block<'_>> + ExactSizeIterator {
+        self.spans.iter().map(|span| match span {
+            Span::Run(run) => Block::Run(run.start as usize..run.end as usize),
+            Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
+        })
+    }
+
+    /// Calls `visit` on every state, in the order of back-substitution.
+    #[inline(always)]
+    pub fn for_each_state(&self, mut visit: impl FnMut(usize)) {
+        for block in self.blocks() {
+            match block {
+                Block::Run(run) => run.rev().for_each(&mut visit),
+                Block::Cycle(members) => {
+                    members.iter().rev().for_each(|&state| visit(state as usize))
+                }
+            }
+        }
+    }
+
+    /// The states in increasing order, and the index in that list of each of the chain's `states`.
+    pub fn numbered(&self, states: usize) -> (Vec<usize>, Vec<Option<u32>>) {
+        let mut indices = vec![None; states];
+        self.for_each_state(|state| indices[state] = Some(0));
+        let listed: Vec<usize> = (0..states).filter(|&state| indices[state].is_some()).collect();
+        (0..).zip(&listed).for_each(|(index, &state)| indices[state] = Some(index));
+        (listed, indices)
+    }
+
+    /// The number of states.
+    pub fn len(&self) -> usize {
+        self.spans.iter().map(|(Span::Run(range) | Span::Cycle(range))| range.len()).sum()
+    }
+
+    /// The number of states that lie in cycles.
+    pub fn cyclic_len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// False only if every state can leave the subset, because each leads to a higher one.
+    pub fn may_trap(&self) -> bool {
+        self.has_peak
+    }
+
+    /// The components whose states are `kept`, which must be all or none of each.
+    pub fn filtered(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let mut components = Self { has_peak: self.has_peak, ..Self::default() };
+        for block in self.blocks() {
+            match block {
+                Block::Run(run) => run
+                    .rev()
+                    .filter(|&state| kept(state))
+                    .for_each(|state| components.push_single(state as u32)),
+                Block::Cycle(members) if kept(members[0] as usize) => {
+                    components.push_cycle(members.iter().copied())
+                }
+                Block::Cycle(_) => {}
+            }
+        }
+        components
+    }
+}

@@ -1,0 +1,84 @@
+//! Strongly connected components, in the order of back-substitution.
+//!
+//! A scan of each row's first entry cuts the states into intervals that no backward transition
+//! leaves. A forward board is all intervals of one state and needs nothing more; longer intervals
+//! are searched.
+
+mod blocks;
+mod search;
+
+use search::{Search, returning_to};
+
+use super::adjacency::Graph;
+pub(crate) use blocks::Block;
+pub(crate) use blocks::Components;
+
+impl Components {
+    /// The components among the states that are `included` and are not endings.
+    pub fn of(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
+        Self::rooted(graph, included, None)
+    }
+
+    /// Like [`Self::of`], where every included state can be reached from `root`, if there is one.
+    pub(super) fn rooted(
+        graph: Graph<'_>,
+        included: impl Fn(usize) -> bool,
+        root: Option<usize>,
+    ) -> Self {
+        let mut components = Self::default();
+        let mut search = Search::default();
+        let inside = |state: usize| !graph.is_ending(state) && included(state);
+        // No state in `state..end` leads below `lowest`.
+        let (mut end, mut lowest) = (graph.len(), graph.len());
+        // Every state in `state..ladder_top` is counted, and each leads to the next.
+        let mut ladder_top = graph.len();
+        for state in (0..graph.len()).rev() {
+            lowest = lowest.min(state);
+            let successors = graph.successors(state);
+            let counted = !successors.is_empty() && included(state);
+            if counted && successors[0] as usize <= state {
+                components.has_peak |= successors[successors.len() - 1] as usize <= state;
+                let mut below = successors
+                    .iter()
+                    .map(|&target| target as usize)
+                    .take_while(|&target| target < lowest);
+                lowest = below.find(|&target| inside(target)).unwrap_or(lowest);
+            }
+            // Where each state leads to the next, backward transitions make the interval one cycle.
+            if !counted {
+                ladder_top = state;
+            } else if state + 1 == end || !successors.contains(&(state as u32 + 1)) {
+                ladder_top = state + 1;
+            }
+            if lowest == state {
+                if end - state > 1 && ladder_top == end {
+                    components.push_cycle(state as u32..end as u32);
+                } else if end - state > 1 {
+                    let returning =
+                        root.and_then(|root| returning_to(graph, root, state..end, &inside));
+                    let returns = |member: usize| {
+                        returning.as_ref().is_some_and(|marks| marks[member - state])
+                    };
+                    search.split(
+                        graph,
+                        state..end,
+                        &|member| inside(member) && !returns(member),
+                        &mut components,
+                    );
+                    if returning.is_some() {
+                        components.members.reserve(end - state);
+                        components.push_cycle(
+                            (state..end)
+                                .filter(|&member| returns(member))
+                                .map(|member| member as u32),
+                        );
+                    }
+                } else if counted {
+                    components.push_single(state as u32);
+                }
+                end = state;
+            }
+        }
+        components
+    }
+}

@@ -1,0 +1,13 @@
+//! Which state leads to which, and what follows from that alone.
+
+mod adjacency;
+mod components;
+mod outlook;
+mod qualitative;
+
+pub(crate) use adjacency::Graph;
+pub(crate) use components::Block;
+pub(crate) use components::Components;
+pub(crate) use outlook::Outlook;
+pub(crate) use outlook::Reach;
+pub(crate) use qualitative::Qualitative;

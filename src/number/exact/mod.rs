@@ -1,0 +1,204 @@
+//! Numbers exactly as they were written.
+
+mod parse;
+
+use std::fmt;
+
+use dashu_base::{Approximation, Sign};
+use dashu_int::{IBig, UBig};
+
+use super::{Precise, Rational};
+use crate::error::{Error, Result};
+
+/// A rational number that keeps its exact value beside the nearest double: `0.1` is 1/10.
+///
+/// ```
+/// let third: firstpass::Exact = "2/6".parse()?;
+/// assert_eq!(third.to_string(), "1/3");
+/// assert_eq!("12.5%".parse::<firstpass::Exact>()?.to_f64(), 0.125);
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Exact {
+    /// Has the sign of the value, and is zero only if the value is.
+    nearest: f64,
+    form: Form,
+}
+
+/// The common forms need no allocation, since a chain can hold millions of distinct numbers.
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
+    /// The value is `nearest` itself.
+    Double,
+    /// The size is `digits * 10^exponent`.
+    Decimal {
+        digits: u64,
+        exponent: i32,
+    },
+    /// The size is `numerator / denominator`, which need not be in lowest terms.
+    Ratio {
+        numerator: u64,
+        denominator: u32,
+    },
+    Fraction(Box<Rational>),
+    /// A computed number, whose exponent may be far too large to write out.
+    Binary(Box<Precise>),
+}
+
+impl Exact {
+    pub(crate) const ZERO: Self = Self { nearest: 0.0, form: Form::Double };
+    pub(crate) const ONE: Self = Self { nearest: 1.0, form: Form::Double };
+    /// The largest decimal exponent, and the most digits, that a written number may have.
+    pub(crate) const MOST_DIGITS: usize = 10_000;
+
+    /// The nearest double; the least normal double where a smaller number would round to less.
+    pub fn to_f64(&self) -> f64 {
+        self.nearest
+    }
+
+    pub(crate) fn is_zero(&self) -> bool {
+        self.nearest == 0.0
+    }
+
+    pub(crate) fn is_negative(&self) -> bool {
+        self.nearest < 0.0
+    }
+
+    /// True only if [`Self::to_f64`] loses nothing.
+    pub(crate) fn is_double(&self) -> bool {
+        matches!(self.form, Form::Double)
+    }
+
+    /// The value, if it is a whole number that fits a `u64`.
+    pub fn to_count(&self) -> Option<u64> {
+        if self.is_double() {
+            let count = self.nearest as u64;
+            return (count as f64 == self.nearest && count < u64::MAX).then_some(count);
+        }
+        let value = self.to_rational();
+        value.is_int().then(|| u64::try_from(value.numerator()).ok())?
+    }
+
+    pub(crate) fn to_rational(&self) -> Rational {
+        let sign = if self.is_negative() { Sign::Negative } else { Sign::Positive };
+        let signed = |size: u64| IBig::from_parts(sign, size.into());
+        match &self.form {
+            Form::Double => Rational::try_from(self.nearest).expect("the number is finite"),
+            Form::Decimal { digits, exponent } => decimal(signed(*digits), *exponent),
+            Form::Ratio { numerator, denominator } => {
+                Rational::from_parts(signed(*numerator), (*denominator).into())
+            }
+            Form::Fraction(value) => (**value).clone(),
+            Form::Binary(value) => value.to_rational(),
+        }
+    }
+
+    pub(crate) fn from_rational(value: Rational) -> Self {
+        match value.to_f64() {
+            Approximation::Exact(nearest) => Self { nearest, form: Form::Double },
+            Approximation::Inexact(nearest, _) => {
+                let size = nearest.abs().max(f64::MIN_POSITIVE);
+                let nearest = if value.sign() == Sign::Negative { -size } else { size };
+                Self { nearest, form: Form::Fraction(Box::new(value)) }
+            }
+        }
+    }
+
+    /// A non-negative computed number.
+    pub(crate) fn from_precise(value: Precise) -> Self {
+        if value.is_zero() {
+            return Self::ZERO;
+        }
+        let nearest = value.to_f64().max(f64::MIN_POSITIVE);
+        Self { nearest, form: Form::Binary(Box::new(value)) }
+    }
+
+    /// The value to about 30 digits.
+    pub(crate) fn to_precise(&self) -> Precise {
+        match &self.form {
+            Form::Double => Precise::from_f64(self.nearest),
+            Form::Binary(value) => **value,
+            _ => Precise::from_rational(&self.to_rational()),
+        }
+    }
+
+    pub(crate) fn abs(&self) -> Self {
+        let form = match &self.form {
+            Form::Fraction(value) if self.is_negative() => Form::Fraction(Box::new(-&**value)),
+            form => form.clone(),
+        };
+        Self { nearest: self.nearest.abs(), form }
+    }
+
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        match (self.small_count(), other.small_count()) {
+            (Some(a), Some(b)) => Self::from(a + b),
+            (Some(0), _) => other.clone(),
+            _ => Self::from_rational(self.to_rational() + other.to_rational()),
+        }
+    }
+
+    /// The value, if it is stored as a whole number from 0 to 2^53.
+    fn small_count(&self) -> Option<u64> {
+        self.is_double().then(|| self.to_count())?.filter(|&count| count <= 1 << 53)
+    }
+
+    /// Whether both are stored alike: a cheap test that implies equality.
+    pub(crate) fn is_identical(&self, other: &Self) -> bool {
+        self.nearest == other.nearest && self.form == other.form
+    }
+}
+
+fn decimal(digits: IBig, exponent: i32) -> Rational {
+    let power = UBig::from(10_u8).pow(exponent.unsigned_abs() as usize);
+    if exponent < 0 { Rational::from_parts(digits, power) } else { Rational::from(digits * power) }
+}
+
+impl From<u64> for Exact {
+    fn from(count: u64) -> Self {
+        let form = if count < 1 << 53 {
+            Form::Double
+        } else {
+            Form::Decimal { digits: count, exponent: 0 }
+        };
+        Self { nearest: count as f64, form }
+    }
+}
+
+impl From<i32> for Exact {
+    fn from(integer: i32) -> Self {
+        Self { nearest: integer.into(), form: Form::Double }
+    }
+}
+
+impl From<u32> for Exact {
+    fn from(count: u32) -> Self {
+        Self { nearest: count.into(), form: Form::Double }
+    }
+}
+
+impl TryFrom<f64> for Exact {
+    type Error = Error;
+
+    /// Takes the double's binary value; fails for NaN and the infinities.
+    fn try_from(value: f64) -> Result<Self> {
+        if value.is_finite() {
+            Ok(Self { nearest: value, form: Form::Double })
+        } else {
+            Err(Error::input(format!("{value} is not a finite number")))
+        }
+    }
+}
+
+impl PartialEq for Exact {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_identical(other) || self.to_rational() == other.to_rational()
+    }
+}
+
+impl fmt::Display for Exact {
+    /// Writes the reduced fraction.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_rational().fmt(f)
+    }
+}

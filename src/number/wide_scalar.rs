@@ -1,0 +1,130 @@
+//! Wide numbers as an arithmetic to solve in.
+
+use super::double_double::DoubleDouble;
+use super::exact::Exact;
+use super::scalar::{Dense, Real, Scalar};
+use super::wide::{Mantissa, Precise, Wide};
+use crate::simd::vectorized;
+
+impl<M: Mantissa> Scalar for Wide<M> {
+    const UNIT: f64 = M::UNIT;
+    const NANOSECONDS: f64 = M::NANOSECONDS;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::zero()
+    }
+
+    #[inline(always)]
+    fn one() -> Self {
+        Self::one()
+    }
+
+    fn from_exact(value: &Exact) -> Self {
+        let nearest = value.to_f64();
+        let double_suffices = M::UNIT >= <f64 as Scalar>::UNIT && nearest.abs().in_range();
+        if value.is_double() || double_suffices {
+            Self::from_f64(nearest)
+        } else {
+            value.to_precise().convert()
+        }
+    }
+
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        Self::is_zero(self)
+    }
+
+    #[inline(always)]
+    fn plus(&self, other: &Self) -> Self {
+        *self + *other
+    }
+
+    #[inline(always)]
+    fn times(&self, other: &Self) -> Self {
+        *self * *other
+    }
+
+    #[inline(always)]
+    fn over(&self, other: &Self) -> Self {
+        *self / *other
+    }
+
+    #[inline(always)]
+    fn in_range(&self) -> bool {
+        self.is_moderate()
+    }
+
+    fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
+        add_product(c, stride, &a, &b);
+    }
+}
+
+impl<M: Mantissa> Real for Wide<M> {
+    #[inline(always)]
+    fn minus(&self, other: &Self) -> Self {
+        *self - *other
+    }
+
+    #[inline(always)]
+    fn to_precise(&self) -> Precise {
+        self.convert()
+    }
+}
+
+/// `C += A B`, where `c` holds C row by row, `stride` apart.
+///
+/// Testing the exponent after every operation keeps a loop from being vectorized. Nearly all entries
+/// are of a size where no product can leave the range of doubles, so those are multiplied plainly.
+fn add_product<M: Mantissa>(
+    c: &mut [Wide<M>],
+    stride: usize,
+    a: &Dense<'_, Wide<M>>,
+    b: &Dense<'_, Wide<M>>,
+) {
+    let width = b.columns;
+    let (mut highs, mut lows) = (vec![0.0; b.rows * width], vec![0.0; b.rows * width]);
+    let mut extremes = Vec::new();
+    for k in 0..b.rows {
+        for (column, entry) in b.row(k).iter().enumerate() {
+            match entry.to_plain().map(M::widen) {
+                Some(digits) => {
+                    (highs[k * width + column], lows[k * width + column]) =
+                        (digits.high, digits.low)
+                }
+                None => extremes.push((k, column, entry)),
+            }
+        }
+    }
+    let join = |high, low| M::narrow(DoubleDouble { high, low });
+    let (mut sum_highs, mut sum_lows) = (vec![0.0; width], vec![0.0; width]);
+    for i in 0..a.rows {
+        let (row, factors) = (&mut c[i * stride..][..width], a.row(i));
+        for (k, factor) in factors.iter().enumerate().filter(|(_, factor)| !factor.is_zero()) {
+            let Some(factor) = factor.to_plain() else {
+                row.iter_mut().zip(b.row(k)).for_each(|(sum, term)| sum.add_product(factor, term));
+                continue;
+            };
+            vectorized(
+                #[inline(always)]
+                || {
+                    let terms = highs[k * width..][..width].iter().zip(&lows[k * width..][..width]);
+                    for ((sum_high, sum_low), (&high, &low)) in
+                        sum_highs.iter_mut().zip(&mut sum_lows).zip(terms)
+                    {
+                        let sum = (join(*sum_high, *sum_low) + factor * join(high, low)).widen();
+                        (*sum_high, *sum_low) = (sum.high, sum.low);
+                    }
+                },
+            );
+        }
+        for ((sum, high), low) in row.iter_mut().zip(&mut sum_highs).zip(&mut sum_lows) {
+            sum.add(&Wide::from_plain(join(high.take(), low.take())));
+        }
+        for &(k, column, entry) in
+            extremes.iter().filter(|extreme| factors[extreme.0].to_plain().is_some())
+        {
+            row[column].add_product(&factors[k], entry);
+        }
+    }
+}

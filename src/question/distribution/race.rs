@@ -1,0 +1,115 @@
+//! A race between tokens that take turns and never meet.
+//!
+//! With `S(t)` the chance that one token is not home after `t` turns, seat `i` of `K` wins in round
+//! `t` with chance `pmf[t] S(t)^(i-1) S(t-1)^(K-i)`: the seats before it have had one turn more.
+
+use serde::Serialize;
+
+use super::quantiles::Quantiles;
+use super::sums::later_sums;
+use super::table::Table;
+use crate::engine::Options;
+use crate::error::{ErrorKind, Result};
+use crate::number::{Precise, Quantity, Slack};
+use crate::question::within::{Decay, Projection};
+
+/// The length of a race, in *rounds* of one turn for each player.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Race {
+    /// `pmf[t]` is the chance that the race is won in round `t`.
+    pub pmf: Vec<f64>,
+    /// The chance that nobody has won after the last of these rounds.
+    pub tail: f64,
+    /// The mean; infinite if all tokens may get stuck. Unknown if the table is too short to tell.
+    pub expected_rounds: Option<Quantity>,
+    /// The quantile at 0.5.
+    pub median: Option<u64>,
+    /// The rounds by which given shares of all races are won.
+    pub quantiles: Quantiles,
+}
+
+impl Race {
+    pub(crate) fn new(
+        pmf: Vec<f64>,
+        tail: f64,
+        expected_rounds: Option<Quantity>,
+        quantiles: Quantiles,
+    ) -> Self {
+        Self { pmf, tail, expected_rounds, median: quantiles.at(0.5), quantiles }
+    }
+}
+
+/// The chances of a race, by seat and by round.
+pub(crate) struct Rounds {
+    pub seats: Vec<f64>,
+    pub pmf: Vec<f64>,
+    pub tail: f64,
+    /// The sum over the table's rounds of the chance that the race goes on after each.
+    played: f64,
+    /// At least the mass that is missing from any of the chances.
+    lost: f64,
+    /// Whether a product may have been too small for a double.
+    pub underflowed: bool,
+}
+
+impl Rounds {
+    pub fn new(table: &Table, players: u64) -> Self {
+        let mut rounds = Self {
+            seats: vec![0.0; players as usize],
+            pmf: Vec::with_capacity(table.pmf.len()),
+            tail: 1.0,
+            played: 0.0,
+            lost: players as f64 * table.lost,
+            underflowed: false,
+        };
+        let mut before = 1.0_f64;
+        for (&ending, after) in table.pmf.iter().zip(later_sums(&table.pmf, table.tail)) {
+            let (mut wins, mut total) = (ending * before.powi(players as i32 - 1), 0.0);
+            for seat in &mut rounds.seats {
+                if wins < f64::MIN_POSITIVE {
+                    rounds.underflowed |= ending > 0.0 && after > 0.0;
+                    break;
+                }
+                *seat += wins;
+                total += wins;
+                wins *= after / before;
+            }
+            rounds.pmf.push(total);
+            rounds.tail = after.powi(players as i32);
+            rounds.played += rounds.tail;
+            before = after;
+        }
+        rounds.underflowed |= before > 0.0 && rounds.tail < f64::MIN_POSITIVE;
+        rounds
+    }
+
+    /// The expected rounds, if they can be proven to the tolerance. A race that outlasts the table
+    /// goes on no longer than one token does, which is at most the longest mean of any state.
+    pub fn expected(
+        &self,
+        projection: Projection<'_>,
+        relative_error: f64,
+        options: &Options,
+    ) -> Result<Option<Quantity>> {
+        if !projection.qualitative.is_certain() {
+            return Ok(Some(Quantity::infinite()));
+        }
+        let unplayed = self.tail + self.lost + f64::from(self.underflowed) * f64::MIN_POSITIVE;
+        let mut missing = self.lost * self.pmf.len() as f64;
+        if unplayed > 0.0 {
+            if !projection.frontier.is_empty() {
+                return Ok(None);
+            }
+            match Decay::of(projection.chain, projection.qualitative, options) {
+                Err(error) if error.kind() == ErrorKind::Limit => return Ok(None),
+                decay => missing += 2.0 * unplayed * decay?.longest_mean,
+            }
+        }
+        if missing > options.tolerance * self.played {
+            return Ok(None);
+        }
+        let rounds = Quantity::new(&self.played, Slack(2.0 * relative_error));
+        Ok(Some(rounds.plus_at_most(Precise::from_f64(missing))))
+    }
+}

@@ -1,0 +1,17 @@
+//! The questions that are put to a chain, one to a file.
+
+mod distribution;
+mod hitting;
+pub(crate) mod mixing;
+mod reward;
+mod states;
+mod steady;
+mod variance;
+pub(crate) mod within;
+
+pub use distribution::{Distribution, Quantiles, Race, Tabulation, distribution};
+pub(crate) use hitting::Answers;
+pub(crate) use hitting::Hitting;
+pub use states::{StateRow, States, states};
+pub(crate) use steady::as_map;
+pub use steady::{Steady, steady};

@@ -1,0 +1,67 @@
+//! The expected total of a reward until an ending.
+
+use crate::chain::{Reward, Weighted};
+use crate::engine::require_accuracy;
+use crate::error::Result;
+use crate::number::{Exact, Precise, Quantity, Real, Scalar, Slack};
+use crate::solver::Solver;
+
+/// Gains and losses are totalled apart, so that only the last step subtracts. Finishing is certain.
+pub(crate) fn total<S: Real>(
+    rows: &Weighted<'_, S>,
+    solver: &dyn Solver<S>,
+    reward: &Reward,
+    tolerance: f64,
+) -> Result<Quantity> {
+    let (gains, losses) = (part(rows, solver, reward, false)?, part(rows, solver, reward, true)?);
+    require_accuracy(&gains, tolerance)?;
+    require_accuracy(&losses, tolerance)?;
+    let total = gains.minus(&losses);
+    // More digits make up for cancellation, but a total of zero has no relative accuracy to reach.
+    if S::UNIT > Precise::UNIT && solver.effort().iterated == 0 {
+        require_accuracy(&total, tolerance)?;
+    }
+    Ok(total)
+}
+
+/// The total size of the reward's positive or `negative` amounts.
+fn part<S: Real>(
+    rows: &Weighted<'_, S>,
+    solver: &dyn Solver<S>,
+    reward: &Reward,
+    negative: bool,
+) -> Result<Quantity> {
+    let size = |amount: &Exact| {
+        let size = S::from_exact(&amount.abs());
+        (amount.is_negative() == negative && !amount.is_zero()).then_some(size)
+    };
+    let (mut costs, mut terms) = (rows.zeros(), vec![0_usize; rows.graph.len()]);
+    let mut earn = |state: usize, amount: S, chance: S| {
+        // Each amount meets the roundings of its row's total, and those of the sum of amounts.
+        terms[state] = terms[state].max(rows.graph.successors(state).len() + 5) + 1;
+        costs[state].add_product(&amount, &chance);
+        crate::number::check_range(&[amount, chance])
+    };
+    for (state, amount) in
+        reward.on_states.iter().filter(|entry| !rows.graph.is_ending(entry.0 as usize))
+    {
+        size(amount).map(|size| earn(*state as usize, size, S::one())).transpose()?;
+    }
+    let mut total = (usize::MAX, S::zero());
+    for (from, to, amount) in &reward.on_transitions {
+        let from = *from as usize;
+        let (Some(size), Ok(index)) = (size(amount), rows.graph.successors(from).binary_search(to))
+        else {
+            continue;
+        };
+        if total.0 != from {
+            total = (from, rows.total(from));
+        }
+        earn(from, size, rows.weight(from, index).over(&total.1))?;
+    }
+    let Some(roundings) = terms.into_iter().max().filter(|&most| most > 0) else {
+        return Ok(Quantity::new(&S::zero(), Slack::NONE));
+    };
+    let slack = solver.totals(&mut costs)? + Slack::roundings::<S>(roundings);
+    Ok(Quantity::new(&costs[rows.chain.start()], slack))
+}

@@ -1,0 +1,220 @@
+//! The long-run share of turns in each state.
+//!
+//! One state of each closed class is its *anchor*. With the anchors taken as endings, a transposed
+//! solve from the start gives the chance of each class, and a second, from the anchors' rows, the
+//! visits to each state between two visits to its anchor. Shares are in proportion to those,
+//! whatever the period. Both solves serve all classes at once.
+
+use serde::{Serialize, Serializer};
+
+use crate::chain::{Chain, Weighted};
+use crate::engine::{Answered, Method, Model, Options, Question, ask, require_accuracy};
+use crate::error::{Error, Result};
+use crate::graph::{Block, Components};
+use crate::number::{Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
+use crate::solver::Solver;
+
+/// What the answer for one cell or state occupies.
+const SHARE_BYTES: usize = size_of::<(String, Quantity)>() + 32;
+
+/// Where the turns of an endless walk are spent. It serializes to the JSON of `firstpass steady`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Steady {
+    /// The method that gave the answers.
+    pub method: Method,
+    /// The cell or state where the walk begins.
+    pub start: String,
+    /// The closed classes that the walk can reach, counting each state of an ending as one. With
+    /// more than one, the shares are averages over them, and depend on the start.
+    pub classes: usize,
+    /// The share of every cell or state, in order. They sum to 1.
+    #[serde(rename = "steady", serialize_with = "as_map")]
+    pub shares: Vec<(String, Quantity)>,
+}
+
+impl Steady {
+    /// The share of the cell or state with this name.
+    pub fn share(&self, name: &str) -> Option<&Quantity> {
+        self.shares.iter().find(|share| share.0 == name).map(|share| &share.1)
+    }
+}
+
+/// Finds the long-run share of turns begun in each cell or state, for a walk from the start.
+///
+/// The chain may be periodic or have several closed classes. A walk that reaches an ending stays
+/// there.
+///
+/// ```
+/// use firstpass::{Board, Options, steady};
+///
+/// let board: Board = "ring = 3\ndie = [1]\ncells = { 2 = \"skip\" }".parse()?;
+/// let steady = steady(&board.into(), &Options::default())?;
+/// assert_eq!(steady.share("2").unwrap().value(), 0.5);
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub fn steady(model: &Model, options: &Options) -> Result<Steady> {
+    let chain = model.chain_with_room(SHARE_BYTES as f64, &options.budget)?;
+    let places = match model {
+        Model::Board(board) => board.cells() as usize,
+        Model::Chain(_) => chain.states(),
+    };
+    let bytes = (places * SHARE_BYTES) as f64;
+    let work = format!("the shares of {places} {}s", model.place_noun());
+    options.budget.less(chain.bytes()).require(bytes, &work, "raise --max-memory")?;
+
+    let question = LongRun::new(&chain, places, options.tolerance)?;
+    let options = Options { budget: options.budget.less(bytes), ..options.clone() };
+    let Answered { answer, method, .. } = ask(&chain, &question.live, &question, &options)?;
+    Ok(Steady {
+        method,
+        start: chain.state_name(chain.start()),
+        classes: question.classes().count(),
+        shares: answer,
+    })
+}
+
+struct LongRun {
+    /// The closed classes of more than one state.
+    cycles: Components,
+    /// The anchor of each of them.
+    anchors: Vec<usize>,
+    /// The absorbing states that can be reached, endings or not.
+    absorbing: Vec<u32>,
+    /// All other states that can be reached.
+    live: Components,
+    places: usize,
+    tolerance: f64,
+}
+
+impl LongRun {
+    fn new(chain: &Chain, places: usize, tolerance: f64) -> Result<Self> {
+        let (graph, qualitative) = (chain.graph(), chain.qualitative());
+        let mut is_live = vec![false; graph.len()];
+        is_live[chain.start()] = true;
+        let mut arrivals = vec![0_u32; graph.len()];
+        let mut leave = |state| {
+            for &target in graph.successors(state) {
+                is_live[target as usize] = true;
+                arrivals[target as usize] += 1;
+            }
+        };
+        qualitative.live.for_each_state(&mut leave);
+        qualitative.doomed.iter().for_each(|&state| leave(state as usize));
+
+        let is_absorbing =
+            |state: usize| graph.successors(state).iter().all(|&to| to as usize == state);
+        let absorbing = (0..graph.len()).filter(|&state| is_live[state] && is_absorbing(state));
+        let absorbing: Vec<_> = absorbing.map(|state| state as u32).collect();
+        let cycles = qualitative.bottom.filtered(|state| !is_absorbing(state));
+        // A state with many ways in tends to be visited often, and causes the most fill if it stays.
+        let anchor = |class: Block<'_>| class.states().rev().max_by_key(|&state| arrivals[state]);
+        let anchors: Vec<_> = cycles.blocks().filter_map(anchor).collect();
+        anchors.iter().for_each(|&anchor| is_live[anchor] = false);
+        let live = Components::of(graph, |state| is_live[state] && !is_absorbing(state));
+
+        let question = Self { cycles, anchors, absorbing, live, places, tolerance };
+        let is_instant = |&state: &u32| chain.duration(state as usize).is_zero();
+        if let Some((anchor, _)) = question.classes().find(|class| class.1.iter().all(is_instant)) {
+            return Err(Error::input(format!(
+                "no turn passes once the walk reaches state {}, so the turns have no long run",
+                chain.state_name(anchor)
+            )));
+        }
+        Ok(question)
+    }
+
+    /// The anchor and the states of each closed class.
+    fn classes(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        let cycles = self.cycles.blocks().filter_map(|block| match block {
+            Block::Cycle(members) => Some(members),
+            Block::Run(_) => None,
+        });
+        let absorbing = self.absorbing.chunks(1).map(|state| (state[0] as usize, state));
+        self.anchors.iter().copied().zip(cycles).chain(absorbing)
+    }
+
+    /// The chance of each class, in order.
+    fn chances<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<(Vec<S>, Slack)> {
+        if self.classes().nth(1).is_none() {
+            return Ok((vec![S::one()], Slack::NONE));
+        }
+        let mut mass = rows.zeros();
+        mass[rows.chain.start()] = S::one();
+        let slack = solver.visits(&mut mass)?;
+        Ok((self.classes().map(|(anchor, _)| mass[anchor].take()).collect(), slack))
+    }
+
+    /// The visits to each state of a class for one visit to its anchor.
+    fn visits<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<(Vec<S>, Slack)> {
+        let (mut visits, mut widest) = (rows.zeros(), 0);
+        for &anchor in &self.anchors {
+            let total = rows.total(anchor);
+            rows.row(anchor).for_each(|(target, weight)| visits[target] = weight.over(&total));
+            widest = widest.max(rows.row(anchor).len());
+        }
+        check_range(&visits)?;
+        let slack = match widest {
+            0 => Slack::NONE,
+            _ => solver.visits(&mut visits)? + Slack::roundings::<S>(widest + 2),
+        };
+        self.classes().for_each(|(anchor, _)| visits[anchor] = S::one());
+        Ok((visits, slack))
+    }
+}
+
+impl Question for LongRun {
+    type Answer = Vec<(String, Quantity)>;
+
+    fn answer<S: Real>(
+        &self,
+        rows: &Weighted<'_, S>,
+        solver: &dyn Solver<S>,
+    ) -> Result<Self::Answer> {
+        let (chances, chance_slack) = self.chances(rows, solver)?;
+        let (visits, visit_slack) = self.visits(rows, solver)?;
+        let names = rows.chain.names();
+        let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
+        let (mut terms, mut largest) = (vec![0_u32; self.places], 0);
+        for ((_, members), chance) in self.classes().zip(&chances) {
+            let members = members.iter().map(|&state| state as usize);
+            turns.clear();
+            turns.extend(members.clone().map(|state| visits[state].times(rows.duration(state))));
+            check_range(&turns)?;
+            let total = sum_pairwise(&turns);
+            for (state, turns) in members.zip(&turns) {
+                let (within_class, place) = (turns.over(&total), names.place_of(state));
+                check_range(std::slice::from_ref(&within_class))?;
+                shares[place].add_product(chance, &within_class);
+                terms[place] += 1;
+            }
+            largest = largest.max(turns.len());
+        }
+        // A share is a quotient of two sums of visits times durations, times a chance.
+        let roundings = sum_depth(largest) + terms.into_iter().max().unwrap_or(0) as usize + 6;
+        let slack = match self.anchors.is_empty() && chances.len() == 1 {
+            true => Slack::NONE,
+            false => chance_slack + visit_slack + visit_slack + Slack::roundings::<S>(roundings),
+        };
+        let share = |(place, share)| {
+            let share = Quantity::new(share, slack).at_most_one();
+            require_accuracy(&share, self.tolerance).map(|()| (names.place(place), share))
+        };
+        shares.iter().enumerate().map(share).collect()
+    }
+}
+
+pub(crate) fn as_map<S: Serializer>(
+    pairs: &[(String, Quantity)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(name, quantity)| (name, quantity)))
+}

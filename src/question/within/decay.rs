@@ -1,0 +1,84 @@
+//! What one solve says about a game's last turns, without playing them.
+
+use crate::chain::{Chain, Weighted};
+use crate::engine::{Method, Options, Question, ask};
+use crate::error::Result;
+use crate::graph::Qualitative;
+use crate::number::{Precise, Quantity, Real, Scalar, Slack};
+use crate::solver::Solver;
+
+/// How soon a game is *decided*: ended, or stuck for ever.
+pub(crate) struct Decay {
+    /// The expected turns until then from the start.
+    pub mean: f64,
+    /// Roughly their standard deviation.
+    std_dev: f64,
+    /// At least the expected turns until then from any state.
+    pub longest_mean: f64,
+    /// The chance that the game ends at all.
+    finish: Quantity,
+}
+
+impl Decay {
+    pub fn of(chain: &Chain, qualitative: &Qualitative, options: &Options) -> Result<Self> {
+        let options = options.with_method(Method::Auto);
+        Ok(ask(chain, &qualitative.live, &Deciding(qualitative), &options)?.answer)
+    }
+
+    /// A guess at the turn by which all but 1e-12 of games are decided. That is 7 deviations above
+    /// the mean of a normal length, and 27 above that of a geometric one, whose deviation is its mean.
+    pub fn last_turn(&self) -> f64 {
+        self.mean + self.std_dev * (7.0 + 20.0 * (self.std_dev / self.mean).min(1.0))
+    }
+
+    /// The chance of ending within `turns`, if all but a negligible share of the games that end do.
+    ///
+    /// By Markov's inequality, a game in any state outlasts twice the longest mean with a chance of
+    /// at most 1/2. So it outlasts `k` such spans with a chance of at most `2^-k`.
+    pub fn settles(&self, turns: u64, tolerance: f64) -> Option<Quantity> {
+        let spans = turns / ((2.0 * self.longest_mean) as u64).checked_add(1)?;
+        let undecided = Precise::from_f64(0.5).pow(spans.into());
+        let (lower, upper) = self.finish.precise_bounds()?;
+        let negligible = undecided <= lower * Precise::from_f64(Precise::UNIT);
+        let lower = lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT));
+        let chance = Quantity::between(lower, self.finish.precise(), upper).at_most_one();
+        (negligible && chance.relative_width() <= Some(tolerance)).then_some(chance)
+    }
+}
+
+struct Deciding<'a>(&'a Qualitative);
+
+impl Question for Deciding<'_> {
+    type Answer = Decay;
+
+    fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Decay> {
+        let (qualitative, start) = (self.0, rows.chain.start());
+        let mut values = rows.zeros();
+        qualitative.live.for_each_state(|state| values[state] = rows.duration(state).clone());
+        let slack = solver.totals(&mut values)? + Slack::roundings::<S>(1);
+        let mean = values[start].to_precise();
+        let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
+        // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2].
+        qualitative.live.for_each_state(|state| {
+            let (duration, mean) = (rows.duration(state), &values[state]);
+            values[state] = duration.times(&mean.plus(mean).minus(duration));
+        });
+        solver.totals(&mut values)?;
+        let variance = (values[start].to_precise() - mean * mean).max(Precise::zero());
+        let finish = if qualitative.is_certain() {
+            Quantity::new(&1.0, Slack::NONE)
+        } else {
+            values.fill(S::zero());
+            let endings = &rows.chain.endings().states;
+            endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
+            let slack = solver.totals(&mut values)?;
+            Quantity::new(&values[start], slack)
+        };
+        Ok(Decay {
+            mean: mean.to_f64(),
+            std_dev: variance.sqrt().to_f64(),
+            longest_mean: longest_mean.unwrap_or(f64::INFINITY),
+            finish,
+        })
+    }
+}

@@ -1,0 +1,16 @@
+//! What the direct DP finds.
+
+use crate::number::Wide;
+
+pub(crate) struct Tally {
+    /// The chance of each ending.
+    pub endings: Vec<Wide>,
+    /// The chance of never reaching one. It is zero only if that cannot happen.
+    pub never: Wide,
+    /// `E[T]` over the games that finish, counting the others as zero.
+    pub finished_turns: Wide,
+    /// The variance of `T`, if finishing is certain.
+    pub variance: Option<Wide>,
+    /// The moves followed, which bounds the roundings along any path.
+    pub work: u64,
+}

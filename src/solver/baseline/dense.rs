@@ -1,0 +1,54 @@
+//! Method `dense`: LU with partial pivoting, from `nalgebra`.
+
+use nalgebra::{DMatrix, DVector, Dyn, PermutationSequence};
+use sprs::CsMat;
+
+use super::stopping::gave_up;
+use crate::budget::Budget;
+use crate::error::{Error, Result};
+
+const NANOSECONDS_PER_OPERATION: f64 = 0.3;
+const MOST_SECONDS: f64 = 600.0;
+
+/// Refuses a matrix that is too large, before anything is allocated.
+pub(super) fn afford(states: usize, budget: &Budget) -> Result<()> {
+    let (work, size) = (format!("a dense matrix of {states} states"), states as f64);
+    budget.require(16.0 * size * size, &work, "try --method direct")?;
+    let seconds = size.powi(3) / 3.0 * NANOSECONDS_PER_OPERATION * 1e-9;
+    if seconds > MOST_SECONDS {
+        return Err(Error::limit(format!(
+            "factoring {work} would take about {seconds:.0} s; try --method direct"
+        )));
+    }
+    budget.require_time(seconds)
+}
+
+/// `P A = L U`
+pub(super) struct Factors(PermutationSequence<Dyn>, DMatrix<f64>, DMatrix<f64>);
+
+impl Factors {
+    pub fn new(matrix: &CsMat<f64>) -> Self {
+        let mut dense = DMatrix::zeros(matrix.rows(), matrix.cols());
+        matrix.iter().for_each(|(&value, at)| dense[at] = value);
+        let (permutation, lower, upper) = dense.lu().unpack();
+        Self(permutation, lower, upper)
+    }
+
+    pub fn solve(&self, b: Vec<f64>, transposed: bool) -> Result<Vec<f64>> {
+        let (Self(permutation, lower, upper), mut x) = (self, DVector::from_vec(b));
+        let is_regular = if transposed {
+            let is_regular = upper.tr_solve_upper_triangular_mut(&mut x)
+                && lower.tr_solve_lower_triangular_mut(&mut x);
+            permutation.inv_permute_rows(&mut x);
+            is_regular
+        } else {
+            permutation.permute_rows(&mut x);
+            lower.solve_lower_triangular_mut(&mut x) && upper.solve_upper_triangular_mut(&mut x)
+        };
+        if is_regular {
+            Ok(x.data.into())
+        } else {
+            Err(gave_up("rounding has made the matrix singular"))
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The methods that people would otherwise use, as textbooks give them, for comparison.
+//!
+//! They work on `I - Q` over all live states at once, in doubles, and prove nothing. They do get the
+//! graph analysis for free, so that their matrix is never singular in exact arithmetic.
+
+mod bicgstab;
+mod dense;
+mod stationary;
+mod stopping;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use sprs::CsMat;
+
+use super::{Effort, Solver};
+use crate::budget::Budget;
+use crate::chain::Weighted;
+use crate::error::Result;
+use crate::graph::Components;
+use crate::number::Slack;
+use stopping::{Stopping, gave_up};
+
+/// The transitions that one iterative solve may follow: some seconds' worth.
+const MOST_WORK: usize = 4_000_000_000;
+const MOST_ITERATIONS: usize = 10_000_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Baseline {
+    Dense,
+    Jacobi,
+    GaussSeidel,
+    Bicgstab,
+}
+
+pub(crate) struct BaselineSolver<'a> {
+    method: Baseline,
+    /// The live states, in increasing order; the matrix is indexed alike.
+    states: Vec<usize>,
+    /// `I - Q`
+    matrix: CsMat<f64>,
+    transposed: OnceLock<CsMat<f64>>,
+    /// Transitions out of the live states: an index, a state and a chance.
+    exits: Vec<(usize, usize, f64)>,
+    factors: Option<dense::Factors>,
+    stopping: Stopping<'a>,
+}
+
+impl<'a> BaselineSolver<'a> {
+    pub fn new(
+        method: Baseline,
+        rows: &Weighted<'_, f64>,
+        live: &Components,
+        tolerance: f64,
+        budget: &'a Budget,
+    ) -> Result<Self> {
+        if method == Baseline::Dense {
+            dense::afford(live.len(), budget)?;
+        }
+        let transitions = rows.graph.transitions(0..rows.graph.len());
+        budget.require(
+            (32 * transitions + 150 * rows.graph.len()) as f64,
+            "the matrix I - Q",
+            "try --method direct",
+        )?;
+        let (states, indices) = live.numbered(rows.graph.len());
+        let (mut starts, mut columns, mut values, mut exits) =
+            (vec![0], Vec::new(), Vec::new(), Vec::new());
+        for (index, &state) in states.iter().enumerate() {
+            let (first, total) = (columns.len(), rows.total(state));
+            for (target, weight) in rows.row(state) {
+                match indices[target] {
+                    Some(column) => {
+                        columns.push(column as usize);
+                        values.push(-weight / total);
+                    }
+                    None => exits.push((index, target, weight / total)),
+                }
+            }
+            match columns[first..].binary_search(&index) {
+                Ok(at) => values[first + at] += 1.0,
+                Err(at) => {
+                    columns.insert(first + at, index);
+                    values.insert(first + at, 1.0);
+                }
+            }
+            starts.push(columns.len());
+        }
+        let matrix = CsMat::new((states.len(), states.len()), starts, columns, values);
+        let factors = (method == Baseline::Dense).then(|| dense::Factors::new(&matrix));
+        let most_iterations = (MOST_WORK / (matrix.nnz() + 1)).clamp(1000, MOST_ITERATIONS);
+        let stopping =
+            Stopping { tolerance, most_iterations, budget, iterations: AtomicUsize::new(0) };
+        Ok(Self { method, states, matrix, transposed: OnceLock::new(), exits, factors, stopping })
+    }
+
+    /// Solves for the entries of `values` at the live states, plus `extra`, and stores the result there.
+    fn solve(
+        &self,
+        values: &mut [f64],
+        extra: impl Iterator<Item = (usize, f64)>,
+        transposed: bool,
+    ) -> Result<Vec<f64>> {
+        let mut b: Vec<f64> = self.states.iter().map(|&state| values[state]).collect();
+        extra.for_each(|(index, term)| b[index] += term);
+        let matrix = || {
+            if transposed {
+                self.transposed.get_or_init(|| self.matrix.transpose_view().to_csr())
+            } else {
+                &self.matrix
+            }
+        };
+        let x = match (&self.factors, self.method) {
+            _ if b.iter().all(|&entry| entry == 0.0) => b,
+            (Some(factors), _) => factors.solve(b, transposed)?,
+            (None, Baseline::Jacobi) => stationary::jacobi(matrix(), &b, &self.stopping)?,
+            (None, Baseline::GaussSeidel) => {
+                stationary::gauss_seidel(matrix(), &b, !transposed, &self.stopping)?
+            }
+            (None, _) => bicgstab::solve(matrix(), &b, &self.stopping)?,
+        };
+        if !x.iter().all(|value| value.is_finite()) {
+            return Err(gave_up("the result is infinite or not a number"));
+        }
+        self.states.iter().zip(&x).for_each(|(&state, &value)| values[state] = value);
+        Ok(x)
+    }
+}
+
+impl Solver<f64> for BaselineSolver<'_> {
+    fn totals(&self, values: &mut [f64]) -> Result<Slack> {
+        let stops: Vec<_> = self
+            .exits
+            .iter()
+            .map(|&(index, target, chance)| (index, chance * values[target]))
+            .collect();
+        self.solve(values, stops.into_iter(), false)?;
+        Ok(Slack::UNKNOWN)
+    }
+
+    fn visits(&self, mass: &mut [f64]) -> Result<Slack> {
+        let visits = self.solve(mass, std::iter::empty(), true)?;
+        self.exits
+            .iter()
+            .for_each(|&(index, target, chance)| mass[target] += visits[index] * chance);
+        Ok(Slack::UNKNOWN)
+    }
+
+    fn effort(&self) -> Effort {
+        let fill = if self.factors.is_some() { self.states.len().pow(2) } else { 0 };
+        Effort { fill, iterations: self.stopping.iterations.load(Relaxed), ..Effort::default() }
+    }
+}

@@ -1,0 +1,170 @@
+//! Twice the digits at the cost of doubles: elimination in doubles, and residuals in double-double.
+//!
+//! The error of `x` is `A^-1 r` for its residual `r`. The factors give that to within their own slack
+//! for the positive and the negative part of `r`, which both corrects `x` and bounds what is left.
+//! An ill-conditioned chain gets wide bounds this way, and is then eliminated with more digits.
+
+use super::substitution::{Balance, send};
+use crate::chain::{Chain, Weighted};
+use crate::error::{Error, Result};
+use crate::graph::Components;
+use crate::number::{Precise, Real, Scalar, Slack, check_range};
+use crate::parallel::tabulated;
+use crate::solver::{Effort, Solver};
+
+const CORRECTIONS: usize = 2;
+/// A bound of this share of the tolerance is not worth another correction.
+const AMPLE: f64 = 1e-6;
+
+pub(crate) struct Refined<'a> {
+    rows: &'a Weighted<'a, Precise>,
+    is_live: Vec<bool>,
+    longest_row: usize,
+    rough: &'a dyn Solver<f64>,
+    tolerance: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Solve {
+    Totals,
+    Visits,
+}
+
+/// The two sides of a state's equation, and the terms of the first beyond those of one row.
+struct Sides {
+    gain: Precise,
+    loss: Precise,
+    terms: usize,
+}
+
+/// Fails unless the value keeps its size as a double.
+fn rounded(value: Precise) -> Result<f64> {
+    let double = value.to_double();
+    if double.in_range() && double.is_zero() == value.is_zero() {
+        Ok(double)
+    } else {
+        Err(Error::range())
+    }
+}
+
+impl<'a> Refined<'a> {
+    /// The memory that a solve takes: the sides, two vectors, and three more in doubles.
+    pub fn bytes(chain: &Chain) -> f64 {
+        (chain.states() * (size_of::<Sides>() + 2 * size_of::<Precise>() + 3 * 8)) as f64
+    }
+
+    /// `rough` solves for the same chain and the same `live` states, in doubles.
+    pub fn new(
+        rows: &'a Weighted<'a, Precise>,
+        live: &Components,
+        rough: &'a dyn Solver<f64>,
+        tolerance: f64,
+    ) -> Self {
+        let (mut is_live, mut longest_row) = (vec![false; rows.graph.len()], 0);
+        live.for_each_state(|state| {
+            is_live[state] = true;
+            longest_row = longest_row.max(rows.graph.span(state).len());
+        });
+        Self { rows, is_live, longest_row, rough, tolerance }
+    }
+
+    /// The solution for a non-negative right side, and a bound on its relative error.
+    fn roughly(&self, solve: Solve, b: impl Iterator<Item = Precise>) -> Result<(Vec<f64>, f64)> {
+        let mut x = b.map(rounded).collect::<Result<Vec<_>>>()?;
+        let slack = match solve {
+            Solve::Totals => self.rough.totals(&mut x),
+            Solve::Visits => self.rough.visits(&mut x),
+        }?;
+        check_range(&x)?;
+        Ok((x, (slack + Slack::roundings::<f64>(2)).0.exp_m1() * 1.001))
+    }
+
+    /// The equations of [`Solver::totals`] at `x`, each divided by its row's total.
+    fn sides_of_totals(&self, costs: &[Precise], x: &[Precise]) -> Vec<Sides> {
+        tabulated(x.len(), |state| {
+            if !self.is_live[state] {
+                return Sides { gain: costs[state], loss: x[state], terms: 0 };
+            }
+            let Balance { onward, leaving, total } = Balance::of(self.rows, state, x);
+            Sides {
+                gain: costs[state] + onward / total,
+                loss: x[state] * leaving / total,
+                terms: 0,
+            }
+        })
+    }
+
+    /// The equations of [`Solver::visits`] at `x`: the mass that enters a state, and that it uses up.
+    fn sides_of_visits(&self, mass: &[Precise], x: &[Precise]) -> Vec<Sides> {
+        let mut gains = mass.to_vec();
+        let mut sides =
+            Vec::from_iter(x.iter().map(|&loss| Sides { gain: Precise::zero(), loss, terms: 0 }));
+        for state in (0..x.len()).filter(|&state| self.is_live[state]) {
+            let (flow, mut leaving) = (x[state] / self.rows.total(state), Precise::zero());
+            send(self.rows, state, &flow, &mut gains);
+            for (target, weight) in self.rows.row(state).filter(|entry| entry.0 != state) {
+                leaving.add(weight);
+                sides[target].terms += 1;
+            }
+            sides[state].loss = flow * leaving;
+        }
+        sides.iter_mut().zip(gains).for_each(|(sides, gain)| sides.gain = gain);
+        sides
+    }
+
+    fn refine(&self, solve: Solve, b: &mut [Precise]) -> Result<Slack> {
+        let (x, _) = self.roughly(solve, b.iter().copied())?;
+        let (mut x, mut worst) = (Vec::from_iter(x.into_iter().map(Precise::from_f64)), 0.0_f64);
+        for _ in 0..CORRECTIONS {
+            let sides = match solve {
+                Solve::Totals => self.sides_of_totals(b, &x),
+                Solve::Visits => self.sides_of_visits(b, &x),
+            };
+            let solved = |part: &dyn Fn(&Sides) -> Precise| {
+                self.roughly(solve, sides.iter().map(|sides| part(sides).max(Precise::zero())))
+            };
+            let (more, error) = solved(&|sides| sides.gain - sides.loss)?;
+            let (less, _) = solved(&|sides| sides.loss - sides.gain)?;
+            let (doubt, _) = solved(&|sides| {
+                let roundings = Slack::roundings::<Precise>(sides.terms + 2 * self.longest_row + 8);
+                (sides.gain + sides.loss) * Precise::from_f64(roundings.0)
+            })?;
+            worst = 0.0;
+            for (state, value) in x.iter_mut().enumerate() {
+                *value = *value + Precise::from_f64(more[state]) - Precise::from_f64(less[state]);
+                let left = (more[state] + less[state] + doubt[state]) * error + doubt[state];
+                // Where nothing is left, the value is a true zero.
+                if left > 0.0 {
+                    let size = value.to_double();
+                    worst = worst.max(if size > 4.0 * left { left / size } else { f64::INFINITY });
+                }
+            }
+            if worst < AMPLE * self.tolerance {
+                break;
+            }
+            if worst.is_infinite() {
+                return Err(Error::accuracy("the chain is too ill-conditioned to refine"));
+            }
+        }
+        b.copy_from_slice(&x);
+        Ok(Slack(2.0 * worst) + Slack::roundings::<Precise>(8))
+    }
+}
+
+impl Solver<Precise> for Refined<'_> {
+    fn totals(&self, values: &mut [Precise]) -> Result<Slack> {
+        self.refine(Solve::Totals, values)
+    }
+
+    fn visits(&self, mass: &mut [Precise]) -> Result<Slack> {
+        self.refine(Solve::Visits, mass)
+    }
+
+    fn is_refined(&self) -> bool {
+        true
+    }
+
+    fn effort(&self) -> Effort {
+        self.rough.effort()
+    }
+}

@@ -1,0 +1,160 @@
+//! Eliminating most of a nearly triangular component without storing any fill.
+//!
+//! A board with snakes is triangular but for a few rows. *Keep* every state that a backward
+//! transition leads to, and the rest can be swept by substitution: the chance that each kept state
+//! is the next one reached gives a much smaller system on the kept states, their Schur complement.
+//!
+//! So that each sweep carries few unknowns, the component is cut into segments, and states that are
+//! entered from another segment are kept too. A segment then leads only to a handful of *ports*.
+
+mod passage;
+mod plan;
+
+use passage::{Lanes, Passage};
+use plan::Segment;
+use rayon::prelude::*;
+
+use super::substitution::sweep_slack;
+use crate::budget::Budget;
+use crate::chain::Weighted;
+use crate::error::{Error, Result};
+use crate::graph::Graph;
+use crate::number::{Scalar, Slack};
+use crate::parallel::PARALLEL_STATES;
+use crate::solver::system::System;
+
+/// A component's equations on its kept states.
+pub(super) struct Reduced<S> {
+    pub kept: Vec<u32>,
+    pub system: System<S>,
+    /// The rounding of the reduction, and of the sweeps around each solve.
+    pub slack: Slack,
+}
+
+/// Scratch space that is shared by all components of a chain.
+pub(super) struct Tearing<S> {
+    is_kept: Vec<bool>,
+    /// For a member of the component in hand, one more than its position; 0 for all other states.
+    slots: Vec<u32>,
+    chances: Vec<Lanes<S>>,
+}
+
+impl<S: Scalar> Tearing<S> {
+    pub fn new(states: usize) -> Self {
+        Self { is_kept: vec![false; states], slots: vec![0; states], chances: Vec::new() }
+    }
+
+    pub fn into_kept(self) -> Vec<bool> {
+        self.is_kept
+    }
+
+    /// Reduces the component if `tear` is set and that pays; otherwise keeps all of it.
+    pub fn reduce(
+        &mut self,
+        rows: &Weighted<'_, S>,
+        members: &[u32],
+        tear: bool,
+        budget: &Budget,
+    ) -> Result<Reduced<S>> {
+        (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
+        let transitions = count_transitions(rows.graph, members);
+        let is_member = |state: u32| self.slots[state as usize] != 0;
+        let plan =
+            || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
+        let mut reduced = match tear.then(plan).flatten() {
+            Some(segments) => self.eliminate(rows, members, segments, budget)?,
+            None => self.extract(rows, members, transitions, budget)?,
+        };
+        members.iter().for_each(|&state| self.slots[state as usize] = 0);
+        let sweep = sweep_slack::<S>(members.len(), transitions);
+        reduced.slack += sweep + sweep;
+        Ok(reduced)
+    }
+
+    /// The component as it stands.
+    fn extract(
+        &mut self,
+        rows: &Weighted<'_, S>,
+        members: &[u32],
+        transitions: usize,
+        budget: &Budget,
+    ) -> Result<Reduced<S>> {
+        require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
+        let mut system = System::with_capacity(members.len(), transitions);
+        for &state in members {
+            self.is_kept[state as usize] = true;
+            let mut exit = S::zero();
+            for (target, weight) in
+                rows.row(state as usize).filter(|entry| entry.0 != state as usize)
+            {
+                match self.slots[target] {
+                    0 => exit.add(weight),
+                    slot => system.push(slot - 1, weight.clone()),
+                }
+            }
+            system.end_row(exit);
+        }
+        // Each row is perturbed by the rounding of its weights and of the sum of its exits.
+        let slack = Slack::roundings::<S>(2 * (members.len() + transitions - system.entries()));
+        Ok(Reduced { kept: Vec::from_iter(members.iter().copied()), system, slack })
+    }
+
+    /// The Schur complement on the kept states.
+    fn eliminate(
+        &mut self,
+        rows: &Weighted<'_, S>,
+        members: &[u32],
+        segments: Vec<Segment>,
+        budget: &Budget,
+    ) -> Result<Reduced<S>> {
+        let kept: Vec<u32> =
+            members.iter().copied().filter(|&state| self.is_kept[state as usize]).collect();
+        let passages = Vec::from_iter(
+            segments.into_iter().map(|segment| Passage::new(members, &kept, segment)),
+        );
+        let entries = passages.iter().map(|passage| passage.own.len() * passage.ports.len()).sum();
+        let threads =
+            if members.len() > PARALLEL_STATES { rayon::current_num_threads() } else { 1 };
+        let scratch = passages.iter().take(threads).map(Passage::scratch_bytes::<S>).sum::<f64>();
+        require_memory(budget, 3.0 * System::<S>::bytes(kept.len(), entries) + scratch, members)?;
+
+        let (mut system, mut slack) = (System::with_capacity(kept.len(), 0), Slack::NONE);
+        let mut append = |passage: &Passage<'_>, weights| {
+            passage.append_rows(weights, &kept, &mut system);
+            // Each new row is perturbed by at most one sweep of its segment.
+            let states = passage.states;
+            let sweep = sweep_slack::<S>(states.len(), count_transitions(rows.graph, states));
+            slack += Slack(2.0 * passage.own.len() as f64 * sweep.0);
+        };
+        let weigh = |chances: &mut _, passage: &Passage<'_>| {
+            passage.weights(rows, &self.slots, chances, budget)
+        };
+        if threads == 1 {
+            for passage in &passages {
+                append(passage, weigh(&mut self.chances, passage)?);
+            }
+        } else {
+            // Each share has its own scratch space.
+            let shares = passages.par_chunks(passages.len().div_ceil(threads)).map(|share| {
+                let mut chances = Vec::new();
+                share.iter().map(|passage| weigh(&mut chances, passage)).collect()
+            });
+            let shares: Vec<Vec<_>> = shares.collect::<Result<_>>()?;
+            for (passage, weights) in passages.iter().zip(shares.into_iter().flatten()) {
+                append(passage, weights);
+            }
+        }
+        Ok(Reduced { kept, system, slack })
+    }
+}
+
+fn count_transitions(graph: Graph<'_>, states: &[u32]) -> usize {
+    states.iter().map(|&state| graph.span(state as usize).len()).sum()
+}
+
+fn require_memory(budget: &Budget, bytes: f64, members: &[u32]) -> Result<(), Error> {
+    if budget.affords(bytes) {
+        return Ok(());
+    }
+    budget.require(bytes, &format!("a cycle of {} states", members.len()), "raise --max-memory")
+}

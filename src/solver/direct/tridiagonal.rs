@@ -1,0 +1,171 @@
+//! Elimination along a path: a birth-and-death chain, such as gambler's ruin.
+//!
+//! One walk from an end finds the order and the factors together, however the states are numbered.
+//! The solves work in place, and their recurrences carry one number, which stays in a register.
+
+use super::substitution::sweep_slack;
+use crate::chain::Weighted;
+use crate::error::{Error, Result};
+use crate::number::{Scalar, Slack};
+use crate::parallel::tabulated;
+
+/// A state's weights towards its neighbours, and its row's total, each divided by its pivot.
+struct Link<S> {
+    back: S,
+    on: S,
+    total: S,
+}
+
+pub(super) struct Tridiagonal<S> {
+    states: Vec<u32>,
+    links: Vec<Link<S>>,
+    /// Transitions out of the component: from, to, and the chance.
+    exits: Vec<(usize, usize, S)>,
+    pub slack: Slack,
+}
+
+/// Where a state stands in the walk.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mark {
+    Outside,
+    Ahead,
+    Passed,
+}
+
+impl<S: Scalar> Tridiagonal<S> {
+    /// The factors, if the component of `members` is a path. All `marks` are, and stay, `Outside`.
+    pub fn factor(
+        rows: &Weighted<'_, S>,
+        members: &[u32],
+        marks: &mut [Mark],
+    ) -> Result<Option<Self>> {
+        members.iter().for_each(|&state| marks[state as usize] = Mark::Ahead);
+        let neighbours = |state: u32| {
+            let successors = rows.graph.successors(state as usize).iter();
+            successors
+                .filter(|&&target| target != state && marks[target as usize] == Mark::Ahead)
+                .count()
+        };
+        let end = members
+            .iter()
+            .copied()
+            .find(|&state| neighbours(state) != 2)
+            .filter(|&state| neighbours(state) == 1);
+        // Most other components show a fork among their first states.
+        let end = end.filter(|_| members.iter().take(64).all(|&state| neighbours(state) <= 2));
+        let path = end.and_then(|end| Self::walk(rows, end as usize, members.len(), marks));
+        members.iter().for_each(|&state| marks[state as usize] = Mark::Outside);
+        match path {
+            Some((_, false)) => Err(Error::range()),
+            path => Ok(path.map(|(path, _)| path)),
+        }
+    }
+
+    /// The path from `end`, and whether all its numbers are in range.
+    fn walk(
+        rows: &Weighted<'_, S>,
+        end: usize,
+        len: usize,
+        marks: &mut [Mark],
+    ) -> Option<(Self, bool)> {
+        // Filling the links first lets all threads share the page faults.
+        let unset = |_| Link { back: S::zero(), on: S::zero(), total: S::zero() };
+        let (mut states, mut links, mut exits) =
+            (Vec::with_capacity(len), tabulated(len, unset), Vec::new());
+        let (mut previous, mut next) = (end, Some(end));
+        // The chance that a walk from the previous state leaves the component before it moves on.
+        let (mut escape, mut safe, mut transitions) = (S::zero(), true, 0);
+        while let Some(state) = next.take() {
+            marks[state] = Mark::Passed;
+            let (mut back, mut on, mut exit, mut total) =
+                (S::zero(), S::zero(), S::zero(), S::zero());
+            let first_exit = exits.len();
+            for (target, weight) in rows.row(state) {
+                total.add(weight);
+                transitions += 1;
+                match marks[target] {
+                    Mark::Ahead if next.is_none() => (next, on) = (Some(target), weight.clone()),
+                    Mark::Passed if target == state => {}
+                    Mark::Passed if target == previous => back = weight.clone(),
+                    Mark::Outside => {
+                        exit.add(weight);
+                        exits.push((state, target, weight.clone()));
+                    }
+                    Mark::Ahead | Mark::Passed => return None,
+                }
+            }
+            for (_, _, weight) in &mut exits[first_exit..] {
+                *weight = weight.over(&total);
+                safe &= weight.in_range();
+            }
+            exit.add_product(&back, &escape);
+            let pivot = on.plus(&exit);
+            escape = exit.over(&pivot);
+            let inverse = pivot.inverse();
+            let link = Link {
+                back: back.times(&inverse),
+                on: on.times(&inverse),
+                total: total.times(&inverse),
+            };
+            safe &= escape.in_range()
+                & link.back.in_range()
+                & link.on.in_range()
+                & link.total.in_range();
+            links[states.len()] = link;
+            states.push(state as u32);
+            previous = state;
+        }
+        // Each step perturbs one row by its own sums and four operations, which counts twice.
+        let slack = Slack::roundings::<S>(2 * (transitions + 6 * len))
+            + sweep_slack::<S>(2 * len, transitions);
+        (states.len() == len).then_some((Self { states, links, exits, slack }, safe))
+    }
+
+    pub fn fill(&self) -> usize {
+        3 * self.links.len()
+    }
+
+    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &Link<S>)> {
+        self.states.iter().map(|&state| state as usize).zip(&self.links)
+    }
+
+    /// This component's part of [`crate::solver::Solver::totals`].
+    pub fn totals(&self, values: &mut [S]) -> Result<()> {
+        let (mut last, mut safe) = (S::zero(), true);
+        for (state, target, chance) in &self.exits {
+            values[*state] = values[*state].plus(&chance.times(&values[*target]));
+            safe &= values[*state].in_range();
+        }
+        for (state, link) in self.steps() {
+            last = values[state].times(&link.total).plus(&link.back.times(&last));
+            safe &= last.in_range();
+            values[state] = last.clone();
+        }
+        for (state, link) in self.steps().rev() {
+            last = values[state].plus(&link.on.times(&last));
+            values[state] = last.clone();
+        }
+        if safe { Ok(()) } else { Err(Error::range()) }
+    }
+
+    /// This component's part of [`crate::solver::Solver::visits`].
+    pub fn visits(&self, mass: &mut [S]) -> Result<()> {
+        let (mut sent, mut safe) = (S::zero(), true);
+        for (state, link) in self.steps() {
+            let entered = mass[state].plus(&sent);
+            safe &= entered.in_range();
+            sent = entered.times(&link.on);
+            mass[state] = entered;
+        }
+        for (state, link) in self.steps().rev() {
+            let entered = mass[state].plus(&sent);
+            safe &= entered.in_range();
+            (mass[state], sent) = (entered.times(&link.total), entered.times(&link.back));
+        }
+        for (state, target, chance) in &self.exits {
+            safe &= mass[*state].in_range();
+            mass[*target] = mass[*target].plus(&chance.times(&mass[*state]));
+        }
+        if safe { Ok(()) } else { Err(Error::range()) }
+    }
+}

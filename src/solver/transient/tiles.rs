@@ -1,0 +1,126 @@
+//! Stretches of states whose rows are one row, shifted, as on the plain parts of a long board.
+//!
+//! A turn on such a *tile* is a few sums of whole vectors, which is many times faster than
+//! following its transitions one by one.
+
+use crate::chain::Weighted;
+use crate::number::{Precise, Real, check_range};
+
+/// The states in a tile. Tiles begin at multiples of this.
+const TILE: usize = 256;
+/// Each move of a tile has its own chance stored, so wider rows are not tiled.
+const MOST_MOVES: usize = 64;
+
+struct Tile<S> {
+    /// Where the first state leads, and with what chance.
+    moves: Vec<(usize, S)>,
+    /// The states that the tile leads to, with one standing for all of another tile.
+    reached: Vec<u32>,
+    holds_mass: bool,
+}
+
+/// The tiles of a chain, and the mass that leaves them in the next turn.
+pub(super) struct Tiles<S> {
+    tiles: Vec<Option<Tile<S>>>,
+    /// The tiles that hold mass, and [`TILE`] masses for each.
+    holding: Vec<usize>,
+    masses: Vec<S>,
+    /// A tile whose masses are all below this is let go.
+    pub floor: f64,
+    arch: pulp::Arch,
+}
+
+impl<S: Real> Tiles<S> {
+    /// Finds the tiles among the states that `rolls` holds for: the live ones that last one turn.
+    pub fn new(rows: &Weighted<'_, S>, rolls: impl Fn(usize) -> bool) -> Self {
+        let is_shifted = |first: usize, state: usize| {
+            let alike = |((a, v), (b, w)): ((usize, &S), (usize, &S))| {
+                a + (state - first) == b && std::ptr::eq(v, w)
+            };
+            let (model, row) = (rows.row(first), rows.row(state));
+            rolls(state) && model.len() == row.len() && model.zip(row).all(alike)
+        };
+        // Fractions gain nothing from vectors.
+        let is_tile = |first: usize| {
+            S::UNIT > 0.0
+                && rows.row(first).len() <= MOST_MOVES
+                && (first..first + TILE).all(|state| is_shifted(first, state))
+        };
+        let tiled: Vec<_> =
+            (0..rows.graph.len() / TILE).map(|index| is_tile(index * TILE)).collect();
+        let tile = |first: usize| {
+            let (total, mut reached, mut next) = (rows.total(first), Vec::new(), 0);
+            for (target, _) in rows.row(first) {
+                next = target.max(next);
+                while next < target + TILE {
+                    reached.push(next as u32);
+                    let is_tiled = tiled.get(next / TILE) == Some(&true);
+                    next = if is_tiled { (next + 1).next_multiple_of(TILE) } else { next + 1 };
+                }
+            }
+            let moves = rows.row(first).map(|(target, weight)| (target, weight.over(&total)));
+            Tile { moves: moves.collect(), reached, holds_mass: false }
+        };
+        let tiles =
+            (0..).zip(&tiled).map(|(index, &is_tiled)| is_tiled.then(|| tile(index * TILE)));
+        let (holding, masses) = (Vec::new(), Vec::new());
+        Self { tiles: tiles.collect(), holding, masses, floor: 0.0, arch: pulp::Arch::new() }
+    }
+
+    pub fn contains(&self, state: usize) -> bool {
+        self.tiles.get(state / TILE).is_some_and(Option::is_some)
+    }
+
+    pub fn masses(&self) -> &[S] {
+        &self.masses
+    }
+
+    /// Takes the mass that `entered` the tile of `state`, unless that was done already in this turn.
+    /// Returns at least the mass that is let go.
+    pub fn take(&mut self, state: usize, entered: &mut [S]) -> Precise {
+        let (index, mut dropped) = (state / TILE, Precise::zero());
+        let Some(tile) = self.tiles[index].as_mut().filter(|tile| !tile.holds_mass) else {
+            return dropped;
+        };
+        let entered = &mut entered[index * TILE..][..TILE];
+        let largest = S::largest(entered).to_precise();
+        if largest <= Precise::from_f64(self.floor) {
+            dropped = largest * Precise::from_count(TILE as u64);
+        } else {
+            if self.arch.dispatch(|| check_range(entered).is_err()) {
+                let tiny = entered.iter_mut().filter(|mass| !mass.in_range());
+                dropped = tiny.fold(S::zero(), |sum, mass| sum.plus(&mass.take())).to_precise();
+            }
+            tile.holds_mass = true;
+            self.holding.push(index);
+            self.masses.extend_from_slice(entered);
+        }
+        entered.fill(S::zero());
+        dropped
+    }
+
+    /// Plays a turn: adds the tiles' mass to `entered`, and calls `touch` on what it reaches.
+    /// Returns the number of transitions followed.
+    pub fn send(&mut self, entered: &mut [S], mut touch: impl FnMut(usize)) -> usize {
+        let mut transitions = 0;
+        for (index, masses) in self.holding.drain(..).zip(self.masses.chunks_exact(TILE)) {
+            let tile = self.tiles[index].as_mut().expect("only tiles hold mass");
+            tile.holds_mass = false;
+            self.arch.dispatch(
+                #[inline(always)]
+                || {
+                    for (target, chance) in &tile.moves {
+                        let (sums, chance) = (&mut entered[*target..][..TILE], chance.clone());
+                        sums.iter_mut()
+                            .zip(masses)
+                            .for_each(|(sum, mass)| sum.add_product(mass, &chance));
+                    }
+                },
+            );
+            tile.reached.iter().for_each(|&state| touch(state as usize));
+            transitions += TILE * (tile.moves.len() + 2);
+        }
+        self.masses.clear();
+        transitions
+    }
+}

@@ -1,0 +1,74 @@
+//! Checking a solution against the direct DP.
+
+use super::agreement::{Check, Difference};
+use super::dp;
+use super::solution::Solution;
+use crate::engine::{Method, Model, Options};
+use crate::error::Result;
+use crate::number::{Precise, Scalar};
+use crate::question::within;
+use crate::reference::{direct_dp, first_turns};
+
+/// The moves that the DP may follow for a check: a second or two.
+const MOST_WORK: u64 = 100_000_000;
+/// The standard deviation has no proven bounds on either side.
+const SPREAD_ALLOWANCE: f64 = 1e-6;
+
+/// The relative error allowed to a DP that followed `work` moves, when `solution` is its rival.
+fn allowance(work: u64, solution: &Solution, options: &Options) -> f64 {
+    let rounding = 1e-12 + 4.0 * work as f64 * f64::UNIT;
+    if solution.method.proves_bounds() { rounding } else { rounding + options.tolerance }
+}
+
+/// Compares `solution` with the DP. Where the DP cannot converge, it plays the first turns, and
+/// so does the (turn, cell) matrix.
+pub(crate) fn against_dp(model: &Model, solution: &Solution, options: &Options) -> Result<Check> {
+    let (game, budget) = (model.game(), &options.budget);
+    let tally = direct_dp(&*game, MOST_WORK, budget)?;
+    let mut differences = Vec::new();
+    if let Some(tally) = &tally {
+        let (dp, allowance) = (dp::from_tally(tally), allowance(tally.work, solution, options));
+        let mut compare =
+            |name: &str, solved, dp| differences.push(Difference::new(name, solved, dp, allowance));
+        compare("expected turns", &solution.expected_turns, &dp.expected_turns);
+        compare("chance of never finishing", &solution.never_probability, &dp.never);
+        if let (Some(solved), Some(dp)) =
+            (&solution.expected_turns_if_finished, &dp.turns_if_finished)
+        {
+            compare("expected turns if finished", solved, dp);
+        }
+        for ((name, solved), dp) in solution.endings.iter().zip(&dp.endings) {
+            compare(&format!("chance of {name}"), solved, dp);
+        }
+        let mut spread = Difference::new(
+            "standard deviation",
+            &solution.std_dev,
+            &dp.std_dev,
+            allowance + SPREAD_ALLOWANCE.max(options.tolerance),
+        );
+        // The DP knows the deviations from the mean only as well as it knows the mean.
+        if !spread.agrees && !dp.std_dev.is_infinite() && !solution.std_dev.is_infinite() {
+            let gap = (solution.std_dev.precise() - dp.std_dev.precise()).abs();
+            spread.agrees = gap <= dp.expected_turns.precise() * Precise::from_f64(allowance);
+        }
+        differences.extend(options.std_dev.then_some(spread));
+    }
+    let asked = solution.within.as_ref();
+    let Some(turns) = asked.map(|within| within.turns).or(tally.is_none().then_some(u64::MAX - 1))
+    else {
+        return Ok(Check::new(differences, None));
+    };
+    let (covered, chance, work) = first_turns(&*game, turns, MOST_WORK / 2, budget)?;
+    let solved = match asked.filter(|within| within.turns == covered) {
+        Some(within) => within.probability.clone(),
+        None => within::of_model(model, covered, &options.with_method(Method::Direct))?,
+    };
+    let name = format!("chance to finish within {covered} turns");
+    differences.push(Difference::new(
+        name,
+        &solved,
+        &dp::unproven(chance),
+        allowance(work, solution, options),
+    ));
+    Ok(Check::new(differences, tally.is_none().then_some(covered)))
+}

@@ -1,0 +1,205 @@
+//! Every method on one model, side by side.
+
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::solution::{Solution, Within};
+use super::solve;
+use crate::engine::{Method, Model, Options};
+use crate::error::{Error, ErrorKind, Result};
+use crate::number::Quantity;
+use crate::solver::Effort;
+
+/// A method is wrong if any answer is off by more than this, relatively.
+pub(crate) const WRONG: f64 = 1e-3;
+
+/// How the methods fared. It serializes to the JSON of `firstpass compare`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The method that the others are measured against: `exact` if that was affordable, else the
+    /// one with the narrowest proven bounds.
+    pub reference: Method,
+    /// One trial for each method but `auto`.
+    pub methods: Vec<Trial>,
+}
+
+/// The verdict on one method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// Its answers match the reference.
+    Ok,
+    /// It gave an answer that is off by more than 1e-3, or far outside its confidence interval.
+    Wrong,
+    /// It gave up.
+    Failed,
+    /// It does not apply, or was refused beforehand as too large.
+    Skipped,
+}
+
+impl Status {
+    /// The word in tables and JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Wrong => "wrong",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+/// One method's result. The answers are present unless it failed or was skipped.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The method.
+    pub method: Method,
+    /// The verdict.
+    pub status: Status,
+    /// Why, unless the status is [`Status::Ok`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The mean length of the game.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_turns: Option<Quantity>,
+    /// The chance of reaching an ending.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finish_probability: Option<Quantity>,
+    /// The chance of finishing within the turns asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<Within>,
+    /// The relative error of the expected turns; where those are infinite, of the chance to finish.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relative_error: Option<f64>,
+    /// The largest relative error among all answers but the standard deviation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worst_error: Option<f64>,
+    /// The time that it took; to an answer, without building the explicit matrix.
+    pub seconds: f64,
+    /// Its fill and iterations.
+    pub effort: Effort,
+}
+
+/// Runs every method on `model`, each for at most about `time_each`.
+///
+/// A method that is wrong or fails is a finding, not an error. It is an error if no method gives
+/// proven bounds to judge by.
+///
+/// ```
+/// use std::time::Duration;
+/// use firstpass::{Board, Method, Options, compare};
+///
+/// let board: Board = "goal = 20".parse()?;
+/// let comparison = compare(&board.into(), &Options::default(), Duration::from_secs(60))?;
+/// assert_eq!(comparison.reference, Method::Exact);
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub fn compare(model: &Model, options: &Options, time_each: Duration) -> Result<Comparison> {
+    let mut runs = Vec::new();
+    for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
+        let options = Options {
+            budget: options.budget.with_time(time_each),
+            check: false,
+            ..options.with_method(method)
+        };
+        let began = Instant::now();
+        let result = match solve(model, &options) {
+            Err(error) if error.kind() == ErrorKind::Input => return Err(error),
+            result => result,
+        };
+        runs.push((method, result, began.elapsed()));
+    }
+    let solved =
+        runs.iter().filter_map(|(method, result, _)| Some((*method, result.as_ref().ok()?)));
+    let width = |solution: &Solution| {
+        answers(solution).filter_map(|(_, quantity)| quantity.relative_width()).fold(0.0, f64::max)
+    };
+    let best = solved
+        .filter(|(method, _)| method.proves_bounds())
+        .min_by_key(|(method, solution)| (*method != Method::Exact, width(solution).to_bits()));
+    let Some((reference, truth)) = best else {
+        let cause =
+            runs.iter().find_map(|(_, result, _)| result.as_ref().err()).map_or("", Error::cause);
+        return Err(Error::limit(format!(
+            "no method with proven bounds finished, so there is nothing to judge by ({cause}); allow more time with --seconds"
+        )));
+    };
+    let trial = |(method, result, elapsed): &(Method, Result<Solution>, Duration)| match result {
+        Ok(solution) => Trial::answered(*method, solution, truth),
+        Err(error) => Trial::unanswered(*method, error, *elapsed, time_each),
+    };
+    Ok(Comparison { reference, methods: runs.iter().map(trial).collect() })
+}
+
+/// The answers that a method is judged by, with their names; the headline one first.
+fn answers(solution: &Solution) -> impl Iterator<Item = (String, &Quantity)> {
+    let named = [
+        ("the expected turns", Some(&solution.expected_turns).filter(|turns| !turns.is_infinite())),
+        ("the chance to finish", Some(&solution.finish_probability)),
+        ("the chance never to finish", Some(&solution.never_probability)),
+        ("the expected turns if finished", solution.expected_turns_if_finished.as_ref()),
+        ("the chance within the turns", solution.within.as_ref().map(|within| &within.probability)),
+        ("the reward", solution.reward.as_ref()),
+    ];
+    let named = named.into_iter().filter_map(|(name, quantity)| Some((name.to_owned(), quantity?)));
+    named.chain(
+        solution
+            .endings
+            .iter()
+            .map(|(name, chance)| (format!("the chance of ending {name}"), chance)),
+    )
+}
+
+impl Trial {
+    fn answered(method: Method, solution: &Solution, truth: &Solution) -> Self {
+        let truths: rustc_hash::FxHashMap<_, _> = answers(truth).collect();
+        let (mut errors, mut reason) = (Vec::new(), None);
+        for (name, answer) in answers(solution) {
+            let Some(truth) = truths.get(&name) else { continue };
+            let error = answer.relative_error(truth).min(f64::MAX);
+            let allowed = WRONG + truth.relative_width().unwrap_or(0.0);
+            let is_wrong = answer.is_far_from(truth).unwrap_or(error > allowed);
+            if is_wrong && reason.is_none() {
+                reason = Some(format!("it gives {answer:.6} for {name}, not {truth:.6}"));
+            }
+            errors.push(error);
+        }
+        Self {
+            method,
+            status: if reason.is_some() { Status::Wrong } else { Status::Ok },
+            reason,
+            expected_turns: Some(solution.expected_turns.clone()),
+            finish_probability: Some(solution.finish_probability.clone()),
+            within: solution.within.clone(),
+            relative_error: errors.first().copied(),
+            worst_error: errors.into_iter().reduce(f64::max),
+            // Contraction is the work of the transfer method.
+            seconds: solution.seconds.solve
+                + if method == Method::Transfer { solution.seconds.compile } else { 0.0 },
+            effort: solution.effort,
+        }
+    }
+
+    fn unanswered(method: Method, error: &Error, elapsed: Duration, allowed: Duration) -> Self {
+        let was_refused =
+            matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) && elapsed < allowed;
+        // What to try instead is in the other rows.
+        let cause = error.bare_cause();
+        Self {
+            method,
+            status: if was_refused { Status::Skipped } else { Status::Failed },
+            reason: Some(cause.to_owned()),
+            expected_turns: None,
+            finish_probability: None,
+            within: None,
+            relative_error: None,
+            worst_error: None,
+            seconds: elapsed.as_secs_f64(),
+            effort: Effort::default(),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Computing what the page shows. Only the main answers are a must: a part that is past a limit
+//! is left out, with a note.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::compare::{Comparison, compare};
+use super::solution::Solution;
+use super::sweep::Effects;
+use crate::board::Board;
+use crate::chain::Chain;
+use crate::engine::{Model, Options};
+use crate::error::{ErrorKind, Result};
+use crate::number::{Precise, Quantity};
+use crate::question::{Distribution, StateRow, Tabulation, steady};
+use crate::question::{distribution, states};
+use crate::study::{each_effect, solve};
+
+/// The most rows and columns of the pattern.
+pub(crate) const MOST_DOTS: usize = 128;
+/// The time for each part of the page, unless the main answers took a good share of that.
+const SECONDS_EACH: f64 = 20.0;
+const SECONDS_EACH_METHOD: f64 = 1.0;
+/// A longer board is not written out cell by cell.
+const MOST_CELLS: u64 = 1 << 22;
+/// The steps in which such a board is sampled.
+const SAMPLES: u64 = 40;
+
+/// Everything that the page of `firstpass report` shows. It serializes to that command's JSON.
+///
+/// ```
+/// use firstpass::{Board, Model, Options, report::Report};
+///
+/// let model = Model::from("name = 'Up & away'\ngoal = 20".parse::<Board>()?);
+/// let report = Report::new(&model, "Untitled", &Options::default())?;
+/// assert!(report.to_html().contains("<h1>Up &amp; away</h1>"));
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report<'a> {
+    /// The heading of the page.
+    pub title: String,
+    /// The main answers.
+    pub solution: Solution,
+    /// The distribution of the length, with a race of two on a board.
+    pub distribution: Option<Distribution>,
+    /// A board's effects, ranked.
+    pub effects: Option<Effects>,
+    /// The methods side by side.
+    pub comparison: Option<Comparison>,
+    /// What was left out, and why.
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub(crate) model: &'a Model,
+    #[serde(skip)]
+    pub(crate) places: Option<Places>,
+    /// The expected turns from each place, or from a sample of a long board's cells. If the game
+    /// may never end, the chance to finish from each place.
+    #[serde(skip)]
+    pub(crate) remaining: Vec<(u64, Precise)>,
+    #[serde(skip)]
+    pub(crate) pattern: Option<Pattern>,
+}
+
+/// What is spent on a place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Measure {
+    /// The expected turns in one game.
+    Turns,
+    /// The long-run share of turns, for a game that never ends.
+    Share,
+}
+
+/// A cell of a board, or a state of a chain.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub number: u64,
+    pub spent: Precise,
+}
+
+/// What is spent on each place that has a state, in increasing order.
+#[derive(Clone, Debug)]
+pub(crate) struct Places {
+    pub measure: Measure,
+    pub all: Vec<Place>,
+}
+
+/// Which blocks of a matrix hold a transition.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    pub states: usize,
+    pub transitions: usize,
+    /// The states along each side of a block.
+    pub block: usize,
+    pub filled: Vec<Vec<bool>>,
+}
+
+impl Pattern {
+    pub fn of(chain: &Chain) -> Self {
+        let (graph, states) = (chain.graph(), chain.states());
+        let block = states.div_ceil(MOST_DOTS);
+        let mut filled = vec![vec![false; states.div_ceil(block)]; states.div_ceil(block)];
+        for state in 0..states {
+            let row = &mut filled[state / block];
+            row[state / block] |= graph.is_ending(state);
+            graph.successors(state).iter().for_each(|&target| row[target as usize / block] = true);
+        }
+        Self { states, transitions: chain.transitions(), block, filled }
+    }
+}
+
+impl<'a> Report<'a> {
+    /// Answers all the page's questions. A model without a name of its own goes by `title`.
+    pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
+        let solution = solve(model, options)?;
+        let seconds = solution.seconds.compile + solution.seconds.solve;
+        let patience = |least: f64| Duration::from_secs_f64(least.max(4.0 * seconds));
+        let timed = || Options {
+            budget: options.budget.with_time(patience(SECONDS_EACH)),
+            ..options.clone()
+        };
+        let board = match model {
+            Model::Board(board) => Some(board),
+            Model::Chain(_) => None,
+        };
+        let mut report = Self {
+            title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
+            solution,
+            distribution: None,
+            effects: None,
+            comparison: None,
+            notes: Vec::new(),
+            model,
+            places: None,
+            remaining: Vec::new(),
+            pattern: None,
+        };
+
+        let wanted = Tabulation { turns: None, players: board.map(|_| 2) };
+        report.distribution =
+            report.optional("the distribution", distribution(model, &wanted, options))?;
+        if board.is_none_or(|board| board.cells() <= MOST_CELLS) {
+            let found = report.find_places(&timed());
+            report.optional(&format!("the results by {}", model.place_noun()), found)?;
+        }
+        if let Some(board) = board {
+            if report.places.is_none() && report.solution.never_probability.is_zero() {
+                report.remaining = report
+                    .optional("the turns from each cell", sample(board, &timed()))?
+                    .unwrap_or_default();
+            }
+            let effects = board.effects.rules().len();
+            if effects.div_ceil(rayon::current_num_threads()) as f64 * seconds
+                > SECONDS_EACH.max(4.0 * seconds)
+            {
+                report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep --each-effect gives it"));
+            } else if effects > 0 {
+                report.effects =
+                    report.optional("the ranking of effects", each_effect(board, options))?;
+            }
+        }
+        let comparison = compare(model, options, patience(SECONDS_EACH_METHOD));
+        report.comparison = report.optional("the comparison of methods", comparison)?;
+        Ok(report)
+    }
+
+    /// What one run of the model is called.
+    pub(crate) fn game_noun(&self) -> &'static str {
+        match self.model {
+            Model::Board(_) => "game",
+            Model::Chain(_) => "walk",
+        }
+    }
+
+    /// The result, or a note on why the page does without this `part`.
+    fn optional<T>(&mut self, part: &str, result: Result<T>) -> Result<Option<T>> {
+        match result {
+            Err(error) if error.kind() != ErrorKind::Input => {
+                let cause = error.cause().split("; ").next().unwrap_or_default();
+                self.notes.push(format!("the page leaves out {part}: {cause}"));
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn find_places(&mut self, options: &Options) -> Result<()> {
+        self.pattern = Some(Pattern::of(&*self.model.chain(&options.budget)?));
+        // A cell is named by its number, and a chain has a row for every state.
+        let number = |index: usize, name: &str| match self.model {
+            Model::Board(_) => name.parse().expect("a cell's name is its number"),
+            Model::Chain(_) => index as u64,
+        };
+        let place = |index, name: &str, spent: &Quantity| Place {
+            number: number(index, name),
+            spent: spent.precise(),
+        };
+        if self.solution.finish_probability.is_zero() {
+            let shares = steady(self.model, options)?.shares;
+            let all =
+                shares.iter().enumerate().map(|(index, (name, share))| place(index, name, share));
+            self.places = Some(Places { measure: Measure::Share, all: all.collect() });
+            return Ok(());
+        }
+        let rows = states(self.model, options)?.rows;
+        let rows = || rows.iter().enumerate();
+        let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
+        self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
+        let outlook = |row: &StateRow| match self.solution.never_probability.is_zero() {
+            true => row.expected_turns.precise(),
+            false => row.chances.iter().fold(Precise::zero(), |sum, chance| sum + chance.precise()),
+        };
+        self.remaining =
+            rows().map(|(index, row)| (number(index, &row.state), outlook(row))).collect();
+        Ok(())
+    }
+}
+
+/// The expected turns from evenly spaced cells.
+fn sample(board: &Board, options: &Options) -> Result<Vec<(u64, Precise)>> {
+    let steps = SAMPLES.min(board.cells() - 1).max(1);
+    let from = |step: u64| {
+        let start = (u128::from(board.cells() - 1) * u128::from(step) / u128::from(steps)) as u64;
+        options.budget.check_time()?;
+        let solution = solve(&Board { start, ..board.clone() }.into(), options)?;
+        Ok((start, solution.expected_turns.precise()))
+    };
+    (0..=steps).map(from).collect()
+}

@@ -1,0 +1,24 @@
+//! Work that takes several questions, methods or variants of a model.
+
+mod agreement;
+mod check;
+mod compare;
+pub(crate) mod dp;
+mod findings;
+mod sampling;
+mod solution;
+pub(crate) mod solve;
+mod sweep;
+
+pub use agreement::{Check, Difference};
+pub(crate) use compare::WRONG;
+pub use compare::{Comparison, Status, Trial, compare};
+pub(crate) use findings::MOST_DOTS;
+pub(crate) use findings::Measure;
+pub(crate) use findings::Pattern;
+pub(crate) use findings::Place;
+pub(crate) use findings::Places;
+pub use findings::Report;
+pub use solution::{Seconds, Solution, Within};
+pub use solve::solve;
+pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};

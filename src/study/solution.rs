@@ -1,0 +1,118 @@
+//! The answers of `solve`.
+
+use serde::Serialize;
+
+use crate::question::as_map;
+
+use super::agreement::Check;
+use crate::chain::{Chain, list_ranges};
+use crate::engine::Method;
+use crate::number::Quantity;
+use crate::question::Answers;
+use crate::solver::Effort;
+
+/// How long a game lasts and how it ends. It serializes to the JSON of `firstpass solve`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// The method that gave the answers; never [`Method::Auto`].
+    pub method: Method,
+    /// The states of the chain that was solved.
+    pub states: usize,
+    /// Its transitions.
+    pub transitions: usize,
+    /// The cell or state where the game begins.
+    pub start: String,
+    /// The mean length of the game; infinite unless finishing is certain.
+    pub expected_turns: Quantity,
+    /// The standard deviation of the length; likewise. It has no bounds.
+    pub std_dev: Quantity,
+    /// The chance of reaching an ending.
+    pub finish_probability: Quantity,
+    /// The chance of never reaching one.
+    pub never_probability: Quantity,
+    /// The mean length of the games that finish, where only some do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expected_turns_if_finished: Option<Quantity>,
+    /// The chance of each ending, by name.
+    #[serde(serialize_with = "as_map")]
+    pub endings: Vec<(String, Quantity)>,
+    /// The first few cells or states where the token gets stuck for ever, such as `0-10, 19`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stuck: Option<String>,
+    /// The chance of finishing within a number of turns, if asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<Within>,
+    /// The expected total of the reward, if asked for and finishing is certain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reward: Option<Quantity>,
+    /// The comparison with the direct DP, if asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
+    /// What the user should know about these answers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The work that the method did.
+    pub effort: Effort,
+    /// The time taken.
+    pub seconds: Seconds,
+}
+
+/// The chance of finishing within a number of turns.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Within {
+    /// The number of turns.
+    pub turns: u64,
+    /// The chance that the game has ended when they are over.
+    pub probability: Quantity,
+}
+
+/// The time of each stage.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Seconds {
+    /// Reading the input; zero until the caller fills it in.
+    pub read: f64,
+    /// Building the matrix.
+    pub compile: f64,
+    /// All work after the matrix stands.
+    pub solve: f64,
+}
+
+impl Solution {
+    /// `bottom_states` are the states of `chain` where a game can get stuck.
+    pub(crate) fn new(
+        chain: &Chain,
+        bottom_states: &[u32],
+        answers: Answers,
+        method: Method,
+        effort: Effort,
+    ) -> Self {
+        Self {
+            method,
+            states: chain.states(),
+            transitions: chain.transitions(),
+            start: chain.state_name(chain.start()),
+            expected_turns: answers.expected_turns,
+            std_dev: answers.std_dev,
+            finish_probability: answers.finish,
+            never_probability: answers.never,
+            expected_turns_if_finished: answers.turns_if_finished,
+            endings: chain.endings().names.iter().cloned().zip(answers.endings).collect(),
+            stuck: (!bottom_states.is_empty())
+                .then(|| list_ranges(chain.names().places(bottom_states))),
+            within: None,
+            reward: answers.reward,
+            check: None,
+            notes: Vec::new(),
+            effort,
+            seconds: Seconds::default(),
+        }
+    }
+
+    /// The chance of the ending with this name.
+    pub fn ending(&self, name: &str) -> Option<&Quantity> {
+        self.endings.iter().find(|ending| ending.0 == name).map(|ending| &ending.1)
+    }
+}

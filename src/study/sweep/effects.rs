@@ -1,0 +1,142 @@
+//! What each jump and effect does to the length of the game.
+
+use std::cmp::Ordering;
+
+use serde::{Serialize, Serializer};
+
+use super::variants::{flat_result, solve_each};
+use crate::board::{Board, CellMap, Draw, Rule};
+use crate::engine::Options;
+use crate::error::Result;
+use crate::number::{Precise, Quantity};
+use crate::study::solution::Solution;
+use crate::study::solve;
+
+/// The results of [`each_effect`]. It serializes to the JSON of `firstpass sweep --each-effect`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Effects {
+    /// The board as it is.
+    pub baseline: Solution,
+    /// The board without each effect: the largest change first, whichever its sign.
+    pub variants: Vec<Removal>,
+}
+
+/// The board without one entry of its `[jumps]` or `[cells]`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Removal {
+    /// The cell or range that lost its effect, such as `87` or `14-16`.
+    pub cells: String,
+    /// That effect, such as `goto 24`.
+    pub effect: String,
+    /// What the removal does to the expected turns. Unknown if they are infinite with and without
+    /// the effect, or if there is no result.
+    pub change: Option<Change>,
+    /// The answers, or why this variant has none.
+    #[serde(flatten, serialize_with = "flat_result")]
+    pub result: Result<Solution>,
+}
+
+/// The expected turns without an effect, less those with it.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Both are finite.
+    By(Quantity),
+    /// Without the effect, the game may never end.
+    ToInfinite,
+    /// Only without the effect is the game sure to end.
+    ToFinite,
+}
+
+impl Serialize for Change {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::By(turns) => turns.serialize(serializer),
+            Self::ToInfinite => serializer.collect_map([("value", "inf")]),
+            Self::ToFinite => serializer.collect_map([("value", "-inf")]),
+        }
+    }
+}
+
+impl Change {
+    fn between(with: &Quantity, without: &Quantity) -> Option<Self> {
+        match (with.is_infinite(), without.is_infinite()) {
+            (false, false) => Some(Self::By(without.minus(with))),
+            (false, true) => Some(Self::ToInfinite),
+            (true, false) => Some(Self::ToFinite),
+            (true, true) => None,
+        }
+    }
+}
+
+impl Removal {
+    /// Greater for a larger change. Where the length stays infinite, the chance to finish decides.
+    fn weight(&self, baseline: &Solution) -> (u8, Precise) {
+        match (&self.change, &self.result) {
+            (Some(Change::ToInfinite | Change::ToFinite), _) => (3, Precise::zero()),
+            (Some(Change::By(turns)), _) => (2, turns.precise().abs()),
+            (None, Ok(solution)) => {
+                (1, solution.finish_probability.minus(&baseline.finish_probability).precise().abs())
+            }
+            (None, Err(_)) => (0, Precise::zero()),
+        }
+    }
+}
+
+/// Solves the board without each of its jumps and effects in turn, in parallel, and ranks them.
+///
+/// ```
+/// use firstpass::{Board, Change, Options, each_effect};
+///
+/// let board: Board = "goal = 10\ndie = [1]\njumps = { 2 = 3, 5 = 9 }".parse()?;
+/// let effects = each_effect(&board, &Options::default())?;
+/// assert_eq!(effects.variants[0].effect, "goto 9");
+/// assert!(matches!(&effects.variants[0].change, Some(Change::By(turns)) if turns.value() == 4.0));
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
+    let baseline = solve(&board.clone().into(), options)?;
+    let rules = board.effects.rules();
+    let without = |index: usize, _: &_| {
+        let others = CellMap::new([&rules[..index], &rules[index + 1..]].concat());
+        let effects = others.ok().expect("a subset of rules has no overlap");
+        Ok(Board { effects, ..board.clone() })
+    };
+    let removal = |(rule, result): (&Rule<Draw>, Result<Solution>)| Removal {
+        cells: rule.cells_text(),
+        effect: rule.value.effect_text(),
+        change: result.as_ref().ok().and_then(|solution| {
+            Change::between(&baseline.expected_turns, &solution.expected_turns)
+        }),
+        result,
+    };
+    let results = solve_each(rules.len(), without, options);
+    let mut variants: Vec<_> = rules.iter().zip(results).map(removal).collect();
+    // Logarithms are totally ordered, and tell sizes apart as far as doubles do.
+    let order = |a: &Removal, b: &Removal| -> Ordering {
+        let (a, b) = (a.weight(&baseline), b.weight(&baseline));
+        b.0.cmp(&a.0).then(b.1.log2().total_cmp(&a.1.log2()))
+    };
+    variants.sort_by(order);
+    Ok(Effects { baseline, variants })
+}
+
+impl<T> Rule<T> {
+    /// The cell or range, as a board file has it.
+    pub(crate) fn cells_text(&self) -> String {
+        let Self { first, last, .. } = self;
+        if first == last { first.to_string() } else { format!("{first}-{last}") }
+    }
+}
+
+impl Draw {
+    /// The first few actions that can be drawn.
+    pub(crate) fn effect_text(&self) -> String {
+        const MOST: usize = 3;
+        let mut actions: Vec<_> =
+            self.faces().take(MOST).map(|(action, _)| action.to_string()).collect();
+        actions.extend((self.len() > MOST).then(|| format!("{} more", self.len() - MOST)));
+        actions.join(" or ")
+    }
+}

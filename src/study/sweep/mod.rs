@@ -1,0 +1,8 @@
+//! Solving many variants of a board, side by side.
+
+mod effects;
+mod grid;
+mod variants;
+
+pub use effects::{Change, Effects, Removal, each_effect};
+pub use grid::{Sweep, Variant, Variation, sweep};

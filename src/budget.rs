@@ -1,10 +1,13 @@
-//! Limits on memory and time, checked before the work starts.
+//! Limits on memory and time, and a way to cancel.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result};
+use crate::advice::Advice;
+use crate::error::{Error, ErrorKind, Result};
 
 /// Requests below this size pass without asking the system what is free.
 const ALWAYS_AFFORDABLE: f64 = 32e6;
@@ -16,6 +19,7 @@ const ALWAYS_AFFORDABLE: f64 = 32e6;
 pub struct Budget {
     memory: Option<u64>,
     deadline: Option<Instant>,
+    cancelled: Option<&'static AtomicBool>,
     listener: Option<Listener>,
 }
 
@@ -39,6 +43,34 @@ impl Budget {
     #[must_use]
     pub fn with_time(self, time: Duration) -> Self {
         Self { deadline: Instant::now().checked_add(time), ..self }
+    }
+
+    /// Allows `time` from now, or less if that is all that is left.
+    #[must_use]
+    pub(crate) fn at_most(self, time: Duration) -> Self {
+        Self {
+            deadline: self.deadline.into_iter().chain(self.with_time(time).deadline).min(),
+            ..self
+        }
+    }
+
+    /// Makes the work fail with [`ErrorKind::Cancelled`] soon after any thread sets `flag`.
+    ///
+    /// ```
+    /// use std::sync::atomic::{AtomicBool, Ordering};
+    /// use firstpass::{Board, ErrorKind, Options, solve};
+    ///
+    /// static STOP: AtomicBool = AtomicBool::new(false);
+    /// let mut options = Options::default();
+    /// options.budget = options.budget.with_cancel_flag(&STOP);
+    /// STOP.store(true, Ordering::Relaxed);
+    /// let error = solve(&"goal = 100".parse::<Board>()?.into(), &options).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Cancelled);
+    /// # Ok::<(), firstpass::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_cancel_flag(self, flag: &'static AtomicBool) -> Self {
+        Self { cancelled: Some(flag), ..self }
     }
 
     /// Calls `listener` during long work with the name of a stage and the fraction of it that is
@@ -74,24 +106,63 @@ impl Budget {
     }
 
     /// Refuses `work` if it needs more memory than is allowed, and says what to try `instead`.
-    pub(crate) fn require(&self, bytes: f64, work: &str, instead: &str) -> Result<()> {
+    pub(crate) fn require(
+        &self,
+        bytes: f64,
+        work: impl fmt::Display,
+        instead: &[Advice],
+    ) -> Result<()> {
         if self.affords(bytes) {
             return Ok(());
         }
         Err(Error::limit(format!(
-            "{work} would need about {} of memory, and {} is available; {instead}",
+            "{work} would need about {} of memory, and {} is available",
             size(bytes),
-            size(self.memory() as f64),
-        )))
+            size(self.memory() as f64)
+        ))
+        .advise(instead))
     }
 
-    /// Fails once the time is up.
+    /// Fails once the work is cancelled.
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        match self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            true => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs long `work` that cannot look at the budget, such as another library's, on a thread of its
+    /// own. If the time is up first, that thread is left to finish unheard.
+    pub(crate) fn wait_for<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T> {
+        if self.deadline.is_none() && self.cancelled.is_none() {
+            return Ok(work());
+        }
+        let (sender, receiver) = mpsc::channel();
+        let worker = thread::Builder::new().spawn(move || sender.send(work()).is_ok());
+        let worker =
+            worker.map_err(|error| Error::limit(format!("cannot start a thread: {error}")))?;
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(20)) {
+                Ok(result) => return Ok(result),
+                Err(mpsc::RecvTimeoutError::Timeout) => self.check_time()?,
+                Err(_) => std::panic::resume_unwind(
+                    worker.join().expect_err("only a panic sends nothing"),
+                ),
+            }
+        }
+    }
+
+    /// Fails once the time is up, or the work is cancelled.
     pub(crate) fn check_time(&self) -> Result<()> {
         self.require_time(0.0)
     }
 
     /// Refuses work that is predicted to last past the deadline.
     pub(crate) fn require_time(&self, seconds: f64) -> Result<()> {
+        self.check_cancelled()?;
         let Some(deadline) = self.deadline else { return Ok(()) };
         match deadline.checked_duration_since(Instant::now()) {
             None => Err(Error::limit("out of time")),

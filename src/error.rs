@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::advice::Advice;
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,6 +23,8 @@ pub enum ErrorKind {
     Convergence,
     /// A number left the range of the arithmetic in use.
     Range,
+    /// The [`Budget`](crate::Budget) was cancelled.
+    Cancelled,
 }
 
 /// Why there is no answer. It prints as `FILE, line N: cause`.
@@ -32,13 +36,27 @@ struct Details {
     kind: ErrorKind,
     file: Option<String>,
     line: Option<usize>,
+    option: Option<&'static str>,
+    /// The fault, and after it the advice.
     cause: String,
+    fault_len: usize,
+    advice: Vec<Advice>,
 }
 
 impl Error {
     /// An error of the given kind, with no place yet.
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, file: None, line: None, cause: cause.into() }))
+        let cause = cause.into();
+        let (fault_len, advice) = (cause.len(), Vec::new());
+        Self(Box::new(Details {
+            kind,
+            file: None,
+            line: None,
+            option: None,
+            cause,
+            fault_len,
+            advice,
+        }))
     }
 
     pub(crate) fn input(cause: impl Into<String>) -> Self {
@@ -75,11 +93,44 @@ impl Error {
         self
     }
 
+    /// Names the option that the cause speaks of; it prints as the subject of the sentence.
+    #[must_use]
+    pub(crate) fn of_option(mut self, name: &'static str) -> Self {
+        self.0.option = Some(name);
+        self
+    }
+
     /// Puts `context` before the cause.
     #[must_use]
     pub(crate) fn while_in(mut self, context: impl fmt::Display) -> Self {
-        self.0.cause = format!("{context}: {}", self.0.cause);
+        let context = format!("{context}: ");
+        self.0.cause.insert_str(0, &context);
+        self.0.fault_len += context.len();
         self
+    }
+
+    /// Adds what to try.
+    #[must_use]
+    pub(crate) fn advise(mut self, advice: &[Advice]) -> Self {
+        for advice in advice {
+            let joint = if self.0.advice.is_empty() { ";" } else { "; or" };
+            self.0.cause += &format!("{joint} {advice}");
+            self.0.advice.push(*advice);
+        }
+        self
+    }
+
+    /// Replaces the advice.
+    #[must_use]
+    pub(crate) fn instead(mut self, advice: &[Advice]) -> Self {
+        self.0.cause.truncate(self.0.fault_len);
+        self.0.advice.clear();
+        self.advise(advice)
+    }
+
+    /// Whether no other method or budget could do better: the input is wrong, or the work was cancelled.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Input | ErrorKind::Cancelled)
     }
 
     /// The class of this error.
@@ -92,12 +143,22 @@ impl Error {
         self.0.line
     }
 
-    /// The cause without the advice that follows it.
-    pub(crate) fn bare_cause(&self) -> &str {
-        self.cause().split("; try ").next().unwrap_or_default()
+    /// The option at fault, named as in [`Advice::name`].
+    pub fn option(&self) -> Option<&'static str> {
+        self.0.option
     }
 
-    /// The message without its place.
+    /// What went wrong, without the place and the advice.
+    pub fn fault(&self) -> &str {
+        &self.0.cause[..self.0.fault_len]
+    }
+
+    /// What to try instead: any one of these.
+    pub fn advice(&self) -> &[Advice] {
+        &self.0.advice
+    }
+
+    /// The message without its place: the fault, and then the advice.
     pub fn cause(&self) -> &str {
         &self.0.cause
     }
@@ -110,6 +171,9 @@ impl fmt::Display for Error {
             (Some(file), None) => write!(f, "{file}: ")?,
             (None, Some(line)) => write!(f, "line {line}: ")?,
             (None, None) => {}
+        }
+        if let Some(name) = self.0.option {
+            write!(f, "--{name} ")?;
         }
         f.write_str(&self.0.cause)
     }

@@ -46,6 +46,7 @@ mod graph;
 
 mod number;
 
+mod advice;
 mod budget;
 mod error;
 mod parallel;
@@ -55,11 +56,12 @@ mod simd;
 #[doc(hidden)]
 pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
 
+pub use advice::Advice;
 pub use bench::Family;
 pub use board::Board;
 pub use budget::Budget;
-pub use chain::{Chain, Setup, Step};
-pub use engine::{Method, Model, Options};
+pub use chain::{Chain, Query, Setup, Step};
+pub use engine::{Method, Model, Options, Prepared};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use question::{

@@ -5,8 +5,7 @@ use serde::Serialize;
 use super::family::Family;
 use super::run::{BenchmarkRun, Measurement, RunEnd};
 use crate::engine::Method;
-use crate::number::Quantity;
-use crate::study::{Status, WRONG};
+use crate::study::{Status, allowed_error};
 
 /// What rounding two answers to doubles, and passing them as text, can add to their difference.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
@@ -80,11 +79,7 @@ impl BenchmarkRow {
             return Self { measurement: Some(answer), ..row(Status::Skipped, Some(reason)) };
         };
         let error = answer.expected_turns.map(|own| (own - turns).abs() / turns);
-        let allowed = width
-            + match answer.margin {
-                Some(margin) => Quantity::FAR_MARGINS * margin / turns,
-                None => answer.relative_width.map_or(WRONG, |own| own.min(WRONG)),
-            };
+        let allowed = allowed_error(answer.relative_width, answer.margin, turns, width);
         let row = match error {
             Some(error) if error <= allowed => row(Status::Ok, None),
             Some(_) => row(Status::Wrong, Some(format!("off by more than {allowed:.0e}"))),

@@ -4,7 +4,7 @@ use super::moves::Node;
 use super::numbering::{Numbering, PlainStretch, TOO_LARGE};
 use super::{Board, Draw, Rider};
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Names, ValueId, ValueTable};
+use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, ValueTable};
 use crate::error::{Error, Result};
 use crate::graph::Qualitative;
 
@@ -16,20 +16,22 @@ impl Board {
     pub fn compile(&self, budget: &Budget) -> Result<Chain> {
         let (states, transitions) = self.explicit_size();
         Builder::check_size(states, transitions, budget, TOO_LARGE)?;
+        budget.report("compiling", 0.0);
         let numbering = Numbering::new(self, budget)?;
         let mut rows = Rows {
             board: self,
             numbering: &numbering,
             builder: Builder::new(ValueTable::default(), numbering.states(), numbering.transitions),
             entries: Vec::new(),
+            budget,
         };
         let mut cell = 0;
         for stretch in self.plain_stretches() {
-            (cell..stretch.cells.start).for_each(|cell| rows.add_cell(cell));
-            rows.add_stretch(&stretch);
+            (cell..stretch.cells.start).try_for_each(|cell| rows.add_cell(cell))?;
+            rows.add_stretch(&stretch)?;
             cell = stretch.cells.end;
         }
-        (cell..self.cells() as usize).for_each(|cell| rows.add_cell(cell));
+        (cell..self.cells() as usize).try_for_each(|cell| rows.add_cell(cell))?;
 
         let (builder, start) = (rows.builder, numbering.state(Node::rest(self.start)));
         let chain = builder.finish_reachable(
@@ -37,7 +39,7 @@ impl Board {
             self.ending_names.clone(),
             Names::Cells { starts: numbering.starts },
         );
-        self.check_turns_end(&chain)?;
+        self.check_turns_end(chain.absorbing())?;
         Ok(chain)
     }
 
@@ -70,7 +72,7 @@ impl Board {
     }
 
     /// Refuses a set of mid-turn states that the token can enter and never leave.
-    pub(super) fn check_turns_end(&self, chain: &Chain) -> Result<()> {
+    pub(super) fn check_turns_end(&self, chain: Absorbing<'_>) -> Result<()> {
         if chain.has_unit_durations() {
             return Ok(());
         }
@@ -78,24 +80,16 @@ impl Board {
         let traps =
             Qualitative::among(graph, |state| chain.duration(state).is_zero()).bottom_states();
         let Some(&first) = traps.first() else { return Ok(()) };
-        // Any path inside a trap comes round to a state that it has passed.
-        let (mut path, mut passed) = (Vec::new(), vec![false; graph.len()]);
-        let mut state = first as usize;
-        while !std::mem::replace(&mut passed[state], true) {
-            path.push(state);
-            state = graph.successors(state)[0] as usize;
-        }
-        let round = path.iter().skip_while(|&&earlier| earlier != state);
-        let mut cells: Vec<u64> =
-            round.map(|&state| chain.names().place_of(state) as u64).collect();
+        let round = graph.loop_from(first as usize).into_iter();
+        Err(self.endless_turn(round.map(|state| chain.names().place_of(state) as u64).collect()))
+    }
+
+    /// The error for a turn that can go round these `cells` for ever.
+    pub(crate) fn endless_turn(&self, mut cells: Vec<u64>) -> Error {
+        const MOST: usize = 12;
         cells.dedup();
         let lowest = (0..cells.len()).min_by_key(|&index| cells[index]).unwrap_or(0);
         cells.rotate_left(lowest);
-        Err(self.endless_turn(&cells))
-    }
-
-    fn endless_turn(&self, cells: &[u64]) -> Error {
-        const MOST: usize = 12;
         let mut names: Vec<String> = cells.iter().take(MOST).map(u64::to_string).collect();
         names.extend((cells.len() > MOST).then(|| "...".to_owned()));
         names.extend(names.first().cloned());
@@ -122,11 +116,16 @@ struct Rows<'a> {
     numbering: &'a Numbering,
     builder: Builder,
     entries: Vec<(u32, ValueId)>,
+    budget: &'a Budget,
 }
 
 impl Rows<'_> {
-    fn add_cell(&mut self, cell: usize) {
-        let Self { board, numbering, builder, entries } = self;
+    fn add_cell(&mut self, cell: usize) -> Result<()> {
+        let Self { board, numbering, builder, entries, budget } = self;
+        if cell % 4096 == 4095 {
+            budget.check_time()?;
+            budget.report("compiling", cell as f64 / board.cells() as f64);
+        }
         for node in numbering.nodes(cell) {
             if let Some(ending) = board.ending_at(node) {
                 builder.push_ending(ending);
@@ -138,11 +137,12 @@ impl Rows<'_> {
             let duration = builder.values.add(&node.duration().into());
             builder.push_row(entries, duration);
         }
+        Ok(())
     }
 
     /// Copies rows wherever all cells within the die's reach have one state each, so that states
     /// lie as far apart as cells.
-    fn add_stretch(&mut self, stretch: &PlainStretch<'_>) {
+    fn add_stretch(&mut self, stretch: &PlainStretch<'_>) -> Result<()> {
         let (mut offsets, mut weights) = (Vec::new(), Vec::<ValueId>::new());
         for &(offset, weight) in &stretch.moves {
             let weight = self.builder.values.add(weight);
@@ -160,12 +160,15 @@ impl Rows<'_> {
             (offsets[0].min(0).unsigned_abs() as usize, offsets[offsets.len() - 1].max(0) as usize);
         let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
         while cell < end {
-            let obstacle = cell - back + self.numbering.count_simple(cell - back..end + forward);
+            self.budget.check_cancelled()?;
+            let window = cell - back..end.min(cell + (1 << 20)) + forward;
+            let obstacle = cell - back + self.numbering.count_simple(window);
             let copied = obstacle.saturating_sub(forward).saturating_sub(cell);
             self.builder.push_shifted_rows(copied, &offsets, &weights);
             let past_obstacle = end.min(obstacle + back + 1);
-            (cell + copied..past_obstacle).for_each(|cell| self.add_cell(cell));
+            (cell + copied..past_obstacle).try_for_each(|cell| self.add_cell(cell))?;
             cell = past_obstacle;
         }
+        Ok(())
     }
 }

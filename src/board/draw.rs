@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dashu_int::IBig;
 
 use super::{Action, Motion};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Rational};
@@ -57,8 +58,8 @@ impl Draw {
         let bytes = 2.0 * sums * (100.0 + dice as f64 * (sides as f64).log2() / 8.0);
         budget.require(
             bytes,
-            &format!("counting the sums of {dice}d{sides} exactly"),
-            "use fewer dice",
+            format_args!("counting the sums of {dice}d{sides} exactly"),
+            &[Advice::plain("use fewer dice")],
         )?;
         let ways = ways_to_roll(dice as i64, sides as i64).into_iter().map(Rational::from);
         Self::weighted(

@@ -2,6 +2,7 @@
 
 mod action;
 mod cell_map;
+mod census;
 mod compile;
 mod draw;
 mod moves;
@@ -10,6 +11,8 @@ mod projection;
 mod stretch;
 pub(crate) mod transfer;
 
+use crate::error::{Error, Result, quoted};
+use crate::number::Exact;
 pub(crate) use action::{Action, Motion, Rider};
 pub(crate) use cell_map::{CellMap, Rule};
 pub(crate) use draw::Draw;
@@ -99,6 +102,16 @@ impl Board {
     /// The number of cells, the goal included.
     pub fn cells(&self) -> u64 {
         self.track.cells()
+    }
+
+    /// The same board with the start on the cell of this `name`.
+    pub(crate) fn starting_on(self, name: &str) -> Result<Self> {
+        let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
+        let start = cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
+            let (name, last) = (quoted(name), self.cells() - 1);
+            Error::input(format!("{name} is not a cell; the cells are 0-{last}")).of_option("from")
+        })?;
+        Ok(Self { start, ..self })
     }
 
     pub(crate) fn die_at(&self, cell: u64) -> &Draw {

@@ -8,8 +8,9 @@ use rustc_hash::FxHashSet;
 use super::Board;
 use super::action::{Motion, Rider};
 use super::moves::{Node, Phase};
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::Builder;
+use crate::chain::{Builder, Matrix};
 use crate::error::Result;
 use crate::number::Exact;
 
@@ -17,7 +18,8 @@ const REST: u8 = 1;
 const REROLL: u8 = 2;
 /// What a state in the hash table costs, with its place in the sorted list.
 const RARE_STATE_BYTES: f64 = 200.0;
-pub(super) const TOO_LARGE: &str = "try a smaller board, or raise --max-memory";
+pub(super) const TOO_LARGE: &[Advice] =
+    &[Advice::plain("try a smaller board"), Advice::MORE_MEMORY];
 
 /// A stretch whose die only moves, so that each cell's row is its neighbour's, shifted by one.
 pub(super) struct PlainStretch<'a> {
@@ -93,7 +95,7 @@ impl Search {
                 board.successors(node, &mut |successor, _| self.find(successor));
             }
             let rare_bytes = self.rare.len() as f64 * RARE_STATE_BYTES;
-            if !budget.affords(rare_bytes + Builder::bytes(0.0, self.transitions as f64)) {
+            if !budget.affords(rare_bytes + Matrix::bytes(0.0, self.transitions as f64)) {
                 Builder::check_size(
                     self.common.len() as f64,
                     self.transitions as f64,
@@ -135,6 +137,9 @@ impl Numbering {
         let mut stretches = board.plain_stretches().peekable();
         for cell in start..cells {
             search.sweep = cell;
+            if cell.is_multiple_of(1 << 14) {
+                budget.check_time()?;
+            }
             while stretches.next_if(|stretch| stretch.cells.end <= cell).is_some() {}
             match (search.common[cell], stretches.peek()) {
                 (0, _) => continue,

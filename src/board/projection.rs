@@ -8,8 +8,9 @@ use super::action::{Motion, Rider};
 use super::draw::Draw;
 use super::moves::{Node, Phase};
 use super::{Board, Track};
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Names, ValueTable};
+use crate::chain::{Builder, Chain, Matrix, Names, ValueTable};
 use crate::error::Result;
 
 /// What a state costs in the search's tables, which hold up to twice their contents.
@@ -43,7 +44,7 @@ impl Board {
             [&self.ending_names[..], &["unexplored".to_owned()]].concat(),
             Names::SomeCells(nodes.iter().map(|node| node.cell).collect()),
         );
-        self.check_turns_end(&chain)?;
+        self.check_turns_end(chain.absorbing())?;
         Ok((chain, frontier))
     }
 
@@ -71,9 +72,9 @@ impl Board {
                 checked = transitions;
                 let states = found.len() as f64;
                 budget.require(
-                    states * SEARCH_BYTES + Builder::bytes(states, 2.0 * transitions as f64),
+                    states * SEARCH_BYTES + Matrix::bytes(states, 2.0 * transitions as f64),
                     "the part of the board that these turns can reach",
-                    "ask for fewer turns, or raise --max-memory",
+                    &[Advice::FEWER_TURNS, Advice::MORE_MEMORY],
                 )?;
                 budget.check_time()?;
             }

@@ -2,52 +2,13 @@
 
 use sprs::CsMatI;
 
+use super::boundary::{Boundary, Endings};
+use super::matrix::{Matrix, Profile};
 use super::{Chain, Names, ValueId, ValueTable};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-
-/// The ways a walk can end. Several states may belong to one ending, or none.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Endings {
-    pub names: Vec<String>,
-    /// Pairs of a state and the index of its ending, in increasing order of state.
-    pub states: Vec<(u32, u32)>,
-}
-
-impl Endings {
-    /// The index of the ending that `state` belongs to.
-    pub fn of(&self, state: usize) -> Option<usize> {
-        let at = self.states.binary_search_by_key(&state, |&(state, _)| state as usize).ok()?;
-        Some(self.states[at].1 as usize)
-    }
-
-    /// The index of the only ending that has states.
-    pub fn sole(&self) -> Option<usize> {
-        let (&(_, first), others) = self.states.split_first()?;
-        others.iter().all(|other| other.1 == first).then_some(first as usize)
-    }
-}
-
-/// The triangular part of a matrix, noted while its rows are at hand.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Profile {
-    /// From this state on, each that is no ending leads to a later one, and to no earlier one.
-    pub forward_from: usize,
-    /// The most states that one of their transitions advances by.
-    pub reach: usize,
-}
-
-impl Profile {
-    /// Notes the latest row, whose transitions advance by `least` to `most` states.
-    #[inline(always)]
-    fn note(&mut self, state: usize, least: i64, most: i64) {
-        if least < 0 || most == 0 {
-            *self = Self { forward_from: state + 1, reach: 0 };
-        } else {
-            self.reach = self.reach.max(most as usize);
-        }
-    }
-}
+use crate::number::Exact;
 
 /// Collects the rows of a chain in order of state.
 pub(crate) struct Builder {
@@ -65,18 +26,18 @@ impl Builder {
     /// The most states that a chain can have.
     pub const MOST_STATES: usize = u32::MAX as usize;
 
-    /// The memory that a chain of this size occupies.
-    pub fn bytes(states: f64, transitions: f64) -> f64 {
-        16.0 * states + 8.0 * transitions
-    }
-
     /// Refuses a chain that is too large to store, and says what to try `instead`.
-    pub fn check_size(states: f64, transitions: f64, budget: &Budget, instead: &str) -> Result<()> {
+    pub fn check_size(
+        states: f64,
+        transitions: f64,
+        budget: &Budget,
+        instead: &[Advice],
+    ) -> Result<()> {
         let work = format!("a matrix of {states:.0} states");
-        budget.require(Self::bytes(states, transitions), &work, instead)?;
+        budget.require(Matrix::bytes(states, transitions), &work, instead)?;
         if states > Self::MOST_STATES as f64 {
             let most = Self::MOST_STATES;
-            return Err(Error::limit(format!("{work} is past the limit of {most}; {instead}")));
+            return Err(Error::limit(format!("{work} is past the limit of {most}")).advise(instead));
         }
         Ok(())
     }
@@ -193,27 +154,26 @@ impl Builder {
 
     /// The chain. Every target and `start` must be a state whose row was added.
     pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
+        let endings =
+            Endings { names: ending_names, states: std::mem::take(&mut self.ending_states) };
+        let (matrix, values) = self.into_matrix();
+        Chain::new(matrix, values, names, Boundary::new(start, endings))
+    }
+
+    /// Like [`Self::finish`], for a chain whose states can all be reached from `start`.
+    pub fn finish_reachable(self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
+        let mut chain = self.finish(start, ending_names, names);
+        chain.boundary.reaches_all = true;
+        chain
+    }
+
+    fn into_matrix(mut self) -> (Matrix, Vec<Exact>) {
         let states = self.states();
         let durations = (!self.durations.is_empty()).then(|| {
             self.durations.resize(states, ValueId::ONE);
             self.durations
         });
-        Chain {
-            matrix: CsMatI::new((states, states), self.starts, self.targets, self.weights),
-            numbers: self.values.into_values(),
-            durations,
-            start: start as u32,
-            endings: Endings { names: ending_names, states: self.ending_states },
-            names,
-            rewards: Vec::new(),
-            warnings: Vec::new(),
-            all_reachable: false,
-            profile: self.profile,
-        }
-    }
-
-    /// Like [`Self::finish`], for a chain whose states can all be reached from `start`.
-    pub fn finish_reachable(self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
-        Chain { all_reachable: true, ..self.finish(start, ending_names, names) }
+        let weights = CsMatI::new((states, states), self.starts, self.targets, self.weights);
+        (Matrix { weights, durations, profile: self.profile }, self.values.into_values())
     }
 }

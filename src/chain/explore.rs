@@ -5,6 +5,7 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 
 use super::{Builder, ValueTable};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::Result;
 
@@ -37,7 +38,7 @@ impl<K: Hash + Eq + Clone> Explorer<K> {
 
     /// The state whose row is due, or `None` when all have theirs. Fails, with advice on what to
     /// try `instead`, when the search outgrows the budget.
-    pub fn next(&self, budget: &Budget, instead: &str) -> Result<Option<K>> {
+    pub fn next(&self, budget: &Budget, instead: &[Advice]) -> Result<Option<K>> {
         let due = self.builder.states();
         if due.is_multiple_of(1 << 10) {
             budget.check_time()?;

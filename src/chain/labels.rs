@@ -3,10 +3,12 @@
 use rustc_hash::FxHashMap;
 
 /// Labels in the order of their declaration, each with its states.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Labels {
     indices: FxHashMap<String, usize>,
     labels: Vec<(String, Vec<u32>)>,
+    /// Other names by which single states can be asked for.
+    pub aliases: Vec<(String, u32)>,
 }
 
 impl Labels {

@@ -1,29 +1,42 @@
 //! A chain's numbers in one arithmetic.
 
-use super::{Chain, ValueId};
+use super::ValueId;
+use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::number::Scalar;
 use crate::parallel::tabulated;
 
-/// A view of a chain whose weights and durations are each rounded once to `S`.
+/// A chain's value table, each entry rounded once to `S`.
+pub(crate) struct Rounded<S>(Vec<S>);
+
+impl<S: Scalar> Rounded<S> {
+    /// Fails if a value is outside the safe range of `S`.
+    pub fn new(chain: Absorbing<'_>) -> Result<Self> {
+        let values = Vec::from_iter(chain.chain.values.iter().map(S::from_exact));
+        if values.iter().all(S::is_safe_weight) { Ok(Self(values)) } else { Err(Error::range()) }
+    }
+
+    /// The rows of the `chain` that this was made from.
+    pub fn rows<'a>(&'a self, chain: Absorbing<'a>) -> Weighted<'a, S> {
+        Weighted {
+            chain,
+            graph: chain.graph(),
+            weights: chain.matrix.weights.data(),
+            values: &self.0,
+        }
+    }
+}
+
+/// A view of a chain whose weights and durations are in `S`.
 pub(crate) struct Weighted<'a, S> {
-    pub chain: &'a Chain,
+    pub chain: Absorbing<'a>,
     pub graph: Graph<'a>,
     weights: &'a [ValueId],
-    numbers: Vec<S>,
+    values: &'a [S],
 }
 
 impl<'a, S: Scalar> Weighted<'a, S> {
-    /// Fails if a number is outside the safe range of `S`.
-    pub fn new(chain: &'a Chain) -> Result<Self> {
-        let numbers = Vec::from_iter(chain.numbers.iter().map(S::from_exact));
-        if !numbers.iter().all(S::is_safe_weight) {
-            return Err(Error::range());
-        }
-        Ok(Self { chain, graph: chain.graph(), weights: chain.matrix.data(), numbers })
-    }
-
     /// The successors of `state` in increasing order, with their weights.
     #[inline(always)]
     pub fn row(
@@ -31,9 +44,9 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         state: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, &S)> + ExactSizeIterator + Clone {
         let span = self.graph.span(state);
-        let numbers = &self.numbers[..];
+        let values = self.values;
         let entries = self.graph.targets[span.clone()].iter().zip(&self.weights[span]);
-        entries.map(move |(&target, weight)| (target as usize, &numbers[weight.index()]))
+        entries.map(move |(&target, weight)| (target as usize, &values[weight.index()]))
     }
 
     /// A row that leads to no earlier state: the weight of its loop, and its other entries.
@@ -60,7 +73,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
 
     /// The weight at `index` in the row of `state`.
     pub fn weight(&self, state: usize, index: usize) -> &S {
-        &self.numbers[self.weights[self.graph.span(state)][index].index()]
+        &self.values[self.weights[self.graph.span(state)][index].index()]
     }
 
     /// The sum of a row's weights.
@@ -71,7 +84,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
 
     #[inline(always)]
     pub fn duration(&self, state: usize) -> &S {
-        &self.numbers[self.chain.duration_id(state).index()]
+        &self.values[self.chain.matrix.duration(state).index()]
     }
 
     /// A zero for each state. They are written now: memory that is first read costs two page faults.
@@ -79,3 +92,11 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         tabulated(self.graph.len(), |_| S::zero())
     }
 }
+
+impl<S> Clone for Weighted<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for Weighted<'_, S> {}

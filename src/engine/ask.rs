@@ -1,16 +1,22 @@
-//! Putting a question to a chain's equations: the choice of method and of arithmetic.
+//! Putting a question to a chain's equations: the choice of method, and the rungs that it climbs.
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 
+use super::factors::Factors;
+use super::instance::Instance;
+use super::ladder::Precision;
 use super::options::{Method, Options};
+use super::{auto, ladder};
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Chain, Weighted};
+use crate::chain::{Rounded, Weighted};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Components;
-use crate::number::{Precise, Quantity, Rational, Real, Wide};
+use crate::number::{Precise, Real, Slack, Wide};
 use crate::solver::{
-    Baseline, BaselineSolver, BlockSolver, Effort, Goal, Lifting, Refined, Solver, auto, direct,
-    iterative,
+    Baseline, BaselineSolver, BlockSolver, Effort, Equations, Goal, Lifting, Refined, Solver,
+    direct, iterative,
 };
 
 /// A computation from solves over one set of live states, in any arithmetic.
@@ -19,11 +25,7 @@ use crate::solver::{
 pub(crate) trait Question {
     type Answer;
 
-    fn answer<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<Self::Answer>;
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer>;
 }
 
 /// An answer, and how it came about.
@@ -36,224 +38,177 @@ pub(crate) struct Answered<A> {
 /// The most vectors over all states that a question and its solver hold at once.
 pub(crate) const VECTORS: usize = 3;
 
-/// Answers `question` by the method of `options`. Each of the `live` states can leave them.
-pub(crate) fn ask<Q: Question>(
-    chain: &Chain,
-    live: &Components,
-    question: &Q,
-    options: &Options,
-) -> Result<Answered<Q::Answer>> {
-    let asking = Asking::new(chain, live, question, options);
-    match options.method {
-        Method::Auto => asking.auto(),
-        Method::Direct => asking.direct_ladder(),
-        Method::Iterative => asking.iterative_ladder(Method::Iterative),
-        Method::Exact => asking.exact(),
-        Method::Dense => asking.textbook(Baseline::Dense, options.method),
-        Method::Jacobi => asking.textbook(Baseline::Jacobi, options.method),
-        Method::GaussSeidel => asking.textbook(Baseline::GaussSeidel, options.method),
-        Method::Bicgstab => asking.textbook(Baseline::Bicgstab, options.method),
-        Method::Transfer | Method::Dp | Method::Simulate => Err(Error::unsupported(format!(
-            "method {} does not answer this question; try --method auto",
-            options.method
-        ))),
+impl Instance<'_> {
+    /// Answers `question` by the method of `options`. Each of the `live` states can leave them.
+    pub fn ask<Q: Question>(
+        self,
+        live: &Components,
+        question: &Q,
+        options: &Options,
+    ) -> Result<Answered<Q::Answer>> {
+        use Precision::{Double, DoubleDouble, Fraction};
+        let goal = Goal::new(options.tolerance, options.budget.less(self.chain.bytes()));
+        let asking =
+            Asking { instance: self, live, question, goal, has_iterated: Cell::new(false) };
+        if self.contracted.is_some() {
+            // Fractions cannot undo the rounding of a contraction.
+            let top = if self.slack() == Slack::NONE { Fraction } else { DoubleDouble };
+            let answered = asking.climb(Method::Direct, Double..=top)?;
+            return Ok(Answered { method: Method::Transfer, ..answered });
+        }
+        match options.method {
+            Method::Auto => asking.auto(),
+            Method::Direct => asking.climb(Method::Direct, Double..=Fraction),
+            Method::Iterative => asking.climb(Method::Iterative, Double..=Precision::Wide),
+            Method::Exact => asking.climb(Method::Exact, Fraction..=Fraction),
+            Method::Dense => asking.baseline(Baseline::Dense, options.method),
+            Method::Jacobi => asking.baseline(Baseline::Jacobi, options.method),
+            Method::GaussSeidel => asking.baseline(Baseline::GaussSeidel, options.method),
+            Method::Bicgstab => asking.baseline(Baseline::Bicgstab, options.method),
+            method @ (Method::Transfer | Method::Dp | Method::Simulate) => {
+                let cause = format!("method {method} does not answer this question");
+                Err(Error::unsupported(cause).advise(&[Advice::AUTO]))
+            }
+        }
     }
 }
 
-/// Answers `question` on a contracted chain. If its numbers are `rounded`, fractions have no place.
-pub(crate) fn ask_contracted<Q: Question>(
-    chain: &Chain,
-    live: &Components,
-    question: &Q,
-    rounded: bool,
-    options: &Options,
-) -> Result<Answered<Q::Answer>> {
-    let asking = Asking::new(chain, live, question, options);
-    let result = retry(asking.doubles(None), &[ErrorKind::Range, ErrorKind::Accuracy], || {
-        asking.attempt::<Precise>(None)
-    });
-    let answered =
-        if rounded { result } else { retry(result, &[ErrorKind::Accuracy], || asking.exact()) };
-    Ok(Answered { method: Method::Transfer, ..answered? })
-}
-
-/// The method that may iterate, `Auto` or `Iterative`, and its goal; none for elimination alone.
-type Iterating = Option<(Method, Goal)>;
-
 struct Asking<'a, Q> {
-    chain: &'a Chain,
+    instance: Instance<'a>,
     live: &'a Components,
     question: &'a Q,
-    tolerance: f64,
-    budget: Budget,
+    goal: Goal,
     has_iterated: Cell<bool>,
 }
 
-impl<'a, Q: Question> Asking<'a, Q> {
-    fn new(chain: &'a Chain, live: &'a Components, question: &'a Q, options: &Options) -> Self {
-        let budget = options.budget.less(chain.bytes());
-        Self {
-            chain,
-            live,
-            question,
-            tolerance: options.tolerance,
-            budget,
-            has_iterated: Cell::new(false),
-        }
-    }
-
+impl<Q: Question> Asking<'_, Q> {
     /// Iterates where that is predicted to be cheaper, and eliminates after all if it fails.
     fn auto(&self) -> Result<Answered<Q::Answer>> {
-        let result = self.iterative_ladder(Method::Auto);
-        match result {
-            Err(_) if !self.has_iterated.get() => self.with_more_digits(result),
-            Err(error) if error.kind() != ErrorKind::Input => {
-                self.direct_ladder().map_err(|refusal| {
-                    Error::new(
-                        refusal.kind(),
-                        format!(
-                            "{}; and {}; try a wider --tolerance",
-                            error.bare_cause(),
-                            refusal.bare_cause()
-                        ),
-                    )
+        let eliminate = |lowest| self.climb(Method::Direct, lowest..=Precision::Fraction);
+        match self.climb(Method::Auto, Precision::Double..=Precision::Wide) {
+            Err(error) if self.has_iterated.get() && !error.is_final() => {
+                eliminate(Precision::Double).map_err(|refusal| {
+                    refusal
+                        .while_in(format_args!("{}, and elimination failed too", error.fault()))
+                        .instead(&[Advice::WIDER_TOLERANCE])
                 })
             }
+            Err(error) if error.kind() == ErrorKind::Accuracy => eliminate(Precision::DoubleDouble),
             result => result,
         }
     }
 
-    fn direct_ladder(&self) -> Result<Answered<Q::Answer>> {
-        self.with_more_digits(self.in_any_range(None))
-    }
-
-    /// If `result` is not accurate enough, twice the digits, and last fractions.
-    fn with_more_digits(&self, result: Result<Answered<Q::Answer>>) -> Result<Answered<Q::Answer>> {
-        let result = retry(result, &[ErrorKind::Accuracy], || self.attempt::<Precise>(None));
-        retry(result, &[ErrorKind::Accuracy], || self.exact())
-    }
-
-    /// Aims at the tolerance; if the answer loses too much of that, as far as rounding allows.
-    fn iterative_ladder(&self, method: Method) -> Result<Answered<Q::Answer>> {
-        let attempt =
-            |aim| self.in_any_range(Some((method, Goal { aim, tolerance: self.tolerance })));
-        match attempt(self.tolerance) {
-            Err(error) if error.kind() == ErrorKind::Accuracy && self.has_iterated.get() => {
-                attempt(0.0)
-            }
-            result => result,
-        }
-    }
-
-    /// Doubles first, and a wide exponent if they overflow or underflow.
-    fn in_any_range(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
-        retry(self.doubles(iterating), &[ErrorKind::Range], || self.attempt::<Wide>(iterating))
-    }
-
-    fn attempt<S: Real>(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
-        let (rows, budget) = self.rows::<S>()?;
-        let (solver, method) = self.prepare(&rows, iterating, &budget)?;
-        self.put(&rows, &solver, method)
-    }
-
-    /// [`Self::attempt`] in doubles. If the factors of large cycles prove too little, their
-    /// solutions are refined, which costs much less than factoring again.
-    fn doubles(&self, iterating: Iterating) -> Result<Answered<Q::Answer>> {
-        const FEW_STATES: usize = 48;
-        let (rows, budget) = self.rows::<f64>()?;
-        let (solver, method) = self.prepare(&rows, iterating, &budget)?;
-        let error = match self.put(&rows, &solver, method) {
-            Err(error) if error.kind() == ErrorKind::Accuracy => error,
-            result => return result,
-        };
-        if method != Method::Direct || self.live.cyclic_len() <= FEW_STATES {
-            return Err(error);
-        }
-        let factors = (solver.effort().fill * size_of::<f64>()) as f64;
-        let (precise, _) = self.rows_with_room::<Precise>(Refined::bytes(self.chain) + factors)?;
-        let refined = Refined::new(&precise, self.live, &solver, self.tolerance);
-        retry(self.put(&precise, &refined, method), &[ErrorKind::Range], || Err(error))
-    }
-
-    /// The solver, and the method that it amounts to.
-    fn prepare<'r, S: Real>(
-        &'r self,
-        rows: &'r Weighted<'r, S>,
-        iterating: Iterating,
-        budget: &Budget,
-    ) -> Result<(BlockSolver<'r, S>, Method)> {
-        let Some((method, goal)) = iterating else {
-            return Ok((direct::factor(rows, self.live, budget)?, Method::Direct));
-        };
-        let prepare = if method == Method::Auto { auto::prepare } else { iterative::prepare };
-        let solver = prepare(rows, self.live, goal, budget)?;
-        self.has_iterated.set(solver.effort().iterated > 0);
-        let only_eliminates = method == Method::Auto && !self.has_iterated.get();
-        Ok((solver, if only_eliminates { Method::Direct } else { Method::Iterative }))
-    }
-
-    fn exact(&self) -> Result<Answered<Q::Answer>> {
-        let (rows, budget) = self.rows::<Rational>()?;
-        let residues = Weighted::new(self.chain)?;
-        self.put(&rows, &Lifting::new(&rows, &residues, self.live, &budget)?, Method::Exact)
-    }
-
-    fn textbook(&self, textbook: Baseline, method: Method) -> Result<Answered<Q::Answer>> {
-        let (rows, budget) = self.rows::<f64>()?;
-        self.put(
-            &rows,
-            &BaselineSolver::new(textbook, &rows, self.live, self.tolerance, &budget)?,
-            method,
-        )
-    }
-
-    /// The chain in `S`, and the budget that its vectors leave.
-    fn rows<S: Real>(&self) -> Result<(Weighted<'_, S>, Budget)> {
-        self.rows_with_room(0.0)
-    }
-
-    /// [`Self::rows`], for a solver that takes `room` bytes beside those vectors.
-    fn rows_with_room<S: Real>(&self, room: f64) -> Result<(Weighted<'_, S>, Budget)> {
-        let bytes = (VECTORS * self.chain.states() * size_of::<S>()) as f64 + room;
-        if !self.budget.affords(bytes) {
-            self.budget.require(
-                bytes,
-                &format!("solving for {} states", self.chain.states()),
-                "raise --max-memory",
-            )?;
-        }
-        Ok((Weighted::new(self.chain)?, self.budget.less(bytes)))
-    }
-
-    fn put<S: Real>(
+    fn climb(
         &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
+        method: Method,
+        rungs: RangeInclusive<Precision>,
+    ) -> Result<Answered<Q::Answer>> {
+        ladder::climb(rungs, |precision| match precision {
+            Precision::Double => {
+                self.with(method, prepare(method), |equations| self.in_doubles(equations, method))
+            }
+            Precision::Wide => self
+                .with::<Wide, _>(method, prepare(method), |equations| self.put(equations, method)),
+            Precision::DoubleDouble => {
+                self.with::<Precise, _>(method, prepare(method), |equations| {
+                    self.put(equations, method)
+                })
+            }
+            Precision::Fraction => self
+                .with(Method::Exact, Lifting::new, |equations| self.put(equations, Method::Exact)),
+        })
+    }
+
+    fn baseline(&self, baseline: Baseline, method: Method) -> Result<Answered<Q::Answer>> {
+        let prepare = |rows: &Weighted<'_, f64>, live: &_, budget: &_| {
+            BaselineSolver::new(baseline, rows, live, budget)
+        };
+        self.with(method, prepare, |equations| self.put(equations, method))
+    }
+
+    /// Calls `ask` on the equations in `S`, with the factors that `method` has left or `prepare` makes.
+    fn with<S: Real, P: Solver<S> + 'static>(
+        &self,
+        method: Method,
+        prepare: impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<P>,
+        ask: impl FnOnce(&Equations<'_, S>) -> Result<Answered<Q::Answer>>,
+    ) -> Result<Answered<Q::Answer>> {
+        let (chain, budget) = (self.instance.chain, self.room_for::<S>(0.0)?);
+        let factors =
+            self.instance.memo.factorizations.get(self.live, method, &budget, |budget| {
+                let values = Rounded::new(chain)?;
+                let solver = Box::new(prepare(&values.rows(chain), self.live, budget)?);
+                Ok(Factors { values, solver })
+            })?;
+        let (rows, goal) = (factors.values.rows(chain), Goal { budget, ..self.goal });
+        ask(&Equations { rows, solver: &*factors.solver, goal })
+    }
+
+    /// The budget that is left beside the vectors in `S` and `bytes` more.
+    fn room_for<S>(&self, bytes: f64) -> Result<Budget> {
+        let states = self.instance.chain.states();
+        let bytes = (VECTORS * states * size_of::<S>()) as f64 + bytes;
+        self.goal.budget.require(
+            bytes,
+            format_args!("solving for {states} states"),
+            &[Advice::MORE_MEMORY],
+        )?;
+        Ok(self.goal.budget.less(bytes))
+    }
+
+    /// If the factors of large cycles prove too little, their solutions are refined, which costs
+    /// much less than factoring again.
+    fn in_doubles(
+        &self,
+        rough: &Equations<'_, f64>,
         method: Method,
     ) -> Result<Answered<Q::Answer>> {
-        let answer = self.question.answer(rows, solver)?;
-        Ok(Answered { answer, method, effort: solver.effort() })
+        const FEW_STATES: usize = 48;
+        let (chain, effort) = (self.instance.chain, rough.solver.effort());
+        let may_refine = effort.iterated == 0 && self.live.cyclic_len() > FEW_STATES;
+        let error = match self.put(rough, method) {
+            Err(error) if error.kind() == ErrorKind::Accuracy && may_refine => error,
+            result => return result,
+        };
+        self.room_for::<Precise>(Refined::bytes(chain) + (8 * effort.fill) as f64)?;
+        let (values, solver) = (Rounded::new(chain)?, &Refined::new(self.live, rough));
+        let refined = Equations { rows: values.rows(chain), solver, goal: rough.goal };
+        self.put(&refined, method)
+            .map_err(|other| if other.kind() == ErrorKind::Range { error } else { other })
+    }
+
+    /// Iteration aims at the tolerance; if the answer loses too much of that, as far as rounding allows.
+    fn put<S: Real>(
+        &self,
+        equations: &Equations<'_, S>,
+        method: Method,
+    ) -> Result<Answered<Q::Answer>> {
+        let before = equations.solver.effort();
+        self.has_iterated.set(before.iterated > 0);
+        let answer = match self.question.answer(equations) {
+            Err(error) if error.kind() == ErrorKind::Accuracy && before.iterated > 0 => {
+                let goal = Goal { aim: 0.0, ..equations.goal };
+                self.question.answer(&Equations { goal, ..*equations })
+            }
+            answer => answer,
+        }?;
+        let method = match (method, before.iterated) {
+            (Method::Auto, 0) => Method::Direct,
+            (Method::Auto, _) => Method::Iterative,
+            _ => method,
+        };
+        let iterations = equations.solver.effort().iterations - before.iterations;
+        Ok(Answered { answer, method, effort: Effort { iterations, ..before } })
     }
 }
 
-/// `result`, unless it failed in one of these ways; then the `next` attempt.
-pub(crate) fn retry<T>(
-    result: Result<T>,
-    kinds: &[ErrorKind],
-    next: impl FnOnce() -> Result<T>,
-) -> Result<T> {
-    match result {
-        Err(error) if kinds.contains(&error.kind()) => next(),
-        other => other,
-    }
-}
+type Prepare<S> = fn(&Weighted<'_, S>, &Components, &Budget) -> Result<BlockSolver<S>>;
 
-/// Fails if the quantity has proven bounds that are wider than `tolerance`.
-pub(crate) fn require_accuracy(quantity: &Quantity, tolerance: f64) -> Result<()> {
-    match quantity.relative_width() {
-        Some(width) if width > tolerance => Err(Error::accuracy(format!(
-            "the proven bounds are a relative {width:.1e} wide, more than the tolerance of {tolerance:e}"
-        ))),
-        _ => Ok(()),
+/// How a proving method in floating point is prepared.
+fn prepare<S: Real>(method: Method) -> Prepare<S> {
+    match method {
+        Method::Auto => auto::prepare,
+        Method::Iterative => iterative::prepare,
+        _ => direct::factor,
     }
 }

@@ -1,16 +1,20 @@
-//! The choice of method and of arithmetic.
+//! [`Prepared`]: what the questions to one model share, and the choice of method and arithmetic.
 
 mod ask;
+mod auto;
+mod factors;
+mod instance;
+pub(crate) mod ladder;
 mod model;
 mod options;
+mod prepared;
 
 pub(crate) use ask::Answered;
 pub(crate) use ask::Question;
 pub(crate) use ask::VECTORS;
-pub(crate) use ask::ask_contracted;
-pub(crate) use ask::require_accuracy;
-pub(crate) use ask::retry;
+pub(crate) use instance::Instance;
+pub(crate) use ladder::Precision;
+pub(crate) use ladder::require_accuracy;
 pub use model::Model;
 pub use options::{Method, Options};
-
-pub(crate) use ask::ask;
+pub use prepared::Prepared;

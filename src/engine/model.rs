@@ -4,9 +4,8 @@ use std::borrow::Cow;
 
 use crate::board::Board;
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain};
+use crate::chain::Chain;
 use crate::error::Result;
-use crate::reference::{BoardGame, ChainGame, Game};
 
 /// A board, or a chain that comes with no rules but its matrix.
 #[derive(Clone, Debug)]
@@ -27,26 +26,6 @@ impl Model {
         }
     }
 
-    /// [`Self::chain`], refused before a board is compiled unless `bytes_per_state` fit beside it.
-    pub(crate) fn chain_with_room(
-        &self,
-        bytes_per_state: f64,
-        budget: &Budget,
-    ) -> Result<Cow<'_, Chain>> {
-        if let Self::Board(board) = self {
-            let (states, transitions) = board.explicit_size();
-            let bytes = Builder::bytes(states, transitions) + states * bytes_per_state;
-            if !budget.affords(bytes) {
-                budget.require(
-                    bytes,
-                    &format!("solving for {states:.0} states"),
-                    "try a smaller board, or raise --max-memory",
-                )?;
-            }
-        }
-        self.chain(budget)
-    }
-
     /// The name of the board, if it has one.
     pub fn name(&self) -> Option<&str> {
         match self {
@@ -60,13 +39,6 @@ impl Model {
         match self {
             Self::Board(_) => "cell",
             Self::Chain(_) => "state",
-        }
-    }
-
-    pub(crate) fn game(&self) -> Box<dyn Game + '_> {
-        match self {
-            Self::Board(board) => Box::new(BoardGame::new(board)),
-            Self::Chain(chain) => Box::new(ChainGame(chain)),
         }
     }
 }

@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Read};
 use rustc_hash::FxHasher;
 
 use super::Source;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
@@ -25,7 +26,11 @@ pub(super) fn each_line(
     let blame = |error: Error, number| source.blame(error.at_line(number));
     loop {
         if kept == buffer.len() {
-            let longer = budget.require(4.0 * kept as f64, "this line", "check the file's format");
+            let longer = budget.require(
+                4.0 * kept as f64,
+                "this line",
+                &[Advice::plain("check the file's format")],
+            );
             longer.map_err(|error| blame(error, number + 1))?;
             buffer.resize(2 * kept, 0);
         }

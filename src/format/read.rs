@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::options::ReadOptions;
 use super::{Format, Source, csv, drn, mtx, parse_board, tra};
-use crate::Exact;
+use crate::advice::Advice;
 use crate::board::Board;
 use crate::engine::Model;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 
 /// Reads a board or a chain from a file, or from standard input if `path` is `-`.
 ///
@@ -46,34 +46,26 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
 
 fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
     let (is_board, setup) = (format == Format::Board, &options.setup);
-    let flags = [
-        (!is_board && !options.settings.is_empty(), "--set applies only to boards"),
-        (format != Format::Csv && options.layout.is_some(), "--layout applies only to CSV files"),
-        (is_board && setup.normalize, "--normalize applies only to chain files"),
-        (is_board && setup.transpose, "--transpose applies only to chain files"),
+    let unused = [
+        (!is_board && !options.settings.is_empty(), "applies only to boards", "set"),
+        (format != Format::Csv && options.layout.is_some(), "applies only to CSV files", "layout"),
+        (is_board && setup.normalize, "applies only to chain files", "normalize"),
+        (is_board && setup.transpose, "applies only to chain files", "transpose"),
         (
             is_board && !setup.targets.is_empty(),
-            "--target applies only to chain files; a board has [endings]",
+            "applies only to chain files; a board has [endings]",
+            "target",
         ),
     ];
-    match flags.into_iter().find(|(is_unused, _)| *is_unused) {
-        Some((_, cause)) => Err(Error::input(format!("{cause}{}", format_hint(format)))),
-        None => Ok(()),
-    }
-}
-
-fn format_hint(format: Format) -> &'static str {
-    if format == Format::Board { " (this is read as a board; see --format)" } else { "" }
+    let Some((_, words, name)) = unused.into_iter().find(|option| option.0) else { return Ok(()) };
+    let other_format = [Advice::option("if this is no board, use {}", "format")];
+    Err(Error::input(words).of_option(name).advise(if is_board { &other_format } else { &[] }))
 }
 
 fn read_board(source: &Source, options: &ReadOptions) -> Result<Board> {
-    let mut board = parse_board(&source.text()?, &options.settings, &options.budget)?;
-    if let Some(from) = &options.setup.from {
-        let cell = from.parse::<Exact>().ok().and_then(|cell| cell.to_count());
-        board.start = cell.filter(|&cell| cell < board.cells()).ok_or_else(|| {
-            let (from, last) = (quoted(from), board.cells() - 1);
-            Error::input(format!("--from {from} is not a cell; the cells are 0-{last}"))
-        })?;
+    let board = parse_board(&source.text()?, &options.settings, &options.budget)?;
+    match &options.setup.from {
+        Some(cell) => board.starting_on(cell),
+        None => Ok(board),
     }
-    Ok(board)
 }

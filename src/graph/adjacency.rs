@@ -39,6 +39,17 @@ impl<'a> Graph<'a> {
         self.starts[states.end] - self.starts[states.start]
     }
 
+    /// The loop that a walk from `state` comes into by always taking the first successor. It must
+    /// not be able to reach an ending.
+    pub fn loop_from(&self, mut state: usize) -> Vec<usize> {
+        let (mut path, mut passed) = (Vec::new(), vec![false; self.len()]);
+        while !std::mem::replace(&mut passed[state], true) {
+            path.push(state);
+            state = self.successors(state)[0] as usize;
+        }
+        path.into_iter().skip_while(|&earlier| earlier != state).collect()
+    }
+
     /// Whether a breadth-first search from `root` meets a level so wide that elimination would
     /// likely end in a dense block of many thousands of states. Meshes and boards have no such level.
     pub fn expands_from(&self, root: usize) -> bool {

@@ -9,5 +9,6 @@ pub(crate) use adjacency::Graph;
 pub(crate) use components::Block;
 pub(crate) use components::Components;
 pub(crate) use outlook::Outlook;
-pub(crate) use outlook::Reach;
+pub(crate) use outlook::Outlooks;
+
 pub(crate) use qualitative::Qualitative;

@@ -1,14 +1,18 @@
 //! Which endings each state can reach, and whether it can get stuck.
 
+use super::adjacency::Graph;
+use super::components::{Block, Components};
+use super::qualitative::Qualitative;
+
 /// What the graph allows to become of a walk from a state.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Outlook {
-    pub endings: Reach,
+    endings: Reach,
     pub may_get_stuck: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum Reach {
+enum Reach {
     #[default]
     None,
     Only(u32),
@@ -16,7 +20,7 @@ pub(crate) enum Reach {
 }
 
 impl Outlook {
-    pub fn or(self, other: Self) -> Self {
+    fn or(self, other: Self) -> Self {
         let endings = match (self.endings, other.endings) {
             (Reach::None, only) | (only, Reach::None) => only,
             (own, other) if own == other => own,
@@ -32,5 +36,41 @@ impl Outlook {
             Reach::Only(only) if only != ending || !self.may_get_stuck => Some(only == ending),
             _ => None,
         }
+    }
+}
+
+/// The outlook of every state.
+pub(crate) struct Outlooks {
+    pub of_states: Vec<Outlook>,
+    /// The states that are neither endings nor in a bottom component.
+    pub live: Components,
+}
+
+impl Outlooks {
+    /// `endings` pairs each state without a row with the index of its ending.
+    pub fn new(graph: Graph<'_>, endings: &[(u32, u32)]) -> Self {
+        let qualitative = Qualitative::among(graph, |_| true);
+        let mut outlooks = vec![Outlook::default(); graph.len()];
+        for &(state, ending) in endings {
+            outlooks[state as usize].endings = Reach::Only(ending);
+        }
+        qualitative.bottom.for_each_state(|state| outlooks[state].may_get_stuck = true);
+        let live = match qualitative.is_certain() {
+            true => qualitative.live,
+            false => Components::of(graph, |state| !outlooks[state].may_get_stuck),
+        };
+        let mut settle = |members: &[u32]| {
+            let targets = members.iter().flat_map(|&state| graph.successors(state as usize));
+            let outlook =
+                targets.map(|&to| outlooks[to as usize]).fold(Outlook::default(), Outlook::or);
+            members.iter().for_each(|&state| outlooks[state as usize] = outlook);
+        };
+        for block in live.blocks() {
+            match block {
+                Block::Run(run) => run.rev().for_each(|state| settle(&[state as u32])),
+                Block::Cycle(members) => settle(members),
+            }
+        }
+        Self { of_states: outlooks, live }
     }
 }

@@ -8,15 +8,15 @@ use std::cmp::Ordering;
 use dashu_base::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 
+use crate::advice::Advice;
 use crate::board::{Board, Leaps};
-use crate::engine::{Method, Model, Options};
+use crate::engine::{Method, Model, Options, Prepared, ladder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Block;
 use crate::number::{Precise, Quantity, Rational};
-use crate::study::{Check, Difference, dp, solve};
+use crate::reference::dp;
+use crate::study::{Check, Difference};
 
-/// A tolerance that doubles cannot meet, and double-doubles can.
-const BEYOND_DOUBLES: f64 = 1e-17;
 /// The relative rounding error that the DP can gather in the work allowed to it, in practice.
 const DP_ALLOWANCE: f64 = 1e-9;
 
@@ -76,27 +76,18 @@ fn settle(
         let truth = ask(&proven)?;
         if first.is_far_from(&truth).unwrap_or(first.relative_error(&truth) > options.tolerance) {
             let cause = format!(
-                "method {} gives {first:.10}, but the answer is {truth:.10}; try --method auto",
+                "method {} gives {first:.10}, but the answer is {truth:.10}",
                 options.method
             );
-            return Err(Error::accuracy(cause));
+            return Err(Error::accuracy(cause).advise(&[Advice::AUTO]));
         }
         return settle(&truth, &proven, ask);
     }
-    let precise = Options { tolerance: BEYOND_DOUBLES, ..proven };
-    for options in [&precise, &precise.with_method(Method::Exact)] {
-        match ask(options) {
-            Ok(quantity) => match Ruling::settled_by(&quantity) {
-                Some(ruling) => return Ok(ruling),
-                None => continue,
-            },
-            Err(error) if error.kind() == ErrorKind::Limit => {
-                return Err(error.while_in("the answer is too close to a tie to round"));
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    Err(Error::accuracy("the answer is too close to a tie to round"))
+    let ruling = ladder::decide(options, |options| Ok(Ruling::settled_by(&ask(options)?)));
+    ruling.map_err(|error| match error.kind() {
+        ErrorKind::Cancelled => error,
+        _ => error.while_in("the answer is too close to a tie to round"),
+    })
 }
 
 /// Rules on the expected turns of one game after another.
@@ -111,11 +102,13 @@ impl MeanTurns {
         let may_leap = matches!(options.method, Method::Auto | Method::Transfer);
         let leapt = may_leap.then(|| self.leaps.mean(&board)).flatten();
         let model = board.into();
-        let ask = |options: &Options| solve(&model, &Options { std_dev: false, ..options.clone() });
+        let prepared = Prepared::new(&model);
+        let ask =
+            |options: &Options| prepared.solve(&Options { std_dev: false, ..options.clone() });
         let (first, check) = match leapt {
             Some(mean) if !options.check => (mean, None),
             Some(mean) => {
-                let dp = dp::answers(&model, &options.budget)?.expected_turns;
+                let dp = dp::answers(&*prepared.game(), &options.budget)?.0.expected_turns;
                 let difference = Difference::new("expected turns", &mean, &dp, DP_ALLOWANCE);
                 (mean, Some(Check::new(vec![difference], None)))
             }
@@ -128,11 +121,11 @@ impl MeanTurns {
 /// A game with a loop can outlast any deadline, so its `chance` by then is strictly below that of
 /// ever finishing. Where that limit is the tie, this settles the ruling however late the deadline.
 fn short_of_finishing(
-    model: &Model,
+    prepared: &Prepared<'_>,
     chance: &Quantity,
     options: &Options,
 ) -> Result<Option<Ruling>> {
-    let chain = model.chain(&options.budget)?;
+    let chain = prepared.explicit(0.0, &options.budget)?.chain;
     let mut loops = false;
     for block in chain.qualitative().live.blocks() {
         let returns = |state: usize| {
@@ -153,7 +146,7 @@ fn short_of_finishing(
         within: None,
         ..options.clone()
     };
-    let finish = match solve(model, &exact) {
+    let finish = match prepared.solve(&exact) {
         Err(error) if error.kind() == ErrorKind::Limit => return Ok(None),
         solution => solution?.finish_probability,
     };
@@ -171,18 +164,19 @@ pub(crate) fn chance_within(
     turns: u64,
     options: &Options,
 ) -> Result<(Ruling, Option<Check>)> {
-    let ask = |options: &Options| solve::chance_within(model, turns, options);
+    let prepared = Prepared::new(model);
+    let ask = |options: &Options| prepared.within_by_any_method(turns, options);
     let first = ask(options)?;
     let check = options.check.then(|| {
         let (dp, name) = (
-            dp::within(model, turns, &options.budget)?,
+            dp::within(&*prepared.game(), turns, &options.budget)?,
             format!("chance to finish within {turns} turns"),
         );
         Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, DP_ALLOWANCE)], None))
     });
     let ruling = match Ruling::settled_by(&first) {
         Some(ruling) => Some(ruling),
-        None => short_of_finishing(model, &first, options)?,
+        None => short_of_finishing(&prepared, &first, options)?,
     };
     Ok((ruling.map_or_else(|| settle(&first, options, ask), Ok)?, check.transpose()?))
 }

@@ -112,6 +112,12 @@ impl Quantity {
         self.bounds
     }
 
+    /// The bounds as fractions, whose length grows with their exponent.
+    pub(crate) fn rational_bounds(&self) -> Option<[Rational; 2]> {
+        let exact = self.rational().map(|exact| [exact.clone(), exact.clone()]);
+        exact.or_else(|| self.bounds.map(|(lower, upper)| [lower, upper].map(Precise::to_rational)))
+    }
+
     pub(crate) fn rational(&self) -> Option<&Rational> {
         self.exact.as_deref()
     }

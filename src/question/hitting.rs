@@ -1,26 +1,16 @@
 //! How long a walk takes to reach an ending, and which it reaches.
 
 use super::{reward, variance};
-use crate::board::Contracted;
 use crate::chain::{Reward, Weighted};
-use crate::engine::{Question, require_accuracy};
+use crate::engine::{Answered, Instance, Method, Options, Question, require_accuracy};
 use crate::error::{Error, Result};
-use crate::graph::Qualitative;
 use crate::number::{Quantity, Real, Slack};
 use crate::parallel::{PARALLEL_STATES, tabulated};
-use crate::solver::Solver;
+use crate::solver::direct::forward;
+use crate::solver::{Answers, Equations};
 
-/// The answers that every method gives.
-pub(crate) struct Answers {
-    pub expected_turns: Quantity,
-    pub std_dev: Quantity,
-    pub finish: Quantity,
-    pub never: Quantity,
-    pub turns_if_finished: Option<Quantity>,
-    /// In the order of the chain's endings.
-    pub endings: Vec<Quantity>,
-    pub reward: Option<Quantity>,
-}
+/// A contracted chain is small, so it is always solved at least this accurately.
+const TRANSFER_TOLERANCE: f64 = 5e-13;
 
 /// The part of [`Answers`] that does not come from the transposed solve.
 struct Times {
@@ -32,21 +22,21 @@ struct Times {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Hitting<'a> {
-    pub qualitative: &'a Qualitative,
+    pub instance: Instance<'a>,
     pub reward: Option<&'a Reward>,
-    /// The contraction that the chain comes from, if it does.
-    pub contracted: Option<&'a Contracted>,
+
     /// Whether to find the standard deviation; if not, it is left infinite.
-    pub spread: bool,
+    pub std_dev: bool,
     pub tolerance: f64,
 }
 
 impl Question for Hitting<'_> {
     type Answer = Answers;
 
-    fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
+        let rows = &equations.rows;
         // The chances and the times need different solves, which can run side by side.
-        let (chances, times) = (|| self.chances(rows, solver), || self.times(rows, solver));
+        let (chances, times) = (|| self.chances(equations), || self.times(equations));
         let is_worth_a_thread =
             rows.graph.len() > PARALLEL_STATES && self.sole_ending(rows).is_none();
         let (answers, times) =
@@ -64,62 +54,78 @@ pub(crate) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
 }
 
 impl Hitting<'_> {
-    /// How far the chain itself may be from the model.
-    fn model_slack(&self) -> Slack {
-        self.contracted.map_or(Slack::NONE, |contracted| contracted.slack)
+    /// The answers by the method of `options`.
+    pub fn ask(self, options: &Options) -> Result<Answered<Answers>> {
+        let (instance, qualitative) = (self.instance, self.instance.qualitative());
+        let ask =
+            |question: Self, options: &Options| instance.ask(&qualitative.live, &question, options);
+        if instance.contracted.is_some() {
+            return ask(
+                Self { tolerance: self.tolerance.min(TRANSFER_TOLERANCE), ..self },
+                options,
+            );
+        }
+        if options.method != Method::Exact || !self.std_dev || !qualitative.is_certain() {
+            return ask(self, options);
+        }
+        // A square root is no fraction, so the deviation is not worth finding exactly.
+        let mut exact = ask(Self { std_dev: false, ..self }, options)?;
+        let rounded = Self { reward: None, tolerance: 1.0, ..self };
+        exact.answer.std_dev = ask(rounded, &options.with_method(Method::Direct))?.answer.std_dev;
+        Ok(exact)
     }
 
     /// The ending that every walk reaches, where the graph alone shows that.
     fn sole_ending<S>(&self, rows: &Weighted<'_, S>) -> Option<usize> {
-        rows.chain.endings().sole().filter(|_| self.qualitative.is_certain())
+        rows.chain.endings().sole().filter(|_| self.instance.qualitative().is_certain())
     }
 
-    fn times<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Times> {
+    fn times<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Times> {
         let mut times = Times {
             expected_turns: Quantity::infinite(),
             std_dev: Quantity::infinite(),
             turns_if_finished: None,
             reward: None,
         };
-        if !self.qualitative.is_certain() {
-            let may_finish = self.qualitative.live.len() > 0;
+        if !self.instance.qualitative().is_certain() {
+            let may_finish = self.instance.qualitative().live.len() > 0;
             times.turns_if_finished =
-                may_finish.then(|| self.turns_if_finished(rows, solver)).transpose()?;
+                may_finish.then(|| self.turns_if_finished(equations)).transpose()?;
             return Ok(times);
         }
-        (times.expected_turns, times.std_dev) = match self.in_one_pass(rows, solver)? {
+        (times.expected_turns, times.std_dev) = match self.in_one_pass(equations)? {
             Some(both) => both,
-            None => self.in_two_solves(rows, solver)?,
+            None => self.in_two_solves(equations)?,
         };
         times.reward = self
             .reward
-            .map(|reward| reward::total(rows, solver, reward, self.tolerance))
+            .map(|reward| reward::total(equations, reward, self.tolerance))
             .transpose()?;
         Ok(times)
     }
 
     fn mean<S: Real>(&self, mean: &S, slack: Slack) -> Result<Quantity> {
-        let mean = Quantity::new(mean, slack + Slack::roundings::<S>(1) + self.model_slack());
+        let mean = Quantity::new(mean, slack + Slack::roundings::<S>(1) + self.instance.slack());
         require_accuracy(&mean, self.tolerance).map(|()| mean)
     }
 
     /// The mean and the standard deviation of a forward chain, if one pass gives them well enough.
     fn in_one_pass<S: Real>(
         &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
+        equations: &Equations<'_, S>,
     ) -> Result<Option<(Quantity, Quantity)>> {
+        let rows = &equations.rows;
         let reach = self
-            .qualitative
+            .instance
+            .qualitative()
             .forward_reach
-            .filter(|_| !self.spread || rows.chain.has_unit_durations());
-        let Some(moments) =
-            reach.and_then(|reach| solver.forward_moments(reach, self.spread)).transpose()?
-        else {
-            return Ok(None);
-        };
+            .filter(|_| !self.std_dev || rows.chain.has_unit_durations());
+        let Some(reach) = reach.filter(|_| equations.solver.substitutes()) else { return Ok(None) };
+        let pass =
+            if self.std_dev { forward::moments::<S, true> } else { forward::moments::<S, false> };
+        let moments = pass(rows, reach)?;
         let mean = self.mean(&moments.mean, moments.slack)?;
-        let std_dev = if self.spread {
+        let std_dev = if self.std_dev {
             variance::of_moments(&moments).map(Quantity::unproven)
         } else {
             Some(Quantity::infinite())
@@ -127,24 +133,20 @@ impl Hitting<'_> {
         Ok(std_dev.map(|std_dev| (mean, std_dev)))
     }
 
-    fn in_two_solves<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<(Quantity, Quantity)> {
+    fn in_two_solves<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Quantity, Quantity)> {
+        let rows = &equations.rows;
         let mut means = durations(rows);
-        let slack = solver.totals(&mut means)?;
+        let slack = equations.totals(&mut means)?;
         let mean = self.mean(&means[rows.chain.start()], slack)?;
         let std_dev = self
-            .spread
+            .std_dev
             .then(|| {
                 variance::std_dev(
-                    rows,
-                    solver,
-                    self.contracted.map_or(&[], |contracted| &contracted.variances),
+                    equations,
+                    self.instance.contracted.map_or(&[], |contracted| &contracted.variances),
                     self.tolerance,
                     &means,
-                    slack + self.model_slack(),
+                    slack + self.instance.slack(),
                 )
             })
             .transpose()?;
@@ -152,7 +154,8 @@ impl Hitting<'_> {
     }
 
     /// The chances of the endings and of none, all from one transposed solve.
-    fn chances<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Answers> {
+    fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
+        let rows = &equations.rows;
         let endings = rows.chain.endings();
         let mut sums = vec![S::zero(); endings.names.len()];
         let (mut never, mut slack) = (S::zero(), Slack::NONE);
@@ -161,16 +164,20 @@ impl Hitting<'_> {
             None => {
                 let mut mass = rows.zeros();
                 mass[rows.chain.start()] = S::one();
-                slack = solver.visits(&mut mass)?
-                    + self.model_slack()
+                slack = equations.visits(&mut mass)?
+                    + self.instance.slack()
                     + Slack::roundings::<S>(
-                        2 * endings.states.len() + self.qualitative.doomed.len(),
+                        2 * endings.states.len() + self.instance.qualitative().doomed.len(),
                     );
                 endings
                     .states
                     .iter()
                     .for_each(|&(state, ending)| sums[ending as usize].add(&mass[state as usize]));
-                self.qualitative.doomed.iter().for_each(|&state| never.add(&mass[state as usize]));
+                self.instance
+                    .qualitative()
+                    .doomed
+                    .iter()
+                    .for_each(|&state| never.add(&mass[state as usize]));
             }
         }
         // Under proven bounds a zero is a true zero, so the only outcome left is certain.
@@ -186,16 +193,21 @@ impl Hitting<'_> {
         if outcomes > 1 {
             require_accuracy(&bounded(&S::one()), self.tolerance)?;
         }
-        let decided = self.qualitative.is_certain() || self.qualitative.live.len() == 0;
+        let decided =
+            self.instance.qualitative().is_certain() || self.instance.qualitative().live.len() == 0;
         Ok(Answers {
             expected_turns: Quantity::infinite(),
             std_dev: Quantity::infinite(),
             finish: if decided {
-                certainly(self.qualitative.is_certain())
+                certainly(self.instance.qualitative().is_certain())
             } else {
                 chance(&finish)
             },
-            never: if decided { certainly(!self.qualitative.is_certain()) } else { chance(&never) },
+            never: if decided {
+                certainly(!self.instance.qualitative().is_certain())
+            } else {
+                chance(&never)
+            },
             turns_if_finished: None,
             endings: sums.iter().map(chance).collect(),
             reward: None,
@@ -203,25 +215,23 @@ impl Hitting<'_> {
     }
 
     /// With `h` the chance of finishing from each state, `E[T; finished]` is the total of `duration * h`.
-    fn turns_if_finished<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<Quantity> {
+    fn turns_if_finished<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Quantity> {
+        let rows = &equations.rows;
         let (start, endings) = (rows.chain.start(), &rows.chain.endings().states);
         let mut values = rows.zeros();
         endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
-        let chance_slack = solver.totals(&mut values)? + self.model_slack();
+        let chance_slack = equations.totals(&mut values)? + self.instance.slack();
         let chance = values[start].clone();
         if chance.is_zero() {
             return Err(Error::range());
         }
         endings.iter().for_each(|&(state, _)| values[state as usize] = S::zero());
-        self.qualitative
+        self.instance
+            .qualitative()
             .live
             .for_each_state(|state| values[state] = values[state].times(rows.duration(state)));
-        let slack = solver.totals(&mut values)?
-            + self.model_slack()
+        let slack = equations.totals(&mut values)?
+            + self.instance.slack()
             + chance_slack
             + chance_slack
             + Slack::roundings::<S>(3);

@@ -2,25 +2,27 @@
 //!
 //! There, finding the components and copying them would take as long as the iteration itself.
 
-use super::hitting::Answers;
-use crate::chain::{Chain, Weighted};
+use crate::chain::{Absorbing, Rounded};
 use crate::engine::{Answered, Method, Options, VECTORS};
 use crate::error::Result;
 use crate::number::{Quantity, Slack};
-use crate::solver::Effort;
 use crate::solver::iterative::sound_value_iteration;
+use crate::solver::{Answers, Effort};
 
 /// The answers for an expander with one ending and steps of one turn, if the shortcut proves them.
-pub(crate) fn answers(chain: &Chain, options: &Options) -> Result<Option<Answered<Answers>>> {
+pub(crate) fn answers(
+    chain: Absorbing<'_>,
+    options: &Options,
+) -> Result<Option<Answered<Answers>>> {
     let applies = matches!(options.method, Method::Auto | Method::Iterative)
-        && options.reward.is_none()
         && chain.has_unit_durations()
         && chain.forward_reach().is_none()
         && chain.graph().expands_from(chain.start())
         && options.budget.affords(chain.bytes() + (VECTORS * 8 * chain.states()) as f64);
     let Some(ending) = applies.then(|| chain.endings().sole()).flatten() else { return Ok(None) };
-    let Ok(rows) = Weighted::new(chain) else { return Ok(None) };
-    let Some(turns) = sound_value_iteration::lifetime(&rows, options.tolerance, &options.budget)?
+    let Ok(values) = Rounded::new(chain) else { return Ok(None) };
+    let Some(turns) =
+        sound_value_iteration::lifetime(&values.rows(chain), options.tolerance, &options.budget)?
     else {
         return Ok(None);
     };

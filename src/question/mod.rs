@@ -6,12 +6,15 @@ pub(crate) mod mixing;
 mod reward;
 mod states;
 mod steady;
+mod turns;
 mod variance;
-pub(crate) mod within;
+mod within;
 
 pub use distribution::{Distribution, Quantiles, Race, Tabulation, distribution};
-pub(crate) use hitting::Answers;
 pub(crate) use hitting::Hitting;
 pub use states::{StateRow, States, states};
 pub(crate) use steady::as_map;
 pub use steady::{Steady, steady};
+
+pub(crate) use states::places;
+pub(crate) use states::rows_at;

@@ -1,24 +1,23 @@
 //! The expected total of a reward until an ending.
 
-use crate::chain::{Reward, Weighted};
+use crate::chain::Reward;
 use crate::engine::require_accuracy;
 use crate::error::Result;
 use crate::number::{Exact, Precise, Quantity, Real, Scalar, Slack};
-use crate::solver::Solver;
+use crate::solver::Equations;
 
 /// Gains and losses are totalled apart, so that only the last step subtracts. Finishing is certain.
 pub(crate) fn total<S: Real>(
-    rows: &Weighted<'_, S>,
-    solver: &dyn Solver<S>,
+    equations: &Equations<'_, S>,
     reward: &Reward,
     tolerance: f64,
 ) -> Result<Quantity> {
-    let (gains, losses) = (part(rows, solver, reward, false)?, part(rows, solver, reward, true)?);
+    let (gains, losses) = (part(equations, reward, false)?, part(equations, reward, true)?);
     require_accuracy(&gains, tolerance)?;
     require_accuracy(&losses, tolerance)?;
     let total = gains.minus(&losses);
     // More digits make up for cancellation, but a total of zero has no relative accuracy to reach.
-    if S::UNIT > Precise::UNIT && solver.effort().iterated == 0 {
+    if S::UNIT > Precise::UNIT && equations.solver.effort().iterated == 0 {
         require_accuracy(&total, tolerance)?;
     }
     Ok(total)
@@ -26,11 +25,11 @@ pub(crate) fn total<S: Real>(
 
 /// The total size of the reward's positive or `negative` amounts.
 fn part<S: Real>(
-    rows: &Weighted<'_, S>,
-    solver: &dyn Solver<S>,
+    equations: &Equations<'_, S>,
     reward: &Reward,
     negative: bool,
 ) -> Result<Quantity> {
+    let rows = &equations.rows;
     let size = |amount: &Exact| {
         let size = S::from_exact(&amount.abs());
         (amount.is_negative() == negative && !amount.is_zero()).then_some(size)
@@ -62,6 +61,6 @@ fn part<S: Real>(
     let Some(roundings) = terms.into_iter().max().filter(|&most| most > 0) else {
         return Ok(Quantity::new(&S::zero(), Slack::NONE));
     };
-    let slack = solver.totals(&mut costs)? + Slack::roundings::<S>(roundings);
+    let slack = equations.totals(&mut costs)? + Slack::roundings::<S>(roundings);
     Ok(Quantity::new(&costs[rows.chain.start()], slack))
 }

@@ -5,12 +5,15 @@ use std::ops::Range;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::hitting::durations;
-use crate::chain::{Chain, Weighted};
-use crate::engine::{Answered, Method, Model, Options, Question, ask, require_accuracy};
+use crate::advice::Advice;
+use crate::chain::Absorbing;
+use crate::engine::{
+    Answered, Instance, Method, Model, Options, Prepared, Question, require_accuracy,
+};
 use crate::error::Result;
-use crate::graph::{Block, Components, Outlook, Qualitative, Reach};
+use crate::graph::{Outlook, Outlooks};
 use crate::number::{Quantity, Real, Slack, check_range};
-use crate::solver::Solver;
+use crate::solver::Equations;
 
 /// The answers by cell or state. It serializes to the JSON of `firstpass states`.
 #[derive(Clone, Debug)]
@@ -55,94 +58,82 @@ pub struct StateRow {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn states(model: &Model, options: &Options) -> Result<States> {
-    let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
-    let chain = model.chain_with_room(least_row_bytes as f64, &options.budget)?;
-    let (count, endings) = (chain.states(), chain.endings().names.len());
+    Prepared::new(model).states(options)
+}
+
+impl Prepared<'_> {
+    /// The answers of [`states`].
+    pub fn states(&self, options: &Options) -> Result<States> {
+        let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
+        let instance = self.explicit(least_row_bytes as f64, &options.budget)?;
+        rows_at(instance, places(instance.chain, self.board().is_some()).collect(), options)
+    }
+}
+
+/// The states of each cell where a turn can begin or the game can end, or each state of a chain.
+pub(crate) fn places(chain: Absorbing<'_>, is_board: bool) -> impl Iterator<Item = Range<usize>> {
+    let (names, states, mut first) = (chain.names(), chain.states(), 0);
+    let ends = (1..=states)
+        .filter(move |&end| end == states || names.place_of(end) != names.place_of(end - 1));
+    let places = ends.map(move |end| std::mem::replace(&mut first, end)..end);
+    places.filter(move |place| !is_board || !chain.duration(place.end - 1).is_zero())
+}
+
+/// The rows of some of the [`places`].
+pub(crate) fn rows_at(
+    instance: Instance<'_>,
+    places: Vec<Range<usize>>,
+    options: &Options,
+) -> Result<States> {
+    let chain = instance.chain;
+    let (count, endings) = (places.len(), chain.endings().names.len());
     let row_bytes = size_of::<StateRow>() + 96 + endings * size_of::<Quantity>();
     let bytes = count as f64 * row_bytes as f64;
     options.budget.less(chain.bytes()).require(
         bytes,
-        &format!("a table of {count} states by {endings} endings"),
-        "ask for fewer endings with --target, or use solve for the chances from the start",
+        format_args!("a table of {count} states by {endings} endings"),
+        &[
+            Advice::option("ask for fewer endings with {}", "target"),
+            Advice::plain("use solve for the chances from the start"),
+        ],
     )?;
-
-    let question = EachState::new(&chain, matches!(model, Model::Board(_)), options.tolerance);
+    let Outlooks { live, of_states: outlooks } =
+        Outlooks::new(chain.graph(), &chain.endings().states);
+    let may_get_stuck = outlooks[chain.start()].may_get_stuck;
+    let stuck = if may_get_stuck { instance.qualitative().bottom_states() } else { Vec::new() };
+    let question = EachState { outlooks, stuck, places, tolerance: options.tolerance };
     let options = Options { budget: options.budget.less(bytes), ..options.clone() };
-    let Answered { answer, method, .. } = ask(&chain, &question.live, &question, &options)?;
+    let Answered { answer, method, .. } = instance.ask(&live, &question, &options)?;
     let (start, endings) = (chain.state_name(chain.start()), chain.endings().names.clone());
     Ok(States { method, start, endings, rows: answer })
 }
 
 struct EachState {
-    /// The states that are neither endings nor in a closed class.
-    live: Components,
     outlooks: Vec<Outlook>,
     /// The states of the closed classes that the start leads to.
-    bottom_states: Vec<u32>,
+    stuck: Vec<u32>,
     /// The states of each row. A turn begins in the last.
     places: Vec<Range<usize>>,
     tolerance: f64,
 }
 
 impl EachState {
-    fn new(chain: &Chain, is_board: bool, tolerance: f64) -> Self {
-        let (graph, names) = (chain.graph(), chain.names());
-        let qualitative = Qualitative::among(graph, |_| true);
-        let mut outlooks = vec![Outlook::default(); graph.len()];
-        for &(state, ending) in &chain.endings().states {
-            outlooks[state as usize].endings = Reach::Only(ending);
-        }
-        qualitative.bottom.for_each_state(|state| outlooks[state].may_get_stuck = true);
-        let (live, bottom_states) = match qualitative.is_certain() {
-            true => (qualitative.live, Vec::new()),
-            false => (
-                Components::of(graph, |state| !outlooks[state].may_get_stuck),
-                chain.qualitative().bottom_states(),
-            ),
-        };
-        let mut settle = |members: &[u32]| {
-            let targets = members.iter().flat_map(|&state| graph.successors(state as usize));
-            let outlook =
-                targets.map(|&to| outlooks[to as usize]).fold(Outlook::default(), Outlook::or);
-            members.iter().for_each(|&state| outlooks[state as usize] = outlook);
-        };
-        for block in live.blocks() {
-            match block {
-                Block::Run(run) => run.rev().for_each(|state| settle(&[state as u32])),
-                Block::Cycle(members) => settle(members),
-            }
-        }
-
-        let (mut places, mut first) = (Vec::new(), 0);
-        for end in 1..=graph.len() {
-            if end == graph.len() || names.place_of(end) != names.place_of(first) {
-                let is_only_passed = is_board && chain.duration(end - 1).is_zero();
-                places.extend((!is_only_passed).then_some(first..end));
-                first = end;
-            }
-        }
-        Self { live, outlooks, bottom_states, places, tolerance }
-    }
-
     fn checked<S: Real>(&self, value: &S, slack: Slack) -> Result<Quantity> {
         let quantity = Quantity::new(value, slack);
         require_accuracy(&quantity, self.tolerance).map(|()| quantity)
     }
 
     /// The rows without their chances.
-    fn times<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<Vec<StateRow>> {
+    fn times<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Vec<StateRow>> {
+        let rows = &equations.rows;
         let (chain, mut means, mut visits) = (rows.chain, durations(rows), rows.zeros());
         // Where the mean is infinite, its equation is not wanted.
         let unwanted =
             means.iter_mut().zip(&self.outlooks).filter(|(_, outlook)| outlook.may_get_stuck);
         unwanted.for_each(|(cost, _)| *cost = S::zero());
-        let mean_slack = solver.totals(&mut means)? + Slack::roundings::<S>(1);
+        let mean_slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
         visits[chain.start()] = S::one();
-        let visit_slack = solver.visits(&mut visits)?;
+        let visit_slack = equations.visits(&mut visits)?;
 
         let row = |place: &Range<usize>| {
             let timed = || {
@@ -160,7 +151,7 @@ impl EachState {
                     false => self.checked(&means[last], mean_slack)?,
                 },
                 turns_spent: match timed()
-                    .any(|state| self.bottom_states.binary_search(&(state as u32)).is_ok())
+                    .any(|state| self.stuck.binary_search(&(state as u32)).is_ok())
                 {
                     true => Quantity::infinite(),
                     false => {
@@ -178,12 +169,9 @@ impl EachState {
 impl Question for EachState {
     type Answer = Vec<StateRow>;
 
-    fn answer<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<Self::Answer> {
-        let (mut table, endings) = (self.times(rows, solver)?, rows.chain.endings());
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
+        let rows = &equations.rows;
+        let (mut table, endings) = (self.times(equations)?, rows.chain.endings());
         let [never, always] =
             [S::zero(), S::one()].map(|chance| Quantity::new(&chance, Slack::NONE));
         for ending in 0..endings.names.len() as u32 {
@@ -191,7 +179,7 @@ impl Question for EachState {
             if self.outlooks.iter().any(|outlook| outlook.decides(ending).is_none()) {
                 let states = endings.states.iter().filter(|state| state.1 == ending);
                 states.for_each(|&(state, _)| chances[state as usize] = S::one());
-                slack = solver.totals(&mut chances)?;
+                slack = equations.totals(&mut chances)?;
             }
             for (row, last) in table.iter_mut().zip(self.places.iter().map(|place| place.end - 1)) {
                 row.chances.push(match self.outlooks[last].decides(ending) {

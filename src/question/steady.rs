@@ -7,12 +7,13 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::chain::{Chain, Weighted};
-use crate::engine::{Answered, Method, Model, Options, Question, ask, require_accuracy};
+use crate::advice::Advice;
+use crate::chain::Absorbing;
+use crate::engine::{Answered, Method, Model, Options, Prepared, Question, require_accuracy};
 use crate::error::{Error, Result};
 use crate::graph::{Block, Components};
 use crate::number::{Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
-use crate::solver::Solver;
+use crate::solver::Equations;
 
 /// What the answer for one cell or state occupies.
 const SHARE_BYTES: usize = size_of::<(String, Quantity)>() + 32;
@@ -54,24 +55,29 @@ impl Steady {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn steady(model: &Model, options: &Options) -> Result<Steady> {
-    let chain = model.chain_with_room(SHARE_BYTES as f64, &options.budget)?;
-    let places = match model {
-        Model::Board(board) => board.cells() as usize,
-        Model::Chain(_) => chain.states(),
-    };
-    let bytes = (places * SHARE_BYTES) as f64;
-    let work = format!("the shares of {places} {}s", model.place_noun());
-    options.budget.less(chain.bytes()).require(bytes, &work, "raise --max-memory")?;
+    Prepared::new(model).steady(options)
+}
 
-    let question = LongRun::new(&chain, places, options.tolerance)?;
-    let options = Options { budget: options.budget.less(bytes), ..options.clone() };
-    let Answered { answer, method, .. } = ask(&chain, &question.live, &question, &options)?;
-    Ok(Steady {
-        method,
-        start: chain.state_name(chain.start()),
-        classes: question.classes().count(),
-        shares: answer,
-    })
+impl Prepared<'_> {
+    /// The answers of [`steady`].
+    pub fn steady(&self, options: &Options) -> Result<Steady> {
+        let instance = self.explicit(SHARE_BYTES as f64, &options.budget)?;
+        let chain = instance.chain;
+        let places = self.board().map_or(chain.states(), |board| board.cells() as usize);
+        let bytes = (places * SHARE_BYTES) as f64;
+        let work = format!("the shares of {places} {}s", self.model().place_noun());
+        options.budget.less(chain.bytes()).require(bytes, &work, &[Advice::MORE_MEMORY])?;
+
+        let question = LongRun::new(chain, places, options.tolerance)?;
+        let options = Options { budget: options.budget.less(bytes), ..options.clone() };
+        let Answered { answer, method, .. } = instance.ask(&question.live, &question, &options)?;
+        Ok(Steady {
+            method,
+            start: chain.state_name(chain.start()),
+            classes: question.classes().count(),
+            shares: answer,
+        })
+    }
 }
 
 struct LongRun {
@@ -88,7 +94,7 @@ struct LongRun {
 }
 
 impl LongRun {
-    fn new(chain: &Chain, places: usize, tolerance: f64) -> Result<Self> {
+    fn new(chain: Absorbing<'_>, places: usize, tolerance: f64) -> Result<Self> {
         let (graph, qualitative) = (chain.graph(), chain.qualitative());
         let mut is_live = vec![false; graph.len()];
         is_live[chain.start()] = true;
@@ -135,26 +141,20 @@ impl LongRun {
     }
 
     /// The chance of each class, in order.
-    fn chances<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<(Vec<S>, Slack)> {
+    fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
+        let rows = &equations.rows;
         if self.classes().nth(1).is_none() {
             return Ok((vec![S::one()], Slack::NONE));
         }
         let mut mass = rows.zeros();
         mass[rows.chain.start()] = S::one();
-        let slack = solver.visits(&mut mass)?;
+        let slack = equations.visits(&mut mass)?;
         Ok((self.classes().map(|(anchor, _)| mass[anchor].take()).collect(), slack))
     }
 
     /// The visits to each state of a class for one visit to its anchor.
-    fn visits<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<(Vec<S>, Slack)> {
+    fn visits<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
+        let rows = &equations.rows;
         let (mut visits, mut widest) = (rows.zeros(), 0);
         for &anchor in &self.anchors {
             let total = rows.total(anchor);
@@ -164,7 +164,7 @@ impl LongRun {
         check_range(&visits)?;
         let slack = match widest {
             0 => Slack::NONE,
-            _ => solver.visits(&mut visits)? + Slack::roundings::<S>(widest + 2),
+            _ => equations.visits(&mut visits)? + Slack::roundings::<S>(widest + 2),
         };
         self.classes().for_each(|(anchor, _)| visits[anchor] = S::one());
         Ok((visits, slack))
@@ -174,13 +174,10 @@ impl LongRun {
 impl Question for LongRun {
     type Answer = Vec<(String, Quantity)>;
 
-    fn answer<S: Real>(
-        &self,
-        rows: &Weighted<'_, S>,
-        solver: &dyn Solver<S>,
-    ) -> Result<Self::Answer> {
-        let (chances, chance_slack) = self.chances(rows, solver)?;
-        let (visits, visit_slack) = self.visits(rows, solver)?;
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
+        let rows = &equations.rows;
+        let (chances, chance_slack) = self.chances(equations)?;
+        let (visits, visit_slack) = self.visits(equations)?;
         let names = rows.chain.names();
         let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
         let (mut terms, mut largest) = (vec![0_u32; self.places], 0);

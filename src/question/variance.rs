@@ -4,11 +4,10 @@
 //! beside the mean, as on a long plain board. The law of total variance does where neighbouring
 //! means are huge and nearly equal. So each comes with an estimate of its error.
 
-use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Precise, Real, Slack, Wide};
 use crate::parallel::tabulated;
-use crate::solver::{Moments, Solver};
+use crate::solver::{Equations, Moments};
 
 /// The largest estimated relative error that is accepted from elimination.
 const ACCEPTABLE: f64 = 1e-8;
@@ -27,10 +26,10 @@ struct Estimate {
 }
 
 struct Variance<'a, S> {
-    rows: &'a Weighted<'a, S>,
+    equations: &'a Equations<'a, S>,
     /// The variance of each state's duration, or empty. A state that has any does not branch.
     variances: &'a [Wide],
-    solver: &'a dyn Solver<S>,
+
     means: &'a [S],
     /// The relative error of the means, and of the difference between neighbours, per unit of their size.
     mean_error: f64,
@@ -40,35 +39,36 @@ struct Variance<'a, S> {
 /// The standard deviation from the start, given the `means` from every state and their `slack`.
 /// Fails with an error of accuracy if neither formula can be trusted.
 pub(crate) fn std_dev<S: Real>(
-    rows: &Weighted<'_, S>,
-    solver: &dyn Solver<S>,
+    equations: &Equations<'_, S>,
     variances: &[Wide],
     tolerance: f64,
     means: &[S],
     slack: Slack,
 ) -> Result<Precise> {
-    let iterated = slack.is_proven() && solver.effort().iterated > 0;
+    let iterated = slack.is_proven() && equations.solver.effort().iterated > 0;
     let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
         (true, true) => (slack.0, slack.0, tolerance),
-        (true, false) if solver.is_refined() => (slack.0, slack.0 / PESSIMISM, ACCEPTABLE),
+        (true, false) if equations.solver.is_refined() => {
+            (slack.0, slack.0 / PESSIMISM, ACCEPTABLE)
+        }
         (true, false) => (slack.0 / PESSIMISM, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
         (false, _) => (PESSIMISM * S::UNIT, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
     };
 
-    let spread = Variance { rows, variances, solver, means, mean_error, local_error };
+    let formulas = Variance { equations, variances, means, mean_error, local_error };
     let best = if iterated {
-        let first = spread.by_moments()?;
+        let first = formulas.by_moments()?;
         if first.error <= acceptable {
             first
         } else {
-            better(first, spread.by_total_variance(acceptable)?)
+            better(first, formulas.by_total_variance(acceptable)?)
         }
     } else {
-        let first = spread.by_total_variance(acceptable)?;
+        let first = formulas.by_total_variance(acceptable)?;
         let promising =
-            first.error > EXCELLENT && spread.moments_error(first.variance) < first.error;
+            first.error > EXCELLENT && formulas.moments_error(first.variance) < first.error;
         if promising || first.error > acceptable {
-            better(first, spread.by_moments()?)
+            better(first, formulas.by_moments()?)
         } else {
             first
         }
@@ -113,14 +113,14 @@ fn share(part: Precise, whole: Precise) -> f64 {
 
 impl<S: Real> Variance<'_, S> {
     fn mean(&self) -> Precise {
-        self.means[self.rows.chain.start()].to_precise()
+        self.means[self.equations.rows.chain.start()].to_precise()
     }
 
     /// The total from the start of a cost for each visit. States that the walk cannot reach get
     /// one too, which does no harm.
     #[inline(always)]
     fn total(&self, cost: impl Fn(usize) -> S + Sync) -> Result<S> {
-        let graph = self.rows.graph;
+        let graph = self.equations.rows.graph;
         let mut values =
             tabulated(
                 graph.len(),
@@ -128,8 +128,8 @@ impl<S: Real> Variance<'_, S> {
                     if graph.is_ending(state) { S::zero() } else { cost(state) }
                 },
             );
-        self.solver.totals(&mut values)?;
-        Ok(values[self.rows.chain.start()].take())
+        self.equations.totals(&mut values)?;
+        Ok(values[self.equations.rows.chain.start()].take())
     }
 
     #[inline(always)]
@@ -143,7 +143,7 @@ impl<S: Real> Variance<'_, S> {
     #[inline(always)]
     fn over_step(&self, state: usize, of: impl Fn(&S) -> S) -> S {
         let (mut sum, mut total) = (S::zero(), S::zero());
-        for (target, weight) in self.rows.row(state) {
+        for (target, weight) in self.equations.rows.row(state) {
             sum.add_product(weight, &of(&self.means[target]));
             total.add(weight);
         }
@@ -152,9 +152,9 @@ impl<S: Real> Variance<'_, S> {
 
     /// The variance is the total of each step's own: the mean square of `duration + next mean - mean`.
     fn by_total_variance(&self, acceptable: f64) -> Result<Estimate> {
-        let branches = |state: usize| self.rows.graph.span(state).len() > 1;
+        let branches = |state: usize| self.equations.rows.graph.span(state).len() > 1;
         let variance = self.total(|state| {
-            let (mean, duration) = (&self.means[state], self.rows.duration(state));
+            let (mean, duration) = (&self.means[state], self.equations.rows.duration(state));
             let squared_deviation = |next: &S| {
                 let deviation = next.minus(mean).plus(duration);
                 deviation.times(&deviation)
@@ -170,7 +170,7 @@ impl<S: Real> Variance<'_, S> {
             return Ok(Estimate { variance, error: 0.0 });
         }
         let error = |squared_means| deviation_error(self.local_error, squared_means, variance);
-        if self.rows.chain.has_unit_durations() {
+        if self.equations.rows.chain.has_unit_durations() {
             let largest = S::largest(self.means).to_precise();
             let error = error(largest * largest * self.mean());
             if error <= acceptable {
@@ -190,7 +190,8 @@ impl<S: Real> Variance<'_, S> {
     /// `E[T^2]` is the total of `duration * (duration + 2 * next mean)`.
     fn by_moments(&self) -> Result<Estimate> {
         let second = self.total(|state| {
-            let (duration, next) = (self.rows.duration(state), self.over_step(state, S::clone));
+            let (duration, next) =
+                (self.equations.rows.duration(state), self.over_step(state, S::clone));
             duration.times(&duration.plus(&next).plus(&next)).plus(&self.own_variance(state))
         })?;
         let variance = second.to_precise() - self.mean() * self.mean();

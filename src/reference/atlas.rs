@@ -1,10 +1,13 @@
 //! The nodes of a game that have been met, with their moves.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::game::{Game, Move, Target};
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::graph::{Graph, Qualitative};
 
 /// Finding a move and storing it costs about as much as following it this many times.
 const DISCOVERY_WORK: u64 = 16;
@@ -22,6 +25,8 @@ pub(super) struct Atlas<'a> {
     stored_moves: usize,
     /// Empty until [`Self::survey`] succeeds.
     doomed: Vec<bool>,
+    /// The places where the survey found that the token can stay for ever, in increasing order.
+    pub stuck: Vec<u64>,
 }
 
 impl<'a> Atlas<'a> {
@@ -36,6 +41,7 @@ impl<'a> Atlas<'a> {
             moves: Vec::new(),
             stored_moves: 0,
             doomed: Vec::new(),
+            stuck: Vec::new(),
         };
         atlas.opening.to = atlas.index(opening.to);
         atlas
@@ -97,7 +103,7 @@ impl<'a> Atlas<'a> {
                 self.budget.check_time()?;
             }
             if self.is_past(most_work) {
-                return Ok(false);
+                return self.check_turns_end().map(|()| false);
             }
         }
         sources.resize_with(self.len(), Vec::new);
@@ -107,6 +113,50 @@ impl<'a> Atlas<'a> {
                 saved.append(&mut sources[index]);
             }
         }
+        if self.doomed.contains(&true) {
+            self.check_turns_end()?;
+            let bottom = self.among(|index| self.doomed[index], |_, bottom| bottom);
+            let places =
+                bottom.into_iter().map(|index| self.game.place(self.nodes[index as usize]));
+            self.stuck = Vec::from_iter(places.collect::<BTreeSet<_>>());
+        }
         Ok(true)
+    }
+
+    /// Fails if the nodes met so far hold a loop of moves that take no turn, which the rules forbid.
+    fn check_turns_end(&self) -> Result<()> {
+        let is_instant = |index: usize| {
+            self.moves[index]
+                .iter()
+                .flatten()
+                .all(|step| step.turns == 0 && matches!(step.to, Target::Node(_)))
+        };
+        let round = self
+            .among(is_instant, |graph, bottom| Some(graph.loop_from(*bottom.first()? as usize)));
+        let places = |round: Vec<usize>| {
+            round.into_iter().map(|index| self.game.place(self.nodes[index])).collect()
+        };
+        round.map(places).map_or(Ok(()), |places| self.game.allow_instant_loop(places))
+    }
+
+    /// Gives `look` the graph of the `included` nodes, none of which leads straight to an ending, and
+    /// the nodes of its bottom components. That serves messages; no answer depends on it.
+    fn among<T>(
+        &self,
+        included: impl Fn(usize) -> bool,
+        look: impl FnOnce(Graph<'_>, Vec<u32>) -> T,
+    ) -> T {
+        let (mut starts, mut targets) = (vec![0], Vec::new());
+        for (index, moves) in self.moves.iter().enumerate() {
+            let moves = moves.iter().filter(|_| included(index)).flatten();
+            let row = moves.filter_map(|step| match step.to {
+                Target::Node(to) => Some(to as u32),
+                Target::Ending(_) => None,
+            });
+            targets.extend(row.collect::<BTreeSet<_>>());
+            starts.push(targets.len());
+        }
+        let graph = Graph::new(&starts, &targets);
+        look(graph, Qualitative::among(graph, |_| true).bottom_states())
     }
 }

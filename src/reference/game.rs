@@ -1,6 +1,6 @@
 //! A game as the reference methods see it: nodes, and moves that cost turns.
 
-use crate::chain::Chain;
+use crate::chain::Absorbing;
 use crate::error::Result;
 use crate::number::{Scalar, Wide};
 
@@ -23,6 +23,15 @@ pub(crate) trait Game: Sync {
     /// Nodes are numbered below this.
     fn nodes(&self) -> u64;
     fn endings(&self) -> usize;
+
+    /// The cell or state that `node` is on.
+    fn place(&self, node: u64) -> u64;
+
+    /// Fails if the rules forbid a loop through these `places` that takes no turn and is never left.
+    fn allow_instant_loop(&self, _places: Vec<u64>) -> Result<()> {
+        Ok(())
+    }
+
     /// The certain move that begins the game.
     fn opening(&self) -> Move;
     /// Appends the moves from `node`, with their weights in place of their chances.
@@ -39,7 +48,7 @@ pub(crate) trait Game: Sync {
 }
 
 /// A chain that came with no rules but its rows.
-pub(crate) struct ChainGame<'a>(pub &'a Chain);
+pub(crate) struct ChainGame<'a>(pub Absorbing<'a>);
 
 impl ChainGame<'_> {
     fn target(&self, state: usize) -> Target {
@@ -55,6 +64,10 @@ impl Game for ChainGame<'_> {
 
     fn endings(&self) -> usize {
         self.0.endings().names.len()
+    }
+
+    fn place(&self, node: u64) -> u64 {
+        node
     }
 
     fn opening(&self) -> Move {

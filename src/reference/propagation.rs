@@ -182,6 +182,7 @@ pub(super) fn solve(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<
         variance,
         endings: play.endings,
         never: play.never,
+        stuck: play.atlas.stuck,
         work: play.work,
     }))
 }

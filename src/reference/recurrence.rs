@@ -11,10 +11,7 @@ const PATIENCE: u64 = 4;
 
 /// `None` if a move leads backward, or if the game is too large.
 pub(super) fn solve(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<Option<Tally>> {
-    if !budget.affords(game.nodes() as f64 * size_of::<(Wide, Wide)>() as f64) {
-        return Ok(None);
-    }
-    let mut table = vec![(Wide::zero(), Wide::zero()); game.nodes() as usize];
+    let mut table = Vec::new();
     let Some(mut tally) = chances(game, &mut table, most_work.saturating_mul(PATIENCE), budget)?
     else {
         return Ok(None);
@@ -43,7 +40,7 @@ fn loops(node: usize, moves: &[Move]) -> (Wide, Wide) {
 /// times the mean turn of arrival.
 fn chances(
     game: &dyn Game,
-    table: &mut [(Wide, Wide)],
+    table: &mut Vec<(Wide, Wide)>,
     most_work: u64,
     budget: &Budget,
 ) -> Result<Option<Tally>> {
@@ -51,6 +48,7 @@ fn chances(
     let mut tally = Tally {
         endings: vec![zero; game.endings()],
         never: zero,
+        stuck: Vec::new(),
         finished_turns: zero,
         variance: None,
         work: 0,
@@ -67,10 +65,21 @@ fn chances(
             mass_sum.add_product(&step.chance, &mass);
             timed_sum.add_product(&step.chance, &(timed + mass * Wide::from_count(step.turns)));
         };
+    // The table grows with the nodes that are met, which on a long board may be few.
+    let make_room = |table: &mut Vec<_>, moves: &[Move]| {
+        let ends = moves.iter().map(|step| if let Target::Node(to) = step.to { to + 1 } else { 0 });
+        let end = ends.max().unwrap_or(0);
+        let fits = end <= table.len() as u64
+            || budget.affords(end as f64 * size_of::<(Wide, Wide)>() as f64);
+        fits.then(|| table.resize(table.len().max(end as usize), (zero, zero))).is_some()
+    };
+    if !make_room(table, &[game.opening()]) {
+        return Ok(None);
+    }
     deliver(&mut tally, table, &game.opening(), Wide::one(), zero);
     let mut moves = Vec::new();
-    for node in 0..table.len() {
-        let (mass, timed) = table[node];
+    for node in 0.. {
+        let Some(&(mass, timed)) = table.get(node) else { break };
         if mass.is_zero() {
             continue;
         }
@@ -79,9 +88,10 @@ fn chances(
         let leads_back =
             moves.iter().any(|step| matches!(step.to, Target::Node(to) if to < node as u64));
         // Rows this long on all nodes to come would be too much work.
-        let hopeless =
-            (table.len() - node) as u64 / 4 * moves.len() as u64 > most_work && moves.len() > 1000;
-        if leads_back || hopeless || tally.work > most_work {
+        let hopeless = ((game.nodes() - node as u64) / 4).saturating_mul(moves.len() as u64)
+            > most_work
+            && moves.len() > 1000;
+        if leads_back || hopeless || tally.work > most_work || !make_room(table, &moves) {
             return Ok(None);
         }
         if node.is_multiple_of(1 << 10) {
@@ -89,6 +99,11 @@ fn chances(
         }
         let (leaving, looped) = loops(node, &moves);
         if leaving.is_zero() {
+            let place = game.place(node as u64);
+            if moves.iter().all(|step| step.turns == 0) {
+                game.allow_instant_loop(vec![place])?;
+            }
+            tally.stuck.extend((tally.stuck.last() != Some(&place)).then_some(place));
             tally.never = tally.never + mass;
             continue;
         }

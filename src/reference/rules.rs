@@ -113,6 +113,14 @@ impl Game for BoardGame<'_> {
         self.board.ending_names.len()
     }
 
+    fn place(&self, node: u64) -> u64 {
+        node / self.nodes_per_cell
+    }
+
+    fn allow_instant_loop(&self, cells: Vec<u64>) -> Result<()> {
+        Err(self.board.endless_turn(cells))
+    }
+
     fn opening(&self) -> Move {
         match self.board.endings.get(self.board.start) {
             Some(&ending) => Move { chance: Wide::one(), turns: 0, to: Target::Ending(ending) },

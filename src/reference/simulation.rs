@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::atlas::Atlas;
 use super::game::{Game, Target};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -30,8 +31,8 @@ pub(crate) struct Play {
 
 pub(crate) struct Sample {
     pub plays: Vec<Play>,
-    /// Whether a game can get stuck, whether or not one did.
-    pub may_stick: bool,
+    /// The places where a game can get stuck, whether or not one did.
+    pub stuck: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,17 +73,18 @@ impl Table<'_> {
         // Dropping a long game would bias the mean.
         Err(Error::new(
             ErrorKind::Convergence,
-            format!(
-                "a simulated game was not over after {MOST_MOVES_IN_A_GAME} moves; try --method direct"
-            ),
-        ))
+            format!("a simulated game was not over after {MOST_MOVES_IN_A_GAME} moves"),
+        )
+        .advise(&[Advice::DIRECT]))
     }
 }
 
 pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sample> {
     let mut atlas = Atlas::new(game, budget);
     if !atlas.survey(MOST_SURVEY_WORK)? {
-        return Err(Error::limit("the game has too many positions to simulate; try --method auto"));
+        return Err(
+            Error::limit("the game has too many positions to simulate").advise(&[Advice::AUTO])
+        );
     }
     let mut choices = Vec::with_capacity(atlas.len());
     for index in 0..atlas.len() {
@@ -93,7 +95,7 @@ pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sa
             Choice { cumulative, turns: step.turns as f64, to: step.to }
         })));
     }
-    let may_stick = (0..atlas.len()).any(|index| atlas.is_doomed(index));
+
     let opening =
         Choice { cumulative: 1.0, turns: atlas.opening.turns as f64, to: atlas.opening.to };
     let table = Table { opening, choices, budget };
@@ -110,5 +112,5 @@ pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sa
             .collect::<Result<Vec<_>>>()
     };
     let batches: Vec<_> = streams.into_par_iter().map(batch).collect::<Result<_>>()?;
-    Ok(Sample { plays: batches.concat(), may_stick })
+    Ok(Sample { plays: batches.concat(), stuck: atlas.stuck })
 }

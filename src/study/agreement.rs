@@ -4,6 +4,24 @@ use serde::Serialize;
 
 use crate::number::Quantity;
 
+/// A method is wrong if any answer is off by more than this, relatively.
+const WRONG: f64 = 1e-3;
+
+/// The relative error past which an answer is wrong, beside a `truth` whose bounds are `truth_width`
+/// wide. An answer is held to its own bounds too, and an estimate to its `margin`.
+pub(crate) fn allowed_error(
+    own_width: Option<f64>,
+    margin: Option<f64>,
+    truth: f64,
+    truth_width: f64,
+) -> f64 {
+    truth_width
+        + match margin {
+            Some(margin) => (Quantity::FAR_MARGINS * margin / truth.abs()).max(0.0) + 1e-9,
+            None => own_width.map_or(WRONG, |own| own.min(WRONG)),
+        }
+}
+
 /// How a solution compares with the direct DP.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]

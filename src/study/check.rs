@@ -1,13 +1,11 @@
 //! Checking a solution against the direct DP.
 
 use super::agreement::{Check, Difference};
-use super::dp;
 use super::solution::Solution;
-use crate::engine::{Method, Model, Options};
+use crate::engine::{Method, Options, Prepared};
 use crate::error::Result;
 use crate::number::{Precise, Scalar};
-use crate::question::within;
-use crate::reference::{direct_dp, first_turns};
+use crate::reference::{dp, first_turns};
 
 /// The moves that the DP may follow for a check: a second or two.
 const MOST_WORK: u64 = 100_000_000;
@@ -22,9 +20,13 @@ fn allowance(work: u64, solution: &Solution, options: &Options) -> f64 {
 
 /// Compares `solution` with the DP. Where the DP cannot converge, it plays the first turns, and
 /// so does the (turn, cell) matrix.
-pub(crate) fn against_dp(model: &Model, solution: &Solution, options: &Options) -> Result<Check> {
-    let (game, budget) = (model.game(), &options.budget);
-    let tally = direct_dp(&*game, MOST_WORK, budget)?;
+pub(crate) fn against_dp(
+    prepared: &Prepared<'_>,
+    solution: &Solution,
+    options: &Options,
+) -> Result<Check> {
+    let (game, budget) = (prepared.game(), &options.budget);
+    let tally = dp::direct_dp(&*game, MOST_WORK, budget)?;
     let mut differences = Vec::new();
     if let Some(tally) = &tally {
         let (dp, allowance) = (dp::from_tally(tally), allowance(tally.work, solution, options));
@@ -61,7 +63,7 @@ pub(crate) fn against_dp(model: &Model, solution: &Solution, options: &Options) 
     let (covered, chance, work) = first_turns(&*game, turns, MOST_WORK / 2, budget)?;
     let solved = match asked.filter(|within| within.turns == covered) {
         Some(within) => within.probability.clone(),
-        None => within::of_model(model, covered, &options.with_method(Method::Direct))?,
+        None => prepared.within(covered, &options.with_method(Method::Direct))?,
     };
     let name = format!("chance to finish within {covered} turns");
     differences.push(Difference::new(

@@ -4,15 +4,14 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::agreement::allowed_error;
 use super::solution::{Solution, Within};
-use super::solve;
-use crate::engine::{Method, Model, Options};
+use crate::advice::Advice;
+use crate::budget::Budget;
+use crate::engine::{Method, Model, Options, Prepared};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
 use crate::solver::Effort;
-
-/// A method is wrong if any answer is off by more than this, relatively.
-pub(crate) const WRONG: f64 = 1e-3;
 
 /// How the methods fared. It serializes to the JSON of `firstpass compare`.
 #[derive(Clone, Debug, Serialize)]
@@ -84,7 +83,7 @@ pub struct Trial {
     pub effort: Effort,
 }
 
-/// Runs every method on `model`, each for at most about `time_each`.
+/// Runs every method on `model`, each for at most about `time_each`, and all within the budget.
 ///
 /// A method that is wrong or fails is a finding, not an error. It is an error if no method gives
 /// proven bounds to judge by.
@@ -99,40 +98,56 @@ pub struct Trial {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn compare(model: &Model, options: &Options, time_each: Duration) -> Result<Comparison> {
-    let mut runs = Vec::new();
-    for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
-        let options = Options {
-            budget: options.budget.with_time(time_each),
-            check: false,
-            ..options.with_method(method)
+    Prepared::new(model).compare(options, time_each)
+}
+
+impl Prepared<'_> {
+    /// The answers of [`compare`]. The methods share the matrix, but each makes its own factors.
+    pub fn compare(&self, options: &Options, time_each: Duration) -> Result<Comparison> {
+        let mut runs = Vec::new();
+        // Compiling is on no method's clock. If it is refused, each that needs it says so.
+        if let Err(error) = self.smallest(&options.with_method(Method::Direct))
+            && error.is_final()
+        {
+            return Err(error);
+        }
+        for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
+            self.forget_factors();
+            let (began, budget) = (Instant::now(), options.budget.at_most(time_each));
+            let options = Options { budget, check: false, ..options.with_method(method) };
+            let result = match budget.check_time().and_then(|()| self.solve(&options)) {
+                Err(error) if error.is_final() => return Err(error),
+                result => result
+                    .map_err(|error| Trial::unanswered(method, &error, began.elapsed(), &budget)),
+            };
+            runs.push((method, result));
+        }
+        let solved =
+            runs.iter().filter_map(|(method, result)| Some((*method, result.as_ref().ok()?)));
+        let width = |solution: &Solution| {
+            answers(solution)
+                .filter_map(|(_, quantity)| quantity.relative_width())
+                .fold(0.0, f64::max)
         };
-        let began = Instant::now();
-        let result = match solve(model, &options) {
-            Err(error) if error.kind() == ErrorKind::Input => return Err(error),
-            result => result,
+        let best = solved
+            .filter(|(method, _)| method.proves_bounds())
+            .min_by_key(|(method, solution)| (*method != Method::Exact, width(solution).to_bits()));
+        let Some((reference, truth)) = best else {
+            let cause = runs
+                .iter()
+                .find_map(|(_, result)| result.as_ref().err()?.reason.as_deref())
+                .unwrap_or_default();
+            return Err(Error::limit(format!(
+                "no method with proven bounds finished, so there is nothing to judge by ({cause})"
+            ))
+            .advise(&[Advice::option("allow more time with {}", "seconds")]));
         };
-        runs.push((method, result, began.elapsed()));
+        let trial = |(method, result): &(Method, Result<Solution, Trial>)| match result {
+            Ok(solution) => Trial::answered(*method, solution, truth),
+            Err(trial) => trial.clone(),
+        };
+        Ok(Comparison { reference, methods: runs.iter().map(trial).collect() })
     }
-    let solved =
-        runs.iter().filter_map(|(method, result, _)| Some((*method, result.as_ref().ok()?)));
-    let width = |solution: &Solution| {
-        answers(solution).filter_map(|(_, quantity)| quantity.relative_width()).fold(0.0, f64::max)
-    };
-    let best = solved
-        .filter(|(method, _)| method.proves_bounds())
-        .min_by_key(|(method, solution)| (*method != Method::Exact, width(solution).to_bits()));
-    let Some((reference, truth)) = best else {
-        let cause =
-            runs.iter().find_map(|(_, result, _)| result.as_ref().err()).map_or("", Error::cause);
-        return Err(Error::limit(format!(
-            "no method with proven bounds finished, so there is nothing to judge by ({cause}); allow more time with --seconds"
-        )));
-    };
-    let trial = |(method, result, elapsed): &(Method, Result<Solution>, Duration)| match result {
-        Ok(solution) => Trial::answered(*method, solution, truth),
-        Err(error) => Trial::unanswered(*method, error, *elapsed, time_each),
-    };
-    Ok(Comparison { reference, methods: runs.iter().map(trial).collect() })
 }
 
 /// The answers that a method is judged by, with their names; the headline one first.
@@ -161,8 +176,14 @@ impl Trial {
         for (name, answer) in answers(solution) {
             let Some(truth) = truths.get(&name) else { continue };
             let error = answer.relative_error(truth).min(f64::MAX);
-            let allowed = WRONG + truth.relative_width().unwrap_or(0.0);
-            let is_wrong = answer.is_far_from(truth).unwrap_or(error > allowed);
+            let truth_width = truth.relative_width().unwrap_or(0.0);
+            let is_wrong = error
+                > allowed_error(
+                    answer.relative_width(),
+                    answer.margin(),
+                    truth.value(),
+                    truth_width,
+                );
             if is_wrong && reason.is_none() {
                 reason = Some(format!("it gives {answer:.6} for {name}, not {truth:.6}"));
             }
@@ -184,11 +205,11 @@ impl Trial {
         }
     }
 
-    fn unanswered(method: Method, error: &Error, elapsed: Duration, allowed: Duration) -> Self {
-        let was_refused =
-            matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) && elapsed < allowed;
+    fn unanswered(method: Method, error: &Error, elapsed: Duration, budget: &Budget) -> Self {
+        let was_refused = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
+            && budget.check_time().is_ok();
         // What to try instead is in the other rows.
-        let cause = error.bare_cause();
+        let cause = error.fault();
         Self {
             method,
             status: if was_refused { Status::Skipped } else { Status::Failed },

@@ -1,21 +1,20 @@
 //! Computing what the page shows. Only the main answers are a must: a part that is past a limit
 //! is left out, with a note.
 
+use std::ops::Range;
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::compare::{Comparison, compare};
+use super::compare::Comparison;
 use super::solution::Solution;
-use super::sweep::Effects;
+use super::sweep::{Effects, rank_effects};
 use crate::board::Board;
-use crate::chain::Chain;
-use crate::engine::{Model, Options};
-use crate::error::{ErrorKind, Result};
+use crate::chain::Absorbing;
+use crate::engine::{Model, Options, Prepared};
+use crate::error::Result;
 use crate::number::{Precise, Quantity};
-use crate::question::{Distribution, StateRow, Tabulation, steady};
-use crate::question::{distribution, states};
-use crate::study::{each_effect, solve};
+use crate::question::{Distribution, StateRow, Tabulation, places, rows_at};
+
+use serde::Serialize;
 
 /// The most rows and columns of the pattern.
 pub(crate) const MOST_DOTS: usize = 128;
@@ -98,7 +97,7 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    pub fn of(chain: &Chain) -> Self {
+    pub fn of(chain: Absorbing<'_>) -> Self {
         let (graph, states) = (chain.graph(), chain.states());
         let block = states.div_ceil(MOST_DOTS);
         let mut filled = vec![vec![false; states.div_ceil(block)]; states.div_ceil(block)];
@@ -114,17 +113,17 @@ impl Pattern {
 impl<'a> Report<'a> {
     /// Answers all the page's questions. A model without a name of its own goes by `title`.
     pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
-        let solution = solve(model, options)?;
+        let prepared = Prepared::new(model);
+        let landmarks = prepared.board().filter(|board| board.cells() > MOST_CELLS).map(landmarks);
+        let prepared = prepared.with_landmarks(landmarks.unwrap_or_default());
+        let solution = prepared.solve(options)?;
         let seconds = solution.seconds.compile + solution.seconds.solve;
         let patience = |least: f64| Duration::from_secs_f64(least.max(4.0 * seconds));
         let timed = || Options {
-            budget: options.budget.with_time(patience(SECONDS_EACH)),
+            budget: options.budget.at_most(patience(SECONDS_EACH)),
             ..options.clone()
         };
-        let board = match model {
-            Model::Board(board) => Some(board),
-            Model::Chain(_) => None,
-        };
+        let board = prepared.board();
         let mut report = Self {
             title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
             solution,
@@ -138,30 +137,30 @@ impl<'a> Report<'a> {
             pattern: None,
         };
 
-        let wanted = Tabulation { turns: None, players: board.map(|_| 2) };
-        report.distribution =
-            report.optional("the distribution", distribution(model, &wanted, options))?;
         if board.is_none_or(|board| board.cells() <= MOST_CELLS) {
-            let found = report.find_places(&timed());
+            let found = report.find_places(&prepared, &timed());
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
+        let wanted = Tabulation { turns: None, players: board.map(|_| 2) };
+        report.distribution =
+            report.optional("the distribution", prepared.distribution(&wanted, options))?;
         if let Some(board) = board {
             if report.places.is_none() && report.solution.never_probability.is_zero() {
                 report.remaining = report
-                    .optional("the turns from each cell", sample(board, &timed()))?
+                    .optional("the turns from each cell", sample(&prepared, board, &timed()))?
                     .unwrap_or_default();
             }
             let effects = board.effects.rules().len();
             if effects.div_ceil(rayon::current_num_threads()) as f64 * seconds
                 > SECONDS_EACH.max(4.0 * seconds)
             {
-                report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep --each-effect gives it"));
+                report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep gives it"));
             } else if effects > 0 {
-                report.effects =
-                    report.optional("the ranking of effects", each_effect(board, options))?;
+                let ranking = rank_effects(board, report.solution.clone(), options);
+                report.effects = report.optional("the ranking of effects", ranking)?;
             }
         }
-        let comparison = compare(model, options, patience(SECONDS_EACH_METHOD));
+        let comparison = prepared.compare(options, patience(SECONDS_EACH_METHOD));
         report.comparison = report.optional("the comparison of methods", comparison)?;
         Ok(report)
     }
@@ -177,8 +176,8 @@ impl<'a> Report<'a> {
     /// The result, or a note on why the page does without this `part`.
     fn optional<T>(&mut self, part: &str, result: Result<T>) -> Result<Option<T>> {
         match result {
-            Err(error) if error.kind() != ErrorKind::Input => {
-                let cause = error.cause().split("; ").next().unwrap_or_default();
+            Err(error) if !error.is_final() => {
+                let cause = error.fault();
                 self.notes.push(format!("the page leaves out {part}: {cause}"));
                 Ok(None)
             }
@@ -186,8 +185,8 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn find_places(&mut self, options: &Options) -> Result<()> {
-        self.pattern = Some(Pattern::of(&*self.model.chain(&options.budget)?));
+    fn find_places(&mut self, prepared: &Prepared<'_>, options: &Options) -> Result<()> {
+        self.pattern = Some(Pattern::of(prepared.explicit(0.0, &options.budget)?.chain));
         // A cell is named by its number, and a chain has a row for every state.
         let number = |index: usize, name: &str| match self.model {
             Model::Board(_) => name.parse().expect("a cell's name is its number"),
@@ -198,13 +197,13 @@ impl<'a> Report<'a> {
             spent: spent.precise(),
         };
         if self.solution.finish_probability.is_zero() {
-            let shares = steady(self.model, options)?.shares;
+            let shares = prepared.steady(options)?.shares;
             let all =
                 shares.iter().enumerate().map(|(index, (name, share))| place(index, name, share));
             self.places = Some(Places { measure: Measure::Share, all: all.collect() });
             return Ok(());
         }
-        let rows = states(self.model, options)?.rows;
+        let rows = prepared.states(options)?.rows;
         let rows = || rows.iter().enumerate();
         let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
         self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
@@ -218,14 +217,30 @@ impl<'a> Report<'a> {
     }
 }
 
-/// The expected turns from evenly spaced cells.
-fn sample(board: &Board, options: &Options) -> Result<Vec<(u64, Precise)>> {
-    let steps = SAMPLES.min(board.cells() - 1).max(1);
-    let from = |step: u64| {
-        let start = (u128::from(board.cells() - 1) * u128::from(step) / u128::from(steps)) as u64;
-        options.budget.check_time()?;
-        let solution = solve(&Board { start, ..board.clone() }.into(), options)?;
-        Ok((start, solution.expected_turns.precise()))
+/// Evenly spaced cells, from the first to the last.
+fn landmarks(board: &Board) -> Vec<u64> {
+    let (last, steps) = (u128::from(board.cells() - 1), u128::from(SAMPLES));
+    (0..=steps).map(|step| (last * step / steps) as u64).collect()
+}
+
+/// The expected turns from the first cell at or after each landmark where a turn can begin.
+fn sample(
+    prepared: &Prepared<'_>,
+    board: &Board,
+    options: &Options,
+) -> Result<Vec<(u64, Precise)>> {
+    let instance = prepared.smallest(options)?;
+    let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start) as u64;
+    let mut all = places(instance.chain, true).peekable();
+    let at = |cell| {
+        while all.next_if(|place| cell_of(place) < cell).is_some() {}
+        all.next()
     };
-    (0..=steps).map(from).collect()
+    let chosen = Vec::from_iter(landmarks(board).into_iter().filter_map(at));
+    let rows = rows_at(instance, chosen.clone(), options)?.rows;
+    Ok(chosen
+        .iter()
+        .map(cell_of)
+        .zip(rows.iter().map(|row| row.expected_turns.precise()))
+        .collect())
 }

@@ -3,15 +3,13 @@
 mod agreement;
 mod check;
 mod compare;
-pub(crate) mod dp;
 mod findings;
-mod sampling;
 mod solution;
-pub(crate) mod solve;
+mod solve;
 mod sweep;
 
+pub(crate) use agreement::allowed_error;
 pub use agreement::{Check, Difference};
-pub(crate) use compare::WRONG;
 pub use compare::{Comparison, Status, Trial, compare};
 pub(crate) use findings::MOST_DOTS;
 pub(crate) use findings::Measure;

@@ -2,14 +2,12 @@
 
 use serde::Serialize;
 
-use crate::question::as_map;
-
 use super::agreement::Check;
-use crate::chain::{Chain, list_ranges};
-use crate::engine::Method;
+use crate::chain::{Absorbing, list_ranges};
+use crate::engine::{Answered, Method};
 use crate::number::Quantity;
-use crate::question::Answers;
-use crate::solver::Effort;
+use crate::question::as_map;
+use crate::solver::{Answers, Effort};
 
 /// How long a game lasts and how it ends. It serializes to the JSON of `firstpass solve`.
 #[derive(Clone, Debug, Serialize)]
@@ -80,28 +78,43 @@ pub struct Seconds {
     pub solve: f64,
 }
 
+/// What a solution says of the model itself.
+pub(super) struct Outline<'a> {
+    /// The states and the transitions.
+    pub size: (usize, usize),
+    pub start: String,
+    pub endings: &'a [String],
+    /// Empty if the token cannot get stuck.
+    pub stuck: String,
+}
+
+impl<'a> Outline<'a> {
+    /// A walk can stay for ever in the `stuck` states, which increase.
+    pub fn of(chain: Absorbing<'a>, stuck: &[u32]) -> Self {
+        Self {
+            size: (chain.states(), chain.transitions()),
+            start: chain.state_name(chain.start()),
+            endings: &chain.endings().names,
+            stuck: list_ranges(chain.names().places(stuck)),
+        }
+    }
+}
+
 impl Solution {
-    /// `bottom_states` are the states of `chain` where a game can get stuck.
-    pub(crate) fn new(
-        chain: &Chain,
-        bottom_states: &[u32],
-        answers: Answers,
-        method: Method,
-        effort: Effort,
-    ) -> Self {
+    pub(super) fn new(outline: Outline<'_>, answered: Answered<Answers>) -> Self {
+        let Answered { answer: answers, method, effort } = answered;
         Self {
             method,
-            states: chain.states(),
-            transitions: chain.transitions(),
-            start: chain.state_name(chain.start()),
+            states: outline.size.0,
+            transitions: outline.size.1,
+            start: outline.start,
             expected_turns: answers.expected_turns,
             std_dev: answers.std_dev,
             finish_probability: answers.finish,
             never_probability: answers.never,
             expected_turns_if_finished: answers.turns_if_finished,
-            endings: chain.endings().names.iter().cloned().zip(answers.endings).collect(),
-            stuck: (!bottom_states.is_empty())
-                .then(|| list_ranges(chain.names().places(bottom_states))),
+            endings: outline.endings.iter().cloned().zip(answers.endings).collect(),
+            stuck: Some(outline.stuck).filter(|stuck| !stuck.is_empty()),
             within: None,
             reward: answers.reward,
             check: None,

@@ -103,7 +103,7 @@ fn every_command_has_an_example_and_completions() {
 #[test]
 fn compare_exits_with_0_when_a_baseline_is_wrong() {
     let json = run(
-        &["compare", "tests/data/chains/haddad-monmege-100.csv", "--seconds", "0.5", "--json"],
+        &["compare", "tests/data/chains/haddad-monmege-100.csv", "--seconds", "1e6", "--json"],
         "",
     )
     .json();

@@ -13,6 +13,7 @@ mod judges;
 mod large_boards;
 mod mangled;
 mod methods;
+mod prepared;
 mod random_boards;
 mod support;
 mod transfer;

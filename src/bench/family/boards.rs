@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::random::Random;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::Result;
 
@@ -47,7 +48,7 @@ fn jumps(
     target: impl Fn(u64, &mut Random) -> u64,
 ) -> Result<String> {
     let work = format!("a board with {count} jumps");
-    budget.require(count as f64 * BYTES_PER_JUMP, &work, "try a smaller size")?;
+    budget.require(count as f64 * BYTES_PER_JUMP, &work, &[Advice::plain("try a smaller size")])?;
     let mut jumps = BTreeMap::new();
     while (jumps.len() as u64) < count {
         let from = random.within(1..goal);

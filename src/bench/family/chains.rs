@@ -1,12 +1,13 @@
 //! The families that are no boards. Each has one ending, which is its last state.
 
 use super::random::Random;
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Names, ValueId, ValueTable};
+use crate::chain::{Builder, Chain, Matrix, Names, ValueId, ValueTable};
 use crate::error::Result;
 use crate::number::Exact;
 
-const INSTEAD: &str = "try a smaller size";
+const INSTEAD: &[Advice] = &[Advice::plain("try a smaller size")];
 
 /// States are numbered row by row; a step off the square ends the walk.
 pub(crate) fn grid(side: u64, budget: &Budget) -> Result<Chain> {
@@ -37,8 +38,8 @@ pub(crate) fn expander(states: u64, mut random: Random, budget: &Budget) -> Resu
 
     // Each row has two weights of its own, and their table doubles as it grows.
     let weights = 4.0 * size_of::<Exact>() as f64 * states as f64;
-    let matrix = Builder::bytes(states as f64, (SUCCESSORS + 1) as f64 * states as f64);
-    budget.require(matrix + weights, &format!("a matrix of {states} states"), INSTEAD)?;
+    let matrix = Matrix::bytes(states as f64, (SUCCESSORS + 1) as f64 * states as f64);
+    budget.require(matrix + weights, format_args!("a matrix of {states} states"), INSTEAD)?;
     let mut builder = builder(states, SUCCESSORS + 1, budget)?;
     let mut entries: Vec<(u32, ValueId)> = Vec::new();
     for state in 0..states {

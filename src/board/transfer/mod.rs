@@ -22,7 +22,7 @@ use segment::Segment;
 use super::Board;
 use super::moves::{Node, Phase};
 use crate::budget::Budget;
-use crate::chain::{Chain, Explorer, Names, ValueId, ValueTable};
+use crate::chain::{Builder, Chain, Explorer, Names, ValueId, ValueTable};
 use crate::error::Result;
 use crate::number::{Exact, Precise, Slack, Wide};
 
@@ -71,18 +71,28 @@ struct Contraction<'a> {
 }
 
 impl ContractionPlan<'_> {
-    /// The contracted chain. A `tolerance` beyond doubles gets more digits in the matrix powers.
-    pub fn contract(&self, tolerance: f64, budget: &Budget) -> Result<Contracted> {
+    /// The contracted chain, in which a turn can also begin on each of the `landmarks`. If it is to
+    /// be `beyond_doubles`, the matrix powers get more digits.
+    pub fn contract(
+        &self,
+        beyond_doubles: bool,
+        landmarks: &[u64],
+        budget: &Budget,
+    ) -> Result<Contracted> {
         let board = self.board;
         self.afford(budget)?;
-        let longest_in_long = if tolerance < 1e-15 { u64::MAX } else { board.cells() >> 28 };
+        budget.report("contracting", 0.0);
+        let longest_in_long = if beyond_doubles { u64::MAX } else { board.cells() >> 28 };
         let powers = self
             .kinds
             .iter()
             .map(|kind| Powers::new(&kind.steps, kind.longest, longest_in_long, budget));
         let mut powers: Vec<_> = powers.collect::<Result<_>>()?;
         let length = |region: &Region| region.cells.end - region.cells.start;
-        self.regions.iter().for_each(|region| powers[region.kind].learn(length(region)));
+        for region in &self.regions {
+            powers[region.kind].learn(length(region));
+            budget.check_time()?;
+        }
         let whole =
             |region: &Region| budget.check_time().map(|()| powers[region.kind].of(length(region)));
         let wholes: Vec<_> =
@@ -96,6 +106,9 @@ impl ContractionPlan<'_> {
             explorer: Explorer::new(Node::rest(board.start).into(), ValueTable::default()),
             delays: Vec::new(),
         };
+        for &cell in landmarks {
+            contraction.explorer.state(Node::rest(cell).into());
+        }
         let (mut entries, mut left) = (Vec::new(), *budget);
         while let Some(key) = contraction.explorer.next(&left, TOO_LARGE)? {
             contraction.add_row(key, &mut entries);
@@ -104,8 +117,8 @@ impl ContractionPlan<'_> {
                 left = budget.less(400.0 * contraction.delays.len() as f64);
             }
         }
-        let contracted = contraction.finish();
-        board.check_turns_end(&contracted.chain)?;
+        let contracted = contraction.finish(landmarks.is_empty());
+        board.check_turns_end(contracted.chain.absorbing())?;
         Ok(contracted)
     }
 }
@@ -180,7 +193,7 @@ impl Contraction<'_> {
     }
 
     /// Numbers the states by cell, as the solver likes them.
-    fn finish(self) -> Contracted {
+    fn finish(self, reaches_all: bool) -> Contracted {
         drop((self.powers, self.wholes));
         let (builder, mut keys) = self.explorer.finish();
         let mut order: Vec<usize> = (0..keys.len()).collect();
@@ -194,11 +207,9 @@ impl Contraction<'_> {
         let names = Names::SomeCells(keys.iter().map(|key| key.cell).collect());
         drop((keys, self.delays));
         let start = order.iter().position(|&state| state == 0).unwrap_or_default();
-        let chain = builder.reordered(&order).finish_reachable(
-            start,
-            self.board.ending_names.clone(),
-            names,
-        );
+        let finish = if reaches_all { Builder::finish_reachable } else { Builder::finish };
+        let chain =
+            finish(builder.reordered(&order), start, self.board.ending_names.clone(), names);
         Contracted { chain, variances, slack: self.slack }
     }
 }

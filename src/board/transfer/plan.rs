@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::powers::{Powers, Roll};
+use crate::advice::Advice;
 use crate::board::moves::{Node, Phase};
 use crate::board::stretch::Stretch;
 use crate::board::{Board, Draw};
@@ -10,7 +11,10 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::{Exact, Rational};
 
-pub(super) const TOO_LARGE: &str = "too little of the board is in long stretches of like cells to contract; try a smaller board, or raise --max-memory";
+pub(super) const TOO_LARGE: &[Advice] = &[
+    Advice::plain("try a board with longer stretches of like cells, which can be contracted"),
+    Advice::MORE_MEMORY,
+];
 
 /// The widest reach, both ways together, whose matrices are small enough to square.
 const WIDEST: u64 = 128;
@@ -108,7 +112,8 @@ impl<'a> ContractionPlan<'a> {
     /// matrix would not fit.
     pub fn pays(&self, budget: &Budget) -> bool {
         let (states, transitions) = self.board.explicit_size();
-        let fits = crate::chain::Builder::check_size(4.0 * states, transitions, budget, "").is_ok();
+        let fits =
+            crate::chain::Builder::check_size(4.0 * states, transitions, budget, &[]).is_ok();
         let explicit_seconds = 1e-9 * transitions * EXPLICIT_NANOSECONDS;
         let shrinks = 20.0 * self.explicit_cells() < self.board.cells() as f64;
         shrinks && (!fits || 2.0 * self.seconds() + 1e-3 < explicit_seconds)
@@ -128,13 +133,14 @@ impl<'a> ContractionPlan<'a> {
         budget.require(
             self.kinds.iter().map(matrices).sum(),
             "the transfer matrices",
-            "try a narrower die",
+            &[Advice::plain("try a narrower die")],
         )?;
         let seconds = self.seconds();
         if seconds > MOST_SECONDS {
             return Err(Error::limit(format!(
-                "contracting this board would take about {seconds:.0} s; try a narrower die, or fewer special cells"
-            )));
+                "contracting this board would take about {seconds:.0} s"
+            ))
+            .advise(&[Advice::plain("try a narrower die, or fewer special cells")]));
         }
         budget.require_time(seconds / 2.0)
     }

@@ -2,6 +2,7 @@
 
 use super::edges::Rows;
 use super::setup::Setup;
+use crate::advice::Advice;
 use crate::chain::names::{Names, list_ranges};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
@@ -17,8 +18,8 @@ pub(super) struct RowSums<'a> {
     pub values: &'a ValueTable,
     pub names: &'a Names,
     pub setup: &'a Setup,
-    /// What else the format suggests as the cause of a wrong sum.
-    pub other_cause: &'a str,
+    /// What else the format suggests for a wrong sum.
+    pub other_advice: &'a [Advice],
 }
 
 impl RowSums<'_> {
@@ -75,26 +76,23 @@ impl RowSums<'_> {
     }
 
     /// Advice to read the matrix the other way, if then all sums are within `gap` of 1.
-    fn other_way(&self, gap: f64) -> Option<&'static str> {
+    fn other_way(&self, gap: f64) -> Option<Advice> {
         let mut sums = vec![0.0; self.rows.states()];
         for (target, weight) in (0..sums.len()).flat_map(|state| self.rows.row(state)) {
             sums[target as usize] += self.values.get(weight).to_f64();
         }
         let advice = match self.setup.transpose {
-            true => "the rows sum to 1, so leave out --transpose",
-            false => "the columns sum to 1, so try --transpose",
+            true => Advice::option("the rows sum to 1, so leave out {}", "transpose"),
+            false => Advice::option("the columns sum to 1, so try {}", "transpose"),
         };
         sums.iter().all(|&sum| sum == 0.0 || (sum - 1.0).abs() <= gap).then_some(advice)
     }
 
     fn refusal(&self, state: usize) -> Error {
-        let other_way = self.other_way(TOLERATED).map(|advice| format!("{advice}; "));
-        let error = Error::input(format!(
-            "{}, not 1; {}for counts or percentages, use --normalize{}",
-            self.describe(state),
-            other_way.unwrap_or_default(),
-            self.other_cause
-        ));
+        let error = Error::input(format!("{}, not 1", self.describe(state)))
+            .advise(self.other_way(TOLERATED).as_slice())
+            .advise(&[Advice::option("for counts or percentages, use {}", "normalize")])
+            .advise(self.other_advice);
         self.rows.line(state).into_iter().fold(error, Error::at_line)
     }
 

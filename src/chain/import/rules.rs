@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::explore::Explorer;
@@ -88,7 +89,9 @@ impl Chain {
         let mut explorer = Explorer::new(start, ValueTable::default());
         let (mut ending_names, mut endings) = (Vec::new(), FxHashMap::default());
         let mut entries = Vec::new();
-        while let Some(state) = explorer.next(budget, "check that the states are finite")? {
+        while let Some(state) =
+            explorer.next(budget, &[Advice::plain("check that the states are finite")])?
+        {
             let number = explorer.builder.states();
             match step(&state).0.map_err(|error| error.while_in(format_args!("state {number}")))? {
                 Kind::End(name) => {

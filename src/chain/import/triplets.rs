@@ -2,18 +2,21 @@
 
 use super::edges::{Edges, Rows};
 use super::row_sums::RowSums;
-use super::setup::{Directory, Setup};
+use super::setup::Setup;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
-use crate::chain::builder::{Builder, Endings};
+use crate::chain::builder::Builder;
 use crate::chain::labels::Labels;
+use crate::chain::matrix::Matrix;
 use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result};
 use crate::number::{Exact, Quantity};
 
-const TOO_LARGE: &str = "check the numbers of the states, or raise --max-memory";
+const TOO_LARGE: &[Advice] =
+    &[Advice::plain("check the numbers of the states"), Advice::MORE_MEMORY];
 /// What a state costs that is an ending by itself: its name and its chance.
 const ENDING_BYTES: f64 = 300.0;
 /// A claimed size may add this many states that nothing else mentions, or as many as are mentioned.
@@ -26,15 +29,14 @@ pub(crate) struct Triplets {
     pub values: ValueTable,
     pub names: Names,
     pub labels: Labels,
-    /// Other names by which states can be asked for.
-    pub aliases: Vec<(String, u32)>,
+
     /// The start, unless a label or the setup gives another.
     pub first: usize,
     /// The number of states that a header gives.
     pub claimed: usize,
     pub warnings: Vec<String>,
-    /// Ends the message about a row that does not sum to 1.
-    pub other_cause: &'static str,
+    /// What else to try for a row that does not sum to 1.
+    pub other_advice: &'static [Advice],
     edges: Edges,
     rewards: Vec<Reward>,
     /// Whether there is a state reward that gives durations.
@@ -52,11 +54,11 @@ impl Triplets {
             values: ValueTable::default(),
             names,
             labels: Labels::default(),
-            aliases: Vec::new(),
+
             first: 0,
             claimed: 0,
             warnings: Vec::new(),
-            other_cause: "",
+            other_advice: &[],
             edges: Edges::default(),
             rewards: Vec::new(),
             timed: false,
@@ -121,8 +123,8 @@ impl Triplets {
     /// What is held now, and the matrix that is made from it, must fit.
     #[cold]
     fn check_growth(&self) -> Result<()> {
-        let bytes = self.bytes() + Builder::bytes(0.0, self.edges.len() as f64);
-        self.budget.require(bytes, "reading this far", "raise --max-memory")?;
+        let bytes = self.bytes() + Matrix::bytes(0.0, self.edges.len() as f64);
+        self.budget.require(bytes, "reading this far", &[Advice::MORE_MEMORY])?;
         self.budget.check_time()
     }
 
@@ -174,20 +176,27 @@ impl Triplets {
         // Edges are sorted into a copy, and then copied into the matrix.
         let (budget, edges) = (self.budget.less(self.bytes()), self.edges.len());
         let rowless = states.saturating_sub(edges) as f64;
-        let bytes = Builder::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
-        budget.require(bytes, &format!("a chain of {states} states"), TOO_LARGE)?;
+        let bytes = Matrix::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
+        budget.require(bytes, format_args!("a chain of {states} states"), TOO_LARGE)?;
         let rows = std::mem::take(&mut self.edges).into_rows(states, setup.transpose);
 
-        let Self { values, names, labels, aliases, first, other_cause, warnings, .. } = &mut self;
-        RowSums { rows: &rows, values, names, setup, other_cause }.check(warnings)?;
-        let directory = Directory { rows: &rows, names, labels, aliases };
-        let start = directory.start(setup.from.as_deref(), *first)?;
-        let endings = directory.endings(&setup.targets, warnings)?;
+        let Self { values, names, other_advice, warnings, .. } = &mut self;
+        RowSums { rows: &rows, values, names, setup, other_advice }.check(warnings)?;
+
         if setup.transpose {
             let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);
             entries.for_each(|(from, to, _)| std::mem::swap(from, to));
         }
-        Ok(self.build(&rows, start, endings))
+        let mut chain = self.build(rows);
+        chain.boundary.endings = chain.absorbing_endings();
+        if setup.from.is_none()
+            && let Some(start) = chain.sole_state(Labels::INIT)?
+        {
+            chain.boundary.start = start;
+        }
+        let mut warnings = std::mem::take(&mut chain.warnings);
+        let boundary = chain.boundary(setup.from.as_deref(), &setup.targets, &mut warnings)?;
+        Ok(Chain { boundary, warnings, ..chain })
     }
 
     fn count_states(&mut self) -> Result<usize> {
@@ -210,7 +219,8 @@ impl Triplets {
         let turns = self.rewards.iter().find(|reward| self.timed && reward.name == TURNS)?;
         if !turns.on_transitions.is_empty() {
             self.warnings.push(format!(
-                "only the state rewards of {TURNS:?} count as durations; --reward {TURNS} adds its transition rewards"
+                "only the state rewards of {TURNS:?} count as durations; {}",
+                Advice::option("{} adds its transition rewards", "reward").set_to(TURNS)
             ));
         }
         let mut durations = vec![ValueId::ZERO; states];
@@ -224,19 +234,20 @@ impl Triplets {
         Some(durations)
     }
 
-    fn build(mut self, rows: &Rows, start: usize, endings: Endings) -> Chain {
+    /// The chain with every row but those of absorbing states, whose endings have no names yet.
+    fn build(mut self, rows: Rows) -> Chain {
         let durations = self.durations(rows.states());
         let mut builder = Builder::new(self.values, rows.states(), rows.transitions());
-        let (mut ending_states, mut entries) = (endings.states.iter().peekable(), Vec::new());
+        let mut entries = Vec::new();
         for state in 0..rows.states() {
-            if let Some(&(_, ending)) = ending_states.next_if(|next| next.0 as usize == state) {
-                builder.push_ending(ending as usize);
+            if rows.is_absorbing(state) {
+                builder.push_ending(0);
                 continue;
             }
             entries.extend(rows.row(state));
             builder.push_row(&mut entries, durations.as_ref().map_or(ValueId::ONE, |of| of[state]));
         }
-        let chain = builder.finish(start, endings.names, self.names);
-        Chain { rewards: self.rewards, warnings: self.warnings, ..chain }
+        let chain = builder.finish(self.first, Vec::new(), self.names);
+        Chain { labels: self.labels, rewards: self.rewards, warnings: self.warnings, ..chain }
     }
 }

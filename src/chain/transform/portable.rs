@@ -6,18 +6,20 @@
 
 use std::borrow::Cow;
 
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::builder::Builder;
+use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::Result;
 
 /// A chain whose start is state 0, and whose absorbing states are exactly its endings.
 pub(crate) struct Portable<'a> {
-    pub chain: Chain,
+    chain: Chain,
     /// The chain that holds the names and the rewards.
-    pub source: Cow<'a, Chain>,
+    source: Cow<'a, Chain>,
     /// The state of the source behind each state, but for the added endings, which come last.
     origins: Vec<u32>,
     /// The states from here to the added endings are twins.
@@ -32,21 +34,24 @@ impl<'a> Portable<'a> {
 
     /// For a format that has only a matrix: every state lasts one turn, and each ending is one state.
     pub fn bare(source: &'a Chain, budget: &Budget) -> Result<Self> {
-        let source = match source.has_unit_durations() {
+        let chain = source.absorbing();
+        let source = match chain.has_unit_durations() {
             true => Cow::Borrowed(source),
-            false => Cow::Owned(source.in_whole_turns(&budget.less(source.bytes()))?),
+            false => Cow::Owned(chain.in_whole_turns(&budget.less(chain.bytes()))?),
         };
         Self::new(source, true, budget)
     }
 
-    fn new(source: Cow<'a, Chain>, bare: bool, budget: &Budget) -> Result<Self> {
+    fn new(held: Cow<'a, Chain>, bare: bool, budget: &Budget) -> Result<Self> {
+        let source = held.absorbing();
         let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
-        budget.require(bytes, "the export", "raise --max-memory")?;
+        budget.require(bytes, "the export", &[Advice::MORE_MEMORY])?;
         let (graph, start) = (source.graph(), source.start());
-        let ending_of = |state| graph.is_ending(state).then(|| source.endings.of(state)).flatten();
+        let ending_of =
+            |state| graph.is_ending(state).then(|| source.endings().of(state)).flatten();
 
         let (mut numbers, mut origins) = (vec![0; source.states()], Vec::new());
-        let mut ending_states = vec![None; source.endings.names.len()];
+        let mut ending_states = vec![None; source.endings().names.len()];
         for state in [start].into_iter().chain((0..source.states()).filter(|&state| state != start))
         {
             let next = origins.len() as u32;
@@ -55,7 +60,7 @@ impl<'a> Portable<'a> {
             origins.extend((numbers[state] == next).then_some(state as u32));
         }
 
-        let values = ValueTable::from_values(source.numbers.clone());
+        let values = ValueTable::from_values(held.values.clone());
         let mut builder = Builder::new(values, origins.len(), source.transitions());
         let (first_twin, mut entries) = (origins.len(), Vec::new());
         for number in 0..first_twin {
@@ -71,7 +76,7 @@ impl<'a> Portable<'a> {
                 let targets = graph.successors(state).iter().map(|&to| numbers[to as usize]);
                 entries.extend(targets.zip(source.weight_ids(state).iter().copied()));
             }
-            builder.push_row(&mut entries, source.duration_id(state));
+            builder.push_row(&mut entries, source.matrix.duration(state));
         }
         for &state in &origins[first_twin..] {
             entries.push((numbers[state as usize], ValueId::ONE));
@@ -79,8 +84,16 @@ impl<'a> Portable<'a> {
         }
         let stateless = (0..).zip(ending_states).filter(|(_, state)| state.is_none());
         stateless.for_each(|(ending, _)| builder.push_ending(ending));
-        let chain = builder.finish(0, source.endings.names.clone(), Names::Numbered { first: 0 });
-        Ok(Self { chain, source, origins, first_twin })
+        let chain = builder.finish(0, source.endings().names.clone(), Names::Numbered { first: 0 });
+        Ok(Self { chain, source: held, origins, first_twin })
+    }
+
+    pub fn chain(&self) -> Absorbing<'_> {
+        self.chain.absorbing()
+    }
+
+    pub fn source(&self) -> Absorbing<'_> {
+        self.source.absorbing()
     }
 
     /// The state of the source that `state` is, unless it was added.
@@ -96,6 +109,6 @@ impl<'a> Portable<'a> {
 
     /// The index of the ending that `state` belongs to.
     pub fn ending(&self, state: usize) -> Option<usize> {
-        self.chain.graph().is_ending(state).then(|| self.chain.endings.of(state))?
+        self.chain().graph().is_ending(state).then(|| self.chain().endings().of(state))?
     }
 }

@@ -7,16 +7,19 @@ use std::collections::BTreeMap;
 
 use dashu_base::BitTest;
 
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::builder::Builder;
+use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result};
 use crate::graph::Qualitative;
 use crate::number::{Exact, Rational};
 
-const INSTEAD: &str = "export to .drn or .tra, which give each state its duration";
+const INSTEAD: &[Advice] =
+    &[Advice::plain("export to .drn or .tra, which give each state its duration")];
 /// The most bytes of fractions that the elimination may compute: some seconds of work.
 const MOST_WORK: f64 = 1e9;
 /// The rank of a state that takes time, or is an ending.
@@ -26,7 +29,7 @@ const KEPT: u32 = u32::MAX;
 type Row = BTreeMap<(u32, u32), Rational>;
 
 struct Elimination<'a> {
-    chain: &'a Chain,
+    chain: Absorbing<'a>,
     /// The place of each state in the order of elimination.
     ranks: Vec<u32>,
     /// By rank. A row leads only to higher ranks.
@@ -36,11 +39,11 @@ struct Elimination<'a> {
 }
 
 impl<'a> Elimination<'a> {
-    fn new(chain: &'a Chain, budget: &Budget) -> Result<Self> {
+    fn new(chain: Absorbing<'a>, budget: &Budget) -> Result<Self> {
         let instant = Qualitative::among(chain.graph(), |state| chain.duration(state).is_zero());
         let lasts_no_turn = |state: usize, why: &str| {
             let name = chain.state_name(state);
-            Error::unsupported(format!("state {name} takes no turn and {why}; {INSTEAD}"))
+            Error::unsupported(format!("state {name} takes no turn and {why}")).advise(INSTEAD)
         };
         if let Some(&state) = instant.doomed.first() {
             return Err(lasts_no_turn(state as usize, "leads to none that does"));
@@ -83,9 +86,10 @@ impl<'a> Elimination<'a> {
                 self.work += 128.0 + sum.denominator().bit_len() as f64 / 4.0;
             }
             if self.work > MOST_WORK {
-                return Err(Error::limit(format!(
-                    "multiplying out the parts of each turn gives too many transitions; {INSTEAD}"
-                )));
+                return Err(Error::limit(
+                    "multiplying out the parts of each turn gives too many transitions",
+                )
+                .advise(INSTEAD));
             }
             self.budget.require(self.work, "multiplying out the parts of each turn", INSTEAD)?;
         }
@@ -102,13 +106,13 @@ impl<'a> Elimination<'a> {
     }
 }
 
-impl Chain {
+impl Absorbing<'_> {
     /// The chain with the same answers whose states all last one turn. It has no rewards.
-    pub(super) fn in_whole_turns(&self, budget: &Budget) -> Result<Self> {
+    pub(super) fn in_whole_turns(self, budget: &Budget) -> Result<Chain> {
         let turns = (0..self.states()).map(|state| self.whole_turns(state));
         let turns = turns
             .collect::<Result<Vec<_>>>()
-            .map_err(|error| Error::unsupported(format!("{}; {INSTEAD}", error.cause())))?;
+            .map_err(|error| Error::unsupported(error.fault()).advise(INSTEAD))?;
         let states: f64 = turns.iter().map(|&turns| turns as f64).sum();
         // A name and a transition for each state, besides the rows that there are.
         Builder::check_size(states, 10.0 * states + self.transitions() as f64, budget, INSTEAD)?;
@@ -121,7 +125,7 @@ impl Chain {
         for (state, &turns) in turns.iter().enumerate().filter(|(_, turns)| **turns > 0) {
             let name = self.state_name(state);
             names.push(name.clone());
-            if let Some(ending) = self.endings.of(state) {
+            if let Some(ending) = self.endings().of(state) {
                 builder.push_ending(ending);
                 continue;
             }
@@ -136,6 +140,6 @@ impl Chain {
             builder.push_row(&mut entries, ValueId::ONE);
         }
         let start = firsts[self.start()] as usize;
-        Ok(builder.finish(start, self.endings.names.clone(), Names::Listed(names)))
+        Ok(builder.finish(start, self.endings().names.clone(), Names::Listed(names)))
     }
 }

@@ -5,6 +5,7 @@ use super::row::Row;
 use super::states::{States, misspelling};
 use super::table::Table;
 use super::values::Numbers;
+use crate::advice::Advice;
 use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::identity;
@@ -19,8 +20,11 @@ pub(super) fn read(
 ) -> Result<()> {
     let header = if columns.has_header { table.next()?.cloned() } else { None };
     if header.as_ref().is_some_and(|header| find(header, &["action"]).is_some()) {
-        triplets.other_cause =
-            "; if a state has several actions, the model is an MDP, which is not supported";
+        triplets.other_advice = const {
+            &[Advice::plain(
+                "if a state has several actions, the model is an MDP, which is not supported",
+            )]
+        };
     }
     let reward = reward.zip(header.as_ref());
     let reward =

@@ -9,6 +9,7 @@ use super::row::Row;
 use super::states::loose;
 use super::table::Table;
 use super::values::{Kind, rough};
+use crate::advice::Advice;
 use crate::error::{Error, Result, quoted};
 
 /// How a CSV file holds a chain.
@@ -117,9 +118,10 @@ impl<'a> Head<'a> {
         let has_corner = self.first.kind(0) != Kind::Empty && !self.lacks_corner();
         let has_text_targets = has_corner && self.is_text(1) && self.width > 1;
         if has_text_targets && self.width != 3 {
-            return Err(Error::input(
-                "this looks like an edge list; head its columns from, to and probability, or use --layout edges for the first three",
-            ));
+            return Err(Error::input("this looks like an edge list").advise(&[
+                Advice::plain("head its columns from, to and probability"),
+                Advice::option("use {} for the first three", "layout").set_to("edges"),
+            ]));
         }
         let data = &self.rows[usize::from(edges.has_header)..];
         let is_name = |kind| matches!(kind, Kind::Integer | Kind::Text);
@@ -139,10 +141,10 @@ impl<'a> Head<'a> {
             (false, ..) => Ok(Plan::Edges(edges)),
             (true, true, false) if !normalize => Ok(Plan::Edges(edges)),
             (true, false, true) if !normalize => Ok(Plan::Matrix(matrix)),
-            _ => Err(Error::input(format!(
-                "these three columns may be an edge list or a matrix; say which with --layout edges or --layout {}",
-                matrix.name()
-            ))),
+            _ => Err(Error::input("these three columns may be an edge list or a matrix").advise(
+                &["edges", matrix.name()]
+                    .map(|name| Advice::option("use {}", "layout").set_to(name)),
+            )),
         }
     }
 

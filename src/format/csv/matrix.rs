@@ -8,6 +8,7 @@ use super::row::Row;
 use super::states::{States, loose, misspelling};
 use super::table::Table;
 use super::values::{Numbers, rough};
+use crate::advice::Advice;
 use crate::chain::{Names, Triplets};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::restored;
@@ -174,10 +175,9 @@ impl Matrix {
     }
 
     fn not_square(&self, rows: &str) -> Error {
-        Error::input(format!(
-            "the matrix has {} columns and {rows}; if it is not truncated, say where its names are with --layout",
-            self.columns
-        ))
+        Error::input(format!("the matrix has {} columns and {rows}", self.columns)).advise(&[
+            Advice::option("if it is not truncated, say where its names are with {}", "layout"),
+        ])
     }
 
     fn finish(self, triplets: &mut Triplets) -> Result<()> {

@@ -8,6 +8,7 @@ use csv::{ReaderBuilder, Terminator};
 use super::columns::Columns;
 use super::row::{END, Row};
 use super::values::Kind;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::format::Source;
@@ -126,7 +127,7 @@ impl Table {
             budget.require(
                 20.0 * sample.len() as f64,
                 "the first lines",
-                "check the file's format",
+                &[Advice::plain("check the file's format")],
             )?;
             let old = sample.len();
             if input.by_ref().take(1 << 16).read_to_end(&mut sample)? == 0 {

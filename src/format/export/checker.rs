@@ -7,7 +7,7 @@ use super::names::{Distinct, quotable};
 use super::numbers::{Notation, RowTexts, write_amount, write_entry};
 use super::staged::Staged;
 use crate::budget::Budget;
-use crate::chain::{Chain, Labels, Names, Portable, Reward, TURNS};
+use crate::chain::{Absorbing, Chain, Labels, Names, Portable, Reward, TURNS};
 use crate::error::{Error, Result};
 use crate::format::siblings::{reward_file, reward_files};
 use crate::number::Exact;
@@ -15,7 +15,7 @@ use crate::number::Exact;
 static NOTHING: Exact = Exact::ZERO;
 
 /// The rewards of `chain`, but for one that only repeats its durations.
-pub(super) fn own_rewards(chain: &Chain) -> impl Iterator<Item = &Reward> {
+pub(super) fn own_rewards(chain: Absorbing<'_>) -> impl Iterator<Item = &Reward> {
     chain
         .rewards()
         .iter()
@@ -33,9 +33,10 @@ pub(super) struct Checked<'a> {
 }
 
 impl<'a> Checked<'a> {
-    pub fn new(chain: &'a Chain, budget: &Budget, warnings: &mut Vec<String>) -> Result<Self> {
+    pub fn new(whole: &'a Chain, budget: &Budget, warnings: &mut Vec<String>) -> Result<Self> {
+        let chain = whole.absorbing();
         let bytes = own_rewards(chain).count() * chain.states() * size_of::<Exact>();
-        let portable = Portable::labelled(chain, &budget.less(bytes as f64))?;
+        let portable = Portable::labelled(whole, &budget.less(bytes as f64))?;
         let labels = Distinct::reserving(&[Labels::INIT, Labels::DEADLOCK]).take_all(
             &chain.endings().names,
             quotable,
@@ -54,21 +55,21 @@ impl<'a> Checked<'a> {
     }
 
     fn states(&self) -> std::ops::Range<usize> {
-        0..self.portable.chain.states()
+        0..self.portable.chain().states()
     }
 
     /// What a visit to `state` adds to a reward. An ending earns nothing.
     fn amount(&self, reward: usize, state: usize) -> &Exact {
         match (reward.checked_sub(1), self.portable.origin(state)) {
-            _ if self.portable.chain.graph().is_ending(state) => &NOTHING,
-            (None, _) => self.portable.chain.duration(state),
+            _ if self.portable.chain().graph().is_ending(state) => &NOTHING,
+            (None, _) => self.portable.chain().duration(state),
             (Some(reward), Some(origin)) => &self.amounts[reward][origin],
             (Some(_), None) => &NOTHING,
         }
     }
 
     pub fn write_drn(&self, out: &mut impl Write) -> io::Result<()> {
-        let (chain, states) = (&self.portable.chain, self.states().len());
+        let (chain, states) = (self.portable.chain(), self.states().len());
         writeln!(
             out,
             "@type: DTMC\n@parameters\n\n@reward_models\n{}",
@@ -102,7 +103,7 @@ impl<'a> Checked<'a> {
     }
 
     pub fn write_tra(&self, out: &mut impl Write) -> io::Result<()> {
-        let chain = &self.portable.chain;
+        let chain = self.portable.chain();
         writeln!(out, "{} {}", chain.states(), chain.transitions())?;
         let mut rows = RowTexts::new(chain, Notation::Decimals);
         self.states()
@@ -142,7 +143,7 @@ impl<'a> Checked<'a> {
             .zip(&self.labels)
             .try_for_each(|(index, label)| write!(out, " {index}=\"{label}\""))?;
         write!(out, "\n0: 0")?;
-        for &(state, ending) in &self.portable.chain.endings().states {
+        for &(state, ending) in &self.portable.chain().endings().states {
             if state > 0 {
                 write!(out, "\n{state}:")?;
             }
@@ -154,7 +155,7 @@ impl<'a> Checked<'a> {
     /// On a board, the cell and how many of its states come later; else the number in the source.
     /// States that the export adds are told apart by negative numbers.
     fn write_sta(&self, out: &mut impl Write) -> io::Result<()> {
-        let names = self.portable.source.names();
+        let names = self.portable.source().names();
         writeln!(out, "{}", if let Names::Cells { .. } = names { "(cell,part)" } else { "(s)" })?;
         self.states().try_for_each(|state| match (names, self.portable.origin(state)) {
             (Names::Cells { starts }, Some(origin)) => {

@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 
 use super::numbers::{Notation, RowTexts};
-use crate::chain::Chain;
+use crate::chain::Absorbing;
 use crate::number::Exact;
 
 /// The start is bold, endings have two rings, and states that take no turn are dashed.
-pub(super) fn write(chain: &Chain, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write(chain: Absorbing<'_>, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "digraph chain {{\n  rankdir=LR;")?;
     let mut rows = RowTexts::new(chain, Notation::Fractions);
     for state in 0..chain.states() {

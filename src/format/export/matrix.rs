@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::names::Distinct;
 use super::numbers::{Notation, RowTexts, write_entry};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Portable;
 use crate::error::Result;
@@ -13,7 +14,7 @@ use crate::format::cells::{MISSING, defused, io_error};
 const NAME_BYTES: f64 = 140.0;
 
 pub(super) fn write_mtx(portable: &Portable<'_>, out: &mut impl Write) -> io::Result<()> {
-    let (chain, states) = (&portable.chain, portable.chain.states());
+    let (chain, states) = (portable.chain(), portable.chain().states());
     writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
     writeln!(
         out,
@@ -31,9 +32,13 @@ pub(super) fn csv_names(
     budget: &Budget,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<String>> {
-    let chain = &portable.chain;
+    let chain = portable.chain();
     let bytes = 2.0 * chain.bytes() + NAME_BYTES * chain.states() as f64;
-    budget.require(bytes, "naming the states", "export to .mtx, or raise --max-memory")?;
+    budget.require(
+        bytes,
+        "naming the states",
+        &[Advice::plain("export to .mtx"), Advice::MORE_MEMORY],
+    )?;
     let fit = |name: &str| name.replace(char::is_control, " ").trim().to_owned();
     let mut distinct = Distinct::reserving(MISSING);
     let endings = distinct.take_all(&chain.endings().names, fit, warnings);
@@ -54,7 +59,7 @@ pub(super) fn write_csv(
     let mut csv = csv::Writer::from_writer(out);
     let mut write = |record: [&str; 3]| csv.write_record(record).map_err(io_error);
     write(["from", "to", "probability"])?;
-    let mut rows = RowTexts::new(&portable.chain, Notation::Decimals);
+    let mut rows = RowTexts::new(portable.chain(), Notation::Decimals);
     for (state, name) in names.iter().enumerate() {
         rows.each(state, |to, text| write([name, &names[to], text]))?;
     }

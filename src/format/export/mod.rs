@@ -92,12 +92,12 @@ impl<'a> Export<'a> {
         };
         let written = match &content {
             Content::Mtx(portable) | Content::Csv(portable, _) => {
-                warnings.extend(checker::own_rewards(chain).next().map(|_| {
+                warnings.extend(checker::own_rewards(chain.absorbing()).next().map(|_| {
                     format!("the rewards are left out: .tra and .drn hold them, .{format} does not")
                 }));
-                Some(&portable.chain)
+                Some(portable.chain())
             }
-            Content::Tra(checked) | Content::Drn(checked) => Some(&checked.portable.chain),
+            Content::Tra(checked) | Content::Drn(checked) => Some(checked.portable.chain()),
             Content::Dot(_) => None,
         };
         if written.is_some_and(numbers::has_chance_below_doubles) {
@@ -121,7 +121,7 @@ impl<'a> Export<'a> {
             Content::Csv(portable, names) => matrix::write_csv(portable, names, &mut out),
             Content::Tra(checked) => checked.write_tra(&mut out),
             Content::Drn(checked) => checked.write_drn(&mut out),
-            Content::Dot(chain) => dot::write(chain, &mut out),
+            Content::Dot(chain) => dot::write(chain.absorbing(), &mut out),
         }
     }
 

@@ -10,7 +10,7 @@ use dashu_base::{Abs, Gcd, UnsignedAbs};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
-use crate::chain::{Chain, ValueId};
+use crate::chain::{Absorbing, ValueId};
 use crate::number::{Exact, Rational};
 
 /// The significant digits of the rounded factor.
@@ -27,13 +27,13 @@ pub(super) enum Notation {
 
 /// Spells out the rows of a chain. Most chains have few different rows, so they are remembered.
 pub(super) struct RowTexts<'a> {
-    chain: &'a Chain,
+    chain: Absorbing<'a>,
     notation: Notation,
     known: FxHashMap<&'a [ValueId], Vec<String>>,
 }
 
 impl<'a> RowTexts<'a> {
-    pub fn new(chain: &'a Chain, notation: Notation) -> Self {
+    pub fn new(chain: Absorbing<'a>, notation: Notation) -> Self {
         Self { chain, notation, known: FxHashMap::default() }
     }
 
@@ -144,7 +144,7 @@ pub(super) fn write_entry(
 }
 
 /// Whether some probability is too small for a normal double.
-pub(super) fn has_chance_below_doubles(chain: &Chain) -> bool {
+pub(super) fn has_chance_below_doubles(chain: Absorbing<'_>) -> bool {
     (0..chain.states()).any(|state| {
         let is_everyday = |weight: &Exact| (1e-140..1e140).contains(&weight.to_f64());
         !chain.row(state).all(|(_, weight)| is_everyday(weight))

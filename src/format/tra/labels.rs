@@ -102,11 +102,12 @@ pub(super) fn read_sta(
     each_line(&Source::new(path), budget, |line, _| {
         let (state, values) = split_state(line.trim_ascii());
         for (name, _) in wanted.iter().filter(|name| name.1.as_bytes() == values.trim_ascii()) {
-            triplets.aliases.push(((*name).clone(), numbering.state(state)?));
+            triplets.labels.aliases.push(((*name).clone(), numbering.state(state)?));
         }
         Ok(())
     })?;
     triplets
+        .labels
         .aliases
         .iter()
         .map(|alias| alias.1)

@@ -8,6 +8,7 @@ use super::lines::{
     Numbering, Tally, Weights, Words, count, each_line, expected, not_a_dtmc, require_dtmc,
     truncated,
 };
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Labels, Names, Setup, Triplets};
 use crate::error::Result;
@@ -17,8 +18,9 @@ const ENTRY: &str = "FROM TO PROBABILITY";
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
     let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
-    triplets.other_cause =
-        "; if the numbers are rates, the model is a CTMC, which is not supported";
+    triplets.other_advice = const {
+        &[Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported")]
+    };
     let mut transitions = None::<Transitions>;
     let last =
         each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {

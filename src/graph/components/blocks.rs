@@ -22,7 +22,7 @@ impl Block<'_> {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Span {
     Run(Range<u32>),
     /// Positions in `members`.
@@ -75,6 +75,14 @@ impl Components {
             Span::Run(run) => Block::Run(run.start as usize..run.end as usize),
             Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
         })
+    }
+
+    /// The component of `state`, which lies in the block with this `index`.
+    pub fn component(&self, index: usize, state: usize) -> Block<'_> {
+        match &self.spans[index] {
+            Span::Run(_) => Block::Run(state..state + 1),
+            Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
+        }
     }
 
     /// Calls `visit` on every state, in the order of back-substitution.
@@ -130,5 +138,11 @@ impl Components {
             }
         }
         components
+    }
+}
+
+impl PartialEq for Components {
+    fn eq(&self, other: &Self) -> bool {
+        self.spans == other.spans && self.members == other.members
     }
 }

@@ -10,8 +10,8 @@ use serde::Serialize;
 pub use quantiles::Quantiles;
 pub use race::Race;
 
-use super::within::Projection;
-use crate::engine::{Method, Model, Options};
+use crate::advice::Advice;
+use crate::engine::{Method, Model, Options, Prepared};
 use crate::error::{Error, Result};
 use quantiles::Cumulative;
 use sums::{later_sums, running_sums};
@@ -102,64 +102,78 @@ impl Distribution {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn distribution(model: &Model, wanted: &Tabulation, options: &Options) -> Result<Distribution> {
-    if !matches!(options.method, Method::Auto | Method::Direct) {
-        let method = options.method;
-        return Err(Error::unsupported(format!("method {method} gives no distribution")));
-    }
-    let players = wanted.players.unwrap_or(1);
-    if !(1..=MOST_PLAYERS).contains(&players) {
-        return Err(Error::input(format!("a race has from 1 to {MOST_PLAYERS} players")));
-    }
-    table::check_length(model, wanted.turns, &options.budget)?;
-    Projection::widen(model, &options.budget, |projection| {
-        let Some(table) = (Tabulator { projection, turns: wanted.turns, options }).tabulate()?
-        else {
-            return Ok(None);
-        };
-        // A chance in a race is a product of one sum from the table for each player.
-        let roundings = (table.pmf.len() + 8) as f64 * f64::EPSILON;
-        let relative_error = (players as f64 * (table.slack.0 + roundings)).exp_m1();
-        let mut absolute_error = players as f64 * table.lost;
-        if relative_error > options.tolerance {
-            return Err(Error::accuracy(format!(
+    Prepared::new(model).distribution(wanted, options)
+}
+
+impl Prepared<'_> {
+    /// The answers of [`distribution`].
+    pub fn distribution(&self, wanted: &Tabulation, options: &Options) -> Result<Distribution> {
+        if !matches!(options.method, Method::Auto | Method::Direct) {
+            let method = options.method;
+            return Err(Error::unsupported(format!("method {method} gives no distribution")));
+        }
+        let players = wanted.players.unwrap_or(1);
+        if !(1..=MOST_PLAYERS).contains(&players) {
+            return Err(Error::input(format!("a race has from 1 to {MOST_PLAYERS} players")));
+        }
+        table::check_length(self.model(), wanted.turns, &options.budget)?;
+        self.widening(&options.budget, |instance| {
+            let Some(table) = (Tabulator { instance, turns: wanted.turns, options }).tabulate()?
+            else {
+                return Ok(None);
+            };
+            // A chance in a race is a product of one sum from the table for each player.
+            let roundings = (table.pmf.len() + 8) as f64 * f64::EPSILON;
+            let relative_error = (players as f64 * (table.slack.0 + roundings)).exp_m1();
+            let mut absolute_error = players as f64 * table.lost;
+            if relative_error > options.tolerance {
+                return Err(Error::accuracy(format!(
                 "rounding over {} turns may add up to a relative {relative_error:.1e}, more than \
-                 the tolerance of {:e}; ask for fewer turns or players",
+                 the tolerance of {:e}",
                 table.pmf.len() - 1,
                 options.tolerance
-            )));
-        }
-        let mut notes = Vec::new();
-        let rounds = wanted.players.map(|players| race::Rounds::new(&table, players));
-        if rounds.as_ref().is_some_and(|rounds| rounds.underflowed) {
-            absolute_error += players as f64 * table.pmf.len() as f64 * f64::MIN_POSITIVE;
-        }
-        let mut quantiles_of = |pmf: &[f64], players: u64| {
-            let sums = running_sums(pmf);
-            Cumulative { sums, relative_error, absolute_error, model, players, options }
+            )).advise(&[Advice::plain("ask for fewer turns or players")]));
+            }
+            let mut notes = Vec::new();
+            let rounds = wanted.players.map(|players| race::Rounds::new(&table, players));
+            if rounds.as_ref().is_some_and(|rounds| rounds.underflowed) {
+                absolute_error += players as f64 * table.pmf.len() as f64 * f64::MIN_POSITIVE;
+            }
+            let mut quantiles_of = |pmf: &[f64], players: u64| {
+                let sums = running_sums(pmf);
+                Cumulative {
+                    sums,
+                    relative_error,
+                    absolute_error,
+                    prepared: self,
+                    players,
+                    options,
+                }
                 .quantiles(&mut notes)
-        };
-        let quantiles = quantiles_of(&table.pmf, 1)?;
-        let (mut seats, mut race) = (None, None);
-        if let Some(rounds) = rounds {
-            let expected = rounds.expected(projection, relative_error, options)?;
-            let quantiles = quantiles_of(&rounds.pmf, players)?;
-            race = Some(Race::new(rounds.pmf, rounds.tail, expected, quantiles));
-            seats = Some(rounds.seats);
-        }
-        Ok(Some(Distribution {
-            start: projection.chain.state_name(projection.chain.start()),
-            pmf: table.pmf,
-            tail: table.tail,
-            stuck: projection.frontier.is_empty().then_some(table.stuck),
-            shortest: table.shortest,
-            mode: table.mode,
-            median: quantiles.at(0.5),
-            quantiles,
-            players: seats,
-            race,
-            relative_error,
-            absolute_error,
-            notes,
-        }))
-    })
+            };
+            let quantiles = quantiles_of(&table.pmf, 1)?;
+            let (mut seats, mut race) = (None, None);
+            if let Some(rounds) = rounds {
+                let expected = rounds.expected(instance, relative_error, options)?;
+                let quantiles = quantiles_of(&rounds.pmf, players)?;
+                race = Some(Race::new(rounds.pmf, rounds.tail, expected, quantiles));
+                seats = Some(rounds.seats);
+            }
+            Ok(Some(Distribution {
+                start: instance.chain.state_name(instance.chain.start()),
+                pmf: table.pmf,
+                tail: table.tail,
+                stuck: instance.frontier.is_empty().then_some(table.stuck),
+                shortest: table.shortest,
+                mode: table.mode,
+                median: quantiles.at(0.5),
+                quantiles,
+                players: seats,
+                race,
+                relative_error,
+                absolute_error,
+                notes,
+            }))
+        })
+    }
 }

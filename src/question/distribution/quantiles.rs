@@ -5,10 +5,9 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::engine::{Method, Model, Options};
+use crate::engine::{Options, Prepared, ladder};
 use crate::error::{ErrorKind, Result};
-use crate::number::{Precise, Rational};
-use crate::question::within;
+use crate::number::Rational;
 
 /// The levels, in thousandths.
 const LEVELS: [u16; 9] = [10, 50, 100, 250, 500, 750, 900, 950, 990];
@@ -41,7 +40,7 @@ pub(crate) struct Cumulative<'a> {
     pub sums: Vec<f64>,
     pub relative_error: f64,
     pub absolute_error: f64,
-    pub model: &'a Model,
+    pub prepared: &'a Prepared<'a>,
     pub players: u64,
     pub options: &'a Options,
 }
@@ -85,24 +84,18 @@ impl Cumulative<'_> {
             let nobody = (Rational::ONE - single).pow(self.players as isize);
             Rational::ONE - nobody >= *level
         };
-        let precise = Options { tolerance: 1e-17, ..self.options.clone() };
-        for options in [&precise, &precise.with_method(Method::Exact)] {
-            let chance = match within::of_model(self.model, turn, options) {
-                Err(error) if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Accuracy) => {
-                    break;
-                }
-                chance => chance?,
-            };
-            if let Some(exact) = chance.rational() {
-                return Ok(Some(reached_by(exact.clone())));
+        let verdict = ladder::decide(self.options, |options| {
+            let chance = self.prepared.within(turn, options)?;
+            Ok(chance
+                .rational_bounds()
+                .map(|bounds| bounds.map(reached_by))
+                .and_then(|[lower, upper]| (lower == upper).then_some(lower)))
+        });
+        match verdict {
+            Err(error) if matches!(error.kind(), ErrorKind::Limit | ErrorKind::Accuracy) => {
+                Ok(None)
             }
-            let verdict = |bound: Precise| reached_by(bound.to_rational());
-            if let Some((lower, upper)) = chance.precise_bounds()
-                && verdict(lower) == verdict(upper)
-            {
-                return Ok(Some(verdict(lower)));
-            }
+            verdict => verdict.map(Some),
         }
-        Ok(None)
     }
 }

@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::quantiles::Quantiles;
 use super::sums::later_sums;
 use super::table::Table;
-use crate::engine::Options;
-use crate::error::{ErrorKind, Result};
+use crate::engine::{Instance, Options};
+use crate::error::Result;
 use crate::number::{Precise, Quantity, Slack};
-use crate::question::within::{Decay, Projection};
+use crate::question::turns::Decay;
 
 /// The length of a race, in *rounds* of one turn for each player.
 #[derive(Clone, Debug, Serialize)]
@@ -88,23 +88,21 @@ impl Rounds {
     /// goes on no longer than one token does, which is at most the longest mean of any state.
     pub fn expected(
         &self,
-        projection: Projection<'_>,
+        instance: Instance<'_>,
         relative_error: f64,
         options: &Options,
     ) -> Result<Option<Quantity>> {
-        if !projection.qualitative.is_certain() {
+        if !instance.qualitative().is_certain() {
             return Ok(Some(Quantity::infinite()));
         }
         let unplayed = self.tail + self.lost + f64::from(self.underflowed) * f64::MIN_POSITIVE;
         let mut missing = self.lost * self.pmf.len() as f64;
         if unplayed > 0.0 {
-            if !projection.frontier.is_empty() {
+            if !instance.frontier.is_empty() {
                 return Ok(None);
             }
-            match Decay::of(projection.chain, projection.qualitative, options) {
-                Err(error) if error.kind() == ErrorKind::Limit => return Ok(None),
-                decay => missing += 2.0 * unplayed * decay?.longest_mean,
-            }
+            let Some(decay) = Decay::of(instance, options)? else { return Ok(None) };
+            missing += 2.0 * unplayed * decay.longest_mean;
         }
         if missing > options.tolerance * self.played {
             return Ok(None);

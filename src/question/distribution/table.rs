@@ -1,11 +1,12 @@
 //! Following a game turn by turn, and keeping the chance that it ends in each.
 
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::Weighted;
-use crate::engine::{Model, Options, retry};
+use crate::chain::Rounded;
+use crate::engine::{Instance, Model, Options, Precision, ladder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Precise, Real, Slack, Wide};
-use crate::question::within::{Decay, MOST_NANOSECONDS, Projection, QUICK_NANOSECONDS};
+use crate::question::turns::{Decay, MOST_NANOSECONDS, Play, Played, first_exit};
 use crate::solver::TurnWalk;
 
 /// A table ends when what can still finish is below this share of what has finished.
@@ -21,8 +22,11 @@ const BYTES_PER_TURN: f64 = 48.0;
 /// The time that may go into what is merely nice to have: chances below 1e-120, and a mode that
 /// the table is too short to prove.
 const SPARE_NANOSECONDS: f64 = 3e8;
-const ADVICE: &str = "use --turns T for its first T turns, solve for the mean and the spread, \
-                      or solve --within T for the chance to finish by one turn";
+const ADVICE: &[Advice] = &[
+    Advice::option("use {} for its first turns", "turns"),
+    Advice::plain("use solve for the mean and the spread"),
+    Advice::option("use solve {} for the chance to finish by one turn", "within"),
+];
 
 /// The chances of a single token.
 pub(crate) struct Table {
@@ -41,8 +45,8 @@ pub(crate) fn check_length(model: &Model, turns: Option<u64>, budget: &Budget) -
     match (turns, model) {
         (Some(turns), _) => budget.require(
             turns as f64 * BYTES_PER_TURN,
-            &format!("a table of {turns} turns"),
-            "ask for fewer, or use solve --within",
+            format_args!("a table of {turns} turns"),
+            &[Advice::FEWER_TURNS, Advice::option("use solve {}", "within")],
         ),
         (None, Model::Board(board))
             if board.cells() > MOST_TURNS && board.cannot_end_within(MOST_TURNS) =>
@@ -54,67 +58,71 @@ pub(crate) fn check_length(model: &Model, turns: Option<u64>, budget: &Budget) -
 }
 
 pub(crate) struct Tabulator<'a> {
-    pub projection: Projection<'a>,
+    pub instance: Instance<'a>,
     pub turns: Option<u64>,
     pub options: &'a Options,
 }
 
 impl Tabulator<'_> {
-    /// The table, unless too much mass leaves the projection by its frontier.
+    /// The table, unless too much mass reaches the frontier.
     pub fn tabulate(&self) -> Result<Option<Table>> {
-        let first_exit = self.projection.first_exit()?;
-        let shortest =
-            first_exit.filter(|&(_, ends)| ends).and_then(|(turn, _)| turn.try_into().ok());
-        let sees_ending =
-            self.projection.chain.endings().states.len() > self.projection.frontier.len();
-        if self.turns.is_none() && !self.projection.frontier.is_empty() && !sees_ending {
+        let Instance { chain, frontier, .. } = self.instance;
+        let exit = first_exit(self.instance)?;
+        let shortest = exit.filter(|&(_, ends)| ends).and_then(|(turn, _)| turn.try_into().ok());
+        if self.turns.is_none()
+            && !frontier.is_empty()
+            && chain.endings().states.len() == frontier.len()
+        {
             return Ok(None);
         }
-        let table = self.walk::<f64>(MOST_NANOSECONDS);
-        let mut table = retry(table, &[ErrorKind::Range], || self.walk::<Wide>(MOST_NANOSECONDS))?;
-        if table.as_ref().is_some_and(|table| table.lost > f64::MIN_POSITIVE) {
-            // Doubles let go of masses below 1e-120, and wide exponents need not.
-            let wide = self.walk::<Wide>(SPARE_NANOSECONDS);
-            table = retry(wide, &[ErrorKind::Limit], || Ok(table))?;
-        }
+        // Doubles let go of masses below 1e-120. Wide exponents need not, if there is time.
+        let mut in_doubles = None;
+        let table =
+            ladder::climb(Precision::Double..=Precision::Wide, |precision| match precision {
+                Precision::Double => match self.play::<f64>(MOST_NANOSECONDS)? {
+                    Some(table) if table.lost > f64::MIN_POSITIVE => {
+                        in_doubles = Some(table);
+                        Err(Error::range())
+                    }
+                    table => Ok(table),
+                },
+                _ if in_doubles.is_some() => self.play::<Wide>(SPARE_NANOSECONDS),
+                _ => self.play::<Wide>(MOST_NANOSECONDS),
+            });
+        let table = match table {
+            Err(error) if error.kind() == ErrorKind::Limit && in_doubles.is_some() => in_doubles,
+            Err(error) if self.turns.is_none() && error.advice() == [Advice::FEWER_TURNS] => {
+                return Err(too_long(error.fault()));
+            }
+            table => table?,
+        };
         Ok(table.map(|table| Table { shortest, ..table }))
     }
 
-    fn walk<S: Real>(&self, nanoseconds: f64) -> Result<Option<Table>> {
-        let Projection { chain, qualitative, frontier } = self.projection;
-        let rows = Weighted::<S>::new(chain)?;
-        let instant = TurnWalk::instant_states(&rows, qualitative);
-        let budget = self.options.budget.less(chain.bytes());
-        let mut walk = TurnWalk::new(&rows, qualitative, &instant, frontier, &budget)?;
-        let (mut pmf, mut finished, mut peak) = (Vec::new(), S::zero(), Peak::default());
-        let (mut forecast, mut next_check, mut underflowed) = (None, 0, false);
-        loop {
-            let ended = walk.ended().to_precise().to_f64();
+    fn play<S: Real>(&self, nanoseconds: f64) -> Result<Option<Table>> {
+        let play = Play {
+            instance: self.instance,
+            budget: &self.options.budget,
+            last_turn: self.turns.unwrap_or(MOST_TURNS),
+            negligible: if self.turns.is_some() { 0.0 } else { TAIL },
+            most_escaped: MOST_ESCAPED,
+            floor: LONG_WALK_FLOOR,
+            nanoseconds,
+            forecast: &|| self.forecast(),
+        };
+        let values = Rounded::<S>::new(self.instance.chain)?;
+        let rows = values.rows(self.instance.chain);
+        let (mut pmf, mut peak, mut underflowed) = (Vec::new(), Peak::default(), false);
+        let played = play.run(&rows, |walk| {
+            let ended = walk.ended().to_double();
             underflowed |= ended < f64::MIN_POSITIVE && !walk.ended().is_zero();
             pmf.resize(walk.turn() as usize, 0.0);
             pmf.push(ended.min(1.0));
-            finished.add(walk.ended());
-            peak.consider(&walk);
-            if walk.escaped().to_f64() > MOST_ESCAPED {
-                return Ok(None);
-            }
-            let decided = finished.plus(walk.stuck()).to_precise().to_f64();
-            if self.turns.is_none() && decided > 0.999 && walk.work() >= next_check {
-                next_check = walk.work() + 2 * walk.masses() as u64;
-                if walk.in_play().to_precise() < finished.to_precise() * Precise::from_f64(TAIL) {
-                    break;
-                }
-            }
-            self.check_effort(&mut walk, nanoseconds, &mut forecast)?;
-            let next = walk.next_turn();
-            match self.turns {
-                Some(last) if next.is_none_or(|next| next > last) => break,
-                None if walk.masses() == 0 => break,
-                None if next.is_none_or(|next| next > MOST_TURNS) => {
-                    return Err(too_long(&format!("it can last more than {MOST_TURNS} turns")));
-                }
-                _ => walk.advance()?,
-            }
+            peak.consider(walk);
+        })?;
+        let Some(Played { mut walk, is_over, .. }) = played else { return Ok(None) };
+        if self.turns.is_none() && !is_over && walk.masses() > 0 {
+            return Err(too_long(&format!("it can last more than {MOST_TURNS} turns")));
         }
         pmf.resize(self.turns.unwrap_or(walk.turn()) as usize + 1, 0.0);
 
@@ -134,47 +142,9 @@ impl Tabulator<'_> {
         }))
     }
 
-    /// Gives up as soon as the turns so far show that the rest would take too long. `forecast` is
-    /// the number of turns in which anything is expected to happen; it is made once, if needed.
-    fn check_effort<S: Real>(
-        &self,
-        walk: &mut TurnWalk<'_, S>,
-        nanoseconds: f64,
-        forecast: &mut Option<f64>,
-    ) -> Result<()> {
-        if walk.nanoseconds() < QUICK_NANOSECONDS {
-            return Ok(());
-        }
-        let turns = match *forecast {
-            Some(turns) => turns,
-            None => *forecast.insert(self.forecast()?),
-        };
-        let played = walk.turn().max(1) as f64;
-        let projected = walk.nanoseconds() * (turns / played).max(1.0);
-        if projected > 2.0 * SPARE_NANOSECONDS {
-            walk.drop_below(LONG_WALK_FLOOR);
-        }
-        if projected > nanoseconds {
-            let turns = turns.max(played);
-            return Err(match self.turns {
-                Some(last) => Error::limit(format!(
-                    "following the game for {last} turns is too much work; ask for fewer"
-                )),
-                None => too_long(&format!("following it for {turns:.1e} turns is too much work")),
-            });
-        }
-        self.options.budget.report("playing turns", played / turns);
-        self.options.budget.check_time()
-    }
-
     fn forecast(&self) -> Result<f64> {
-        let guess =
-            match Decay::of(self.projection.chain, self.projection.qualitative, self.options) {
-                Ok(decay) => decay.last_turn(),
-                // Too large to solve: only the work done so far can be held against it.
-                Err(error) if error.kind() == ErrorKind::Limit => 0.0,
-                Err(error) => return Err(error),
-            };
+        // If it is too large to solve, only the work done so far can be held against it.
+        let guess = Decay::of(self.instance, self.options)?.map_or(0.0, |decay| decay.last_turn());
         match self.turns {
             Some(last) => Ok(guess.min(last as f64)),
             None if guess > 2.0 * MOST_TURNS as f64 => Err(too_long(&if guess.is_finite() {
@@ -188,7 +158,7 @@ impl Tabulator<'_> {
 }
 
 fn too_long(reason: &str) -> Error {
-    Error::limit(format!("the game is too long to tabulate: {reason}; {ADVICE}"))
+    Error::limit(format!("the game is too long to tabulate: {reason}")).advise(ADVICE)
 }
 
 /// The likeliest turn so far, with its chance.

@@ -1,50 +1,29 @@
 //! The chance of finishing within a number of turns.
 //!
 //! Most games are followed turn by turn. Where that would take long, the limit may be so late that
-//! every game is over (`decay`), or the chain so small that its powers are cheaper (`Squaring`).
+//! every game is over (`Decay`), or the chain so small that its powers are cheaper (`Squaring`).
 
-mod decay;
-mod projection;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use decay::Decay;
-pub(crate) use projection::Projection;
-
-use crate::chain::{Chain, Weighted};
-use crate::engine::{Method, Model, Options, require_accuracy, retry};
+use super::turns::{Decay, MOST_NANOSECONDS, Play, Played, QUICK_NANOSECONDS, first_exit};
+use crate::chain::Rounded;
+use crate::engine::{Instance, Method, Options, Precision, Prepared, ladder, require_accuracy};
 use crate::error::{Error, ErrorKind, Result};
-use crate::graph::Qualitative;
 use crate::number::{Precise, Quantity, Rational, Real, Slack, Wide};
-use crate::solver::{Squaring, TurnWalk};
+use crate::solver::Squaring;
 
-/// The longest that a computation may take, in nanoseconds at the rough cost of its arithmetic.
-pub(crate) const MOST_NANOSECONDS: f64 = 3e10;
-/// A walk this short is tried before any thought is given to other ways.
-pub(crate) const QUICK_NANOSECONDS: f64 = 2e7;
-/// Fractions grow with every turn, so their walk is allowed much less.
-const MOST_EXACT_WORK: f64 = 2e8;
-
-/// `P(T <= turns)`. Of a long board, only the part that matters in so many turns is compiled.
-pub(crate) fn of_model(model: &Model, turns: u64, options: &Options) -> Result<Quantity> {
-    if matches!(model, Model::Board(board) if board.cells() > 1 << 16 && board.cannot_end_within(turns))
-    {
-        return Ok(impossible(options));
+impl Prepared<'_> {
+    /// `P(T <= turns)`. Of a long board, only the part that matters in so many turns is compiled.
+    pub(crate) fn within(&self, turns: u64, options: &Options) -> Result<Quantity> {
+        if self
+            .board()
+            .is_some_and(|board| board.cells() > 1 << 16 && board.cannot_end_within(turns))
+        {
+            return Ok(impossible(options));
+        }
+        self.widening(&options.budget, |instance| Deadline { instance, turns, options }.chance())
     }
-    Projection::widen(model, &options.budget, |projection| {
-        Deadline { projection, turns, options }.chance()
-    })
-}
-
-/// `P(T <= turns)` on a whole chain.
-pub(crate) fn probability(
-    chain: &Chain,
-    qualitative: &Qualitative,
-    turns: u64,
-    options: &Options,
-) -> Result<Quantity> {
-    let projection = Projection { chain, qualitative, frontier: &[] };
-    Ok(Deadline { projection, turns, options }.chance()?.expect("no mass escapes a whole chain"))
 }
 
 fn impossible(options: &Options) -> Quantity {
@@ -54,25 +33,16 @@ fn impossible(options: &Options) -> Quantity {
     }
 }
 
-/// The question. Its methods give `None` if too much mass leaves the projection by its frontier.
+/// The question. Its methods give `None` if too much mass reaches the frontier.
 struct Deadline<'a> {
-    projection: Projection<'a>,
+    instance: Instance<'a>,
     turns: u64,
     options: &'a Options,
 }
 
-/// How long a walk may take.
-#[derive(Clone, Copy)]
-struct Allowance {
-    nanoseconds: f64,
-    /// The turns that it is expected to last at least, so that it can be given up early.
-    turns: f64,
-}
-
 impl Deadline<'_> {
     fn chance(&self) -> Result<Option<Quantity>> {
-        let Projection { chain, qualitative, frontier } = self.projection;
-        let patient = Allowance { nanoseconds: MOST_NANOSECONDS, turns: 0.0 };
+        let Instance { chain, frontier, .. } = self.instance;
         if !frontier.is_empty() {
             if self.is_too_soon()? {
                 return Ok(Some(impossible(self.options)));
@@ -82,120 +52,79 @@ impl Deadline<'_> {
                 return Ok(None);
             }
         }
-        if self.options.method == Method::Exact {
-            return self.walk::<Rational>(patient);
+        if self.options.method == Method::Exact || !frontier.is_empty() {
+            return self.play(MOST_NANOSECONDS, 0.0);
         }
-        if !frontier.is_empty() {
-            return self.ladder(patient);
-        }
-        match self.ladder(Allowance { nanoseconds: QUICK_NANOSECONDS, ..patient }) {
+        match self.play(QUICK_NANOSECONDS, 0.0) {
             Err(error) if error.kind() == ErrorKind::Limit => self.options.budget.check_time()?,
             result => return result,
         }
         if self.is_too_soon()? {
             return Ok(Some(impossible(self.options)));
         }
-
         let longest_walk = self.turns as f64 * 2.0 * chain.transitions() as f64;
         if longest_walk < 50.0 * QUICK_NANOSECONDS {
-            return self.ladder(patient);
+            return self.play(MOST_NANOSECONDS, 0.0);
         }
-        let decay = match Decay::of(chain, qualitative, self.options) {
-            Err(error) if error.kind() == ErrorKind::Limit => None,
-            decay => Some(decay?),
-        };
+        let decay = Decay::of(self.instance, self.options)?;
         let settled = |decay: &Decay| decay.settles(self.turns, self.options.tolerance);
         if let Some(chance) = decay.as_ref().and_then(settled) {
             return Ok(Some(chance));
         }
-        let squaring = Squaring::new(chain, qualitative, self.turns)?;
+        let squaring = Squaring::new(chain, self.instance.qualitative(), self.turns)?;
         if squaring.nanoseconds() < longest_walk.min(MOST_NANOSECONDS) {
             let (chance, slack) = squaring.run(&self.options.budget.less(chain.bytes()))?;
             let chance = Quantity::new(&chance, slack).at_most_one();
             require_accuracy(&chance, self.options.tolerance)?;
             return Ok(Some(chance));
         }
-        let turns = decay.map_or(0.0, |decay| decay.mean.min(self.turns as f64));
-        self.ladder(Allowance { turns, ..patient })
+        self.play(MOST_NANOSECONDS, decay.map_or(0.0, |decay| decay.mean.min(self.turns as f64)))
     }
 
     fn is_too_soon(&self) -> Result<bool> {
-        Ok(self.projection.first_exit()?.is_none_or(|(turn, _)| turn > self.turns.into()))
+        Ok(first_exit(self.instance)?.is_none_or(|(turn, _)| turn > self.turns.into()))
     }
 
-    /// Walks in ever better arithmetic until the answer is accurate enough.
-    fn ladder(&self, allowance: Allowance) -> Result<Option<Quantity>> {
-        let result = self.walk::<f64>(allowance);
-        let result = retry(result, &[ErrorKind::Range], || self.walk::<Wide>(allowance));
-        let result = retry(result, &[ErrorKind::Accuracy], || self.walk::<Precise>(allowance));
-        retry(result, &[ErrorKind::Accuracy], || self.walk::<Rational>(allowance))
+    /// Substitutes through the (turn, state) matrix, which is expected to take at least `forecast` turns.
+    fn play(&self, nanoseconds: f64, forecast: f64) -> Result<Option<Quantity>> {
+        let is_exact = self.options.method == Method::Exact;
+        let lowest = if is_exact { Precision::Fraction } else { Precision::Double };
+        ladder::climb(lowest..=Precision::Fraction, |precision| match precision {
+            Precision::Double => self.play_in::<f64>(nanoseconds, forecast),
+            Precision::Wide => self.play_in::<Wide>(nanoseconds, forecast),
+            Precision::DoubleDouble => self.play_in::<Precise>(nanoseconds, forecast),
+            Precision::Fraction => self.play_in::<Rational>(nanoseconds, forecast),
+        })
     }
 
-    /// Substitutes through the (turn, state) matrix.
-    fn walk<S: Real>(&self, allowance: Allowance) -> Result<Option<Quantity>> {
-        let Projection { chain, qualitative, frontier } = self.projection;
-        let rows = Weighted::<S>::new(chain)?;
-        let instant = TurnWalk::instant_states(&rows, qualitative);
-        let budget = self.options.budget.less(chain.bytes());
-        let mut walk = TurnWalk::new(&rows, qualitative, &instant, frontier, &budget)?;
-        let mut finished = walk.ended().clone();
-        let negligible = |mass: Precise, finished: &S| {
-            mass <= finished.to_precise() * Precise::from_f64(S::UNIT)
+    fn play_in<S: Real>(&self, nanoseconds: f64, forecast: f64) -> Result<Option<Quantity>> {
+        let play = Play {
+            instance: self.instance,
+            budget: &self.options.budget,
+            last_turn: self.turns,
+            negligible: S::UNIT,
+            most_escaped: S::UNIT,
+            floor: 0.0,
+            nanoseconds,
+            forecast: &|| Ok(forecast),
         };
-        let (mut unplayed, mut next_check) = (Precise::zero(), 0);
-        for step in 1_u64.. {
-            if walk.next_turn().is_none_or(|next| next > self.turns) {
-                break;
-            }
-            walk.advance()?;
-            finished.add(walk.ended());
-            // Checks are spaced so that they cost less than the turns between them.
-            if step.is_multiple_of(16) && walk.work() >= next_check {
-                next_check = walk.work() + 4 * walk.masses() as u64;
-                if !negligible(walk.escaped(), &S::one()) {
-                    return Ok(None);
-                }
-                self.check_effort(&walk, step, allowance)?;
-                let in_play = walk.in_play().to_precise();
-                if negligible(in_play, &finished) {
-                    unplayed = in_play;
-                    break;
-                }
-            }
-        }
-        if !negligible(walk.escaped(), &finished) {
+        let values = Rounded::<S>::new(self.instance.chain)?;
+        let rows = values.rows(self.instance.chain);
+        let Some(Played { walk, finished, is_over }) = play.run(&rows, |_| ())? else {
+            return Ok(None);
+        };
+        let negligible = finished.to_precise() * Precise::from_f64(S::UNIT);
+        if walk.escaped() > negligible {
             return Ok(None);
         }
-        if !negligible(walk.dropped(), &finished) {
+        if walk.dropped() > negligible {
             return Err(Error::range());
         }
         // What was left out is known only within the slack, which is far below a factor of two.
+        let unplayed = if is_over { walk.in_play().to_precise() } else { Precise::zero() };
         let left_out = (unplayed + walk.dropped() + walk.escaped()) * Precise::from_count(2);
         let chance = Quantity::new(&finished, walk.slack()).plus_at_most(left_out).at_most_one();
         require_accuracy(&chance, self.options.tolerance)?;
         Ok(Some(chance))
-    }
-
-    fn check_effort<S: Real>(
-        &self,
-        walk: &TurnWalk<'_, S>,
-        steps: u64,
-        allowance: Allowance,
-    ) -> Result<()> {
-        let too_much = if S::UNIT == 0.0 {
-            walk.work() as f64 * steps as f64 > MOST_EXACT_WORK
-        } else {
-            let share_played = (walk.turn() as f64 / allowance.turns).min(1.0);
-            walk.nanoseconds() > allowance.nanoseconds * share_played
-        };
-        if too_much {
-            return Err(Error::limit(format!(
-                "following the game for {} turns is too much work: it was given up after {}; ask for fewer turns",
-                self.turns,
-                walk.turn()
-            )));
-        }
-        self.options.budget.report("playing turns", walk.turn() as f64 / self.turns as f64);
-        self.options.budget.check_time()
     }
 }

@@ -4,7 +4,7 @@ use super::*;
 use crate::board::Board;
 
 fn chance(text: &str, turns: u64, options: &Options) -> Result<Quantity> {
-    of_model(&text.parse::<Board>().unwrap().into(), turns, options)
+    Prepared::new(&text.parse::<Board>().unwrap().into()).within(turns, options)
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::drawing::{EDGE, ENDING, Point, STUCK, UNVISITED, arrow, shade, toward};
 use super::html::{heading, note};
-use crate::chain::Chain;
+use crate::chain::Absorbing;
 use crate::number::Precise;
 use crate::report::distribution::percent;
 use crate::report::plot::{INK, MUTED, escaped, haloed, label, svg};
@@ -19,7 +19,7 @@ const ORBIT: f64 = 138.0;
 const RADIUS: f64 = 31.0;
 
 /// The picture with its heading, if the chain is small enough.
-pub(super) fn diagram(chain: &Chain, places: &Places) -> Option<String> {
+pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
     let states = chain.states();
     if states > MOST_STATES || places.all.len() != states {
         return None;

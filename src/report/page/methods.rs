@@ -47,7 +47,7 @@ fn trials(comparison: &Comparison, is_certain: bool) -> String {
         let verdict =
             format!("<td class=\"word\"><span class=\"status {status}\">{status}</span></td>");
         let Some(answer) = answer else {
-            let reason = trial.reason.as_deref().and_then(|reason| reason.split("; ").next());
+            let reason = trial.reason.as_deref();
             let reason = capitalized(reason.unwrap_or_default());
             let is_repeated =
                 last_reason.replace(reason.clone()).is_some_and(|last| last == reason);

@@ -78,7 +78,7 @@ fn largest(
 pub(super) fn place_name(model: &Model, number: u64) -> String {
     match model {
         Model::Board(_) => grouped(number),
-        Model::Chain(chain) => chain.names().place(number as usize),
+        Model::Chain(chain) => chain.absorbing().names().place(number as usize),
     }
 }
 
@@ -94,7 +94,7 @@ pub(super) fn spent(report: &Report<'_>) -> Option<String> {
     let chart =
         curve(report, &points, places.measure.name()).filter(|_| points.len() > MOST_LISTED);
     let most = if chart.is_some() { 8 } else { MOST_LISTED };
-    let picture = chart.or_else(|| diagram(chain, places)).unwrap_or_default();
+    let picture = chart.or_else(|| diagram(chain.absorbing(), places)).unwrap_or_default();
     let blocks = [picture, places.busiest(report, most)];
     Some(section("spent", "Where the turns go", introduction, &columns("", &blocks)))
 }
@@ -187,7 +187,7 @@ fn curve(report: &Report<'_>, values: &[(u64, Precise)], title: &str) -> Option<
     let noun = report.model.place_noun();
     let (first, x) = match report.model {
         Model::Board(_) => (0.0, "Cell"),
-        Model::Chain(chain) => match chain.names() {
+        Model::Chain(chain) => match chain.absorbing().names() {
             Names::Numbered { first } => (*first as f64, "State"),
             _ => (0.0, "State, counted in order from 0"),
         },

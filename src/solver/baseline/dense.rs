@@ -4,6 +4,7 @@ use nalgebra::{DMatrix, DVector, Dyn, PermutationSequence};
 use sprs::CsMat;
 
 use super::stopping::gave_up;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 
@@ -13,12 +14,11 @@ const MOST_SECONDS: f64 = 600.0;
 /// Refuses a matrix that is too large, before anything is allocated.
 pub(super) fn afford(states: usize, budget: &Budget) -> Result<()> {
     let (work, size) = (format!("a dense matrix of {states} states"), states as f64);
-    budget.require(16.0 * size * size, &work, "try --method direct")?;
+    budget.require(16.0 * size * size, &work, &[Advice::DIRECT])?;
     let seconds = size.powi(3) / 3.0 * NANOSECONDS_PER_OPERATION * 1e-9;
     if seconds > MOST_SECONDS {
-        return Err(Error::limit(format!(
-            "factoring {work} would take about {seconds:.0} s; try --method direct"
-        )));
+        return Err(Error::limit(format!("factoring {work} would take about {seconds:.0} s"))
+            .advise(&[Advice::DIRECT]));
     }
     budget.require_time(seconds)
 }
@@ -27,11 +27,11 @@ pub(super) fn afford(states: usize, budget: &Budget) -> Result<()> {
 pub(super) struct Factors(PermutationSequence<Dyn>, DMatrix<f64>, DMatrix<f64>);
 
 impl Factors {
-    pub fn new(matrix: &CsMat<f64>) -> Self {
+    pub fn new(matrix: &CsMat<f64>, budget: &Budget) -> Result<Self> {
         let mut dense = DMatrix::zeros(matrix.rows(), matrix.cols());
         matrix.iter().for_each(|(&value, at)| dense[at] = value);
-        let (permutation, lower, upper) = dense.lu().unpack();
-        Self(permutation, lower, upper)
+        let (permutation, lower, upper) = budget.wait_for(|| dense.lu().unpack())?;
+        Ok(Self(permutation, lower, upper))
     }
 
     pub fn solve(&self, b: Vec<f64>, transposed: bool) -> Result<Vec<f64>> {

@@ -13,7 +13,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use sprs::CsMat;
 
+use super::equations::Goal;
 use super::{Effort, Solver};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
@@ -33,7 +35,7 @@ pub(crate) enum Baseline {
     Bicgstab,
 }
 
-pub(crate) struct BaselineSolver<'a> {
+pub(crate) struct BaselineSolver {
     method: Baseline,
     /// The live states, in increasing order; the matrix is indexed alike.
     states: Vec<usize>,
@@ -43,16 +45,15 @@ pub(crate) struct BaselineSolver<'a> {
     /// Transitions out of the live states: an index, a state and a chance.
     exits: Vec<(usize, usize, f64)>,
     factors: Option<dense::Factors>,
-    stopping: Stopping<'a>,
+    iterations: AtomicUsize,
 }
 
-impl<'a> BaselineSolver<'a> {
+impl BaselineSolver {
     pub fn new(
         method: Baseline,
         rows: &Weighted<'_, f64>,
         live: &Components,
-        tolerance: f64,
-        budget: &'a Budget,
+        budget: &Budget,
     ) -> Result<Self> {
         if method == Baseline::Dense {
             dense::afford(live.len(), budget)?;
@@ -61,7 +62,7 @@ impl<'a> BaselineSolver<'a> {
         budget.require(
             (32 * transitions + 150 * rows.graph.len()) as f64,
             "the matrix I - Q",
-            "try --method direct",
+            &[Advice::DIRECT],
         )?;
         let (states, indices) = live.numbered(rows.graph.len());
         let (mut starts, mut columns, mut values, mut exits) =
@@ -87,11 +88,11 @@ impl<'a> BaselineSolver<'a> {
             starts.push(columns.len());
         }
         let matrix = CsMat::new((states.len(), states.len()), starts, columns, values);
-        let factors = (method == Baseline::Dense).then(|| dense::Factors::new(&matrix));
-        let most_iterations = (MOST_WORK / (matrix.nnz() + 1)).clamp(1000, MOST_ITERATIONS);
-        let stopping =
-            Stopping { tolerance, most_iterations, budget, iterations: AtomicUsize::new(0) };
-        Ok(Self { method, states, matrix, transposed: OnceLock::new(), exits, factors, stopping })
+        let factors = (method == Baseline::Dense)
+            .then(|| dense::Factors::new(&matrix, budget))
+            .transpose()?;
+        let iterations = AtomicUsize::new(0);
+        Ok(Self { method, states, matrix, transposed: OnceLock::new(), exits, factors, iterations })
     }
 
     /// Solves for the entries of `values` at the live states, plus `extra`, and stores the result there.
@@ -100,7 +101,12 @@ impl<'a> BaselineSolver<'a> {
         values: &mut [f64],
         extra: impl Iterator<Item = (usize, f64)>,
         transposed: bool,
+        goal: &Goal,
     ) -> Result<Vec<f64>> {
+        let most_iterations = (MOST_WORK / (self.matrix.nnz() + 1)).clamp(1000, MOST_ITERATIONS);
+        let Goal { tolerance, ref budget, .. } = *goal;
+        let stopping =
+            Stopping { tolerance, most_iterations, budget, iterations: &self.iterations };
         let mut b: Vec<f64> = self.states.iter().map(|&state| values[state]).collect();
         extra.for_each(|(index, term)| b[index] += term);
         let matrix = || {
@@ -113,11 +119,11 @@ impl<'a> BaselineSolver<'a> {
         let x = match (&self.factors, self.method) {
             _ if b.iter().all(|&entry| entry == 0.0) => b,
             (Some(factors), _) => factors.solve(b, transposed)?,
-            (None, Baseline::Jacobi) => stationary::jacobi(matrix(), &b, &self.stopping)?,
+            (None, Baseline::Jacobi) => stationary::jacobi(matrix(), &b, &stopping)?,
             (None, Baseline::GaussSeidel) => {
-                stationary::gauss_seidel(matrix(), &b, !transposed, &self.stopping)?
+                stationary::gauss_seidel(matrix(), &b, !transposed, &stopping)?
             }
-            (None, _) => bicgstab::solve(matrix(), &b, &self.stopping)?,
+            (None, _) => bicgstab::solve(matrix(), &b, &stopping)?,
         };
         if !x.iter().all(|value| value.is_finite()) {
             return Err(gave_up("the result is infinite or not a number"));
@@ -127,19 +133,19 @@ impl<'a> BaselineSolver<'a> {
     }
 }
 
-impl Solver<f64> for BaselineSolver<'_> {
-    fn totals(&self, values: &mut [f64]) -> Result<Slack> {
+impl Solver<f64> for BaselineSolver {
+    fn totals(&self, _: &Weighted<'_, f64>, values: &mut [f64], goal: &Goal) -> Result<Slack> {
         let stops: Vec<_> = self
             .exits
             .iter()
             .map(|&(index, target, chance)| (index, chance * values[target]))
             .collect();
-        self.solve(values, stops.into_iter(), false)?;
+        self.solve(values, stops.into_iter(), false, goal)?;
         Ok(Slack::UNKNOWN)
     }
 
-    fn visits(&self, mass: &mut [f64]) -> Result<Slack> {
-        let visits = self.solve(mass, std::iter::empty(), true)?;
+    fn visits(&self, _: &Weighted<'_, f64>, mass: &mut [f64], goal: &Goal) -> Result<Slack> {
+        let visits = self.solve(mass, std::iter::empty(), true, goal)?;
         self.exits
             .iter()
             .for_each(|&(index, target, chance)| mass[target] += visits[index] * chance);
@@ -148,6 +154,6 @@ impl Solver<f64> for BaselineSolver<'_> {
 
     fn effort(&self) -> Effort {
         let fill = if self.factors.is_some() { self.states.len().pow(2) } else { 0 };
-        Effort { fill, iterations: self.stopping.iterations.load(Relaxed), ..Effort::default() }
+        Effort { fill, iterations: self.iterations.load(Relaxed), ..Effort::default() }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -9,7 +10,7 @@ pub(super) struct Stopping<'a> {
     pub tolerance: f64,
     pub most_iterations: usize,
     pub budget: &'a Budget,
-    pub iterations: AtomicUsize,
+    pub iterations: &'a AtomicUsize,
 }
 
 impl Stopping<'_> {
@@ -28,5 +29,5 @@ impl Stopping<'_> {
 }
 
 pub(super) fn gave_up(cause: &str) -> Error {
-    Error::new(ErrorKind::Convergence, format!("{cause}; try --method direct"))
+    Error::new(ErrorKind::Convergence, format!("{cause}")).advise(&[Advice::DIRECT])
 }

@@ -1,8 +1,10 @@
 //! Elimination in the given order, for a matrix whose entries lie near the diagonal.
 
 use super::pivot::{add_multiple, step_slack};
+use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, dot, sum_pairwise};
+use crate::solver::equations::Goal;
 use crate::solver::system::System;
 use crate::solver::{Effort, Kernel};
 
@@ -17,11 +19,14 @@ pub(super) struct Band<S> {
 }
 
 impl<S: Scalar> Band<S> {
-    pub fn factor(system: &System<S>, below: usize, above: usize) -> Result<Self> {
+    pub fn factor(system: &System<S>, below: usize, above: usize, budget: &Budget) -> Result<Self> {
         let width = below + above + 1;
         let mut values = vec![S::zero(); system.len() * width];
         let mut exits: Vec<S> = Vec::with_capacity(system.len());
         for state in 0..system.len() {
+            if state.is_multiple_of(1 << 12) {
+                budget.check_time()?;
+            }
             let (done, rest) = values.split_at_mut(state * width);
             let row = &mut rest[..width];
             system
@@ -63,7 +68,7 @@ impl<S: Scalar> Band<S> {
 }
 
 impl<S: Scalar> Kernel<S> for Band<S> {
-    fn solve(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         for state in 0..b.len() {
             let (earlier, inverse, _) = self.row(state, b.len());
             b[state] = b[state].plus(&dot(earlier, &b[state - earlier.len()..])).times(inverse);
@@ -77,7 +82,7 @@ impl<S: Scalar> Kernel<S> for Band<S> {
         Ok(self.slack)
     }
 
-    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve_transposed(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         for state in 0..b.len() {
             let (_, _, later) = self.row(state, b.len());
             let mass = b[state].clone();

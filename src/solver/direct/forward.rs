@@ -23,7 +23,7 @@ pub(crate) struct Moments<S> {
 }
 
 /// Every state of `rows` that is no ending leads to a later one, and to no earlier one.
-pub(super) fn moments<S: Real, const VARIANCE: bool>(
+pub(crate) fn moments<S: Real, const VARIANCE: bool>(
     rows: &Weighted<'_, S>,
     reach: usize,
 ) -> Result<Moments<S>> {

@@ -12,6 +12,7 @@ use super::pivot::step_slack;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, sum_pairwise};
+use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
 
@@ -279,12 +280,12 @@ fn gather<S: Scalar>(entries: &[(u32, S)], start: &S, b: &[S]) -> S {
 }
 
 impl<S: Scalar> Kernel<S> for Markowitz<S> {
-    fn solve(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
         for (state, inverse, sources, _) in self.steps() {
             b[state] = b[state].times(inverse);
             scatter(sources, &b[state].clone(), b);
         }
-        let slack = self.on_remaining(b, |rest| self.kernel.solve(rest))?;
+        let slack = self.on_remaining(b, |rest| self.kernel.solve(rest, goal))?;
         self.steps()
             .rev()
             .for_each(|(state, _, _, targets)| b[state] = gather(targets, &b[state], b));
@@ -292,9 +293,9 @@ impl<S: Scalar> Kernel<S> for Markowitz<S> {
         Ok(self.slack + slack)
     }
 
-    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
         self.steps().for_each(|(state, _, _, targets)| scatter(targets, &b[state].clone(), b));
-        let slack = self.on_remaining(b, |rest| self.kernel.solve_transposed(rest))?;
+        let slack = self.on_remaining(b, |rest| self.kernel.solve_transposed(rest, goal))?;
         self.steps().rev().for_each(|(state, inverse, sources, _)| {
             b[state] = gather(sources, &b[state], b).times(inverse)
         });

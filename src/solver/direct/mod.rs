@@ -7,7 +7,7 @@
 mod band;
 mod blocks;
 mod dense;
-mod forward;
+pub(crate) mod forward;
 mod markowitz;
 mod multifrontal;
 mod narrow;
@@ -38,11 +38,11 @@ pub(crate) use forward::Moments;
 pub(crate) use refinement::Refined;
 
 /// Factors the equations over the `live` states.
-pub(crate) fn factor<'a, S: Scalar>(
-    rows: &'a Weighted<'a, S>,
-    live: &'a Components,
+pub(crate) fn factor<S: Scalar>(
+    rows: &Weighted<'_, S>,
+    live: &Components,
     budget: &Budget,
-) -> Result<BlockSolver<'a, S>> {
+) -> Result<BlockSolver<S>> {
     BlockSolver::new(rows, live, true, budget, &|system, budget| {
         reduce(system, rows.graph, budget, &|rest, budget| {
             Analysis::new(&rest, budget)?.factor(budget)
@@ -52,7 +52,7 @@ pub(crate) fn factor<'a, S: Scalar>(
 
 /// Eliminates what is sure to be cheap, which may be everything, and hands the rest to `finish`.
 /// To save time, it may take as much memory as the `whole` chain does.
-pub(super) fn reduce<S: Scalar>(
+pub(crate) fn reduce<S: Scalar>(
     system: System<S>,
     whole: Graph<'_>,
     budget: &Budget,
@@ -71,7 +71,7 @@ pub(super) fn reduce<S: Scalar>(
 }
 
 /// An elimination in minimum-degree order, whose cost is known before any arithmetic.
-pub(super) struct Analysis<'a, S> {
+pub(crate) struct Analysis<'a, S> {
     system: &'a System<S>,
     transpose: System<S>,
     tree: Tree,

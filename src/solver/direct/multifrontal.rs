@@ -10,6 +10,7 @@ use super::symbolic::{Front, Tree};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, dot};
+use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
 
@@ -86,6 +87,7 @@ impl<'a, S: Scalar> Assembler<'a, S> {
     /// Factors consecutive `fronts` into `factors`.
     fn factor(&mut self, fronts: &[Front], mut factors: &mut [S], budget: &Budget) -> Result<()> {
         for front in fronts {
+            budget.check_cancelled()?;
             self.assemble(front);
             let (size, pivots) = (front.size(), front.pivots.len());
             dense::eliminate(&mut self.front, size, pivots, budget)?;
@@ -233,7 +235,7 @@ impl<S: Scalar> Multifrontal<S> {
 }
 
 impl<S: Scalar> Kernel<S> for Multifrontal<S> {
-    fn solve(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         gathered(&self.tree.order, b, |x| {
             self.sweep(x, true, |upper, lower, x, pivots| {
                 for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
@@ -254,7 +256,7 @@ impl<S: Scalar> Kernel<S> for Multifrontal<S> {
         })
     }
 
-    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve_transposed(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         gathered(&self.tree.order, b, |x| {
             self.sweep(x, true, |upper, _, x, _| {
                 for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {

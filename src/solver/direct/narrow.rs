@@ -5,6 +5,7 @@ use super::pivot::require_memory;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
+use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
 
@@ -52,7 +53,7 @@ fn as_band<S: Scalar>(
         system.len(),
     )?;
     budget.require_time((system.len() * below * above) as f64 * S::NANOSECONDS * 1e-9)?;
-    Ok(Some(Box::new(Band::factor(system, below, above)?)))
+    Ok(Some(Box::new(Band::factor(system, below, above, budget)?)))
 }
 
 /// The states as a search meets them from one of least degree (Cuthill and McKee 1969), and the
@@ -91,12 +92,12 @@ struct Reordered<S> {
 }
 
 impl<S: Scalar> Kernel<S> for Reordered<S> {
-    fn solve(&self, b: &mut [S]) -> Result<Slack> {
-        gathered(&self.order, b, |b| self.kernel.solve(b))
+    fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
+        gathered(&self.order, b, |b| self.kernel.solve(b, goal))
     }
 
-    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
-        gathered(&self.order, b, |b| self.kernel.solve_transposed(b))
+    fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
+        gathered(&self.order, b, |b| self.kernel.solve_transposed(b, goal))
     }
 
     fn effort(&self) -> Effort {

@@ -1,15 +1,13 @@
 //! What every elimination kernel does at a pivot, and what that costs in rounding.
 
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, sum_depth, sum_pairwise};
 
 pub(super) fn require_memory(budget: &Budget, bytes: f64, states: usize) -> Result<()> {
-    if budget.affords(bytes) {
-        return Ok(());
-    }
-    let work = format!("eliminating a cycle of {states} states");
-    budget.require(bytes, &work, "try --method iterative, or raise --max-memory")
+    let work = format_args!("eliminating a cycle of {states} states");
+    budget.require(bytes, work, &[Advice::ITERATIVE, Advice::MORE_MEMORY])
 }
 
 /// Divides the rest of a pivot's row by its sum, and returns the inverse of that sum.

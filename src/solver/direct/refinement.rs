@@ -5,11 +5,12 @@
 //! An ill-conditioned chain gets wide bounds this way, and is then eliminated with more digits.
 
 use super::substitution::{Balance, send};
-use crate::chain::{Chain, Weighted};
+use crate::chain::{Absorbing, Weighted};
 use crate::error::{Error, Result};
 use crate::graph::Components;
 use crate::number::{Precise, Real, Scalar, Slack, check_range};
 use crate::parallel::tabulated;
+use crate::solver::equations::{Equations, Goal};
 use crate::solver::{Effort, Solver};
 
 const CORRECTIONS: usize = 2;
@@ -17,11 +18,9 @@ const CORRECTIONS: usize = 2;
 const AMPLE: f64 = 1e-6;
 
 pub(crate) struct Refined<'a> {
-    rows: &'a Weighted<'a, Precise>,
     is_live: Vec<bool>,
     longest_row: usize,
-    rough: &'a dyn Solver<f64>,
-    tolerance: f64,
+    rough: &'a Equations<'a, f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,23 +48,18 @@ fn rounded(value: Precise) -> Result<f64> {
 
 impl<'a> Refined<'a> {
     /// The memory that a solve takes: the sides, two vectors, and three more in doubles.
-    pub fn bytes(chain: &Chain) -> f64 {
+    pub fn bytes(chain: Absorbing<'_>) -> f64 {
         (chain.states() * (size_of::<Sides>() + 2 * size_of::<Precise>() + 3 * 8)) as f64
     }
 
-    /// `rough` solves for the same chain and the same `live` states, in doubles.
-    pub fn new(
-        rows: &'a Weighted<'a, Precise>,
-        live: &Components,
-        rough: &'a dyn Solver<f64>,
-        tolerance: f64,
-    ) -> Self {
-        let (mut is_live, mut longest_row) = (vec![false; rows.graph.len()], 0);
+    /// `rough` are the equations over the `live` states in doubles.
+    pub fn new(live: &Components, rough: &'a Equations<'a, f64>) -> Self {
+        let (mut is_live, mut longest_row) = (vec![false; rough.rows.graph.len()], 0);
         live.for_each_state(|state| {
             is_live[state] = true;
-            longest_row = longest_row.max(rows.graph.span(state).len());
+            longest_row = longest_row.max(rough.rows.graph.span(state).len());
         });
-        Self { rows, is_live, longest_row, rough, tolerance }
+        Self { is_live, longest_row, rough }
     }
 
     /// The solution for a non-negative right side, and a bound on its relative error.
@@ -80,12 +74,17 @@ impl<'a> Refined<'a> {
     }
 
     /// The equations of [`Solver::totals`] at `x`, each divided by its row's total.
-    fn sides_of_totals(&self, costs: &[Precise], x: &[Precise]) -> Vec<Sides> {
+    fn sides_of_totals(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        costs: &[Precise],
+        x: &[Precise],
+    ) -> Vec<Sides> {
         tabulated(x.len(), |state| {
             if !self.is_live[state] {
                 return Sides { gain: costs[state], loss: x[state], terms: 0 };
             }
-            let Balance { onward, leaving, total } = Balance::of(self.rows, state, x);
+            let Balance { onward, leaving, total } = Balance::of(rows, state, x);
             Sides {
                 gain: costs[state] + onward / total,
                 loss: x[state] * leaving / total,
@@ -95,14 +94,19 @@ impl<'a> Refined<'a> {
     }
 
     /// The equations of [`Solver::visits`] at `x`: the mass that enters a state, and that it uses up.
-    fn sides_of_visits(&self, mass: &[Precise], x: &[Precise]) -> Vec<Sides> {
+    fn sides_of_visits(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        mass: &[Precise],
+        x: &[Precise],
+    ) -> Vec<Sides> {
         let mut gains = mass.to_vec();
         let mut sides =
             Vec::from_iter(x.iter().map(|&loss| Sides { gain: Precise::zero(), loss, terms: 0 }));
         for state in (0..x.len()).filter(|&state| self.is_live[state]) {
-            let (flow, mut leaving) = (x[state] / self.rows.total(state), Precise::zero());
-            send(self.rows, state, &flow, &mut gains);
-            for (target, weight) in self.rows.row(state).filter(|entry| entry.0 != state) {
+            let (flow, mut leaving) = (x[state] / rows.total(state), Precise::zero());
+            send(rows, state, &flow, &mut gains);
+            for (target, weight) in rows.row(state).filter(|entry| entry.0 != state) {
                 leaving.add(weight);
                 sides[target].terms += 1;
             }
@@ -112,13 +116,18 @@ impl<'a> Refined<'a> {
         sides
     }
 
-    fn refine(&self, solve: Solve, b: &mut [Precise]) -> Result<Slack> {
+    fn refine(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        solve: Solve,
+        b: &mut [Precise],
+    ) -> Result<Slack> {
         let (x, _) = self.roughly(solve, b.iter().copied())?;
         let (mut x, mut worst) = (Vec::from_iter(x.into_iter().map(Precise::from_f64)), 0.0_f64);
         for _ in 0..CORRECTIONS {
             let sides = match solve {
-                Solve::Totals => self.sides_of_totals(b, &x),
-                Solve::Visits => self.sides_of_visits(b, &x),
+                Solve::Totals => self.sides_of_totals(rows, b, &x),
+                Solve::Visits => self.sides_of_visits(rows, b, &x),
             };
             let solved = |part: &dyn Fn(&Sides) -> Precise| {
                 self.roughly(solve, sides.iter().map(|sides| part(sides).max(Precise::zero())))
@@ -139,7 +148,7 @@ impl<'a> Refined<'a> {
                     worst = worst.max(if size > 4.0 * left { left / size } else { f64::INFINITY });
                 }
             }
-            if worst < AMPLE * self.tolerance {
+            if worst < AMPLE * self.rough.goal.tolerance {
                 break;
             }
             if worst.is_infinite() {
@@ -152,12 +161,22 @@ impl<'a> Refined<'a> {
 }
 
 impl Solver<Precise> for Refined<'_> {
-    fn totals(&self, values: &mut [Precise]) -> Result<Slack> {
-        self.refine(Solve::Totals, values)
+    fn totals(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        values: &mut [Precise],
+        _: &Goal,
+    ) -> Result<Slack> {
+        self.refine(rows, Solve::Totals, values)
     }
 
-    fn visits(&self, mass: &mut [Precise]) -> Result<Slack> {
-        self.refine(Solve::Visits, mass)
+    fn visits(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        mass: &mut [Precise],
+        _: &Goal,
+    ) -> Result<Slack> {
+        self.refine(rows, Solve::Visits, mass)
     }
 
     fn is_refined(&self) -> bool {
@@ -165,6 +184,6 @@ impl Solver<Precise> for Refined<'_> {
     }
 
     fn effort(&self) -> Effort {
-        self.rough.effort()
+        self.rough.solver.effort()
     }
 }

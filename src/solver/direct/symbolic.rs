@@ -9,6 +9,7 @@ use std::ops::Range;
 use feral_amd::{CscPattern, amd_order};
 
 use super::pivot::require_memory;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::Scalar;
@@ -58,7 +59,9 @@ impl Tree {
         budget: &Budget,
     ) -> Result<Self> {
         let pattern = Pattern::symmetric(system, transpose)?;
-        let order = pattern.minimum_degree_order()?;
+        let is_quick = pattern.neighbours.len() < 10_000;
+        let ordered = || pattern.minimum_degree_order().map(|order| (order, pattern));
+        let (order, pattern) = if is_quick { ordered() } else { budget.wait_for(ordered)? }?;
         let order = postorder(&order, &pattern.elimination_tree(&order));
         let mut tree =
             Self { positions: inverse(&order), order, fronts: Vec::new(), borders: Vec::new() };
@@ -184,9 +187,8 @@ struct Pattern {
 impl Pattern {
     fn symmetric<S: Scalar>(system: &System<S>, transpose: &System<S>) -> Result<Self> {
         if 3 * system.entries() + 2 * system.len() > i32::MAX as usize {
-            return Err(Error::limit(
-                "a cycle has too many transitions to order; try --method iterative",
-            ));
+            return Err(Error::limit("a cycle has too many transitions to order")
+                .advise(&[Advice::ITERATIVE]));
         }
         let mut pattern =
             Self { starts: vec![0], neighbours: Vec::with_capacity(2 * system.entries()) };

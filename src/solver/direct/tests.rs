@@ -3,12 +3,12 @@
 use std::cell::Cell;
 
 use super::band::Band;
-use super::{Analysis, factor, narrow, reduce};
-use crate::chain::Weighted;
+use super::{Analysis, factor, forward, narrow, reduce};
+use crate::chain::Rounded;
 use crate::graph::Graph;
 use crate::number::{Rational, Real, Slack};
-use crate::solver::system::System;
 use crate::solver::{BlockSolver, Kernel, Solver};
+use crate::solver::{Goal, System};
 use crate::{Board, Budget, Chain, Method, Model, Options, Quantity, Result, Setup, solve};
 
 /// From, to, and the weight.
@@ -74,7 +74,9 @@ fn check(
     }
 
     let (chain, budget, kept) = (chain(states + 1, &entries), Budget::default(), Cell::new(0));
-    let (rows, live) = (Weighted::<f64>::new(&chain).unwrap(), chain.qualitative().live);
+    let (chain, goal) = (chain.absorbing(), Goal::new(0.0, budget));
+    let values = Rounded::<f64>::new(chain).unwrap();
+    let (rows, live) = (values.rows(chain), chain.qualitative().live);
     let solver = BlockSolver::new(&rows, &live, true, &budget, &|system, budget| {
         kept.set(system.len());
         prepare(system, rows.graph, budget)
@@ -82,7 +84,10 @@ fn check(
     .unwrap();
     assert_eq!((live.cyclic_len(), solver.effort().eliminated), (states, 1));
     assert_eq!(solver.effort(), factor(&rows, &live, &budget).unwrap().effort());
-    let slacks = [solver.totals(&mut costs).unwrap(), solver.visits(&mut mass).unwrap()];
+    let slacks = [
+        solver.totals(&rows, &mut costs, &goal).unwrap(),
+        solver.visits(&rows, &mut mass, &goal).unwrap(),
+    ];
     for (solved, slack) in [costs, mass].iter().zip(slacks) {
         (0..states).for_each(|state| assert_within(solved[state], x[state], slack));
     }
@@ -121,7 +126,9 @@ fn tearing_keeps_few_states_of_a_board_with_snakes() {
 
 #[test]
 fn a_band_in_the_given_order() {
-    let band = |system, _: Graph<'_>, _: &Budget| Ok(Box::new(Band::factor(&system, 2, 3)?) as _);
+    let band = |system, _: Graph<'_>, budget: &Budget| {
+        Ok(Box::new(Band::factor(&system, 2, 3, budget)?) as _)
+    };
     assert_eq!(check(500, |state| near(state, &[-2, -1, 1, 3]), band), 500);
 }
 
@@ -205,12 +212,12 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
     let (mean, variance) = (mean.to_double(), (square - mean * mean).to_double());
 
     let chain = chain(goal + 1, &entries);
-    let (rows, qualitative) =
-        (Weighted::<f64>::new(&chain).unwrap(), chain.qualitative_for_solving());
+    let values = Rounded::<f64>::new(chain.absorbing()).unwrap();
+    let (rows, reach) =
+        (values.rows(chain.absorbing()), chain.absorbing().forward_reach().unwrap());
     assert!(rows.leading_on::<6>(0).is_some());
-    let solver = factor(&rows, &qualitative.live, &Budget::default()).unwrap();
-    let pass = |spread| solver.forward_moments(qualitative.forward_reach.unwrap(), spread).unwrap();
-    let (bare, full) = (pass(false).unwrap(), pass(true).unwrap());
+    let bare = forward::moments::<_, false>(&rows, reach).unwrap();
+    let full = forward::moments::<_, true>(&rows, reach).unwrap();
     assert_within(bare.mean, mean, bare.slack);
     assert_within(full.mean, mean, full.slack);
     assert_within(full.variance, variance, Slack(1e-13));

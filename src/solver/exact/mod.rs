@@ -14,9 +14,11 @@ use rayon::prelude::*;
 use integers::{IntegerSystem, Side, common_denominator};
 use reconstruction::Digits;
 
+use super::equations::{Equations, Goal};
 use super::{BlockSolver, Effort, Solver, direct};
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::Weighted;
+use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::graph::Components;
 use crate::number::{Modular, Rational, Scalar, Slack};
@@ -28,32 +30,26 @@ const MOST_SECONDS: f64 = 300.0;
 const TRIAL_SECONDS: f64 = 0.3;
 const TRIAL_DIGITS: usize = 4;
 
-pub(crate) struct Lifting<'a> {
-    rows: &'a Weighted<'a, Rational>,
-    live: &'a Components,
+pub(crate) struct Lifting {
+    live: Components,
     system: IntegerSystem,
-    modular: BlockSolver<'a, Modular>,
+    residues: Rounded<Modular>,
+    modular: BlockSolver<Modular>,
     /// The inverse of each row's total, which turns a right side into a cost per visit.
     inverse_totals: Vec<Modular>,
-    budget: Budget,
 }
 
-impl<'a> Lifting<'a> {
-    /// `residues` is the same chain as `rows`.
-    pub fn new(
-        rows: &'a Weighted<'a, Rational>,
-        residues: &'a Weighted<'a, Modular>,
-        live: &'a Components,
-        budget: &Budget,
-    ) -> Result<Self> {
+impl Lifting {
+    pub fn new(rows: &Weighted<'_, Rational>, live: &Components, budget: &Budget) -> Result<Self> {
         let bytes = IntegerSystem::bytes(rows.graph);
-        budget.require(bytes, "the equations in whole numbers", "try --method direct")?;
+        budget.require(bytes, "the equations in whole numbers", &[Advice::DIRECT])?;
         let budget = budget.less(bytes);
-        let modular = direct::factor(residues, live, &budget)?;
+        let residues = Rounded::new(rows.chain)?;
+        let modular = direct::factor(&residues.rows(rows.chain), live, &budget)?;
         let system = IntegerSystem::new(rows, live, &budget)?;
         let inverse_totals =
             system.totals.iter().map(|total| Modular::from_integer(total).inverse()).collect();
-        Ok(Self { rows, live, system, modular, inverse_totals, budget })
+        Ok(Self { live: live.clone(), system, residues, modular, inverse_totals })
     }
 
     /// The rough seconds that it takes to lift this many digits and turn them into fractions.
@@ -65,26 +61,31 @@ impl<'a> Lifting<'a> {
         1e-9 * (digits * step + digits * digits * (states + 300.0))
     }
 
-    fn afford(&self, digits: usize) -> Result<()> {
+    fn afford(&self, digits: usize, budget: &Budget) -> Result<()> {
         let work = format!(
             "exact fractions of up to {} digits for {} states",
             9 * digits,
             self.system.len()
         );
-        let instead = "try --method direct, whose bounds are proven";
-        self.budget.require(32.0 * (digits * self.system.len()) as f64, &work, instead)?;
+        let instead = &[Advice::DIRECT];
+        budget.require(32.0 * (digits * self.system.len()) as f64, &work, instead)?;
         let seconds = self.seconds(digits);
         if seconds > MOST_SECONDS {
-            return Err(Error::limit(format!(
-                "{work} would take about {seconds:.1e} s; {instead}"
-            )));
+            return Err(
+                Error::limit(format!("{work} would take about {seconds:.1e} s")).advise(instead)
+            );
         }
-        self.budget.require_time(seconds)
+        budget.require_time(seconds)
     }
 
     /// The solution modulo the prime.
-    fn next_digit(&self, side: Side, residual: &[IBig]) -> Result<Vec<u64>> {
-        let mut values = vec![Modular::zero(); self.rows.graph.len()];
+    fn next_digit(
+        &self,
+        modular: &Equations<'_, Modular>,
+        side: Side,
+        residual: &[IBig],
+    ) -> Result<Vec<u64>> {
+        let mut values = vec![Modular::zero(); modular.rows.graph.len()];
         for ((&state, residual), inverse) in
             self.system.states.iter().zip(residual).zip(&self.inverse_totals)
         {
@@ -92,8 +93,8 @@ impl<'a> Lifting<'a> {
             values[state] = if side == Side::Totals { residue.times(inverse) } else { residue };
         }
         match side {
-            Side::Totals => self.modular.totals(&mut values)?,
-            Side::Flows => self.modular.visits(&mut values)?,
+            Side::Totals => modular.totals(&mut values)?,
+            Side::Flows => modular.visits(&mut values)?,
         };
         let digit = |(&state, inverse): (&usize, _)| {
             if side == Side::Totals { values[state] } else { values[state].times(inverse) }.value()
@@ -102,15 +103,25 @@ impl<'a> Lifting<'a> {
     }
 
     /// Solves for a right side in fractions, and gives numerators over one denominator. `None` if
-    /// the prime divides a pivot, a weight's denominator or a row's total.
-    fn lift(&self, side: Side, right: &[Rational]) -> Result<Option<(Vec<IBig>, UBig)>> {
+    /// the prime divides a pivot, a weight's denominator or a row's total, which leaves elimination
+    /// in fractions.
+    fn lift(
+        &self,
+        chain: Absorbing<'_>,
+        side: Side,
+        right: &[Rational],
+        goal: &Goal,
+    ) -> Result<Option<(Vec<IBig>, UBig)>> {
+        let modular =
+            Equations { rows: self.residues.rows(chain), solver: &self.modular, goal: *goal };
+        let budget = &goal.budget.less(IntegerSystem::bytes(chain.graph()));
         let (right, scale) = common_denominator(right.iter());
         let most_digits =
             self.system.most_bits(&right) / Modular::PRIME.ilog2() as usize + TRIAL_DIGITS;
-        let refusal = self.afford(most_digits).err();
+        let refusal = self.afford(most_digits, budget).err();
         let (mut digits, mut residual) = (Digits::default(), right.clone());
         loop {
-            let digit = self.next_digit(side, &residual)?;
+            let digit = self.next_digit(&modular, side, &residual)?;
             self.system.subtract_product(side, &mut residual, |index| digit[index]);
             for entry in &mut residual {
                 let (quotient, remainder) =
@@ -128,17 +139,12 @@ impl<'a> Lifting<'a> {
                     return Ok(Some((numerators, denominator * scale)));
                 }
             }
-            self.budget.check_time()?;
-            self.budget.report("lifting fractions", digits.len() as f64 / most_digits as f64);
+
+            budget.report("lifting fractions", digits.len() as f64 / most_digits as f64);
             if digits.len() >= TRIAL_DIGITS && self.seconds(digits.len()) > TRIAL_SECONDS {
                 refusal.clone().map_or(Ok(()), Err)?;
             }
         }
-    }
-
-    /// Elimination in fractions: slow, but it needs no prime.
-    fn in_fractions(&self) -> Result<BlockSolver<'a, Rational>> {
-        direct::factor(self.rows, self.live, &self.budget)
     }
 
     /// Stores each numerator over `denominator` at its state.
@@ -153,8 +159,13 @@ impl<'a> Lifting<'a> {
     }
 }
 
-impl Solver<Rational> for Lifting<'_> {
-    fn totals(&self, values: &mut [Rational]) -> Result<Slack> {
+impl Solver<Rational> for Lifting {
+    fn totals(
+        &self,
+        rows: &Weighted<'_, Rational>,
+        values: &mut [Rational],
+        goal: &Goal,
+    ) -> Result<Slack> {
         let mut right: Vec<_> = self
             .system
             .states
@@ -166,17 +177,23 @@ impl Solver<Rational> for Lifting<'_> {
             .exits
             .iter()
             .for_each(|(index, target, weight)| right[*index] += &values[*target] * weight);
-        let Some((numerators, denominator)) = self.lift(Side::Totals, &right)? else {
-            return self.in_fractions()?.totals(values);
+        let Some((numerators, denominator)) = self.lift(rows.chain, Side::Totals, &right, goal)?
+        else {
+            return direct::factor(rows, &self.live, &goal.budget)?.totals(rows, values, goal);
         };
         self.store(numerators, &denominator, values);
         Ok(Slack::NONE)
     }
 
-    fn visits(&self, mass: &mut [Rational]) -> Result<Slack> {
+    fn visits(
+        &self,
+        rows: &Weighted<'_, Rational>,
+        mass: &mut [Rational],
+        goal: &Goal,
+    ) -> Result<Slack> {
         let right: Vec<_> = self.system.states.iter().map(|&state| mass[state].clone()).collect();
-        let Some((flows, denominator)) = self.lift(Side::Flows, &right)? else {
-            return self.in_fractions()?.visits(mass);
+        let Some((flows, denominator)) = self.lift(rows.chain, Side::Flows, &right, goal)? else {
+            return direct::factor(rows, &self.live, &goal.budget)?.visits(rows, mass, goal);
         };
         let mut arrivals = std::collections::BTreeMap::<usize, IBig>::new();
         self.system.exits.iter().for_each(|(index, target, weight)| {

@@ -13,8 +13,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use operator::Operator;
 
+use super::equations::Goal;
 use super::system::System;
 use super::{BlockSolver, Effort, Kernel};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, ErrorKind, Result};
@@ -25,44 +27,26 @@ const MOST_ROUNDS: usize = 12;
 /// The vectors that a solve holds at once.
 const VECTORS: usize = 12;
 
-/// How hard to try, in terms of the relative width of an answer's bounds.
-#[derive(Clone, Copy)]
-pub(crate) struct Goal {
-    /// Iteration stops once this is proven; zero means as far as rounding allows.
-    pub aim: f64,
-    /// Anything wider is a failure.
-    pub tolerance: f64,
-}
-
-impl Goal {
-    /// The goal for one solve with a component that holds `share` of the cyclic states. An answer
-    /// takes up to three solves, and its bounds reach to both sides.
-    pub(super) fn for_component(self, share: f64) -> Self {
-        Self { aim: self.aim * share / 8.0, tolerance: self.tolerance / 2.0 }
-    }
-}
-
 /// Prepares to iterate on every cyclic component of the `live` states.
-pub(crate) fn prepare<'a, S: Real>(
-    rows: &'a Weighted<'a, S>,
-    live: &'a Components,
-    goal: Goal,
+pub(crate) fn prepare<S: Real>(
+    rows: &Weighted<'_, S>,
+    live: &Components,
     budget: &Budget,
-) -> Result<BlockSolver<'a, S>> {
+) -> Result<BlockSolver<S>> {
     BlockSolver::new(rows, live, false, budget, &|system, budget| {
-        let goal = goal.for_component(system.len() as f64 / live.cyclic_len() as f64);
-        Ok(Box::new(Iteration::new(system, goal, budget)?))
+        let share = system.len() as f64 / live.cyclic_len() as f64;
+        Ok(Box::new(Iteration::new(system, share, budget)?))
     })
 }
 
 /// The component as `x = c + P x`, with `P` in doubles whatever the arithmetic outside.
-pub(super) struct Iteration<S> {
+pub(crate) struct Iteration<S> {
     /// The inverse of each row's weight of leaving its state.
     inverse_pivots: Vec<S>,
     forward: Operator,
     transposed: OnceLock<Operator>,
-    goal: Goal,
-    budget: Budget,
+    /// The component's share of all cyclic states, and so of the error that is allowed.
+    share: f64,
     sweeps: AtomicUsize,
     /// The total cost and the solution of the first plain solve. A slowly leaking cycle has all others nearly in
     /// proportion to it, so it gives them a start.
@@ -70,30 +54,24 @@ pub(super) struct Iteration<S> {
 }
 
 impl<S: Real> Iteration<S> {
-    pub fn new(system: System<S>, goal: Goal, budget: &Budget) -> Result<Self> {
+    pub fn new(system: System<S>, share: f64, budget: &Budget) -> Result<Self> {
         let bytes = 3.0 * System::<f64>::bytes(system.len(), system.entries())
             + (VECTORS * 8 * system.len()) as f64;
-        if !budget.affords(bytes) {
-            budget.require(
-                bytes,
-                &format!("iterating on a cycle of {} states", system.len()),
-                "raise --max-memory",
-            )?;
-        }
+        let work = format_args!("iterating on a cycle of {} states", system.len());
+        budget.require(bytes, work, &[Advice::MORE_MEMORY])?;
         let (forward, inverse_pivots) = Operator::normalized(system);
         Ok(Self {
             inverse_pivots,
             forward,
             transposed: OnceLock::new(),
-            goal,
-            budget: *budget,
+            share,
             sweeps: AtomicUsize::new(0),
             first_solution: OnceLock::new(),
         })
     }
 
     /// Replaces `c` by the solution of `x = c + P x`, which is found for `c` scaled to at most 1.
-    fn iterate(&self, operator: &Operator, c: &mut [S]) -> Result<Slack> {
+    fn iterate(&self, operator: &Operator, c: &mut [S], goal: &Goal) -> Result<Slack> {
         check_range(c)?;
         let scale = S::largest(c);
         if scale.is_zero() {
@@ -111,7 +89,7 @@ impl<S: Real> Iteration<S> {
             }
             None => vec![0.0; c.len()],
         };
-        let (x, slack) = self.converge(operator, &scaled, start)?;
+        let (x, slack) = self.converge(operator, &scaled, start, goal)?;
         c.iter_mut()
             .zip(&x)
             .for_each(|(entry, &value)| *entry = S::from_double(value).times(&scale));
@@ -127,10 +105,13 @@ impl<S: Real> Iteration<S> {
         operator: &Operator,
         c: &[f64],
         mut x: Vec<f64>,
+        goal: &Goal,
     ) -> Result<(Vec<f64>, Slack)> {
+        // An answer takes up to three solves, and its bounds reach to both sides.
+        let (aim, tolerance) = (goal.aim * self.share / 8.0, goal.tolerance / 2.0);
         let most_sweeps = (2_000_000_000 / operator.entries()).clamp(2_000, 20_000);
-        let mut allowance = krylov::Allowance { sweeps: most_sweeps, budget: &self.budget };
-        let (mut best, mut stalls, mut reduction) = ((Vec::new(), f64::INFINITY), 0, self.goal.aim);
+        let mut allowance = krylov::Allowance { sweeps: most_sweeps, budget: &goal.budget };
+        let (mut best, mut stalls, mut reduction) = ((Vec::new(), f64::INFINITY), 0, aim);
         for round in 0..MOST_ROUNDS {
             if round == 0 {
                 krylov::improve(operator, c, &mut x, reduction, &mut allowance)?;
@@ -141,32 +122,31 @@ impl<S: Real> Iteration<S> {
             x.iter_mut()
                 .for_each(|value| *value = if value.is_finite() { value.abs() } else { 0.0 });
             operator.sweep(&mut x, |state, onward| c[state] + onward);
-            let error =
-                certificate::relative_error(operator, c, &x, self.goal.aim, &mut allowance)?;
+            let error = certificate::relative_error(operator, c, &x, aim, &mut allowance)?;
             stalls = if error.is_finite() && error > best.1 / 2.0 { stalls + 1 } else { 0 };
-            let is_done = error <= self.goal.aim || stalls == 2 || allowance.sweeps == 0;
+            let is_done = error <= aim || stalls == 2 || allowance.sweeps == 0;
             if error < best.1 {
                 best = (if is_done { std::mem::take(&mut x) } else { x.clone() }, error);
             }
             if is_done {
                 break;
             }
-            reduction *= (self.goal.aim / error).max(1e-3) / 2.0;
+            reduction *= (aim / error).max(1e-3) / 2.0;
         }
         let sweeps = most_sweeps - allowance.sweeps;
         self.sweeps.fetch_add(sweeps, Relaxed);
         let (x, error) = best;
-        if error > self.goal.tolerance {
+        if error > tolerance {
             let proven = if error < 1.0 {
                 format!("only a relative {error:.1e}")
             } else {
                 "no bound".to_owned()
             };
             let cause = format!(
-                "after {sweeps} sweeps of a cycle of {} states, iteration has proven {proven}; try --method direct",
+                "after {sweeps} sweeps of a cycle of {} states, iteration has proven {proven}",
                 c.len()
             );
-            return Err(Error::new(ErrorKind::Convergence, cause));
+            return Err(Error::new(ErrorKind::Convergence, cause).advise(&[Advice::DIRECT]));
         }
         Ok((x, Slack(-(-error).ln_1p() * 1.001)))
     }
@@ -180,13 +160,14 @@ impl<S: Real> Iteration<S> {
 }
 
 impl<S: Real> Kernel<S> for Iteration<S> {
-    fn solve(&self, b: &mut [S]) -> Result<Slack> {
+    fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
         self.divide_by_pivots(b);
-        self.iterate(&self.forward, b)
+        self.iterate(&self.forward, b, goal)
     }
 
-    fn solve_transposed(&self, b: &mut [S]) -> Result<Slack> {
-        let slack = self.iterate(self.transposed.get_or_init(|| self.forward.transposed()), b)?;
+    fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
+        let slack =
+            self.iterate(self.transposed.get_or_init(|| self.forward.transposed()), b, goal)?;
         self.divide_by_pivots(b);
         check_range(b)?;
         Ok(slack)

@@ -178,6 +178,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed, TestRunner};
 
     use super::*;
+    use crate::chain::Rounded;
     use crate::number::Quantity;
     use crate::{Chain, Method, Options, Step, solve};
 
@@ -191,7 +192,12 @@ mod tests {
     }
 
     fn of(chain: &Chain, tolerance: f64) -> Option<Lifetime> {
-        lifetime(&Weighted::new(chain).unwrap(), tolerance, &Budget::default()).unwrap()
+        lifetime(
+            &Rounded::new(chain.absorbing()).unwrap().rows(chain.absorbing()),
+            tolerance,
+            &Budget::default(),
+        )
+        .unwrap()
     }
 
     #[test]

@@ -10,11 +10,13 @@
 use rayon::prelude::*;
 
 use super::walk::TurnWalk;
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Chain, Weighted};
+use crate::chain::{Absorbing, Rounded};
 use crate::error::{Error, Result};
 use crate::graph::Qualitative;
 use crate::number::{Dense, Precise, Scalar, Slack};
+use crate::solver::equations::Goal;
 use crate::solver::{Solver, direct};
 
 /// Entries below two to this power are set to zero, which keeps the exponents in range.
@@ -24,7 +26,7 @@ const SMALLEST_ANSWER_LOG2: f64 = FLUSHED_LOG2 / 2.0;
 
 /// A plan to find the chance of ending within a number of turns.
 pub(crate) struct Squaring<'a> {
-    chain: &'a Chain,
+    chain: Absorbing<'a>,
     qualitative: &'a Qualitative,
     turns: u64,
     /// The live states that take time but can be left in time, with their durations.
@@ -32,7 +34,7 @@ pub(crate) struct Squaring<'a> {
 }
 
 impl<'a> Squaring<'a> {
-    pub fn new(chain: &'a Chain, qualitative: &'a Qualitative, turns: u64) -> Result<Self> {
+    pub fn new(chain: Absorbing<'a>, qualitative: &'a Qualitative, turns: u64) -> Result<Self> {
         let mut timed = Vec::new();
         for state in qualitative.live.blocks().flat_map(|block| block.states().collect::<Vec<_>>())
         {
@@ -57,19 +59,18 @@ impl<'a> Squaring<'a> {
     pub fn run(&self, budget: &Budget) -> Result<(Precise, Slack)> {
         let entries = 2.0 * self.slots().powi(2) + 2.0 * self.chain.states() as f64;
         let bytes = entries * size_of::<Precise>() as f64;
-        budget.require(bytes, "squaring the matrix of a turn", "raise --max-memory")?;
+        budget.require(bytes, "squaring the matrix of a turn", &[Advice::MORE_MEMORY])?;
         budget.require_time(self.nanoseconds() * 1e-9)?;
         let (mut mass, mut power) = self.first_turn(budget)?;
         let mut remaining = self.turns;
         while remaining > 0 {
             if remaining & 1 == 1 {
-                mass = mass.times(&power);
+                mass = mass.times(&power, budget)?;
             }
             remaining >>= 1;
             if remaining > 0 {
-                power = power.times(&power);
+                power = power.times(&power, budget)?;
             }
-            budget.check_time()?;
         }
         let ended = mass.values[mass.columns - 1];
         if !ended.is_zero() && ended.log2() < SMALLEST_ANSWER_LOG2 {
@@ -79,16 +80,17 @@ impl<'a> Squaring<'a> {
     }
 
     /// The mass at the end of turn 0, as one row, and the matrix of a turn.
-    fn first_turn(&self, budget: &Budget) -> Result<(Matrix, Matrix)> {
-        let rows = Weighted::<Precise>::new(self.chain)?;
+    fn first_turn(&self, budget: &Budget) -> Result<(Power, Power)> {
+        let values = Rounded::<Precise>::new(self.chain)?;
+        let (rows, goal) = (values.rows(self.chain), Goal::new(0.0, *budget));
         let instant = TurnWalk::instant_states(&rows, self.qualitative);
         let solver = direct::factor(&rows, &instant, budget)?;
         let endings = &self.chain.endings().states;
         let columns = self.slots() as usize;
         // Adds the row that says where `mass` is once it has passed the states that take no time.
-        let push_settled = |matrix: &mut Matrix, mut mass: Vec<Precise>, roundings: usize| {
-            let slack =
-                solver.visits(&mut mass)? + Slack::roundings::<Precise>(roundings + endings.len());
+        let push_settled = |matrix: &mut Power, mut mass: Vec<Precise>, roundings: usize| {
+            let slack = solver.visits(&rows, &mut mass, &goal)?
+                + Slack::roundings::<Precise>(roundings + endings.len());
             matrix.slack = Slack(matrix.slack.0.max(slack.0));
             for &(state, duration) in &self.timed {
                 matrix.values.push(mass[state]);
@@ -99,7 +101,7 @@ impl<'a> Squaring<'a> {
             Ok::<_, Error>(())
         };
 
-        let (mut start, mut turn) = (Matrix::new(columns), Matrix::new(columns));
+        let (mut start, mut turn) = (Power::new(columns), Power::new(columns));
         let mut mass = rows.zeros();
         mass[self.chain.start()] = Precise::one();
         push_settled(&mut start, mass, 0)?;
@@ -115,13 +117,13 @@ impl<'a> Squaring<'a> {
 }
 
 /// Non-negative entries, row by row, each right to within `slack`.
-struct Matrix {
+struct Power {
     values: Vec<Precise>,
     columns: usize,
     slack: Slack,
 }
 
-impl Matrix {
+impl Power {
     fn new(columns: usize) -> Self {
         Self { values: Vec::new(), columns, slack: Slack::NONE }
     }
@@ -131,10 +133,10 @@ impl Matrix {
         self.values.extend(row);
     }
 
-    fn times(&self, square: &Self) -> Self {
+    fn times(&self, square: &Self, budget: &Budget) -> Result<Self> {
         let columns = self.columns;
         let mut values = vec![Precise::zero(); self.values.len()];
-        values.par_chunks_mut(columns).zip(self.values.par_chunks(columns)).for_each(
+        values.par_chunks_mut(columns).zip(self.values.par_chunks(columns)).try_for_each(
             |(sum, row)| {
                 let block = |values, rows| Dense { values, rows, columns, stride: columns };
                 Precise::add_matrix_product(
@@ -145,9 +147,10 @@ impl Matrix {
                 );
                 let flushed = sum.iter_mut().filter(|entry| entry.log2() < FLUSHED_LOG2);
                 flushed.for_each(|entry| *entry = Precise::zero());
+                budget.check_time()
             },
-        );
+        )?;
         let slack = self.slack + square.slack + Slack::roundings::<Precise>(columns + 2);
-        Self { values, columns, slack }
+        Ok(Self { values, columns, slack })
     }
 }

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::tiles::Tiles;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
@@ -13,6 +14,7 @@ use crate::graph::{Components, Qualitative};
 use crate::number::{Precise, Real, Slack};
 use crate::solver::direct;
 use crate::solver::direct::BlockSolver;
+use crate::solver::equations::Goal;
 
 /// What happens to mass that enters a state.
 #[derive(Clone, Copy)]
@@ -32,8 +34,10 @@ enum Role {
 /// The distribution of a walk, turn after turn.
 pub(crate) struct TurnWalk<'a, S> {
     rows: &'a Weighted<'a, S>,
-    /// Solves over the states that take no time.
-    instant: BlockSolver<'a, S>,
+    /// The states that take no time, and the solver over them.
+    instant: Components,
+    passage: BlockSolver<S>,
+    goal: Goal,
     roles: Vec<Role>,
     /// The sum of each live row's weights.
     totals: Vec<S>,
@@ -68,12 +72,12 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         Components::of(rows.graph, |state| instant[state])
     }
 
-    /// The walk from the chain's start, at the end of turn 0. `instant` is [`Self::instant_states`].
+    /// The walk from the chain's start, at the end of turn 0.
     /// The states of `frontier` have no row, but do not end the game.
     pub fn new(
         rows: &'a Weighted<'a, S>,
         qualitative: &Qualitative,
-        instant: &'a Components,
+
         frontier: &[u32],
         budget: &Budget,
     ) -> Result<Self> {
@@ -81,8 +85,9 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         budget.require(
             (states * (4 * size_of::<S>() + 24)) as f64,
             "following the game turn by turn",
-            "raise --max-memory",
+            &[Advice::MORE_MEMORY],
         )?;
+        let instant = Self::instant_states(rows, qualitative);
         let mut roles = vec![Role::Ending; states];
         let mut in_degrees = vec![0_u32; states];
         let (mut totals, mut widest) = (rows.zeros(), 0);
@@ -106,7 +111,9 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         let busiest = in_degrees.into_iter().max().unwrap_or(0) as usize;
         let mut walk = Self {
             rows,
-            instant: direct::factor(rows, instant, budget)?,
+            passage: direct::factor(rows, &instant, budget)?,
+            instant,
+            goal: Goal::new(0.0, *budget),
             tiles: Tiles::new(rows, |state| matches!(roles[state], Role::Roll)),
             roles,
             totals,
@@ -294,13 +301,12 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             let Some((block, std::cmp::Reverse(state))) = queue.pop() else { return Ok(()) };
             let Some(mass) = self.take(state) else { continue };
             self.entered[state] = mass;
-            let (passed, slack) =
-                self.instant.pass_component(block as usize, state, &mut self.entered)?;
-            self.slack += slack;
-            for state in passed.states() {
-                self.entered[state] = S::zero();
-                let successors = self.rows.graph.successors(state);
-                successors.iter().for_each(|&target| self.touch(target as usize));
+            let Self { rows, instant, passage, goal, entered, touched, is_touched, .. } = self;
+            self.slack += passage.pass_component(rows, block as usize, state, entered, goal)?;
+            for state in instant.component(block as usize, state).states() {
+                entered[state] = S::zero();
+                let successors = rows.graph.successors(state);
+                successors.iter().for_each(|&target| touch(touched, is_touched, target as usize));
                 self.work += 4 * successors.len() as u64;
             }
         }

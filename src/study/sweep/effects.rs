@@ -96,7 +96,15 @@ impl Removal {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
-    let baseline = solve(&board.clone().into(), options)?;
+    rank_effects(board, solve(&board.clone().into(), options)?, options)
+}
+
+/// [`each_effect`], for a board whose own answers are the `baseline`.
+pub(crate) fn rank_effects(
+    board: &Board,
+    baseline: Solution,
+    options: &Options,
+) -> Result<Effects> {
     let rules = board.effects.rules();
     let without = |index: usize, _: &_| {
         let others = CellMap::new([&rules[..index], &rules[index + 1..]].concat());
@@ -111,7 +119,7 @@ pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
         }),
         result,
     };
-    let results = solve_each(rules.len(), without, options);
+    let results = solve_each(rules.len(), without, options)?;
     let mut variants: Vec<_> = rules.iter().zip(results).map(removal).collect();
     // Logarithms are totally ordered, and tell sizes apart as far as doubles do.
     let order = |a: &Removal, b: &Removal| -> Ordering {

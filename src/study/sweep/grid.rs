@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde::{Serialize, Serializer};
 
 use super::variants::{flat_result, solve_each};
+use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
 use crate::engine::Options;
@@ -107,15 +108,12 @@ pub fn sweep(
     let mut grid = vec![Vec::new()];
     for (index, Variation { key, values }) in variations.iter().enumerate() {
         if variations[..index].iter().any(|earlier| earlier.key == *key) {
-            return Err(Error::input(format!(
-                "{} is varied twice; list all its values in one --vary",
-                quoted(key)
-            )));
+            return Err(Error::input(format!("{} is varied twice", quoted(key)))
+                .advise(&[Advice::option("list all its values in one {}", "vary")]));
         }
         if grid.len().saturating_mul(values.len()) > MOST_VARIANTS {
-            return Err(Error::limit(format!(
-                "the grid has more than {MOST_VARIANTS} variants; try fewer keys or values"
-            )));
+            return Err(Error::limit(format!("the grid has more than {MOST_VARIANTS} variants"))
+                .advise(&[Advice::plain("try fewer keys or values")]));
         }
         let extended = |settings: &Vec<(String, String)>| {
             let with = |value: &String| [&settings[..], &[(key.clone(), value.clone())]].concat();
@@ -123,7 +121,7 @@ pub fn sweep(
         };
         grid = grid.iter().flat_map(extended).collect();
     }
-    let results = solve_each(grid.len(), |index, budget| build(&grid[index], budget), options);
+    let results = solve_each(grid.len(), |index, budget| build(&grid[index], budget), options)?;
     let variants = grid.into_iter().zip(results);
     Ok(Sweep {
         variants: variants.map(|(settings, result)| Variant { settings, result }).collect(),

@@ -4,5 +4,6 @@ mod effects;
 mod grid;
 mod variants;
 
+pub(crate) use effects::rank_effects;
 pub use effects::{Change, Effects, Removal, each_effect};
 pub use grid::{Sweep, Variant, Variation, sweep};

@@ -17,7 +17,7 @@ pub(super) fn solve_each(
     count: usize,
     build: impl Fn(usize, &Budget) -> Result<Board> + Sync,
     options: &Options,
-) -> Vec<Result<Solution>> {
+) -> Result<Vec<Result<Solution>>> {
     let solve_one = |index: usize, budget: Budget| {
         budget.check_time()?;
         solve(&build(index, &budget)?.into(), &Options { budget, ..options.clone() })
@@ -39,7 +39,8 @@ pub(super) fn solve_each(
         }
         result => result,
     };
-    results.into_iter().enumerate().map(second_try).collect()
+    let results = results.into_iter().enumerate().map(second_try).collect();
+    options.budget.check_cancelled().map(|()| results)
 }
 
 /// Serializes as the solution's own keys, or as `error`.

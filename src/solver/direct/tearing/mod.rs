@@ -15,6 +15,7 @@ use plan::Segment;
 use rayon::prelude::*;
 
 use super::substitution::sweep_slack;
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
@@ -26,6 +27,7 @@ use crate::solver::system::System;
 /// A component's equations on its kept states.
 pub(super) struct Reduced<S> {
     pub kept: Vec<u32>,
+    pub swept: Vec<u32>,
     pub system: System<S>,
     /// The rounding of the reduction, and of the sweeps around each solve.
     pub slack: Slack,
@@ -42,10 +44,6 @@ pub(super) struct Tearing<S> {
 impl<S: Scalar> Tearing<S> {
     pub fn new(states: usize) -> Self {
         Self { is_kept: vec![false; states], slots: vec![0; states], chances: Vec::new() }
-    }
-
-    pub fn into_kept(self) -> Vec<bool> {
-        self.is_kept
     }
 
     /// Reduces the component if `tear` is set and that pays; otherwise keeps all of it.
@@ -73,7 +71,7 @@ impl<S: Scalar> Tearing<S> {
 
     /// The component as it stands.
     fn extract(
-        &mut self,
+        &self,
         rows: &Weighted<'_, S>,
         members: &[u32],
         transitions: usize,
@@ -82,7 +80,6 @@ impl<S: Scalar> Tearing<S> {
         require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
         let mut system = System::with_capacity(members.len(), transitions);
         for &state in members {
-            self.is_kept[state as usize] = true;
             let mut exit = S::zero();
             for (target, weight) in
                 rows.row(state as usize).filter(|entry| entry.0 != state as usize)
@@ -96,7 +93,7 @@ impl<S: Scalar> Tearing<S> {
         }
         // Each row is perturbed by the rounding of its weights and of the sum of its exits.
         let slack = Slack::roundings::<S>(2 * (members.len() + transitions - system.entries()));
-        Ok(Reduced { kept: Vec::from_iter(members.iter().copied()), system, slack })
+        Ok(Reduced { kept: members.to_vec(), swept: Vec::new(), system, slack })
     }
 
     /// The Schur complement on the kept states.
@@ -107,8 +104,8 @@ impl<S: Scalar> Tearing<S> {
         segments: Vec<Segment>,
         budget: &Budget,
     ) -> Result<Reduced<S>> {
-        let kept: Vec<u32> =
-            members.iter().copied().filter(|&state| self.is_kept[state as usize]).collect();
+        let (kept, swept): (Vec<u32>, _) =
+            members.iter().partition(|&&state| self.is_kept[state as usize]);
         let passages = Vec::from_iter(
             segments.into_iter().map(|segment| Passage::new(members, &kept, segment)),
         );
@@ -144,7 +141,7 @@ impl<S: Scalar> Tearing<S> {
                 append(passage, weights);
             }
         }
-        Ok(Reduced { kept, system, slack })
+        Ok(Reduced { kept, swept, system, slack })
     }
 }
 
@@ -153,8 +150,9 @@ fn count_transitions(graph: Graph<'_>, states: &[u32]) -> usize {
 }
 
 fn require_memory(budget: &Budget, bytes: f64, members: &[u32]) -> Result<(), Error> {
-    if budget.affords(bytes) {
-        return Ok(());
-    }
-    budget.require(bytes, &format!("a cycle of {} states", members.len()), "raise --max-memory")
+    budget.require(
+        bytes,
+        format_args!("a cycle of {} states", members.len()),
+        &[Advice::MORE_MEMORY],
+    )
 }

@@ -1,23 +1,35 @@
 //! Method `dp`: the answers of the direct DP.
 
+use super::game::Game;
+use super::propagation::first_turns;
+use super::tally::Tally;
+use super::{propagation, recurrence};
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::engine::Model;
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Quantity, Real, Wide};
-use crate::question::Answers;
-use crate::reference::{Tally, direct_dp, first_turns};
+use crate::solver::Answers;
 
 /// The moves that the DP may follow when it is the method asked for: some seconds' worth.
 const MOST_WORK: u64 = 400_000_000;
 
-pub(crate) fn answers(model: &Model, budget: &Budget) -> Result<Answers> {
-    direct_dp(&*model.game(), MOST_WORK, budget)?
-        .map(|tally| from_tally(&tally))
-        .ok_or_else(too_slow)
+/// The answers, and the places where the token can get stuck.
+pub(crate) fn answers(game: &dyn Game, budget: &Budget) -> Result<(Answers, Vec<u64>)> {
+    let tally = direct_dp(game, MOST_WORK, budget)?.ok_or_else(too_slow)?;
+    Ok((from_tally(&tally), tally.stuck))
 }
 
-pub(crate) fn within(model: &Model, turns: u64, budget: &Budget) -> Result<Quantity> {
-    match first_turns(&*model.game(), turns, MOST_WORK, budget)? {
+/// The direct DP: the backward recurrence if the game only moves forward, else turn-by-turn
+/// propagation. `None` if that does not converge within `most_work` moves.
+pub(crate) fn direct_dp(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<Option<Tally>> {
+    match recurrence::solve(game, most_work, budget)? {
+        Some(tally) => Ok(Some(tally)),
+        None => propagation::solve(game, most_work, budget),
+    }
+}
+
+pub(crate) fn within(game: &dyn Game, turns: u64, budget: &Budget) -> Result<Quantity> {
+    match first_turns(game, turns, MOST_WORK, budget)? {
         (covered, chance, _) if covered == turns => Ok(unproven(chance)),
         _ => Err(too_slow()),
     }
@@ -26,8 +38,9 @@ pub(crate) fn within(model: &Model, turns: u64, budget: &Budget) -> Result<Quant
 fn too_slow() -> Error {
     Error::new(
         ErrorKind::Convergence,
-        "the direct DP does not converge in reasonable time on this model; try --method direct",
+        "the direct DP does not converge in reasonable time on this model",
     )
+    .advise(&[Advice::DIRECT])
 }
 
 pub(crate) fn unproven(value: Wide) -> Quantity {

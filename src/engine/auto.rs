@@ -1,30 +1,26 @@
 //! Method `auto`: elimination for each cyclic component, unless its fill would cost too much.
 
-use super::direct::Analysis;
-use super::iterative::{Goal, Iteration};
-use super::system::System;
-use super::{BlockSolver, Kernel, direct};
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{ErrorKind, Result};
 use crate::graph::Components;
 use crate::number::{Real, Scalar};
+use crate::solver::{Analysis, BlockSolver, Iteration, Kernel, System, direct};
 
 /// Elimination is far more accurate, so it is always taken if it is this quick.
 const QUICK_NANOSECONDS: f64 = 1e8;
 /// What iteration is expected to cost for each transition, over all its solves.
 const ITERATION_NANOSECONDS: f64 = 1000.0;
 
-pub(crate) fn prepare<'a, S: Real>(
-    rows: &'a Weighted<'a, S>,
-    live: &'a Components,
-    goal: Goal,
+pub(crate) fn prepare<S: Real>(
+    rows: &Weighted<'_, S>,
+    live: &Components,
     budget: &Budget,
-) -> Result<BlockSolver<'a, S>> {
+) -> Result<BlockSolver<S>> {
     BlockSolver::new(rows, live, true, budget, &|system, budget| {
-        let goal = goal.for_component(system.len() as f64 / live.cyclic_len() as f64);
+        let share = system.len() as f64 / live.cyclic_len() as f64;
         let iterate =
-            |system, budget: &Budget| Ok(Box::new(Iteration::new(system, goal, budget)?) as _);
+            |system, budget: &Budget| Ok(Box::new(Iteration::new(system, share, budget)?) as _);
         // Ordering an expander takes longer than solving it.
         if system.graph().expands_from(0) {
             return iterate(system, budget);

@@ -1,17 +1,11 @@
 //! Method `simulate`: estimates from a sample of games, with 95% confidence intervals.
 
-use crate::engine::{Model, Options};
-use crate::error::Result;
+use super::simulation::{Play, Sample};
 use crate::number::Quantity;
-use crate::question::Answers;
-use crate::reference::{Play, Sample, simulate};
+use crate::solver::Answers;
 
 /// The standard errors that cover 95% of a normal distribution.
 const COVERAGE: f64 = 1.96;
-
-pub(crate) fn sample(model: &Model, options: &Options) -> Result<Sample> {
-    simulate(&*model.game(), options.seed, &options.budget)
-}
 
 /// The interval is Agresti and Coull's, which does not vanish for an event that was never seen.
 fn share(count: usize, sample: &Sample) -> Quantity {
@@ -48,22 +42,21 @@ pub(crate) fn answers(sample: &Sample, endings: usize) -> Answers {
         std_dev,
         COVERAGE * std_dev * ((fourth - 1.0).max(0.0) / (4.0 * games)).sqrt(),
     );
+    let may_stick = !sample.stuck.is_empty();
     let certain = |chance| Quantity::estimate(chance, 0.0);
     Answers {
-        turns_if_finished: (sample.may_stick && count > 1).then(|| turns.clone()),
-        expected_turns: if sample.may_stick { Quantity::infinite() } else { turns },
-        std_dev: if sample.may_stick { Quantity::infinite() } else { spread },
-        finish: if sample.may_stick { share(count, sample) } else { certain(1.0) },
-        never: if sample.may_stick {
-            share(sample.plays.len() - count, sample)
-        } else {
-            certain(0.0)
-        },
+        turns_if_finished: (may_stick && count > 1).then(|| turns.clone()),
+        expected_turns: if may_stick { Quantity::infinite() } else { turns },
+        std_dev: if may_stick { Quantity::infinite() } else { spread },
+        finish: if may_stick { share(count, sample) } else { certain(1.0) },
+        never: if may_stick { share(sample.plays.len() - count, sample) } else { certain(0.0) },
         endings: counts
             .into_iter()
-            .map(|count| {
-                if endings == 1 && !sample.may_stick { certain(1.0) } else { share(count, sample) }
-            })
+            .map(
+                |count| {
+                    if endings == 1 && !may_stick { certain(1.0) } else { share(count, sample) }
+                },
+            )
             .collect(),
         reward: None,
     }

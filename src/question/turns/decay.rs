@@ -1,11 +1,10 @@
 //! What one solve says about a game's last turns, without playing them.
 
-use crate::chain::{Chain, Weighted};
-use crate::engine::{Method, Options, Question, ask};
-use crate::error::Result;
+use crate::engine::{Instance, Method, Options, Question};
+use crate::error::{ErrorKind, Result};
 use crate::graph::Qualitative;
 use crate::number::{Precise, Quantity, Real, Scalar, Slack};
-use crate::solver::Solver;
+use crate::solver::Equations;
 
 /// How soon a game is *decided*: ended, or stuck for ever.
 pub(crate) struct Decay {
@@ -20,9 +19,15 @@ pub(crate) struct Decay {
 }
 
 impl Decay {
-    pub fn of(chain: &Chain, qualitative: &Qualitative, options: &Options) -> Result<Self> {
-        let options = options.with_method(Method::Auto);
-        Ok(ask(chain, &qualitative.live, &Deciding(qualitative), &options)?.answer)
+    /// `None` if the chain is too large to solve.
+    pub fn of(instance: Instance<'_>, options: &Options) -> Result<Option<Self>> {
+        let (qualitative, options) = (instance.qualitative(), options.with_method(Method::Auto));
+        match instance.ask(&qualitative.live, &Deciding(qualitative), &options) {
+            Err(error) if error.kind() == ErrorKind::Limit => {
+                options.budget.check_time().map(|()| None)
+            }
+            answered => Ok(Some(answered?.answer)),
+        }
     }
 
     /// A guess at the turn by which all but 1e-12 of games are decided. That is 7 deviations above
@@ -51,11 +56,12 @@ struct Deciding<'a>(&'a Qualitative);
 impl Question for Deciding<'_> {
     type Answer = Decay;
 
-    fn answer<S: Real>(&self, rows: &Weighted<'_, S>, solver: &dyn Solver<S>) -> Result<Decay> {
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Decay> {
+        let rows = &equations.rows;
         let (qualitative, start) = (self.0, rows.chain.start());
         let mut values = rows.zeros();
         qualitative.live.for_each_state(|state| values[state] = rows.duration(state).clone());
-        let slack = solver.totals(&mut values)? + Slack::roundings::<S>(1);
+        let slack = equations.totals(&mut values)? + Slack::roundings::<S>(1);
         let mean = values[start].to_precise();
         let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
         // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2].
@@ -63,7 +69,7 @@ impl Question for Deciding<'_> {
             let (duration, mean) = (rows.duration(state), &values[state]);
             values[state] = duration.times(&mean.plus(mean).minus(duration));
         });
-        solver.totals(&mut values)?;
+        equations.totals(&mut values)?;
         let variance = (values[start].to_precise() - mean * mean).max(Precise::zero());
         let finish = if qualitative.is_certain() {
             Quantity::new(&1.0, Slack::NONE)
@@ -71,7 +77,7 @@ impl Question for Deciding<'_> {
             values.fill(S::zero());
             let endings = &rows.chain.endings().states;
             endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
-            let slack = solver.totals(&mut values)?;
+            let slack = equations.totals(&mut values)?;
             Quantity::new(&values[start], slack)
         };
         Ok(Decay {

@@ -1,0 +1,209 @@
+//! The chain, and the chain as a walk with a start and endings sees it.
+
+use super::boundary::{Boundary, Endings};
+use super::labels::Labels;
+use super::matrix::Matrix;
+use super::names::Names;
+use super::reward::Reward;
+use super::values::ValueId;
+use crate::error::{Error, Result};
+use crate::graph::{Graph, Qualitative};
+use crate::number::{Exact, Rational};
+
+/// A Markov chain with labels, rewards, and a duration in turns for each state.
+///
+/// The chance of a transition is its weight divided by the exact sum of its row, so rows need not
+/// sum to 1. A visit to a state lasts its duration, and then the transition happens.
+///
+/// It comes with a start and named endings, but keeps all its rows, so a [`Query`](crate::Query)
+/// can choose others.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub(super) matrix: Matrix,
+    /// The weights and durations.
+    pub(super) values: Vec<Exact>,
+    pub(super) names: Names,
+    pub(super) labels: Labels,
+    pub(super) rewards: Vec<Reward>,
+    pub(super) warnings: Vec<String>,
+    /// The start and the endings, unless a query gives others.
+    pub(super) boundary: Boundary,
+}
+
+impl Chain {
+    pub(super) fn new(
+        matrix: Matrix,
+        values: Vec<Exact>,
+        names: Names,
+        boundary: Boundary,
+    ) -> Self {
+        let (labels, rewards, warnings) = Default::default();
+        Self { matrix, values, names, labels, rewards, warnings, boundary }
+    }
+
+    /// The number of states, endings included.
+    pub fn states(&self) -> usize {
+        self.matrix.weights.rows()
+    }
+
+    /// The number of transitions with a positive chance, counting one loop on each ending state.
+    pub fn transitions(&self) -> usize {
+        self.absorbing().transitions()
+    }
+
+    /// The state where the walk begins.
+    pub fn start(&self) -> usize {
+        self.boundary.start
+    }
+
+    /// The name of a state: its cell on a board, or what its file calls it.
+    pub fn state_name(&self, state: usize) -> String {
+        self.names.state(state)
+    }
+
+    /// What was doubtful about the matrix or file that the chain was made from, such as rows that
+    /// had to be rescaled.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The chain with its own start and endings.
+    pub(crate) fn absorbing(&self) -> Absorbing<'_> {
+        self.absorbing_at(&self.boundary)
+    }
+
+    pub(crate) fn absorbing_at<'a>(&'a self, boundary: &'a Boundary) -> Absorbing<'a> {
+        let matrix = boundary.stopped.as_ref().unwrap_or(&self.matrix);
+        Absorbing { chain: self, boundary, matrix }
+    }
+}
+
+/// A chain with a start, in which a row is empty exactly if its state belongs to an ending.
+#[derive(Clone, Copy)]
+pub(crate) struct Absorbing<'a> {
+    pub(super) chain: &'a Chain,
+    boundary: &'a Boundary,
+    pub(super) matrix: &'a Matrix,
+}
+
+impl<'a> Absorbing<'a> {
+    pub fn states(self) -> usize {
+        self.chain.states()
+    }
+
+    /// Each ending state counts one loop.
+    pub fn transitions(self) -> usize {
+        self.matrix.weights.nnz() + self.endings().states.len()
+    }
+
+    pub fn start(self) -> usize {
+        self.boundary.start
+    }
+
+    pub fn endings(self) -> &'a Endings {
+        &self.boundary.endings
+    }
+
+    pub fn names(self) -> &'a Names {
+        &self.chain.names
+    }
+
+    pub fn state_name(self, state: usize) -> String {
+        self.chain.state_name(state)
+    }
+
+    pub fn graph(self) -> Graph<'a> {
+        self.matrix.graph()
+    }
+
+    pub fn rewards(self) -> &'a [Reward] {
+        &self.chain.rewards
+    }
+
+    /// The weights of the row of `state`, as positions among the chain's values.
+    pub fn weight_ids(self, state: usize) -> &'a [ValueId] {
+        &self.matrix.weights.data()[self.graph().span(state)]
+    }
+
+    /// The successors of `state` in increasing order, with their exact chances.
+    pub fn chances(self, state: usize) -> Vec<(usize, Rational)> {
+        let mut row: Vec<_> =
+            self.row(state).map(|(target, weight)| (target, weight.to_rational())).collect();
+        let total = row.iter().fold(Rational::ZERO, |total, (_, weight)| total + weight);
+        row.iter_mut().for_each(|(_, weight)| *weight /= &total);
+        row
+    }
+
+    /// The successors of `state` in increasing order, with their weights.
+    pub fn row(self, state: usize) -> impl ExactSizeIterator<Item = (usize, &'a Exact)> + Clone {
+        let graph = self.graph();
+        let weights = self.matrix.weights.data()[graph.span(state)]
+            .iter()
+            .map(|id| &self.chain.values[id.index()]);
+        graph.successors(state).iter().map(|&target| target as usize).zip(weights)
+    }
+
+    pub fn duration(self, state: usize) -> &'a Exact {
+        &self.chain.values[self.matrix.duration(state).index()]
+    }
+
+    /// Whether every state lasts exactly one turn, as far as is known without looking at each.
+    pub fn has_unit_durations(self) -> bool {
+        self.matrix.durations.is_none()
+    }
+
+    /// The longest advance, if from the start on every state that is no ending advances and none retreats.
+    pub fn forward_reach(self) -> Option<usize> {
+        (self.matrix.profile.forward_from <= self.start()).then_some(self.matrix.profile.reach)
+    }
+
+    /// The qualitative analysis of the states that can be reached from the start.
+    pub fn qualitative(self) -> Qualitative {
+        Qualitative::from_start(self.graph(), self.start(), self.boundary.reaches_all)
+    }
+
+    /// The same, but a forward chain needs no search.
+    pub fn qualitative_for_solving(self) -> Qualitative {
+        let endings = self.endings().states.iter().map(|&(state, _)| state);
+        match self.forward_reach() {
+            Some(reach) => Qualitative::forward(self.start(), self.states(), endings, reach),
+            None => self.qualitative(),
+        }
+    }
+
+    /// What a visit to each state earns on average, the transition out of it included.
+    pub fn reward_per_visit(self, reward: &Reward) -> Vec<Exact> {
+        let mut amounts = vec![Exact::ZERO; self.states()];
+        let mut earn = |state: usize, amount: &Exact| amounts[state] = amounts[state].plus(amount);
+        reward.on_states.iter().for_each(|(state, amount)| earn(*state as usize, amount));
+        for entries in reward.on_transitions.chunk_by(|a, b| a.0 == b.0) {
+            let from = entries[0].0 as usize;
+            let chances = self.chances(from);
+            for (_, to, amount) in entries {
+                if let Ok(at) = self.graph().successors(from).binary_search(to) {
+                    earn(from, &Exact::from_rational(amount.to_rational() * &chances[at].1));
+                }
+            }
+        }
+        amounts
+    }
+
+    /// The duration of `state`, for questions that count turn by turn.
+    pub fn whole_turns(self, state: usize) -> Result<u64> {
+        let duration = self.duration(state);
+        duration.to_count().ok_or_else(|| {
+            Error::unsupported(format!(
+                "state {} lasts {duration} turns; counting turn by turn needs whole values below 2^64",
+                self.state_name(state)
+            ))
+        })
+    }
+
+    /// The memory that the chain occupies, roughly.
+    pub fn bytes(self) -> f64 {
+        let matrices = self.boundary.stopped.iter().chain([&self.chain.matrix]);
+        let bytes =
+            |matrix: &Matrix| Matrix::bytes(self.states() as f64, matrix.weights.nnz() as f64);
+        matrices.map(bytes).sum::<f64>() + size_of_val(&self.chain.values[..]) as f64
+    }
+}

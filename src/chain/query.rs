@@ -1,0 +1,140 @@
+//! What is asked of a model, by name.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::boundary::{Boundary, Endings};
+use super::model::Chain;
+use super::names::{Names, list_ranges};
+use crate::advice::Advice;
+use crate::error::{Error, Result, quoted};
+
+/// Where a walk begins and ends, and what it adds up. Start from the default and change fields; one
+/// that is left empty keeps what the model came with.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Query {
+    /// The cell or state where the walk begins, or a label that only one state has.
+    pub start: Option<String>,
+    /// The labels, endings or states of a chain at which the walk stops, each an ending of that
+    /// name. A state belongs to the first that matches.
+    pub targets: Vec<String>,
+    /// The reward that is totalled beside the turns, unless the options name another.
+    pub reward: Option<String>,
+}
+
+impl Chain {
+    /// The states that `start` and `targets` name. What is doubtful goes to `warnings`.
+    pub(crate) fn boundary(
+        &self,
+        start: Option<&str>,
+        targets: &[String],
+        warnings: &mut Vec<String>,
+    ) -> Result<Boundary> {
+        let start = start.map_or(Ok(self.start()), |name| self.start_named(name))?;
+        let endings = match targets {
+            [] => self.boundary.endings.clone(),
+            _ => self.endings_named(targets, warnings)?,
+        };
+        let stopped = self.matrix.stopped_at(endings.states.iter().map(|&(state, _)| state));
+        Ok(Boundary { stopped, ..Boundary::new(start, endings) })
+    }
+
+    fn state_named(&self, name: &str) -> Option<usize> {
+        let alias = || self.labels.aliases.iter().find(|alias| alias.0 == name);
+        self.names.find(name, self.states()).or_else(|| Some(alias()?.1 as usize))
+    }
+
+    fn start_named(&self, name: &str) -> Result<usize> {
+        let found =
+            self.state_named(name).map_or_else(|| self.sole_state(name), |state| Ok(Some(state)));
+        found?.ok_or_else(|| self.unknown("from", name))
+    }
+
+    /// The state with this label, if there is any. Several are an error.
+    pub(super) fn sole_state(&self, label: &str) -> Result<Option<usize>> {
+        let mut states = self.labels.states(label).unwrap_or_default().to_vec();
+        states.sort_unstable();
+        states.dedup();
+        if states.len() > 1 {
+            let (label, listed) = (quoted(label), list_ranges(self.names.places(&states)));
+            let cause = format!("{} states are labelled {label} ({listed})", states.len());
+            return Err(
+                Error::input(cause).advise(&[Advice::option("choose the start with {}", "from")])
+            );
+        }
+        Ok(states.first().map(|&state| state as usize))
+    }
+
+    /// An ending for each of the `targets`.
+    fn endings_named(&self, targets: &[String], warnings: &mut Vec<String>) -> Result<Endings> {
+        let (mut endings, mut seen) = (Endings::default(), FxHashSet::default());
+        for target in targets.iter().filter(|&target| seen.insert(target)) {
+            let named = self.state_named(target).map(|state| vec![state as u32]);
+            let named = named.or_else(|| self.boundary.endings.states_named(target));
+            let states = match (self.labels.states(target), &named) {
+                (Some(labelled), Some(named))
+                    if labelled != named && self.state_named(target).is_some() =>
+                {
+                    let target = quoted(target);
+                    warnings
+                        .push(format!("the target {target} is taken as the label, not the state"));
+                    labelled
+                }
+                (Some(labelled), _) => labelled,
+                (None, Some(named)) => named,
+                (None, None) => return Err(self.unknown("target", target)),
+            };
+            let ending = endings.names.len() as u32;
+            endings.states.extend(states.iter().map(|&state| (state, ending)));
+            endings.names.push(target.clone());
+        }
+        endings.states.sort_unstable();
+        endings.states.dedup_by_key(|&mut (state, _)| state);
+        Ok(endings)
+    }
+
+    /// Absorbing states with the same sole label share an ending; any other is one by itself.
+    pub(super) fn absorbing_endings(&self) -> Endings {
+        let graph = self.matrix.graph();
+        let sole = self.labels.sole(|state| graph.is_ending(state));
+        let mut by_label: FxHashMap<&str, Option<u32>> =
+            sole.values().flatten().map(|&label| (label, None)).collect();
+        let mut endings = Endings::default();
+        for state in (0..self.states()).filter(|&state| graph.is_ending(state)) {
+            let mut add = |name| {
+                endings.names.push(name);
+                endings.names.len() as u32 - 1
+            };
+            let ending = match sole.get(&(state as u32)).copied().flatten() {
+                Some(label) => {
+                    *by_label.entry(label).or_default().get_or_insert_with(|| add(label.to_owned()))
+                }
+                None => {
+                    let mut name = self.names.state(state);
+                    while by_label.contains_key(&*name) {
+                        name.insert_str(0, "state ");
+                    }
+                    add(name)
+                }
+            };
+            endings.states.push((state as u32, ending));
+        }
+        endings
+    }
+
+    fn unknown(&self, option: &'static str, name: &str) -> Error {
+        const MOST: usize = 1000;
+        let states = match &self.names {
+            Names::Numbered { first } => format!("{first}-{}", first + self.states() - 1),
+            names => list_ranges((0..self.states()).map(|state| names.state(state))),
+        };
+        let labels = list_ranges(self.labels.names().take(MOST).map(quoted));
+        let labels = if labels.is_empty() { labels } else { format!(", and the labels {labels}") };
+        Error::input(format!(
+            "{} matches no state; the states are {}{labels}",
+            quoted(name),
+            states.escape_debug()
+        ))
+        .of_option(option)
+    }
+}

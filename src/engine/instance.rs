@@ -1,0 +1,45 @@
+//! One chain that stands for a model, with what is known of it.
+
+use std::sync::OnceLock;
+
+use super::factors::Factorizations;
+use crate::board::Contracted;
+use crate::chain::Absorbing;
+use crate::graph::Qualitative;
+use crate::number::Slack;
+
+/// What questions have found out about a chain.
+#[derive(Default)]
+pub(super) struct Memo {
+    qualitative: OnceLock<Qualitative>,
+    pub factorizations: Factorizations,
+}
+
+/// A whole chain, a contracted board, or the part of a long board near its start.
+#[derive(Clone, Copy)]
+pub(crate) struct Instance<'a> {
+    pub chain: Absorbing<'a>,
+    /// The contraction that the chain comes from, if it does.
+    pub contracted: Option<&'a Contracted>,
+    /// The states beyond which a long board was not compiled; see `Board::projection`.
+    pub frontier: &'a [u32],
+    /// The time that it took to build the chain.
+    pub seconds: f64,
+    pub(super) memo: &'a Memo,
+}
+
+impl<'a> Instance<'a> {
+    pub(super) fn new(chain: Absorbing<'a>, seconds: f64, memo: &'a Memo) -> Self {
+        Self { chain, contracted: None, frontier: &[], seconds, memo }
+    }
+
+    /// The analysis of the states that matter to a walk from the start.
+    pub fn qualitative(self) -> &'a Qualitative {
+        self.memo.qualitative.get_or_init(|| self.chain.qualitative_for_solving())
+    }
+
+    /// How far the chain itself may be from the model.
+    pub fn slack(self) -> Slack {
+        self.contracted.map_or(Slack::NONE, |contracted| contracted.slack)
+    }
+}

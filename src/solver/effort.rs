@@ -1,0 +1,26 @@
+//! The work that a method did.
+
+/// The work that a method did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Effort {
+    /// Cyclic components solved by elimination.
+    pub eliminated: usize,
+    /// Cyclic components solved by iteration.
+    pub iterated: usize,
+    /// Entries stored in factors.
+    pub fill: usize,
+    /// Iterations or sweeps, over all solves; or the games that were simulated.
+    pub iterations: usize,
+}
+
+impl std::iter::Sum for Effort {
+    fn sum<I: Iterator<Item = Self>>(efforts: I) -> Self {
+        efforts.fold(Self::default(), |a, b| Self {
+            eliminated: a.eliminated + b.eliminated,
+            iterated: a.iterated + b.iterated,
+            fill: a.fill + b.fill,
+            iterations: a.iterations + b.iterations,
+        })
+    }
+}

@@ -88,6 +88,11 @@ impl Budget {
         }
     }
 
+    /// Whether the user has said how much memory the work may take.
+    pub(crate) fn is_memory_given(&self) -> bool {
+        self.memory.is_some()
+    }
+
     /// What is left once `bytes` are in use.
     #[must_use]
     pub(crate) fn less(self, bytes: f64) -> Self {
@@ -174,7 +179,7 @@ impl Budget {
     }
 }
 
-/// Seven eighths of what the machine, the control group and the process limit leave free.
+/// Seven eighths of what the machine, a container and the process limit leave free.
 fn default_memory() -> u64 {
     static MEMORY: OnceLock<u64> = OnceLock::new();
     *MEMORY.get_or_init(|| {

@@ -6,11 +6,13 @@ use dashu_int::IBig;
 
 use super::{Action, Motion};
 use crate::advice::Advice;
-use crate::budget::Budget;
+use crate::budget::{Budget, size};
 use crate::error::{Error, Result};
 use crate::number::{Exact, Rational};
 
 static ONE: Exact = Exact::ONE;
+/// Counts of sums past this size take seconds to make, and slow every step after that.
+const MOST_COUNT_BYTES: f64 = 5e8;
 
 /// Actions with positive weights; there is at least one.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,12 +58,17 @@ impl Draw {
         }
         let sums = (dice * (sides - 1) + 1) as f64;
         let bytes = 2.0 * sums * (100.0 + dice as f64 * (sides as f64).log2() / 8.0);
-        budget.require(
-            bytes,
-            format_args!("counting the sums of {dice}d{sides} exactly"),
-            &[Advice::plain("use fewer dice")],
-        )?;
-        let ways = ways_to_roll(dice as i64, sides as i64).into_iter().map(Rational::from);
+        let work = format!("counting the sums of {dice}d{sides} exactly");
+        let instead = [
+            Advice::plain("use fewer dice"),
+            Advice::option("allow that much with {}", "max-memory"),
+        ];
+        if bytes > MOST_COUNT_BYTES && !budget.is_memory_given() {
+            let cause = format!("{work} would need about {} of memory", size(bytes));
+            return Err(Error::limit(cause).advise(&instead));
+        }
+        budget.require(bytes, work, &instead)?;
+        let ways = ways_to_roll(dice as i64, sides as i64, budget)?.into_iter().map(Rational::from);
         Self::weighted(
             (dice as i64..).map(Action::by).zip(ways.map(Exact::from_rational)).collect(),
         )
@@ -106,16 +113,20 @@ fn too_many_faces() -> Error {
 /// The coefficients of `P = ((1 - x^s) / (1 - x))^n`: the ways for `n` dice of `s` sides to give
 /// each sum. Comparing coefficients in `(1 - x)(1 - x^s) P' = n (1 - s x^(s-1) + (s - 1) x^s) P`
 /// gives each from three earlier ones.
-fn ways_to_roll(n: i64, s: i64) -> Vec<IBig> {
+fn ways_to_roll(n: i64, s: i64, budget: &Budget) -> Result<Vec<IBig>> {
     let (mut ways, zero) = (vec![IBig::ONE], IBig::ZERO);
     for k in 0..n * (s - 1) {
+        if k % 1024 == 1023 {
+            budget.check_time()?;
+            budget.report("counting the sums of the dice", k as f64 / (n * (s - 1)) as f64);
+        }
         let earlier = |index: i64| usize::try_from(index).map_or(&zero, |index| &ways[index]);
         let sum = earlier(k) * (k + n)
             + earlier(k + 1 - s) * (k + 1 - s - n * s)
             + earlier(k - s) * (n * s - n - k + s);
         ways.push(sum / (k + 1));
     }
-    ways
+    Ok(ways)
 }
 
 #[cfg(test)]
@@ -125,7 +136,11 @@ mod tests {
     #[test]
     fn sums_of_dice_have_the_known_counts() {
         let counts = |n, s| {
-            ways_to_roll(n, s).iter().map(|ways| u64::try_from(ways).unwrap()).collect::<Vec<_>>()
+            ways_to_roll(n, s, &Budget::default())
+                .unwrap()
+                .iter()
+                .map(|ways| u64::try_from(ways).unwrap())
+                .collect::<Vec<_>>()
         };
         assert_eq!(counts(2, 6), [1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1]);
         assert_eq!(counts(3, 6), [1, 3, 6, 10, 15, 21, 25, 27, 27, 25, 21, 15, 10, 6, 3, 1]);

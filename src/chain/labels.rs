@@ -26,6 +26,14 @@ impl Labels {
         })
     }
 
+    /// Gives a label a name that no other has. It still answers to the one it had.
+    pub fn rename(&mut self, old: &str, new: &str) {
+        if let (Some(&index), None) = (self.indices.get(old), self.indices.get(new)) {
+            self.indices.insert(new.to_owned(), index);
+            self.labels[index].0 = new.to_owned();
+        }
+    }
+
     pub(super) fn mark(&mut self, label: usize, state: u32) {
         self.labels[label].1.push(state);
     }

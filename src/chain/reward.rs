@@ -17,15 +17,19 @@ pub(crate) struct Reward {
 }
 
 impl Reward {
-    /// The one of `rewards` that has this name.
+    /// The one of `rewards` that has this name, or has it with underscores as an export does.
     pub fn named<'a>(name: &str, rewards: &'a [Self]) -> Result<&'a Self> {
-        rewards.iter().find(|reward| reward.name == name).ok_or_else(|| {
-            let known: Vec<_> = rewards.iter().map(|reward| quoted(&reward.name)).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-            Error::input(format!(
-                "there is no reward named {}; the model has {known}",
-                quoted(name)
-            ))
-        })
+        let joined = |name: &str| name.replace(|letter: char| !letter.is_alphanumeric(), "_");
+        let found = rewards.iter().find(|reward| reward.name == name);
+        found.or_else(|| rewards.iter().find(|reward| joined(&reward.name) == name)).ok_or_else(
+            || {
+                let known: Vec<_> = rewards.iter().map(|reward| quoted(&reward.name)).collect();
+                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+                Error::input(format!(
+                    "there is no reward named {}; the model has {known}",
+                    quoted(name)
+                ))
+            },
+        )
     }
 }

@@ -5,12 +5,11 @@ use std::io::{ErrorKind, Read};
 
 use rustc_hash::FxHasher;
 
-use super::Source;
+use super::{Source, recurring};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
-use crate::number::Exact;
 
 const BUFFER_BYTES: usize = 1 << 18;
 
@@ -222,7 +221,7 @@ impl Weights {
         if slot.text[..slot.len.into()] == *text {
             return Ok(slot.weight);
         }
-        let weight = triplets.weight(&Exact::from_bytes(text)?)?;
+        let weight = triplets.weight(&recurring::read(text)?)?;
         if let Some(room) = slot.text.get_mut(..text.len()) {
             room.copy_from_slice(text);
             (slot.len, slot.weight) = (text.len() as u8, weight);

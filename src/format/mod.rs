@@ -13,7 +13,10 @@ mod options;
 mod kind;
 mod lines;
 mod mtx;
+mod overwrite;
 mod read;
+mod recurring;
+mod renamed;
 mod siblings;
 mod source;
 mod tra;
@@ -23,6 +26,9 @@ pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};
 pub use kind::Format;
 pub use options::ReadOptions;
+// It serves the command line alone, and may change.
+#[doc(hidden)]
+pub use overwrite::protect_input;
 pub use read::read_model;
 pub use source::Source;
 

@@ -1,10 +1,9 @@
 //! `firstpass export`
 
-use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use firstpass::format::{Export, Format};
-use firstpass::{Budget, Chain, Error, ErrorKind, Model};
+use firstpass::format::{Export, Format, protect_input};
+use firstpass::{Error, ErrorKind};
 
 use crate::arguments::{Input, count, formats};
 use crate::output::{Failure, Outcome, message, print_with};
@@ -35,7 +34,7 @@ pub struct Arguments {
     resources: Resources,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
     let Arguments { input, output, to, within, resources } = arguments;
     let is_piped = output.as_os_str() == "-";
     let format = match *to {
@@ -46,28 +45,20 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         Some(format) => format,
         None => Export::format_of(output)?,
     };
+    protect_input(read, (output, Some(format)))?;
     let budget = resources.budget();
     let model = input.read(&budget)?;
     let blame = |error| input.source().blame(error);
-    let chain = chain(&model, *within, &budget).map_err(blame)?;
-    let export = Export::new(&chain, format, &budget).map_err(blame)?;
-    export.warnings().iter().for_each(|warning| message("warning", warning));
+    let chain = model.chain(&budget).map_err(blame)?;
+    let unrolled = within.map(|turns| chain.within(turns, &budget)).transpose().map_err(blame)?;
+    let export =
+        Export::new(unrolled.as_ref().unwrap_or(&chain), format, &budget).map_err(blame)?;
+    let warnings = unrolled.iter().flat_map(|chain| chain.warnings());
+    warnings.chain(export.warnings()).for_each(|warning| message("warning", warning));
     if is_piped {
         print_with(|out| export.write(out))?;
     } else {
         export.save(output)?;
     }
     Ok(Outcome::Answered)
-}
-
-fn chain<'a>(
-    model: &'a Model,
-    within: Option<u64>,
-    budget: &Budget,
-) -> Result<Cow<'a, Chain>, Error> {
-    match (model, within) {
-        (_, None) => model.chain(budget),
-        (Model::Board(board), Some(turns)) => board.compile_within(turns, budget).map(Cow::Owned),
-        (_, Some(turns)) => model.chain(budget)?.within(turns, budget).map(Cow::Owned),
-    }
 }

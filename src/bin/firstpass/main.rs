@@ -19,10 +19,11 @@ mod steady;
 mod sweep;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use firstpass::format::Format;
 
 use output::{Failure, Outcome};
 
@@ -54,7 +55,7 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-fn run(command: Command) -> Result<Outcome, Failure> {
+fn run(command: Command, matches: &ArgMatches) -> Result<Outcome, Failure> {
     match command {
         Command::Solve(arguments) => solve::run(&arguments),
         Command::Judge(arguments) => judge::run(&arguments),
@@ -63,13 +64,19 @@ fn run(command: Command) -> Result<Outcome, Failure> {
         Command::States(arguments) => states::run(&arguments),
         Command::Steady(arguments) => steady::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
-        Command::Report(arguments) => report::run(&arguments),
-        Command::Export(arguments) => export::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments, input(matches)),
+        Command::Export(arguments) => export::run(&arguments, input(matches)),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
         Command::Example(arguments) => example::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
     }
+}
+
+/// The file that a command reads a model from, and the format that was asked for.
+fn input(arguments: &ArgMatches) -> (&Path, Option<Format>) {
+    let file = arguments.get_one::<PathBuf>("file").expect("clap requires a file");
+    (file, arguments.get_one("format").copied())
 }
 
 /// Whether the user will type the input, which a progress bar would run into.
@@ -85,8 +92,9 @@ fn main() -> ExitCode {
     if !reads_the_terminal(arguments) {
         progress::start();
     }
-    let result =
-        resources::start_threads(arguments).map_err(Failure::from).and_then(|()| run(command));
+    let result = resources::start_threads(arguments)
+        .map_err(Failure::from)
+        .and_then(|()| run(command, arguments));
     let _pause = progress::pause();
     output::exit_status(result)
 }

@@ -1,8 +1,8 @@
 //! `firstpass report`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use firstpass::format::save_text;
+use firstpass::format::{Format, protect_input, save_text};
 use firstpass::report::Report;
 use firstpass::{Error, ErrorKind, Options};
 
@@ -31,7 +31,7 @@ pub struct Arguments {
     resources: Resources,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
     let Arguments { input, output, json, resources } = arguments;
     let source = input.source();
     let is_piped = output.as_ref().is_some_and(|output| output.as_os_str() == "-");
@@ -39,11 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         let cause = "standard output cannot take both the page and --json; give -o a file";
         return Err(Error::new(ErrorKind::Input, cause).into());
     }
-    let resolved = |path: Option<&std::path::Path>| path?.canonicalize().ok();
-    if resolved(source.path()).is_some_and(|input| Some(input) == resolved(output.as_deref())) {
-        let cause = "the page would replace its own input; give -o another name";
-        return Err(source.blame(Error::new(ErrorKind::Input, cause)).into());
-    }
+    output.iter().try_for_each(|output| protect_input(read, (output, None)))?;
     let mut options = Options::default();
     options.budget = resources.budget();
 

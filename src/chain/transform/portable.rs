@@ -12,8 +12,18 @@ use crate::chain::Chain;
 use crate::chain::builder::Builder;
 use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
+use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::Result;
+
+impl Chain {
+    /// The rewards, but for one that only repeats the durations.
+    pub(crate) fn own_rewards(&self) -> impl Iterator<Item = &Reward> {
+        self.rewards
+            .iter()
+            .filter(|reward| reward.name != TURNS || !reward.on_transitions.is_empty())
+    }
+}
 
 /// A chain whose start is state 0, and whose absorbing states are exactly its endings.
 pub(crate) struct Portable<'a> {

@@ -3,10 +3,16 @@
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
+use crate::chain::builder::Builder;
 use crate::chain::explore::Explorer;
+use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::Result;
+use crate::graph::Block;
+
+/// What a state costs beside its row: its name, and its key in the search.
+const STATE_BYTES: f64 = 160.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
@@ -18,9 +24,13 @@ impl Chain {
     /// The chain over (turn, state) for a game that is cut off after `limit` turns.
     ///
     /// It has the same endings and one more, the last, for games that run out of time. A state
-    /// `T:S` is state `S` after `T` turns.
+    /// `T:S` is state `S` after `T` turns. It has no rewards, and a warning if this chain has any.
     pub fn within(&self, limit: u64, budget: &Budget) -> Result<Self> {
         let chain = self.absorbing();
+        let (fewest, budget) = (fewest_states(chain, limit), budget.less(chain.bytes()));
+        let work = format_args!("writing out {limit} turns");
+        budget.require(STATE_BYTES * fewest, work, &[Advice::FEWER_TURNS])?;
+        Builder::check_size(fewest, fewest, &budget, &[Advice::FEWER_TURNS])?;
         let node = |turns_used, state| {
             chain.endings().of(state).map_or(Node::Playing { turns_used, state }, Node::Ending)
         };
@@ -33,7 +43,7 @@ impl Chain {
 
         let mut explorer = Explorer::new(node(0, chain.start()), ValueTable::default());
         let mut entries = Vec::new();
-        while let Some(due) = explorer.next(&budget.less(chain.bytes()), &[Advice::FEWER_TURNS])? {
+        while let Some(due) = explorer.next(&budget, &[Advice::FEWER_TURNS])? {
             let (turns_used, state) = match due {
                 Node::Playing { turns_used, state } => (turns_used, state),
                 Node::Ending(ending) => {
@@ -41,6 +51,9 @@ impl Chain {
                     continue;
                 }
             };
+            if explorer.builder.states().is_multiple_of(1 << 10) {
+                budget.report("writing out the turns", turns_used as f64 / limit as f64);
+            }
             let turns = chain.whole_turns(state)?;
             if turns > limit - turns_used {
                 entries.push((explorer.state(Node::Ending(endings.len() - 1)), ValueId::ONE));
@@ -61,6 +74,28 @@ impl Chain {
             Node::Ending(ending) => endings[ending].clone(),
         });
         let names = Names::Listed(names.collect());
-        Ok(builder.finish_reachable(0, endings, names))
+        let mut unrolled = builder.finish_reachable(0, endings, names);
+        if self.own_rewards().next().is_some() {
+            unrolled.warnings.push("the rewards are left out of the chain over turns".to_owned());
+        }
+        Ok(unrolled)
     }
+}
+
+/// No more than the states within `limit` turns: a walk that can go round a cycle meets a new one
+/// with each step that takes time.
+fn fewest_states(chain: Absorbing<'_>, limit: u64) -> f64 {
+    let turns = |state: usize| chain.duration(state).to_f64();
+    let loops = |&state: &usize| chain.graph().successors(state).contains(&(state as u32));
+    let reached = chain.qualitative();
+    let longest_steps =
+        reached.live.blocks().chain(reached.bottom.blocks()).flat_map(|block| match block {
+            Block::Run(run) => run.filter(loops).map(turns).collect(),
+            Block::Cycle(states) => {
+                vec![states.iter().map(|&state| turns(state as usize)).fold(0.0, f64::max)]
+            }
+        });
+    let step = longest_steps.filter(|&turns| turns > 0.0).fold(f64::INFINITY, f64::min);
+    let latest_arrival: f64 = (0..chain.states()).map(turns).sum();
+    ((limit as f64 - latest_arrival) / step).max(0.0)
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::format::UNNAMED_REWARD;
 use crate::format::lines::{count, expected, not_a_dtmc, require_dtmc, shown, text};
+use crate::format::renamed::OldNames;
 use crate::number::Exact;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -24,15 +24,24 @@ enum Section {
 pub(super) struct Header {
     section: Section,
     has_type: bool,
+    /// A reward without a name has an empty one.
     pub rewards: Vec<String>,
+    /// Whether one more reward, without a name, may follow. It shows only as a space, which an
+    /// editor may have added or trimmed.
+    pub may_end_unnamed: bool,
+    pub old_names: OldNames,
     pub states: Option<u64>,
     /// By name, with its `$`.
     pub placeholders: FxHashMap<Vec<u8>, Exact>,
 }
 
 impl Header {
-    /// Reads a line that is no comment, and tells whether it was `@model`.
+    /// Reads a line, and tells whether it was `@model`.
     pub fn read(&mut self, line: &[u8]) -> Result<bool> {
+        if let Some(comment) = line.trim_ascii().strip_prefix(b"//") {
+            self.old_names.read(comment);
+            return Ok(false);
+        }
         let Some(rest) = line.trim_ascii().strip_prefix(b"@") else {
             return self.read_value(line).map(|()| false);
         };
@@ -57,9 +66,8 @@ impl Header {
         match (self.section, line.trim_ascii()) {
             (Section::Rewards, _) if !line.is_empty() => {
                 // A space follows each name, so a space by itself is a reward without one.
-                let names = text(line)?.trim_end().split(' ');
-                let names = names.map(|name| if name.is_empty() { UNNAMED_REWARD } else { name });
-                self.rewards = names.map(str::to_owned).collect();
+                self.rewards = text(line)?.trim_end().split(' ').map(str::to_owned).collect();
+                self.may_end_unnamed = line.ends_with(b"  ");
             }
             (_, []) => return Ok(()),
             (Section::Type, kind) => {

@@ -16,7 +16,6 @@ pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
     let (mut header, mut body) = (Header::default(), None::<Body>);
     let last = each_line(source, budget, |line, number| match &mut body {
         Some(body) => body.read(line.trim_ascii(), number),
-        None if line.trim_ascii().starts_with(b"//") => Ok(()),
         None => {
             if header.read(line)? {
                 body = Some(Body::new(std::mem::take(&mut header), budget)?);
@@ -35,8 +34,8 @@ struct Body {
     numbering: Numbering,
     states: Tally,
     weights: Weights,
-    /// The index in the triplets of each reward model.
-    rewards: Vec<usize>,
+    /// The number of reward models, which the triplets hold in their order.
+    rewards: usize,
     /// The state that is being read.
     state: Option<u32>,
     has_action: bool,
@@ -46,24 +45,35 @@ struct Body {
 impl Body {
     fn new(header: Header, budget: &Budget) -> Result<Self> {
         let states = Triplets::check_count(header.states.unwrap_or(0))?;
-        let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
-        let rewards: Vec<_> =
-            header.rewards.iter().map(|name| triplets.declare_reward(name, true)).collect();
-        if let Some(repeated) = (0..rewards.len()).find(|&index| rewards[index] != index) {
-            let name = shown(header.rewards[repeated].as_bytes());
-            return Err(Error::input(format!("@reward_models names {name} twice")));
-        }
-        Ok(Self {
+        let mut body = Self {
             header,
-            triplets,
+            triplets: Triplets::new(Names::Numbered { first: 0 }, budget),
             numbering: Numbering { first: 0, states: Some(states) },
             states: Tally::new("states", states as u64),
             weights: Weights::default(),
-            rewards,
+            rewards: 0,
             state: None,
             has_action: false,
             has_transition: false,
-        })
+        };
+        body.header.rewards.clone().iter().try_for_each(|name| body.declare_reward(name))?;
+        Ok(body)
+    }
+
+    fn declare_reward(&mut self, written: &str) -> Result<()> {
+        let mut name = self.header.old_names.reward(written).to_owned();
+        if written.is_empty() {
+            name.push_str(UNNAMED_REWARD);
+            while self.header.rewards.contains(&name) {
+                name.push('_');
+            }
+        }
+        if self.triplets.declare_reward(&name, true) != self.rewards {
+            let name = shown(name.as_bytes());
+            return Err(Error::input(format!("@reward_models names {name} twice")));
+        }
+        self.rewards += 1;
+        Ok(())
     }
 
     #[inline(always)]
@@ -126,7 +136,10 @@ impl Body {
         loop {
             let label = match words.0.trim_ascii_start() {
                 [] | [b'/', b'/', ..] => return Ok(()),
-                [b'!', ..] => return Err(not_a_dtmc("a CTMC: this state has an exit rate")),
+                // A label such as `!(x)` is no rate.
+                [b'!', b'0'..=b'9' | b'$', ..] => {
+                    return Err(not_a_dtmc("a CTMC: this state has an exit rate"));
+                }
                 [b'[', rest @ ..] => {
                     words.0 = self.read_rewards(state, rest)?;
                     continue;
@@ -146,29 +159,27 @@ impl Body {
     /// Reads the amounts up to a closing bracket, and returns what follows it.
     fn read_rewards<'a>(&mut self, state: u32, rest: &'a [u8]) -> Result<&'a [u8]> {
         let (amounts, rest) = until(b']', rest)?;
-        // An editor may have trimmed the space that stands for a reward without a name.
-        if self.rewards.is_empty() {
-            self.rewards.push(self.triplets.declare_reward(UNNAMED_REWARD, true));
-        }
         let amounts = amounts.split(|&byte| byte == b',');
-        let (given, due) = (amounts.clone().count(), self.rewards.len());
+        let given = amounts.clone().count();
+        if (std::mem::take(&mut self.header.may_end_unnamed) || self.rewards == 0)
+            && given > self.rewards
+        {
+            self.declare_reward("")?;
+        }
+        let due = self.rewards;
         if given != due {
             return Err(Error::input(format!(
                 "@reward_models names {due}, and this line gives {given}"
             )));
         }
         for (index, amount) in amounts.enumerate() {
-            self.triplets.earn(
-                self.rewards[index],
-                state,
-                None,
-                self.value(amount.trim_ascii())?,
-            )?;
+            self.triplets.earn(index, state, None, self.value(amount.trim_ascii())?)?;
         }
         Ok(rest)
     }
 
-    fn finish(self) -> Result<Triplets> {
+    fn finish(mut self) -> Result<Triplets> {
+        self.header.old_names.restore(&mut self.triplets.labels);
         self.states.finish()?;
         match self.state {
             Some(state) if !self.has_transition => {

@@ -1,33 +1,26 @@
 //! Writing the formats of the model checkers PRISM and Storm, which have labels and rewards.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::names::{Distinct, quotable};
+use super::names::{Distinct, identifiers, quotable};
 use super::numbers::{Notation, RowTexts, write_amount, write_entry};
 use super::staged::Staged;
 use crate::budget::Budget;
-use crate::chain::{Absorbing, Chain, Labels, Names, Portable, Reward, TURNS};
+use crate::chain::{Chain, Labels, Names, Portable, TURNS};
 use crate::error::{Error, Result};
-use crate::format::siblings::{reward_file, reward_files};
+use crate::format::renamed::Renamed;
+use crate::format::siblings::Siblings;
 use crate::number::Exact;
 
 static NOTHING: Exact = Exact::ZERO;
-
-/// The rewards of `chain`, but for one that only repeats its durations.
-pub(super) fn own_rewards(chain: Absorbing<'_>) -> impl Iterator<Item = &Reward> {
-    chain
-        .rewards()
-        .iter()
-        .filter(|reward| reward.name != TURNS || !reward.on_transitions.is_empty())
-}
 
 /// A chain as a model checker sees it: endings are labels, and durations are the first reward.
 pub(super) struct Checked<'a> {
     pub portable: Portable<'a>,
     /// By ending.
-    labels: Vec<String>,
-    reward_names: Vec<String>,
+    labels: Vec<Renamed>,
+    reward_names: Vec<Renamed>,
     /// For each reward after the first, the amount for a visit to each state of the source.
     amounts: Vec<Vec<Exact>>,
 }
@@ -35,22 +28,19 @@ pub(super) struct Checked<'a> {
 impl<'a> Checked<'a> {
     pub fn new(whole: &'a Chain, budget: &Budget, warnings: &mut Vec<String>) -> Result<Self> {
         let chain = whole.absorbing();
-        let bytes = own_rewards(chain).count() * chain.states() * size_of::<Exact>();
+        let bytes = whole.own_rewards().count() * chain.states() * size_of::<Exact>();
         let portable = Portable::labelled(whole, &budget.less(bytes as f64))?;
         let labels = Distinct::reserving(&[Labels::INIT, Labels::DEADLOCK]).take_all(
             &chain.endings().names,
             quotable,
             warnings,
         );
-        let mut reward_names = Distinct::reserving(&[TURNS]).take_all(
-            own_rewards(chain).map(|reward| &reward.name),
-            |name| {
-                quotable(name).replace(|letter: char| letter.is_whitespace() || letter == '@', "_")
-            },
-            warnings,
-        );
+        let names = whole.own_rewards().map(|reward| &reward.name);
+        let mut reward_names = Distinct::reserving(&[TURNS]).take_all(names, quotable, warnings);
         reward_names.insert(0, TURNS.to_owned());
-        let amounts = own_rewards(chain).map(|reward| chain.reward_per_visit(reward)).collect();
+        let (labels, reward_names) =
+            (identifiers(labels, warnings), identifiers(reward_names, warnings));
+        let amounts = whole.own_rewards().map(|reward| chain.reward_per_visit(reward)).collect();
         Ok(Self { portable, labels, reward_names, amounts })
     }
 
@@ -70,11 +60,10 @@ impl<'a> Checked<'a> {
 
     pub fn write_drn(&self, out: &mut impl Write) -> io::Result<()> {
         let (chain, states) = (self.portable.chain(), self.states().len());
-        writeln!(
-            out,
-            "@type: DTMC\n@parameters\n\n@reward_models\n{}",
-            self.reward_names.join(" ")
-        )?;
+        Renamed::comments(&self.labels, &self.reward_names)
+            .try_for_each(|comment| writeln!(out, "// {comment}"))?;
+        let rewards = Vec::from_iter(self.reward_names.iter().map(Renamed::to_string)).join(" ");
+        writeln!(out, "@type: DTMC\n@parameters\n\n@reward_models\n{rewards}")?;
         writeln!(out, "@nr_states\n{states}\n@nr_choices\n{states}\n@model")?;
         let (mut rows, mut number) =
             (RowTexts::new(chain, Notation::Fractions), itoa::Buffer::new());
@@ -82,7 +71,7 @@ impl<'a> Checked<'a> {
             write!(out, "state {state} ")?;
             for reward in 0..self.reward_names.len() {
                 out.write_all(if reward == 0 { b"[" } else { b", " })?;
-                write_amount(out, self.amount(reward, state))?;
+                write_amount(out, self.amount(reward, state), Notation::Fractions)?;
             }
             out.write_all(if state == 0 { b"] init" } else { b"]" })?;
             if let Some(ending) = self.portable.ending(state) {
@@ -110,31 +99,42 @@ impl<'a> Checked<'a> {
             .try_for_each(|from| rows.each(from, |to, text| write_entry(out, from, to, text)))
     }
 
-    /// The labels, the states and the rewards of the file `tra`. Fails if the folder holds files
-    /// that would make a reader pair rewards with the wrong model.
-    pub fn stage_siblings(&self, tra: &Path) -> Result<Vec<Staged>> {
-        let stem = tra.file_stem().unwrap_or_default().to_string_lossy();
+    /// The labels, the states and the rewards of the file `tra`, and a reward file of an earlier
+    /// export that these replace under another name. Fails if the folder holds files that would
+    /// make a reader pair rewards with the wrong model.
+    pub fn stage_siblings(&self, tra: &Path) -> Result<(Vec<Staged>, Option<PathBuf>)> {
+        let siblings = Siblings::of(tra);
         let clash = |path: &Path, why: &str| {
             Error::input(format!("{why}; choose another name or folder")).in_file(path.display())
         };
-        let mut paths = Vec::new();
-        for reward in 0..self.reward_names.len() {
-            let name =
-                if reward == 0 { format!("{stem}.srew") } else { format!("{stem}{reward}.srew") };
-            let file = reward_file(tra, &stem, &name);
-            let taken =
-                || clash(&tra.with_file_name(&name), "this name belongs to another .tra file");
-            paths.push(file.ok_or_else(taken)?.path);
+        // PRISM looks for numbered files only if there is none without a number.
+        let suffixes = match self.reward_names.len() {
+            1 => vec![".srew".to_owned()],
+            count => (1..=count).map(|number| format!("{number}.srew")).collect(),
+        };
+        let others = siblings.shorter_models().flat_map(|model| model.rewards()).flatten();
+        let others: Vec<_> = others.map(|file| file.path).collect();
+        let paths: Vec<_> = suffixes.iter().map(|suffix| siblings.path(suffix)).collect();
+        for (suffix, path) in suffixes.iter().zip(&paths) {
+            if siblings.reward(suffix).is_none() || others.contains(path) {
+                return Err(clash(path, "this name belongs to another .tra file"));
+            }
         }
-        if let Some(stale) = reward_files(tra)?.iter().find(|file| !paths.contains(&file.path)) {
-            return Err(clash(&stale.path, "this file would be read as a reward of the export"));
+        let mut stale = siblings.rewards()?.into_iter().map(|file| file.path);
+        let unnumbered = Some(siblings.path(".srew"));
+        let replaced =
+            unnumbered.filter(|path| tra.is_file() && path.is_file() && !paths.contains(path));
+        if let Some(path) =
+            stale.find(|path| !paths.contains(path) && Some(path) != replaced.as_ref())
+        {
+            return Err(clash(&path, "this file would be read as a reward of the export"));
         }
         let rewards = paths.iter().enumerate();
-        rewards
+        let files = rewards
             .map(|(reward, path)| Staged::new(path, |out| self.write_srew(reward, out)))
-            .chain([Staged::new(&tra.with_extension("lab"), |out| self.write_lab(out))])
-            .chain([Staged::new(&tra.with_extension("sta"), |out| self.write_sta(out))])
-            .collect()
+            .chain([Staged::new(&siblings.path(".lab"), |out| self.write_lab(out))])
+            .chain([Staged::new(&siblings.path(".sta"), |out| self.write_sta(out))]);
+        Ok((files.collect::<Result<_>>()?, replaced))
     }
 
     fn write_lab(&self, out: &mut impl Write) -> io::Result<()> {
@@ -174,10 +174,15 @@ impl<'a> Checked<'a> {
     fn write_srew(&self, reward: usize, out: &mut impl Write) -> io::Result<()> {
         let earning = || self.states().filter(|&state| !self.amount(reward, state).is_zero());
         writeln!(out, "# Reward structure \"{}\"\n# State rewards", self.reward_names[reward])?;
+        // Every export has this file, and PRISM skips comments here in releases that do not in `.lab`.
+        if reward == 0 {
+            Renamed::comments(&self.labels, &self.reward_names)
+                .try_for_each(|comment| writeln!(out, "# {comment}"))?;
+        }
         writeln!(out, "{} {}", self.states().len(), earning().count())?;
         earning().try_for_each(|state| {
             write!(out, "{state} ")?;
-            write_amount(out, self.amount(reward, state))?;
+            write_amount(out, self.amount(reward, state), Notation::Decimals)?;
             writeln!(out)
         })
     }

@@ -9,11 +9,12 @@ mod staged;
 
 pub use staged::save_text;
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use self::checker::Checked;
-use self::staged::Staged;
+use self::staged::{Staged, failure};
 use super::Format;
 use crate::budget::Budget;
 use crate::chain::{Chain, Portable};
@@ -90,13 +91,13 @@ impl<'a> Export<'a> {
             Format::Dot => Content::Dot(chain),
             Format::Board => return Err(Error::unsupported("a chain is not written as a board")),
         };
+        if !matches!(format, Format::Tra | Format::Drn) && chain.own_rewards().next().is_some() {
+            warnings.push(format!(
+                "the rewards are left out: .tra and .drn hold them, .{format} does not"
+            ));
+        }
         let written = match &content {
-            Content::Mtx(portable) | Content::Csv(portable, _) => {
-                warnings.extend(checker::own_rewards(chain.absorbing()).next().map(|_| {
-                    format!("the rewards are left out: .tra and .drn hold them, .{format} does not")
-                }));
-                Some(portable.chain())
-            }
+            Content::Mtx(portable) | Content::Csv(portable, _) => Some(portable.chain()),
             Content::Tra(checked) | Content::Drn(checked) => Some(checked.portable.chain()),
             Content::Dot(_) => None,
         };
@@ -128,10 +129,14 @@ impl<'a> Export<'a> {
     /// Writes the file and its siblings. No existing file is touched until all are complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let mut files = vec![Staged::new(path, |out| self.write(out))?];
+        let main = Staged::new(path, |out| self.write(out))?;
         if let Content::Tra(checked) = &self.content {
-            files.extend(checked.stage_siblings(path)?);
+            let (siblings, replaced) = checked.stage_siblings(path)?;
+            siblings.into_iter().try_for_each(Staged::commit)?;
+            if let Some(path) = replaced {
+                fs::remove_file(&path).map_err(|error| failure(&path, &error))?;
+            }
         }
-        files.into_iter().rev().try_for_each(Staged::commit)
+        main.commit()
     }
 }

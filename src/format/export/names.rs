@@ -4,6 +4,15 @@ use rustc_hash::FxHashSet;
 
 use crate::error::quoted;
 use crate::format::cells::identity;
+use crate::format::renamed::Renamed;
+
+/// The words that PRISM or Storm keeps from being identifiers.
+const KEYWORDS: &str = "A C E F G I P Pmax Pmin Pmaxmax Pmaxmin Pminmax Pminmin R Rmax Rmin \
+    Rmaxmax Rmaxmin Rminmax Rminmin S U W X atLeastOneOf atMostOneOf bool ceil clock const csg \
+    ctmc ctmdp double dtmc endinit endinvariant endmodule endobservables endplayer endrewards \
+    endsystem exactlyOneOf false filter floor formula func global init int invariant label lts ma \
+    max mdp min module nondeterministic observable observables of player pomdp popta prob \
+    probabilistic pta rate rewards smg stochastic system true";
 
 /// Hands out names of which no two are the same.
 pub(super) struct Distinct(FxHashSet<String>);
@@ -36,18 +45,46 @@ impl Distinct {
             written
         };
         let written = names.into_iter().map(&mut take).collect();
-        if let [(name, written), others @ ..] = &changed[..] {
-            let (name, written) = (quoted(name), quoted(written));
-            let others = match others.len() {
-                0 => String::new(),
-                count => format!(", and {count} more are changed"),
-            };
-            warnings.push(format!(
-                "the format cannot hold the name {name}: it is written as {written}{others}"
-            ));
-        }
+        warn(&changed, "the format cannot hold the name", warnings);
         written
     }
+}
+
+/// An identifier for each of the `names`, which are distinct. One that is an identifier keeps it.
+pub(super) fn identifiers(names: Vec<String>, warnings: &mut Vec<String>) -> Vec<Renamed> {
+    let keywords: Vec<_> = KEYWORDS.split(' ').collect();
+    let is_kept = |name: &str| identifier(name) == name && !keywords.contains(&name);
+    let kept = names.iter().map(String::as_str).filter(|name| is_kept(name));
+    let mut distinct = Distinct::reserving(&Vec::from_iter(kept.chain(keywords.clone())));
+    let rename = |name: String| Renamed {
+        identifier: if is_kept(&name) { name.clone() } else { distinct.take(identifier(&name)) },
+        name,
+    };
+    let all: Vec<_> = names.into_iter().map(rename).collect();
+    let changed = all.iter().filter(|one| one.identifier != one.name);
+    let changed: Vec<_> = changed.map(|one| (&one.name, one.identifier.clone())).collect();
+    warn(&changed, "PRISM and Storm need an identifier for the name", warnings);
+    all
+}
+
+/// `name` in ASCII letters, digits and underscores, with no digit first.
+fn identifier(name: &str) -> String {
+    let first = name.starts_with(|first: char| first.is_ascii_digit()).then(|| "_".to_owned());
+    let letters = name.chars().map(|letter| match letter {
+        _ if letter.is_ascii_alphanumeric() => letter.to_string(),
+        _ if letter.is_ascii() => "_".to_owned(),
+        _ => format!("_u{:04x}", u32::from(letter)),
+    });
+    first.into_iter().chain(letters).collect()
+}
+
+fn warn(changed: &[(&String, String)], why: &str, warnings: &mut Vec<String>) {
+    let [(name, written), others @ ..] = changed else { return };
+    let others = match others.len() {
+        0 => String::new(),
+        count => format!(", and {count} more are changed"),
+    };
+    warnings.push(format!("{why} {}: it is written as {}{others}", quoted(name), quoted(written)));
 }
 
 /// `name` for use between double quotes on one line, in a format that has no escapes.

@@ -2,23 +2,25 @@
 //!
 //! A reader divides each row by its sum. So where a format has no fractions, 1/6 and 5/6 are
 //! written as 1 and 5 times one rounded decimal: any reader gets them to the precision of a double,
-//! and an exact reader gets 1/6 and 5/6.
+//! and an exact reader gets 1/6 and 5/6. That would spoil a 0.75 in the same row, so there each
+//! fraction is written as a [`recurring`] decimal.
 
 use std::io;
 
-use dashu_base::{Abs, Gcd, UnsignedAbs};
+use dashu_base::{Abs, BitTest, Gcd, UnsignedAbs};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
 use crate::chain::{Absorbing, ValueId};
+use crate::format::recurring::{self, DIGITS};
 use crate::number::{Exact, Rational};
 
-/// The significant digits of the rounded factor.
-const DIGITS: usize = 17;
+/// A recurring decimal has twice the digits of its denominator, which must stay readable.
+const MOST_DENOMINATOR_BITS: usize = 4096;
 /// How many different rows are remembered.
 const MOST_ROWS: usize = 1 << 14;
 
-/// How a probability is written that no decimal holds.
+/// How a number is written that no decimal holds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Notation {
     Fractions,
@@ -67,7 +69,11 @@ impl<'a> RowTexts<'a> {
         if !is_near_one || row.iter().any(|weight| !recurring_part(weight).is_one()) {
             row.iter_mut().for_each(|weight| *weight /= &total);
         }
-        if self.notation == Notation::Decimals {
+        let keeps_decimals = || {
+            row.iter().any(|chance| recurring_part(chance).is_one())
+                && row.iter().all(|chance| chance.denominator().bit_len() <= MOST_DENOMINATOR_BITS)
+        };
+        if self.notation == Notation::Decimals && !keeps_decimals() {
             let common =
                 row.iter().map(recurring_part).fold(UBig::ONE, |a, b| &a / (&a).gcd(&b) * b);
             let power = UBig::from(10_u8).pow(common.to_string().len() - 1 + DIGITS);
@@ -75,7 +81,7 @@ impl<'a> RowTexts<'a> {
             let factor = Rational::from_parts((rounded * common).into(), power);
             row.iter_mut().for_each(|chance| *chance *= &factor);
         }
-        row.iter().map(spelled).collect()
+        row.iter().map(|chance| spelled(chance, self.notation)).collect()
     }
 }
 
@@ -87,11 +93,12 @@ fn recurring_part(number: &Rational) -> UBig {
     rest
 }
 
-/// A decimal if one holds the number, and else a fraction. Fails if it could not be read again.
-fn spelled(number: &Rational) -> io::Result<String> {
-    let (text, places) = match recurring_part(number).is_one() {
-        true => decimal(number),
-        false => (number.to_string(), 0),
+/// The number exactly, as a decimal if one holds it. Fails if it could not be read again.
+fn spelled(number: &Rational, notation: Notation) -> io::Result<String> {
+    let (text, places) = match notation {
+        _ if recurring_part(number).is_one() => decimal(number),
+        Notation::Decimals => recurring::write(number),
+        Notation::Fractions => (number.to_string(), 0),
     };
     if places.max(text.len()) > Exact::MOST_DIGITS {
         let most = Exact::MOST_DIGITS;
@@ -124,10 +131,14 @@ fn decimal(number: &Rational) -> (String, usize) {
 }
 
 /// Writes a duration or a reward exactly.
-pub(super) fn write_amount(out: &mut impl io::Write, amount: &Exact) -> io::Result<()> {
+pub(super) fn write_amount(
+    out: &mut impl io::Write,
+    amount: &Exact,
+    notation: Notation,
+) -> io::Result<()> {
     match amount.to_count() {
         Some(count) => out.write_all(itoa::Buffer::new().format(count).as_bytes()),
-        None => out.write_all(spelled(&amount.to_rational())?.as_bytes()),
+        None => out.write_all(spelled(&amount.to_rational(), notation)?.as_bytes()),
     }
 }
 

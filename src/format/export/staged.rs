@@ -4,18 +4,19 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use atomic_write_file::AtomicWriteFile;
 
 use crate::error::{Error, Result};
-use crate::format::siblings::folder_of;
+use crate::format::siblings::is_gzip;
 
 pub(super) type Output<'a> = BufWriter<&'a File>;
 
-/// A complete file that waits beside its destination. Dropping it removes it.
+/// A complete file that waits for its name. Dropping it removes it; on Linux it is in no folder
+/// yet, so the end of the process does too.
 pub(super) struct Staged {
     /// None for a pipe or a device, which cannot be replaced and was written directly.
-    temporary: Option<NamedTempFile>,
-    destination: PathBuf,
+    waiting: Option<AtomicWriteFile>,
+    path: PathBuf,
 }
 
 impl Staged {
@@ -26,22 +27,24 @@ impl Staged {
             let mut out = BufWriter::with_capacity(1 << 18, file);
             write(&mut out).and_then(|()| out.flush())
         };
-        let temporary = match fs::metadata(&destination).ok() {
-            Some(existing) if !existing.is_file() => {
+        let waiting = match fs::metadata(&destination) {
+            _ if is_gzip(path) => Err(io::Error::other("output is not compressed; leave out .gz")),
+            Ok(existing) if !existing.is_file() => {
                 File::create(&destination).and_then(|file| fill(&file)).map(|()| None)
             }
-            existing => temporary_beside(&destination, existing)
-                .and_then(|temporary| fill(temporary.as_file()).map(|()| Some(temporary))),
+            Ok(existing) if existing.permissions().readonly() => {
+                Err(io::ErrorKind::PermissionDenied.into())
+            }
+            // Waiting for the disk now keeps short the time in which only some siblings are new.
+            _ => AtomicWriteFile::open(&destination)
+                .and_then(|file| fill(&file).and_then(|()| file.sync_all()).map(|()| Some(file))),
         };
-        Ok(Self { temporary: temporary.map_err(|error| failure(path, &error))?, destination })
+        Ok(Self { waiting: waiting.map_err(|error| failure(path, &error))?, path: path.to_owned() })
     }
 
     pub fn commit(self) -> Result<()> {
-        let Self { temporary: Some(temporary), destination } = self else { return Ok(()) };
-        temporary
-            .persist(&destination)
-            .map(drop)
-            .map_err(|error| failure(&destination, &error.error))
+        let committed = self.waiting.map_or(Ok(()), AtomicWriteFile::commit);
+        committed.map_err(|error| failure(&self.path, &error))
     }
 }
 
@@ -50,18 +53,6 @@ pub fn save_text(path: impl AsRef<Path>, text: &str) -> Result<()> {
     Staged::new(path.as_ref(), |out| out.write_all(text.as_bytes()))?.commit()
 }
 
-/// A new file with the permissions of the `existing` one, or else those of any new file.
-fn temporary_beside(path: &Path, existing: Option<fs::Metadata>) -> io::Result<NamedTempFile> {
-    let permissions = existing.map(|existing| existing.permissions());
-    if permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    let create = |path: &Path| File::create_new(path);
-    let temporary = tempfile::Builder::new().make_in(folder_of(path), create)?;
-    permissions.map(|kept| temporary.as_file().set_permissions(kept)).transpose()?;
-    Ok(temporary)
-}
-
-fn failure(path: &Path, error: &io::Error) -> Error {
+pub(super) fn failure(path: &Path, error: &io::Error) -> Error {
     Error::input(format!("cannot write the file: {error}")).in_file(path.display())
 }

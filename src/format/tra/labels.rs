@@ -18,16 +18,13 @@ enum Part {
     States,
 }
 
-/// Reads the labels of either program, if the file exists.
+/// Reads the labels of either program.
 pub(super) fn read_lab(
     path: &Path,
     numbering: Numbering,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
-    if !path.exists() {
-        return Ok(());
-    }
     // PRISM refers to a label by its index, and Storm by its name.
     let (source, mut declared) = (Source::new(path), FxHashMap::<Vec<u8>, usize>::default());
     let mut part = Part::Start;
@@ -96,7 +93,7 @@ pub(super) fn read_sta(
 ) -> Result<()> {
     let names = setup.from.iter().chain(&setup.targets).filter(|name| name.starts_with('('));
     let wanted: Vec<_> = names.map(|name| (name, name.replace(' ', ""))).collect();
-    if wanted.is_empty() || !path.exists() {
+    if wanted.is_empty() {
         return Ok(());
     }
     each_line(&Source::new(path), budget, |line, _| {

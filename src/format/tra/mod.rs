@@ -2,15 +2,18 @@
 
 mod labels;
 mod rewards;
+mod steps;
 
+use self::steps::{Step, Steps};
 use super::Source;
 use super::lines::{
     Numbering, Tally, Weights, Words, count, each_line, expected, not_a_dtmc, require_dtmc,
     truncated,
 };
+use super::siblings::Siblings;
 use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Labels, Names, Setup, Triplets};
+use crate::chain::{Labels, Names, Setup, Triplets, ValueId};
 use crate::error::Result;
 
 const HEADER: &str = "\"dtmc\" or the sizes STATES TRANSITIONS";
@@ -21,25 +24,34 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
     triplets.other_advice = const {
         &[Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported")]
     };
+    let siblings = source.path().filter(|path| path.is_file()).map(Siblings::of);
+    let reward_files = siblings.as_ref().map_or(Ok(Vec::new()), Siblings::rewards)?;
+    let has_paid_steps = reward_files.iter().any(|file| !file.on_states);
     let mut transitions = None::<Transitions>;
     let last =
         each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {
             ([], _) => Ok(()),
             ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
             (line, Some(transitions)) => transitions.read(line, number, &mut triplets),
-            (line, None) => Transitions::new(line).map(|header| transitions = Some(header)),
+            (line, None) => {
+                Transitions::new(line, has_paid_steps).map(|header| transitions = Some(header))
+            }
         })?;
     let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
     transitions.tally.map(Tally::finish).transpose().map_err(|error| error.at_line(last))?;
 
     let states = transitions.numbering.states.unwrap_or(triplets.mentioned());
     triplets.claimed = states;
-    if let Some(path) = source.path().filter(|path| path.is_file()) {
-        let numbering = Numbering { first: 0, states: Some(states) };
-        labels::read_lab(&path.with_extension("lab"), numbering, &mut triplets, budget)?;
-        labels::read_sta(&path.with_extension("sta"), numbering, setup, &mut triplets, budget)?;
-        rewards::read_all(path, states, &mut triplets, budget)?;
+    let numbering = Numbering { first: 0, states: Some(states) };
+    let sibling = |extension| siblings.as_ref()?.find(extension);
+    if let Some(path) = sibling("lab") {
+        labels::read_lab(&path, numbering, &mut triplets, budget)?;
     }
+    if let Some(path) = sibling("sta") {
+        labels::read_sta(&path, numbering, setup, &mut triplets, budget)?;
+    }
+    let steps = Steps::new(transitions.lines.unwrap_or_default());
+    rewards::read_all(reward_files, states, &steps, &mut triplets, budget)?;
     // Storm's format has no count of transitions, so a cut shows only as states without rows.
     let deadlocks = triplets.labels.states(Labels::DEADLOCK).unwrap_or_default();
     let rows = transitions.rows;
@@ -63,10 +75,12 @@ struct Transitions {
     weights: Weights,
     /// One more than the highest state that has a row.
     rows: usize,
+    /// Kept only if there are rewards to match with them.
+    lines: Option<Vec<(Step, ValueId)>>,
 }
 
 impl Transitions {
-    fn new(header: &[u8]) -> Result<Self> {
+    fn new(header: &[u8], keeps_lines: bool) -> Result<Self> {
         let words: Vec<_> = Words(header).take(5).collect();
         let (states, tally) = match words[..] {
             [kind] if kind[0].is_ascii_alphabetic() => require_dtmc(kind).map(|()| (None, None))?,
@@ -87,6 +101,7 @@ impl Transitions {
             tally,
             weights: Weights::default(),
             rows: 0,
+            lines: keeps_lines.then(Vec::new),
         })
     }
 
@@ -143,7 +158,12 @@ impl Transitions {
     ) -> Result<()> {
         self.tally.as_mut().map(Tally::add).transpose()?;
         let weight = self.weights.read(value, triplets)?;
-        triplets.push(from, self.numbering.state(to)?, weight, number)
+        let to = self.numbering.state(to)?;
+        if let Some(lines) = &mut self.lines {
+            lines.push(((from, to), weight));
+            triplets.charge(size_of_val(&lines[0]))?;
+        }
+        triplets.push(from, to, weight, number)
     }
 }
 

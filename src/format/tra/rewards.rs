@@ -3,67 +3,117 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
+use super::steps::Steps;
 use crate::budget::Budget;
-use crate::chain::Triplets;
+use crate::chain::{TURNS, Triplets};
 use crate::error::{Error, Result, quoted};
-use crate::format::lines::{Numbering, Tally, Words, count, each_line, truncated};
-use crate::format::siblings::{RewardFile, reward_files};
-use crate::format::{Source, UNNAMED_REWARD};
+use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, truncated};
+use crate::format::renamed::OldNames;
+use crate::format::siblings::RewardFile;
+use crate::format::{Source, UNNAMED_REWARD, recurring};
 use crate::number::Exact;
 
-/// Reads every reward of the file `tra`, whose model has this many `states`.
+/// Reads the rewards in `files`, and the names that their comments keep for labels.
 pub(super) fn read_all(
-    tra: &Path,
+    mut files: Vec<RewardFile>,
     states: usize,
+    steps: &Steps,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
-    let mut files = reward_files(tra)?;
+    let mut old_names = OldNames::default();
     for file in files.iter_mut().filter(|file| file.has_sizes) {
-        file.name = declared_name(&file.path)?;
+        file.name = read_comments(&file.path, &mut old_names)?;
     }
-    // Several structures without names must not add up, so they go by their numbers.
-    let unnamed = || files.iter().filter(|file| file.name.is_none());
-    let name_of = |file: &RewardFile| match &file.name {
-        Some(name) => name.clone(),
-        None if !file.number.is_empty() && unnamed().any(|other| other.number != file.number) => {
-            file.number.clone()
+    old_names.restore(&mut triplets.labels);
+    for (name, [on_states, on_steps]) in by_name(&files)? {
+        let (name, mut entries) = (old_names.reward(name), Vec::new());
+        if let Some(file) = on_steps {
+            read(file, states, budget, |from, to, amount| {
+                entries.push(((from, to), amount));
+                triplets.charge(size_of_val(&entries[0]))
+            })?;
         }
-        None => UNNAMED_REWARD.to_owned(),
-    };
-    let names: Vec<_> = files.iter().map(name_of).collect();
-    for (index, (file, name)) in files.iter().zip(&names).enumerate() {
-        let mut earlier = files.iter().zip(&names).take(index);
-        if let Some((other, _)) =
-            earlier.find(|other| other.1 == name && other.0.on_states == file.on_states)
-        {
-            let (name, other) = (quoted(name), other.path.display());
-            let cause = format!("the reward {name} is also in {other}; move one of the files away");
-            return Err(Error::input(cause).in_file(file.path.display()));
+        entries.sort_by_key(|entry| entry.0);
+        let mean = |same: &[_]| steps.mean(same, triplets).map(|mean| (same[0].0, mean));
+        let means: Result<Vec<_>, _> = entries.chunk_by(|a, b| a.0 == b.0).map(mean).collect();
+        let means = match means {
+            Ok(means) => means,
+            // The other answers do not depend on this reward, unless it holds the durations.
+            Err(doubt) => {
+                let (name_shown, file) =
+                    (quoted(name), on_steps.map_or(Path::new(""), |file| &file.path));
+                if name == TURNS {
+                    return Err(Error::input(doubt).in_file(file.display()));
+                }
+                let file = file.display();
+                triplets
+                    .warnings
+                    .push(format!("the reward {name_shown} of {file} is left out: {doubt}"));
+                continue;
+            }
+        };
+        let reward = triplets.declare_reward(name, on_states.is_some());
+        for ((from, to), mean) in means {
+            triplets.earn(reward, from, Some(to), mean)?;
         }
-        let reward = triplets.declare_reward(name, file.on_states);
-        read(file, reward, states, triplets, budget)?;
+        if let Some(file) = on_states {
+            read(file, states, budget, |state, _, amount| {
+                triplets.earn(reward, state, None, amount)
+            })?;
+        }
     }
     Ok(())
 }
 
-/// The name in an opening comment such as `# Reward structure "coin_flips"`.
-fn declared_name(path: &Path) -> Result<Option<String>> {
-    let lines = BufReader::new(Source::new(path).open()?).lines().map_while(Result::ok);
-    let mut comments =
-        lines.take_while(|line| line.trim().is_empty() || line.trim().starts_with('#'));
-    Ok(comments.find_map(|line| {
-        let name = line.split_once("Reward structure")?.1.split('"').nth(1)?;
-        (!name.is_empty()).then(|| name.to_owned())
-    }))
+/// A reward's name, with its file for states and its file for transitions.
+type Structure<'a> = (&'a str, [Option<&'a RewardFile>; 2]);
+
+fn by_name(files: &[RewardFile]) -> Result<Vec<Structure<'_>>> {
+    let mut structures: Vec<Structure<'_>> = Vec::new();
+    for file in files {
+        let is_another = |other: &RewardFile| other.name.is_none() && other.number != file.number;
+        let name = match &file.name {
+            Some(name) => name,
+            // Several structures without names must not add up, so they go by their numbers.
+            None if !file.number.is_empty() && files.iter().any(is_another) => &file.number,
+            None => UNNAMED_REWARD,
+        };
+        let at = structures.iter().position(|known| known.0 == name).unwrap_or_else(|| {
+            structures.push((name, [None; 2]));
+            structures.len() - 1
+        });
+        if let Some(other) = structures[at].1[usize::from(!file.on_states)].replace(file) {
+            let (name, other) = (quoted(name), other.path.display());
+            let cause = format!("the reward {name} is also in {other}; move one of the files away");
+            return Err(Error::input(cause).in_file(file.path.display()));
+        }
+    }
+    Ok(structures)
 }
 
+/// Reads the opening comments, and gives the name in one such as `# Reward structure "coin_flips"`.
+fn read_comments(path: &Path, old_names: &mut OldNames) -> Result<Option<String>> {
+    let mut name = None;
+    for line in BufReader::new(Source::new(path).open()?).lines().map_while(Result::ok) {
+        let Some(comment) = line.trim().strip_prefix('#').or(line.trim().is_empty().then_some(""))
+        else {
+            break;
+        };
+        old_names.read(comment.as_bytes());
+        let declared = comment.trim().strip_prefix("Reward structure");
+        let declared = declared.and_then(|rest| rest.split('"').nth(1));
+        name = name.or(declared.filter(|name| !name.is_empty()).map(str::to_owned));
+    }
+    Ok(name)
+}
+
+/// Calls `earn` with each entry: from, to and the amount. A state's own reward has it as both.
 fn read(
     file: &RewardFile,
-    reward: usize,
     states: usize,
-    triplets: &mut Triplets,
     budget: &Budget,
+    mut earn: impl FnMut(u32, u32, Exact) -> Result<()>,
 ) -> Result<()> {
     let (source, numbering) =
         (Source::new(&file.path), Numbering { first: 0, states: Some(states) });
@@ -75,15 +125,26 @@ fn read(
         if file.has_sizes && tally.is_none() {
             return sizes(line, states).map(|sizes| tally = Some(sizes));
         }
-        tally.as_mut().map(Tally::add).transpose()?;
-        let (from, to, amount) = if file.on_states {
-            let [state, amount] = Words(line).exactly("STATE REWARD")?;
-            (state, None, amount)
-        } else {
-            let [from, to, amount] = Words(line).exactly("FROM TO REWARD")?;
-            (from, Some(numbering.state(to)?), amount)
+        let mut words = Words(line);
+        let from = numbering.state(words.next().unwrap_or_default())?;
+        let mut entry = |to: &[u8], amount| {
+            tally.as_mut().map(Tally::add).transpose()?;
+            earn(from, numbering.state(to)?, recurring::read(amount)?)
         };
-        triplets.earn(reward, numbering.state(from)?, to, Exact::from_bytes(amount)?)
+        if file.on_states {
+            let [state, amount] = Words(line).exactly("STATE REWARD")?;
+            entry(state, amount)
+        } else if file.has_sizes && words.clone().next().is_none_or(|word| word.contains(&b':')) {
+            words.try_for_each(|word| {
+                let mut parts = word.splitn(3, |&byte| byte == b':');
+                let pair = parts.next().zip(parts.next());
+                let (amount, to) = pair.ok_or_else(|| expected("REWARD:TO", word))?;
+                entry(to, amount)
+            })
+        } else {
+            let [_, to, amount] = Words(line).exactly("FROM TO REWARD")?;
+            entry(to, amount)
+        }
     })?;
     let complete = match tally {
         Some(tally) => tally.finish(),

@@ -63,8 +63,10 @@ fn names_stay_text() {
     assert!(written("csv").stdout.ends_with("\n-3,-3,1\n"));
     assert!(written("dot").stdout.contains(r#"[label="x\" ]; \\N&amp;lt;", peripheries=2]"#));
     let drn = written("drn");
+    assert!(drn.stdout.starts_with("// firstpass label _SUM_A1_ is \"@SUM(A1)\"\n"), "{drn:?}");
+    assert!(drn.stdout.contains("label x______N_lt_ is \"x' ]; \\N&lt;\"\n"), "{drn:?}");
     assert!(
-        drn.stdout.contains("[0] \"x' ]; \\N&lt;\"\n") && drn.stdout.contains("[0] \"init_\"\n")
+        drn.stdout.contains("[0] \"x______N_lt_\"\n") && drn.stdout.contains("[0] \"init_\"\n")
     );
     assert!(drn.stderr.contains("cannot hold the name"), "{drn:?}");
     assert!(piped("states - --format csv", chain).stdout.contains("\n'=1+1,1,1,0.25,"));

@@ -2,10 +2,12 @@
 
 mod bad_files;
 mod cases;
+mod checkers;
 mod csv;
 mod exports;
 mod formats;
 mod library;
+mod losses;
 mod round_trip;
 mod states;
 mod steady;

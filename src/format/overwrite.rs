@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::siblings::Siblings;
+use super::siblings::{Siblings, is_gzip};
 use super::{Format, Source};
 use crate::advice::Advice;
 use crate::error::{Error, Result};
@@ -17,7 +17,10 @@ pub fn protect_input(
     output: (&Path, Option<Format>),
 ) -> Result<()> {
     let read = files(input, Handle::stdin);
-    for (path, written) in files(output, Handle::stdout) {
+    // Compressed files are never written.
+    for (path, written) in
+        files(output, Handle::stdout).into_iter().filter(|file| !is_gzip(&file.0))
+    {
         if let Some((lost, _)) = read.iter().find(|file| file.1 == written) {
             let place = if path == Path::new("-") { "standard output".as_ref() } else { &*path };
             let cause = format!("writing {} would replace its own input", place.display());

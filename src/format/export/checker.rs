@@ -107,6 +107,10 @@ impl<'a> Checked<'a> {
         let clash = |path: &Path, why: &str| {
             Error::input(format!("{why}; choose another name or folder")).in_file(path.display())
         };
+        let mut namesakes = [".tra", ".tra.gz"].map(|end| siblings.path(end)).into_iter();
+        if let Some(other) = namesakes.find(|other| other != tra && other.exists()) {
+            return Err(clash(&other, "this model would be read with the siblings of the export"));
+        }
         // PRISM looks for numbered files only if there is none without a number.
         let suffixes = match self.reward_names.len() {
             1 => vec![".srew".to_owned()],

@@ -46,6 +46,7 @@ fn the_siblings_of_a_model_are_safe() {
         folder.run(command).assert_fails(2, &["its own input"]);
     }
     folder.run("export @b.toml -o @m1.tra").assert_fails(2, &["m1.srew", "another .tra file"]);
+    folder.run("export @b.toml -o @m.out --to tra").assert_fails(2, &["m.tra: this model"]);
     folder.run("export @b.toml -o @b.csv.gz --to csv").assert_fails(2, &["not compressed"]);
     PAID.iter().for_each(|(name, text)| assert_eq!(folder.read(name), *text));
     for _ in 0..2 {

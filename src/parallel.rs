@@ -13,3 +13,15 @@ pub(crate) fn tabulated<T: Send>(len: usize, of: impl Fn(usize) -> T + Sync + Se
     }
     (0..len).into_par_iter().with_min_len(PARALLEL_STATES / 2).map(of).collect()
 }
+
+/// [`tabulated`], for two tables at once.
+#[inline(always)]
+pub(crate) fn tabulated_pairs<T: Send>(
+    len: usize,
+    of: impl Fn(usize) -> (T, T) + Sync + Send,
+) -> (Vec<T>, Vec<T>) {
+    if len <= PARALLEL_STATES {
+        return (0..len).map(of).unzip();
+    }
+    (0..len).into_par_iter().with_min_len(PARALLEL_STATES / 2).map(of).unzip()
+}

@@ -73,13 +73,15 @@ impl Board {
 
     /// Refuses a set of mid-turn states that the token can enter and never leave.
     pub(super) fn check_turns_end(&self, chain: Absorbing<'_>) -> Result<()> {
-        if chain.has_unit_durations() {
+        if chain.has_unit_durations() || chain.forward_reach().is_some() {
             return Ok(());
         }
         let graph = chain.graph();
         let traps =
             Qualitative::among(graph, |state| chain.duration(state).is_zero()).bottom_states();
-        let Some(&first) = traps.first() else { return Ok(()) };
+        let reached = if traps.is_empty() { Vec::new() } else { chain.qualitative().doomed };
+        let is_reached = |state: &&u32| reached.binary_search(state).is_ok();
+        let Some(&first) = traps.iter().find(is_reached) else { return Ok(()) };
         let round = graph.loop_from(first as usize).into_iter();
         Err(self.endless_turn(round.map(|state| chain.names().place_of(state) as u64).collect()))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dashu_int::IBig;
 
-use super::{Action, Motion};
+use super::Action;
 use crate::advice::Advice;
 use crate::budget::{Budget, size};
 use crate::error::{Error, Result};
@@ -87,18 +87,6 @@ impl Draw {
             Self::Certain(action) => (*action, &ONE),
             Self::Uniform { .. } => (Action::by(index as i64 + 1), &ONE),
             Self::Weighted(faces) => (faces[index].0, &faces[index].1),
-        })
-    }
-
-    /// How far the faces move back and forward; `None` if one goes to a fixed cell.
-    pub fn reach(&self) -> Option<(u64, u64)> {
-        if let Self::Uniform { sides } = self {
-            return Some((0, *sides));
-        }
-        self.faces().try_fold((0, 0), |(back, forward), (action, _)| match action.motion {
-            Motion::By(cells) if cells < 0 => Some((cells.unsigned_abs().max(back), forward)),
-            Motion::By(cells) => Some((back, cells.unsigned_abs().max(forward))),
-            Motion::To(_) => None,
         })
     }
 }

@@ -129,7 +129,7 @@ impl Board {
     }
 
     /// The state after carrying out `action` from the cell `from`.
-    fn after(&self, action: Action, from: u64, again: bool, by_die: bool) -> Node {
+    pub(super) fn after(&self, action: Action, from: u64, again: bool, by_die: bool) -> Node {
         let landed = self.destination(action.motion, from);
         let cell = landed.unwrap_or(from);
         if landed.is_some() && self.endings.get(cell).is_some() {

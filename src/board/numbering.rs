@@ -6,7 +6,7 @@ use rayon::slice::ParallelSliceMut;
 use rustc_hash::FxHashSet;
 
 use super::Board;
-use super::action::{Motion, Rider};
+use super::action::Motion;
 use super::moves::{Node, Phase};
 use crate::advice::Advice;
 use crate::budget::Budget;
@@ -29,25 +29,25 @@ pub(super) struct PlainStretch<'a> {
 }
 
 impl Board {
+    /// Their cells are those from which every move lands on the stretch again.
     pub(super) fn plain_stretches(&self) -> impl Iterator<Item = PlainStretch<'_>> {
-        // A shorter stretch would not repay its list of moves.
-        let worthwhile = |stretch: &super::stretch::Stretch<'_>| {
-            stretch.effect.is_none()
-                && stretch.cells.end - stretch.cells.start > 2
-                && stretch.die.spanned_sides().is_none()
-        };
-        self.stretches().into_iter().filter(worthwhile).filter_map(|stretch| {
-            let moves =
-                stretch.die.faces().map(|(action, weight)| match (action.motion, action.rider) {
-                    (Motion::By(cells), Rider::None) => Some((cells, weight)),
-                    _ => None,
-                });
+        self.stretches().filter_map(|stretch| {
+            let cells = stretch.cells.start + stretch.back
+                ..stretch.cells.end.saturating_sub(stretch.forward);
+            // A shorter stretch would not repay its list of moves.
+            if !stretch.is_plain
+                || cells.start + 2 >= cells.end
+                || stretch.die.spanned_sides().is_some()
+            {
+                return None;
+            }
+            let moves = stretch.die.faces().map(|(action, weight)| match action.motion {
+                Motion::By(cells) => Some((cells, weight)),
+                Motion::To(_) => None,
+            });
             let mut moves: Vec<_> = moves.collect::<Option<_>>()?;
             moves.sort_by_key(|&(cells, _)| cells);
-            Some(PlainStretch {
-                cells: stretch.cells.start as usize..stretch.cells.end as usize,
-                moves,
-            })
+            Some(PlainStretch { cells: cells.start as usize..cells.end as usize, moves })
         })
     }
 }

@@ -2,73 +2,97 @@
 
 use std::ops::Range;
 
+use super::action::{Motion, Rider};
+use super::cell_map::Rule;
 use super::{Board, Draw};
 
-/// Cells that roll one die, and from which a roll and what it fires stay among cells of the track
-/// that are no endings and have one effect, or none. So each plays like the next, shifted by one.
+/// Cells that roll one die, and of which each plays like the next, shifted by one. They are no endings,
+/// and have one effect or none.
 pub(super) struct Stretch<'a> {
     pub cells: Range<u64>,
     pub die: &'a Draw,
     pub effect: Option<&'a Draw>,
-    /// How far a roll and its effect can move in each direction.
+    /// How far a roll and its effect can move in each direction, but for a `goto`.
     pub back: u64,
     pub forward: u64,
+    /// Set if there is no effect and the die only moves. A roll can then land on any cell of the
+    /// track; otherwise it stays among cells with the same effect.
+    pub is_plain: bool,
+}
+
+/// How far the faces of `draw` move back and forward, and whether that is all that those do.
+fn reach(draw: &Draw) -> (u64, u64, bool) {
+    if let Draw::Uniform { sides } = draw {
+        return (0, *sides, true);
+    }
+    draw.faces().fold((0, 0, true), |(back, forward, is_plain), (action, _)| match action.motion {
+        Motion::By(cells) => (
+            back.max((-cells).max(0) as u64),
+            forward.max(cells.max(0) as u64),
+            is_plain && action.rider == Rider::None,
+        ),
+        Motion::To(_) => (back, forward, is_plain),
+    })
 }
 
 impl Board {
     /// The longest stretches, in increasing order. The work follows the rules, not the cells.
-    pub(super) fn stretches(&self) -> Vec<Stretch<'_>> {
-        let default_reach = self.die.reach();
-        let own_reaches: Vec<_> = self.dice.rules().iter().map(|rule| rule.value.reach()).collect();
-        let mut stretches = Vec::new();
-        for (zone, effect) in self.zones() {
-            // Effects that set each other off could carry the token any distance.
-            let effect_reach = effect
-                .map_or(Some((0, 0)), Draw::reach)
-                .filter(|&reach| reach == (0, 0) || !self.chain_effects);
-            let Some((effect_back, effect_forward)) = effect_reach else { continue };
-            let mut cell = zone.start;
-            while cell < zone.end {
-                let rules = self.dice.rules_from(cell);
-                let (die, reach, end) = match rules.first() {
-                    Some(rule) if rule.first <= cell => {
-                        (&rule.value, own_reaches[own_reaches.len() - rules.len()], rule.last + 1)
-                    }
-                    next => (&self.die, default_reach, next.map_or(zone.end, |rule| rule.first)),
-                };
-                if let Some((back, forward)) = reach {
-                    let (back, forward) = (back + effect_back, forward + effect_forward);
-                    let cells =
-                        cell.max(zone.start + back)..end.min(zone.end.saturating_sub(forward));
-                    if !cells.is_empty() {
-                        stretches.push(Stretch { cells, die, effect, back, forward });
-                    }
+    pub(super) fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
+        let (dice, default_reach) = (self.dice.rules(), reach(&self.die));
+        let own_reaches = Vec::from_iter(dice.iter().map(|rule| reach(&rule.value)));
+        let (mut effects, mut endings) = (self.effects.rules(), self.endings.rules());
+        // The zone is the cells around `cell` that are no endings and have the same effect.
+        let (mut cell, mut zone, mut next_die) = (0, 0..0, 0);
+        std::iter::from_fn(move || {
+            loop {
+                if cell == self.cells() {
+                    return None;
                 }
-                cell = end;
+                if let [ending, later @ ..] = endings
+                    && ending.first <= cell
+                {
+                    (cell, endings) = (ending.last + 1, later);
+                    continue;
+                }
+                while effects.first().is_some_and(|effect| effect.last < cell) {
+                    effects = &effects[1..];
+                }
+                let (effect, end) = self.rule_from(cell, effects);
+                if zone.end <= cell {
+                    zone = cell..endings.first().map_or(end, |ending| end.min(ending.first));
+                }
+                next_die += dice[next_die..].iter().take_while(|die| die.last < cell).count();
+                let (own_die, end) = self.rule_from(cell, &dice[next_die..]);
+                let cells = std::mem::replace(&mut cell, end.min(zone.end))..cell;
+                let (back, forward, only_moves) =
+                    own_die.map_or(default_reach, |_| own_reaches[next_die]);
+                let (effect_back, effect_forward, _) = effect.map_or((0, 0, true), reach);
+                let (back, forward) = (back + effect_back, forward + effect_forward);
+                let is_plain = only_moves && effect.is_none();
+                // Without the last cell, the second of any two cells plays like the first.
+                let room = if is_plain { 0..self.cells() } else { zone.start..zone.end - 1 };
+                let cells = cells.start.max(room.start + back)
+                    ..cells.end.min(room.end.saturating_sub(forward));
+                // Effects that set each other off could carry the token any distance.
+                if !cells.is_empty() && (effect_back + effect_forward == 0 || !self.chain_effects) {
+                    return Some(Stretch {
+                        cells,
+                        die: own_die.unwrap_or(&self.die),
+                        effect,
+                        back,
+                        forward,
+                        is_plain,
+                    });
+                }
             }
-        }
-        stretches
+        })
     }
 
-    /// The ranges of cells that are no endings and have one effect, or none.
-    fn zones(&self) -> Vec<(Range<u64>, Option<&Draw>)> {
-        let (mut effects, mut endings) =
-            (self.effects.rules().iter().peekable(), self.endings.rules().iter().peekable());
-        let (mut zones, mut cell) = (Vec::new(), 0);
-        while cell < self.cells() {
-            if let Some(ending) = endings.next_if(|ending| ending.first <= cell) {
-                cell = ending.last + 1;
-                continue;
-            }
-            while effects.next_if(|effect| effect.last < cell).is_some() {}
-            let (end, effect) = match effects.peek() {
-                Some(rule) if rule.first <= cell => (rule.last + 1, Some(&rule.value)),
-                next => (next.map_or(self.cells(), |rule| rule.first), None),
-            };
-            let end = endings.peek().map_or(end, |ending| end.min(ending.first));
-            zones.push((cell..end, effect));
-            cell = end;
+    /// The rule on `cell`, if any, and the next cell where that changes. No rule ends before `cell`.
+    fn rule_from<'a>(&self, cell: u64, rules: &'a [Rule<Draw>]) -> (Option<&'a Draw>, u64) {
+        match rules.first() {
+            Some(rule) if rule.first <= cell => (Some(&rule.value), rule.last + 1),
+            next => (None, next.map_or(self.cells(), |rule| rule.first)),
         }
-        zones
     }
 }

@@ -130,28 +130,6 @@ impl Builder {
         self.starts.push(self.targets.len());
     }
 
-    /// The same rows, in which state `i` is the old state `order[i]`.
-    pub fn reordered(mut self, order: &[usize]) -> Self {
-        let mut numbers = vec![0; order.len()];
-        (0..).zip(order).for_each(|(number, &state)| numbers[state] = number);
-        let mut reordered =
-            Self::new(std::mem::take(&mut self.values), order.len(), self.transitions());
-        let mut entries = Vec::new();
-        for &state in order {
-            if let Ok(at) =
-                self.ending_states.binary_search_by_key(&state, |ending| ending.0 as usize)
-            {
-                reordered.push_ending(self.ending_states[at].1 as usize);
-                continue;
-            }
-            let span = self.starts[state]..self.starts[state + 1];
-            entries.extend(span.map(|at| (numbers[self.targets[at] as usize], self.weights[at])));
-            reordered
-                .push_row(&mut entries, self.durations.get(state).copied().unwrap_or(ValueId::ONE));
-        }
-        reordered
-    }
-
     /// The chain. Every target and `start` must be a state whose row was added.
     pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
         let endings =

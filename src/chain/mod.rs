@@ -2,6 +2,7 @@
 
 mod boundary;
 mod builder;
+mod delay;
 mod explore;
 mod import;
 mod labels;
@@ -16,7 +17,7 @@ mod weighted;
 
 pub(crate) use boundary::Boundary;
 pub(crate) use builder::Builder;
-pub(crate) use explore::Explorer;
+pub(crate) use delay::Delay;
 pub(crate) use import::Triplets;
 pub use import::{Setup, Step};
 pub(crate) use labels::Labels;

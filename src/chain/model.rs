@@ -1,6 +1,7 @@
 //! The chain, and the chain as a walk with a start and endings sees it.
 
 use super::boundary::{Boundary, Endings};
+use super::delay::Delay;
 use super::labels::Labels;
 use super::matrix::Matrix;
 use super::names::Names;
@@ -22,6 +23,8 @@ pub struct Chain {
     pub(super) matrix: Matrix,
     /// The weights and durations.
     pub(super) values: Vec<Exact>,
+    /// The delay of the transitions that have each weight. Only a contracted board has any.
+    pub(crate) delays: Vec<Option<Delay>>,
     pub(super) names: Names,
     pub(super) labels: Labels,
     pub(super) rewards: Vec<Reward>,
@@ -37,8 +40,8 @@ impl Chain {
         names: Names,
         boundary: Boundary,
     ) -> Self {
-        let (labels, rewards, warnings) = Default::default();
-        Self { matrix, values, names, labels, rewards, warnings, boundary }
+        let (delays, labels, rewards, warnings) = Default::default();
+        Self { matrix, values, delays, names, labels, rewards, warnings, boundary }
     }
 
     /// The number of states, endings included.
@@ -147,7 +150,15 @@ impl<'a> Absorbing<'a> {
         &self.chain.values[self.matrix.duration(state).index()]
     }
 
-    /// Whether every state lasts exactly one turn, as far as is known without looking at each.
+    /// The turns that each transition of `state` takes, if they are fixed.
+pub fn fixed_turns(self, state: usize) -> impl Iterator<Item = Option<&'a Exact>> {
+    self.weight_ids(state).iter().map(move |id| match self.chain.delays.get(id.index()) {
+        Some(Some(delay)) => delay.variance.is_zero().then_some(&delay.mean),
+        _ => Some(self.duration(state)),
+    })
+}
+
+/// Whether every state lasts exactly one turn, as far as is known without looking at each.
     pub fn has_unit_durations(self) -> bool {
         self.matrix.durations.is_none()
     }

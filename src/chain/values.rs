@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::number::Exact;
 
 /// The position of a number in its table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct ValueId(u32);
 
 impl ValueId {
@@ -52,13 +52,18 @@ impl ValueTable {
             return ValueId::ONE;
         }
         let hash = number.to_f64().to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = &mut self.recent[(hash >> (64 - RECENT_BITS)) as usize];
-        if !self.numbers[slot.index()].is_identical(number) {
-            // 2^32 numbers would fill 100 GB, which the budget refuses first.
-            *slot = ValueId(u32::try_from(self.numbers.len()).expect("fewer than 2^32 numbers"));
-            self.numbers.push(number.clone());
+        let slot = (hash >> (64 - RECENT_BITS)) as usize;
+        if !self.get(self.recent[slot]).is_identical(number) {
+            self.recent[slot] = self.add_unique(number.clone());
         }
-        *slot
+        self.recent[slot]
+    }
+
+    /// Gives `number` a position that nothing else shares.
+    pub fn add_unique(&mut self, number: Exact) -> ValueId {
+        self.numbers.push(number);
+        // 2^32 numbers would fill 100 GB, which the budget refuses first.
+        ValueId(u32::try_from(self.numbers.len() - 1).expect("fewer than 2^32 numbers"))
     }
 
     pub fn get(&self, id: ValueId) -> &Exact {

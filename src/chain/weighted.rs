@@ -1,6 +1,7 @@
 //! A chain's numbers in one arithmetic.
 
 use super::ValueId;
+use super::delay::Delay;
 use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
@@ -8,13 +9,27 @@ use crate::number::Scalar;
 use crate::parallel::tabulated;
 
 /// A chain's value table, each entry rounded once to `S`.
-pub(crate) struct Rounded<S>(Vec<S>);
+pub(crate) struct Rounded<S> {
+    values: Vec<S>,
+    delays: Vec<Option<Delay<S>>>,
+}
 
 impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
         let values = Vec::from_iter(chain.chain.values.iter().map(S::from_exact));
-        if values.iter().all(S::is_safe_weight) { Ok(Self(values)) } else { Err(Error::range()) }
+        let round = |delay: &Delay| Delay {
+            mean: S::from_exact(&delay.mean),
+            variance: S::from_exact(&delay.variance),
+        };
+        let delays =
+            Vec::from_iter(chain.chain.delays.iter().map(|delay| delay.as_ref().map(round)));
+        let is_safe = values.iter().all(S::is_safe_weight)
+            && delays
+                .iter()
+                .flatten()
+                .all(|delay| delay.mean.is_safe_weight() && delay.variance.in_range());
+        if is_safe { Ok(Self { values, delays }) } else { Err(Error::range()) }
     }
 
     /// The rows of the `chain` that this was made from.
@@ -23,7 +38,8 @@ impl<S: Scalar> Rounded<S> {
             chain,
             graph: chain.graph(),
             weights: chain.matrix.weights.data(),
-            values: &self.0,
+            values: &self.values,
+            delays: &self.delays,
         }
     }
 }
@@ -34,6 +50,7 @@ pub(crate) struct Weighted<'a, S> {
     pub graph: Graph<'a>,
     weights: &'a [ValueId],
     values: &'a [S],
+    delays: &'a [Option<Delay<S>>],
 }
 
 impl<'a, S: Scalar> Weighted<'a, S> {
@@ -49,16 +66,24 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         entries.map(move |(&target, weight)| (target as usize, &values[weight.index()]))
     }
 
-    /// A row that leads to no earlier state: the weight of its loop, and its other entries.
+    /// [`Self::row`], with the mean and the variance of the turns that each transition takes.
     #[inline(always)]
-    pub fn forward_row(
+    pub fn timed_row(
         &self,
         state: usize,
-    ) -> (Option<&S>, impl DoubleEndedIterator<Item = (usize, &S)> + ExactSizeIterator + Clone)
-    {
-        let mut row = self.row(state);
-        let loops = row.clone().next().is_some_and(|(target, _)| target == state);
-        (if loops { row.next().map(|(_, weight)| weight) } else { None }, row)
+    ) -> impl DoubleEndedIterator<Item = (usize, &S, &S, &S)> + Clone {
+        let (duration, zero) = (self.duration(state), &self.values[ValueId::ZERO.index()]);
+        let ids = &self.weights[self.graph.span(state)];
+        self.row(state).zip(ids).map(move |((target, weight), id)| {
+            match self.delays.get(id.index()) {
+                Some(Some(delay)) => (target, weight, &delay.mean, &delay.variance),
+                _ => (target, weight, duration, zero),
+            }
+        })
+    }
+
+    pub fn has_delays(&self) -> bool {
+        !self.delays.is_empty()
     }
 
     /// Names the weights of `state`, if it leads to the next `WIDTH` states and no others.
@@ -85,6 +110,17 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     #[inline(always)]
     pub fn duration(&self, state: usize) -> &S {
         &self.values[self.chain.matrix.duration(state).index()]
+    }
+
+    /// The cost of a visit that makes the totals the expected turns.
+    pub fn durations(&self) -> Vec<S> {
+        let mut costs = tabulated(self.graph.len(), |state| self.duration(state).clone());
+        self.chain
+            .endings()
+            .states
+            .iter()
+            .for_each(|&(state, _)| costs[state as usize] = S::zero());
+        costs
     }
 
     /// A zero for each state. They are written now: memory that is first read costs two page faults.

@@ -47,9 +47,7 @@ impl Instance<'_> {
         options: &Options,
     ) -> Result<Answered<Q::Answer>> {
         use Precision::{Double, DoubleDouble, Fraction};
-        let goal = Goal::new(options.tolerance, options.budget.less(self.chain.bytes()));
-        let asking =
-            Asking { instance: self, live, question, goal, has_iterated: Cell::new(false) };
+        let asking = Asking::new(self, live, question, options);
         if self.contracted.is_some() {
             // Fractions cannot undo the rounding of a contraction.
             let top = if self.slack() == Slack::NONE { Fraction } else { DoubleDouble };
@@ -73,7 +71,7 @@ impl Instance<'_> {
     }
 }
 
-struct Asking<'a, Q> {
+pub(super) struct Asking<'a, Q> {
     instance: Instance<'a>,
     live: &'a Components,
     question: &'a Q,
@@ -81,7 +79,22 @@ struct Asking<'a, Q> {
     has_iterated: Cell<bool>,
 }
 
-impl<Q: Question> Asking<'_, Q> {
+impl<'a, Q: Question> Asking<'a, Q> {
+    pub fn new(
+        instance: Instance<'a>,
+        live: &'a Components,
+        question: &'a Q,
+        options: &Options,
+    ) -> Self {
+        let goal = Goal::new(options.tolerance, options.budget.less(instance.chain.bytes()));
+        Self { instance, live, question, goal, has_iterated: Cell::new(false) }
+    }
+
+    /// Whether the latest attempt iterated on any cycle.
+    pub fn has_iterated(&self) -> bool {
+        self.has_iterated.get()
+    }
+
     /// Iterates where that is predicted to be cheaper, and eliminates after all if it fails.
     fn auto(&self) -> Result<Answered<Q::Answer>> {
         let eliminate = |lowest| self.climb(Method::Direct, lowest..=Precision::Fraction);
@@ -98,7 +111,7 @@ impl<Q: Question> Asking<'_, Q> {
         }
     }
 
-    fn climb(
+    pub fn climb(
         &self,
         method: Method,
         rungs: RangeInclusive<Precision>,

@@ -60,7 +60,7 @@ pub(crate) fn decide<T>(
 /// Fails if the quantity has proven bounds that are wider than `tolerance`.
 pub(crate) fn require_accuracy(quantity: &Quantity, tolerance: f64) -> Result<()> {
     match quantity.relative_width() {
-        Some(width) if width > tolerance => Err(Error::accuracy(format!(
+        Some(width) if !quantity.meets(tolerance) => Err(Error::accuracy(format!(
             "the proven bounds are a relative {width:.1e} wide, more than the tolerance of {tolerance:e}"
         ))),
         _ => Ok(()),

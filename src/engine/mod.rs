@@ -8,6 +8,7 @@ pub(crate) mod ladder;
 mod model;
 mod options;
 mod prepared;
+mod sharpen;
 
 pub(crate) use ask::Answered;
 pub(crate) use ask::Question;
@@ -18,3 +19,4 @@ pub(crate) use ladder::require_accuracy;
 pub use model::Model;
 pub use options::{Method, Options};
 pub use prepared::Prepared;
+pub(crate) use sharpen::too_wide;

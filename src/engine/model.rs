@@ -10,6 +10,7 @@ use crate::error::Result;
 /// A board, or a chain that comes with no rules but its matrix.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "programs match on the variants as they are")]
 pub enum Model {
     /// A dice board.
     Board(Board),

@@ -46,8 +46,7 @@ pub struct Prepared<'a> {
     /// Cells that a contraction keeps, beside those that it needs.
     landmarks: Vec<u64>,
     compiled: Lazy<Chain>,
-    /// For tolerances within doubles, and beyond.
-    contracted: [Lazy<Contracted>; 2],
+    contracted: Lazy<Contracted>,
     projections: [Lazy<(Chain, Vec<u32>)>; PROJECTIONS.len()],
 }
 
@@ -187,10 +186,8 @@ impl<'a> Prepared<'a> {
             _ => None,
         };
         let Some(plan) = plan else { return self.explicit((8 * VECTORS) as f64, budget) };
-        let beyond_doubles = options.tolerance < 1e-15;
-        let lazy = &self.contracted[usize::from(beyond_doubles)];
-        let (contracted, seconds) =
-            lazy.get(|| plan.contract(beyond_doubles, &self.landmarks, budget))?;
+        let lazy = &self.contracted;
+        let (contracted, seconds) = lazy.get(|| plan.contract(&self.landmarks, budget))?;
         let instance = Instance::new(contracted.chain.absorbing(), *seconds, &lazy.memo);
         Ok(Instance { contracted: Some(contracted), ..instance })
     }
@@ -230,8 +227,8 @@ impl<'a> Prepared<'a> {
 
     /// Lets go of all factors, so that the next question is timed from the matrix.
     pub(crate) fn forget_factors(&self) {
-        let memos = self.contracted.iter().map(|lazy| &lazy.memo).chain([&self.compiled.memo]);
-        memos.for_each(|memo| memo.factorizations.clear());
+        self.compiled.memo.factorizations.clear();
+        self.contracted.memo.factorizations.clear();
     }
 }
 

@@ -34,6 +34,10 @@ impl<'a> Graph<'a> {
         self.span(state).is_empty()
     }
 
+    pub fn longest_row(&self) -> usize {
+        self.starts.windows(2).map(|row| row[1] - row[0]).max().unwrap_or(0)
+    }
+
     /// The number of transitions out of a range of states.
     pub fn transitions(&self, states: std::ops::Range<usize>) -> usize {
         self.starts[states.end] - self.starts[states.start]

@@ -98,6 +98,9 @@ impl Quantity {
         if let (Some(a), Some(b)) = (&self.exact, &other.exact) {
             return Self::from_rational(&**a - &**b);
         }
+        if other.is_zero() {
+            return self.clone();
+        }
         let value = self.value - other.value;
         let (Some(a), Some(b)) = (self.bounds, other.bounds) else { return Self::unproven(value) };
         let rounding = (a.1 + b.1) * Precise::from_f64(4.0 * Precise::UNIT);
@@ -162,13 +165,30 @@ impl Quantity {
 
     /// Whether the value is truly zero, rather than too small for a double.
     pub fn is_zero(&self) -> bool {
-        self.value.is_zero()
+        self.value.is_zero() && self.bounds.is_none_or(|(lower, upper)| lower == upper)
     }
 
     /// The width of the proven bounds, relative to the value.
     pub fn relative_width(&self) -> Option<f64> {
         let (lower, upper) = self.bounds?;
-        Some(if lower == upper { 0.0 } else { ((upper - lower) / self.value.abs()).to_f64() })
+        Some(match (lower == upper, self.value.is_zero()) {
+            (true, _) => 0.0,
+            (false, true) => f64::INFINITY,
+            (false, false) => ((upper - lower) / self.value.abs()).to_f64(),
+        })
+    }
+
+    /// Whether the bounds, if there are any, are within the `tolerance` or come with the fraction.
+    pub(crate) fn meets(&self, tolerance: f64) -> bool {
+        self.exact.is_some() || self.relative_width().is_none_or(|width| width <= tolerance)
+    }
+
+    /// What this and `other` together prove of one number.
+    pub(crate) fn and(self, other: Self) -> Self {
+        let (Some(own), Some(others)) = (self.bounds, other.bounds) else { return self };
+        let (lower, upper) = (own.0.max(others.0), own.1.min(others.1));
+        let better = if own.1 - own.0 <= others.1 - others.0 { self } else { other };
+        Self { value: better.value.max(lower).min(upper), bounds: Some((lower, upper)), ..better }
     }
 
     /// `|self - reference| / |reference|`; infinite if only the reference is 0 or only one is infinite.
@@ -177,7 +197,7 @@ impl Quantity {
             return if self.is_infinite() == reference.is_infinite() { 0.0 } else { f64::INFINITY };
         }
         let difference = (self.value - reference.value).abs();
-        match (difference.is_zero(), reference.is_zero()) {
+        match (difference.is_zero(), reference.value.is_zero()) {
             (true, _) => 0.0,
             (false, true) => f64::INFINITY,
             (false, false) => (difference / reference.value.abs()).to_f64(),
@@ -194,6 +214,17 @@ impl Quantity {
             exact: None,
             margin: self.margin.map(|margin| 100.0 * margin),
         }
+    }
+
+    /// As in `between 30 and 37`, with enough digits to tell the bounds apart.
+    pub(crate) fn range_text(&self) -> String {
+        let ((lower, upper), digits) =
+            (self.bounds.unwrap_or((self.value, self.value)), self.proven_digits(16) + 1);
+        format!(
+            "between {} and {}",
+            Decimal::new(lower, digits, Rounding::Down),
+            Decimal::new(upper, digits, Rounding::Up)
+        )
     }
 
     /// The most significant digits, up to `wanted`, whose last is off by less than one unit.
@@ -219,10 +250,8 @@ impl fmt::Display for Quantity {
         if self.is_infinite() {
             return f.write_str("inf");
         }
-        if let Some((lower, upper)) = self.bounds.filter(|_| self.relative_width() > Some(0.05)) {
-            let (lower, upper) =
-                (Decimal::new(lower, 2, Rounding::Down), Decimal::new(upper, 2, Rounding::Up));
-            return write!(f, "between {lower} and {upper}");
+        if self.relative_width() > Some(0.05) {
+            return f.write_str(&self.range_text());
         }
         if let Some(margin) = self.margin.filter(|&margin| margin > 0.0) {
             // The margin to two digits, and the value to the same place.

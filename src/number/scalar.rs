@@ -70,6 +70,12 @@ pub(crate) trait Real: Scalar + PartialOrd {
     fn minus(&self, other: &Self) -> Self;
     fn to_precise(&self) -> Precise;
 
+    /// The absolute value.
+    #[inline(always)]
+    fn size(&self) -> Self {
+        if *self < Self::zero() { Self::zero().minus(self) } else { self.clone() }
+    }
+
     /// The nearest double, which may be 0 or infinite.
     fn to_double(&self) -> f64 {
         self.to_precise().to_f64()
@@ -244,6 +250,11 @@ impl Real for f64 {
     #[inline(always)]
     fn from_double(value: f64) -> Self {
         value
+    }
+
+    #[inline(always)]
+    fn size(&self) -> Self {
+        self.abs()
     }
 
     fn largest(values: &[f64]) -> f64 {

@@ -155,9 +155,16 @@ impl<M: Mantissa> Wide<M> {
         let high = quotient as f64;
         let digits = DoubleDouble::sum(high, (quotient - high as i128) as f64);
         let signed = if value.sign() == Sign::Negative { -digits } else { digits };
-        let (steps, bits) =
-            ((-shift).div_euclid(STEP_BITS.into()), (-shift).rem_euclid(STEP_BITS.into()));
-        Self::new(M::narrow(signed.scaled(power_of_two(bits as i32))), steps)
+        Self::new(M::narrow(signed), 0).times_power_of_two((-shift).into())
+    }
+
+    /// Exactly, if the result is in range.
+    pub fn times_power_of_two(self, bits: i128) -> Self {
+        let (steps, bits) = (bits.div_euclid(STEP_BITS.into()), bits.rem_euclid(STEP_BITS.into()));
+        Self::new(
+            self.mantissa.scaled(power_of_two(bits as i32)),
+            self.steps.saturating_add(steps as i64),
+        )
     }
 
     /// The number as a bare mantissa, if it lies within 2^384 of 1 or is zero.
@@ -226,10 +233,18 @@ impl<M: Mantissa> Wide<M> {
         if other < self { other } else { self }
     }
 
-    /// The square root of a non-negative number, to the precision of a double.
+    /// The square root, to within four roundings; zero if the number is not positive.
     pub fn sqrt(self) -> Self {
+        if self.leading() <= 0.0 {
+            return Self::zero();
+        }
         let odd_step = if self.steps % 2 == 0 { 1.0 } else { STEP_UP };
-        Self::new(M::narrow((self.leading() * odd_step).sqrt().widen()), self.steps.div_euclid(2))
+        let rough = Self::new(
+            M::narrow((self.leading() * odd_step).sqrt().widen()),
+            self.steps.div_euclid(2),
+        );
+        // One of Newton's steps doubles the digits.
+        (rough + self / rough).times_power_of_two(-1)
     }
 
     /// The power by repeated squaring, which is off by at most `exponent` roundings.

@@ -1,15 +1,15 @@
 //! How long a walk takes to reach an ending, and which it reaches.
 
-use super::{reward, variance};
+use super::reward::Total;
+use super::variance::StdDev;
 use crate::chain::{Reward, Weighted};
 use crate::engine::{Answered, Instance, Method, Options, Question, require_accuracy};
 use crate::error::{Error, Result};
 use crate::number::{Quantity, Real, Slack};
-use crate::parallel::{PARALLEL_STATES, tabulated};
-use crate::solver::direct::forward;
+use crate::parallel::PARALLEL_STATES;
 use crate::solver::{Answers, Equations};
 
-/// A contracted chain is small, so it is always solved at least this accurately.
+/// A chain that is contracted to a small one is always solved at least this accurately.
 const TRANSFER_TOLERANCE: f64 = 5e-13;
 
 /// The part of [`Answers`] that does not come from the transposed solve.
@@ -46,33 +46,38 @@ impl Question for Hitting<'_> {
     }
 }
 
-/// The cost of a visit that makes the totals the expected turns.
-pub(crate) fn durations<S: Real>(rows: &Weighted<'_, S>) -> Vec<S> {
-    let mut costs = tabulated(rows.graph.len(), |state| rows.duration(state).clone());
-    rows.chain.endings().states.iter().for_each(|&(state, _)| costs[state as usize] = S::zero());
-    costs
-}
-
 impl Hitting<'_> {
-    /// The answers by the method of `options`.
+    /// The answers by the method of `options`. The standard deviation and a reward of both signs may be
+    /// left wider than the tolerance.
     pub fn ask(self, options: &Options) -> Result<Answered<Answers>> {
         let (instance, qualitative) = (self.instance, self.instance.qualitative());
-        let ask =
-            |question: Self, options: &Options| instance.ask(&qualitative.live, &question, options);
-        if instance.contracted.is_some() {
-            return ask(
-                Self { tolerance: self.tolerance.min(TRANSFER_TOLERANCE), ..self },
-                options,
-            );
-        }
-        if options.method != Method::Exact || !self.std_dev || !qualitative.is_certain() {
-            return ask(self, options);
-        }
+        let states = instance.chain.states() as u64;
+        let is_small =
+            instance.contracted.is_some_and(|board| states <= 1000.max(board.cells / 100));
+        let tolerance =
+            if is_small { self.tolerance.min(TRANSFER_TOLERANCE) } else { self.tolerance };
         // A square root is no fraction, so the deviation is not worth finding exactly.
-        let mut exact = ask(Self { std_dev: false, ..self }, options)?;
-        let rounded = Self { reward: None, tolerance: 1.0, ..self };
-        exact.answer.std_dev = ask(rounded, &options.with_method(Method::Direct))?.answer.std_dev;
-        Ok(exact)
+        let (is_exact, wanted) =
+            (options.method == Method::Exact, self.std_dev && qualitative.is_certain());
+        let question = Self { tolerance, std_dev: wanted && !is_exact, ..self };
+        let mut answered = instance.ask(&qualitative.live, &question, options)?;
+        let answers = &mut answered.answer;
+        if wanted {
+            let (question, options) = (
+                StdDev { instance, tolerance: options.tolerance },
+                options.with_method(if is_exact { Method::Direct } else { options.method }),
+            );
+            let first = match is_exact {
+                true => instance.ask(&qualitative.live, &question, &options)?.answer,
+                false => answers.std_dev.clone(),
+            };
+            answers.std_dev = question.sharpened(first, &options)?;
+        }
+        if let Some((reward, first)) = self.reward.zip(answers.reward.take()) {
+            answers.reward =
+                Some(instance.sharpen(&Total { reward, tolerance }, first, options)?);
+        }
+        Ok(answered)
     }
 
     /// The ending that every walk reaches, where the graph alone shows that.
@@ -93,64 +98,32 @@ impl Hitting<'_> {
                 may_finish.then(|| self.turns_if_finished(equations)).transpose()?;
             return Ok(times);
         }
-        (times.expected_turns, times.std_dev) = match self.in_one_pass(equations)? {
-            Some(both) => both,
-            None => self.in_two_solves(equations)?,
-        };
-        times.reward = self
-            .reward
-            .map(|reward| reward::total(equations, reward, self.tolerance))
-            .transpose()?;
+        (times.expected_turns, times.std_dev) = self.length(equations)?;
+        let total = |reward| Total { reward, tolerance: self.tolerance }.answer(equations);
+        times.reward = self.reward.map(total).transpose()?;
         Ok(times)
     }
 
-    fn mean<S: Real>(&self, mean: &S, slack: Slack) -> Result<Quantity> {
-        let mean = Quantity::new(mean, slack + Slack::roundings::<S>(1) + self.instance.slack());
-        require_accuracy(&mean, self.tolerance).map(|()| mean)
-    }
-
-    /// The mean and the standard deviation of a forward chain, if one pass gives them well enough.
-    fn in_one_pass<S: Real>(
-        &self,
-        equations: &Equations<'_, S>,
-    ) -> Result<Option<(Quantity, Quantity)>> {
-        let rows = &equations.rows;
-        let reach = self
-            .instance
-            .qualitative()
-            .forward_reach
-            .filter(|_| !self.std_dev || rows.chain.has_unit_durations());
-        let Some(reach) = reach.filter(|_| equations.solver.substitutes()) else { return Ok(None) };
-        let pass =
-            if self.std_dev { forward::moments::<S, true> } else { forward::moments::<S, false> };
-        let moments = pass(rows, reach)?;
-        let mean = self.mean(&moments.mean, moments.slack)?;
-        let std_dev = if self.std_dev {
-            variance::of_moments(&moments).map(Quantity::unproven)
-        } else {
-            Some(Quantity::infinite())
-        };
-        Ok(std_dev.map(|std_dev| (mean, std_dev)))
-    }
-
-    fn in_two_solves<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Quantity, Quantity)> {
-        let rows = &equations.rows;
-        let mut means = durations(rows);
-        let slack = equations.totals(&mut means)?;
-        let mean = self.mean(&means[rows.chain.start()], slack)?;
-        let std_dev = self
-            .std_dev
-            .then(|| {
-                variance::std_dev(
-                    equations,
-                    self.instance.contracted.map_or(&[], |contracted| &contracted.variances),
-                    self.tolerance,
-                    &means,
-                    slack + self.instance.slack(),
-                )
-            })
-            .transpose()?;
-        Ok((mean, std_dev.map_or_else(Quantity::infinite, Quantity::unproven)))
+    /// The mean and the standard deviation.
+    fn length<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Quantity, Quantity)> {
+        let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
+        if let Some((mean, std_dev)) = question.in_one_pass(equations, self.std_dev)?
+        {
+            return require_accuracy(&mean, self.tolerance).map(|()| (mean, std_dev));
+        }
+        let mut means = equations.rows.durations();
+        let slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
+        let mean =
+            Quantity::new(&means[equations.rows.chain.start()], slack + self.instance.slack());
+        require_accuracy(&mean, self.tolerance)?;
+        Ok((
+            mean,
+            if self.std_dev {
+                question.given(equations, &means, slack)?
+            } else {
+                Quantity::infinite()
+            },
+        ))
     }
 
     /// The chances of the endings and of none, all from one transposed solve.
@@ -225,17 +198,25 @@ impl Hitting<'_> {
         if chance.is_zero() {
             return Err(Error::range());
         }
-        endings.iter().for_each(|&(state, _)| values[state as usize] = S::zero());
-        self.instance
-            .qualitative()
-            .live
-            .for_each_state(|state| values[state] = values[state].times(rows.duration(state)));
-        let slack = equations.totals(&mut values)?
-            + self.instance.slack()
+        let mut costs = rows.zeros();
+        self.instance.qualitative().live.for_each_state(|state| {
+            costs[state] = match rows.has_delays() {
+                false => values[state].times(rows.duration(state)),
+                true => {
+                    let timed = rows
+                        .timed_row(state)
+                        .map(|(to, weight, turns, _)| weight.times(turns).times(&values[to]));
+                    timed.fold(S::zero(), |sum, term| sum.plus(&term)).over(&rows.total(state))
+                }
+            }
+        });
+        let roundings = if rows.has_delays() { 2 * rows.graph.longest_row() + 8 } else { 3 };
+        let slack = equations.totals(&mut costs)?
             + chance_slack
             + chance_slack
-            + Slack::roundings::<S>(3);
-        let turns = Quantity::new(&values[start].over(&chance), slack);
+            + Slack(2.0 * self.instance.slack().0)
+            + Slack::roundings::<S>(roundings);
+        let turns = Quantity::new(&costs[start].over(&chance), slack);
         require_accuracy(&turns, self.tolerance).map(|()| turns)
     }
 }

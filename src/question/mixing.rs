@@ -30,7 +30,10 @@ pub(crate) fn answers(
     let answer = Answers {
         expected_turns: Quantity::new(&turns.mean, turns.slack),
         std_dev: match options.std_dev {
-            true => Quantity::new(&turns.std_dev, Slack::UNKNOWN),
+            true => Quantity::new(
+                &turns.variance.sqrt(),
+                Slack(-0.501 * (-turns.doubt / turns.variance).ln_1p() + f64::EPSILON),
+            ),
             false => Quantity::infinite(),
         },
         finish: certainly(true),

@@ -1,6 +1,7 @@
 //! The questions that are put to a chain, one to a file.
 
 mod distribution;
+mod fixed_length;
 mod hitting;
 pub(crate) mod mixing;
 mod reward;

@@ -1,26 +1,28 @@
 //! The expected total of a reward until an ending.
 
 use crate::chain::Reward;
-use crate::engine::require_accuracy;
+use crate::engine::{Question, require_accuracy};
 use crate::error::Result;
-use crate::number::{Exact, Precise, Quantity, Real, Scalar, Slack};
+use crate::number::{Exact, Quantity, Real, Slack};
 use crate::solver::Equations;
 
-/// Gains and losses are totalled apart, so that only the last step subtracts. Finishing is certain.
-pub(crate) fn total<S: Real>(
-    equations: &Equations<'_, S>,
-    reward: &Reward,
-    tolerance: f64,
-) -> Result<Quantity> {
-    let (gains, losses) = (part(equations, reward, false)?, part(equations, reward, true)?);
-    require_accuracy(&gains, tolerance)?;
-    require_accuracy(&losses, tolerance)?;
-    let total = gains.minus(&losses);
-    // More digits make up for cancellation, but a total of zero has no relative accuracy to reach.
-    if S::UNIT > Precise::UNIT && equations.solver.effort().iterated == 0 {
-        require_accuracy(&total, tolerance)?;
+/// Gains and losses are totalled apart, so that only the last step subtracts. Each part is held to the
+/// tolerance, and their difference may be wider. Finishing is certain.
+pub(super) struct Total<'a> {
+    pub reward: &'a Reward,
+    pub tolerance: f64,
+}
+
+impl Question for Total<'_> {
+    type Answer = Quantity;
+
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Quantity> {
+        let (gains, losses) =
+            (part(equations, self.reward, false)?, part(equations, self.reward, true)?);
+        require_accuracy(&gains, self.tolerance)?;
+        require_accuracy(&losses, self.tolerance)?;
+        Ok(gains.minus(&losses))
     }
-    Ok(total)
 }
 
 /// The total size of the reward's positive or `negative` amounts.

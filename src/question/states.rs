@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::hitting::durations;
 use crate::advice::Advice;
 use crate::chain::Absorbing;
 use crate::engine::{
@@ -126,7 +125,7 @@ impl EachState {
     /// The rows without their chances.
     fn times<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Vec<StateRow>> {
         let rows = &equations.rows;
-        let (chain, mut means, mut visits) = (rows.chain, durations(rows), rows.zeros());
+        let (chain, mut means, mut visits) = (rows.chain, rows.durations(), rows.zeros());
         // Where the mean is infinite, its equation is not wanted.
         let unwanted =
             means.iter_mut().zip(&self.outlooks).filter(|(_, outlook)| outlook.may_get_stuck);

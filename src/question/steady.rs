@@ -8,10 +8,10 @@
 use serde::{Serialize, Serializer};
 
 use crate::advice::Advice;
-use crate::chain::Absorbing;
+use crate::chain::{Absorbing, list_ranges};
 use crate::engine::{Answered, Method, Model, Options, Prepared, Question, require_accuracy};
 use crate::error::{Error, Result};
-use crate::graph::{Block, Components};
+use crate::graph::{Block, Components, Qualitative};
 use crate::number::{Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
 use crate::solver::Equations;
 
@@ -32,6 +32,9 @@ pub struct Steady {
     /// The share of every cell or state, in order. They sum to 1.
     #[serde(rename = "steady", serialize_with = "as_map")]
     pub shares: Vec<(String, Quantity)>,
+    /// What the user should know about these answers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 impl Steady {
@@ -76,6 +79,7 @@ impl Prepared<'_> {
             start: chain.state_name(chain.start()),
             classes: question.classes().count(),
             shares: answer,
+            notes: question.out_of_reach(chain).into_iter().collect(),
         })
     }
 }
@@ -128,6 +132,33 @@ impl LongRun {
             )));
         }
         Ok(question)
+    }
+
+    /// A note on the closed classes that the start does not lead to, if there are any.
+    fn out_of_reach(&self, chain: Absorbing<'_>) -> Option<String> {
+        let graph = chain.graph();
+        let mut is_reached = self.live.marks(graph.len());
+        self.classes().for_each(|(anchor, _)| is_reached[anchor] = true);
+        let mut closed = Qualitative::among(graph, |state| !is_reached[state]).bottom_states();
+        closed.extend(
+            chain
+                .endings()
+                .states
+                .iter()
+                .map(|&(state, _)| state)
+                .filter(|&state| !is_reached[state as usize]),
+        );
+        closed.sort_unstable();
+        let (states, advice) = (
+            list_ranges(chain.names().places(&closed)),
+            Advice::option("another start, chosen with {}, can give other shares", "from"),
+        );
+        (!closed.is_empty()).then(|| {
+            format!(
+                "the start never leads to the closed class of {}; {advice}",
+                states.escape_debug()
+            )
+        })
     }
 
     /// The anchor and the states of each closed class.

@@ -1,204 +1,285 @@
-//! The standard deviation of the game's length.
+//! The standard deviation of the game's length, with proven bounds.
 //!
-//! Both formulas for the variance can cancel. `E[T^2] - E[T]^2` does where the spread is small
-//! beside the mean, as on a long plain board. The law of total variance does where neighbouring
-//! means are huge and nearly equal. So each comes with an estimate of its error.
+//! `E[T^2] - E[T]^2` cancels where the spread is small beside the mean, as on a long plain board. The
+//! total of each step's variance cancels where neighbouring means are huge and nearly equal. Each
+//! gives bounds, and the other is tried if those are too wide. The derivations are in docs/bounds.md.
 
-use crate::error::{Error, Result};
-use crate::number::{Exact, Precise, Real, Slack, Wide};
-use crate::parallel::tabulated;
+use super::fixed_length::has_fixed_length;
+use crate::engine::{Instance, Options, Question};
+use crate::error::{ErrorKind, Result};
+use crate::number::Scalar;
+use crate::number::{Precise, Quantity, Real, Slack, check_range};
+use crate::parallel::{tabulated, tabulated_pairs};
+use crate::solver::direct::forward;
 use crate::solver::{Equations, Moments};
 
-/// The largest estimated relative error that is accepted from elimination.
-const ACCEPTABLE: f64 = 1e-8;
-/// An error so small that the other formula is not worth trying.
-const EXCELLENT: f64 = 1e-12;
-/// The roundings by which the difference of two neighbouring means is off.
-const LOCAL_ROUNDINGS: f64 = 2.0;
-/// The proven slack of an elimination exceeds its real error by far more than this factor.
-const PESSIMISM: f64 = 16.0;
-
+/// The standard deviation from the start, where finishing is certain.
 #[derive(Clone, Copy)]
-struct Estimate {
-    variance: Precise,
-    /// The relative error of the standard deviation.
-    error: f64,
+pub(super) struct StdDev<'a> {
+    pub instance: Instance<'a>,
+    pub tolerance: f64,
 }
 
-struct Variance<'a, S> {
-    equations: &'a Equations<'a, S>,
-    /// The variance of each state's duration, or empty. A state that has any does not branch.
-    variances: &'a [Wide],
+impl Question for StdDev<'_> {
+    type Answer = Quantity;
 
-    means: &'a [S],
-    /// The relative error of the means, and of the difference between neighbours, per unit of their size.
-    mean_error: f64,
-    local_error: f64,
-}
-
-/// The standard deviation from the start, given the `means` from every state and their `slack`.
-/// Fails with an error of accuracy if neither formula can be trusted.
-pub(crate) fn std_dev<S: Real>(
-    equations: &Equations<'_, S>,
-    variances: &[Wide],
-    tolerance: f64,
-    means: &[S],
-    slack: Slack,
-) -> Result<Precise> {
-    let iterated = slack.is_proven() && equations.solver.effort().iterated > 0;
-    let (mean_error, local_error, acceptable) = match (slack.is_proven(), iterated) {
-        (true, true) => (slack.0, slack.0, tolerance),
-        (true, false) if equations.solver.is_refined() => {
-            (slack.0, slack.0 / PESSIMISM, ACCEPTABLE)
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Quantity> {
+        if let Some((_, std_dev)) = self.in_one_pass(equations, true)?
+            && std_dev.meets(self.tolerance)
+        {
+            return Ok(std_dev);
         }
-        (true, false) => (slack.0 / PESSIMISM, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
-        (false, _) => (PESSIMISM * S::UNIT, LOCAL_ROUNDINGS * S::UNIT, ACCEPTABLE),
-    };
-
-    let formulas = Variance { equations, variances, means, mean_error, local_error };
-    let best = if iterated {
-        let first = formulas.by_moments()?;
-        if first.error <= acceptable {
-            first
-        } else {
-            better(first, formulas.by_total_variance(acceptable)?)
-        }
-    } else {
-        let first = formulas.by_total_variance(acceptable)?;
-        let promising =
-            first.error > EXCELLENT && formulas.moments_error(first.variance) < first.error;
-        if promising || first.error > acceptable {
-            better(first, formulas.by_moments()?)
-        } else {
-            first
-        }
-    };
-    if best.error > acceptable && slack.is_proven() {
-        return Err(Error::accuracy(
-            "the standard deviation is too small beside the mean to be found accurately",
-        ));
+        let mut means = equations.rows.durations();
+        let slack = equations.totals(&mut means)?;
+        self.given(equations, &means, slack)
     }
-    Ok(best.variance.max(Precise::zero()).sqrt())
 }
 
-/// The standard deviation from a single pass over states of one turn each, if it can be trusted.
-pub(crate) fn of_moments<S: Real>(moments: &Moments<S>) -> Option<Precise> {
-    let (largest, variance) = (moments.largest_mean.to_precise(), moments.variance.to_precise());
-    let error = deviation_error(
-        LOCAL_ROUNDINGS * S::UNIT,
-        largest * largest * moments.mean.to_precise(),
-        variance,
+/// The bounds of `value`, which is right to within `slack`.
+fn bounds<S: Real>(value: &S, slack: Slack) -> (Precise, Precise) {
+    let (value, factor) = (
+        value.to_precise(),
+        Precise::one() + Precise::from_f64(slack.0.exp_m1() * 1.001 + 16.0 * Precise::UNIT),
     );
-    (error <= ACCEPTABLE).then(|| variance.sqrt())
+    (value / factor, value * factor)
 }
 
-/// Each deviation is off by about `local_error * mean`, so by Minkowski's inequality the standard
-/// deviation is off by at most `local_error` times the root of the total of the `squared_means`.
-fn deviation_error(local_error: f64, squared_means: Precise, variance: Precise) -> f64 {
-    local_error * share(squared_means.sqrt(), variance.sqrt())
+fn root([lower, value, upper]: [Precise; 3], radius: Precise) -> Quantity {
+    let lower = bounds(&lower.sqrt(), Slack::NONE).0 - radius;
+    Quantity::between(
+        lower.max(Precise::zero()),
+        value.sqrt(),
+        bounds(&(upper.sqrt() + radius), Slack::NONE).1,
+    )
 }
 
-fn better(a: Estimate, b: Estimate) -> Estimate {
-    if b.error < a.error { b } else { a }
-}
+impl StdDev<'_> {
+    /// Narrows bounds that are too wide, as far as that is affordable.
+    pub fn sharpened(self, first: Quantity, options: &Options) -> Result<Quantity> {
+        let may_be_zero = first.precise_bounds().is_some_and(|(lower, _)| lower.is_zero());
+        if may_be_zero && has_fixed_length(self.instance.chain) {
+            return Ok(Quantity::new(&0.0, Slack::NONE));
+        }
+        self.instance.sharpen(
+            &self,
+            first,
+            &Options { tolerance: self.tolerance, ..options.clone() },
+        )
+    }
 
-/// `part / whole`, where nothing is no share of anything.
-fn share(part: Precise, whole: Precise) -> f64 {
-    match (part.is_zero(), whole > Precise::zero()) {
-        (true, _) => 0.0,
-        (false, true) => (part / whole).to_f64(),
-        (false, false) => f64::INFINITY,
+    /// For a forward chain: the mean, and the standard deviation if it is `wanted`.
+    pub fn in_one_pass<S: Real>(
+        &self,
+        equations: &Equations<'_, S>,
+        wanted: bool,
+    ) -> Result<Option<(Quantity, Quantity)>> {
+        let reach = self.instance.qualitative().forward_reach;
+        let Some(reach) = reach.filter(|_| equations.solver.substitutes()) else { return Ok(None) };
+        let pass = if wanted { forward::moments::<S, true> } else { forward::moments::<S, false> };
+        let Moments { mean, variance, slack, residuals } =
+            pass(&equations.rows, reach, &equations.goal.budget)?;
+        let slack = slack + self.instance.slack();
+        let longest = bounds(&mean, slack).1;
+        // Underflow can lose only the variance of steps that last next to no time.
+        let inexact = 1.0 + self.instance.slack().0 / S::UNIT.max(f64::MIN_POSITIVE);
+let drift = residuals * Precise::from_f64(inexact) * Precise::from_f64(3.0)
+            + Precise::from_f64(if S::from_double(1e-200).in_range() { 0.0 } else { 1e-80 });
+        let std_dev =
+            self.by_steps(&variance, slack, drift, 0.0, longest);
+        let std_dev = if wanted { std_dev } else { Some(Quantity::infinite()) };
+Ok(std_dev.map(|std_dev| (Quantity::new(&mean, slack), std_dev)))
+    }
+
+    /// From the `means` of all states and their `slack`. A solve that fails leaves the bounds wide.
+    pub fn given<S: Real>(
+        &self,
+        equations: &Equations<'_, S>,
+        means: &[S],
+        slack: Slack,
+    ) -> Result<Quantity> {
+        // A method without bounds chooses between the formulas as if it were exact.
+        let proven = |slack: Slack| {
+            self.instance.slack()
+                + if slack.is_proven() { slack } else { Slack::roundings::<S>(16) }
+        };
+        let is_live = self.instance.qualitative().live.marks(means.len());
+        let formulas = Formulas {
+            question: self,
+            equations,
+            means,
+            is_live: &is_live,
+            slack: proven(slack),
+            proven: &proven,
+        };
+        let mean = means[equations.rows.chain.start()].to_precise();
+        let moments_first = equations.solver.effort().iterated > 0
+            || 16.0 * S::UNIT * mean.to_f64() > self.tolerance;
+        let mut best: Option<Quantity> = None;
+        for by_moments in [moments_first, !moments_first] {
+            let found = match if by_moments {
+                formulas.by_moments().map(Some)
+            } else {
+                formulas.by_steps()
+            } {
+                Err(error)
+                    if slack.is_proven()
+                        && matches!(error.kind(), ErrorKind::Convergence | ErrorKind::Accuracy) =>
+                {
+                    None
+                }
+                found => found?,
+            };
+            best = best.into_iter().chain(found).reduce(Quantity::and);
+            if best.as_ref().is_some_and(|best| best.meets(self.tolerance)) {
+                break;
+            }
+        }
+        // E[T^2] is at most twice the mean times the longest mean.
+        let most = || bounds(&S::largest(means), proven(slack)).1 * Precise::from_f64(1.5);
+        let best =
+            best.unwrap_or_else(|| Quantity::between(Precise::zero(), Precise::zero(), most()));
+        Ok(if slack.is_proven() { best } else { Quantity::unproven(best.precise()) })
+    }
+
+    /// The standard deviation from the `total` of the steps' squared deviations, given that the sum
+    /// of the residuals along a walk has a root mean square of at most `drift + share * |T|`, and that
+    /// the mean is at most `mean`. `None` if that share is too large to tell anything.
+    fn by_steps<S: Real>(
+        &self,
+        total: &S,
+        slack: Slack,
+        drift: Precise,
+        share: f64,
+        mean: Precise,
+    ) -> Option<Quantity> {
+        let doubt = self.instance.contracted.map_or(0.0, |contracted| contracted.variance_doubt);
+        let rounding = 4.0 * (S::UNIT + self.instance.slack().0);
+        if share + rounding + doubt.sqrt() > 0.01 {
+            return None;
+        }
+        let (lower, upper) = bounds(total, slack + Slack(2.0 * rounding));
+        // |T|, the root of E[T^2], is at most the mean and the standard deviation together.
+        let size = (mean + upper.sqrt() + drift) * Precise::from_f64(1.02);
+        let [share, rounding, doubt] = [share, rounding, doubt].map(Precise::from_f64);
+        let (drift, doubt) = (drift + share * size, doubt * size * size);
+        Some(root(
+            [lower - doubt - drift * drift, total.to_precise(), upper + doubt],
+            drift + rounding * size,
+        ))
     }
 }
 
-impl<S: Real> Variance<'_, S> {
-    fn mean(&self) -> Precise {
-        self.means[self.equations.rows.chain.start()].to_precise()
+struct Formulas<'a, S> {
+    question: &'a StdDev<'a>,
+    equations: &'a Equations<'a, S>,
+    means: &'a [S],
+    is_live: &'a [bool],
+    /// That of the means.
+    slack: Slack,
+    /// What the slack of a solve amounts to.
+    proven: &'a (dyn Fn(Slack) -> Slack + Sync),
+}
+
+impl<S: Real> Formulas<'_, S> {
+    fn start(&self) -> usize {
+        self.equations.rows.chain.start()
     }
 
-    /// The total from the start of a cost for each visit. States that the walk cannot reach get
-    /// one too, which does no harm.
+    /// The totals of `costs` that are each a mean over their row, and their slack.
+    fn totals(&self, mut costs: Vec<S>) -> Result<(Vec<S>, Slack)> {
+        let slack = (self.proven)(self.equations.totals(&mut costs)?);
+        Ok((costs, slack + Slack::roundings::<S>(2 * self.equations.rows.graph.longest_row() + 8)))
+    }
+
+    /// `E[T^2]` is the total of `E[turns * (turns + 2 * next mean)]`.
+    fn by_moments(&self) -> Result<Quantity> {
+        let (rows, means, is_live) = (self.equations.rows, self.means, self.is_live);
+        let cost = |state: usize| {
+            let (mut sum, mut total) = (S::zero(), S::zero());
+            for (target, weight, turns, own) in rows.timed_row(state) {
+                sum.add_product(
+                    weight,
+                    &turns.times(&turns.plus(&means[target]).plus(&means[target])).plus(own),
+                );
+                total.add(weight);
+            }
+            sum.over(&total)
+        };
+        let (squares, slack) = self.totals(tabulated(means.len(), |state| {
+            if is_live[state] { cost(state) } else { S::zero() }
+        }))?;
+        let (mean, square) = (&means[self.start()], &squares[self.start()]);
+        let doubt =
+            self.question.instance.contracted.map_or(0.0, |contracted| contracted.variance_doubt);
+        let ((least, most), (lower, upper)) = (
+            bounds(mean, self.slack + Slack::roundings::<S>(1)),
+            bounds(square, slack + self.slack + self.slack + Slack(doubt)),
+        );
+        Ok(root(
+            [
+                lower - most * most,
+                square.minus(&mean.times(mean)).to_precise(),
+                upper - least * least,
+            ],
+            Precise::zero(),
+        ))
+    }
+
+    /// The mean square of `turns + next mean - mean` over one step, and at least the size of its mean,
+    /// which is the residual. The first is negative if a term is out of range.
     #[inline(always)]
-    fn total(&self, cost: impl Fn(usize) -> S + Sync) -> Result<S> {
-        let graph = self.equations.rows.graph;
-        let mut values =
-            tabulated(
-                graph.len(),
-                |state| {
-                    if graph.is_ending(state) { S::zero() } else { cost(state) }
-                },
-            );
-        self.equations.totals(&mut values)?;
-        Ok(values[self.equations.rows.chain.start()].take())
-    }
-
-    #[inline(always)]
-    fn own_variance(&self, state: usize) -> S {
-        self.variances.get(state).map_or_else(S::zero, |variance| {
-            S::from_exact(&Exact::from_precise(variance.convert()))
-        })
-    }
-
-    /// The mean of `of(mean from the next state)` over one step.
-    #[inline(always)]
-    fn over_step(&self, state: usize, of: impl Fn(&S) -> S) -> S {
-        let (mut sum, mut total) = (S::zero(), S::zero());
-        for (target, weight) in self.equations.rows.row(state) {
-            sum.add_product(weight, &of(&self.means[target]));
+    fn step(&self, state: usize, error: f64) -> (S, S) {
+        let (rows, mean) = (&self.equations.rows, &self.means[state]);
+        let [mut squares, mut sum, mut sizes, mut total] = std::array::from_fn(|_| S::zero());
+        let mut safe = true;
+        for (target, weight, turns, own) in rows.timed_row(state) {
+            let deviation = self.means[target].minus(mean).plus(turns);
+            let square = deviation.times(&deviation);
+            safe &= square.in_range();
+            squares.add_product(weight, &square.plus(own));
+            sum.add_product(weight, &deviation);
+            sizes.add_product(weight, &deviation.size().plus(turns));
             total.add(weight);
         }
-        sum.over(&total)
+        let (inverse, rounding) =
+            (total.inverse(), S::from_double(error * (2 * rows.row(state).len() + 8) as f64));
+        let squares = if safe { squares.times(&inverse) } else { S::from_double(-1.0) };
+        (squares, sum.size().plus(&sizes.times(&rounding)).times(&inverse))
     }
 
-    /// The variance is the total of each step's own: the mean square of `duration + next mean - mean`.
-    fn by_total_variance(&self, acceptable: f64) -> Result<Estimate> {
-        let branches = |state: usize| self.equations.rows.graph.span(state).len() > 1;
-        let variance = self.total(|state| {
-            let (mean, duration) = (&self.means[state], self.equations.rows.duration(state));
-            let squared_deviation = |next: &S| {
-                let deviation = next.minus(mean).plus(duration);
-                deviation.times(&deviation)
-            };
-            if branches(state) {
-                self.over_step(state, squared_deviation)
-            } else {
-                self.own_variance(state)
+    fn by_steps(&self) -> Result<Option<Quantity>> {
+        let (rows, question) = (self.equations.rows, self.question);
+        let error = 1.01 * S::UNIT + question.instance.slack().0;
+        let step = |state: usize| {
+            if self.is_live[state] { self.step(state, error) } else { (S::zero(), S::zero()) }
+        };
+        let (squares, residuals): (Vec<S>, Vec<S>) = tabulated_pairs(self.means.len(), step);
+        check_range(&squares)?;
+        let (squares, slack) = self.totals(squares)?;
+        let (total, mean) =
+            (squares[self.start()].clone(), bounds(&self.means[self.start()], self.slack).1);
+        drop(squares);
+        if rows.chain.has_unit_durations() {
+            let share = 1.01
+                * S::largest(&residuals).to_double().max(if S::UNIT > 0.0 {
+                    f64::MIN_POSITIVE
+                } else {
+                    0.0
+                });
+            let found = question.by_steps(&total, slack, Precise::zero(), share, mean);
+            if found.as_ref().is_some_and(|found| found.meets(question.tolerance)) {
+                return Ok(found);
             }
-        })?;
-        let variance = variance.to_precise();
-        if self.local_error == 0.0 {
-            return Ok(Estimate { variance, error: 0.0 });
         }
-        let error = |squared_means| deviation_error(self.local_error, squared_means, variance);
-        if self.equations.rows.chain.has_unit_durations() {
-            let largest = S::largest(self.means).to_precise();
-            let error = error(largest * largest * self.mean());
-            if error <= acceptable {
-                return Ok(Estimate { variance, error });
-            }
-        }
-        let squares = self.total(|state| {
-            if branches(state) || !self.own_variance(state).is_zero() {
-                self.means[state].times(&self.means[state])
-            } else {
-                S::zero()
-            }
-        })?;
-        Ok(Estimate { variance, error: error(squares.to_precise()) })
-    }
-
-    /// `E[T^2]` is the total of `duration * (duration + 2 * next mean)`.
-    fn by_moments(&self) -> Result<Estimate> {
-        let second = self.total(|state| {
-            let (duration, next) =
-                (self.equations.rows.duration(state), self.over_step(state, S::clone));
-            duration.times(&duration.plus(&next).plus(&next)).plus(&self.own_variance(state))
-        })?;
-        let variance = second.to_precise() - self.mean() * self.mean();
-        Ok(Estimate { variance, error: self.moments_error(variance) })
-    }
-
-    fn moments_error(&self, variance: Precise) -> f64 {
-        self.mean_error * (1.0 + 2.0 * share(self.mean() * self.mean(), variance))
+        let (drifts, drift_slack) = self.totals(residuals)?;
+        let [own, most] =
+            [&drifts[self.start()], &S::largest(&drifts)].map(|drift| bounds(drift, drift_slack).1);
+        Ok(question.by_steps(
+            &total,
+            slack,
+            (own * most * Precise::from_f64(2.001)).sqrt(),
+            0.0,
+            mean,
+        ))
     }
 }

@@ -34,11 +34,6 @@ pub(crate) trait Solver<S>: Send + Sync {
         false
     }
 
-    /// Whether solutions are corrected from a coarser arithmetic, and so fall short of this one's digits.
-    fn is_refined(&self) -> bool {
-        false
-    }
-
     fn effort(&self) -> Effort;
 }
 

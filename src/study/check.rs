@@ -9,7 +9,7 @@ use crate::reference::{dp, first_turns};
 
 /// The moves that the DP may follow for a check: a second or two.
 const MOST_WORK: u64 = 100_000_000;
-/// The standard deviation has no proven bounds on either side.
+/// The DP's standard deviation is a difference, and loses digits.
 const SPREAD_ALLOWANCE: f64 = 1e-6;
 
 /// The relative error allowed to a DP that followed `work` moves, when `solution` is its rival.

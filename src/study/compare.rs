@@ -81,6 +81,9 @@ pub struct Trial {
     pub seconds: f64,
     /// Its fill and iterations.
     pub effort: Effort,
+    /// Whether it failed only because its time ran out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub out_of_time: bool,
 }
 
 /// Runs every method on `model`, each for at most about `time_each`, and all within the budget.
@@ -202,6 +205,7 @@ impl Trial {
             seconds: solution.seconds.solve
                 + if method == Method::Transfer { solution.seconds.compile } else { 0.0 },
             effort: solution.effort,
+            out_of_time: false,
         }
     }
 
@@ -221,6 +225,7 @@ impl Trial {
             worst_error: None,
             seconds: elapsed.as_secs_f64(),
             effort: Effort::default(),
+            out_of_time: !was_refused && error.kind() == ErrorKind::Limit,
         }
     }
 }

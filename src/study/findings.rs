@@ -156,7 +156,13 @@ impl<'a> Report<'a> {
             {
                 report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep gives it"));
             } else if effects > 0 {
-                let ranking = rank_effects(board, report.solution.clone(), options);
+                let ranking = rank_effects(
+                    &prepared,
+                    board,
+                    report.solution.clone(),
+                    options,
+                    &timed().budget,
+                );
                 report.effects = report.optional("the ranking of effects", ranking)?;
             }
         }

@@ -23,7 +23,8 @@ pub struct Solution {
     pub start: String,
     /// The mean length of the game; infinite unless finishing is certain.
     pub expected_turns: Quantity,
-    /// The standard deviation of the length; likewise. It has no bounds.
+    /// The standard deviation of the length; likewise. If its bounds are wider than the tolerance, a
+    /// note says so.
     pub std_dev: Quantity,
     /// The chance of reaching an ending.
     pub finish_probability: Quantity,

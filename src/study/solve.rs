@@ -5,9 +5,10 @@ use std::time::Instant;
 use super::check;
 use super::solution::{Outline, Solution, Within};
 use crate::advice::Advice;
+use crate::budget::Budget;
 use crate::chain::{Reward, list_ranges};
-use crate::engine::{Answered, Instance, Method, Model, Options, Prepared};
-use crate::error::{Error, ErrorKind, Result};
+use crate::engine::{Answered, Instance, Method, Model, Options, Prepared, too_wide};
+use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::number::Quantity;
 use crate::question::{Hitting, mixing};
 use crate::reference::{dp, sampling, simulate};
@@ -62,12 +63,35 @@ impl Prepared<'_> {
             }?;
             solution.within = Some(Within { turns, probability });
         }
+        solution.notes.extend(self.remark(&solution, &options.budget)?);
         if options.check {
             solution.check = Some(check::against_dp(self, &solution, options)?);
         }
         solution.seconds.compile = instance.map_or(0.0, |instance| instance.seconds);
         solution.seconds.solve = began.elapsed().as_secs_f64();
         Ok(solution)
+    }
+
+    /// A note on a question that was likely not the one meant.
+    fn remark(&self, solution: &Solution, budget: &Budget) -> Result<Option<String>> {
+        let starts_on_ending = match self.board() {
+            Some(board) => board.endings.get(board.start).is_some(),
+            None => self
+                .explicit(0.0, budget)
+                .map(|whole| whole.chain.graph().is_ending(whole.chain.start()))?,
+        };
+        Ok(if starts_on_ending {
+            let advice = Advice::option("choose another start with {}", "from");
+            Some(format!(
+                "the start, {}, is an ending, so the game is over at once; {advice}",
+                quoted(&solution.start)
+            ))
+        } else {
+            solution
+                .endings
+                .is_empty()
+                .then(|| "there is no ending; steady gives the long-run share of turns".to_owned())
+        })
     }
 
     /// The answers of the reference methods.
@@ -125,8 +149,17 @@ fn by_matrix(
         return Ok(Solution::new(Outline::of(chain, &[]), answered));
     }
     let answered = Hitting { instance, reward, std_dev, tolerance }.ask(options)?;
-    let mut solution =
-        Solution::new(Outline::of(chain, &instance.qualitative().bottom_states()), answered);
+    let stuck = instance.qualitative().bottom_states();
+    let mut outline = Outline::of(chain, &stuck);
+    if let Some(contracted) = instance.contracted {
+        outline.stuck = contracted.cells_of(&stuck);
+    }
+    let mut solution = Solution::new(outline, answered);
+    for (name, answer) in
+        [("standard deviation", Some(&solution.std_dev)), ("reward", solution.reward.as_ref())]
+    {
+        solution.notes.extend(answer.and_then(|answer| too_wide(name, answer, tolerance)));
+    }
     if reward.is_some() && solution.reward.is_none() {
         solution
             .notes

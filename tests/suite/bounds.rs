@@ -32,11 +32,8 @@ fn check_all_bounds(model: &Model, turns: u64, is_stiff: bool) -> Value {
     let mut options = by(Method::Exact);
     options.within = Some(turns);
     let exact = json(model, &options).unwrap();
-    let value = |key: &str| exact[key]["value"].as_f64().unwrap_or(f64::INFINITY);
-    let is_length_fixed = value("std_dev") < 1e-3 * value("expected_turns");
+
     for method in [Method::Exact, Method::Direct, Method::Transfer, Method::Iterative] {
-        // The spread of such a game can need fractions, which iteration does not turn to.
-        options.std_dev = !(method == Method::Iterative && is_length_fixed);
         match json(model, &options.with_method(method)) {
             Ok(bounded) => assert_enclosed(&exact, &bounded),
             Err(error) => assert!(

@@ -95,6 +95,7 @@ fn find_breaks(old: &Value, new: &Value, mut leeway: Leeway, path: &str, broken:
                 Some("iterative") => leeway.tolerance,
                 _ => leeway.digits,
             };
+            let is_contracted = new["method"] == "transfer";
             let chose_anew = leeway.is_auto && old["method"] != new["method"];
             for (key, old) in members {
                 let path = format!("{path}.{key}");
@@ -112,8 +113,8 @@ fn find_breaks(old: &Value, new: &Value, mut leeway: Leeway, path: &str, broken:
                     "comparison" if new.is_null() => continue,
                     "peak_bytes" if !cfg!(target_os = "linux") => continue,
                     "method" => chose_anew && new != "auto",
-                    // A contracted chain is smaller.
-                    "states" | "transitions" => chose_anew && old.is_number(),
+                    // The size of a contracted chain is the work that contraction left.
+                    "states" | "transitions" => (chose_anew || is_contracted) && old.is_number(),
                     key => leeway.is_free || FREE.contains(&key),
                 };
                 let is_auto = leeway.is_auto && key != "methods" && key != "runs";

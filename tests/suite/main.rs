@@ -14,6 +14,7 @@ mod large_boards;
 mod mangled;
 mod methods;
 mod prepared;
+mod proofs;
 mod random_boards;
 mod support;
 mod transfer;

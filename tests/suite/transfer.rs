@@ -56,6 +56,19 @@ fn riders_and_ranges_are_contracted() {
 }
 
 #[test]
+fn wide_dice_and_faces_that_go_to_a_cell_are_contracted() {
+    let wide = solved("goal = 1e18\ndie = 'd40'");
+    assert_narrow(&wide.expected_turns, 2e18 / 41.0);
+    assert_close(wide.std_dev.value(), (1e18 * (1599.0 / 12.0) / 20.5_f64.powi(3)).sqrt(), 1e-9);
+    // A run of n faces of chance 1/10 takes (10^n - 1) 10 / 9 turns.
+    let run = "goal = 1e18\ndie = { '+1' = 1, 'goto 0' = 9 }";
+    assert_eq!(format!("{:.12}", solved(run).expected_turns), "1.11111111111e1000000000000000000");
+    assert_eq!(format!("{:.6}", solved(run).std_dev), "1.11111e1000000000000000000");
+    // Each roll goes to the goal with chance 1/1000, long before the token could walk there.
+    assert_narrow(&solved("goal = 1e18\nstart = 1e17\ndie = { '-2' = 500, '+3' = 499, 'goto 1000000000000000000' = 1 }").expected_turns, 1000.0);
+}
+
+#[test]
 fn a_snake_over_a_huge_board() {
     // The token lands on the snake with chance 2/7, so it fails 2/5 times on average.
     let solution = solved("goal = 1e18\n[jumps]\n500000000000000000 = 0");
@@ -64,7 +77,7 @@ fn a_snake_over_a_huge_board() {
 
 #[test]
 fn a_huge_board_that_cannot_be_contracted_is_refused() {
-    for text in ["goal = 1e18\ndie = [1, 2, 'goto 0']", "goal = 1e18\ndie = 'd1000'"] {
+    for text in ["goal = 1e18\ndie = [1, -1000]", "goal = 1e18\ndie = 'd100000'"] {
         run(&["solve", "-"], text).assert_fails(3, &["would need"]);
     }
     run(
@@ -89,10 +102,10 @@ fn assert_overlap(a: &Quantity, b: &Quantity) {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(300))]
 
     #[test]
-    fn transfer_and_direct_agree(text in board_text(100..3000, 6), range in prop::sample::select(&["", "'skip'", "['-2', 'again', '+1']"][..])) {
+    fn transfer_and_direct_agree(text in board_text(100..3000, 6), range in prop::sample::select(&["", "'skip'", "['-2', 'again', '+1']", "['goto 20', 'stay', '+1']"][..])) {
         // A range of effects replaces the single ones in some cases.
         let lines = text.lines().map(|line| if line.starts_with("cells") && !range.is_empty() { format!("cells = {{ 9-98 = {range} }}") } else { line.to_owned() });
         let Some(board) = playable(&lines.collect::<Vec<_>>().join("\n")) else { return Ok(()) };
@@ -101,7 +114,9 @@ proptest! {
         assert_overlap(&transfer.never_probability, &direct.never_probability);
         transfer.endings.iter().zip(&direct.endings).for_each(|(a, b)| assert_overlap(&a.1, &b.1));
         transfer.expected_turns_if_finished.iter().zip(&direct.expected_turns_if_finished).for_each(|(a, b)| assert_overlap(a, b));
-        prop_assert!(transfer.std_dev.relative_error(&direct.std_dev) < 1e-8, "{} and {}", transfer.std_dev, direct.std_dev);
+        assert_overlap(&transfer.std_dev, &direct.std_dev);
+prop_assert!(transfer.std_dev.relative_width() <= Some(1e-6));
+prop_assert!(transfer.stuck == direct.stuck || transfer.stuck.is_some_and(|stuck| stuck.starts_with("among")));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use firstpass::report::{distribution_text, write_distribution_csv};
 use firstpass::{Options, Tabulation};
 
-use crate::arguments::{Input, count};
+use crate::arguments::{Input, count, tolerance};
 use crate::output::{Failure, Outcome, message, print_json, print_text, print_with};
 use crate::resources::Resources;
 
@@ -22,6 +22,10 @@ pub struct Arguments {
     #[arg(long, value_name = "K", value_parser = count)]
     players: Option<u64>,
 
+    /// The largest relative error that the chances may have
+    #[arg(long, default_value = "1e-6", value_parser = tolerance)]
+    tolerance: f64,
+
     /// Print CSV, a row a turn
     #[arg(long, conflicts_with = "json")]
     csv: bool,
@@ -36,6 +40,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = Options::default();
+    options.tolerance = arguments.tolerance;
     options.budget = arguments.resources.budget();
     let mut wanted = Tabulation::default();
     (wanted.turns, wanted.players) = (arguments.turns, arguments.players);

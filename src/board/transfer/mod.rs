@@ -1,215 +1,242 @@
-//! Method `transfer`: contracting long stretches, so that a board's cost follows its special cells.
+//! Method `transfer`: contracting stretches, so that a board's cost follows its special cells.
 //!
-//! A token about to roll inside a stretch goes straight to the cell where it first leaves it. On the
-//! way it passes a *delay*: a state whose duration is the mean time of that passage, and which has
-//! a variance besides. The small chain that remains is solved like any other.
+//! A token inside a stretch goes straight to the cell where it first leaves it, by a transition with
+//! a [`Delay`]. The small chain that remains is solved like any other.
 
 mod leaps;
 mod passage;
 mod plan;
 mod powers;
+mod renewal;
+mod rolls;
 mod segment;
+mod states;
 
-use rayon::prelude::*;
+use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::moves::{Node, Phase};
+use crate::budget::Budget;
+use crate::chain::{Builder, Chain, Delay, Names, ValueId, ValueTable, list_ranges};
+use crate::error::Result;
+use crate::number::Scalar;
+use crate::number::{Exact, Long, Precise, Slack};
 pub(crate) use leaps::Leaps;
 use passage::Passage;
 pub(crate) use plan::ContractionPlan;
-use plan::{Region, TOO_LARGE};
-use powers::Powers;
-use segment::Segment;
-
-use super::Board;
-use super::moves::{Node, Phase};
-use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Explorer, Names, ValueId, ValueTable};
-use crate::error::Result;
-use crate::number::{Exact, Precise, Slack, Wide};
+use plan::{CellKind, Region, TOO_LARGE};
+use states::{StateList, seek};
 
 /// A board with its stretches contracted.
 pub(crate) struct Contracted {
     pub chain: Chain,
-    /// The variance of each state's duration.
-    pub variances: Vec<Wide>,
-    /// How far the rounding of the contraction can move an answer.
+    /// How far the rounding of the contraction can move an answer, or any one number of the chain.
     pub slack: Slack,
+    /// How far the variance of a delay may be off, as a share of its second moment. 
+    pub variance_doubt: f64,
+    /// The cells of the board.
+    pub cells: u64,
+    /// For each kind of cell, whether a token can meet each cell that it passes, and can go back.
+    kinds: Vec<(bool, bool)>,
+    regions: Vec<Region>,
 }
 
-/// A state of the contracted chain. A cell's delays come before its other states.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Key {
-    cell: u64,
-    kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Kind {
-    /// A passage that ends on the cell, by its index among all delays.
-    Delay(usize),
-    Play(Phase),
-}
-
-impl From<Node> for Key {
-    fn from(node: Node) -> Self {
-        Self { cell: node.cell, kind: Kind::Play(node.phase) }
+impl Contracted {
+    /// The cells that a token is on while it stays among these `states`, which increase, for a message.
+    pub fn cells_of(&self, states: &[u32]) -> String {
+        let (names, mut is_exact) = (self.chain.absorbing().names(), true);
+        let mut ranges = Vec::from_iter(states.iter().map(|&state| {
+            let cell = names.place_of(state as usize) as u64;
+            let index = self.regions.partition_point(|region| region.cells.end <= cell);
+            let Some(Region { cells, kind }) =
+                self.regions.get(index).filter(|region| region.cells.contains(&cell))
+            else {
+                return cell..cell + 1;
+            };
+            let (meets_all, goes_back) = self.kinds[*kind];
+            is_exact &= meets_all;
+            if goes_back { cells.clone() } else { cell..cells.end }
+        }));
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|later, first| {
+            later.start <= first.end && {
+                first.end = first.end.max(later.end);
+                true
+            }
+        });
+        let text = |Range { start, end }| {
+            if start + 1 == end { format!("{start}") } else { format!("{start}-{}", end - 1) }
+        };
+        String::from(if is_exact { "" } else { "among " })
+            + &list_ranges(ranges.into_iter().map(text))
     }
 }
 
-fn about_to_roll(cell: u64) -> Key {
-    Node { cell, phase: Phase::Reroll }.into()
-}
+/// Where a crossing sets out: its kind, the length of its region if that matters, and the cells above it.
+type Place = (usize, u64, u64);
 
-struct Contraction<'a> {
-    board: &'a Board,
-    regions: &'a [Region],
-    powers: Vec<Powers>,
-    /// The matrix of each whole region.
-    wholes: Vec<Segment<Precise>>,
-    explorer: Explorer<Key>,
-    delays: Vec<Passage<Precise>>,
-    slack: Slack,
-}
+/// The duration of a crossing, and the weight of each way out.
+type Crossing = (ValueId, Vec<ValueId>);
 
 impl ContractionPlan<'_> {
-    /// The contracted chain, in which a turn can also begin on each of the `landmarks`. If it is to
-    /// be `beyond_doubles`, the matrix powers get more digits.
-    pub fn contract(
-        &self,
-        beyond_doubles: bool,
-        landmarks: &[u64],
-        budget: &Budget,
-    ) -> Result<Contracted> {
+    /// The contracted chain, in which a turn can also begin on each of the `landmarks`.
+    pub fn contract(self, landmarks: &[u64], budget: &Budget) -> Result<Contracted> {
         let board = self.board;
         self.afford(budget)?;
         budget.report("contracting", 0.0);
-        let longest_in_long = if beyond_doubles { u64::MAX } else { board.cells() >> 28 };
-        let powers = self
-            .kinds
-            .iter()
-            .map(|kind| Powers::new(&kind.steps, kind.longest, longest_in_long, budget));
-        let mut powers: Vec<_> = powers.collect::<Result<_>>()?;
-        let length = |region: &Region| region.cells.end - region.cells.start;
-        for region in &self.regions {
-            powers[region.kind].learn(length(region));
+        let states = StateList::new(&self, landmarks.iter().copied().chain([board.start]), budget)?;
+        let (mut crossings, mut hint, mut transitions) =
+            (FxHashMap::default(), 0, 2 * states.others.len());
+        for &cell in &states.crossing {
+            let place = self.place(cell, &mut hint);
+            transitions += self.kinds[place.0].rolls.ways.len();
+            crossings.entry(place).or_default();
+        }
+        Builder::check_size(2.0 * states.len() as f64, transitions as f64, budget, TOO_LARGE)?;
+        let mut builder = Builder::new(ValueTable::default(), states.len(), transitions);
+        let delays = self.cross(&mut crossings, &mut builder.values, budget)?;
+        let cells = self.write_rows(&states, &crossings, &mut builder, budget)?;
+        let start = states.number(Node::rest(board.start).into(), &mut [0, 0]) as usize;
+        let mut chain = builder.finish(start, board.ending_names.clone(), Names::SomeCells(cells));
+        chain.delays = delays;
+        board.check_turns_end(chain.absorbing())?;
+
+        let error = self.kinds.iter().map(|kind| kind.rolls.slack(kind.longest).0).fold(0.0, f64::max);
+        // Each row of a crossing is perturbed, which counts twice.
+        let slack = Slack(
+            2.0 * states.crossing.len() as f64 * (2.0 * error + Slack::roundings::<Precise>(16).0),
+        );
+        let coverage = |CellKind { rolls, phase, .. }: &CellKind| {
+            let steps = |first: usize, reach: usize| reach == 0 || rolls.ways[first].is_possible();
+            (
+                *phase == Phase::Rest
+                    && rolls.forward > 0
+                    && steps(0, rolls.forward)
+                    && steps(rolls.forward, rolls.back),
+                rolls.back > 0,
+            )
+        };
+        let kinds = self.kinds.iter().map(coverage).collect();
+        Ok(Contracted {
+            chain,
+            slack,
+            variance_doubt: 8.0 * error,
+            cells: board.cells(),
+            kinds,
+            regions: self.regions,
+        })
+    }
+
+    /// Leaves the index of the region in `hint`.
+    #[inline(always)]
+    fn place(&self, cell: u64, hint: &mut usize) -> Place {
+        let Region { cells, kind } =
+            &self.regions[seek(&self.regions, hint, |region| region.cells.end <= cell)];
+        let length = if self.kinds[*kind].rolls.back == 0 { 0 } else { cells.end - cells.start };
+        (*kind, length, cells.end - 1 - cell)
+    }
+
+    /// Fills in the crossing from each place, and gives the delay that goes with each of the `values`.
+    fn cross(
+        &self,
+        crossings: &mut FxHashMap<Place, Crossing>,
+        values: &mut ValueTable,
+        budget: &Budget,
+    ) -> Result<Vec<Option<Delay>>> {
+        let mut places = Vec::from_iter(crossings.keys().copied());
+        places.sort_unstable();
+        let rounded = |ways: &[Passage]| {
+            let time = ways.iter().fold(Long::zero(), |sum, way| sum.plus(&way.time));
+            let way = |way: &Passage| {
+                way.is_possible()
+                    .then(|| (Exact::from_precise(way.chance.to_precise()), way.delay()))
+            };
+            (Exact::from_precise(time.to_precise()), Vec::from_iter(ways.iter().map(way)))
+        };
+        let mut delays = Vec::new();
+        for places in places.chunk_by(|a, b| a.0 == b.0) {
+            let rolls = &self.kinds[places[0].0].rolls;
+            let rows = match rolls.back {
+                0 => renewal::cross(
+                    rolls,
+                    &Vec::from_iter(places.iter().map(|place| place.2)),
+                    budget,
+                    rounded,
+                ),
+                _ => segment::cross(
+                    rolls,
+                    &Vec::from_iter(places.iter().map(|place| (place.1, place.2))),
+                    budget,
+                    rounded,
+                ),
+            };
+            for (place, (duration, ways)) in places.iter().zip(rows?) {
+                let duration = values.add_unique(duration);
+                let mut weight = |(chance, delay)| {
+                    let id = values.add_unique(chance);
+                    delays.resize(id.index(), None);
+                    delays.push(Some(delay));
+                    id
+                };
+
+                crossings.insert(
+                    *place,
+                    (
+                        duration,
+                        ways.into_iter()
+                            .map(|way| way.map_or(ValueId::ZERO, &mut weight))
+                            .collect(),
+                    ),
+                );
+            }
+        }
+        Ok(delays)
+    }
+
+    /// Gives the cell of each state.
+    fn write_rows(
+        &self,
+        states: &StateList,
+        crossings: &FxHashMap<Place, Crossing>,
+        builder: &mut Builder,
+        budget: &Budget,
+    ) -> Result<Vec<u64>> {
+        let (mut cells, mut entries) = (Vec::with_capacity(states.len()), Vec::new());
+        let (mut crossing, mut others) =
+            (states.crossing.iter().copied().peekable(), states.others.iter());
+        let (mut region, mut effects_hint, mut hints) = (0, 0, [0, 0]);
+        // The states after the ways out of the latest region.
+        let (mut exits, mut exits_of) = (Vec::new(), usize::MAX);
+        loop {
+            let key = others.next();
+            while let Some(cell) =
+                crossing.next_if(|&cell| key.is_none_or(|key| StateList::precedes(cell, key)))
+            {
+                let (duration, weights) = &crossings[&self.place(cell, &mut region)];
+                if std::mem::replace(&mut exits_of, region) != region {
+                    exits.clear();
+                    self.exits(region, &mut effects_hint, |exit| {
+                        exits.push(states.number(exit, &mut hints))
+                    });
+                }
+                entries.extend(exits.iter().copied().zip(weights.iter().copied()));
+                builder.push_row(&mut entries, *duration);
+                cells.push(cell);
+            }
+            let Some(&key) = key else { return Ok(cells) };
+            cells.push(key.cell);
+            if let Some(ending) = self.board.ending_at(key.node()).filter(|_| key.is_played) {
+                builder.push_ending(ending);
+                continue;
+            }
+            self.successors(key, &mut region, &mut |next, weight| {
+                entries.push((states.number(next, &mut hints.clone()), builder.values.add(weight)))
+            });
+            let duration =
+                builder.values.add(&if key.is_played { key.node().duration() } else { 0 }.into());
+            builder.push_row(&mut entries, duration);
             budget.check_time()?;
         }
-        let whole =
-            |region: &Region| budget.check_time().map(|()| powers[region.kind].of(length(region)));
-        let wholes: Vec<_> =
-            self.regions.par_iter().with_min_len(8).map(whole).collect::<Result<_>>()?;
-        let mut contraction = Contraction {
-            slack: wholes.iter().fold(Slack::NONE, |slack, whole| slack + whole.slack),
-            board,
-            regions: &self.regions,
-            powers,
-            wholes,
-            explorer: Explorer::new(Node::rest(board.start).into(), ValueTable::default()),
-            delays: Vec::new(),
-        };
-        for &cell in landmarks {
-            contraction.explorer.state(Node::rest(cell).into());
-        }
-        let (mut entries, mut left) = (Vec::new(), *budget);
-        while let Some(key) = contraction.explorer.next(&left, TOO_LARGE)? {
-            contraction.add_row(key, &mut entries);
-            if contraction.explorer.builder.states().is_multiple_of(1 << 8) {
-                budget.check_time()?;
-                left = budget.less(400.0 * contraction.delays.len() as f64);
-            }
-        }
-        let contracted = contraction.finish(landmarks.is_empty());
-        board.check_turns_end(contracted.chain.absorbing())?;
-        Ok(contracted)
-    }
-}
-
-impl Contraction<'_> {
-    fn add_row(&mut self, key: Key, entries: &mut Vec<(u32, ValueId)>) {
-        let mut lead = |explorer: &mut Explorer<Key>, target: Key, weight: &Exact| {
-            entries.push((explorer.state(target), explorer.builder.values.add(weight)))
-        };
-        let duration = match key.kind {
-            Kind::Delay(index) => {
-                lead(&mut self.explorer, about_to_roll(key.cell), &Exact::ONE);
-                Exact::from_precise(self.delays[index].mean)
-            }
-            Kind::Play(phase) => {
-                let node = Node { cell: key.cell, phase };
-                if let Some(ending) = self.board.ending_at(node) {
-                    return self.explorer.builder.push_ending(ending);
-                }
-                let region = self.regions.partition_point(|region| region.cells.end <= key.cell);
-                let is_inside =
-                    self.regions.get(region).is_some_and(|region| region.cells.start <= key.cell);
-                match phase {
-                    Phase::Rest if is_inside => {
-                        lead(&mut self.explorer, about_to_roll(key.cell), &Exact::ONE)
-                    }
-                    Phase::Reroll if is_inside => {
-                        for (cell, passage) in self.exits(region, key.cell) {
-                            let delay = Key { cell, kind: Kind::Delay(self.delays.len()) };
-                            lead(&mut self.explorer, delay, &Exact::from_precise(passage.chance));
-                            self.delays.push(passage);
-                        }
-                    }
-                    _ => self.board.successors(node, &mut |next, weight| {
-                        lead(&mut self.explorer, next.into(), weight)
-                    }),
-                }
-                node.duration().into()
-            }
-        };
-        let duration = self.explorer.builder.values.add(&duration);
-        self.explorer.builder.push_row(entries, duration);
-    }
-
-    /// The cells where a token on `cell` can first leave its region, and how it gets there.
-    fn exits(&mut self, index: usize, cell: u64) -> Vec<(u64, Passage<Precise>)> {
-        let Region { cells, kind } = &self.regions[index];
-        let powers = &mut self.powers[*kind];
-        let (below, above, forward) =
-            (cell - cells.start, cells.end - 1 - cell, powers.forward as u64);
-        let entry = if below < forward {
-            Some(below)
-        } else {
-            (above < powers.back as u64).then_some(forward + above)
-        };
-        let ways: Vec<_> = match entry {
-            Some(entry) => self.wholes[index].ways.row(entry as usize).iter().cloned().collect(),
-            None => {
-                let (ways, slack) = powers.exits_from_inside(below, above);
-                self.slack += slack;
-                ways
-            }
-        };
-        let cell_of = |exit: u64| {
-            if exit < forward { cells.end + exit } else { cells.start - 1 - (exit - forward) }
-        };
-        (0..)
-            .zip(ways)
-            .filter(|(_, way)| way.is_possible())
-            .map(|(exit, way)| (cell_of(exit), way))
-            .collect()
-    }
-
-    /// Numbers the states by cell, as the solver likes them.
-    fn finish(self, reaches_all: bool) -> Contracted {
-        drop((self.powers, self.wholes));
-        let (builder, mut keys) = self.explorer.finish();
-        let mut order: Vec<usize> = (0..keys.len()).collect();
-        order.sort_unstable_by_key(|&state| keys[state]);
-        keys.sort_unstable();
-        let variance = |key: &Key| match key.kind {
-            Kind::Delay(index) => self.delays[index].variance,
-            Kind::Play(_) => Wide::zero(),
-        };
-        let variances = keys.iter().map(variance).collect();
-        let names = Names::SomeCells(keys.iter().map(|key| key.cell).collect());
-        drop((keys, self.delays));
-        let start = order.iter().position(|&state| state == 0).unwrap_or_default();
-        let finish = if reaches_all { Builder::finish_reachable } else { Builder::finish };
-        let chain =
-            finish(builder.reordered(&order), start, self.board.ending_names.clone(), names);
-        Contracted { chain, variances, slack: self.slack }
     }
 }

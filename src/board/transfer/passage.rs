@@ -1,89 +1,92 @@
-//! A way from one point to another: its chance, and the time that it takes if it is taken.
+//! A way from one point to another: its chance, and the first two moments of its time.
 
-use crate::number::{Real, Scalar, Wide};
+use crate::chain::Delay;
+use crate::number::Scalar;
+use crate::number::{Exact, Long};
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Passage<S> {
-    pub chance: S,
-    /// The mean and variance of the turns, given that this way is taken. The variance needs few
-    /// digits, since its errors add up over levels of squaring and not over cells.
-    pub mean: S,
-    pub variance: Wide,
+/// `P(way)`, `E[T; way]` and `E[T^2; way]`. They add up over ways, and nothing here subtracts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Passage {
+    pub chance: Long,
+    pub time: Long,
+    square: Long,
+/// The turns, if they are always the same.
+turns: Option<u128>,
 }
 
-#[inline(always)]
-fn rough(value: &impl Real) -> Wide {
-    value.to_precise().convert()
-}
+impl Passage {
+    /// The rough cost of [`Self::add_sequence`].
+    pub const NANOSECONDS: f64 = 6.0 * Long::NANOSECONDS;
 
-impl<S: Real> Passage<S> {
     pub fn impossible() -> Self {
-        Self::fixed(S::zero(), S::zero())
-    }
+Self { chance: Long::zero(), time: Long::zero(), square: Long::zero(), turns: None }
+}
 
     pub fn instant() -> Self {
-        Self::fixed(S::one(), S::zero())
+        Self::fixed(Long::one(), 0)
     }
 
-    pub fn fixed(chance: S, turns: S) -> Self {
-        Self { chance, mean: turns, variance: Wide::zero() }
+    pub fn fixed(chance: Long, turns: u64) -> Self {
+        let time = chance.times(&turns.into());
+        Self { chance, time, square: time.times(&turns.into()), turns: Some(turns.into()) }
     }
 
     pub fn is_possible(&self) -> bool {
         !self.chance.is_zero()
     }
 
+    pub fn add(&mut self, other: &Self) {
+        if other.is_possible() && self.turns != other.turns {
+    self.turns = other.turns.filter(|_| !self.is_possible());
+}
+self.chance.add(&other.chance);
+        self.time.add(&other.time);
+        self.square.add(&other.square);
+    }
+
     /// This way, and then `next`.
-    #[inline(always)]
     pub fn then(&self, next: &Self) -> Self {
+        let cross = self.time.times(&next.time);
+        let own = self.square.times(&next.chance).plus(&self.chance.times(&next.square));
         Self {
             chance: self.chance.times(&next.chance),
-            mean: self.mean.plus(&next.mean),
-            variance: self.variance.plus(&next.variance),
+            time: self.time.times(&next.chance).plus(&self.chance.times(&next.time)),
+            square: own.plus(&cross).plus(&cross),
+turns: self.turns.zip(next.turns).and_then(|(own, next)| own.checked_add(next)),
         }
     }
 
-    /// Any one of several possible `ways`. The law of total variance takes only differences of
-    /// means, where `E[T^2] - E[T]^2` would cancel.
-    pub fn any_of(ways: &[Self]) -> Self {
-        match ways {
-            [] => return Self::impossible(),
-            [only] => return only.clone(),
-            _ => {}
+    /// Adds the way `first` and then `next`.
+    #[inline(always)]
+    pub fn add_sequence(&mut self, first: &Self, next: &Self) {
+        if first.is_possible() && next.is_possible() {
+            self.add(&first.then(next));
         }
-        let (mut chance, mut time, mut spread) = (S::zero(), S::zero(), Wide::zero());
-        for way in ways {
-            chance.add(&way.chance);
-            time.add_product(&way.chance, &way.mean);
-        }
-        let inverse = chance.inverse();
-        let mean = time.times(&inverse);
-        for way in ways {
-            let deviation = rough(&way.mean.minus(&mean));
-            spread
-                .add_product(&rough(&way.chance), &way.variance.plus(&deviation.times(&deviation)));
-        }
-        Self { chance, mean, variance: spread * rough(&inverse) }
     }
 
-    /// Going round this loop until it is left. `leaving` is the weight of all other ways; the
-    /// result's chance is its inverse, so that those ways add up to 1 after it.
-    ///
-    /// The number of rounds is geometric, with mean `n = loop / leaving` and variance `n (n + 1)`.
-    pub fn repeated(&self, leaving: &S) -> Self {
-        let inverse = leaving.inverse();
-        let rounds = self.chance.times(&inverse);
-        let mean = rounds.times(&self.mean);
-        let variance =
-            rough(&rounds) * self.variance + rough(&mean) * (rough(&mean) + rough(&self.mean));
-        Self { chance: inverse, mean, variance }
+    /// Puts any number of rounds of this loop before each of the `ways` out of it, which then add up
+    /// to 1. With `n` the inverse of their chance, the rounds have the moments `n`, `n^2 E[T]` and
+    /// `n^2 (E[T^2] + 2 n E[T]^2)`.
+    pub fn repeat_before(&self, ways: &mut [Self]) {
+        let chance = ways.iter().fold(Long::zero(), |sum, way| sum.plus(&way.chance)).inverse();
+        let (squared, cross) = (chance.times(&chance), chance.times(&self.time).times(&self.time));
+        let square = self.square.plus(&cross).plus(&cross).times(&squared);
+        let rounds = Self { chance, time: self.time.times(&squared), square, turns: self.time.is_zero().then_some(0) };
+        ways.iter_mut().for_each(|way| *way = rounds.then(way));
     }
 
-    pub fn map<T>(&self, convert: impl Fn(&S) -> T) -> Passage<T> {
-        Passage {
-            chance: convert(&self.chance),
-            mean: convert(&self.mean),
-            variance: self.variance,
+    /// The time that a possible way takes. The variance is a difference, and so is off by a share of
+    /// the second moment; it is zero only if the time is fixed, and then the mean is exact.
+pub fn delay(&self) -> Delay {
+if let Some(turns) = self.turns {
+    return Delay { mean: Exact::from_rational(turns.into()), variance: Exact::ZERO };
+}
+        let chance = self.chance.to_precise();
+        let square = self.square.times(&self.chance);
+let spread = square.excess_over(&self.time.times(&self.time)).to_precise().max(square.to_precise() * Precise::from_f64(Long::UNIT));
+        Delay {
+            mean: Exact::from_precise(self.time.to_precise() / chance),
+            variance: Exact::from_precise(spread / (chance * chance)),
         }
     }
 }

@@ -2,25 +2,32 @@
 
 use std::ops::Range;
 
-use super::powers::{Powers, Roll};
+use super::passage::Passage;
+use super::powers::joins;
+use super::rolls::Rolls;
+use super::{renewal, segment};
 use crate::advice::Advice;
-use crate::board::moves::{Node, Phase};
-use crate::board::stretch::Stretch;
-use crate::board::{Board, Draw};
+use crate::board::Board;
+use crate::board::action::Motion;
+use crate::board::cell_map::Rule;
+use crate::board::draw::Draw;
+use crate::board::moves::Phase;
 use crate::budget::Budget;
+use crate::chain::Builder;
 use crate::error::{Error, Result};
-use crate::number::{Exact, Rational};
 
 pub(super) const TOO_LARGE: &[Advice] = &[
     Advice::plain("try a board with longer stretches of like cells, which can be contracted"),
     Advice::MORE_MEMORY,
 ];
 
-/// The widest reach, both ways together, whose matrices are small enough to square.
+/// The widest reach that is contracted: of a die that never moves back, and both ways together.
+const WIDEST_ONE_WAY: u64 = 2048;
 const WIDEST: u64 = 128;
-/// Rough costs: a term of a join, a state of the contracted chain, and a transition of the explicit one.
-const TERM_NANOSECONDS: f64 = 70.0;
-const STATE_NANOSECONDS: f64 = 2500.0;
+/// Rough costs: a state that plays by the rules, a transition of a crossing, and a transition of the
+/// explicit chain.
+const STATE_NANOSECONDS: f64 = 300.0;
+const CROSSING_NANOSECONDS: f64 = 15.0;
 const EXPLICIT_NANOSECONDS: f64 = 15.0;
 const MOST_SECONDS: f64 = 600.0;
 
@@ -31,49 +38,69 @@ pub(super) struct Region {
     pub kind: usize,
 }
 
-/// Cells that share a die and an effect, and so a table of powers.
-pub(super) struct CellKind<'a> {
-    rules: (&'a Draw, Option<&'a Draw>),
-    pub steps: Vec<Roll>,
+/// Cells that share a die and an effect, and so their crossings.
+pub(super) struct CellKind {
+    pub rolls: Rolls,
+    /// The phase in which a token sets out to cross. A crossing of plain cells begins a turn and ends
+    /// with a landing; any other begins and ends just before a roll.
+    pub phase: Phase,
     pub longest: u64,
-    regions: usize,
+    regions: f64,
+    /// About the cells that a token sets out from.
+    entries: f64,
 }
 
 pub(crate) struct ContractionPlan<'a> {
     pub(super) board: &'a Board,
     /// In increasing order.
     pub(super) regions: Vec<Region>,
-    pub(super) kinds: Vec<CellKind<'a>>,
+    pub(super) kinds: Vec<CellKind>,
 }
 
 impl<'a> ContractionPlan<'a> {
     pub fn new(board: &'a Board) -> Self {
         let mut plan = Self { board, regions: Vec::new(), kinds: Vec::new() };
+        let mut known = Vec::<(_, Option<usize>)>::new();
         for stretch in board.stretches() {
-            // A contracted stretch has a delay for each way in and each way out.
             let (width, length) =
                 (stretch.back + stretch.forward, stretch.cells.end - stretch.cells.start);
-            if width > WIDEST || length <= width * (width + 2) {
+            let pays = match stretch.back {
+                // The rows of the ways in are not much longer than those of all the cells.
+                0 => {
+                    width <= WIDEST_ONE_WAY
+                        && width * width.min(length)
+                            <= length.saturating_mul(2 * stretch.die.len() as u64)
+                }
+                _ => width <= WIDEST && length > width * (width + 2),
+            };
+            if !pays {
                 continue;
             }
             let rules = (stretch.die, stretch.effect);
             let kind =
-                plan.kinds.iter().rposition(|kind| kind.rules == rules).unwrap_or_else(|| {
-                    plan.kinds.push(CellKind {
-                        rules,
-                        steps: board.steps(&stretch),
-                        longest: 0,
-                        regions: 0,
-                    });
-                    plan.kinds.len() - 1
-                });
+                known.iter().rfind(|known| known.0 == rules).map(|known| known.1).unwrap_or_else(
+                    || {
+                        let phase = if stretch.is_plain { Phase::Rest } else { Phase::Reroll };
+                        let kind = Rolls::new(board, &stretch).map(|rolls| {
+                            plan.kinds.push(CellKind {
+                                rolls,
+                                phase,
+                                longest: 0,
+                                regions: 0.0,
+                                entries: 0.0,
+                            });
+                            plan.kinds.len() - 1
+                        });
+                        known.push((rules, kind));
+                        kind
+                    },
+                );
+            let Some(kind) = kind else { continue };
             let cells = &mut plan.kinds[kind];
-            if cells.steps.iter().any(|step| step.0 != 0) {
-                (cells.longest, cells.regions) = (cells.longest.max(length), cells.regions + 1);
-                plan.regions.push(Region { cells: stretch.cells, kind });
-            } else {
-                plan.kinds.pop();
-            }
+            cells.longest = cells.longest.max(length);
+            cells.regions += 1.0;
+            cells.entries += length.min(width + 1) as f64;
+            plan.regions.push(Region { cells: stretch.cells, kind });
         }
         plan
     }
@@ -81,100 +108,56 @@ impl<'a> ContractionPlan<'a> {
     /// The cells outside the regions that a token can rest on, at most. Of a range of jumps to one
     /// cell, it can only meet the edges.
     fn explicit_cells(&self) -> f64 {
-        let contracted: u64 =
-            self.regions.iter().map(|region| region.cells.end - region.cells.start).sum();
-        let is_wall = |effect: &Draw| {
-            effect.faces().all(|(action, _)| matches!(action.motion, crate::board::Motion::To(_)))
+        let contracted = self.regions.iter().map(|region| region.cells.end - region.cells.start);
+        let is_wall = |rule: &&Rule<Draw>| {
+            rule.first < rule.last
+                && rule.value.faces().all(|(action, _)| matches!(action.motion, Motion::To(_)))
         };
-        let walls = self
-            .board
-            .effects
-            .rules()
-            .iter()
-            .filter(|rule| is_wall(&rule.value))
-            .map(|rule| rule.last - rule.first);
+        let walls =
+            self.board.effects.rules().iter().filter(is_wall).map(|rule| rule.last - rule.first);
         let endings = self.board.endings.rules().iter().map(|rule| rule.last - rule.first);
-        walls.chain(endings).fold(self.board.cells() - contracted, u64::saturating_sub) as f64
+        contracted.chain(walls).chain(endings).fold(self.board.cells(), u64::saturating_sub) as f64
     }
 
-    fn seconds(&self) -> f64 {
-        let of_kind = |kind: &CellKind<'_>| {
-            let (back, forward) = Powers::reach(&kind.steps);
-            let (size, regions) = ((back + forward) as f64, kind.regions as f64);
-            Powers::joins(2.0 * regions, kind.longest) * size.powi(3) * TERM_NANOSECONDS
-                + regions * size * (size + 4.0) * STATE_NANOSECONDS
-        };
-        1e-9 * (self.kinds.iter().map(of_kind).sum::<f64>()
-            + self.explicit_cells() * STATE_NANOSECONDS)
+    /// The rough memory and seconds.
+    fn cost(&self) -> (f64, f64) {
+        let faces = self.board.die.spanned_sides().map_or(self.board.die.len() as f64, |_| 6.0);
+        let explicit = self.explicit_cells();
+        let (mut bytes, mut nanoseconds) =
+            (explicit * (200.0 + 8.0 * faces), explicit * STATE_NANOSECONDS);
+        for &CellKind { ref rolls, longest, regions, entries, .. } in &self.kinds {
+            let (width, places) = (rolls.ways.len() as f64, 2.0 * regions);
+            let distinct = if rolls.back == 0 { entries.min(longest as f64) } else { entries };
+            let (power, crossing) = match rolls.back {
+                0 => (width, renewal::nanoseconds(width, places, longest)),
+                _ => (width * width, segment::nanoseconds(width, places, longest)),
+            };
+            bytes += entries * (50.0 + 8.0 * width) + 400.0 * distinct * width;
+            bytes += joins(places, longest).min(700.0) * power * size_of::<Passage>() as f64;
+            nanoseconds +=
+                crossing + width * (entries * CROSSING_NANOSECONDS + distinct * STATE_NANOSECONDS);
+        }
+        (bytes, 1e-9 * nanoseconds)
     }
 
     /// Whether contracting is predicted to be clearly quicker than the explicit matrix, or that
     /// matrix would not fit.
     pub fn pays(&self, budget: &Budget) -> bool {
         let (states, transitions) = self.board.explicit_size();
-        let fits =
-            crate::chain::Builder::check_size(4.0 * states, transitions, budget, &[]).is_ok();
+        let fits = Builder::check_size(4.0 * states, transitions, budget, &[]).is_ok();
         let explicit_seconds = 1e-9 * transitions * EXPLICIT_NANOSECONDS;
-        let shrinks = 20.0 * self.explicit_cells() < self.board.cells() as f64;
-        shrinks && (!fits || 2.0 * self.seconds() + 1e-3 < explicit_seconds)
+        let shrinks = 10.0 * self.explicit_cells() < self.board.cells() as f64;
+        shrinks && (!fits || 2.0 * self.cost().1 + 1e-3 < explicit_seconds)
     }
 
     pub(super) fn afford(&self, budget: &Budget) -> Result<()> {
-        budget.require(
-            300.0 * self.explicit_cells(),
-            "the cells that cannot be contracted",
-            TOO_LARGE,
-        )?;
-        let matrices = |kind: &CellKind<'_>| {
-            let (back, forward) = Powers::reach(&kind.steps);
-            (kind.regions as f64 + Powers::joins(kind.regions as f64, kind.longest).min(700.0))
-                * ((back + forward).pow(2) * 72) as f64
-        };
-        budget.require(
-            self.kinds.iter().map(matrices).sum(),
-            "the transfer matrices",
-            &[Advice::plain("try a narrower die")],
-        )?;
-        let seconds = self.seconds();
+        let (bytes, seconds) = self.cost();
+        budget.require(bytes, "the contracted board", TOO_LARGE)?;
         if seconds > MOST_SECONDS {
-            return Err(Error::limit(format!(
-                "contracting this board would take about {seconds:.0} s"
-            ))
-            .advise(&[Advice::plain("try a narrower die, or fewer special cells")]));
+            let cause = format!("contracting this board would take about {seconds:.0} s");
+            return Err(Error::limit(cause)
+                .advise(&[Advice::plain("try a narrower die, or fewer special cells")]));
         }
         budget.require_time(seconds / 2.0)
-    }
-}
-
-impl Board {
-    /// What a roll does on any cell of `stretch`, up to the next roll.
-    fn steps(&self, stretch: &Stretch<'_>) -> Vec<Roll> {
-        let origin = stretch.cells.start;
-        let (mut steps, mut pending) = (Vec::new(), vec![(Node::rest(origin), Rational::ONE)]);
-        while let Some((node, chance)) = pending.pop() {
-            let mut successors = Vec::new();
-            self.successors(node, &mut |next, weight| {
-                successors.push((next, weight.to_rational()))
-            });
-            let scale = chance
-                / successors.iter().fold(Rational::ZERO, |total, (_, weight)| total + weight);
-            for (next, weight) in successors {
-                let turns = match next.phase {
-                    Phase::Span { .. } | Phase::Fire { .. } => {
-                        pending.push((next, weight * &scale));
-                        continue;
-                    }
-                    Phase::Wait(lost) => lost + 1,
-                    Phase::Reroll => 0,
-                    Phase::Rest => 1,
-                };
-                steps.push((
-                    next.cell as i64 - origin as i64,
-                    turns,
-                    Exact::from_rational(weight * &scale),
-                ));
-            }
-        }
-        steps
     }
 }

@@ -1,112 +1,83 @@
-//! The transfer matrix of any number of like cells, from a table of powers.
+//! Any power of something that can be joined to itself, from a table of digits.
 
 use rustc_hash::FxHashMap;
 
 use super::passage::Passage;
-use super::segment::Segment;
+use super::rolls::Rolls;
 use crate::budget::Budget;
-use crate::error::{Error, Result};
-use crate::number::{Exact, Long, Precise, Scalar, Slack};
+use crate::error::Result;
+use crate::number::check_range_of;
 
-/// Lengths are put together from digits of this many bits, whose matrices are kept.
+/// Exponents are put together from digits of this many bits, whose powers are kept.
 const DIGIT_BITS: u32 = 6;
 
-/// What one roll from a cell can do: a move, the turns until the next roll, and the chance.
-pub(super) type Roll = (i64, u64, Exact);
+/// A run of like cells.
+pub(super) trait Joinable: Clone {
+    fn ways(&self) -> &[Passage];
 
-pub(super) struct Powers {
-    pub back: usize,
-    pub forward: usize,
-    /// By length: the powers of two, and the digits that have been needed.
-    table: FxHashMap<u64, Segment<Precise>>,
+    fn join(&self, other: &Self, rolls: &Rolls) -> Self;
 }
 
-impl Powers {
-    /// How far `steps` move back and forward.
-    pub fn reach(steps: &[Roll]) -> (usize, usize) {
-        steps.iter().fold((0, 0), |(back, forward), step| {
-            (back.max((-step.0).max(0) as usize), forward.max(step.0.max(0) as usize))
-        })
-    }
+pub(super) struct Powers<'a, T> {
+    rolls: &'a Rolls,
+    budget: &'a Budget,
+    /// By exponent: the powers of two, and the digits that are needed.
+    table: FxHashMap<u64, T>,
+}
 
-    /// The rough number of joins that it takes to make `count` matrices of up to `longest` cells.
-    pub fn joins(count: f64, longest: u64) -> f64 {
-        let bits = f64::from(longest.max(1).ilog2() + 1);
-        let digits = (bits / f64::from(DIGIT_BITS)).ceil();
-        bits + (count * bits / 2.0).min(digits * (count + f64::from(1 << DIGIT_BITS)))
-    }
+/// The rough number of joins that it takes to make `count` powers of up to `highest`.
+pub(super) fn joins(count: f64, highest: u64) -> f64 {
+    let bits = f64::from(highest.max(1).ilog2() + 1);
+    let digits = (bits / f64::from(DIGIT_BITS)).ceil();
+    bits + (count * bits / 2.0).min(digits * (count + f64::from(1 << DIGIT_BITS)))
+}
 
-    /// The powers of two up to `longest`. A rounding in one counts once for each of its uses, so
-    /// those up to `longest_in_long` are squared with more digits.
+impl<'a, T: Joinable> Powers<'a, T> {
+    /// Prepares to raise `first` to any of the `exponents`.
     pub fn new(
-        steps: &[Roll],
-        longest: u64,
-        longest_in_long: u64,
-        budget: &Budget,
+        first: T,
+        exponents: impl Iterator<Item = u64> + Clone,
+        rolls: &'a Rolls,
+        budget: &'a Budget,
     ) -> Result<Self> {
-        let (back, forward) = Self::reach(steps);
-        let passage = |(offset, turns, chance): &Roll| {
-            (*offset, Passage::fixed(Long::from_exact(chance), Long::from_exact(&(*turns).into())))
-        };
-        let mut long = Segment::cell(&steps.iter().map(passage).collect::<Vec<_>>(), back, forward);
-        let mut table = FxHashMap::from_iter([(1, long.to_precise())]);
-        for level in 1..=longest.max(1).ilog2() {
-            let power = if 1 << level <= longest_in_long && long.in_range() {
-                long = long.join(&long);
-                long.to_precise()
-            } else {
-                let half = &table[&(1 << (level - 1))];
-                half.join(half)
-            };
-            if !power.in_range() {
-                return Err(Error::range());
-            }
-            table.insert(1 << level, power);
-            budget.check_time()?;
-            budget.report("squaring", f64::from(level) / f64::from(longest.ilog2()));
+        let mut powers = Self { rolls, budget, table: FxHashMap::from_iter([(1, first)]) };
+        let levels = exponents.clone().fold(1, u64::max).ilog2();
+        for level in 0..levels {
+            powers.learn(1 << level, 1 << level)?;
+            budget.report("squaring", f64::from(level + 1) / f64::from(levels));
         }
-        Ok(Self { back, forward, table })
-    }
-
-    /// Makes sure of the matrices that [`Self::of`] needs for `cells` cells.
-    pub fn learn(&mut self, cells: u64) {
-        for digit in digits(cells) {
+        for digit in exponents.flat_map(digits) {
             // A digit is built up from its lowest bit, so that digits share their parts.
-            let (mut part, mut rest) = (0, digit);
-            while rest > 0 && !self.table.contains_key(&digit) {
-                let bit = 1 << rest.trailing_zeros();
-                if !self.table.contains_key(&(part + bit)) {
-                    self.table.insert(part + bit, self.table[&bit].join(&self.table[&part]));
-                }
-                (part, rest) = (part + bit, rest - bit);
+            let mut part = 1 << digit.trailing_zeros();
+            while part < digit {
+                let bit = 1 << (digit - part).trailing_zeros();
+                powers.learn(part, bit)?;
+                part += bit;
             }
         }
+        Ok(powers)
     }
 
-    /// The matrix of a number of cells that has been learnt.
-    pub fn of(&self, cells: u64) -> Segment<Precise> {
-        let mut parts = digits(cells).map(|digit| &self.table[&digit]);
-        let first =
-            parts.next().cloned().unwrap_or_else(|| Segment::empty(self.back, self.forward));
-        parts.fold(first, |joined, part| joined.join(part))
-    }
-
-    /// The ways out of a run of cells for a token with `below` cells before it and `above` after
-    /// it; and the slack. Cells that the die cannot move towards do not matter.
-    pub fn exits_from_inside(&mut self, below: u64, above: u64) -> (Vec<Passage<Precise>>, Slack) {
-        if self.forward > 0 && self.back > 0 {
-            self.learn(below);
-            self.learn(above + 1);
-            return self.of(below).exits_from_seam(&self.of(above + 1), 0);
+    fn learn(&mut self, a: u64, b: u64) -> Result<()> {
+        if !self.table.contains_key(&(a + b)) {
+            self.table.insert(a + b, self.joined(&self.table[&a], &self.table[&b])?);
         }
-        // Moving one way, the token's one row passes through the digits of its distance.
-        let distance = 1 + if self.back == 0 { above } else { below };
-        self.learn(distance);
-        let mut row = vec![Passage::impossible(); self.back + self.forward];
-        row[0] = Passage::instant();
-        let slack = digits(distance)
-            .fold(Slack::NONE, |slack, digit| slack + self.table[&digit].carry(&mut row));
-        (row, slack)
+        Ok(())
+    }
+
+    fn joined(&self, a: &T, b: &T) -> Result<T> {
+        self.budget.check_time()?;
+        let joined = a.join(b, self.rolls);
+        check_range_of(joined.ways().iter().map(|way| &way.chance)).map(|()| joined)
+    }
+
+    /// The power for one of the exponents; `None` if that is 0.
+    pub fn of(&self, exponent: u64) -> Result<Option<T>> {
+        let mut parts = digits(exponent).map(|digit| &self.table[&digit]);
+        let first = parts.next().cloned();
+        first
+            .map(|first| parts.try_fold(first, |joined, part| self.joined(&joined, part)))
+            .transpose()
     }
 }
 

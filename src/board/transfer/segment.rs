@@ -1,171 +1,137 @@
-//! The transfer matrix of a run of like cells, and the joining of two runs.
+//! Crossing like cells with any die, by joining the transfer matrices of runs of them.
 //!
-//! With a die that moves up to `forward` and `back`, a token enters a run on one of its first
-//! `forward` or last `back` cells, and leaves it onto one of the `forward` cells after it or the
-//! `back` cells before it. Both ways in and ways out are indexed alike: forward ones first, each by
-//! its distance from the edge that it crosses. Joining eliminates the crossings of the seam, by the
-//! same subtraction-free steps as the solver. For a die that moves one way it is a matrix product.
+//! A token enters a run on one of its first `forward` or last `back` cells, and these ways in are
+//! indexed like the ways out. Joining eliminates the crossings of the seam, by the same
+//! subtraction-free steps as the solver.
 
-use std::fmt::Debug;
-
-use nalgebra::DMatrix;
+use rayon::prelude::*;
 
 use super::passage::Passage;
-use crate::number::{Precise, Real, Slack};
+use super::powers::{Joinable, Powers, joins};
+use super::rolls::Rolls;
+use crate::budget::Budget;
+use crate::error::{Error, Result};
 
+/// For each way in, a row with the ways out.
 #[derive(Clone)]
-pub(super) struct Segment<S: Debug + PartialEq + Clone + 'static> {
-    forward: usize,
-    /// From each way in, by row, to each way out. Every row's chances add up to 1.
-    pub ways: DMatrix<Passage<S>>,
-    /// How far replacing the cells by this matrix can move an answer.
-    pub slack: Slack,
+struct Segment(Vec<Passage>);
+
+impl Segment {
+    /// A token that enters beyond the run passes straight through; one on the single `cell` rolls.
+    fn short(rolls: &Rolls, cell: bool) -> Self {
+        let way = |entry: usize, exit: usize| match entry {
+            _ if cell && (entry == 0 || entry == rolls.forward) => rolls.ways[exit],
+            _ if exit + usize::from(cell) == entry => Passage::instant(),
+            _ => Passage::impossible(),
+        };
+        let row = |entry| (0..rolls.ways.len()).map(move |exit| way(entry, exit));
+        Self((0..rolls.forward + rolls.back).flat_map(row).collect())
+    }
+
+    fn row(&self, entry: usize, rolls: &Rolls) -> &[Passage] {
+        &self.0[entry * rolls.ways.len()..][..rolls.ways.len()]
+    }
 }
 
-impl<S: Real + Debug> Segment<S> {
-    /// One cell, whose roll takes the `steps`: a move and its passage. Some move is not zero. A
-    /// token that enters beyond the cell passes straight through.
-    pub fn cell(steps: &[(i64, Passage<S>)], back: usize, forward: usize) -> Self {
-        let moving_by = |offset: i64| {
-            let ways: Vec<_> =
-                steps.iter().filter(|step| step.0 == offset).map(|step| step.1.clone()).collect();
-            Passage::any_of(&ways)
-        };
-        let offsets = (1..=forward as i64).chain((1..=back as i64).map(|distance| -distance));
-        let mut roll: Vec<_> = offsets.map(moving_by).collect();
-        leave(&mut roll, &moving_by(0));
-        let size = back + forward;
-        let ways = DMatrix::from_fn(size, size, |entry, exit| match entry {
-            _ if entry == 0 || entry == forward => roll[exit].clone(),
-            _ if exit + 1 == entry => Passage::instant(),
-            _ => Passage::impossible(),
-        });
-        Self { forward, ways, slack: Slack::roundings::<S>(4 * (6 * steps.len() + 2 * size + 16)) }
-    }
+/// Two runs side by side, with the crossings of the seam between them eliminated in order.
+struct Seam<'a> {
+    rolls: &'a Rolls,
+    lower: &'a Segment,
+    upper: &'a Segment,
+    pivots: Vec<Vec<Passage>>,
+}
 
-    /// No cells at all.
-    pub fn empty(back: usize, forward: usize) -> Self {
-        let through =
-            |entry, exit| if entry == exit { Passage::instant() } else { Passage::impossible() };
-        Self {
-            forward,
-            ways: DMatrix::from_fn(back + forward, back + forward, through),
-            slack: Slack::NONE,
+impl<'a> Seam<'a> {
+    fn new(lower: &'a Segment, upper: &'a Segment, rolls: &'a Rolls) -> Self {
+        let mut seam = Self { rolls, lower, upper, pivots: Vec::new() };
+        for crossing in 0..rolls.forward + rolls.back {
+            let mut row = seam.row(crossing, crossing >= rolls.forward);
+            let (earlier, later) = row.split_at_mut(crossing + 1);
+            earlier[crossing].repeat_before(later);
+            seam.pivots.push(row);
         }
+        seam
     }
 
-    /// These cells, and then those of `upper`.
-    pub fn join(&self, upper: &Self) -> Self {
-        let size = self.ways.nrows();
-        let entries = (0..size).map(|entry| self.seam_row(upper, entry, entry < self.forward));
-        let rows = self.cross_seam(upper, entries);
-        let ways = DMatrix::from_row_iterator(size, size, rows.into_iter().flatten());
-        Self { forward: self.forward, ways, slack: self.slack + upper.slack + self.seam_slack() }
-    }
-
-    /// The ways out of these cells and those of `upper`, for a token that has just crossed the seam
-    /// between them by the way `crossing`; and the slack.
-    pub fn exits_from_seam(&self, upper: &Self, crossing: usize) -> (Vec<Passage<S>>, Slack) {
-        let mut start = vec![Passage::impossible(); 2 * self.ways.nrows()];
-        start[crossing] = Passage::instant();
-        (
-            self.cross_seam(upper, [start].into_iter()).concat(),
-            self.slack + upper.slack + self.seam_slack(),
-        )
-    }
-
-    /// For a die that moves one way: replaces the ways to these cells by the ways past them, and
-    /// gives the slack.
-    pub fn carry(&self, row: &mut Vec<Passage<S>>) -> Slack {
-        let past = |column| {
-            let through = row
-                .iter()
-                .zip(self.ways.column(column))
-                .filter(|(to, on)| to.is_possible() && on.is_possible());
-            Passage::any_of(&through.map(|(to, on)| to.then(on)).collect::<Vec<_>>())
-        };
-        *row = (0..row.len()).map(past).collect();
-        self.slack + self.seam_slack()
-    }
-
-    /// Each of `size` steps perturbs at most `2 size` rows, each by less than `6 size + 16` roundings.
-    fn seam_slack(&self) -> Slack {
-        let size = self.ways.nrows();
-        Slack::roundings::<S>(2 * (size + 1) * (2 * size) * (6 * size + 16))
-    }
-
-    /// A row of the lower or the upper matrix, over the crossings of the seam and then the ways out.
-    fn seam_row(&self, upper: &Self, entry: usize, in_lower: bool) -> Vec<Passage<S>> {
-        let size = self.ways.nrows();
-        let mut row = vec![Passage::impossible(); 2 * size];
-        for exit in 0..size {
-            let crosses_seam = (exit < self.forward) == in_lower;
-            row[if crosses_seam { exit } else { size + exit }] =
-                if in_lower { self } else { upper }.ways[(entry, exit)].clone();
+    /// A row of the lower or the upper matrix, over the crossings and then the ways out, with the
+    /// pivots so far substituted.
+    fn row(&self, entry: usize, in_lower: bool) -> Vec<Passage> {
+        let Rolls { forward, back, ref ways, .. } = *self.rolls;
+        let mut row = vec![Passage::impossible(); forward + back + ways.len()];
+        for (exit, way) in
+            if in_lower { self.lower } else { self.upper }.row(entry, self.rolls).iter().enumerate()
+        {
+            let crosses_seam = exit < forward + back && (exit < forward) == in_lower;
+            row[if crosses_seam { exit } else { forward + back + exit }] = *way;
+        }
+        for (crossing, pivot) in self.pivots.iter().enumerate() {
+            let to = row[crossing];
+            row.iter_mut()
+                .zip(pivot)
+                .skip(crossing + 1)
+                .for_each(|(sum, on)| sum.add_sequence(&to, on));
         }
         row
     }
 
-    /// The ways out for each of `rows`, with the crossings of the seam eliminated.
-    fn cross_seam(
-        &self,
-        upper: &Self,
-        rows: impl Iterator<Item = Vec<Passage<S>>>,
-    ) -> Vec<Vec<Passage<S>>> {
-        let size = self.ways.nrows();
-        let (mut pivots, mut ways) = (Vec::with_capacity(size), Vec::with_capacity(size + 1));
-        for crossing in 0..size {
-            let mut row = self.seam_row(upper, crossing, crossing >= self.forward);
-            substitute(&mut row, &pivots, &mut ways);
-            let (earlier, later) = row.split_at_mut(crossing + 1);
-            leave(later, &earlier[crossing]);
-            pivots.push(row);
-        }
-        // The rows add up to 1 but for rounding, which `leave` takes out when they are next joined.
-        let finish = |mut row: Vec<_>| {
-            substitute(&mut row, &pivots, &mut ways);
-            row.split_off(size)
+    fn exits(&self, entry: usize, in_lower: bool) -> Vec<Passage> {
+        self.row(entry, in_lower).split_off(self.pivots.len())
+    }
+}
+
+impl Joinable for Segment {
+    fn ways(&self) -> &[Passage] {
+        &self.0
+    }
+
+    fn join(&self, upper: &Self, rolls: &Rolls) -> Self {
+        let seam = Seam::new(self, upper, rolls);
+        let entries = (0..seam.pivots.len()).into_par_iter().with_min_len(16);
+        Self(entries.flat_map_iter(|entry| seam.exits(entry, entry < rolls.forward)).collect())
+    }
+}
+
+/// The rough cost of [`cross`] from so many `places`, in runs of up to `longest` cells.
+pub(super) fn nanoseconds(reach: f64, places: f64, longest: u64) -> f64 {
+    Passage::NANOSECONDS * reach.powi(3) * joins(places.min(longest as f64), longest)
+}
+
+/// The ways out for a token at each of the `places`: the length of its run, and the cells above it.
+/// They increase.
+pub(super) fn cross<T: Send>(
+    rolls: &Rolls,
+    places: &[(u64, u64)],
+    budget: &Budget,
+    keep: impl Fn(&[Passage]) -> T + Sync,
+) -> Result<Vec<T>> {
+    let (forward, back) = (rolls.forward as u64, rolls.back as u64);
+    let entry = move |&(length, above): &(u64, u64)| match length - 1 - above {
+        below if below < forward => Some(below as usize),
+        _ => (above < back).then_some((forward + above) as usize),
+    };
+    // A token inside has just crossed a seam: upward, unless the die only moves back.
+    let halves = move |&(length, above): &(u64, u64)| {
+        let upper = above + u64::from(forward > 0);
+        [length - upper, upper]
+    };
+    let needed =
+        places.iter().flat_map(|place| entry(place).map_or(halves(place), |_| [place.0, 0]));
+    let powers = Powers::new(Segment::short(rolls, true), needed, rolls, budget)?;
+    let of =
+        |cells| Ok::<_, Error>(powers.of(cells)?.unwrap_or_else(|| Segment::short(rolls, false)));
+    let of_one_length = |places: &[(u64, u64)]| {
+        let whole =
+            of(if places.iter().any(|place| entry(place).is_some()) { places[0].0 } else { 0 })?;
+        let exits = |place| match entry(place) {
+            Some(entry) => Ok(keep(whole.row(entry, rolls))),
+            None => {
+                let [lower, upper] = halves(place).map(of);
+                Ok(keep(&Seam::new(&lower?, &upper?, rolls).exits(0, forward == 0)))
+            }
         };
-        rows.map(finish).collect()
-    }
-
-    pub fn in_range(&self) -> bool {
-        self.ways.iter().all(|way| way.chance.in_range())
-    }
-
-    pub fn to_precise(&self) -> Segment<Precise> {
-        let rounding = Slack::roundings::<Precise>(16 * self.ways.nrows());
-        Segment {
-            forward: self.forward,
-            ways: self.ways.map(|way| way.map(S::to_precise)),
-            slack: self.slack + rounding,
-        }
-    }
-}
-
-/// Adds to each entry of `row` the ways to it through the `pivots`, which are the first columns.
-fn substitute<S: Real>(
-    row: &mut [Passage<S>],
-    pivots: &[Vec<Passage<S>>],
-    ways: &mut Vec<Passage<S>>,
-) {
-    for column in 0..row.len() {
-        let through = row[..column]
-            .iter()
-            .zip(pivots)
-            .filter(|(to, pivot)| to.is_possible() && pivot[column].is_possible());
-        ways.clear();
-        ways.extend(through.map(|(to, pivot)| to.then(&pivot[column])));
-        if !ways.is_empty() {
-            ways.extend(row[column].is_possible().then(|| row[column].clone()));
-            row[column] = Passage::any_of(ways);
-        }
-    }
-}
-
-/// Puts the time spent in a `looping` way before each of `ways`, and scales them to add up to 1.
-/// Without this scaling, the rounding of a row's sum would double with every squaring.
-fn leave<S: Real>(ways: &mut [Passage<S>], looping: &Passage<S>) {
-    let before = looping.repeated(&ways.iter().fold(S::zero(), |sum, way| sum.plus(&way.chance)));
-    ways.iter_mut().filter(|way| way.is_possible()).for_each(|way| *way = before.then(way));
+        places.iter().map(exits).collect::<Result<Vec<_>>>()
+    };
+    let kept: Vec<_> =
+        places.par_chunk_by(|a, b| a.0 == b.0).map(of_one_length).collect::<Result<_>>()?;
+    Ok(kept.into_iter().flatten().collect())
 }

@@ -4,6 +4,7 @@
 //! A reward file has its entries in the order of those lines, but leaves out zeros.
 
 use crate::chain::{Triplets, ValueId};
+use crate::error::Result;
 use crate::number::{Exact, Rational};
 
 /// From, to.

@@ -107,6 +107,13 @@ impl Components {
         (listed, indices)
     }
 
+    /// Which of the chain's `states` are among these.
+    pub fn marks(&self, states: usize) -> Vec<bool> {
+        let mut marks = vec![false; states];
+        self.for_each_state(|state| marks[state] = true);
+        marks
+    }
+
     /// The number of states.
     pub fn len(&self) -> usize {
         self.spans.iter().map(|(Span::Run(range) | Span::Cycle(range))| range.len()).sum()

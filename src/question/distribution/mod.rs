@@ -13,6 +13,7 @@ pub use race::Race;
 use crate::advice::Advice;
 use crate::engine::{Method, Model, Options, Prepared};
 use crate::error::{Error, Result};
+use crate::number::Slack;
 use quantiles::Cumulative;
 use sums::{later_sums, running_sums};
 use table::Tabulator;
@@ -117,23 +118,26 @@ impl Prepared<'_> {
             return Err(Error::input(format!("a race has from 1 to {MOST_PLAYERS} players")));
         }
         table::check_length(self.model(), wanted.turns, &options.budget)?;
+        // A chance in a race is a product of one sum from the table for each player, and the bounds of
+        // its length reach to both sides.
+        let (rounding, shares) = (
+            Slack::roundings::<f64>(8),
+            wanted.players.map_or(1.0, |players| 2.5 * players as f64),
+        );
+        let most_slack = options.tolerance.ln_1p() / shares - rounding.0;
+        if most_slack <= 0.0 {
+            let cause =
+                format!("a table of doubles cannot meet a tolerance of {:e}", options.tolerance);
+            return Err(Error::accuracy(cause).advise(&[Advice::WIDER_TOLERANCE]));
+        }
         self.widening(&options.budget, |instance| {
-            let Some(table) = (Tabulator { instance, turns: wanted.turns, options }).tabulate()?
+            let Some(table) =
+                (Tabulator { instance, turns: wanted.turns, most_slack, options }).tabulate()?
             else {
                 return Ok(None);
             };
-            // A chance in a race is a product of one sum from the table for each player.
-            let roundings = (table.pmf.len() + 8) as f64 * f64::EPSILON;
-            let relative_error = (players as f64 * (table.slack.0 + roundings)).exp_m1();
+            let relative_error = (players as f64 * (table.slack + rounding).0).exp_m1();
             let mut absolute_error = players as f64 * table.lost;
-            if relative_error > options.tolerance {
-                return Err(Error::accuracy(format!(
-                "rounding over {} turns may add up to a relative {relative_error:.1e}, more than \
-                 the tolerance of {:e}",
-                table.pmf.len() - 1,
-                options.tolerance
-            )).advise(&[Advice::plain("ask for fewer turns or players")]));
-            }
             let mut notes = Vec::new();
             let rounds = wanted.players.map(|players| race::Rounds::new(&table, players));
             if rounds.as_ref().is_some_and(|rounds| rounds.underflowed) {

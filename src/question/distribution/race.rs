@@ -10,7 +10,7 @@ use super::sums::later_sums;
 use super::table::Table;
 use crate::engine::{Instance, Options};
 use crate::error::Result;
-use crate::number::{Precise, Quantity, Slack};
+use crate::number::{DoubleDouble, Precise, Quantity, Slack, Wide};
 use crate::question::turns::Decay;
 
 /// The length of a race, in *rounds* of one turn for each player.
@@ -46,7 +46,9 @@ pub(crate) struct Rounds {
     pub pmf: Vec<f64>,
     pub tail: f64,
     /// The sum over the table's rounds of the chance that the race goes on after each.
-    played: f64,
+    played: Precise,
+    /// The tail, however small it is.
+    last: Precise,
     /// At least the mass that is missing from any of the chances.
     lost: f64,
     /// Whether a product may have been too small for a double.
@@ -56,31 +58,37 @@ pub(crate) struct Rounds {
 impl Rounds {
     pub fn new(table: &Table, players: u64) -> Self {
         let mut rounds = Self {
-            seats: vec![0.0; players as usize],
+            seats: Vec::new(),
             pmf: Vec::with_capacity(table.pmf.len()),
             tail: 1.0,
-            played: 0.0,
+            played: Precise::zero(),
+            last: Precise::zero(),
             lost: players as f64 * table.lost,
             underflowed: false,
         };
-        let mut before = 1.0_f64;
+        let (mut before, mut seats) =
+            (1.0_f64, vec![DoubleDouble::sum(0.0, 0.0); players as usize]);
         for (&ending, after) in table.pmf.iter().zip(later_sums(&table.pmf, table.tail)) {
             let (mut wins, mut total) = (ending * before.powi(players as i32 - 1), 0.0);
-            for seat in &mut rounds.seats {
+            for seat in &mut seats {
                 if wins < f64::MIN_POSITIVE {
-                    rounds.underflowed |= ending > 0.0 && after > 0.0;
+                    // The seats after one that is sure to finish have no chance at all.
+                    rounds.underflowed |= ending > 0.0 && (after > 0.0 || total == 0.0);
                     break;
                 }
-                *seat += wins;
+                *seat = *seat + DoubleDouble::sum(wins, 0.0);
                 total += wins;
                 wins *= after / before;
             }
             rounds.pmf.push(total);
             rounds.tail = after.powi(players as i32);
-            rounds.played += rounds.tail;
+            rounds.played =
+                rounds.played + Wide::<f64>::from_f64(after).pow(players.into()).convert();
             before = after;
         }
         rounds.underflowed |= before > 0.0 && rounds.tail < f64::MIN_POSITIVE;
+        rounds.seats = seats.into_iter().map(|seat| seat.high).collect();
+        rounds.last = Wide::<f64>::from_f64(before).pow(players.into()).convert();
         rounds
     }
 
@@ -95,19 +103,20 @@ impl Rounds {
         if !instance.qualitative().is_certain() {
             return Ok(Some(Quantity::infinite()));
         }
-        let unplayed = self.tail + self.lost + f64::from(self.underflowed) * f64::MIN_POSITIVE;
-        let mut missing = self.lost * self.pmf.len() as f64;
-        if unplayed > 0.0 {
+        let unplayed = self.last + Precise::from_f64(self.lost);
+        let mut missing = Precise::from_f64(self.lost * self.pmf.len() as f64);
+        if !unplayed.is_zero() {
             if !instance.frontier.is_empty() {
                 return Ok(None);
             }
             let Some(decay) = Decay::of(instance, options)? else { return Ok(None) };
-            missing += 2.0 * unplayed * decay.longest_mean;
+            if !decay.longest_mean.is_finite() {
+                return Ok(None);
+            }
+            missing =
+                missing + unplayed * Precise::from_f64(decay.longest_mean) * Precise::from_count(2);
         }
-        if missing > options.tolerance * self.played {
-            return Ok(None);
-        }
-        let rounds = Quantity::new(&self.played, Slack(2.0 * relative_error));
-        Ok(Some(rounds.plus_at_most(Precise::from_f64(missing))))
+        let rounds = Quantity::new(&self.played, Slack(relative_error)).plus_at_most(missing);
+        Ok(Some(rounds).filter(|rounds| rounds.meets(options.tolerance)))
     }
 }

@@ -60,6 +60,7 @@ pub(crate) fn check_length(model: &Model, turns: Option<u64>, budget: &Budget) -
 pub(crate) struct Tabulator<'a> {
     pub instance: Instance<'a>,
     pub turns: Option<u64>,
+    pub most_slack: f64,
     pub options: &'a Options,
 }
 
@@ -78,17 +79,21 @@ impl Tabulator<'_> {
         // Doubles let go of masses below 1e-120. Wide exponents need not, if there is time.
         let mut in_doubles = None;
         let table =
-            ladder::climb(Precision::Double..=Precision::Wide, |precision| match precision {
-                Precision::Double => match self.play::<f64>(MOST_NANOSECONDS)? {
-                    Some(table) if table.lost > f64::MIN_POSITIVE => {
-                        in_doubles = Some(table);
-                        Err(Error::range())
-                    }
-                    table => Ok(table),
+            ladder::climb(
+                Precision::Double..=Precision::DoubleDouble,
+                |precision| match precision {
+                    Precision::Double => match self.play::<f64>(MOST_NANOSECONDS)? {
+                        Some(table) if table.lost > f64::MIN_POSITIVE => {
+                            in_doubles = Some(table);
+                            Err(Error::range())
+                        }
+                        table => Ok(table),
+                    },
+                    Precision::Wide if in_doubles.is_some() => self.play::<Wide>(SPARE_NANOSECONDS),
+                    Precision::Wide => self.play::<Wide>(MOST_NANOSECONDS),
+                    _ => self.play::<Precise>(MOST_NANOSECONDS),
                 },
-                _ if in_doubles.is_some() => self.play::<Wide>(SPARE_NANOSECONDS),
-                _ => self.play::<Wide>(MOST_NANOSECONDS),
-            });
+            );
         let table = match table {
             Err(error) if error.kind() == ErrorKind::Limit && in_doubles.is_some() => in_doubles,
             Err(error) if self.turns.is_none() && error.advice() == [Advice::FEWER_TURNS] => {
@@ -126,6 +131,15 @@ impl Tabulator<'_> {
         }
         pmf.resize(self.turns.unwrap_or(walk.turn()) as usize + 1, 0.0);
 
+        let slack = walk.slack() + Slack::roundings::<S>(walk.masses() + 2);
+        if slack.0 > self.most_slack {
+            let cause = format!(
+                "rounding over {} turns may add up to a relative {:.1e}",
+                pmf.len() - 1,
+                slack.0
+            );
+            return Err(Error::accuracy(cause).advise(&[Advice::WIDER_TOLERANCE]));
+        }
         let stuck = walk.stuck().to_precise();
         let tail = walk.in_play().to_precise() + stuck;
         underflowed |= !tail.is_zero() && tail.to_f64() < f64::MIN_POSITIVE;
@@ -136,7 +150,7 @@ impl Tabulator<'_> {
             tail: tail.to_f64().min(1.0),
             stuck: stuck.to_f64().min(1.0),
             shortest: None,
-            slack: walk.slack() + Slack::roundings::<S>(walk.masses() + 2),
+            slack,
             lost: (2.0 * lost.to_f64()).max(least_lost),
             mode: peak.prove(&mut walk)?,
         }))

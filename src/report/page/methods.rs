@@ -42,7 +42,7 @@ fn trials(comparison: &Comparison, is_certain: bool) -> String {
     let row = |trial: &Trial| {
         let answer = if is_certain { &trial.expected_turns } else { &trial.finish_probability };
         let error = |error: f64| if error == 0.0 { "0".to_owned() } else { format!("{error:.0e}") };
-        let status = trial.status.name();
+        let status = if trial.out_of_time { "stopped" } else { trial.status.name() };
         let method = cell("word", trial.method.name());
         let verdict =
             format!("<td class=\"word\"><span class=\"status {status}\">{status}</span></td>");

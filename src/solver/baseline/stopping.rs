@@ -29,5 +29,5 @@ impl Stopping<'_> {
 }
 
 pub(super) fn gave_up(cause: &str) -> Error {
-    Error::new(ErrorKind::Convergence, format!("{cause}")).advise(&[Advice::DIRECT])
+    Error::new(ErrorKind::Convergence, cause).advise(&[Advice::DIRECT])
 }

@@ -3,100 +3,128 @@
 //! No transition skips more than `reach` states, so only that many values are kept, in a ring that
 //! stays in the cache. The pass then reads the matrix once and writes nothing to memory.
 
+use std::ops::Range;
+
 use super::substitution::sweep_slack;
+use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
-use crate::number::{Real, Slack};
+use crate::number::{Precise, Real, Slack};
 use crate::simd::vectorized;
 
-/// The width of the rows that get a kernel of their own: that of the usual die.
-const D6: usize = 6;
+/// The ring is shifted after this many states, or its own length if that is more.
+const PERIOD: usize = 1 << 12;
 
 /// The turns from the start.
 pub(crate) struct Moments<S> {
     pub mean: S,
-    pub slack: Slack,
-    /// By the law of total variance; zero unless it was asked for.
+    /// The total of the squared deviations of the steps; zero unless it was asked for.
     pub variance: S,
-    /// The largest mean of any state after the start.
-    pub largest_mean: S,
+    /// That of both.
+    pub slack: Slack,
+    /// At least the total of the residuals of the means, from any state.
+    pub residuals: Precise,
 }
 
 /// Every state of `rows` that is no ending leads to a later one, and to no earlier one.
 pub(crate) fn moments<S: Real, const VARIANCE: bool>(
     rows: &Weighted<'_, S>,
     reach: usize,
+    budget: &Budget,
 ) -> Result<Moments<S>> {
     let (start, states) = (rows.chain.start(), rows.graph.len());
     let mask = (reach + 1).next_power_of_two() - 1;
-    let mut pass = Pass {
-        ring: vec![[S::zero(), S::zero()]; mask + 1],
-        mask,
-        largest_mean: S::zero(),
-        safe: true,
-    };
+    let mut pass =
+        Pass { ring: vec![[S::zero(), S::zero()]; mask + 1], mask, sizes: S::zero(), safe: true };
+    let endings = rows.chain.endings().states.iter().map(|&(state, _)| state as usize);
+    let lowest_ending = endings.filter(|&state| state >= start).min().unwrap_or(states);
     // The states from `done` on are solved.
-    let mut done = states;
+    let (mut done, mut base) = (states, S::zero());
     while done > start {
-        let state = done - 1;
-        if rows.chain.has_unit_durations() && rows.leading_on::<D6>(state).is_some() {
-            done = vectorized(
-                #[inline(always)]
-                || pass.slide::<VARIANCE>(rows, start, state),
-            );
-            continue;
+        let next = done.saturating_sub(PERIOD.max(mask)).max(start);
+        vectorized(
+            #[inline(always)]
+            || pass.solve::<VARIANCE>(rows, next..done),
+        );
+        done = next;
+        if done + mask < lowest_ending {
+            base.add(&pass.shift());
         }
-        let (staying, onward) = rows.forward_row(state);
-        let moments = match onward.len() {
-            0 => [S::zero(), S::zero()],
-            _ => row_moments::<S, VARIANCE>(onward, staying, rows.duration(state), |target| {
-                &pass.ring[target & mask]
-            }),
-        };
-        pass.record(state, moments);
-        done = state;
+        budget.check_time()?;
     }
     let [mean, variance] = pass.ring[start & mask].clone();
     if !pass.safe || !variance.in_range() {
         return Err(Error::range());
     }
-    let slack = sweep_slack::<S>(states - start, rows.graph.transitions(start..states));
-    Ok(Moments { mean, slack, variance, largest_mean: pass.largest_mean })
+    let slack = sweep_slack::<S>(3 * (states - start), rows.graph.transitions(start..states));
+    let residuals = pass.sizes.to_precise() * Precise::from_f64(1.01 * S::UNIT);
+    Ok(Moments { mean: base.plus(&mean), variance, slack, residuals })
 }
 
 struct Pass<S> {
-    /// The mean and variance of each of the latest states, at its number modulo the length.
+    /// The mean, less a common base, and the variance of each of the latest states, at its number
+    /// modulo the length.
     ring: Vec<[S; 2]>,
     mask: usize,
-    largest_mean: S,
+    /// The sum over the states of that mean times its roundings. A walk enters each at most once.
+    sizes: S,
     safe: bool,
 }
 
 impl<S: Real> Pass<S> {
-    #[inline(always)]
-    fn record(&mut self, state: usize, moments: [S; 2]) {
-        if moments[0] > self.largest_mean {
-            self.largest_mean = moments[0].clone();
+    /// Takes a whole number off every mean, which is exact, and gives it. What is left is small on a
+    /// long board, and so is its rounding.
+    fn shift(&mut self) -> S {
+        let means = || self.ring.iter().map(|moments| moments[0].to_double());
+        let (least, most) = (means().fold(f64::INFINITY, f64::min), means().fold(0.0, f64::max));
+        if !(2.0..1e15).contains(&least) || most > 1e15 {
+            return S::zero();
         }
-        self.safe &= moments[0].in_range();
-        self.ring[state & self.mask] = moments;
+        let shift = S::from_double(least.floor() - 1.0);
+        self.ring.iter_mut().for_each(|[mean, _]| *mean = mean.minus(&shift));
+        shift
     }
 
-    /// Solves `top`, and the states below it down to `start` for as long as their rows are its row
+    #[inline(always)]
+    fn solve<const VARIANCE: bool>(&mut self, rows: &Weighted<'_, S>, states: Range<usize>) {
+        let mut done = states.end;
+        while done > states.start {
+            let (due, successors) = (states.start..done, rows.graph.successors(done - 1));
+            // A row that leads to the next few states may begin a run of its shifted copies.
+            let is_next =
+                successors.last().is_some_and(|&last| last as usize + 1 == done + successors.len())
+                    && successors[0] as usize == done;
+            done = match successors.len() {
+                _ if !is_next || !rows.chain.has_unit_durations() => {
+                    self.solve_row::<VARIANCE>(rows, done - 1)
+                }
+                2 => self.slide::<VARIANCE, 2>(rows, due),
+                3 => self.slide::<VARIANCE, 3>(rows, due),
+                4 => self.slide::<VARIANCE, 4>(rows, due),
+                5 => self.slide::<VARIANCE, 5>(rows, due),
+                6 => self.slide::<VARIANCE, 6>(rows, due),
+                7 => self.slide::<VARIANCE, 7>(rows, due),
+                8 => self.slide::<VARIANCE, 8>(rows, due),
+                _ => self.solve_row::<VARIANCE>(rows, done - 1),
+            };
+        }
+    }
+
+    /// Solves the last of the `states`, and those below it for as long as their rows are its row
     /// shifted, with the last few values in registers. Gives the lowest state solved.
     #[inline(always)]
-    fn slide<const VARIANCE: bool>(
+    fn slide<const VARIANCE: bool, const WIDTH: usize>(
         &mut self,
         rows: &Weighted<'_, S>,
-        start: usize,
-        top: usize,
+        states: Range<usize>,
     ) -> usize {
-        let (weights, inverse) = (rows.leading_on::<D6>(top), rows.total(top).inverse());
-        let chances: [S; D6] = std::array::from_fn(|face| rows.weight(top, face).times(&inverse));
-        let mut window: [[S; 2]; D6] =
-            std::array::from_fn(|face| self.ring[(top + 1 + face) & self.mask].clone());
-        let (mut state, mask) = (top, self.mask);
-        let ring = &mut self.ring[..=mask];
+        let (top, mask) = (states.end - 1, self.mask);
+        let (weights, inverse) = (rows.leading_on::<WIDTH>(top), rows.total(top).inverse());
+        let chances: [S; WIDTH] =
+            std::array::from_fn(|face| rows.weight(top, face).times(&inverse));
+        let mut window: [[S; 2]; WIDTH] =
+            std::array::from_fn(|face| self.ring[(top + 1 + face) & mask].clone());
+        let (ring, mut state, mut sizes) = (&mut self.ring[..=mask], top, S::zero());
         loop {
             let faces = || chances.iter().zip(&window).rev();
             let mean =
@@ -108,49 +136,54 @@ impl<S: Real> Pass<S> {
                     let deviation = next[0].minus(&expected_next);
                     variance.add_product(chance, &deviation.times(&deviation).plus(&next[1]));
                 }
+                sizes.add(&mean);
             }
             window = std::array::from_fn(|face| {
                 if face == 0 { [mean.clone(), variance.clone()] } else { window[face - 1].clone() }
             });
             ring[state & mask] = [mean, variance];
-            if state == start || rows.leading_on::<D6>(state - 1) != weights {
-                // Means grow steadily from 1 up along a run, so its last one speaks for all.
-                let last = ring[state & mask].clone();
-                self.record(state, last);
+            if state == states.start || rows.leading_on::<WIDTH>(state - 1) != weights {
+                // A mean is from 1 to one more than another, and a variance a mixture of others.
+                self.safe &= ring[state & mask].iter().all(S::in_range);
+                self.sizes.add_product(&sizes, &S::from_double(2.0 * WIDTH as f64 + 8.0));
                 return state;
             }
             state -= 1;
         }
     }
-}
 
-/// A state's mean and variance, from those of its `onward` states and the weight of `staying`.
-#[inline(always)]
-fn row_moments<'a, 'b, S: Real, const VARIANCE: bool>(
-    onward: impl DoubleEndedIterator<Item = (usize, &'a S)> + Clone,
-    staying: Option<&S>,
-    duration: &S,
-    solved: impl Fn(usize) -> &'b [S; 2],
-) -> [S; 2] {
-    // The nearest successor was solved last, so taking it last shortens the wait for it.
-    let (mut sum, mut leaving) = (S::zero(), S::zero());
-    for (target, weight) in onward.clone().rev() {
-        sum.add_product(weight, &solved(target)[0]);
-        leaving.add(weight);
+    /// Solves any one `state`, and gives it.
+    #[inline(always)]
+    fn solve_row<const VARIANCE: bool>(&mut self, rows: &Weighted<'_, S>, state: usize) -> usize {
+        let (ring, mask) = (&mut self.ring[..=self.mask], self.mask);
+        // A loop finds nothing here.
+        ring[state & mask] = [S::zero(), S::zero()];
+        if rows.graph.is_ending(state) {
+            return state;
+        }
+        // The nearest successor was solved last, so taking it last shortens the wait for it.
+        let (mut sum, mut leaving, mut total) = (S::zero(), S::zero(), S::zero());
+        for (target, weight) in rows.row(state).rev() {
+            sum.add_product(weight, &ring[target & mask][0]);
+            total.add(weight);
+            if target != state {
+                leaving = total.clone();
+            }
+        }
+        let inverse = leaving.inverse();
+        ring[state & mask][0] = sum.plus(&total.times(rows.duration(state))).times(&inverse);
+        let mean = &ring[state & mask][0];
+        self.safe &= mean.in_range();
+        if VARIANCE {
+            let mut spread = S::zero();
+            for (target, weight, turns, own) in rows.timed_row(state).rev() {
+                let [next, variance] = &ring[target & mask];
+                let deviation = next.minus(mean).plus(turns);
+                spread.add_product(weight, &deviation.times(&deviation).plus(own).plus(variance));
+            }
+            self.sizes.add_product(mean, &S::from_double(3.0 * rows.row(state).len() as f64 + 8.0));
+            ring[state & mask][1] = spread.times(&inverse);
+        }
+        state
     }
-    let inverse = leaving.inverse();
-    let total = staying.map_or_else(|| leaving.clone(), |weight| leaving.plus(weight));
-    let mean = sum.plus(&total.times(duration)).times(&inverse);
-    if !VARIANCE {
-        return [mean, S::zero()];
-    }
-    // A loop deviates from the mean by its own duration.
-    let mut spread = staying.map_or_else(S::zero, |weight| weight.times(&duration.times(duration)));
-    let expected_next = mean.minus(duration);
-    for (target, weight) in onward.rev() {
-        let [next, variance] = solved(target);
-        let deviation = next.minus(&expected_next);
-        spread.add_product(weight, &deviation.times(&deviation).plus(variance));
-    }
-    [mean, spread.times(&inverse)]
 }

@@ -36,6 +36,7 @@ use crate::number::Scalar;
 pub(crate) use blocks::BlockSolver;
 pub(crate) use forward::Moments;
 pub(crate) use refinement::Refined;
+pub(crate) use substitution::sweep_slack;
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<S: Scalar>(

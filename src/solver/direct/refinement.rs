@@ -54,12 +54,8 @@ impl<'a> Refined<'a> {
 
     /// `rough` are the equations over the `live` states in doubles.
     pub fn new(live: &Components, rough: &'a Equations<'a, f64>) -> Self {
-        let (mut is_live, mut longest_row) = (vec![false; rough.rows.graph.len()], 0);
-        live.for_each_state(|state| {
-            is_live[state] = true;
-            longest_row = longest_row.max(rough.rows.graph.span(state).len());
-        });
-        Self { is_live, longest_row, rough }
+        let graph = rough.rows.graph;
+        Self { is_live: live.marks(graph.len()), longest_row: graph.longest_row(), rough }
     }
 
     /// The solution for a non-negative right side, and a bound on its relative error.
@@ -177,10 +173,6 @@ impl Solver<Precise> for Refined<'_> {
         _: &Goal,
     ) -> Result<Slack> {
         self.refine(rows, Solve::Visits, mass)
-    }
-
-    fn is_refined(&self) -> bool {
-        true
     }
 
     fn effort(&self) -> Effort {

@@ -216,8 +216,8 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
     let (rows, reach) =
         (values.rows(chain.absorbing()), chain.absorbing().forward_reach().unwrap());
     assert!(rows.leading_on::<6>(0).is_some());
-    let bare = forward::moments::<_, false>(&rows, reach).unwrap();
-    let full = forward::moments::<_, true>(&rows, reach).unwrap();
+    let bare = forward::moments::<_, false>(&rows, reach, &Budget::default()).unwrap();
+    let full = forward::moments::<_, true>(&rows, reach, &Budget::default()).unwrap();
     assert_within(bare.mean, mean, bare.slack);
     assert_within(full.mean, mean, full.slack);
     assert_within(full.variance, variance, Slack(1e-13));

@@ -23,7 +23,9 @@ const MOST_SWEEPS: usize = 200;
 pub(crate) struct Lifetime {
     pub mean: f64,
     pub slack: Slack,
-    pub std_dev: f64,
+    pub variance: f64,
+    /// How far the variance may be off.
+    pub doubt: f64,
     pub sweeps: usize,
 }
 
@@ -161,10 +163,11 @@ impl Sums {
         let variance = square - mean * mean;
         let doubt = (high.1 - low.0 * low.0 - variance).max(variance - (low.1 - high.0 * high.0))
             + 3.0 * rounding * square;
-        (2.01 * slack.0 <= tolerance && doubt <= 2.0 * tolerance * variance).then(|| Lifetime {
+        (2.01 * slack.0 <= tolerance && doubt <= 0.9 * tolerance * variance).then_some(Lifetime {
             mean,
             slack,
-            std_dev: variance.sqrt(),
+            variance,
+            doubt,
             sweeps: self.terms,
         })
     }
@@ -204,7 +207,7 @@ mod tests {
     fn a_geometric_length_has_its_known_moments() {
         let found = of(&chain(&[vec![(0, 9.0), (1, 1.0)]]), 1e-12).unwrap();
         assert_relative_eq!(found.mean, 10.0, max_relative = 1e-14);
-        assert_relative_eq!(found.std_dev, 90.0_f64.sqrt(), max_relative = 1e-14);
+        assert_relative_eq!(found.variance.sqrt(), 90.0_f64.sqrt(), max_relative = 1e-14);
     }
 
     #[test]
@@ -235,7 +238,9 @@ mod tests {
             let (mean, truth) = (Quantity::new(&found.mean, found.slack), exact.expected_turns);
             prop_assert!(mean.lower() <= truth.lower() && truth.upper() <= mean.upper());
             prop_assert!(mean.relative_width() <= Some(tolerance));
-            prop_assert!((found.std_dev / exact.std_dev.value() - 1.0).abs() <= 1.01 * tolerance);
+            prop_assert!(
+                (found.variance.sqrt() / exact.std_dev.value() - 1.0).abs() <= 1.01 * tolerance
+            );
             Ok(())
         });
         result.unwrap();

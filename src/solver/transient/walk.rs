@@ -10,10 +10,10 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::{Components, Qualitative};
+use crate::graph::{Block, Components, Qualitative};
 use crate::number::{Precise, Real, Slack};
 use crate::solver::direct;
-use crate::solver::direct::BlockSolver;
+use crate::solver::direct::{BlockSolver, sweep_slack};
 use crate::solver::equations::Goal;
 
 /// What happens to mass that enters a state.
@@ -38,6 +38,8 @@ pub(crate) struct TurnWalk<'a, S> {
     instant: Components,
     passage: BlockSolver<S>,
     goal: Goal,
+    /// The states on no cycle. A walk passes each at most once, so its rounding is counted at the start.
+    is_passed_once: Vec<bool>,
     roles: Vec<Role>,
     /// The sum of each live row's weights.
     totals: Vec<S>,
@@ -107,6 +109,14 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         for (index, block) in (0..).zip(instant.blocks()) {
             block.states().for_each(|state| roles[state] = Role::Instant(index));
         }
+        let (mut is_passed_once, mut slack) =
+            (vec![false; if instant.len() > 0 { states } else { 0 }], Slack::NONE);
+        for block in qualitative.live.blocks().filter(|block| matches!(block, Block::Run(_))) {
+            for state in block.states().filter(|&state| matches!(roles[state], Role::Instant(_))) {
+                is_passed_once[state] = true;
+                slack += sweep_slack::<S>(1, rows.row(state).len() + in_degrees[state] as usize);
+            }
+        }
         // Each state sends at most once a turn, so mass meets one row's sum and one column's.
         let busiest = in_degrees.into_iter().max().unwrap_or(0) as usize;
         let mut walk = Self {
@@ -128,7 +138,8 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             stuck: S::zero(),
             escaped: Precise::from_f64(0.0),
             dropped: Precise::from_f64(0.0),
-            slack: Slack::NONE,
+            is_passed_once,
+            slack,
             slack_per_turn: Slack::roundings::<S>(widest + busiest + 4),
             work: 0,
         };
@@ -302,7 +313,8 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             let Some(mass) = self.take(state) else { continue };
             self.entered[state] = mass;
             let Self { rows, instant, passage, goal, entered, touched, is_touched, .. } = self;
-            self.slack += passage.pass_component(rows, block as usize, state, entered, goal)?;
+            let slack = passage.pass_component(rows, block as usize, state, entered, goal)?;
+            self.slack += if self.is_passed_once[state] { Slack::NONE } else { slack };
             for state in instant.component(block as usize, state).states() {
                 entered[state] = S::zero();
                 let successors = rows.graph.successors(state);

@@ -1,12 +1,14 @@
 //! What each jump and effect does to the length of the game.
 
 use std::cmp::Ordering;
+use std::sync::OnceLock;
 
 use serde::{Serialize, Serializer};
 
-use super::variants::{flat_result, solve_each};
+use super::variants::{each_variant, flat_result};
 use crate::board::{Board, CellMap, Draw, Rule};
-use crate::engine::Options;
+use crate::budget::Budget;
+use crate::engine::{Method, Model, Options, Prepared, ladder, too_wide};
 use crate::error::Result;
 use crate::number::{Precise, Quantity};
 use crate::study::solution::Solution;
@@ -96,20 +98,25 @@ impl Removal {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
-    rank_effects(board, solve(&board.clone().into(), options)?, options)
+    let model = board.clone().into();
+    let prepared = Prepared::new(&model);
+    rank_effects(&prepared, board, prepared.solve(options)?, options, &options.budget)
 }
 
-/// [`each_effect`], for a board whose own answers are the `baseline`.
+/// [`each_effect`], for the `prepared` board whose own answers are the `baseline`. Changes that need
+/// more digits get them within the `extra` budget.
 pub(crate) fn rank_effects(
+    prepared: &Prepared<'_>,
     board: &Board,
     baseline: Solution,
     options: &Options,
+    extra: &Budget,
 ) -> Result<Effects> {
     let rules = board.effects.rules();
-    let without = |index: usize, _: &_| {
+    let without = |index: usize| {
         let others = CellMap::new([&rules[..index], &rules[index + 1..]].concat());
         let effects = others.ok().expect("a subset of rules has no overlap");
-        Ok(Board { effects, ..board.clone() })
+        Model::from(Board { effects, ..board.clone() })
     };
     let removal = |(rule, result): (&Rule<Draw>, Result<Solution>)| Removal {
         cells: rule.cells_text(),
@@ -119,8 +126,10 @@ pub(crate) fn rank_effects(
         }),
         result,
     };
-    let results = solve_each(rules.len(), without, options)?;
+    let results =
+        each_variant(rules.len(), options, |index, options| solve(&without(index), options))?;
     let mut variants: Vec<_> = rules.iter().zip(results).map(removal).collect();
+    sharpen(&mut variants, prepared, without, &Options { budget: *extra, ..options.clone() })?;
     // Logarithms are totally ordered, and tell sizes apart as far as doubles do.
     let order = |a: &Removal, b: &Removal| -> Ordering {
         let (a, b) = (a.weight(&baseline), b.weight(&baseline));
@@ -128,6 +137,60 @@ pub(crate) fn rank_effects(
     };
     variants.sort_by(order);
     Ok(Effects { baseline, variants })
+}
+
+/// Holds each change to the tolerance, by solving both boards again with more digits. One that is
+/// still too wide gets a note.
+fn sharpen(
+    variants: &mut [Removal],
+    baseline: &Prepared<'_>,
+    without: impl Fn(usize) -> Model + Sync,
+    options: &Options,
+) -> Result<()> {
+    /// Fractions are tried for a board of up to so many cells.
+    const MOST_EXACT_CELLS: u64 = 5000;
+    let (tolerance, baselines) = (options.tolerance, [OnceLock::new(), OnceLock::new()]);
+    let sharper = |index: usize, options: &Options| {
+        let Some(Change::By(first)) = &variants[index].change else { return Ok(None) };
+        if first.meets(tolerance) {
+            return Ok(None);
+        }
+        let (model, mut best) = (without(index), first.clone());
+        let variant = Prepared::new(&model);
+        // Whatever stops it, the best bounds stand.
+        let _ = ladder::decide(
+            &Options { std_dev: false, within: None, ..options.clone() },
+            |options| {
+                let is_exact = options.method == Method::Exact;
+                if is_exact && variant.board().is_some_and(|board| board.cells() > MOST_EXACT_CELLS)
+                {
+                    return Ok(None);
+                }
+                let known: &OnceLock<Quantity> = &baselines[usize::from(is_exact)];
+                let with = known
+                    .get()
+                    .cloned()
+                    .map_or_else(|| baseline.solve(options).map(|own| own.expected_turns), Ok)?;
+                best = variant
+                    .solve(options)?
+                    .expected_turns
+                    .minus(known.get_or_init(|| with))
+                    .and(best.clone());
+                Ok(best.meets(tolerance).then_some(()))
+            },
+        );
+
+        Ok(Some(best))
+    };
+    let changes = each_variant(variants.len(), options, sharper)?;
+    for (variant, sharper) in variants.iter_mut().zip(changes) {
+        if let (Some(Change::By(change)), Ok(solution)) = (&mut variant.change, &mut variant.result)
+        {
+            sharper.into_iter().flatten().for_each(|sharper| *change = sharper);
+            solution.notes.extend(too_wide("change", change, tolerance));
+        }
+    }
+    Ok(())
 }
 
 impl<T> Rule<T> {

@@ -4,13 +4,14 @@ use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
-use super::variants::{flat_result, solve_each};
+use super::variants::{each_variant, flat_result};
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
 use crate::engine::Options;
 use crate::error::{Error, Result, quoted};
 use crate::study::solution::Solution;
+use crate::study::solve::solve;
 
 const MOST_VARIANTS: usize = 100_000;
 
@@ -121,7 +122,9 @@ pub fn sweep(
         };
         grid = grid.iter().flat_map(extended).collect();
     }
-    let results = solve_each(grid.len(), |index, budget| build(&grid[index], budget), options)?;
+    let results = each_variant(grid.len(), options, |index, options| {
+        solve(&build(&grid[index], &options.budget)?.into(), options)
+    })?;
     let variants = grid.into_iter().zip(results);
     Ok(Sweep {
         variants: variants.map(|(settings, result)| Variant { settings, result }).collect(),

@@ -5,37 +5,34 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::ser::SerializeMap;
 
-use crate::board::Board;
 use crate::budget::Budget;
 use crate::engine::Options;
 use crate::error::{ErrorKind, Result};
 use crate::study::solution::Solution;
-use crate::study::solve::solve;
 
-/// Solves the boards that `build` makes for `0..count`, in parallel. One's failure is its own.
-pub(super) fn solve_each(
+/// Does the `work` for each of `0..count`, in parallel. One's failure is its own.
+pub(super) fn each_variant<T: Send>(
     count: usize,
-    build: impl Fn(usize, &Budget) -> Result<Board> + Sync,
     options: &Options,
-) -> Result<Vec<Result<Solution>>> {
-    let solve_one = |index: usize, budget: Budget| {
-        budget.check_time()?;
-        solve(&build(index, &budget)?.into(), &Options { budget, ..options.clone() })
+    work: impl Fn(usize, &Options) -> Result<T> + Sync,
+) -> Result<Vec<Result<T>>> {
+    let attempt = |index: usize, budget: Budget| {
+        budget.check_time().and_then(|()| work(index, &Options { budget, ..options.clone() }))
     };
     let threads = rayon::current_num_threads().min(count).max(1);
     let share = options.budget.with_memory(options.budget.memory() / threads as u64);
     let (share, done) = (share.with_progress(&|_, _| ()), AtomicUsize::new(0));
-    let solve_in_share = |index: usize| {
-        let result = solve_one(index, share);
+    let in_share = |index: usize| {
+        let result = attempt(index, share);
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
         options.budget.report("solving variants", done as f64 / count as f64);
         result
     };
-    let results: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(solve_in_share).collect();
+    let results: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(in_share).collect();
     // What did not fit in a thread's share of the memory gets all of it, alone.
-    let second_try = |(index, result): (usize, Result<Solution>)| match result {
+    let second_try = |(index, result): (usize, Result<T>)| match result {
         Err(error) if threads > 1 && error.kind() == ErrorKind::Limit => {
-            solve_one(index, options.budget)
+            attempt(index, options.budget)
         }
         result => result,
     };

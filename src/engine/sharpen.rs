@@ -1,0 +1,75 @@
+//! More digits for an answer that must not stand in the way of the others.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use super::ask::{Asking, Question};
+use super::instance::Instance;
+use super::ladder::{Precision, require_accuracy};
+use super::options::{Method, Options};
+use crate::error::Result;
+use crate::number::{Quantity, Real, Slack};
+use crate::solver::Equations;
+
+/// Cycles of up to so many states are eliminated for such an answer, whatever the method.
+const FEW_STATES: usize = 2000;
+/// Fractions are tried for a chain of up to so many states, and for so long.
+const MOST_EXACT_STATES: usize = 20_000;
+const MOST_EXACT_TIME: Duration = Duration::from_secs(5);
+
+/// Keeps all that is proven, and asks for more until that is narrow enough.
+struct Narrowing<'a, Q> {
+    question: &'a Q,
+    best: RefCell<Quantity>,
+    tolerance: f64,
+}
+
+impl<Q: Question<Answer = Quantity>> Question for Narrowing<'_, Q> {
+    type Answer = ();
+
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<()> {
+        let found = self.question.answer(equations)?;
+        let mut best = self.best.borrow_mut();
+        *best = found.and(best.clone());
+        require_accuracy(&best, self.tolerance)
+    }
+}
+
+impl Instance<'_> {
+    /// Narrows the `first` answer to a `question` from the start, towards the tolerance of `options`
+    /// and as far as is affordable.
+    pub fn sharpen(
+        self,
+        question: &impl Question<Answer = Quantity>,
+        first: Quantity,
+        options: &Options,
+    ) -> Result<Quantity> {
+        let (live, tolerance) = (&self.qualitative().live, options.tolerance);
+        if first.meets(tolerance) {
+            return Ok(first);
+        }
+        let narrowing = Narrowing { question, best: RefCell::new(first), tolerance };
+        let asking = Asking::new(self, live, &narrowing, options);
+        let method = if self.contracted.is_some() { Method::Direct } else { options.method };
+        let mut result = asking.climb(method, Precision::Double..=Precision::Wide);
+        if result.is_err() && (!asking.has_iterated() || live.cyclic_len() <= FEW_STATES) {
+            result =
+                asking.climb(Method::Direct, Precision::DoubleDouble..=Precision::DoubleDouble);
+            if result.is_err() && self.slack() == Slack::NONE && live.len() <= MOST_EXACT_STATES {
+                let options = Options {
+                    budget: options.budget.at_most(MOST_EXACT_TIME),
+                    ..options.with_method(Method::Exact)
+                };
+                drop(self.ask(live, &narrowing, &options));
+            }
+        }
+        options.budget.check_cancelled().map(|()| narrowing.best.into_inner())
+    }
+}
+
+/// The note for an answer whose bounds stay wider than the tolerance.
+pub(crate) fn too_wide(name: &str, answer: &Quantity, tolerance: f64) -> Option<String> {
+    (!answer.meets(tolerance)).then(|| {
+        format!("the {name} is not proven to the tolerance, but only to be {}", answer.range_text())
+    })
+}

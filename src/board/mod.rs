@@ -74,6 +74,7 @@ pub struct Board {
     /// Indices into `ending_names`. The goal is among them.
     pub(crate) endings: CellMap<usize>,
     pub(crate) ending_names: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Board {
@@ -91,12 +92,18 @@ impl Board {
             dice: CellMap::default(),
             endings: CellMap::single(goal, 0),
             ending_names: vec!["goal".to_owned()],
+            warnings: Vec::new(),
         }
     }
 
     /// The name that the file gives.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
+    }
+
+    /// What was doubtful about the file, such as percentages that do not sum to 100.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The number of cells, the goal included.

@@ -23,6 +23,7 @@ pub(crate) use labels::Labels;
 pub(crate) use matrix::Matrix;
 pub(crate) use model::Absorbing;
 pub use model::Chain;
+pub(crate) use model::listed;
 pub(crate) use names::Names;
 pub(crate) use names::list_ranges;
 pub use query::Query;

@@ -6,7 +6,7 @@ use super::matrix::Matrix;
 use super::names::Names;
 use super::reward::Reward;
 use super::values::ValueId;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::graph::{Graph, Qualitative};
 use crate::number::{Exact, Rational};
 
@@ -26,6 +26,7 @@ pub struct Chain {
     pub(super) labels: Labels,
     pub(super) rewards: Vec<Reward>,
     pub(super) warnings: Vec<String>,
+    pub(super) read_as: Option<String>,
     /// The start and the endings, unless a query gives others.
     pub(super) boundary: Boundary,
 }
@@ -38,7 +39,7 @@ impl Chain {
         boundary: Boundary,
     ) -> Self {
         let (labels, rewards, warnings) = Default::default();
-        Self { matrix, values, names, labels, rewards, warnings, boundary }
+        Self { matrix, values, names, labels, rewards, warnings, read_as: None, boundary }
     }
 
     /// The number of states, endings included.
@@ -67,6 +68,24 @@ impl Chain {
         &self.warnings
     }
 
+    /// How its file was read, in a line for people: the layout, the roles of the columns, the
+    /// number of states and the endings. A chain that comes from no file has none.
+    pub fn read_as(&self) -> Option<&str> {
+        self.read_as.as_deref()
+    }
+
+    /// The same chain, known to come from a file with this `layout`.
+    pub(crate) fn read_from(self, layout: &str) -> Self {
+        let endings = match &self.boundary.endings.names[..] {
+            [] => "no ending".to_owned(),
+            [name] => format!("the ending {}", quoted(name)),
+            names => format!("the endings {}", listed(names)),
+        };
+        let plural = if self.states() == 1 { "" } else { "s" };
+        let read_as = format!("{layout}: {} state{plural}, with {endings}", self.states());
+        Self { read_as: Some(read_as), ..self }
+    }
+
     /// The chain with its own start and endings.
     pub(crate) fn absorbing(&self) -> Absorbing<'_> {
         self.absorbing_at(&self.boundary)
@@ -75,6 +94,16 @@ impl Chain {
     pub(crate) fn absorbing_at<'a>(&'a self, boundary: &'a Boundary) -> Absorbing<'a> {
         let matrix = boundary.stopped.as_ref().unwrap_or(&self.matrix);
         Absorbing { chain: self, boundary, matrix }
+    }
+}
+
+/// The first few `names` in quotes, for a message.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(8).map(|name| quoted(name.as_ref())).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
+use super::source::Source;
 use crate::error::{Error, Result, quoted};
 
 /// The format of a file. Its name is its extension.
@@ -42,9 +43,9 @@ impl Format {
         }
     }
 
-    /// The format that the extension of `path` names, in any letter case.
+    /// The format that the extension of `path` names, in any letter case and before any `.gz`.
     pub fn of(path: &Path) -> Option<Self> {
-        path.extension()?.to_str()?.parse().ok()
+        Source::new(path).extension()?.parse().ok()
     }
 }
 

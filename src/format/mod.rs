@@ -23,7 +23,7 @@ pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};
 pub use kind::Format;
 pub use options::ReadOptions;
-pub use read::read_model;
+pub use read::{read_board_text, read_model};
 pub use source::Source;
 
 /// The name of a reward that its file gives none.

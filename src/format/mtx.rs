@@ -40,7 +40,13 @@ impl Banner {
     fn parse(line: &[u8]) -> Result<Self> {
         let lower = line.to_ascii_lowercase();
         let Ok(
-            [b"%%matrixmarket", b"matrix", storage @ (b"coordinate" | b"array"), field, symmetry],
+            [
+                b"%%matrixmarket",
+                b"matrix" | b"mtx",
+                storage @ (b"coordinate" | b"array"),
+                field,
+                symmetry,
+            ],
         ) = Words(&lower).exactly(BANNER)
         else {
             return Err(expected(BANNER, line));

@@ -11,7 +11,8 @@ use crate::chain::Setup;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    /// By default the extension names the format, and any other file is a board.
+    /// By default the extension names the format, also before `.gz`. A `.txt`, `.dat` or `.tab`
+    /// file is a table unless it has the keys of a board, and any other file is a board.
     pub format: Option<Format>,
     /// Values that replace a board's own.
     pub settings: Vec<Setting>,
@@ -19,6 +20,11 @@ pub struct ReadOptions {
     pub setup: Setup,
     /// How a CSV file is laid out, for one that does not settle it.
     pub layout: Option<Layout>,
+    /// The columns of an edge list: from, to, and the weight unless each row counts once. Each is a
+    /// heading, or a position from 1. By default the file shows them.
+    pub columns: Vec<String>,
+    /// The names of rows and columns to leave out of a table, such as totals.
+    pub ignore: Vec<String>,
     /// A further column of a CSV edge list, to read as the reward of that name. Other formats give
     /// all their rewards.
     pub reward: Option<String>,

@@ -1,17 +1,20 @@
 //! Reading a model of any format.
 
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::options::ReadOptions;
-use super::{Format, Source, csv, drn, mtx, parse_board, tra};
+use super::{Format, Layout, Source, board, csv, drn, mtx, parse_board, tra};
 use crate::advice::Advice;
 use crate::board::Board;
+use crate::budget::Budget;
 use crate::engine::Model;
 use crate::error::{Error, Result};
 
 /// Reads a board or a chain from a file, or from standard input if `path` is `-`.
 ///
-/// What is doubtful but no error is left in [`Chain::warnings`](crate::Chain::warnings).
+/// What is doubtful but no error is left in [`Chain::warnings`](crate::Chain::warnings) or
+/// [`Board::warnings`].
 ///
 /// ```
 /// use firstpass::format::{ReadOptions, read_model};
@@ -29,26 +32,76 @@ pub fn read_model(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Model
     read(&source, options).map_err(|error| source.blame(error))
 }
 
+/// The text of a board file, for [`parse_board`] to read in several variants. A file of another
+/// format is refused, as is one past the limit of size.
+pub fn read_board_text(path: impl AsRef<Path>, budget: &Budget) -> Result<String> {
+    let source = Source::new(path.as_ref());
+    let text = format_of(&source).and_then(|format| match format {
+        Format::Board => board::text(&source, budget),
+        _ => Err(Error::unsupported("only a board has rules to vary, and a chain file has none")),
+    });
+    text.map_err(|error| source.blame(error))
+}
+
 fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
-    let format = options.format.or_else(|| Format::of(source.path()?)).unwrap_or(Format::Board);
+    let format = options.format.map_or_else(|| format_of(source), Ok)?;
     refuse_unused(format, options)?;
     let ReadOptions { setup, budget, .. } = options;
-    let triplets = match format {
+    let (triplets, mut layout) = match format {
         Format::Board => return read_board(source, options).map(Model::from),
         Format::Csv => csv::read(source, options)?,
-        Format::Mtx => mtx::read(source, budget)?,
-        Format::Tra => tra::read(source, setup, budget)?,
-        Format::Drn => drn::read(source, budget)?,
+        Format::Mtx => (mtx::read(source, budget)?, "a Matrix Market matrix".to_owned()),
+        Format::Tra => (tra::read(source, setup, budget)?, "explicit transitions".to_owned()),
+        Format::Drn => (drn::read(source, budget)?, "a DRN model".to_owned()),
         Format::Dot => return Err(Error::unsupported("a .dot file is only written, not read")),
     };
-    triplets.finish(setup).map(Model::from)
+    for (is_set, words) in [(setup.transpose, ", transposed"), (setup.normalize, ", normalized")] {
+        layout += if is_set { words } else { "" };
+    }
+    Ok(triplets.finish(setup)?.read_from(&layout).into())
+}
+
+/// The format that the name shows, or for plain text the first lines.
+fn format_of(source: &Source) -> Result<Format> {
+    let extension = source.extension().unwrap_or_default();
+    let (what, way_out) = match &*extension {
+        // A pipe cannot be read twice.
+        "txt" | "dat" | "tab" if source.path().is_some_and(Path::is_file) => {
+            let lines = BufReader::new(source.open()?.take(1 << 24)).split(b'\n');
+            let lines = lines
+                .map_while(Result::ok)
+                .filter(|line| !matches!(line.trim_ascii(), [] | [b'#', ..]));
+            let is_board = lines.take(20).any(|line| board::begins_with_key(&line));
+            return Ok(if is_board { Format::Board } else { Format::Csv });
+        }
+        "xlsx" | "xlsm" | "xls" | "ods" => ("a spreadsheet workbook", "save the sheet as CSV"),
+        "umb" => {
+            ("in the binary UMB format", "export it as .tra from PRISM, or as .drn from Storm")
+        }
+        "pexp" => (
+            "PRISM's combined explicit format",
+            "export it from PRISM as separate .tra, .lab and .srew files",
+        ),
+        "prism" | "pm" | "nm" | "sm" | "jani" => (
+            if extension == "jani" { "a JANI model" } else { "a model in the PRISM language" },
+            "build it with PRISM and export a .tra file, or with Storm and export a .drn file",
+        ),
+        _ => return Ok(extension.parse().unwrap_or(Format::Board)),
+    };
+    Err(Error::unsupported(format!("a .{extension} file is {what}, which is not read"))
+        .advise(&[Advice::plain(way_out)]))
 }
 
 fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
     let (is_board, setup) = (format == Format::Board, &options.setup);
+    let (is_table, has_columns) = (format == Format::Csv, !options.columns.is_empty());
+    let is_matrix = options.layout.is_some_and(|layout| layout != Layout::Edges);
     let unused = [
         (!is_board && !options.settings.is_empty(), "applies only to boards", "set"),
-        (format != Format::Csv && options.layout.is_some(), "applies only to CSV files", "layout"),
+        (!is_table && options.layout.is_some(), "applies only to CSV files", "layout"),
+        (!is_table && has_columns, "applies only to CSV files", "columns"),
+        (!is_table && !options.ignore.is_empty(), "applies only to CSV files", "ignore"),
+        (is_matrix && has_columns, "applies only to edge lists", "columns"),
         (is_board && setup.normalize, "applies only to chain files", "normalize"),
         (is_board && setup.transpose, "applies only to chain files", "transpose"),
         (
@@ -63,7 +116,8 @@ fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
 }
 
 fn read_board(source: &Source, options: &ReadOptions) -> Result<Board> {
-    let board = parse_board(&source.text()?, &options.settings, &options.budget)?;
+    let board =
+        parse_board(&board::text(source, &options.budget)?, &options.settings, &options.budget)?;
     match &options.setup.from {
         Some(cell) => board.starting_on(cell),
         None => Ok(board),

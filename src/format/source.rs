@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 
 use crate::error::{Error, Result};
 
@@ -24,10 +25,27 @@ impl Source {
         (self.0.as_os_str() != "-").then_some(&self.0)
     }
 
-    /// The bytes, as UTF-8 and without the mark if they begin with a byte-order mark.
+    fn is_gzipped(&self) -> bool {
+        self.0.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
+    }
+
+    /// The path without any `.gz`.
+    pub(super) fn unzipped_path(&self) -> PathBuf {
+        if self.is_gzipped() { self.0.with_extension("") } else { self.0.clone() }
+    }
+
+    /// The extension before any `.gz`, in lower case.
+    pub(super) fn extension(&self) -> Option<String> {
+        Some(self.unzipped_path().extension()?.to_str()?.to_ascii_lowercase())
+    }
+
+    /// The bytes, unpacked if the name ends in `.gz`, and as UTF-8 without the mark if they begin
+    /// with a byte-order mark.
     pub fn open(&self) -> Result<impl Read + use<>> {
-        let bytes: Box<dyn Read + Send> = match self.path() {
-            Some(path) => Box::new(File::open(path).map_err(|error| self.blame(error))?),
+        let file = self.path().map(File::open).transpose().map_err(|error| self.blame(error))?;
+        let bytes: Box<dyn Read + Send> = match file {
+            Some(file) if self.is_gzipped() => Box::new(MultiGzDecoder::new(file)),
+            Some(file) => Box::new(file),
             None => Box::new(io::stdin()),
         };
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
@@ -37,6 +55,11 @@ impl Source {
     pub fn text(&self) -> Result<String> {
         let mut bytes = Vec::new();
         self.open()?.read_to_end(&mut bytes).map_err(|error| self.blame(error))?;
+        self.decode(bytes)
+    }
+
+    /// The text of these `bytes`, which came from here.
+    pub(super) fn decode(&self, bytes: Vec<u8>) -> Result<String> {
         String::from_utf8(bytes).map_err(|error| {
             let line = line_at(error.as_bytes(), error.utf8_error().valid_up_to());
             self.blame(Error::input("the text is not UTF-8; save the file as UTF-8").at_line(line))

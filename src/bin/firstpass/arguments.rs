@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args};
 use firstpass::format::{Format, Layout, ReadOptions, Setting, Source, read_model};
 use firstpass::{Budget, Error, Exact, Method, Model, Options};
 
-use crate::output::message;
+use crate::output::warn;
 use crate::resources::Resources;
 
 /// The heading in `--help` of the flags that only chain files take.
@@ -16,7 +16,7 @@ const CHAIN_FLAGS: &str = "Chain files";
 /// The model to read.
 #[derive(Args)]
 pub struct Input {
-    /// A board file, a chain file (.csv, .mtx, .tra, .drn), or - for standard input
+    /// A board file, a chain file (.csv, .txt, .mtx, .tra, .drn; also as .gz), or - for standard input
     #[arg(value_name = "FILE")]
     file: PathBuf,
 
@@ -47,6 +47,14 @@ pub struct Input {
     /// How a CSV file holds the chain [default: as the file shows]
     #[arg(long, value_parser = layouts(), help_heading = CHAIN_FLAGS)]
     layout: Option<Layout>,
+
+    /// The columns of an edge list, by heading or by position from 1; without WEIGHT each row counts once
+    #[arg(long, value_name = "FROM,TO[,WEIGHT]", value_delimiter = ',', action = ArgAction::Set, help_heading = CHAIN_FLAGS)]
+    columns: Vec<String>,
+
+    /// Leave out the row and the column of this name, such as totals; may be repeated
+    #[arg(long, value_name = "NAME", allow_negative_numbers = true, help_heading = CHAIN_FLAGS)]
+    ignore: Vec<String>,
 }
 
 impl Input {
@@ -65,15 +73,18 @@ impl Input {
         (options.format, options.layout) = (self.format, self.layout);
         (options.reward, options.budget) = (reward.map(str::to_owned), *budget);
         options.settings.clone_from(&self.settings);
+        options.columns = self.columns.iter().map(|name| name.trim().to_owned()).collect();
+        options.ignore.clone_from(&self.ignore);
         options.setup.from.clone_from(&self.from);
         options.setup.targets.clone_from(&self.targets);
         (options.setup.normalize, options.setup.transpose) = (self.normalize, self.transpose);
         let model = read_model(&self.file, &options)?;
-        if let Model::Chain(chain) = &model {
-            for warning in chain.warnings() {
-                message("warning", format_args!("{}: {warning}", self.source()));
-            }
-        }
+        let warnings = match &model {
+            Model::Board(board) => board.warnings(),
+            Model::Chain(chain) => chain.warnings(),
+            _ => &[],
+        };
+        warnings.iter().for_each(|warning| warn(&self.source(), warning));
         Ok(model)
     }
 }

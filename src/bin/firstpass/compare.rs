@@ -6,7 +6,7 @@ use firstpass::Options;
 use firstpass::report::comparison_text;
 
 use crate::arguments::{Input, count, tolerance};
-use crate::output::{Failure, Outcome, print_json, print_text};
+use crate::output::{Failure, Outcome, print_answer_json, print_answer_text};
 use crate::resources::Resources;
 
 /// Run every method side by side, and say which are right
@@ -61,9 +61,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let comparison = firstpass::compare(&model, &options, arguments.seconds)
         .map_err(|error| arguments.input.source().blame(error))?;
     if arguments.json {
-        print_json(&comparison)?;
+        print_answer_json(&model, &comparison)?;
     } else {
-        print_text(&comparison_text(&model, &comparison))?;
+        print_answer_text(&model, &comparison_text(&model, &comparison))?;
     }
     Ok(Outcome::Answered)
 }

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use firstpass::{Error, ErrorKind};
+use firstpass::format::Source;
+use firstpass::{Error, ErrorKind, Model};
 use serde::Serialize;
 
 use crate::progress;
@@ -58,6 +59,10 @@ pub fn message(label: &str, text: impl Display) {
     let _ = writeln!(io::stderr(), "{label}: {text}");
 }
 
+pub fn warn(source: &Source, warning: &str) {
+    message("warning", format_args!("{source}: {warning}"));
+}
+
 /// Runs `write` on buffered standard output.
 pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let _pause = progress::pause();
@@ -75,4 +80,33 @@ pub fn print_json(value: &impl Serialize) -> io::Result<()> {
         serde_json::to_writer_pretty(&mut *out, value)?;
         writeln!(out)
     })
+}
+
+fn read_as(model: &Model) -> Option<&str> {
+    if let Model::Chain(chain) = model { chain.read_as() } else { None }
+}
+
+/// Prints the `text` of an answer, below how a chain file was read.
+pub fn print_answer_text(model: &Model, text: &str) -> io::Result<()> {
+    let reading = read_as(model).map(|reading| format!("Read as {reading}\n"));
+    print_text(&(reading.unwrap_or_default() + text))
+}
+
+/// Prints an `answer`, which is an object, with how a chain file was read.
+pub fn print_answer_json(model: &Model, answer: &impl Serialize) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Answer<'a, A> {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        read_as: Option<&'a str>,
+        #[serde(flatten)]
+        answer: A,
+    }
+    print_json(&Answer { read_as: read_as(model), answer })
+}
+
+/// Says how a chain file was read, where standard output has no room for that.
+pub fn note_reading(model: &Model) {
+    if let Some(reading) = read_as(model) {
+        message("note", format_args!("read as {reading}"));
+    }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use firstpass::report::solution_text;
 
 use crate::arguments::{Input, Solving, count};
-use crate::output::{Failure, Outcome, message, print_json, print_text};
+use crate::output::{Failure, Outcome, message, print_answer_json, print_answer_text};
 
 /// How long the game lasts, and how it ends
 #[derive(clap::Args)]
@@ -51,9 +51,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
 
     solution.notes.iter().for_each(|note| message("note", note));
     if arguments.json {
-        print_json(&solution)?;
+        print_answer_json(&model, &solution)?;
     } else {
-        print_text(&solution_text(&model, &solution))?;
+        print_answer_text(&model, &solution_text(&model, &solution))?;
     }
     let agrees = solution.check.is_none_or(|check| check.agrees);
     Ok(if agrees { Outcome::Answered } else { Outcome::MethodsDisagree })

@@ -4,7 +4,7 @@ use firstpass::Model;
 use firstpass::report::write_states_csv;
 
 use crate::arguments::Query;
-use crate::output::{Failure, Outcome, message, print_json, print_with};
+use crate::output::{Failure, Outcome, message, note_reading, print_answer_json, print_with};
 
 /// For each cell or state: the turns left, the turns spent there, and the chance of each ending
 #[derive(clap::Args)]
@@ -17,9 +17,10 @@ pub struct Arguments {
 pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
     let (model, states) = query.ask(firstpass::states)?;
     if query.json {
-        print_json(&states)?;
+        print_answer_json(&model, &states)?;
         return Ok(Outcome::Answered);
     }
+    note_reading(&model);
     if matches!(model, Model::Chain(_)) {
         message(
             "note",

@@ -3,7 +3,7 @@
 use firstpass::report::steady_text;
 
 use crate::arguments::Query;
-use crate::output::{Failure, Outcome, print_json, print_text};
+use crate::output::{Failure, Outcome, print_answer_json, print_answer_text};
 
 /// The long-run share of turns begun on each cell or state
 #[derive(clap::Args)]
@@ -16,9 +16,9 @@ pub struct Arguments {
 pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
     let (model, steady) = query.ask(firstpass::steady)?;
     if query.json {
-        print_json(&steady)?;
+        print_answer_json(&model, &steady)?;
     } else {
-        print_text(&steady_text(&model, &steady))?;
+        print_answer_text(&model, &steady_text(&model, &steady))?;
     }
     Ok(Outcome::Answered)
 }

@@ -1,14 +1,16 @@
 //! `firstpass sweep`
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use clap::ArgGroup;
-use firstpass::format::{Format, Setting, Source, parse_board};
+use firstpass::format::{Setting, Source, parse_board, read_board_text};
 use firstpass::report::{write_effects_csv, write_sweep_csv};
-use firstpass::{Budget, Error, ErrorKind, Solution, Variation};
+use firstpass::{Budget, Error, Solution, Variation};
 
 use crate::arguments::{Solving, count};
-use crate::output::{Failure, Outcome, message, print_json, print_with};
+use crate::output::{Failure, Outcome, message, print_json, print_with, warn};
 
 /// Solve many variants of a board: other dice and rules, or each effect removed
 #[derive(clap::Args)]
@@ -51,16 +53,16 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
     options.within = arguments.within;
     let source = Source::new(&arguments.file);
-    if Format::of(&arguments.file).is_some_and(|format| format != Format::Board) {
-        let cause =
-            "sweep varies the rules of a board, and a chain file has none; try solve or states";
-        return Err(source.blame(Error::new(ErrorKind::Unsupported, cause)).into());
-    }
-    let text = source.text()?;
+    let text = read_board_text(&arguments.file, &options.budget)?;
+    let warned = Mutex::new(HashSet::new());
     let build = |varied: &[(String, String)], budget: &Budget| {
         let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
         let settings = arguments.settings.iter().cloned().map(Ok).chain(varied);
-        parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)
+        let board = parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)?;
+        let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = board.warnings().iter().filter(|&warning| warned.insert(warning.clone()));
+        new.for_each(|warning| warn(&source, warning));
+        Ok(board)
     };
 
     if arguments.each_effect {

@@ -13,6 +13,16 @@ const SILENT: f64 = 1e-9;
 /// A sum this near to 1 is taken for the rounding of a printed table. The margin admits 0.98.
 const TOLERATED: f64 = 0.02 + 1e-12;
 
+pub(super) const RATES: Advice =
+    Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported");
+const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "normalize");
+const SURVIVAL: Advice = Advice::plain(
+    "if what a state lacks of 1 is lost, as in a survival matrix, add a state for that",
+);
+const POOLED: Advice = Advice::plain(
+    "if the file holds several chains, or a choice of actions as in an MDP, keep only one",
+);
+
 pub(super) struct RowSums<'a> {
     pub rows: &'a Rows,
     pub values: &'a ValueTable,
@@ -20,6 +30,8 @@ pub(super) struct RowSums<'a> {
     pub setup: &'a Setup,
     /// What else the format suggests for a wrong sum.
     pub other_advice: &'a [Advice],
+    /// What the file suggests, in place of what the numbers do.
+    pub sum_advice: Option<&'a [Advice]>,
 }
 
 impl RowSums<'_> {
@@ -42,6 +54,9 @@ impl RowSums<'_> {
             if gap > worst.0 {
                 worst = (gap, state);
             }
+        }
+        if self.setup.normalize && self.sum_advice.is_none() {
+            warnings.extend(self.doubt());
         }
         if rescaled > 0 {
             warnings.push(self.rescaling(rescaled, worst.1));
@@ -75,34 +90,104 @@ impl RowSums<'_> {
         format!("the {line} of state {name} sums to {sum:.12}")
     }
 
-    /// Advice to read the matrix the other way, if then all sums are within `gap` of 1.
-    fn other_way(&self, gap: f64) -> Option<Advice> {
-        let mut sums = vec![0.0; self.rows.states()];
-        for (target, weight) in (0..sums.len()).flat_map(|state| self.rows.row(state)) {
-            sums[target as usize] += self.values.get(weight).to_f64();
+    fn weights(&self, state: usize) -> impl Iterator<Item = (usize, f64)> {
+        self.rows.row(state).map(|(target, id)| (target as usize, self.values.get(id).to_f64()))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (usize, (usize, f64))> {
+        (0..self.rows.states()).flat_map(|from| self.weights(from).map(move |entry| (from, entry)))
+    }
+
+    /// The sums of the rows, and those of the columns.
+    fn sums(&self) -> [Vec<f64>; 2] {
+        let [mut rows, mut columns] = [(); 2].map(|()| vec![0.0; self.rows.states()]);
+        for (from, (to, weight)) in self.entries() {
+            rows[from] += weight;
+            columns[to] += weight;
         }
-        let advice = match self.setup.transpose {
+        [rows, columns]
+    }
+
+    fn other_way(&self) -> Advice {
+        match self.setup.transpose {
             true => Advice::option("the rows sum to 1, so leave out {}", "transpose"),
             false => Advice::option("the columns sum to 1, so try {}", "transpose"),
+        }
+    }
+
+    /// What numbers that are not probabilities look like. Dividing by the sums would give a wrong
+    /// answer for all but counts, percentages and shares of a grand total.
+    fn diagnosis(&self) -> Vec<Advice> {
+        let [rows, columns] = self.sums();
+        let are_whole = self.entries().all(|(_, (_, weight))| weight.fract() == 0.0);
+        let is_joint = are_near(&[rows.iter().sum()], &[1.0], TOLERATED);
+        let are_short = |sums: &[f64]| sums.iter().all(|&sum| sum <= 1.0 + TOLERATED);
+        let has_loop =
+            self.entries().any(|(from, (to, _))| from == to && !self.rows.is_absorbing(from));
+        if are_near(&rows, &[1.0, 100.0], TOLERATED) {
+            vec![NORMALIZE]
+        } else if are_near(&columns, &[1.0], TOLERATED) {
+            [self.other_way()].into_iter().chain(are_whole.then_some(NORMALIZE)).collect()
+        } else if are_near(&columns, &[100.0], TOLERATED / 2.0) && rows.len() > 2 {
+            vec![Advice::option("the sums are 100 the other way, so check {}", "transpose")]
+        } else if are_whole || (is_joint && has_loop) {
+            vec![NORMALIZE]
+        } else if rows
+            .iter()
+            .all(|sum| (sum - sum.round()).abs() < 1e-3 && (*sum == 0.0 || *sum > 0.5))
+            && self.entries().all(|(_, (_, weight))| weight <= 1.0)
+        {
+            vec![POOLED]
+        } else {
+            let is_survival = are_short(&rows) || (has_loop && are_short(&columns));
+            is_survival
+                .then_some(SURVIVAL)
+                .into_iter()
+                .chain((!has_loop).then_some(RATES))
+                .collect()
+        }
+    }
+
+    /// A warning, if the numbers do not look like weights.
+    fn doubt(&self) -> Option<String> {
+        let advice = self.diagnosis();
+        if advice.is_empty() || advice.contains(&NORMALIZE) {
+            return None;
+        }
+        let is_off = |&state: &usize| {
+            !are_near(&[self.weights(state).map(|at| at.1).sum()], &[1.0], TOLERATED)
         };
-        sums.iter().all(|&sum| sum == 0.0 || (sum - 1.0).abs() <= gap).then_some(advice)
+        let state = (0..self.rows.states()).find(is_off)?;
+        let advice: Vec<_> = advice.iter().map(Advice::to_string).collect();
+        Some(format!("{}, and was divided by that; {}", self.describe(state), advice.join("; or ")))
     }
 
     fn refusal(&self, state: usize) -> Error {
+        let mut advice = self.sum_advice.map_or_else(|| self.diagnosis(), <[_]>::to_vec);
+        // A format that has advice of its own knows whether it can hold rates.
+        advice.retain(|advice| *advice != RATES || self.other_advice.is_empty());
         let error = Error::input(format!("{}, not 1", self.describe(state)))
-            .advise(self.other_way(TOLERATED).as_slice())
-            .advise(&[Advice::option("for counts or percentages, use {}", "normalize")])
+            .advise(&advice)
             .advise(self.other_advice);
         self.rows.line(state).into_iter().fold(error, Error::at_line)
     }
 
     fn rescaling(&self, count: usize, worst: usize) -> String {
         let line = self.rows.line(worst).map(|line| format!(" (line {line})")).unwrap_or_default();
-        let advice = self.other_way(SILENT).map(|advice| format!("; {advice}")).unwrap_or_default();
+        let advice = match are_near(&self.sums()[1], &[1.0], SILENT) {
+            true => format!("; {}", self.other_way()),
+            false => String::new(),
+        };
         let worst = self.describe(worst) + &line;
         match count {
             1 => format!("{worst}, and was rescaled to sum to 1{advice}"),
             _ => format!("{count} rows were rescaled to sum to 1; at worst, {worst}{advice}"),
         }
     }
+}
+
+/// Whether each of the `sums` is 0, or within a relative `gap` of one of the `wholes`.
+fn are_near(sums: &[f64], wholes: &[f64], gap: f64) -> bool {
+    sums.iter()
+        .all(|&sum| sum == 0.0 || wholes.iter().any(|whole| (sum / whole - 1.0).abs() <= gap))
 }

@@ -1,7 +1,7 @@
 //! A chain as it comes from a file or a matrix, before it is checked and given its endings.
 
 use super::edges::{Edges, Rows};
-use super::row_sums::RowSums;
+use super::row_sums::{self, RowSums};
 use super::setup::Setup;
 use crate::advice::Advice;
 use crate::budget::Budget;
@@ -22,6 +22,9 @@ const ENDING_BYTES: f64 = 300.0;
 /// A claimed size may add this many states that nothing else mentions, or as many as are mentioned.
 const UNMENTIONED: usize = 1 << 12;
 
+/// A negative weight no larger than this is what subtracting doubles left of 0.
+const ROUND_OFF: f64 = 1e-12;
+
 /// Transitions in any order, with labels and rewards. Until [`Self::finish`] has asked the budget,
 /// nothing is allocated in proportion to the number of a state.
 pub(crate) struct Triplets {
@@ -37,6 +40,11 @@ pub(crate) struct Triplets {
     pub warnings: Vec<String>,
     /// What else to try for a row that does not sum to 1.
     pub other_advice: &'static [Advice],
+    /// What to try for such a row, where the file says more about its numbers than they show.
+    pub sum_advice: Option<&'static [Advice]>,
+    /// Whether the weights count observations, so that no sum is checked.
+    pub is_counted: bool,
+    has_round_off: bool,
     edges: Edges,
     rewards: Vec<Reward>,
     /// Whether there is a state reward that gives durations.
@@ -49,6 +57,8 @@ pub(crate) struct Triplets {
 }
 
 impl Triplets {
+    pub const RATES: Advice = row_sums::RATES;
+
     pub fn new(names: Names, budget: &Budget) -> Self {
         Self {
             values: ValueTable::default(),
@@ -59,6 +69,9 @@ impl Triplets {
             claimed: 0,
             warnings: Vec::new(),
             other_advice: &[],
+            sum_advice: None,
+            is_counted: false,
+            has_round_off: false,
             edges: Edges::default(),
             rewards: Vec::new(),
             timed: false,
@@ -77,14 +90,25 @@ impl Triplets {
             .ok_or_else(|| Error::limit(format!("{states} states are past the limit of {most}")))
     }
 
-    /// Records a weight, which must not be negative.
+    /// Records a weight, which must not be negative by more than round-off.
     #[inline]
     pub fn weight(&mut self, number: &Exact) -> Result<ValueId> {
-        if number.is_negative() {
-            let size = Quantity::unproven(number.abs().to_precise());
-            return Err(Error::input(format!("the probability -{size} is negative")));
+        if number.is_negative() { self.negative(number) } else { Ok(self.values.add(number)) }
+    }
+
+    #[cold]
+    fn negative(&mut self, number: &Exact) -> Result<ValueId> {
+        let size = Quantity::unproven(number.abs().to_precise());
+        if number.to_f64() < -ROUND_OFF {
+            let error = Error::input(format!("the probability -{size} is negative"));
+            return Err(error.advise(&[Self::RATES]));
         }
-        Ok(self.values.add(number))
+        if !std::mem::replace(&mut self.has_round_off, true) {
+            self.warnings.push(format!(
+                "the negative probability -{size} is taken for round-off and read as 0, as is any other down to -{ROUND_OFF:e}"
+            ));
+        }
+        Ok(ValueId::ZERO)
     }
 
     /// Records that `state` exists.
@@ -180,8 +204,12 @@ impl Triplets {
         budget.require(bytes, format_args!("a chain of {states} states"), TOO_LARGE)?;
         let rows = std::mem::take(&mut self.edges).into_rows(states, setup.transpose);
 
-        let Self { values, names, other_advice, warnings, .. } = &mut self;
-        RowSums { rows: &rows, values, names, setup, other_advice }.check(warnings)?;
+        if !self.is_counted {
+            let Self { values, names, other_advice, sum_advice, warnings, .. } = &mut self;
+            let sum_advice = *sum_advice;
+            RowSums { rows: &rows, values, names, setup, other_advice, sum_advice }
+                .check(warnings)?;
+        }
 
         if setup.transpose {
             let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);

@@ -11,7 +11,7 @@ use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::format::action;
 use crate::format::action::Context;
-use crate::number::Exact;
+use crate::number::{Exact, Quantity, Rational};
 
 pub(super) const KEYS: [&str; 11] = [
     "name",
@@ -194,6 +194,27 @@ impl<'a> Item<'a> {
             _ => return self.action(context, track).map(Draw::Certain),
         };
         Draw::weighted(faces?)
+    }
+
+    /// The values of a table.
+    pub fn values(self) -> impl Iterator<Item = Self> {
+        let table = self.value.get_ref().as_table();
+        table.into_iter().flat_map(DeTable::values).map(move |value| self.inner(value))
+    }
+
+    /// A warning, if this is a table of weights with percentages that do not sum to 100.
+    pub fn odd_percentages(self) -> Option<String> {
+        self.values().find(|weight| {
+            weight.value.get_ref().as_str().is_some_and(|text| text.contains('%'))
+        })?;
+        let weights = self.values().filter_map(|weight| weight.number().ok());
+        let sum = weights.fold(Exact::ZERO, |sum, weight| sum.plus(&weight));
+        let percent = Quantity::unproven(
+            Exact::from_rational(sum.to_rational() * Rational::from(100)).to_precise(),
+        );
+        let cause = format!("the percentages sum to {percent:.12}%, not 100%, and were rescaled");
+        (sum != Exact::ONE)
+            .then(|| self.origin.place(Error::input(cause), self.value.span()).to_string())
     }
 
     pub fn die(self, track: Track, budget: &Budget) -> Result<Draw> {

@@ -23,10 +23,18 @@ pub(super) struct Keys<'a>(FxHashMap<&'static str, Item<'a>>);
 impl<'a> Keys<'a> {
     pub fn set(&mut self, key: &str, item: Item<'a>) -> Result<()> {
         let Some(known) = KEYS.into_iter().find(|known| *known == key) else {
-            let hint = match action::digits(key.split('-').next().unwrap_or(key)) {
-                Some(_) => "a cell belongs under [jumps], [cells], [dice] or [endings]".to_owned(),
-                None => format!("did you mean \"{}\"?", nearest(key, KEYS)),
-            };
+            let is_jump = ["snake", "ladder", "chute", "slide"]
+                .iter()
+                .any(|word| key.to_lowercase().contains(word));
+            let hint =
+                match (action::digits(key.split('-').next().unwrap_or(key)), nearest(key, KEYS)) {
+                    (Some(_), _) => {
+                        "a cell belongs under [jumps], [cells], [dice] or [endings]".to_owned()
+                    }
+                    _ if is_jump => "snakes and ladders go under [jumps], as FROM = TO".to_owned(),
+                    (_, Some(near)) => format!("did you mean \"{near}\"?"),
+                    (_, None) => format!("the keys are {}", KEYS.join(", ")),
+                };
             return Err(Error::input(format!("unknown key {}; {hint}", quoted(key))));
         };
         self.0.insert(known, item);
@@ -86,8 +94,10 @@ impl<'a> Keys<'a> {
             let found = OVERSHOOTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word));
             found.map(|&(_, overshoot)| overshoot).ok_or_else(|| {
                 let hint = nearest(word, OVERSHOOTS.map(|(name, _)| name));
+                let hint =
+                    hint.map(|near| format!("; did you mean \"{near}\"?")).unwrap_or_default();
                 Error::input(format!(
-                    "overshoot is finish, stay, bounce or reroll, not {}; did you mean \"{hint}\"?",
+                    "overshoot is finish, stay, bounce or reroll, not {}{hint}",
                     quoted(word)
                 ))
             })
@@ -122,7 +132,17 @@ impl<'a> Keys<'a> {
             dice: cell_map(self.rules("dice", track, |die| die.die(track, budget))?, "a die")?,
             endings,
             ending_names,
+            warnings: self.warnings(),
         })
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        const MOST: usize = 10;
+        let tables = ["cells", "dice"].into_iter().filter_map(|key| self.0.get(key));
+        let mut draws: Vec<_> =
+            tables.flat_map(|table| table.values()).chain(self.0.get("die").copied()).collect();
+        draws.sort_by_key(|draw| draw.value.span().start);
+        draws.into_iter().filter_map(Item::odd_percentages).take(MOST).collect()
     }
 
     /// The goal comes first, unless the file gives its cell another name; then the others in order.
@@ -162,10 +182,11 @@ fn cell_map<T>(rules: Vec<Rule<T>>, what: &str) -> Result<CellMap<T>> {
     })
 }
 
-fn nearest<const N: usize>(word: &str, known: [&'static str; N]) -> &'static str {
+/// The `known` word that `word` may be a slip for.
+fn nearest<const N: usize>(word: &str, known: [&'static str; N]) -> Option<&'static str> {
     let word: String = word.chars().take(32).flat_map(char::to_lowercase).collect();
-    let likeness = |known: &&str| {
-        strsim::normalized_damerau_levenshtein(&word, known) + strsim::jaro_winkler(&word, known)
-    };
-    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+    let slips = |known: &&str| strsim::damerau_levenshtein(&word, known);
+    let is_near =
+        |known: &&str| slips(known) <= (known.len() / 3).max(1) || word.starts_with(known);
+    known.into_iter().filter(is_near).min_by_key(slips)
 }

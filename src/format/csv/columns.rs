@@ -1,51 +1,15 @@
 //! Which columns of an edge list hold what.
 
+use super::head::{Head, are_distinct, are_near, sums_by};
+use super::headings::{self, is_identifier, is_placeholder, plain};
 use super::row::Row;
-use super::values::Kind;
+use super::values::{Kind, rough};
+use crate::advice::Advice;
+use crate::chain::listed;
 use crate::error::{Error, Result, quoted};
 
-// In each list, the earlier names are preferred.
-const FROM: &[&str] = &[
-    "from",
-    "fromstate",
-    "statefrom",
-    "source",
-    "sourcestate",
-    "src",
-    "origin",
-    "currentstate",
-    "current",
-    "state",
-    "row",
-];
-const TO: &[&str] = &[
-    "to",
-    "tostate",
-    "stateto",
-    "target",
-    "targetstate",
-    "dst",
-    "dest",
-    "destination",
-    "nextstate",
-    "next",
-    "column",
-    "col",
-];
-const WEIGHT: &[&str] = &[
-    "probability",
-    "transitionprobability",
-    "prob",
-    "p",
-    "chance",
-    "weight",
-    "count",
-    "frequency",
-    "freq",
-    "n",
-    "percent",
-    "value",
-];
+pub(super) const NAME_THEM: Advice =
+    Advice::option("say which columns are FROM,TO[,WEIGHT] with {}", "columns");
 
 #[derive(Clone, Copy)]
 pub(super) struct Columns {
@@ -54,53 +18,193 @@ pub(super) struct Columns {
     pub to: usize,
     /// Without one, each row counts once.
     pub weight: Option<usize>,
+    pub reward: Option<usize>,
+    /// Whether neither its heading nor the user says that the column holds weights.
+    pub is_weight_guessed: bool,
 }
 
-/// A heading in lower case, with only its letters and digits.
-pub(super) fn plain(heading: &str) -> String {
-    heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+/// The column with this heading, or else with one that differs only in letter case and marks.
+pub(super) fn headed(header: &Row, name: &str) -> Option<usize> {
+    let near = || headings::find(header, &plain(name)).filter(|_| !plain(name).is_empty());
+    header.cells().position(|heading| heading == name).or_else(near)
 }
 
-/// The column of `header` that has the earliest of the `names`.
-pub(super) fn find(header: &Row, names: &[&str]) -> Option<usize> {
-    const WIDEST_LIST: usize = 200;
-    let headings: Vec<_> = header.cells().take(WIDEST_LIST).map(plain).collect();
-    names.iter().find_map(|name| headings.iter().position(|heading| heading == name))
+/// As in `the columns are "from", "to"`.
+pub(super) fn choices(header: &Row) -> String {
+    format!("the columns are {}", listed(header.cells().take(header.width())))
 }
 
 impl Columns {
-    /// The columns that `header` names, if it names both ends of an edge.
-    pub fn named(header: &Row) -> Option<Self> {
-        let (from, to) = (find(header, FROM)?, find(header, TO)?);
-        // A row with a number is data, though pandas heads a column of counts with 0.
-        let is_heading = |cell| cell == "0" || !Kind::of(cell).is_numeric();
-        let weight = find(header, WEIGHT);
-        header.cells().all(is_heading).then_some(Self { has_header: true, from, to, weight })
+    fn new(has_header: bool, (from, to): (usize, usize), weight: Option<usize>) -> Self {
+        Self { has_header, from, to, weight, reward: None, is_weight_guessed: false }
     }
 
-    /// The first three columns, of which `first` is a row or the header.
-    pub fn in_order(first: &Row) -> Self {
-        let weight = (first.width() > 2).then_some(2);
-        Self { has_header: first.kind(2) == Kind::Text, from: 0, to: 1, weight }
-    }
-
-    /// Where no heading is known for the weights, takes the only other column that has one.
-    pub fn with_weight(self, header: &Row) -> Result<Self> {
-        let is_other = |&column: &usize| {
-            column != self.from && column != self.to && !header.cell(column).is_empty()
+    /// The columns that the first row names, if it names both ends of an edge.
+    pub fn named(head: &Head) -> Option<Self> {
+        let is_paired = |&(from, to): &(usize, usize)| {
+            let is_header = head.first.cells().all(|at| at == "0" || !Kind::of(at).is_numeric());
+            let recurs =
+                [from, to].iter().any(|&at| head.headings_in(at, 0) > 0 && head.is_text(at));
+            is_header && !recurs && head.holds_names(from) && head.holds_names(to)
         };
-        let mut others = (0..header.len()).filter(is_other);
-        match (self.weight, others.next(), others.next()) {
-            (Some(_), ..) => Ok(self),
-            (None, weight, None) => Ok(Self { weight, ..self }),
-            (None, first, Some(second)) => {
-                let (first, second) = (header.cell(first.unwrap_or(second)), header.cell(second));
-                let (first, second) = (quoted(first), quoted(second));
-                Err(Error::input(format!(
-                    "either {first} or {second} may hold the probabilities; head that column \"probability\""
-                ))
-                .at_line(header.line))
+        let ends = headings::ends(head.first)
+            .or_else(|| headings::paired_ends(head.first).filter(is_paired))?;
+        let weight = headings::weight(head.first).filter(|&at| at != ends.0 && at != ends.1);
+        Some(Self::new(true, ends, weight))
+    }
+
+    /// The first two columns and any third, after those that number the rows.
+    pub fn in_order(head: &Head, is_commented: bool) -> Self {
+        let is_index = |&at: &usize| {
+            head.is_index(at) && head.first.kind(at) == Kind::Empty && head.width - at > 2
+        };
+        let is_stacked = head.first.kind(1) == Kind::Empty;
+        let from = usize::from(is_index(&0) && !is_stacked);
+        let weight = (head.width > from + 2).then_some(from + 2);
+        let columns = Self::new(is_commented || from > 0, (from, from + 1), weight);
+        let has_header = columns.has_header || columns.shows_header(head);
+        let is_named = |&at: &usize| !has_header || headings::weight(head.first) == Some(at);
+        Self { has_header, weight: weight.filter(is_named), ..columns }
+    }
+
+    /// The columns that the user `names`, by heading or by position from 1.
+    pub fn given(head: &Head, names: &[String], is_commented: bool) -> Result<Self> {
+        let fault = |cause: String| Error::input(cause).of_option("columns");
+        let position = |name: &String| name.parse::<usize>().ok().filter(|&at| at > 0);
+        let by_heading = !names.iter().all(|name| position(name).is_some());
+        let column = |name: &String| {
+            let at = || position(name)?.checked_sub(1 + head.first.margin);
+            let column = headed(head.first, name).filter(|_| by_heading).or_else(at);
+            column.filter(|&column| column < head.width).ok_or_else(|| {
+                fault(format!("{} matches no column; {}", quoted(name), choices(head.first)))
+            })
+        };
+        let found = names.iter().map(column).collect::<Result<Vec<_>>>()?;
+        if !(2..=3).contains(&found.len()) || !are_distinct(found.iter()) {
+            return Err(fault("takes two or three different columns: FROM,TO[,WEIGHT]".to_owned()));
+        }
+        let columns = Self::new(false, (found[0], found[1]), found.get(2).copied());
+        let is_named = by_heading || is_commented || Self::named(head).is_some();
+        Ok(Self { has_header: is_named || columns.shows_header(head), ..columns })
+    }
+
+    /// Whether the first row names a state that a later one has too.
+    pub fn first_row_recurs(&self, head: &Head) -> bool {
+        let names = [self.from, self.to].map(|at| head.first.cell(at));
+        head.column(self.from).chain(head.column(self.to)).any(|cell| names.contains(&cell))
+    }
+
+    /// Whether the first row cannot be an edge. pandas heads columns without names `0`, or `0,1,2`.
+    fn shows_header(&self, head: &Head) -> bool {
+        let is_over_numbers = |at| {
+            !head.first.kind(at).is_numeric()
+                && head.first.kind(at) != Kind::Empty
+                && head.holds_only(at, &[Kind::Integer, Kind::Number])
+        };
+        let is_numbered = (0..).zip(head.first.cells()).all(|(at, cell)| cell.parse() == Ok(at));
+        let is_apart = !head.body.is_empty() && !self.first_row_recurs(head);
+        match self.weight {
+            Some(at) if head.first.kind(at) == Kind::Text => true,
+            _ if is_numbered => is_apart && head.is_text(self.from),
+            Some(at) => {
+                let is_unnamed = matches!(head.first.cell(at), "0" | "");
+                is_apart && is_unnamed && !head.first.kind(self.from).is_numeric()
+            }
+            None => is_apart && (0..head.width).any(is_over_numbers),
+        }
+    }
+
+    /// Takes the column that is headed `name` for a reward.
+    pub fn with_reward(self, header: &Row, name: Option<&str>) -> Result<Self> {
+        let Some(name) = name.filter(|_| self.has_header) else { return Ok(self) };
+        let column = headed(header, name).ok_or_else(|| {
+            Error::input(format!("there is no reward named {}; {}", quoted(name), choices(header)))
+        })?;
+        Ok(Self { reward: Some(column), ..self })
+    }
+
+    /// The columns that hold something, have no role, and do not just number the rows.
+    fn unused(&self, head: &Head) -> Vec<usize> {
+        let roles = [Some(self.from), Some(self.to), self.weight, self.reward];
+        let is_unused = |&at: &usize| {
+            let is_index = at < self.from.min(self.to) && head.is_index(at);
+            let is_empty = head.rows.iter().all(|row| row.cell(at).is_empty());
+            !roles.contains(&Some(at)) && !is_index && !is_empty
+        };
+        (0..head.width).filter(is_unused).collect()
+    }
+
+    /// Where no heading says which column holds the weights, settles whether one does.
+    pub fn with_weight(self, head: &Head, normalize: bool) -> Result<Self> {
+        if self.weight.is_some() || !self.has_header {
+            return Ok(self);
+        }
+        let mut unused = self.unused(head);
+        unused.retain(|&at| !head.is_text(at) && !is_identifier(head.first.cell(at)));
+        let pairs = head.body.iter().map(|row| (row.cell(self.from), row.cell(self.to)));
+        // A list that repeats an edge has a row for each observation.
+        let is_observed = !are_distinct(pairs);
+        let are_chances = |at| !normalize && head.column(at).all(|cell| rough(cell) <= 1.0);
+        match unused[..] {
+            [at] if is_placeholder(head.first.cell(at)) => Ok(Self { weight: Some(at), ..self }),
+            [at] if !is_observed || are_chances(at) || headings::is_rate(head.first.cell(at)) => {
+                Ok(Self { weight: Some(at), is_weight_guessed: true, ..self })
+            }
+            [first, second, ..] if !is_observed => {
+                let [first, second] = [first, second].map(|at| quoted(head.first.cell(at)));
+                Err(Error::input(format!("either {first} or {second} may hold the probabilities"))
+                    .advise(&[NAME_THEM]))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// A warning that names the columns left over. One that tells several chains apart is refused.
+    pub fn leftovers(&self, head: &Head) -> Result<Option<String>> {
+        let unused = self.unused(head);
+        let rows = &head.rows[usize::from(self.has_header)..];
+        let names: Vec<_> = unused.iter().map(|&at| self.name(head.first, at)).collect();
+        for (&group, name) in unused.iter().zip(&names) {
+            let Some(weight) = self.weight else { break };
+            let pooled = sums_by(rows, weight, |row| row.cell(self.from));
+            let apart = sums_by(rows, weight, |row| (row.cell(self.from), row.cell(group)));
+            let is_count = rows.iter().all(|row| row.kind(weight) == Kind::Integer);
+            let splits = |whole| are_near(whole, apart.clone()) && !are_near(whole, pooled.clone());
+            let is_action = plain(head.first.cell(group)) == "action";
+            if (splits(1.0) && (is_action || !is_count)) || splits(100.0) {
+                let cause = format!("the file holds a chain for each value of the column {name}");
+                let advice = match is_action {
+                    true => "a model with a choice of actions is an MDP, which is not supported",
+                    false => "keep the rows of one",
+                };
+                return Err(Error::input(cause)
+                    .advise(&[Advice::plain(advice)])
+                    .at_line(rows[0].line));
             }
         }
+        let effect = match self.weight {
+            Some(_) => "rows with the same two states add up",
+            None => "each row counts once",
+        };
+        let (noun, verb) = if names.len() == 1 { ("column", "is") } else { ("columns", "are") };
+        let names = names[..names.len().min(12)].join(", ");
+        Ok((!unused.is_empty())
+            .then(|| format!("the {noun} {names} {verb} not used, and {effect}; to confirm or change that, {NAME_THEM}")))
+    }
+
+    /// The heading of a column, or else its position.
+    pub fn name(&self, first: &Row, column: usize) -> String {
+        match first.cell(column) {
+            heading if self.has_header && !heading.is_empty() => quoted(heading),
+            _ => (first.margin + column + 1).to_string(),
+        }
+    }
+
+    pub fn describe(&self, first: &Row) -> String {
+        let [from, to] = [self.from, self.to].map(|at| self.name(first, at));
+        let role = |role, at| format!(", {role} {}", self.name(first, at));
+        let weight = self.weight.map_or(", each row once".to_owned(), |at| role("weight", at));
+        let reward = self.reward.map(|at| role("reward", at)).unwrap_or_default();
+        format!("an edge list (from column {from}, to {to}{weight}{reward})")
     }
 }

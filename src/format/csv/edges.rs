@@ -1,48 +1,79 @@
 //! Reading an edge list.
 
-use super::columns::{Columns, find, plain};
+use super::columns::{Columns, NAME_THEM};
+use super::headings;
 use super::row::Row;
 use super::states::{States, misspelling};
 use super::table::Table;
 use super::values::Numbers;
-use crate::advice::Advice;
 use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
 use crate::format::cells::identity;
 use crate::number::{Exact, Rational};
 
 pub(super) fn read(
     table: &mut Table,
     columns: &Columns,
-    reward: Option<&str>,
+    options: &ReadOptions,
     numbers: &mut Numbers,
     triplets: &mut Triplets,
 ) -> Result<()> {
-    let header = if columns.has_header { table.next()?.cloned() } else { None };
-    if header.as_ref().is_some_and(|header| find(header, &["action"]).is_some()) {
-        triplets.other_advice = const {
-            &[Advice::plain(
-                "if a state has several actions, the model is an MDP, which is not supported",
-            )]
-        };
+    let first = table.head()[0].clone();
+    doubt_weights(columns, &first, options.setup.normalize, triplets);
+    if columns.has_header {
+        table.next()?;
     }
-    let reward = reward.zip(header.as_ref());
-    let reward =
-        reward.map(|(name, header)| RewardColumn::new(name, header, numbers)).transpose()?;
-    let width = header.as_ref().map(Row::width).or_else(|| table.head().first().map(Row::width));
+    let reward = options.reward.as_deref().zip(columns.reward).map(|(name, column)| RewardColumn {
+        name,
+        column,
+        numbers: numbers.fresh(),
+        entries: Vec::new(),
+    });
     let mut list = List {
         columns,
-        width: width.unwrap_or(0),
+        width: first.width().max(columns.weight.map_or(0, |at| at + 1)),
         numbers,
         reward,
         states: States::default(),
         has_row: Vec::new(),
         last_from: 0,
+        is_linked: false,
     };
     while let Some(row) = table.next()? {
         list.read(row, triplets).map_err(|error| error.at_line(row.line))?;
     }
+    let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
+    if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
+        triplets.warnings.push(
+            "the headings are read as states too; remove any repeat of the header".to_owned(),
+        );
+    }
+    triplets.warnings.extend(list.states.doubt(!options.setup.normalize && !triplets.is_counted));
     list.finish(triplets)
+}
+
+/// Says what the weights may be instead: in a warning if no sums will check them, and else in the
+/// advice for a wrong sum.
+fn doubt_weights(columns: &Columns, first: &Row, normalize: bool, triplets: &mut Triplets) {
+    let Some(weight) = columns.weight else { return triplets.is_counted = true };
+    let name = columns.name(first, weight);
+    let (warning, advice): (_, &[_]) = if columns.has_header
+        && headings::is_rate(first.cell(weight))
+    {
+        (format!("the column {name} is read as weights; {}", Triplets::RATES), &[Triplets::RATES])
+    } else if columns.is_weight_guessed {
+        (
+            format!(
+                "the column {name} is read as weights, though its heading does not say so; {NAME_THEM}"
+            ),
+            &[NAME_THEM],
+        )
+    } else {
+        return;
+    };
+    triplets.warnings.extend(normalize.then_some(warning));
+    triplets.sum_advice = Some(advice);
 }
 
 struct List<'a> {
@@ -54,6 +85,8 @@ struct List<'a> {
     states: States,
     has_row: Vec<bool>,
     last_from: u32,
+    /// Whether some state is known to be both entered and left.
+    is_linked: bool,
 }
 
 impl List<'_> {
@@ -65,6 +98,7 @@ impl List<'_> {
                 self.width
             )));
         }
+        let known = self.states.names.len() as u32;
         let from =
             match (row.cell(self.columns.from), self.states.names.get(self.last_from as usize)) {
                 (name, Some(last)) if name == last && !name.starts_with('\'') => self.last_from,
@@ -77,6 +111,12 @@ impl List<'_> {
             Some(cell) => self.numbers.weight(cell, row.line, triplets)?,
         };
         self.has_row.resize(self.states.names.len(), false);
+        if !self.is_linked {
+            // A state that is known and has no row came as a target.
+            self.is_linked = from == to
+                || self.has_row[to as usize]
+                || (from < known && !self.has_row[from as usize]);
+        }
         (self.last_from, self.has_row[from as usize]) = (from, true);
         if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
             reward.read(row, (from, to), weight, triplets)?;
@@ -89,6 +129,14 @@ impl List<'_> {
         let mut names = std::mem::take(&mut self.states).names;
         if names.is_empty() {
             return Err(Error::input("the file has a header and no rows"));
+        }
+        if !self.is_linked && self.has_row.iter().filter(|&&has| has).nth(1).is_some() {
+            let cause = "no state is both entered and left, so every walk ends after one step";
+            if self.columns.is_weight_guessed {
+                return Err(Error::input(format!("this is hardly an edge list: {cause}"))
+                    .advise(&[NAME_THEM]));
+            }
+            triplets.warnings.push(cause.to_owned());
         }
         let integer = |name: &String| {
             let name = identity(name);
@@ -118,18 +166,7 @@ struct RewardColumn<'a> {
     entries: Vec<((u32, u32), ValueId, Exact)>,
 }
 
-impl<'a> RewardColumn<'a> {
-    fn new(name: &'a str, header: &Row, numbers: &Numbers) -> Result<Self> {
-        let column = header.cells().position(|heading| heading == name);
-        let column = column.or_else(|| find(header, &[&plain(name)])).ok_or_else(|| {
-            let headings: Vec<_> = header.cells().take(header.width()).map(quoted).collect();
-            let (name, headings) = (quoted(name), headings.join(", "));
-            Error::input(format!("there is no reward named {name}; the columns are {headings}"))
-                .at_line(header.line)
-        })?;
-        Ok(Self { name, column, numbers: numbers.fresh(), entries: Vec::new() })
-    }
-
+impl RewardColumn<'_> {
     fn read(
         &mut self,
         row: &Row,
@@ -147,7 +184,7 @@ impl<'a> RewardColumn<'a> {
 
     /// Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
     fn finish(mut self, numbers: &[u32], triplets: &mut Triplets) -> Result<()> {
-        self.numbers.require_clear()?;
+        self.numbers.require_clear(&mut triplets.warnings)?;
         let reward = triplets.declare_reward(self.name, false);
         self.entries.sort_by_key(|entry| entry.0);
         for outcomes in self.entries.chunk_by(|a, b| a.0 == b.0) {

@@ -1,43 +1,67 @@
-//! Reading a chain from CSV: a matrix or an edge list, as spreadsheets, R, pandas and NumPy save them.
+//! Reading a chain from a table: a matrix or an edge list, as spreadsheets, R, pandas and NumPy save them.
+//!
+//! The first rows settle a role for each column. The rows are then streamed, and whatever has no
+//! role is named in a warning.
 
 mod columns;
 mod edges;
+mod head;
+mod headings;
 mod layout;
+mod margins;
 mod matrix;
+mod plan;
 mod row;
 mod states;
 mod table;
-mod text_columns;
 mod values;
 
 pub use self::layout::Layout;
-use self::layout::Plan;
+use self::margins::SkippedRows;
+use self::plan::Plan;
 use self::table::Table;
 use self::values::Numbers;
 use super::{ReadOptions, Source};
 use crate::chain::{Names, Triplets};
 use crate::error::Result;
 
-pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<Triplets> {
-    let mut table = Table::open(source, &options.budget)?;
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &options.budget);
+/// The chain, and in words how the table holds it.
+pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
+    let ReadOptions { layout, columns, setup, budget, .. } = options;
+    let mut table = Table::open(source, columns, budget)?;
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
     let mut numbers = Numbers::new(table.delimiter());
-    if matches!(options.layout, None | Some(Layout::Named)) {
-        text_columns::tidy(&mut table, &mut triplets.warnings);
+    let line = table.head()[0].line;
+
+    if matches!(layout, None | Some(Layout::Named | Layout::Edges)) {
+        margins::add_corner(&mut table);
     }
-    match Plan::choose(&table, options.layout, options.setup.normalize)? {
-        Plan::Edges(columns) => edges::read(
-            &mut table,
-            &columns,
-            options.reward.as_deref(),
-            &mut numbers,
-            &mut triplets,
-        )?,
-        Plan::Matrix(shape) => matrix::read(&mut table, shape, &mut numbers, &mut triplets)?,
+    // Columns that are given leave out all others, and their positions must hold.
+    let mut skipped =
+        SkippedRows::ignore(&mut table, if columns.is_empty() { &options.ignore } else { &[] })?;
+    if matches!(layout, None | Some(Layout::Named)) && columns.is_empty() {
+        margins::put_names_first(&mut table, &mut triplets.warnings);
     }
-    // Without --normalize, the sum of its row shows whether a weight was read rightly.
-    if options.setup.normalize {
-        numbers.require_clear()?;
+    let plan = Plan::choose(&table, options, &mut triplets.warnings);
+    let reading = match plan.map_err(|error| error.at_line(line))? {
+        Plan::Edges(columns) => {
+            let reading = columns.describe(&table.head()[0]);
+            edges::read(&mut table, &columns, options, &mut numbers, &mut triplets)?;
+            reading
+        }
+        Plan::Matrix(layout) => {
+            if layout.names_columns() {
+                let found = skipped.find_totals(&mut table, layout, setup, &mut triplets.warnings);
+                found.map_err(|error| error.at_line(line))?;
+            }
+            matrix::read(&mut table, layout, &mut skipped, setup, &mut numbers, &mut triplets)?;
+            layout.describe().to_owned()
+        }
+    };
+    skipped.finish()?;
+    // Unless rows are normalized, the sum of its row shows whether a weight was read rightly.
+    if setup.normalize {
+        numbers.require_clear(&mut triplets.warnings)?;
     }
-    Ok(triplets)
+    Ok((triplets, if line > 1 { format!("{reading}, from line {line} on") } else { reading }))
 }

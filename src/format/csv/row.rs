@@ -51,8 +51,27 @@ impl Row {
     /// Puts the cells of the first `width` columns in this `order`; those not in it are dropped.
     pub fn arrange(&mut self, (order, width): &(Vec<usize>, usize)) {
         let columns = order.iter().copied().filter(|&at| at < self.len()).chain(*width..self.len());
-        let cells = std::iter::repeat_n("", self.margin).chain(columns.map(|at| self.cell(at)));
-        self.record = cells.collect();
+        self.record = self.record_of(columns.map(|at| self.cell(at)));
+    }
+
+    /// A record of these `cells`, after the margin.
+    pub fn record_of<'a>(&self, cells: impl Iterator<Item = &'a str>) -> StringRecord {
+        std::iter::repeat_n("", self.margin).chain(cells).collect()
+    }
+
+    /// Whether the row begins as a comment does. So may a name, such as `#1`.
+    #[inline]
+    pub fn is_marked(&self) -> bool {
+        let first = self.record.get(0).unwrap_or_default();
+        first.starts_with('#') || first.starts_with("% ")
+    }
+
+    /// Whether a marked row could be one of a table with `len` cells to a row.
+    pub fn fits(&self, len: usize) -> bool {
+        let is_prose = self.record.iter().skip(1).any(|cell| cell.starts_with(' '))
+            && self.cell(0).contains(' ')
+            && self.cells().all(|cell| !Kind::of(cell).is_numeric());
+        self.record.len() == len && !is_prose
     }
 
     pub fn is_blank(&self) -> bool {
@@ -74,9 +93,21 @@ impl Row {
         if !self.filled().next().is_some_and(is_text) || is_header(self) {
             return false;
         }
+        if below.iter().take(3).any(is_header) {
+            return true;
+        }
+        let is_named = |row: &Self| self.cells().skip(1).any(|cell| cell == row.cell(0));
+        if own > 1 && !next.cell(0).is_empty() && is_named(next) {
+            return false;
+        }
+        // pandas repeats the name of the values over each column of a pivot.
+        let is_spanning = self.cell(0).is_empty()
+            && self.len() > 2
+            && self.cell(self.len() - 1) == self.cell(self.len() - 2)
+            && next.filled().all(|cell| Kind::of(cell) != Kind::Number);
         // `,a` heads a matrix of one column.
         (own == 1 && (!self.cell(0).is_empty() || self.width() != next.width()))
-            || below.iter().take(3).any(is_header)
+            || (is_spanning && self.width() == self.len())
             || (own <= next_filled
                 && next.filled().all(is_text)
                 && next_filled > 1

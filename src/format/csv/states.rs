@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::headings::is_total;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity, restored};
@@ -43,6 +44,26 @@ impl States {
         self.names.push(restored(cell).to_owned());
         Ok(state)
     }
+
+    /// A warning about a name that is more likely a gap, a comment or totals than a state. Totals
+    /// would fail the sums, if those `are_checked`.
+    pub fn doubt(&self, are_checked: bool) -> Option<String> {
+        self.names.iter().find_map(|name| {
+            let is_comment = |rest: &str| rest.starts_with(' ') || self.find(rest).is_some();
+            let other = match name.as_str() {
+                "NA" | "<NA>" | "N/A" | "NULL" => "marks a missing value",
+                _ if name.strip_prefix('#').is_some_and(is_comment) => "begins a comment",
+                _ if !are_checked && name.starts_with(char::is_alphabetic) && is_total(name) => {
+                    "stands for totals"
+                }
+                _ => return None,
+            };
+            Some(format!(
+                "{} is read as a state; if it {other}, remove what has that name",
+                quoted(name)
+            ))
+        })
+    }
 }
 
 fn key(cell: &str) -> Cow<'_, str> {
@@ -57,6 +78,18 @@ pub(super) fn loose(cell: &str) -> String {
         Ok(number) => number.to_string(),
         Err(_) => name.replace(|mark: char| mark == '.' || mark.is_whitespace(), "_"),
     }
+}
+
+/// A name as R's `make.names` writes it over a column.
+pub(super) fn mangled(name: &str) -> String {
+    let dotted = name.replace(|mark: char| !mark.is_alphanumeric() && mark != '_', ".");
+    if name.starts_with(char::is_alphabetic) { dotted } else { format!("X{dotted}") }
+}
+
+/// The loose names of the columns that a row of this name may stand for. R puts a point after a
+/// word of its own, such as `break`.
+pub(super) fn spellings(name: &str) -> [String; 3] {
+    [loose(name), loose(&mangled(name)), loose(name) + "_"]
 }
 
 /// A loose name without marks that cannot be seen, and with `?` for each accented letter, whether
@@ -81,9 +114,20 @@ pub(super) fn misspelling(names: &[String], has_row: &[bool]) -> Option<String> 
         states.filter(move |state| *state.1 == row).map(|state| state.0)
     };
     let rowless: FxHashMap<_, _> = names_with(false).map(|name| (outline(name), name)).collect();
+    let by_r: FxHashMap<_, _> = names_with(false)
+        .filter(|name| name.contains(['.', 'X']))
+        .map(|name| (name.clone(), name))
+        .collect();
     let mut others = names_with(true).take_while(|_| !rowless.is_empty()).chain(names_with(false));
     let (name, other) = others.find_map(|other| {
-        Some((*rowless.get(&outline(other)).filter(|name| **name != other)?, other))
+        let by_r = (!by_r.is_empty()).then(|| by_r.get(&mangled(other))).flatten();
+        Some((
+            *[rowless.get(&outline(other)), by_r]
+                .into_iter()
+                .flatten()
+                .find(|name| **name != other)?,
+            other,
+        ))
     })?;
     let (name, other) = (quoted(name), quoted(other));
     Some(format!(

@@ -1,11 +1,11 @@
-//! The rows of a CSV file, without its titles, empty rows and empty margin.
+//! The rows of a CSV file, without its titles, comments, empty rows and empty margin.
 
 use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 
-use csv::{ReaderBuilder, Terminator};
+use csv::{ReaderBuilder, StringRecord, Terminator};
 
-use super::columns::Columns;
+use super::headings::{ends, paired_ends};
 use super::row::{END, Row};
 use super::values::Kind;
 use crate::advice::Advice;
@@ -25,6 +25,8 @@ struct Records<R> {
     delimiter: u8,
     line_break: u8,
     count: usize,
+    /// Takes turns with the record of a row, so that dropping cells allocates nothing.
+    spare: StringRecord,
 }
 
 impl<R: Read> Records<R> {
@@ -32,7 +34,8 @@ impl<R: Read> Records<R> {
         let mut builder = ReaderBuilder::new();
         builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
         builder.delimiter(delimiter).terminator(Terminator::Any(line_break));
-        Self { reader: builder.from_reader(input), delimiter, line_break, count: 0 }
+        let (reader, spare) = (builder.from_reader(input), StringRecord::new());
+        Self { reader, delimiter, line_break, count: 0, spare }
     }
 
     /// Reads the next row that is not blank into `row`, if there is one.
@@ -57,10 +60,9 @@ impl<R: Read> Records<R> {
                 return Err(Error::input("a quote is never closed").at_line(first_line));
             }
             if self.delimiter == b' ' {
-                if row.record.as_slice().starts_with('#') {
-                    continue;
-                }
-                row.record = row.record.iter().filter(|cell| !cell.trim().is_empty()).collect();
+                self.spare.clear();
+                self.spare.extend(row.record.iter().filter(|cell| !cell.trim().is_empty()));
+                std::mem::swap(&mut row.record, &mut self.spare);
             }
             row.margin = 0;
             let (is_blank, is_outside) =
@@ -68,6 +70,7 @@ impl<R: Read> Records<R> {
             row.margin = margin;
             match (is_blank, is_outside) {
                 (true, _) => {}
+                (false, true) if row.is_marked() => {}
                 (false, true) => {
                     return Err(
                         Error::input("a cell lies to the left of the table").at_line(row.line)
@@ -78,33 +81,76 @@ impl<R: Read> Records<R> {
         }
     }
 
-    fn head(&mut self, most: usize) -> Result<Vec<Row>> {
-        let (mut rows, mut row) = (Vec::new(), Row::default());
-        while rows.len() < most && self.read(&mut row)? {
-            rows.push(row.clone());
+    /// Whether a `row` is a comment in a table with `len` cells to a row.
+    #[inline]
+    fn is_comment(&self, row: &Row, len: usize) -> bool {
+        row.is_marked() && (!row.fits(len) || (self.delimiter == b' ' && !is_name(row.cell(0))))
+    }
+
+    /// The first rows, and whether the first is a header that was written as a comment.
+    fn head(&mut self) -> Result<(Vec<Row>, bool)> {
+        let (mut rows, mut row, mut comment) = (Vec::<Row>::new(), Row::default(), None);
+        while rows.len() < HEAD_ROWS && self.read(&mut row)? {
+            let is_data = is_name(row.cell(0)) && row.cells().any(|at| Kind::of(at).is_numeric());
+            match rows.last() {
+                None if row.is_marked() && !is_data => comment = Some(row.clone()),
+                Some(last) if self.is_comment(&row, last.record.len()) => {}
+                _ => rows.push(row.clone()),
+            }
         }
-        Ok(rows)
+        let header = comment.zip(rows.first()).and_then(|(mut header, first)| {
+            let unmarked = header.cell(0).trim_start_matches(['#', '%']).trim();
+            let is_spaced = self.delimiter == b' ';
+            let cells = [unmarked].into_iter().chain(header.cells().skip(1));
+            let record = cells.filter(|cell| !is_spaced || !cell.is_empty()).collect();
+            let fits = !is_spaced && header.fits(first.len());
+            header.record = record;
+            let is_list = ends(&header).or_else(|| paired_ends(&header)).is_some();
+            let is_names = fits && header.cells().all(|cell| Kind::of(cell) != Kind::Number);
+            let has_own = ends(first).is_some()
+                || first.kind(0) == Kind::Empty
+                || (first.len() > 2 && first.cells().all(|cell| Kind::of(cell) == Kind::Text));
+            (header.len() == first.len() && (is_list || is_names) && !has_own).then_some(header)
+        });
+        let is_commented = header.is_some();
+        rows.splice(..0, header);
+        Ok((rows, is_commented))
     }
 }
 
-/// The delimiter that gives a known header, or else the most numbers. A decimal comma splits a
-/// number in two, so the comma loses a tie. A space counts only where nothing else does.
+/// Whether a marked cell is more like the name `#1` than like a comment.
+fn is_name(cell: &str) -> bool {
+    cell.len() > 1 && cell.as_bytes()[1].is_ascii_digit()
+}
+
+/// The delimiter that gives a known header, or else the most numbers, or else splits the most rows.
+/// A decimal comma splits a number in two, so the comma loses a tie. A space counts only where
+/// nothing else gives a number.
 fn delimiter(sample: &[u8], line_break: u8) -> u8 {
     let score = |delimiter| {
         let (mut records, mut row) = (Records::new(sample, delimiter, line_break), Row::default());
-        let (mut has_header, mut numbers) = (false, 0);
-        while records.count < SAMPLE_LINES && records.read(&mut row) != Ok(false) {
+        let (mut has_header, mut numbers, mut split, mut lines) = (false, 0, 0, 0);
+        while lines < SAMPLE_LINES
+            && records.count < 2 * HEAD_ROWS
+            && records.read(&mut row) != Ok(false)
+        {
+            if row.is_marked() && !is_name(row.cell(0)) {
+                continue;
+            }
+            lines += 1;
             if row.len() > 1 {
-                has_header |= Columns::named(&row).is_some();
+                has_header |= ends(&row).is_some();
                 numbers += row.cells().filter(|cell| Kind::of(cell).is_numeric()).count();
+                split += 1;
             }
         }
-        (has_header, numbers)
+        (has_header, numbers, split, 2 * split > lines)
     };
     let scores = [b'|', b',', b'\t', b';'].map(|delimiter| (score(delimiter), delimiter));
-    match scores.into_iter().max_by_key(|&(score, _)| score) {
-        Some((score, delimiter)) if score != (false, 0) => delimiter,
-        _ if score(b' ') != (false, 0) => b' ',
+    let best = scores.into_iter().max_by_key(|&(score, _)| (score.0, score.1, score.3));
+    match best {
+        Some(((true, ..) | (_, 1.., ..) | (.., true), delimiter)) => delimiter,
+        _ if score(b' ').2 > 0 => b' ',
         _ => b',',
     }
 }
@@ -114,14 +160,18 @@ pub(super) struct Table {
     records: Records<Box<dyn Read>>,
     head: VecDeque<Row>,
     is_all_in_head: bool,
+    /// Whether the first row was written as a comment, and so is a header.
+    pub is_commented: bool,
+    /// The cells of a row, by which a comment is told from one.
+    cells: usize,
     /// See [`Self::arrange`].
-    arrangement: Option<(Vec<usize>, usize)>,
+    arrangements: Vec<(Vec<usize>, usize)>,
     row: Row,
 }
 
 impl Table {
-    /// Fails unless there is a row.
-    pub fn open(source: &Source, budget: &Budget) -> Result<Self> {
+    /// Fails unless there is a row. A header may be known by its `headings`.
+    pub fn open(source: &Source, headings: &[String], budget: &Budget) -> Result<Self> {
         let (mut input, mut sample, mut breaks) = (source.open()?, Vec::new(), 0);
         while breaks < 2 * SAMPLE_LINES {
             budget.require(
@@ -142,12 +192,16 @@ impl Table {
         let input: Box<dyn Read> = Box::new(Cursor::new(sample).chain(input).chain(end));
         let mut records = Records::new(input, delimiter, line_break);
 
-        let mut head = records.head(HEAD_ROWS)?;
+        let (mut head, is_commented) = records.head()?;
         let is_all_in_head = head.len() < HEAD_ROWS;
+        let is_header = |row: &Row| {
+            let is_heading = |name: &String| {
+                Kind::of(name) == Kind::Text && row.cells().any(|cell| cell == name)
+            };
+            ends(row).is_some() || headings.iter().any(is_heading)
+        };
         let titles = (0..head.len())
-            .take_while(|&at| {
-                head[at].is_title(&head[at + 1..], |row| Columns::named(row).is_some())
-            })
+            .take_while(|&at| !is_commented && head[at].is_title(&head[at + 1..], is_header))
             .count();
         head.drain(..titles);
         let indent = |row: &Row| row.cells().take_while(|cell| cell.is_empty()).count();
@@ -156,9 +210,11 @@ impl Table {
         head.iter_mut().for_each(|row| row.margin = margin);
         Ok(Self {
             records,
+            cells: head.last().map_or(0, |row| row.record.len()),
             head: head.into(),
             is_all_in_head,
-            arrangement: None,
+            is_commented,
+            arrangements: Vec::new(),
             row: Row { margin, ..Row::default() },
         })
     }
@@ -179,22 +235,36 @@ impl Table {
 
     /// From now on gives these of the first `width` columns, in this `order`.
     pub fn arrange(&mut self, order: Vec<usize>, width: usize) {
-        let arrangement = self.arrangement.insert((order, width));
-        self.head.iter_mut().for_each(|row| row.arrange(arrangement));
+        let arrangement = (order, width);
+        self.head.iter_mut().for_each(|row| row.arrange(&arrangement));
+        self.arrangements.push(arrangement);
     }
 
+    /// From now on leaves out these `columns`.
+    pub fn drop_columns(&mut self, columns: &[usize]) {
+        if let Some(&last) = columns.iter().max() {
+            self.arrange((0..last).filter(|at| !columns.contains(at)).collect(), last + 1);
+        }
+    }
+
+    /// Puts an empty cell before the first row.
+    pub fn add_corner(&mut self) {
+        let header = &mut self.head[0];
+        header.record = header.record_of([""].into_iter().chain(header.cells()));
+    }
+
+    #[inline]
     pub fn next(&mut self) -> Result<Option<&Row>> {
-        let found = match self.head.pop_front() {
-            Some(row) => {
-                self.row = row;
-                true
+        if let Some(row) = self.head.pop_front() {
+            self.row = row;
+            return Ok(Some(&self.row));
+        }
+        while self.records.read(&mut self.row)? {
+            if !self.records.is_comment(&self.row, self.cells) {
+                self.arrangements.iter().for_each(|arrangement| self.row.arrange(arrangement));
+                return Ok(Some(&self.row));
             }
-            None => {
-                let found = self.records.read(&mut self.row)?;
-                self.arrangement.iter().for_each(|arrangement| self.row.arrange(arrangement));
-                found
-            }
-        };
-        Ok(found.then_some(&self.row))
+        }
+        Ok(None)
     }
 }

@@ -1,7 +1,8 @@
-//! What a cell holds, and numbers with decimal commas.
+//! What a cell holds, and numbers with decimal commas or marks between thousands.
 
 use std::borrow::Cow;
 
+use crate::advice::Advice;
 use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::format::lines::Weights;
@@ -26,6 +27,7 @@ impl Kind {
             Ok(_) => Self::Number,
             Err(error) if error.kind() == ErrorKind::Limit => Self::Number,
             Err(_) if NO_NUMBER.iter().any(|word| cell.eq_ignore_ascii_case(word)) => Self::Number,
+            Err(_) if ungrouped(cell, &[',', '.']).is_some() => Self::Integer,
             Err(_) => Self::Text,
         }
     }
@@ -35,8 +37,26 @@ impl Kind {
     }
 }
 
+/// The marks between thousands that can be nothing else.
+const GROUPING: &[char] = &['\'', '\u{2019}', ' ', '\u{a0}', '\u{202f}', '\u{2009}'];
+
+/// The cell without the `marks` between its thousands, if it has such.
+fn ungrouped(cell: &str, marks: &[char]) -> Option<String> {
+    let (first, rest) = cell.split_once(marks)?;
+    let mark = cell[first.len()..].chars().next()?;
+    let end = rest.find(|at: char| at != mark && matches!(at, '.' | ',')).unwrap_or(rest.len());
+    let decimals = rest.get(end + 1..).unwrap_or_default();
+    (rest[..end].split(mark).all(|group| may_be_grouped(first, group))
+        && decimals.bytes().all(|byte| byte.is_ascii_digit()))
+    .then(|| cell.replace(mark, ""))
+}
+
 fn with_point(cell: &str) -> Cow<'_, str> {
-    if cell.contains(',') { cell.replacen(',', ".", 1).into() } else { cell.into() }
+    match ungrouped(cell, GROUPING) {
+        Some(digits) => digits.replacen(',', ".", 1).into(),
+        None if cell.contains(',') => cell.replacen(',', ".", 1).into(),
+        None => cell.into(),
+    }
 }
 
 fn parse(cell: &str) -> Result<Exact> {
@@ -64,12 +84,20 @@ pub(super) struct Numbers {
     point: Mark,
     /// Semicolons come with the conventions in which a point groups thousands.
     has_semicolons: bool,
+    /// Whether some number but 0 has no mark, so that the two readings are not in proportion.
+    has_unmarked: bool,
 }
 
 impl Numbers {
     pub fn new(delimiter: u8) -> Self {
         let (comma, point) = Default::default();
-        Self { weights: Weights::default(), comma, point, has_semicolons: delimiter == b';' }
+        Self {
+            weights: Weights::default(),
+            comma,
+            point,
+            has_semicolons: delimiter == b';',
+            has_unmarked: false,
+        }
     }
 
     /// The same conventions, with nothing seen yet.
@@ -80,17 +108,22 @@ impl Numbers {
     #[inline]
     pub fn weight(&mut self, cell: &str, line: usize, triplets: &mut Triplets) -> Result<ValueId> {
         let text = self.standard(cell, line)?;
-        self.weights.read(text.as_bytes(), triplets)
+        self.weights.read(text.as_bytes(), triplets).or_else(|error| {
+            let digits = respelled(cell, error)?;
+            self.weights.read(digits.as_bytes(), triplets)
+        })
     }
 
     pub fn amount(&mut self, cell: &str, line: usize) -> Result<Exact> {
         Exact::from_bytes(self.standard(cell, line)?.as_bytes())
+            .or_else(|error| respelled(cell, error)?.parse())
     }
 
     /// The cell with a decimal point.
     #[inline]
     fn standard<'a>(&mut self, cell: &'a str, line: usize) -> Result<Cow<'a, str>> {
         let Some(at) = cell.bytes().position(|byte| matches!(byte, b',' | b'.')) else {
+            self.has_unmarked |= cell != "0";
             return Ok(cell.into());
         };
         let is_comma = cell.as_bytes()[at] == b',';
@@ -100,28 +133,44 @@ impl Numbers {
         } else if mark.doubtful.is_none() {
             mark.doubtful = Some((cell.to_owned(), line));
         }
-        match is_comma {
-            true if Kind::of(cell) == Kind::Text => Err(Error::input(format!(
-                "{} is not a number; leave out any marks between thousands",
-                quoted(cell)
-            ))),
-            true => Ok(with_point(cell)),
-            false => Ok(cell.into()),
-        }
+        Ok(if is_comma { cell.replacen(',', ".", 1).into() } else { cell.into() })
     }
 
-    /// Fails if a mark may group thousands and nothing in the file shows that it does not.
-    pub fn require_clear(&self) -> Result<()> {
+    /// Fails if a mark may group thousands and nothing in the file shows that it does not. A point
+    /// gets only a warning, where nothing suggests decimal commas.
+    pub fn require_clear(&self, warnings: &mut Vec<String>) -> Result<()> {
         let doubtful = |mark: &Mark| mark.doubtful.clone().filter(|_| !mark.is_decimal);
-        let point = doubtful(&self.point).filter(|_| self.has_semicolons || self.comma.is_decimal);
-        let Some((cell, line)) = doubtful(&self.comma).or(point) else { return Ok(()) };
-        let cause = format!(
-            "{} may be {} or a decimal; write thousands without a mark, or a decimal with one more 0",
-            quoted(&cell),
-            cell.replace([',', '.'], "")
-        );
-        Err(Error::input(cause).at_line(line))
+        let (comma, point) = (doubtful(&self.comma), doubtful(&self.point));
+        let is_refused = comma.is_some() || self.has_semicolons || self.comma.is_decimal;
+        let Some((cell, line)) = comma.or(point) else { return Ok(()) };
+        let (whole, cell) = (cell.replace([',', '.'], ""), quoted(&cell));
+        let advice = "write thousands without a mark, or a decimal with one more 0";
+        if is_refused {
+            let error = Error::input(format!("{cell} may be {whole} or a decimal"));
+            return Err(error.advise(&[Advice::plain(advice)]).at_line(line));
+        }
+        if self.has_unmarked {
+            warnings.push(format!(
+                "{cell} (line {line}) is read as a decimal, but may be {whole}; {advice}"
+            ));
+        }
+        Ok(())
     }
+}
+
+/// The number in a `cell` that gave this `error` only for the marks between its thousands.
+#[cold]
+fn respelled(cell: &str, error: Error) -> Result<String> {
+    let advice = match cell {
+        _ if ungrouped(cell, GROUPING).is_some() => return Ok(with_point(cell).into_owned()),
+        _ if parse(cell).is_ok() || error.kind() == ErrorKind::Limit => return Err(error),
+        _ if cell.contains(',') || ungrouped(cell, &['.']).is_some() => {
+            "leave out any marks between thousands"
+        }
+        "NA" | "-" => "if it means no transition, write 0",
+        _ => return Err(error),
+    };
+    Err(Error::input(format!("{} is not a number", quoted(cell))).advise(&[Advice::plain(advice)]))
 }
 
 fn may_be_grouped(before: &str, after: &str) -> bool {

@@ -1,0 +1,215 @@
+//! What stands around the numbers of a matrix: names, row numbers, remarks and totals.
+
+use super::columns::{Columns, choices};
+use super::head::{Head, are_distinct, are_near};
+use super::headings::{ends, is_total};
+use super::layout::Layout;
+use super::row::Row;
+use super::states::{loose, spellings};
+use super::table::Table;
+use super::values::{Kind, rough};
+use crate::advice::Advice;
+use crate::chain::Setup;
+use crate::error::{Error, Result, quoted};
+
+/// Gives the names of the rows a heading, if the header begins over the next column, as R's
+/// `write.table` has it. Between commas, a further cell is more often a number that was split.
+pub(super) fn add_corner(table: &mut Table) {
+    let head = Head::of(table);
+    let is_short = head.first.len() + 1 == head.width
+        && head.body.iter().all(|row| row.len() == head.width || row.len() == 1)
+        && head.first_row_can_be_names();
+    let has_row_names = || match ends(head.first) {
+        Some(_) => head.holds_only(0, &[Kind::Integer]),
+        None => head.first.kind(0) == Kind::Text && head.holds_names(0),
+    };
+    let is_labelled =
+        || table.delimiter() != b',' && has_row_names() && are_distinct(head.column(0));
+    if is_short && (head.headings_in(0, 0) > 0 || is_labelled()) {
+        table.add_corner();
+    }
+}
+
+/// If the table is a matrix in which one column repeats the headings, puts that column first, and
+/// leaves out row numbers and any other column that holds no number and is no state.
+pub(super) fn put_names_first(table: &mut Table, warnings: &mut Vec<String>) {
+    let head = Head::of(table);
+    let (width, header) = (head.width, head.first);
+    if width < 4 || header.width() != width || Columns::named(&head).is_some() {
+        return;
+    }
+    let is_text = |&at: &usize| {
+        head.holds_only(at, &[Kind::Text, Kind::Empty]) && !head.holds_only(at, &[Kind::Empty])
+    };
+    let is_among =
+        |at, name: &str| head.column(at).any(|cell| spellings(cell).contains(&loose(name)));
+    let texts: Vec<_> = (0..width).filter(is_text).collect();
+    let is_key = |at| are_distinct(head.column(at).filter(|cell| !cell.is_empty()));
+    let by_text = texts.iter().copied().find(|&at| head.headings_in(at, 0) > 0 && is_key(at));
+    let by_number = || {
+        let is_corner = !header.kind(1).is_numeric() && !is_among(0, header.cell(1));
+        let are_names = head.holds_names(1) && head.headings_in(1, 2) == head.body.len();
+        (head.holds_only(0, &[Kind::Integer])
+            && header.kind(0) != Kind::Integer
+            && is_key(0)
+            && is_corner
+            && are_names
+            && is_key(1))
+        .then_some(1)
+    };
+    let Some(names) = by_text.or_else(by_number) else { return };
+
+    let has_index =
+        names == 1 && !is_among(1, header.cell(0)) && (by_text.is_none() || head.is_index(0));
+    let is_remark = |&at: &usize| at != names && !is_among(names, header.cell(at));
+    let remarks: Vec<_> = texts.iter().copied().filter(is_remark).collect();
+    if names == 0 && remarks.is_empty() {
+        return;
+    }
+    for heading in remarks.iter().map(|&column| quoted(header.cell(column))) {
+        warnings.push(format!("the column {heading} holds no numbers, and is left out"));
+    }
+    let others = (usize::from(has_index)..width).filter(|at| *at != names && !remarks.contains(at));
+    table.arrange([names].into_iter().chain(others).collect(), width);
+}
+
+/// The rows that are left out of a matrix.
+pub(super) struct SkippedRows {
+    /// The names that the user gave, and whether each has been met.
+    ignored: Vec<(String, bool)>,
+    /// What to say of a name that is never met.
+    choices: String,
+    /// The heading of a column of totals, which a row of them may share.
+    total: Option<String>,
+    /// The line of a row that is the sum of the others.
+    total_line: Option<usize>,
+    /// Whether a row has gone by. The first is the start, even if it is called "All".
+    follows_row: bool,
+}
+
+impl SkippedRows {
+    /// Leaves out the columns with these `names` now, and the rows as they come.
+    pub fn ignore(table: &mut Table, names: &[String]) -> Result<Self> {
+        let header = &table.head()[0];
+        let is_heading = |name: &String| header.cells().any(|cell| cell == name);
+        let ignored = names.iter().map(|name| (name.clone(), is_heading(name))).collect();
+        let choices = choices(header);
+        let is_ignored = |&at: &usize| names.iter().any(|name| name == header.cell(at));
+        let columns: Vec<_> = (0..header.len()).filter(is_ignored).collect();
+        table.drop_columns(&columns);
+        if Head::of(table).width == 0 {
+            return Err(Error::input("leaves no column").of_option("ignore"));
+        }
+        Ok(Self { ignored, choices, total: None, total_line: None, follows_row: false })
+    }
+
+    /// Leaves out a column and a row that are the sums of the others, whatever they are called.
+    pub fn find_totals(
+        &mut self,
+        table: &mut Table,
+        layout: Layout,
+        setup: &Setup,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let (head, first) = (Head::of(table), usize::from(layout.names_rows()));
+        let is_kept = |row: &&Row| {
+            row.width() > first && !self.ignored.iter().any(|name| name.0 == row.cell(0))
+        };
+        let rows: Vec<_> = head.body.iter().filter(is_kept).collect();
+        let headings: Vec<_> = head.first.cells().take(head.first.width()).skip(first).collect();
+        let numbers =
+            |row: &&Row| (0..headings.len()).map(|at| rough(row.cell(first + at))).collect();
+        let numbers: Vec<Vec<f64>> = rows.iter().map(numbers).collect();
+        let sums: Vec<f64> = numbers.iter().map(|row| row.iter().sum()).collect();
+        let names: Vec<_> = rows.iter().map(|row| spellings(row.cell(0))).collect();
+        let row_of = |column: usize| {
+            let heading = loose(headings[column]);
+            match layout.names_rows() {
+                true => names.iter().position(|names| names.contains(&heading)),
+                false => (rows.len() >= headings.len()).then_some(column),
+            }
+        };
+        // Counts add up exactly, and printed shares nearly.
+        let is_half = |part: f64, sum: f64, is_exact: bool| {
+            (sum - 2.0 * part).abs() <= if is_exact { 0.0 } else { 0.01 * sum }
+        };
+        let are_counts = numbers.iter().flatten().all(|number| number.fract() == 0.0);
+        let are_chances = [1.0, 100.0].iter().any(|&whole| are_near(whole, sums.iter().copied()));
+
+        let column_sum = |column: usize| numbers.iter().map(|row| row[column]).sum::<f64>();
+        let is_total_row = |&row: &usize| {
+            (0..headings.len()).all(|at| is_half(numbers[row][at], column_sum(at), are_counts))
+        };
+        let has_three = sums.iter().filter(|&&sum| sum > 0.0).count() > 2;
+        let total_row =
+            (0..rows.len()).rev().find(is_total_row).filter(|_| has_three && head.len.is_some());
+        let has_parts = numbers.iter().any(|row| row.iter().filter(|&&at| at > 0.0).count() > 2);
+        let is_total_column = |&column: &usize| {
+            let is_called = is_total(headings[column]);
+            let adds_up = numbers
+                .iter()
+                .zip(&sums)
+                .all(|(row, &sum)| is_half(row[column], sum, are_counts && !is_called));
+            adds_up
+                && (is_called
+                    || (has_parts
+                        && !are_chances
+                        && row_of(column).is_none_or(|row| Some(row) == total_row)))
+        };
+        let total_column = (0..headings.len()).rev().find(is_total_column);
+        let is_state =
+            |row| (0..headings.len()).any(|at| Some(at) != total_column && row_of(at) == Some(row));
+        self.total_line = total_row.filter(|&row| !is_state(row)).map(|row| rows[row].line);
+
+        if let Some(column) = total_column {
+            let name = self.total.insert(headings[column].to_owned());
+            warnings.push(format!("the column {} holds totals, and is left out", quoted(name)));
+            table.drop_columns(&[first + column]);
+            return Ok(());
+        }
+        let is_extra = |&column: &usize| {
+            let rest = || numbers.iter().zip(&sums).map(|(row, sum)| sum - row[column]);
+            [1.0, 100.0].iter().any(|&whole| are_near(whole, rest())) && row_of(column).is_none()
+        };
+        match (0..headings.len()).find(is_extra) {
+            Some(column) if !are_chances && !setup.normalize && !setup.transpose => {
+                Err(Error::input(format!(
+                    "the rows are complete without the column {}",
+                    quoted(headings[column])
+                ))
+                .advise(&[Advice::option("if it is no state, leave it out with {}", "ignore")]))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether `row` is left out. It begins with its name if it `is_named`.
+    pub fn has(
+        &mut self,
+        row: &Row,
+        is_named: bool,
+        is_state: impl Fn() -> bool,
+        warnings: &mut Vec<String>,
+    ) -> bool {
+        let name = row.cell(0);
+        if let Some(ignored) = self.ignored.iter_mut().find(|at| is_named && at.0 == name) {
+            ignored.1 = true;
+            return true;
+        }
+        let is_called = self.total.as_deref() == Some(name) || (self.follows_row && is_total(name));
+        let is_totals = self.total_line == Some(row.line) || (is_named && is_called && !is_state());
+        self.follows_row = true;
+        if is_totals {
+            let name = if is_named { quoted(name) } else { format!("on line {}", row.line) };
+            warnings.push(format!("the row {name} is taken for totals, and left out"));
+        }
+        is_totals
+    }
+
+    /// Fails if a name to ignore was never met.
+    pub fn finish(self) -> Result<()> {
+        let Some((name, _)) = self.ignored.iter().find(|name| !name.1) else { return Ok(()) };
+        let cause = format!("{} matches no row or column; {}", quoted(name), self.choices);
+        Err(Error::input(cause).of_option("ignore"))
+    }
+}

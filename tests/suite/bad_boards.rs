@@ -8,6 +8,8 @@ fn mistakes_are_refused_with_their_line_and_cause() {
         ("goal = 9\novershot = 'stay'", 2, &["unknown key", "\"overshoot\""][..]),
         ("goal = 9\n[jump]\n1 = 2", 2, &["\"jumps\""]),
         ("goal = 9\novershoot = 'bounse'", 2, &["\"bounce\""]),
+        ("goal = 9\n[snakes]\n5 = 2", 2, &["go under [jumps]"]),
+        ("goal = 9\ncolour = 'red'", 2, &["the keys are name, goal"]),
         ("die = 'd6'", 1, &["goal = N"]),
         ("[jumps]\n1 = 2\ngoal = 9", 3, &["move it above"]),
         ("goal = 9\nring = 9", 2, &["not both"]),
@@ -88,4 +90,38 @@ fn unreadable_input_is_named() {
     run(&["solve", "-"], b"goal = 9\nname = 'G\xe4nse'").assert_fails(2, &["line 2", "UTF-8"]);
     run(&["solve", "-"], format!("goal = 9\ndie = {}", "[".repeat(100_000)))
         .assert_fails(2, &["line 2"]);
+}
+
+#[test]
+fn a_board_too_large_to_parse_is_refused_before_that() {
+    let jumps: String = (1..20_000).map(|cell| format!("{cell} = 0\n")).collect();
+    let text = format!("goal = 20000\n[jumps]\n{jumps}");
+    for command in [&["solve", "-"][..], &["sweep", "-", "--each-effect"]] {
+        let refusal = run(&[command, &["--max-memory", "2M"]].concat(), &text);
+        refusal.assert_fails(3, &["reading the board", "--max-memory"]);
+    }
+    let refusal = run(&["solve", "-", "--max-memory", "100G"], vec![b'x'; 128_000_001]);
+    refusal.assert_fails(3, &["128 MB", "--format"]);
+}
+
+#[test]
+fn percentages_that_do_not_sum_to_100_get_one_warning() {
+    let die = "goal = 2\ndie = { '+1' = '60%', '+2' = '30%' }";
+    let effect = "goal = 9\n[cells]\n3 = { skip = '50%', stay = '50.5%' }";
+    for (text, warning) in [
+        (die, "line 2: the percentages sum to 90%"),
+        (effect, "line 3: the percentages sum to 100.5%"),
+    ] {
+        for command in ["solve -", "dist -", "states -", "sweep - --vary start=0,1"] {
+            let answer = run(&Vec::from_iter(command.split(' ')), text);
+            assert_eq!(
+                (answer.status, answer.stderr.matches(warning).count()),
+                (0, 1),
+                "{answer:?}"
+            );
+        }
+    }
+    let solved = run(&["solve", "-", "--exact", "--json"], die);
+    assert_eq!(solved.json()["expected_turns"]["exact"], "5/3");
+    assert_eq!(run(&["solve", "-"], die.replace("30", "40")).stderr, "");
 }

@@ -19,6 +19,9 @@ const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "n
 const SURVIVAL: Advice = Advice::plain(
     "if what a state lacks of 1 is lost, as in a survival matrix, add a state for that",
 );
+const POPULATION: Advice = Advice::plain(
+    "if this is a population matrix, leave out the births and add a state for what is lost",
+);
 const POOLED: Advice = Advice::plain(
     "if the file holds several chains, or a choice of actions as in an MDP, keep only one",
 );
@@ -130,7 +133,9 @@ impl RowSums<'_> {
             [self.other_way()].into_iter().chain(are_whole.then_some(NORMALIZE)).collect()
         } else if are_near(&columns, &[100.0], TOLERATED / 2.0) && rows.len() > 2 {
             vec![Advice::option("the sums are 100 the other way, so check {}", "transpose")]
-        } else if are_whole || (is_joint && has_loop) {
+        } else if are_whole
+            || (has_loop && (is_joint || rows.iter().all(|&sum| sum == 0.0 || sum > 2.0)))
+        {
             vec![NORMALIZE]
         } else if rows
             .iter()
@@ -140,11 +145,10 @@ impl RowSums<'_> {
             vec![POOLED]
         } else {
             let is_survival = are_short(&rows) || (has_loop && are_short(&columns));
-            is_survival
-                .then_some(SURVIVAL)
-                .into_iter()
-                .chain((!has_loop).then_some(RATES))
-                .collect()
+            let has_births = self.entries().any(|(_, (_, weight))| weight > 1.0)
+                && rows.iter().any(|&sum| sum > 0.0 && sum < 1.0 - TOLERATED);
+            let kinds = [(!has_loop, RATES), (is_survival, SURVIVAL), (has_births, POPULATION)];
+            kinds.into_iter().filter_map(|(fits, advice)| fits.then_some(advice)).collect()
         }
     }
 

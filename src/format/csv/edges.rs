@@ -131,12 +131,7 @@ impl List<'_> {
             return Err(Error::input("the file has a header and no rows"));
         }
         if !self.is_linked && self.has_row.iter().filter(|&&has| has).nth(1).is_some() {
-            let cause = "no state is both entered and left, so every walk ends after one step";
-            if self.columns.is_weight_guessed {
-                return Err(Error::input(format!("this is hardly an edge list: {cause}"))
-                    .advise(&[NAME_THEM]));
-            }
-            triplets.warnings.push(cause.to_owned());
+            triplets.warnings.push("no state is both entered and left, so every walk ends after one step; check that this is an edge list".to_owned());
         }
         let integer = |name: &String| {
             let name = identity(name);

@@ -8,7 +8,7 @@ use super::headings::{directed, is_placeholder};
 use super::row::Row;
 use super::states::{loose, spellings};
 use super::table::Table;
-use super::values::{Kind, rough};
+use super::values::{Kind, NOT_AVAILABLE, rough};
 
 pub(super) struct Head<'a> {
     pub rows: &'a [Row],
@@ -42,7 +42,8 @@ impl<'a> Head<'a> {
     /// Whether most of a column is text, below the first row if there are more.
     pub fn is_text(&self, column: usize) -> bool {
         let rows = if self.body.is_empty() { self.rows } else { self.body };
-        2 * rows.iter().filter(|row| row.kind(column) == Kind::Text).count() > rows.len()
+        let known = || rows.iter().filter(|row| row.cell(column) != NOT_AVAILABLE);
+        2 * known().filter(|row| row.kind(column) == Kind::Text).count() > known().count()
     }
 
     /// Whether a column may only number the rows, as R and pandas do unless told not to.

@@ -91,7 +91,11 @@ pub(super) fn is_identifier(heading: &str) -> bool {
 /// Whether `header` speaks of a subject or a time, and so of observations rather than transitions.
 pub(super) fn is_of_log(header: &Row) -> bool {
     let has_subject = header.cells().filter(|cell| is_identifier(cell)).count() == 1;
-    find(header, TIME).is_some() || has_subject && find(header, "state status").is_some()
+    let has_time = find(header, TIME).is_some();
+    match find(header, "state status") {
+        Some(_) => has_time || (has_subject && weight(header).is_none()),
+        None => has_time && has_subject,
+    }
 }
 
 pub(super) fn is_rate(heading: &str) -> bool {

@@ -2,15 +2,17 @@
 
 use super::columns::{Columns, choices};
 use super::head::{Head, are_distinct, are_near};
-use super::headings::{ends, is_total};
+use super::headings::{ends, is_identifier, is_total};
 use super::layout::Layout;
 use super::row::Row;
 use super::states::{loose, spellings};
 use super::table::Table;
 use super::values::{Kind, rough};
 use crate::advice::Advice;
-use crate::chain::Setup;
+use crate::chain::{Setup, listed};
 use crate::error::{Error, Result, quoted};
+
+pub(super) const IGNORE: Advice = Advice::option("leave out what is no state with {}", "ignore");
 
 /// Gives the names of the rows a heading, if the header begins over the next column, as R's
 /// `write.table` has it. Between commas, a further cell is more often a number that was split.
@@ -45,7 +47,10 @@ pub(super) fn put_names_first(table: &mut Table, warnings: &mut Vec<String>) {
         |at, name: &str| head.column(at).any(|cell| spellings(cell).contains(&loose(name)));
     let texts: Vec<_> = (0..width).filter(is_text).collect();
     let is_key = |at| are_distinct(head.column(at).filter(|cell| !cell.is_empty()));
-    let by_text = texts.iter().copied().find(|&at| head.headings_in(at, 0) > 0 && is_key(at));
+    let by_text = texts
+        .iter()
+        .copied()
+        .find(|&at| head.headings_in(at, 0) > if is_key(at) { 0 } else { head.body.len() / 2 });
     let by_number = || {
         let is_corner = !header.kind(1).is_numeric() && !is_among(0, header.cell(1));
         let are_names = head.holds_names(1) && head.headings_in(1, 2) == head.body.len();
@@ -59,8 +64,13 @@ pub(super) fn put_names_first(table: &mut Table, warnings: &mut Vec<String>) {
     };
     let Some(names) = by_text.or_else(by_number) else { return };
 
-    let has_index =
-        names == 1 && !is_among(1, header.cell(0)) && (by_text.is_none() || head.is_index(0));
+    let is_counter = head.holds_only(0, &[Kind::Integer]) && is_key(0);
+    let is_unnamed =
+        head.is_index(0) || is_identifier(header.cell(0)) || header.kind(1) == Kind::Empty;
+    let has_index = names == 1
+        && is_counter
+        && !is_among(1, header.cell(0))
+        && (by_text.is_none() || is_unnamed);
     let is_remark = |&at: &usize| at != names && !is_among(names, header.cell(at));
     let remarks: Vec<_> = texts.iter().copied().filter(is_remark).collect();
     if names == 0 && remarks.is_empty() {
@@ -141,25 +151,24 @@ impl SkippedRows {
             (0..headings.len()).all(|at| is_half(numbers[row][at], column_sum(at), are_counts))
         };
         let has_three = sums.iter().filter(|&&sum| sum > 0.0).count() > 2;
-        let total_row =
-            (0..rows.len()).rev().find(is_total_row).filter(|_| has_three && head.len.is_some());
+        let total_row = (0..rows.len()).rev().find(is_total_row).filter(|_| head.len.is_some());
         let has_parts = numbers.iter().any(|row| row.iter().filter(|&&at| at > 0.0).count() > 2);
         let is_total_column = |&column: &usize| {
-            let is_called = is_total(headings[column]);
+            let is_live = |row| row == 0 || (are_chances && Some(row) != total_row);
+            let is_called = is_total(headings[column]) && !row_of(column).is_some_and(is_live);
             let adds_up = numbers
                 .iter()
                 .zip(&sums)
                 .all(|(row, &sum)| is_half(row[column], sum, are_counts && !is_called));
-            adds_up
-                && (is_called
-                    || (has_parts
-                        && !are_chances
-                        && row_of(column).is_none_or(|row| Some(row) == total_row)))
+            let is_shown = row_of(column)
+                .map_or(has_parts, |row| Some(row) == total_row && (has_parts || has_three));
+            adds_up && (is_called || (is_shown && !are_chances))
         };
         let total_column = (0..headings.len()).rev().find(is_total_column);
         let is_state =
             |row| (0..headings.len()).any(|at| Some(at) != total_column && row_of(at) == Some(row));
-        self.total_line = total_row.filter(|&row| !is_state(row)).map(|row| rows[row].line);
+        self.total_line =
+            total_row.filter(|&row| has_three && !is_state(row)).map(|row| rows[row].line);
 
         if let Some(column) = total_column {
             let name = self.total.insert(headings[column].to_owned());
@@ -167,37 +176,45 @@ impl SkippedRows {
             table.drop_columns(&[first + column]);
             return Ok(());
         }
-        let is_extra = |&column: &usize| {
-            let rest = || numbers.iter().zip(&sums).map(|(row, sum)| sum - row[column]);
-            [1.0, 100.0].iter().any(|&whole| are_near(whole, rest())) && row_of(column).is_none()
-        };
-        match (0..headings.len()).find(is_extra) {
-            Some(column) if !are_chances && !setup.normalize && !setup.transpose => {
-                Err(Error::input(format!(
-                    "the rows are complete without the column {}",
-                    quoted(headings[column])
-                ))
-                .advise(&[Advice::option("if it is no state, leave it out with {}", "ignore")]))
-            }
-            _ => Ok(()),
+        let rowless: Vec<_> = (0..headings.len()).filter(|&at| row_of(at).is_none()).collect();
+        if are_chances || setup.normalize || setup.transpose || rowless.len() == headings.len() {
+            return Ok(());
         }
+        let is_large = |&at: &usize| numbers.iter().any(|row| row[at] > 1.0);
+        let large: Vec<_> = rowless.iter().copied().filter(is_large).collect();
+        let is_extra = |columns: &&[usize]| {
+            let rest = || {
+                numbers
+                    .iter()
+                    .zip(&sums)
+                    .map(|(row, sum)| sum - columns.iter().map(|&at| row[at]).sum::<f64>())
+            };
+            are_near(100.0, rest()) || (are_near(1.0, rest()) && !are_counts)
+        };
+        let Some(extra) = rowless.chunks(1).chain([&large[..]]).find(is_extra) else {
+            return Ok(());
+        };
+        let names = listed(extra.iter().map(|&at| headings[at]));
+        Err(Error::input(format!("the rows are complete without the column {names}"))
+            .advise(&[IGNORE]))
     }
 
-    /// Whether `row` is left out. It begins with its name if it `is_named`.
+    /// Whether `row` is left out of a matrix with this `layout`.
     pub fn has(
         &mut self,
         row: &Row,
-        is_named: bool,
+        layout: Layout,
         is_state: impl Fn() -> bool,
         warnings: &mut Vec<String>,
     ) -> bool {
-        let name = row.cell(0);
+        let (name, is_named) = (row.cell(0), layout.names_rows());
         if let Some(ignored) = self.ignored.iter_mut().find(|at| is_named && at.0 == name) {
             ignored.1 = true;
             return true;
         }
         let is_called = self.total.as_deref() == Some(name) || (self.follows_row && is_total(name));
-        let is_totals = self.total_line == Some(row.line) || (is_named && is_called && !is_state());
+        let is_totals = self.total_line == Some(row.line)
+            || (layout == Layout::Named && is_called && !is_state());
         self.follows_row = true;
         if is_totals {
             let name = if is_named { quoted(name) } else { format!("on line {}", row.line) };

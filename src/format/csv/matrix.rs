@@ -5,18 +5,17 @@ use rustc_hash::FxHashMap;
 use super::head::Head;
 use super::headings::{directed, is_target};
 use super::layout::Layout;
-use super::margins::SkippedRows;
+use super::margins::{IGNORE, SkippedRows};
 use super::row::Row;
 use super::states::{States, loose, mangled, misspelling, spellings};
 use super::table::Table;
-use super::values::Numbers;
+use super::values::{NOT_AVAILABLE, Numbers};
 use crate::advice::Advice;
 use crate::chain::listed;
 use crate::chain::{Names, Setup, Triplets};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::restored;
 
-const IGNORE: Advice = Advice::option("leave out what is no state with {}", "ignore");
 const TRANSPOSE: Advice =
     Advice::option("if the columns are the states that are left, use {}", "transpose");
 
@@ -40,7 +39,7 @@ pub(super) fn read(
         if matrix.by_name && matrix.rows == 0 && row.width() == 1 && !is_state() {
             // pandas gives the heading of the names a row of its own.
             corner = row.cell(0).to_owned();
-        } else if !skipped.has(row, layout.names_rows(), is_state, &mut triplets.warnings) {
+        } else if !skipped.has(row, layout, is_state, &mut triplets.warnings) {
             matrix.read(row, numbers, triplets).map_err(|error| error.at_line(line))?;
         }
     }
@@ -79,6 +78,8 @@ struct Matrix {
     has_exact_names: bool,
     has_row: Vec<bool>,
     rows: usize,
+    /// The first line with a cell that is not available.
+    first_gap: Option<usize>,
 }
 
 impl Matrix {
@@ -136,6 +137,7 @@ impl Matrix {
             has_exact_names: is_claimed.contains(&true),
             has_row: Vec::new(),
             rows: 0,
+            first_gap: None,
         })
     }
 
@@ -152,7 +154,8 @@ impl Matrix {
         let from = self.state_of_row(name, triplets)?;
         self.has_row.resize(self.has_row.len().max(from as usize + 1), false);
         if std::mem::replace(&mut self.has_row[from as usize], true) {
-            return Err(Error::input(format!("two rows are named {}", quoted(name))));
+            return Err(Error::input(format!("two rows are named {}", quoted(name)))
+                .advise(&[Advice::plain("if the file holds several matrices, keep only one")]));
         }
         if self.rows == 0 {
             triplets.first = from as usize;
@@ -161,7 +164,9 @@ impl Matrix {
         triplets.mention(from);
         for column in 0..self.columns {
             let cell = row.cell(first + column);
-            if !matches!(cell, "" | "0") {
+            if cell == NOT_AVAILABLE {
+                self.first_gap.get_or_insert(row.line);
+            } else if !matches!(cell, "" | "0") {
                 let weight = numbers.weight(cell, row.line, triplets);
                 let place =
                     |error: Error| error.while_in(format_args!("column {}", first + column + 1));
@@ -220,7 +225,10 @@ impl Matrix {
     fn not_square(&self, rows: &str) -> Error {
         Error::input(format!("the matrix has {} columns and {rows}", self.columns)).advise(&[
             Advice::option("if it is not truncated, say where its names are with {}", "layout"),
-            IGNORE,
+            match self.columns {
+                2 => Advice::option("for a list of pairs, use {}", "layout").set_to("edges"),
+                _ => IGNORE,
+            },
         ])
     }
 
@@ -244,14 +252,14 @@ impl Matrix {
                     listed(&rowless)
                 ),
             };
-            warnings.push(format!("no column has the name of the row {}; {others}", listed(rows)));
+            warnings.push(format!(
+                "a row without a column is read as a state of its own: {}; {others}",
+                listed(rows)
+            ));
         }
         if setup.normalize && !rowless.is_empty() {
-            warnings.push(format!(
-                "no row has the name of the column {}, so it is read as {}; {IGNORE}",
-                listed(&rowless),
-                if setup.transpose { "a state that is never entered" } else { "an ending" }
-            ));
+            let role = if setup.transpose { "is never entered" } else { "is read as an ending" };
+            warnings.push(format!("a column without a row {role}: {}; {IGNORE}", listed(&rowless)));
         }
         warnings.extend(misspelling(&self.states.names, &self.has_row));
         Ok(())
@@ -267,6 +275,9 @@ impl Matrix {
         if self.by_name {
             self.has_row.resize(self.states.names.len(), false);
             self.report_unmatched(setup, &mut triplets.warnings)?;
+        }
+        if let Some(line) = self.first_gap {
+            triplets.warnings.push(format!("{NOT_AVAILABLE} is read as 0, first on line {line}"));
         }
         triplets.warnings.extend(self.states.doubt(!setup.normalize));
         if self.layout != Layout::Bare {

@@ -22,6 +22,7 @@ use self::plan::Plan;
 use self::table::Table;
 use self::values::Numbers;
 use super::{ReadOptions, Source};
+use crate::advice::Advice;
 use crate::chain::{Names, Triplets};
 use crate::error::Result;
 
@@ -62,6 +63,15 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, 
     // Unless rows are normalized, the sum of its row shows whether a weight was read rightly.
     if setup.normalize {
         numbers.require_clear(&mut triplets.warnings)?;
+    } else if numbers.may_be_grouped() {
+        triplets.sum_advice.get_or_insert(
+            const {
+                &[Advice::option(
+                    "for counts, write thousands without a mark and use {}",
+                    "normalize",
+                )]
+            },
+        );
     }
     Ok((triplets, if line > 1 { format!("{reading}, from line {line} on") } else { reading }))
 }

@@ -63,7 +63,10 @@ fn is_matrix_of(head: &Head, columns: Columns) -> bool {
     let headings = || head.first.cells().skip(1).filter(|&heading| heading != "0");
     let has_row = head.rows_repeat_header()
         && (head.is_text(0) || headings().any(|at| Kind::of(at).is_numeric()));
-    !is_plain_list && has_row && !head.is_text(columns.to)
+    let is_square = fits(head, Layout::NamedColumns) && rows_sum_to_one(head, Layout::NamedColumns);
+    let has_chances =
+        is_square && headings::find(head.first, "from").is_none() && !head.is_text(columns.from);
+    !is_plain_list && (has_row || has_chances) && !head.is_text(columns.to)
 }
 
 /// The plan for a table without known headings, which has these `edges` if it is a list.
@@ -79,13 +82,9 @@ fn infer(head: &Head, edges: Columns, normalize: bool) -> Result<Plan> {
     let has_corner = head.first.kind(0) != Kind::Empty || head.first.kind(1) == Kind::Empty;
     let has_text_targets = (has_corner || edges.from > 0) && head.is_text(edges.to) && width > 1;
     let repeats_names = !are_distinct(data.iter().map(|row| row.cell(edges.from)));
-    if edges.has_header
-        && edges.weight.is_none()
-        && (repeats_names || (0..head.width).any(|at| at != edges.from && head.is_text(at)))
-        && !(edges.from == 0 && head.rows_repeat_header())
-        && head.len != Some(head.width + 1 - edges.from).filter(|_| !head.is_text(head.width - 1))
-        && headings::is_of_log(head.first)
-    {
+    let may_be_matrix = (!repeats_names && head.rows_repeat_header())
+        || (head.len == Some(width + 1) && !head.is_text(head.width - 1));
+    if edges.has_header && !may_be_matrix && headings::is_of_log(head.first) {
         return Err(Error::input("this looks like a log, with one observed state a row").advise(
             &[
                 Advice::plain("write each state beside the next, under the headings from and to"),

@@ -59,11 +59,18 @@ impl Row {
         std::iter::repeat_n("", self.margin).chain(cells).collect()
     }
 
-    /// Whether the row begins as a comment does. So may a name, such as `#1`.
+    /// Whether the row begins as a comment does, and not with a name such as `#1` or `#tag`.
     #[inline]
     pub fn is_marked(&self) -> bool {
-        let first = self.record.get(0).unwrap_or_default();
-        first.starts_with('#') || first.starts_with("% ")
+        match self.record.get(0).unwrap_or_default().as_bytes() {
+            [b'#' | b'%'] | [b'#' | b'%', b' ' | b'#' | b'%', ..] | [b'/', b'/', ..] => true,
+            [b'#', second, ..] => {
+                let is_row = self.cell(1).starts_with('#')
+                    || self.kind(self.len().saturating_sub(1)).is_numeric();
+                !second.is_ascii_digit() && !is_row
+            }
+            _ => false,
+        }
     }
 
     /// Whether a marked row could be one of a table with `len` cells to a row.

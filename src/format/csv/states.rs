@@ -45,23 +45,21 @@ impl States {
         Ok(state)
     }
 
-    /// A warning about a name that is more likely a gap, a comment or totals than a state. Totals
+    /// A warning about a name that is more likely a gap, a path, a comment or totals than a state. Totals
     /// would fail the sums, if those `are_checked`.
     pub fn doubt(&self, are_checked: bool) -> Option<String> {
         self.names.iter().find_map(|name| {
             let is_comment = |rest: &str| rest.starts_with(' ') || self.find(rest).is_some();
             let other = match name.as_str() {
                 "NA" | "<NA>" | "N/A" | "NULL" => "marks a missing value",
+                _ if name.contains(" > ") => "is a whole path",
                 _ if name.strip_prefix('#').is_some_and(is_comment) => "begins a comment",
                 _ if !are_checked && name.starts_with(char::is_alphabetic) && is_total(name) => {
                     "stands for totals"
                 }
                 _ => return None,
             };
-            Some(format!(
-                "{} is read as a state; if it {other}, remove what has that name",
-                quoted(name)
-            ))
+            Some(format!("{} is read as one state, which is wrong if it {other}", quoted(name)))
         })
     }
 }

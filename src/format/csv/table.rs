@@ -84,43 +84,63 @@ impl<R: Read> Records<R> {
     /// Whether a `row` is a comment in a table with `len` cells to a row.
     #[inline]
     fn is_comment(&self, row: &Row, len: usize) -> bool {
-        row.is_marked() && (!row.fits(len) || (self.delimiter == b' ' && !is_name(row.cell(0))))
+        match self.delimiter {
+            // Words are not told from cells.
+            b' ' => row.is_marked() || row.record.as_slice().starts_with('#'),
+            _ => row.is_marked() && !row.fits(len),
+        }
     }
 
     /// The first rows, and whether the first is a header that was written as a comment.
     fn head(&mut self) -> Result<(Vec<Row>, bool)> {
-        let (mut rows, mut row, mut comment) = (Vec::<Row>::new(), Row::default(), None);
+        let (mut rows, mut row, mut above) = (Vec::<Row>::new(), Row::default(), VecDeque::new());
         while rows.len() < HEAD_ROWS && self.read(&mut row)? {
-            let is_data = is_name(row.cell(0)) && row.cells().any(|at| Kind::of(at).is_numeric());
             match rows.last() {
-                None if row.is_marked() && !is_data => comment = Some(row.clone()),
-                Some(last) if self.is_comment(&row, last.record.len()) => {}
+                None if self.is_comment(&row, 0) => {
+                    above.truncate(HEAD_ROWS);
+                    above.push_front(row.clone());
+                }
+                // R's header lacks a cell.
+                Some(last)
+                    if self.is_comment(&row, last.record.len())
+                        && (rows.len() > 1 || self.is_comment(&row, last.record.len() + 1)) => {}
                 _ => rows.push(row.clone()),
             }
         }
-        let header = comment.zip(rows.first()).and_then(|(mut header, first)| {
-            let unmarked = header.cell(0).trim_start_matches(['#', '%']).trim();
-            let is_spaced = self.delimiter == b' ';
-            let cells = [unmarked].into_iter().chain(header.cells().skip(1));
-            let record = cells.filter(|cell| !is_spaced || !cell.is_empty()).collect();
-            let fits = !is_spaced && header.fits(first.len());
-            header.record = record;
-            let is_list = ends(&header).or_else(|| paired_ends(&header)).is_some();
-            let is_names = fits && header.cells().all(|cell| Kind::of(cell) != Kind::Number);
-            let has_own = ends(first).is_some()
-                || first.kind(0) == Kind::Empty
-                || (first.len() > 2 && first.cells().all(|cell| Kind::of(cell) == Kind::Text));
-            (header.len() == first.len() && (is_list || is_names) && !has_own).then_some(header)
-        });
-        let is_commented = header.is_some();
-        rows.splice(..0, header);
-        Ok((rows, is_commented))
+        let Some(first) = rows.first().cloned() else { return Ok((rows, false)) };
+        if let Some(header) = above.front().and_then(|last| self.as_header(last, &first)) {
+            rows.insert(0, header);
+            return Ok((rows, true));
+        }
+        // What is like the rows below it is one of them.
+        let kinds = |row: &Row| Vec::from_iter(row.cells().map(|cell| Kind::of(cell).is_numeric()));
+        let is_row = |row: &Row| {
+            let (own, below) = (kinds(row), kinds(&first));
+            let is_alike = own == below || (own.len() == 3 && row.cell(1).starts_with('#'));
+            !self.is_comment(row, first.len()) && is_alike && own.contains(&true)
+        };
+        above.into_iter().take_while(is_row).for_each(|row| rows.insert(0, row));
+        Ok((rows, false))
     }
-}
 
-/// Whether a marked cell is more like the name `#1` than like a comment.
-fn is_name(cell: &str) -> bool {
-    cell.len() > 1 && cell.as_bytes()[1].is_ascii_digit()
+    /// The `comment` without its mark, if it heads the columns of the `first` row, as NumPy writes.
+    fn as_header(&self, comment: &Row, first: &Row) -> Option<Row> {
+        let is_spaced = self.delimiter == b' ';
+        let unmarked = comment.cell(0).trim_start_matches(['#', '%', '/']).trim();
+        let cells = [unmarked].into_iter().chain(comment.cells().skip(1));
+        let record = cells.filter(|cell| !is_spaced || !cell.is_empty()).collect();
+        let header = Row { record, ..*comment };
+        let are_all =
+            |row: &Row, kind| row.cells().all(|cell| [kind, Kind::Empty].contains(&Kind::of(cell)));
+        let is_list = ends(&header).or_else(|| paired_ends(&header)).is_some();
+        let is_names = !is_spaced
+            && comment.fits(first.len())
+            && (are_all(&header, Kind::Text) || are_all(&header, Kind::Integer));
+        let has_own = ends(first).is_some()
+            || first.kind(0) == Kind::Empty
+            || (!is_list && are_all(first, Kind::Text));
+        (header.len() == first.len() && (is_list || is_names) && !has_own).then_some(header)
+    }
 }
 
 /// The delimiter that gives a known header, or else the most numbers, or else splits the most rows.
@@ -134,7 +154,7 @@ fn delimiter(sample: &[u8], line_break: u8) -> u8 {
             && records.count < 2 * HEAD_ROWS
             && records.read(&mut row) != Ok(false)
         {
-            if row.is_marked() && !is_name(row.cell(0)) {
+            if records.is_comment(&row, 0) {
                 continue;
             }
             lines += 1;

@@ -8,6 +8,9 @@ use crate::error::{Error, ErrorKind, Result, quoted};
 use crate::format::lines::Weights;
 use crate::number::Exact;
 
+/// What R writes in a matrix where pandas leaves the cell empty.
+pub(super) const NOT_AVAILABLE: &str = "NA";
+
 /// What a cell looks like.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -136,6 +139,12 @@ impl Numbers {
         Ok(if is_comma { cell.replacen(',', ".", 1).into() } else { cell.into() })
     }
 
+    /// Whether every mark may group thousands, beside numbers that have none.
+    pub fn may_be_grouped(&self) -> bool {
+        let is_doubtful = |mark: &Mark| mark.doubtful.is_some() && !mark.is_decimal;
+        self.has_unmarked && (is_doubtful(&self.comma) || is_doubtful(&self.point))
+    }
+
     /// Fails if a mark may group thousands and nothing in the file shows that it does not. A point
     /// gets only a warning, where nothing suggests decimal commas.
     pub fn require_clear(&self, warnings: &mut Vec<String>) -> Result<()> {
@@ -167,7 +176,7 @@ fn respelled(cell: &str, error: Error) -> Result<String> {
         _ if cell.contains(',') || ungrouped(cell, &['.']).is_some() => {
             "leave out any marks between thousands"
         }
-        "NA" | "-" => "if it means no transition, write 0",
+        NOT_AVAILABLE | "-" => "if it means no transition, write 0",
         _ => return Err(error),
     };
     Err(Error::input(format!("{} is not a number", quoted(cell))).advise(&[Advice::plain(advice)]))

@@ -34,7 +34,7 @@ fn bad_csv() {
             (",a,b\na,0.5,0.5\nb,1\n", 3, "this row has 2"),
             (",a,b\na,0.5,0.5\na,0,1\n", 3, "two rows are named \"a\""),
             (",a,a\na,0.5,0.5\n", 1, "two columns are named \"a\""),
-            (",to a,to b\nfrom a,0.5,0.5\nfrom b,0,1\n", 3, "no row has the name of a column"),
+            (",P(a),P(b)\na,0.5,0.5\nb,0,1\n", 3, "no row has the name of a column"),
             (".5,.5,0,0\n0,.5,.5,0\n", 2, "only 2 rows"),
             (".5,.5\n.5,inf\n", 2, "column 2: \"inf\""),
         ],

@@ -67,7 +67,7 @@ fn edge_lists() {
         "from,to,probability\na,a,0.5\na,b,0.25\na,c,0.25\nb,a,0.5\nb,c,0.5\n",
         "a,a,1/2\nb,a,1/2\na,b,1/4\nb,c,1/2\na,c,1/8\na,c,1/8\n",
         "Report, 2 March\n\nSOURCE;Target;Weight\na;a;0,5\na;b;0,25\na;c;0,25\n;;\nb;a;0,5\nb;c;0,5\n",
-        ",note,Next State,prob,state\n0,x,a,.5,a\n1,,b,.25,a\n2,\"y, z\",c,.25,a\n3,,a,.5,b\n4,,c,.5,b\n",
+        ",Next State,prob,state\n0,a,.5,a\n1,b,.25,a\n2,c,.25,a\n3,a,.5,b\n4,c,.5,b\n",
         "page, link, share\na, \"a\", 50%\na, b, 25%\na, c, 25%\nb, a, 50%\nb, c, 50%\n",
     ] {
         assert_reads(text, "", NAMED);
@@ -109,6 +109,12 @@ fn what_is_left_out_or_doubtful_is_named() {
             "\"All\" holds totals",
         ),
         (",a,b,c,note\na,.5,.25,.25,ok\nb,.5,0,.5,\n", "", NAMED, "\"note\" holds no numbers"),
+        (
+            ",note,Next State,prob,state\n0,x,a,.5,a\n1,,b,.25,a\n2,\"y, z\",c,.25,a\n3,,a,.5,b\n4,,c,.5,b\n",
+            "",
+            NAMED,
+            "\"note\" is not used",
+        ),
         (",a,b,c\n0,.5,.25,.25\n1,.5,0,.5\n2,0,0,1\n", "", NAMED, "in the same order"),
         (",a,B,c\na,.5,.25,.25\nb,.5,0,.5\n", "", NAMED, "the row \"b\" is taken for"),
         ("a,Cart,1\ncart,c,1\n", "", "a: 1; Cart=1 c=0", "spell them alike"),
@@ -125,7 +131,7 @@ fn marks_that_may_group_thousands_are_not_guessed() {
     for text in ["from,to,n\na,b,\"1,500\"\na,c,500\n", "from;to;n\na;b;1.500\na;c;500\n"] {
         solve_text("csv", "--normalize", text).assert_fails(2, &["line 2", "may be 1500"]);
     }
-    assert_reads("from;to;n\na;b;1,500\na;c;0,5\n", "--normalize", "a: 1; b=3/4 c=1/4");
+    assert_reads("from;to;n\na;a;2\na;b;1,500\na;c;0,5\n", "--normalize", "a: 2; b=3/4 c=1/4");
     assert_reads("from;to;p\na;b;1,000\n", "", "a: 1; b=1");
 }
 

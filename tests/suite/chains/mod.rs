@@ -4,11 +4,14 @@ mod bad_files;
 mod cases;
 mod csv;
 mod exports;
+mod file_kinds;
 mod formats;
 mod library;
 mod round_trip;
 mod states;
 mod steady;
+mod tables;
+mod writers;
 
 use serde_json::{Map, Value};
 use tempfile::TempDir;

@@ -30,7 +30,7 @@ impl Source {
     }
 
     /// The path without any `.gz`.
-    pub(super) fn unzipped_path(&self) -> PathBuf {
+    fn unzipped_path(&self) -> PathBuf {
         if self.is_gzipped() { self.0.with_extension("") } else { self.0.clone() }
     }
 

@@ -16,6 +16,7 @@ const TOLERATED: f64 = 0.02 + 1e-12;
 pub(super) const RATES: Advice =
     Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported");
 const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "normalize");
+const ROUNDED: Advice = Advice::option("if that is only rounding, use {}", "normalize");
 const SURVIVAL: Advice = Advice::plain(
     "if what a state lacks of 1 is lost, as in a survival matrix, add a state for that",
 );
@@ -133,9 +134,9 @@ impl RowSums<'_> {
             [self.other_way()].into_iter().chain(are_whole.then_some(NORMALIZE)).collect()
         } else if are_near(&columns, &[100.0], TOLERATED / 2.0) && rows.len() > 2 {
             vec![Advice::option("the sums are 100 the other way, so check {}", "transpose")]
-        } else if are_whole
-            || (has_loop && (is_joint || rows.iter().all(|&sum| sum == 0.0 || sum > 2.0)))
-        {
+        } else if are_near(&rows, &[1.0], if are_short(&rows) { 0.03 } else { 0.09 }) {
+            vec![ROUNDED]
+        } else if are_whole || (has_loop && is_joint) {
             vec![NORMALIZE]
         } else if rows
             .iter()
@@ -147,7 +148,17 @@ impl RowSums<'_> {
             let is_survival = are_short(&rows) || (has_loop && are_short(&columns));
             let has_births = self.entries().any(|(_, (_, weight))| weight > 1.0)
                 && rows.iter().any(|&sum| sum > 0.0 && sum < 1.0 - TOLERATED);
-            let kinds = [(!has_loop, RATES), (is_survival, SURVIVAL), (has_births, POPULATION)];
+            let count =
+                |wholes| rows.iter().filter(|&&sum| are_near(&[sum], wholes, TOLERATED)).count();
+            // Where most rows sum to 1, the others have slips.
+            let are_slips = 2 * (count(&[1.0]) - count(&[])) > rows.len();
+            let are_weights = has_loop && !is_survival && !has_births && !are_slips;
+            let kinds = [
+                (!has_loop && !are_slips, RATES),
+                (is_survival, SURVIVAL),
+                (has_births && !are_slips, POPULATION),
+                (are_weights && rows.iter().any(|&sum| sum > 2.0), NORMALIZE),
+            ];
             kinds.into_iter().filter_map(|(fits, advice)| fits.then_some(advice)).collect()
         }
     }
@@ -155,7 +166,7 @@ impl RowSums<'_> {
     /// A warning, if the numbers do not look like weights.
     fn doubt(&self) -> Option<String> {
         let advice = self.diagnosis();
-        if advice.is_empty() || advice.contains(&NORMALIZE) {
+        if advice.is_empty() || advice.iter().any(|advice| advice.name() == NORMALIZE.name()) {
             return None;
         }
         let is_off = |&state: &usize| {

@@ -49,8 +49,9 @@ pub(super) fn read(
             "the headings are read as states too; remove any repeat of the header".to_owned(),
         );
     }
-    triplets.warnings.extend(list.states.doubt(!options.setup.normalize && !triplets.is_counted));
-    list.finish(triplets)
+    let are_checked = !options.setup.normalize && !triplets.is_counted;
+    triplets.warnings.extend(list.states.doubt(are_checked));
+    list.finish(are_checked, triplets)
 }
 
 /// Says what the weights may be instead: in a warning if no sums will check them, and else in the
@@ -125,7 +126,7 @@ impl List<'_> {
     }
 
     /// States that are all whole numbers go in the order of those, and others as they came.
-    fn finish(mut self, triplets: &mut Triplets) -> Result<()> {
+    fn finish(mut self, are_checked: bool, triplets: &mut Triplets) -> Result<()> {
         let mut names = std::mem::take(&mut self.states).names;
         if names.is_empty() {
             return Err(Error::input("the file has a header and no rows"));
@@ -145,7 +146,7 @@ impl List<'_> {
             names = order.iter().map(|&state| values[state as usize].to_string()).collect();
             triplets.renumber(&numbers);
         } else {
-            triplets.warnings.extend(misspelling(&names, &self.has_row));
+            triplets.warnings.extend(misspelling(&names, &self.has_row, are_checked));
         }
         triplets.names = Names::Listed(names);
         self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, triplets))

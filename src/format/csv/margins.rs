@@ -37,7 +37,7 @@ pub(super) fn add_corner(table: &mut Table) {
 pub(super) fn put_names_first(table: &mut Table, warnings: &mut Vec<String>) {
     let head = Head::of(table);
     let (width, header) = (head.width, head.first);
-    if width < 4 || header.width() != width || Columns::named(&head).is_some() {
+    if width < 4 || header.len() < width || Columns::named(&head).is_some() {
         return;
     }
     let is_text = |&at: &usize| {

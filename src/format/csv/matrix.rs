@@ -261,7 +261,7 @@ impl Matrix {
             let role = if setup.transpose { "is never entered" } else { "is read as an ending" };
             warnings.push(format!("a column without a row {role}: {}; {IGNORE}", listed(&rowless)));
         }
-        warnings.extend(misspelling(&self.states.names, &self.has_row));
+        warnings.extend(misspelling(&self.states.names, &self.has_row, true));
         Ok(())
     }
 

@@ -105,30 +105,19 @@ fn outline(name: &str) -> String {
     outline
 }
 
-/// A warning about a state that may lack a row only because its name is spelled in two ways.
-pub(super) fn misspelling(names: &[String], has_row: &[bool]) -> Option<String> {
-    let names_with = |row: bool| {
-        let states = names.iter().zip(has_row.iter().chain(std::iter::repeat(&false)));
-        states.filter(move |state| *state.1 == row).map(|state| state.0)
-    };
-    let rowless: FxHashMap<_, _> = names_with(false).map(|name| (outline(name), name)).collect();
-    let by_r: FxHashMap<_, _> = names_with(false)
-        .filter(|name| name.contains(['.', 'X']))
-        .map(|name| (name.clone(), name))
-        .collect();
-    let mut others = names_with(true).take_while(|_| !rowless.is_empty()).chain(names_with(false));
-    let (name, other) = others.find_map(|other| {
-        let by_r = (!by_r.is_empty()).then(|| by_r.get(&mangled(other))).flatten();
-        Some((
-            *[rowless.get(&outline(other)), by_r]
-                .into_iter()
-                .flatten()
-                .find(|name| **name != other)?,
-            other,
-        ))
+/// A warning about a state that may be two because its name is spelled in two ways. If the sums
+/// `are_checked`, they show that unless one of the two has no row.
+pub(super) fn misspelling(names: &[String], has_row: &[bool], are_checked: bool) -> Option<String> {
+    let is_suspect = |at: usize| !are_checked || has_row.get(at) != Some(&true);
+    let suspects = || names.iter().enumerate().filter(|name| is_suspect(name.0)).map(|name| name.1);
+    let outlines: FxHashMap<_, _> = suspects().map(|name| (outline(name), name)).collect();
+    let by_r: FxHashMap<_, _> =
+        suspects().filter(|name| name.contains(['.', 'X'])).map(|name| (&**name, name)).collect();
+    let (name, other) = names.iter().take_while(|_| !outlines.is_empty()).find_map(|other| {
+        let by_r = (!by_r.is_empty()).then(|| by_r.get(&*mangled(other))).flatten();
+        let mut near = outlines.get(&outline(other)).into_iter().chain(by_r);
+        Some((*near.find(|name| **name != other)?, other))
     })?;
     let (name, other) = (quoted(name), quoted(other));
-    Some(format!(
-        "{name} has no row, so it is absorbing; if it is the state {other}, spell them alike"
-    ))
+    Some(format!("{name} and {other} are read as two states; if they are one, spell them alike"))
 }

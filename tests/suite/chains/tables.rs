@@ -119,6 +119,7 @@ fn comments_gaps_and_marks_between_thousands() {
         ("# to from p\na a .5\nb a .5\n", "", "a: 2; b=1", ""),
         ("#tag,#tag,.5\n#tag,#end,.5\n", "", "#tag: 2; #end=1", ""),
         ("from,to,p\na,b,1\n#a,b,1\n", "", "a: 1; b=1", "begins a comment"),
+        ("from,to\nA,b\na,c\na,A\n", "", "A: 1; b=1 c=0", "spell them alike"),
         ("from,to\na,a\na,b\nb,NA\n", "", "a: 3; NA=1", "missing value"),
         (";a;b\na;3'000;1'000\nb;0;1\n", NORMALIZE, "a: 4; b=1", ""),
         ("s;a;b\na;3\u{a0}000;1 000\nb;0;1\n", NORMALIZE, "a: 4; b=1", ""),

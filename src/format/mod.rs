@@ -29,7 +29,8 @@ pub use options::ReadOptions;
 // It serves the command line alone, and may change.
 #[doc(hidden)]
 pub use overwrite::protect_input;
-pub use read::read_model;
+
+pub use read::{read_board_text, read_model};
 pub use source::Source;
 
 /// The name of a reward that its file gives none.

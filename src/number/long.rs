@@ -79,9 +79,9 @@ impl Long {
 }
 
 impl From<u64> for Long {
-fn from(count: u64) -> Self {
-Self::leading(&[count], 0)
-}
+    fn from(count: u64) -> Self {
+        Self::leading(&[count], 0)
+    }
 }
 
 impl Scalar for Long {

@@ -107,8 +107,7 @@ impl Hitting<'_> {
     /// The mean and the standard deviation.
     fn length<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Quantity, Quantity)> {
         let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
-        if let Some((mean, std_dev)) = question.in_one_pass(equations, self.std_dev)?
-        {
+        if let Some((mean, std_dev)) = question.in_one_pass(equations, self.std_dev)? {
             return require_accuracy(&mean, self.tolerance).map(|()| (mean, std_dev));
         }
         let mut means = equations.rows.durations();

@@ -82,12 +82,11 @@ impl StdDev<'_> {
         let longest = bounds(&mean, slack).1;
         // Underflow can lose only the variance of steps that last next to no time.
         let inexact = 1.0 + self.instance.slack().0 / S::UNIT.max(f64::MIN_POSITIVE);
-let drift = residuals * Precise::from_f64(inexact) * Precise::from_f64(3.0)
+        let drift = residuals * Precise::from_f64(inexact) * Precise::from_f64(3.0)
             + Precise::from_f64(if S::from_double(1e-200).in_range() { 0.0 } else { 1e-80 });
-        let std_dev =
-            self.by_steps(&variance, slack, drift, 0.0, longest);
+        let std_dev = self.by_steps(&variance, slack, drift, 0.0, longest);
         let std_dev = if wanted { std_dev } else { Some(Quantity::infinite()) };
-Ok(std_dev.map(|std_dev| (Quantity::new(&mean, slack), std_dev)))
+        Ok(std_dev.map(|std_dev| (Quantity::new(&mean, slack), std_dev)))
     }
 
     /// From the `means` of all states and their `slack`. A solve that fails leaves the bounds wide.

@@ -202,7 +202,8 @@ fn a_reward_that_nearly_cancels_gets_more_digits() {
 fn a_fixed_length_has_no_deviation_and_takes_no_fractions() {
     for (text, turns) in [
         ("goal = 1e6\n[endings]\n1-6 = 'pit'", 1.0),
-        ("goal = 1e6\ndie = [2]\n[dice]\n0 = [2, 'goto 1']\n1 = [3]", 5e5), ("goal = 9000\ndie = [1, '+2, skip']\novershoot = 'reroll'\n[dice]\n8998 = [1]", 9e3),
+        ("goal = 1e6\ndie = [2]\n[dice]\n0 = [2, 'goto 1']\n1 = [3]", 5e5),
+        ("goal = 9000\ndie = [1, '+2, skip']\novershoot = 'reroll'\n[dice]\n8998 = [1]", 9e3),
     ] {
         for method in [Method::Auto, Method::Direct, Method::Iterative, Method::Transfer] {
             let solution = solve(&board(text), &by(method)).unwrap();
@@ -227,7 +228,7 @@ fn rounding_on_paths_that_do_not_branch_is_counted() {
 #[test]
 fn a_deviation_that_stays_wide_is_shown_with_a_note() {
     // The variance is 1e-42.
-let solution = solved("goal = 1e18\ndie = { 1 = 1, 2 = 1e-60 }");
+    let solution = solved("goal = 1e18\ndie = { 1 = 1, 2 = 1e-60 }");
     assert_encloses(&solution.expected_turns, 1e18);
     assert_eq!(solution.std_dev.lower(), Some(0.0));
     assert!(solution.notes[0].contains("standard deviation is not proven"), "{:?}", solution.notes);

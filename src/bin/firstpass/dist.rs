@@ -4,7 +4,9 @@ use firstpass::report::{distribution_text, write_distribution_csv};
 use firstpass::{Options, Tabulation};
 
 use crate::arguments::{Input, count, tolerance};
-use crate::output::{Failure, Outcome, message, print_json, print_text, print_with};
+use crate::output::{
+    Failure, Outcome, message, note_reading, print_answer_json, print_answer_text, print_with,
+};
 use crate::resources::Resources;
 
 /// The distribution of the game's length, and each seat's chance in a race
@@ -51,11 +53,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
 
     distribution.notes.iter().for_each(|note| message("note", note));
     if arguments.json {
-        print_json(&distribution)?;
+        print_answer_json(&model, &distribution)?;
     } else if arguments.csv {
+        note_reading(&model);
         print_with(|out| write_distribution_csv(&distribution, out))?;
     } else {
-        print_text(&distribution_text(&model, &distribution))?;
+        print_answer_text(&model, &distribution_text(&model, &distribution))?;
     }
     Ok(Outcome::Answered)
 }

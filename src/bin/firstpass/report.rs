@@ -7,7 +7,7 @@ use firstpass::report::Report;
 use firstpass::{Error, ErrorKind, Options};
 
 use crate::arguments::Input;
-use crate::output::{Failure, Outcome, message, print_json, print_text};
+use crate::output::{Failure, Outcome, message, note_reading, print_answer_json, print_text};
 use crate::resources::Resources;
 
 /// One self-contained web page with the answers and pictures
@@ -54,7 +54,9 @@ pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outco
         None => {}
     }
     if *json {
-        print_json(&report)?;
+        print_answer_json(&model, &report)?;
+    } else {
+        note_reading(&model);
     }
     Ok(Outcome::Answered)
 }

@@ -33,7 +33,7 @@ pub(crate) struct Contracted {
     pub chain: Chain,
     /// How far the rounding of the contraction can move an answer, or any one number of the chain.
     pub slack: Slack,
-    /// How far the variance of a delay may be off, as a share of its second moment. 
+    /// How far the variance of a delay may be off, as a share of its second moment.
     pub variance_doubt: f64,
     /// The cells of the board.
     pub cells: u64,
@@ -102,7 +102,8 @@ impl ContractionPlan<'_> {
         chain.delays = delays;
         board.check_turns_end(chain.absorbing())?;
 
-        let error = self.kinds.iter().map(|kind| kind.rolls.slack(kind.longest).0).fold(0.0, f64::max);
+        let error =
+            self.kinds.iter().map(|kind| kind.rolls.slack(kind.longest).0).fold(0.0, f64::max);
         // Each row of a crossing is perturbed, which counts twice.
         let slack = Slack(
             2.0 * states.crossing.len() as f64 * (2.0 * error + Slack::roundings::<Precise>(16).0),

@@ -1,8 +1,7 @@
 //! A way from one point to another: its chance, and the first two moments of its time.
 
 use crate::chain::Delay;
-use crate::number::Scalar;
-use crate::number::{Exact, Long};
+use crate::number::{Exact, Long, Precise, Scalar};
 
 /// `P(way)`, `E[T; way]` and `E[T^2; way]`. They add up over ways, and nothing here subtracts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,8 +9,8 @@ pub(super) struct Passage {
     pub chance: Long,
     pub time: Long,
     square: Long,
-/// The turns, if they are always the same.
-turns: Option<u128>,
+    /// The turns, if they are always the same.
+    turns: Option<u128>,
 }
 
 impl Passage {
@@ -19,8 +18,8 @@ impl Passage {
     pub const NANOSECONDS: f64 = 6.0 * Long::NANOSECONDS;
 
     pub fn impossible() -> Self {
-Self { chance: Long::zero(), time: Long::zero(), square: Long::zero(), turns: None }
-}
+        Self { chance: Long::zero(), time: Long::zero(), square: Long::zero(), turns: None }
+    }
 
     pub fn instant() -> Self {
         Self::fixed(Long::one(), 0)
@@ -37,9 +36,9 @@ Self { chance: Long::zero(), time: Long::zero(), square: Long::zero(), turns: No
 
     pub fn add(&mut self, other: &Self) {
         if other.is_possible() && self.turns != other.turns {
-    self.turns = other.turns.filter(|_| !self.is_possible());
-}
-self.chance.add(&other.chance);
+            self.turns = other.turns.filter(|_| !self.is_possible());
+        }
+        self.chance.add(&other.chance);
         self.time.add(&other.time);
         self.square.add(&other.square);
     }
@@ -52,7 +51,7 @@ self.chance.add(&other.chance);
             chance: self.chance.times(&next.chance),
             time: self.time.times(&next.chance).plus(&self.chance.times(&next.time)),
             square: own.plus(&cross).plus(&cross),
-turns: self.turns.zip(next.turns).and_then(|(own, next)| own.checked_add(next)),
+            turns: self.turns.zip(next.turns).and_then(|(own, next)| own.checked_add(next)),
         }
     }
 
@@ -71,19 +70,27 @@ turns: self.turns.zip(next.turns).and_then(|(own, next)| own.checked_add(next)),
         let chance = ways.iter().fold(Long::zero(), |sum, way| sum.plus(&way.chance)).inverse();
         let (squared, cross) = (chance.times(&chance), chance.times(&self.time).times(&self.time));
         let square = self.square.plus(&cross).plus(&cross).times(&squared);
-        let rounds = Self { chance, time: self.time.times(&squared), square, turns: self.time.is_zero().then_some(0) };
+        let rounds = Self {
+            chance,
+            time: self.time.times(&squared),
+            square,
+            turns: self.time.is_zero().then_some(0),
+        };
         ways.iter_mut().for_each(|way| *way = rounds.then(way));
     }
 
     /// The time that a possible way takes. The variance is a difference, and so is off by a share of
     /// the second moment; it is zero only if the time is fixed, and then the mean is exact.
-pub fn delay(&self) -> Delay {
-if let Some(turns) = self.turns {
-    return Delay { mean: Exact::from_rational(turns.into()), variance: Exact::ZERO };
-}
+    pub fn delay(&self) -> Delay {
+        if let Some(turns) = self.turns {
+            return Delay { mean: Exact::from_rational(turns.into()), variance: Exact::ZERO };
+        }
         let chance = self.chance.to_precise();
         let square = self.square.times(&self.chance);
-let spread = square.excess_over(&self.time.times(&self.time)).to_precise().max(square.to_precise() * Precise::from_f64(Long::UNIT));
+        let spread = square
+            .excess_over(&self.time.times(&self.time))
+            .to_precise()
+            .max(square.to_precise() * Precise::from_f64(Long::UNIT));
         Delay {
             mean: Exact::from_precise(self.time.to_precise() / chance),
             variance: Exact::from_precise(spread / (chance * chance)),

@@ -76,8 +76,6 @@ impl Rolls {
         Some(Self { forward, back, gotos, ways, outcomes })
     }
 
-
-
     /// Bounds the rounding in the ways out of so many `cells`, which take fewer than twice as many
     /// joins if each is counted as often as it is used. The derivation is in docs/bounds.md.
     pub fn slack(&self, cells: u64) -> Slack {

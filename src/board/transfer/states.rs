@@ -152,8 +152,7 @@ impl StateList {
     /// Whether a crossing from `cell` comes before the other state `key`.
     #[inline(always)]
     pub fn precedes(cell: u64, key: &Key) -> bool {
-        cell < key.cell
-            || cell == key.cell && key.phase == Phase::Rest && key.is_played
+        cell < key.cell || cell == key.cell && key.phase == Phase::Rest && key.is_played
     }
 
     /// The number of a state in the list, which is sought near the `hints`.

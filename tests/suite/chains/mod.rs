@@ -5,12 +5,15 @@ mod cases;
 mod checkers;
 mod csv;
 mod exports;
+mod file_kinds;
 mod formats;
 mod library;
 mod losses;
 mod round_trip;
 mod states;
 mod steady;
+mod tables;
+mod writers;
 
 use serde_json::{Map, Value};
 use tempfile::TempDir;

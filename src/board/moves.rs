@@ -71,11 +71,11 @@ impl Board {
         match node.phase {
             Phase::Rest | Phase::Reroll => self.roll(cell, emit),
             Phase::Wait(_) => emit(Node::rest(cell), &Exact::ONE),
-            Phase::Fire { again } => {
-                for (action, weight) in self.effects.get(cell).into_iter().flat_map(Draw::faces) {
-                    emit(self.after(action, cell, again, false), weight);
-                }
-            }
+            Phase::Fire { again } => self
+                .effects
+                .get(cell)
+                .into_iter()
+                .for_each(|effect| self.fire(effect, cell, again, emit)),
             Phase::Span { cells: Reverse(cells), upward } => {
                 let (landing, first) =
                     if upward { (cell, cell + 1) } else { (cell + cells - 1, cell) };
@@ -85,6 +85,20 @@ impl Board {
                 }
             }
         }
+    }
+
+    /// The successors of a token that draws the `effect` of its `cell`.
+    #[inline(always)]
+    pub(super) fn fire(
+        &self,
+        effect: &Draw,
+        cell: u64,
+        again: bool,
+        emit: &mut impl FnMut(Node, &Exact),
+    ) {
+        effect
+            .faces()
+            .for_each(|(action, weight)| emit(self.after(action, cell, again, false), weight));
     }
 
     /// The ending that `node` is, if any.

@@ -41,7 +41,11 @@ impl Board {
         }
         let chain = builder.finish_reachable(
             state(Node::rest(self.start)) as usize,
-            [&self.ending_names[..], &["unexplored".to_owned()]].concat(),
+            self.ending_names
+                .iter()
+                .cloned()
+                .chain(frontier.first().map(|_| "unexplored".to_owned()))
+                .collect(),
             Names::SomeCells(nodes.iter().map(|node| node.cell).collect()),
         );
         self.check_turns_end(chain.absorbing())?;

@@ -17,7 +17,8 @@ pub(crate) struct Rounded<S> {
 impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
-        let values = Vec::from_iter(chain.chain.values.iter().map(S::from_exact));
+        let values =
+            tabulated(chain.chain.values.len(), |index| S::from_exact(&chain.chain.values[index]));
         let round = |delay: &Delay| Delay {
             mean: S::from_exact(&delay.mean),
             variance: S::from_exact(&delay.variance),
@@ -80,6 +81,20 @@ impl<'a, S: Scalar> Weighted<'a, S> {
                 _ => (target, weight, duration, zero),
             }
         })
+    }
+
+    /// The successors of `state`, with the positions of their weights among the values.
+    pub fn ids(&self, state: usize) -> impl Iterator<Item = (u32, ValueId)> {
+        self.graph
+            .successors(state)
+            .iter()
+            .copied()
+            .zip(self.weights[self.graph.span(state)].iter().copied())
+    }
+
+    /// Other rows with the same values. They serve a solver, which reads no start or duration.
+    pub fn with_rows(&self, graph: Graph<'a>, weights: &'a [ValueId]) -> Self {
+        Self { graph, weights, ..*self }
     }
 
     pub fn has_delays(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 
-use super::factors::Factors;
+use super::factors::{Factors, Strategy};
 use super::instance::Instance;
 use super::ladder::Precision;
 use super::options::{Method, Options};
@@ -46,30 +46,48 @@ impl Instance<'_> {
         question: &Q,
         options: &Options,
     ) -> Result<Answered<Q::Answer>> {
-        use Precision::{Double, DoubleDouble, Fraction};
         let asking = Asking::new(self, live, question, options);
-        if self.contracted.is_some() {
-            // Fractions cannot undo the rounding of a contraction.
-            let top = if self.slack() == Slack::NONE { Fraction } else { DoubleDouble };
-            let answered = asking.climb(Method::Direct, Double..=top)?;
-            return Ok(Answered { method: Method::Transfer, ..answered });
-        }
-        match options.method {
-            Method::Auto => asking.auto(),
-            Method::Direct => asking.climb(Method::Direct, Double..=Fraction),
-            Method::Iterative => asking.climb(Method::Iterative, Double..=Precision::Wide),
-            Method::Exact => asking.climb(Method::Exact, Fraction..=Fraction),
-            Method::Dense => asking.baseline(Baseline::Dense, options.method),
-            Method::Jacobi => asking.baseline(Baseline::Jacobi, options.method),
-            Method::GaussSeidel => asking.baseline(Baseline::GaussSeidel, options.method),
-            Method::Bicgstab => asking.baseline(Baseline::Bicgstab, options.method),
-            method @ (Method::Transfer | Method::Dp | Method::Simulate) => {
-                let cause = format!("method {method} does not answer this question");
-                Err(Error::unsupported(cause).advise(&[Advice::AUTO]))
+        let (answer, effort, strategy) = match self.strategy(options.method)? {
+            Strategy::Guess => asking.auto(),
+            Strategy::Iterate => {
+                asking.climb(Strategy::Iterate, Precision::Double..=Precision::Wide)
             }
-        }
+            Strategy::Eliminate => asking.eliminate(Precision::Double),
+            Strategy::Lift => asking.eliminate(Precision::Fraction),
+            baseline => asking.climb(baseline, Precision::Double..=Precision::Double),
+        }?;
+        let method = match strategy {
+            _ if self.contracted.is_some() => Method::Transfer,
+            Strategy::Lift => Method::Exact,
+            _ if options.method != Method::Auto => options.method,
+            _ if effort.iterated > 0 => Method::Iterative,
+            _ => Method::Direct,
+        };
+        Ok(Answered { answer, method, effort })
+    }
+
+    pub(super) fn strategy(self, method: Method) -> Result<Strategy> {
+        Ok(match method {
+            _ if self.is_small_contraction() => Strategy::Eliminate,
+            Method::Auto => Strategy::Guess,
+            Method::Transfer if self.contracted.is_some() => Strategy::Guess,
+            Method::Direct => Strategy::Eliminate,
+            Method::Iterative => Strategy::Iterate,
+            Method::Exact => Strategy::Lift,
+            Method::Dense => Strategy::Baseline(Baseline::Dense),
+            Method::Jacobi => Strategy::Baseline(Baseline::Jacobi),
+            Method::GaussSeidel => Strategy::Baseline(Baseline::GaussSeidel),
+            Method::Bicgstab => Strategy::Baseline(Baseline::Bicgstab),
+            Method::Transfer | Method::Dp | Method::Simulate => {
+                let cause = format!("method {method} does not answer this question");
+                return Err(Error::unsupported(cause).advise(&[Advice::AUTO]));
+            }
+        })
     }
 }
+
+/// An answer, its cost, and the strategy that gave it.
+type Outcome<Q> = Result<(<Q as Question>::Answer, Effort, Strategy)>;
 
 pub(super) struct Asking<'a, Q> {
     instance: Instance<'a>,
@@ -95,66 +113,73 @@ impl<'a, Q: Question> Asking<'a, Q> {
         self.has_iterated.get()
     }
 
-    /// Iterates where that is predicted to be cheaper, and eliminates after all if it fails.
-    fn auto(&self) -> Result<Answered<Q::Answer>> {
-        let eliminate = |lowest| self.climb(Method::Direct, lowest..=Precision::Fraction);
-        match self.climb(Method::Auto, Precision::Double..=Precision::Wide) {
-            Err(error) if self.has_iterated.get() && !error.is_final() => {
-                eliminate(Precision::Double).map_err(|refusal| {
-                    refusal
-                        .while_in(format_args!("{}, and elimination failed too", error.fault()))
-                        .instead(&[Advice::WIDER_TOLERANCE])
+    /// Where a guess in favour of iteration fails, forecasts in earnest; where that fails, eliminates.
+    fn auto(&self) -> Outcome<Q> {
+        let may_retry = |error: &Error| self.has_iterated() && !error.is_final();
+        let rough = |strategy| self.climb(strategy, Precision::Double..=Precision::Wide);
+        let outcome = match rough(Strategy::Guess) {
+            Err(error) if may_retry(&error) && error.kind() != ErrorKind::Accuracy => {
+                rough(Strategy::Forecast)
+            }
+            outcome => outcome,
+        };
+        match outcome {
+            Err(error) if may_retry(&error) => {
+                self.eliminate(Precision::Double).map_err(|refusal| {
+                    let context = format_args!("{}, and elimination failed too", error.fault());
+                    refusal.while_in(context).instead(&[Advice::WIDER_TOLERANCE])
                 })
             }
-            Err(error) if error.kind() == ErrorKind::Accuracy => eliminate(Precision::DoubleDouble),
-            result => result,
+            Err(error) if error.kind() == ErrorKind::Accuracy => {
+                self.eliminate(Precision::DoubleDouble)
+            }
+            outcome => outcome,
         }
     }
 
-    pub fn climb(
-        &self,
-        method: Method,
-        rungs: RangeInclusive<Precision>,
-    ) -> Result<Answered<Q::Answer>> {
-        ladder::climb(rungs, |precision| match precision {
-            Precision::Double => {
-                self.with(method, prepare(method), |equations| self.in_doubles(equations, method))
+    /// Fractions cannot undo the rounding of a contraction.
+    fn eliminate(&self, lowest: Precision) -> Outcome<Q> {
+        let is_exact = self.instance.slack() == Slack::NONE;
+        self.climb(
+            Strategy::Eliminate,
+            lowest..=if is_exact { Precision::Fraction } else { Precision::DoubleDouble },
+        )
+    }
+
+    pub fn climb(&self, strategy: Strategy, rungs: RangeInclusive<Precision>) -> Outcome<Q> {
+        ladder::climb(rungs, |precision| match (precision, strategy) {
+            (_, Strategy::Baseline(baseline)) => {
+                let prepare = |rows: &Weighted<'_, f64>, live: &_, budget: &_| {
+                    BaselineSolver::new(baseline, rows, live, budget)
+                };
+                self.with(strategy, prepare, Self::put)
             }
-            Precision::Wide => self
-                .with::<Wide, _>(method, prepare(method), |equations| self.put(equations, method)),
-            Precision::DoubleDouble => {
-                self.with::<Precise, _>(method, prepare(method), |equations| {
-                    self.put(equations, method)
-                })
+            (Precision::Double, _) => self.with(strategy, prepare(strategy), Self::in_doubles),
+            (Precision::Wide, _) => self.with::<Wide, _>(strategy, prepare(strategy), Self::put),
+            (Precision::DoubleDouble, _) => {
+                self.with::<Precise, _>(Strategy::Eliminate, direct::factor, Self::put)
             }
-            Precision::Fraction => self
-                .with(Method::Exact, Lifting::new, |equations| self.put(equations, Method::Exact)),
+            (Precision::Fraction, _) => self.with(Strategy::Lift, Lifting::new, Self::put),
         })
     }
 
-    fn baseline(&self, baseline: Baseline, method: Method) -> Result<Answered<Q::Answer>> {
-        let prepare = |rows: &Weighted<'_, f64>, live: &_, budget: &_| {
-            BaselineSolver::new(baseline, rows, live, budget)
-        };
-        self.with(method, prepare, |equations| self.put(equations, method))
-    }
-
-    /// Calls `ask` on the equations in `S`, with the factors that `method` has left or `prepare` makes.
+    /// Calls `ask` on the equations in `S`, with the factors that `strategy` has left or `prepare` makes.
     fn with<S: Real, P: Solver<S> + 'static>(
         &self,
-        method: Method,
+        strategy: Strategy,
         prepare: impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<P>,
-        ask: impl FnOnce(&Equations<'_, S>) -> Result<Answered<Q::Answer>>,
-    ) -> Result<Answered<Q::Answer>> {
+        ask: fn(&Self, &Equations<'_, S>) -> Result<(Q::Answer, Effort)>,
+    ) -> Outcome<Q> {
         let (chain, budget) = (self.instance.chain, self.room_for::<S>(0.0)?);
         let factors =
-            self.instance.memo.factorizations.get(self.live, method, &budget, |budget| {
+            self.instance.memo.factorizations.get(self.live, strategy, &budget, |budget| {
                 let values = Rounded::new(chain)?;
                 let solver = Box::new(prepare(&values.rows(chain), self.live, budget)?);
                 Ok(Factors { values, solver })
             })?;
         let (rows, goal) = (factors.values.rows(chain), Goal { budget, ..self.goal });
-        ask(&Equations { rows, solver: &*factors.solver, goal })
+        ask(self, &Equations { rows, solver: &*factors.solver, goal })
+            .map(|(answer, effort)| (answer, effort, strategy))
     }
 
     /// The budget that is left beside the vectors in `S` and `bytes` more.
@@ -171,57 +196,45 @@ impl<'a, Q: Question> Asking<'a, Q> {
 
     /// If the factors of large cycles prove too little, their solutions are refined, which costs
     /// much less than factoring again.
-    fn in_doubles(
-        &self,
-        rough: &Equations<'_, f64>,
-        method: Method,
-    ) -> Result<Answered<Q::Answer>> {
+    fn in_doubles(&self, rough: &Equations<'_, f64>) -> Result<(Q::Answer, Effort)> {
         const FEW_STATES: usize = 48;
         let (chain, effort) = (self.instance.chain, rough.solver.effort());
         let may_refine = effort.iterated == 0 && self.live.cyclic_len() > FEW_STATES;
-        let error = match self.put(rough, method) {
+        let error = match self.put(rough) {
             Err(error) if error.kind() == ErrorKind::Accuracy && may_refine => error,
             result => return result,
         };
         self.room_for::<Precise>(Refined::bytes(chain) + (8 * effort.fill) as f64)?;
         let (values, solver) = (Rounded::new(chain)?, &Refined::new(self.live, rough));
         let refined = Equations { rows: values.rows(chain), solver, goal: rough.goal };
-        self.put(&refined, method)
+        self.put(&refined)
             .map_err(|other| if other.kind() == ErrorKind::Range { error } else { other })
     }
 
     /// Iteration aims at the tolerance; if the answer loses too much of that, as far as rounding allows.
-    fn put<S: Real>(
-        &self,
-        equations: &Equations<'_, S>,
-        method: Method,
-    ) -> Result<Answered<Q::Answer>> {
+    fn put<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Q::Answer, Effort)> {
         let before = equations.solver.effort();
         self.has_iterated.set(before.iterated > 0);
         let answer = match self.question.answer(equations) {
-            Err(error) if error.kind() == ErrorKind::Accuracy && before.iterated > 0 => {
-                let goal = Goal { aim: 0.0, ..equations.goal };
-                self.question.answer(&Equations { goal, ..*equations })
-            }
+            Err(error) if error.kind() == ErrorKind::Accuracy && before.iterated > 0 => self
+                .question
+                .answer(&Equations { goal: Goal { aim: 0.0, ..equations.goal }, ..*equations }),
             answer => answer,
         }?;
-        let method = match (method, before.iterated) {
-            (Method::Auto, 0) => Method::Direct,
-            (Method::Auto, _) => Method::Iterative,
-            _ => method,
-        };
         let iterations = equations.solver.effort().iterations - before.iterations;
-        Ok(Answered { answer, method, effort: Effort { iterations, ..before } })
+        Ok((answer, Effort { iterations, ..before }))
     }
 }
 
-type Prepare<S> = fn(&Weighted<'_, S>, &Components, &Budget) -> Result<BlockSolver<S>>;
-
 /// How a proving method in floating point is prepared.
-fn prepare<S: Real>(method: Method) -> Prepare<S> {
-    match method {
-        Method::Auto => auto::prepare,
-        Method::Iterative => iterative::prepare,
-        _ => direct::factor,
+fn prepare<S: Real>(
+    strategy: Strategy,
+) -> impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<BlockSolver<S>> {
+    move |rows, live, budget| match strategy {
+        Strategy::Guess | Strategy::Forecast => {
+            auto::prepare(rows, live, strategy == Strategy::Guess, budget)
+        }
+        Strategy::Iterate => iterative::prepare(rows, live, budget),
+        _ => direct::factor(rows, live, budget),
     }
 }

@@ -3,13 +3,12 @@
 use std::any::{Any, TypeId};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::options::Method;
 use crate::budget::Budget;
 use crate::chain::Rounded;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Components;
 use crate::number::Scalar;
-use crate::solver::Solver;
+use crate::solver::{Baseline, Solver};
 
 /// A method, prepared in one arithmetic.
 pub(super) struct Factors<S> {
@@ -17,16 +16,28 @@ pub(super) struct Factors<S> {
     pub solver: Box<dyn Solver<S>>,
 }
 
+/// How the equations are prepared.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Strategy {
+    /// `auto` by a rough forecast, and by a sure one.
+    Guess,
+    Forecast,
+    Iterate,
+    Eliminate,
+    Lift,
+    Baseline(Baseline),
+}
+
 struct Entry {
     live: Components,
-    method: Method,
+    strategy: Strategy,
     arithmetic: TypeId,
     /// `None` if a number left the range of the arithmetic.
     factors: Option<Arc<dyn Any + Send + Sync>>,
     bytes: f64,
 }
 
-/// The factorizations of one chain, by live states, method and arithmetic.
+/// The factorizations of one chain, by live states, strategy and arithmetic.
 #[derive(Default)]
 pub(super) struct Factorizations(Mutex<Vec<Entry>>);
 
@@ -36,13 +47,13 @@ impl Factorizations {
     pub fn get<S: Scalar>(
         &self,
         live: &Components,
-        method: Method,
+        strategy: Strategy,
         budget: &Budget,
         factor: impl FnOnce(&Budget) -> Result<Factors<S>>,
     ) -> Result<Arc<Factors<S>>> {
         let (arithmetic, mut entries) = (TypeId::of::<S>(), self.entries());
         let is_wanted = |entry: &&Entry| {
-            (entry.method, entry.arithmetic) == (method, arithmetic) && entry.live == *live
+            (entry.strategy, entry.arithmetic) == (strategy, arithmetic) && entry.live == *live
         };
         if let Some(entry) = entries.iter().find(is_wanted) {
             return entry
@@ -61,7 +72,7 @@ impl Factorizations {
             let fill = factors.as_ref().map_or(0, |factors| factors.solver.effort().fill);
             self.entries().push(Entry {
                 live: live.clone(),
-                method,
+                strategy,
                 arithmetic,
                 factors: factors.clone().ok().map(|factors| factors as _),
                 bytes: ((fill + 16 * live.cyclic_len()) * size_of::<S>()) as f64,

@@ -38,6 +38,12 @@ impl<'a> Instance<'a> {
         self.memo.qualitative.get_or_init(|| self.chain.qualitative_for_solving())
     }
 
+    /// Whether this is a contraction that left so little that many digits cost next to nothing.
+    pub fn is_small_contraction(self) -> bool {
+        let transitions = self.chain.transitions() as u64;
+        self.contracted.is_some_and(|board| transitions <= 20_000.max(board.cells / 100))
+    }
+
     /// How far the chain itself may be from the model.
     pub fn slack(self) -> Slack {
         self.contracted.map_or(Slack::NONE, |contracted| contracted.slack)

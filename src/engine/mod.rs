@@ -12,7 +12,6 @@ mod sharpen;
 
 pub(crate) use ask::Answered;
 pub(crate) use ask::Question;
-pub(crate) use ask::VECTORS;
 pub(crate) use instance::Instance;
 pub(crate) use ladder::Precision;
 pub(crate) use ladder::require_accuracy;

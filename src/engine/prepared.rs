@@ -156,12 +156,22 @@ impl<'a> Prepared<'a> {
         };
         let (chain, seconds) = self.compiled.get(|| {
             let (states, transitions) = board.explicit_size();
-            budget.require(
+            let room = budget.require(
                 Matrix::bytes(states, transitions) + states * bytes_per_state,
                 format_args!("solving for {states:.0} states"),
                 &[Advice::plain("try a smaller board"), Advice::MORE_MEMORY],
-            )?;
-            board.compile(budget)
+            );
+            let Err(refusal) = room else { return board.compile(budget) };
+            // The token may reach only a few of the cells.
+            match board.projection(PROJECTIONS[0], budget) {
+                Ok((whole, frontier))
+                    if frontier.is_empty()
+                        && budget.affords(whole.states() as f64 * bytes_per_state) =>
+                {
+                    Ok(whole)
+                }
+                _ => Err(refusal),
+            }
         })?;
         Ok(Instance::new(chain.absorbing(), *seconds, &self.compiled.memo))
     }

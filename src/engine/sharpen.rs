@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use super::ask::{Asking, Question};
+use super::factors::Strategy;
 use super::instance::Instance;
 use super::ladder::{Precision, require_accuracy};
 use super::options::{Method, Options};
@@ -50,11 +51,12 @@ impl Instance<'_> {
         }
         let narrowing = Narrowing { question, best: RefCell::new(first), tolerance };
         let asking = Asking::new(self, live, &narrowing, options);
-        let method = if self.contracted.is_some() { Method::Direct } else { options.method };
-        let mut result = asking.climb(method, Precision::Double..=Precision::Wide);
+
+        let mut result =
+            asking.climb(self.strategy(options.method)?, Precision::Double..=Precision::Wide);
         if result.is_err() && (!asking.has_iterated() || live.cyclic_len() <= FEW_STATES) {
-            result =
-                asking.climb(Method::Direct, Precision::DoubleDouble..=Precision::DoubleDouble);
+            result = asking
+                .climb(Strategy::Eliminate, Precision::DoubleDouble..=Precision::DoubleDouble);
             if result.is_err() && self.slack() == Slack::NONE && live.len() <= MOST_EXACT_STATES {
                 let options = Options {
                     budget: options.budget.at_most(MOST_EXACT_TIME),

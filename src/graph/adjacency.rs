@@ -54,37 +54,33 @@ impl<'a> Graph<'a> {
         path.into_iter().skip_while(|&earlier| earlier != state).collect()
     }
 
-    /// Whether a breadth-first search from `root` meets a level so wide that elimination would
-    /// likely end in a dense block of many thousands of states. Meshes and boards have no such level.
-    pub fn expands_from(&self, root: usize) -> bool {
-        let widest = (self.len() / 16).max(4000);
-        if self.len() < 2 * widest {
-            return false;
-        }
-        // A search widens so far only if many rows have long transitions, as a sample would show.
-        let is_long = |&state: &usize| {
-            let mut targets = self.successors(state).iter().map(|&target| target as usize);
-            targets.any(|target| state.abs_diff(target) > widest / 2 && !self.is_ending(target))
+    /// Some transitions, evenly spread.
+    fn sample(&self) -> impl Iterator<Item = (usize, usize)> {
+        let row = move |state: usize| {
+            let successors = self.successors(state);
+            successors
+                .iter()
+                .step_by(successors.len() / 8 + 1)
+                .map(move |&target| (state, target as usize))
         };
-        let sample = (0..self.len()).step_by(self.len() / 256);
-        if sample.filter(is_long).count() < 8 {
-            return false;
-        }
-        let mut seen = vec![false; self.len()];
-        let (mut level, mut next) = (vec![root as u32], Vec::new());
-        while !level.is_empty() {
-            for state in level.drain(..) {
-                next.extend(
-                    self.successors(state as usize)
-                        .iter()
-                        .filter(|&&target| !std::mem::replace(&mut seen[target as usize], true)),
-                );
-                if next.len() > widest {
-                    return true;
-                }
-            }
-            std::mem::swap(&mut level, &mut next);
-        }
-        false
+        let sample = (0..self.len()).step_by(self.len() / 256 + 1).flat_map(row);
+        sample.filter(|&(_, target)| !self.is_ending(target))
+    }
+
+    fn share(&self, holds: impl Fn(usize, usize) -> bool) -> f64 {
+        let (all, some) = self.sample().fold((0.0, 0.0), |(all, some), (from, to)| {
+            (all + 1.0, some + f64::from(holds(from, to)))
+        });
+        some / f64::max(all, 1.0)
+    }
+
+    /// About the share of the transitions that have a reverse.
+    pub fn reciprocity(&self) -> f64 {
+        self.share(|from, to| self.successors(to).binary_search(&(from as u32)).is_ok())
+    }
+
+    /// Whether many transitions join states whose numbers lie far apart.
+    pub fn is_scattered(&self) -> bool {
+        self.share(|from, to| from.abs_diff(to) > self.len() / 16) > 0.1
     }
 }

@@ -2,6 +2,8 @@
 
 mod adjacency;
 mod components;
+mod feedback;
+mod levels;
 mod outlook;
 mod qualitative;
 
@@ -11,4 +13,6 @@ pub(crate) use components::Components;
 pub(crate) use outlook::Outlook;
 pub(crate) use outlook::Outlooks;
 
+pub(crate) use feedback::nearly_topological;
+pub(crate) use levels::Levels;
 pub(crate) use qualitative::Qualitative;

@@ -54,6 +54,17 @@ pub(crate) trait Scalar: Clone + Send + Sync + 'static {
         std::mem::replace(self, Self::zero())
     }
 
+    /// The value as a double within the safe range, if this arithmetic only adds range to doubles.
+    #[inline(always)]
+    fn to_narrow(&self) -> Option<f64> {
+        None
+    }
+
+    /// A finite double.
+    fn from_double(value: f64) -> Self {
+        Exact::try_from(value).map_or_else(|_| Self::zero(), |value| Self::from_exact(&value))
+    }
+
     /// `C += A B`, where `c` holds C row by row, `stride` apart.
     fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
         for i in 0..a.rows {
@@ -79,11 +90,6 @@ pub(crate) trait Real: Scalar + PartialOrd {
     /// The nearest double, which may be 0 or infinite.
     fn to_double(&self) -> f64 {
         self.to_precise().to_f64()
-    }
-
-    /// A finite double.
-    fn from_double(value: f64) -> Self {
-        Exact::try_from(value).map_or_else(|_| Self::zero(), |value| Self::from_exact(&value))
     }
 
     /// The largest of non-negative `values`.
@@ -213,6 +219,11 @@ impl Scalar for f64 {
         ((*self >= power_of_two(-400)) & (*self <= power_of_two(400))) | (*self == 0.0)
     }
 
+    #[inline(always)]
+    fn from_double(value: f64) -> Self {
+        value
+    }
+
     fn is_safe_weight(&self) -> bool {
         self.in_range() && *self <= power_of_two(100)
     }
@@ -245,11 +256,6 @@ impl Real for f64 {
     #[inline(always)]
     fn to_double(&self) -> f64 {
         *self
-    }
-
-    #[inline(always)]
-    fn from_double(value: f64) -> Self {
-        value
     }
 
     #[inline(always)]

@@ -16,6 +16,16 @@ const STEP_DOWN: f64 = power_of_two(-STEP_BITS);
 const SMALLEST: f64 = power_of_two(-STEP_BITS / 2);
 const TOO_LARGE: f64 = power_of_two(STEP_BITS / 2);
 
+/// A normal double or zero, as a mantissa and steps.
+#[inline(always)]
+pub(super) fn split(value: f64) -> (f64, i64) {
+    let steps = (((value.to_bits() >> 52) & 0x7ff) as i64 - 1023 + i64::from(STEP_BITS / 2))
+        >> STEP_BITS.ilog2();
+    let mantissa =
+        f64::from_bits(value.to_bits().wrapping_sub((steps << (52 + STEP_BITS.ilog2())) as u64));
+    (if value == 0.0 { 0.0 } else { mantissa }, steps)
+}
+
 /// The digits of a [`Wide`] number.
 pub(crate) trait Mantissa:
     Copy
@@ -38,7 +48,7 @@ pub(crate) trait Mantissa:
 
 impl Mantissa for f64 {
     const UNIT: f64 = f64::EPSILON / 2.0;
-    const NANOSECONDS: f64 = 1.5;
+    const NANOSECONDS: f64 = 0.2;
 
     #[inline(always)]
     fn narrow(value: DoubleDouble) -> Self {
@@ -176,6 +186,56 @@ impl<M: Mantissa> Wide<M> {
             1 => Some(self.mantissa.scaled(STEP_UP)),
             _ => None,
         }
+    }
+
+    /// The exponent in steps; the least of all for zero.
+    #[inline(always)]
+    pub(super) fn magnitude(&self) -> i64 {
+        if self.is_zero() { i64::MIN } else { self.steps }
+    }
+
+    /// The leading double in units of the [`Self::magnitude`] of a larger number, if that is zero or
+    /// between 2^-511 and 2^128, so that no product of two underflows.
+    #[inline(always)]
+    pub(super) fn below(&self, magnitude: i64) -> Option<f64> {
+        match magnitude.wrapping_sub(self.steps) {
+            _ if self.is_zero() => Some(0.0),
+            0 => Some(self.leading()),
+            1 => Some(self.leading() * STEP_DOWN),
+            2 => Some(self.leading() * STEP_DOWN * STEP_DOWN)
+                .filter(|&value| value >= power_of_two(-511)),
+            _ => None,
+        }
+    }
+
+    /// `self + value * 2^(256 * steps)` to the digits of a double, where `value` is zero or within
+    /// 2^256 of 1. There is no branch, so that loops of this are vectorized.
+    #[inline(always)]
+    pub(super) fn plus_unscaled(self, value: f64, steps: i64) -> Self {
+        let place = |value: f64, steps: i64| if value == 0.0 { i64::MIN } else { steps };
+        let (own, other) = (place(self.leading(), self.steps), place(value, steps));
+        let top = own.max(other);
+        // Two steps apart, the smaller is below 2^-128 of the larger.
+        let factor = |steps: i64| {
+            if steps == top {
+                1.0
+            } else if steps == top.wrapping_sub(1) {
+                STEP_DOWN
+            } else {
+                0.0
+            }
+        };
+        let (sum, more) = split(self.leading() * factor(own) + value * factor(other));
+        Self {
+            mantissa: M::narrow(sum.widen()),
+            steps: if sum == 0.0 { 0 } else { top.wrapping_add(more) },
+        }
+    }
+
+    /// The leading double and the steps of `self * other`.
+    #[inline(always)]
+    pub(super) fn unscaled_product(&self, other: &Self) -> (f64, i64) {
+        (self.leading() * other.leading(), self.steps.wrapping_add(other.steps))
     }
 
     pub(super) fn from_plain(mantissa: M) -> Self {
@@ -332,6 +392,8 @@ mod tests {
     use dashu_base::Abs;
     use proptest::prelude::*;
 
+    use crate::number::Scalar;
+
     use super::*;
 
     fn fraction() -> impl Strategy<Value = Rational> {
@@ -352,6 +414,12 @@ mod tests {
         let (x, y) = (Wide::<M>::from_rational(a), Wide::<M>::from_rational(b));
         close(x, a.clone());
         close(x + y, x.to_rational() + y.to_rational());
+        let mut sum = x;
+        sum.add_product(&y, &(y / x));
+        assert!(
+            ((sum.to_rational() / (x + y * (y / x)).to_rational()).to_f64().value() - 1.0).abs()
+                <= M::UNIT
+        );
         close(x * y, x.to_rational() * y.to_rational());
         close(x / y, x.to_rational() / y.to_rational());
         assert_eq!(x < y, x.to_rational() < y.to_rational());

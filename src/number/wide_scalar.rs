@@ -3,7 +3,7 @@
 use super::double_double::DoubleDouble;
 use super::exact::Exact;
 use super::scalar::{Dense, Real, Scalar};
-use super::wide::{Mantissa, Precise, Wide};
+use super::wide::{Mantissa, Precise, Wide, split};
 use crate::simd::vectorized;
 
 impl<M: Mantissa> Scalar for Wide<M> {
@@ -22,7 +22,9 @@ impl<M: Mantissa> Scalar for Wide<M> {
 
     fn from_exact(value: &Exact) -> Self {
         let nearest = value.to_f64();
-        let double_suffices = M::UNIT >= <f64 as Scalar>::UNIT && nearest.abs().in_range();
+        let double_suffices = M::UNIT >= <f64 as Scalar>::UNIT
+            && nearest.is_finite()
+            && nearest.abs() > f64::MIN_POSITIVE;
         if value.is_double() || double_suffices {
             Self::from_f64(nearest)
         } else {
@@ -56,7 +58,31 @@ impl<M: Mantissa> Scalar for Wide<M> {
     }
 
     fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
-        add_product(c, stride, &a, &b);
+        if M::UNIT < <f64 as Scalar>::UNIT {
+            add_product(c, stride, &a, &b)
+        } else {
+            add_scaled_product(c, stride, &a, &b)
+        }
+    }
+
+    #[inline(always)]
+    fn add_product(&mut self, a: &Self, b: &Self) {
+        let (product, steps) = a.unscaled_product(b);
+        *self = if M::UNIT < <f64 as Scalar>::UNIT {
+            *self + *a * *b
+        } else {
+            self.plus_unscaled(product, steps)
+        };
+    }
+
+    #[inline(always)]
+    fn to_narrow(&self) -> Option<f64> {
+        self.to_plain().filter(|_| M::UNIT == <f64 as Scalar>::UNIT).map(|plain| plain.widen().high)
+    }
+
+    #[inline(always)]
+    fn from_double(value: f64) -> Self {
+        Self::from_f64(value)
     }
 }
 
@@ -127,4 +153,73 @@ fn add_product<M: Mantissa>(
             row[column].add_product(&factors[k], entry);
         }
     }
+}
+
+/// The same for wide doubles. Each row of A and each column of B is scaled to its largest entry, so
+/// that nearly all of them make a product of plain doubles.
+fn add_scaled_product<M: Mantissa>(
+    c: &mut [Wide<M>],
+    stride: usize,
+    a: &Dense<'_, Wide<M>>,
+    b: &Dense<'_, Wide<M>>,
+) {
+    let (height, depth, width) = (a.rows, b.rows, b.columns);
+    let tops = Vec::from_iter(
+        (0..height).map(|i| a.row(i).iter().map(Wide::magnitude).fold(i64::MIN, i64::max)),
+    );
+    let mut heads = vec![i64::MIN; width];
+    (0..depth).for_each(|k| {
+        heads
+            .iter_mut()
+            .zip(b.row(k))
+            .for_each(|(head, entry)| *head = entry.magnitude().max(*head))
+    });
+    let (mut left, mut right) =
+        (Vec::with_capacity(height * depth), Vec::with_capacity(depth * width));
+    let mut extremes = Vec::new();
+    for k in 0..depth {
+        for (column, (entry, &head)) in b.row(k).iter().zip(&heads).enumerate() {
+            right.push(entry.below(head).unwrap_or_else(|| {
+                extremes.push((k, column, entry));
+                0.0
+            }));
+        }
+    }
+    for (i, &top) in tops.iter().enumerate() {
+        let row = &mut c[i * stride..][..width];
+        for (k, factor) in a.row(i).iter().enumerate() {
+            left.push(factor.below(top).unwrap_or_else(|| {
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        row.iter_mut()
+                            .zip(b.row(k))
+                            .for_each(|(sum, term)| sum.add_product(factor, term))
+                    },
+                );
+                0.0
+            }));
+        }
+        let plain = extremes.iter().filter(|extreme| left[i * depth + extreme.0] != 0.0);
+        plain.for_each(|&(k, column, entry)| row[column].add_product(&a.row(i)[k], entry));
+    }
+    let mut sums = vec![0.0; height * width];
+    let block = |values, rows, columns| Dense { values, rows, columns, stride: columns };
+    f64::add_matrix_product(
+        &mut sums,
+        width,
+        block(&left, height, depth),
+        block(&right, depth, width),
+    );
+    vectorized(
+        #[inline(always)]
+        || {
+            for (i, (sums, &top)) in sums.chunks_exact(width).zip(&tops).enumerate() {
+                for ((entry, &sum), &head) in c[i * stride..].iter_mut().zip(sums).zip(&heads) {
+                    let (sum, steps) = split(sum);
+                    *entry = entry.plus_unscaled(sum, steps.wrapping_add(top).wrapping_add(head));
+                }
+            }
+        },
+    );
 }

@@ -9,16 +9,9 @@ use crate::number::{Quantity, Real, Slack};
 use crate::parallel::PARALLEL_STATES;
 use crate::solver::{Answers, Equations};
 
+const FEW_ENDINGS: usize = 2;
 /// A chain that is contracted to a small one is always solved at least this accurately.
 const TRANSFER_TOLERANCE: f64 = 5e-13;
-
-/// The part of [`Answers`] that does not come from the transposed solve.
-struct Times {
-    expected_turns: Quantity,
-    std_dev: Quantity,
-    turns_if_finished: Option<Quantity>,
-    reward: Option<Quantity>,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Hitting<'a> {
@@ -34,15 +27,51 @@ impl Question for Hitting<'_> {
     type Answer = Answers;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
-        let rows = &equations.rows;
-        // The chances and the times need different solves, which can run side by side.
-        let (chances, times) = (|| self.chances(equations), || self.times(equations));
-        let is_worth_a_thread =
-            rows.graph.len() > PARALLEL_STATES && self.sole_ending(rows).is_none();
-        let (answers, times) =
-            if is_worth_a_thread { rayon::join(chances, times) } else { (chances(), times()) };
-        let Times { expected_turns, std_dev, turns_if_finished, reward } = times?;
-        Ok(Answers { expected_turns, std_dev, turns_if_finished, reward, ..answers? })
+        let (rows, qualitative) = (&equations.rows, self.instance.qualitative());
+        if !qualitative.is_certain() {
+            let turns_if_finished = (qualitative.live.len() > 0)
+                .then(|| self.turns_if_finished(equations))
+                .transpose()?;
+            return Ok(Answers { turns_if_finished, ..self.chances(equations)? });
+        }
+        let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
+        // Iteration starts later solves from the first. Otherwise all can run side by side.
+        let means = || {
+            let mut means = rows.durations();
+            equations.totals(&mut means).map(|slack| (means, slack + Slack::roundings::<S>(1)))
+        };
+        let first = (equations.solver.effort().iterated > 0).then(means).transpose()?;
+        let length = || {
+            if first.is_none()
+                && let Some(both) = question.in_one_pass(equations, self.std_dev)?
+            {
+                return require_accuracy(&both.0, self.tolerance).map(|()| both);
+            }
+            let (means, slack) = first.map_or_else(means, Ok)?;
+            let mean = Quantity::new(&means[rows.chain.start()], slack + self.instance.slack());
+            require_accuracy(&mean, self.tolerance)?;
+            Ok((
+                mean,
+                if self.std_dev {
+                    question.given(equations, &means, slack)?
+                } else {
+                    Quantity::infinite()
+                },
+            ))
+        };
+        let total = |reward| Total { reward, tolerance: self.tolerance }.answer(equations);
+        let others = || {
+            Ok::<_, Error>(Answers {
+                reward: self.reward.map(total).transpose()?,
+                ..self.chances(equations)?
+            })
+        };
+        let is_worth_a_thread = rows.chain.transitions() > PARALLEL_STATES / 2
+            && (self.reward.is_some() || self.sole_ending(rows).is_none());
+        let (length, others) =
+            if is_worth_a_thread { rayon::join(length, others) } else { (length(), others()) };
+        let (expected_turns, std_dev) = length?;
+        Ok(Answers { expected_turns, std_dev, ..others? })
     }
 }
 
@@ -51,11 +80,11 @@ impl Hitting<'_> {
     /// left wider than the tolerance.
     pub fn ask(self, options: &Options) -> Result<Answered<Answers>> {
         let (instance, qualitative) = (self.instance, self.instance.qualitative());
-        let states = instance.chain.states() as u64;
-        let is_small =
-            instance.contracted.is_some_and(|board| states <= 1000.max(board.cells / 100));
-        let tolerance =
-            if is_small { self.tolerance.min(TRANSFER_TOLERANCE) } else { self.tolerance };
+        let tolerance = if instance.is_small_contraction() {
+            self.tolerance.min(TRANSFER_TOLERANCE)
+        } else {
+            self.tolerance
+        };
         // A square root is no fraction, so the deviation is not worth finding exactly.
         let (is_exact, wanted) =
             (options.method == Method::Exact, self.std_dev && qualitative.is_certain());
@@ -85,47 +114,8 @@ impl Hitting<'_> {
         rows.chain.endings().sole().filter(|_| self.instance.qualitative().is_certain())
     }
 
-    fn times<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Times> {
-        let mut times = Times {
-            expected_turns: Quantity::infinite(),
-            std_dev: Quantity::infinite(),
-            turns_if_finished: None,
-            reward: None,
-        };
-        if !self.instance.qualitative().is_certain() {
-            let may_finish = self.instance.qualitative().live.len() > 0;
-            times.turns_if_finished =
-                may_finish.then(|| self.turns_if_finished(equations)).transpose()?;
-            return Ok(times);
-        }
-        (times.expected_turns, times.std_dev) = self.length(equations)?;
-        let total = |reward| Total { reward, tolerance: self.tolerance }.answer(equations);
-        times.reward = self.reward.map(total).transpose()?;
-        Ok(times)
-    }
-
-    /// The mean and the standard deviation.
-    fn length<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Quantity, Quantity)> {
-        let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
-        if let Some((mean, std_dev)) = question.in_one_pass(equations, self.std_dev)? {
-            return require_accuracy(&mean, self.tolerance).map(|()| (mean, std_dev));
-        }
-        let mut means = equations.rows.durations();
-        let slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
-        let mean =
-            Quantity::new(&means[equations.rows.chain.start()], slack + self.instance.slack());
-        require_accuracy(&mean, self.tolerance)?;
-        Ok((
-            mean,
-            if self.std_dev {
-                question.given(equations, &means, slack)?
-            } else {
-                Quantity::infinite()
-            },
-        ))
-    }
-
-    /// The chances of the endings and of none, all from one transposed solve.
+    /// The chances of the endings and of none, all from one transposed solve. Iteration proves a
+    /// plain solve more easily, so it takes one for each of a few.
     fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
         let rows = &equations.rows;
         let endings = rows.chain.endings();
@@ -133,6 +123,27 @@ impl Hitting<'_> {
         let (mut never, mut slack) = (S::zero(), Slack::NONE);
         match self.sole_ending(rows) {
             Some(ending) => sums[ending] = S::one(),
+            None if equations.solver.effort().iterated > 0 && sums.len() <= FEW_ENDINGS => {
+                let (doomed, last) = (&self.instance.qualitative().doomed, sums.len());
+                let stops = || {
+                    endings
+                        .states
+                        .iter()
+                        .copied()
+                        .chain(doomed.iter().map(|&state| (state, last as u32)))
+                };
+                for (outcome, sum) in (0..).zip(sums.iter_mut().chain([&mut never])) {
+                    let mut values = rows.zeros();
+                    let own = stops()
+                        .filter(|stop| stop.1 == outcome)
+                        .map(|(state, _)| values[state as usize] = S::one());
+                    if own.count() > 0 {
+                        slack = Slack(slack.0.max(equations.totals(&mut values)?.0));
+                        *sum = values[rows.chain.start()].take();
+                    }
+                }
+                slack += self.instance.slack() + Slack::roundings::<S>(last);
+            }
             None => {
                 let mut mass = rows.zeros();
                 mass[rows.chain.start()] = S::one();

@@ -2,46 +2,90 @@
 //!
 //! There, finding the components and copying them would take as long as the iteration itself.
 
-use crate::chain::{Absorbing, Rounded};
-use crate::engine::{Answered, Method, Options, VECTORS};
+use super::reward;
+use crate::chain::{Absorbing, Reward, Rounded};
+use crate::engine::{Answered, Method, Options};
 use crate::error::Result;
+use crate::graph::Levels;
+use crate::number::Scalar;
 use crate::number::{Quantity, Slack};
 use crate::solver::iterative::sound_value_iteration;
-use crate::solver::{Answers, Effort};
+use crate::solver::{Answers, Costs, Effort, MOST_COSTS};
 
-/// The answers for an expander with one ending and steps of one turn, if the shortcut proves them.
+/// A dense block of this many states is eliminated as soon as it is swept.
+const FEW_STATES: usize = 600;
+
+/// The answers for an expander whose steps take one turn, if the shortcut proves them.
 pub(crate) fn answers(
     chain: Absorbing<'_>,
+    reward: Option<&Reward>,
     options: &Options,
 ) -> Result<Option<Answered<Answers>>> {
+    let (graph, endings) = (chain.graph(), chain.endings());
+    let lanes = endings.names.len() + 2 * usize::from(reward.is_some());
     let applies = matches!(options.method, Method::Auto | Method::Iterative)
         && chain.has_unit_durations()
         && chain.forward_reach().is_none()
-        && chain.graph().expands_from(chain.start())
-        && options.budget.affords(chain.bytes() + (VECTORS * 8 * chain.states()) as f64);
-    let Some(ending) = applies.then(|| chain.endings().sole()).flatten() else { return Ok(None) };
-    let Ok(values) = Rounded::new(chain) else { return Ok(None) };
-    let Some(turns) =
-        sound_value_iteration::lifetime(&values.rows(chain), options.tolerance, &options.budget)?
+        && lanes <= MOST_COSTS
+        && options.budget.affords(chain.bytes() + (24 * (lanes + 1) * chain.states()) as f64)
+        && graph.is_scattered()
+        && matches!(Levels::of(graph), Levels { widest: FEW_STATES.., order: None, depth: ..24 });
+    let Some(Ok(values)) = applies.then(|| Rounded::new(chain)) else { return Ok(None) };
+    let rows = values.rows(chain);
+
+    let sample =
+        (0..graph.len()).step_by(graph.len() / 256).filter(|&state| !graph.is_ending(state));
+    let exit = |state| {
+        rows.row(state).filter(|entry| graph.is_ending(entry.0)).map(|entry| entry.1).sum::<f64>()
+            / rows.total(state)
+    };
+    let exits = Vec::from_iter(sample.map(exit).filter(|&chance| chance > 0.0));
+    if exits.len() < 16 {
+        // The chance to end would first have to spread from a few states.
+        return Ok(None);
+    }
+    // A chance to end that is not rare can be found as a difference, and a sole ending needs no more.
+    let is_common = exits.iter().sum::<f64>() / 256.0 * options.tolerance
+        > 1e3 * f64::UNIT * graph.longest_row() as f64;
+    let sole = endings.sole();
+    let mut costs =
+        if sole.is_some() && is_common { Costs::default() } else { Costs::of_endings(&rows) };
+    let mut signs = Vec::new();
+    for (reward, negative) in
+        reward.into_iter().flat_map(|reward| [(reward, false), (reward, true)])
+    {
+        let Ok(found) = reward::costs(&rows, reward, negative) else { return Ok(None) };
+        if let Some((lane, slack)) = found {
+            costs.lanes.push(lane);
+            costs.slack += slack;
+            signs.push(negative);
+        }
+    }
+    let Some(mut found) =
+        sound_value_iteration::lifetime(&rows, &costs, options.tolerance, &options.budget)?
     else {
         return Ok(None);
     };
+
     let certainly = |holds| Quantity::new(&f64::from(holds), Slack::NONE);
+    let mut parts = [certainly(false), certainly(false)];
+    signs
+        .into_iter()
+        .zip(found.totals.split_off(costs.exits))
+        .for_each(|(negative, total)| parts[usize::from(negative)] = total);
     let answer = Answers {
-        expected_turns: Quantity::new(&turns.mean, turns.slack),
-        std_dev: match options.std_dev {
-            true => Quantity::new(
-                &turns.variance.sqrt(),
-                Slack(-0.501 * (-turns.doubt / turns.variance).ln_1p() + f64::EPSILON),
-            ),
-            false => Quantity::infinite(),
-        },
+        expected_turns: found.mean,
+        std_dev: if options.std_dev { found.std_dev } else { Quantity::infinite() },
         finish: certainly(true),
         never: certainly(false),
         turns_if_finished: None,
-        endings: (0..chain.endings().names.len()).map(|index| certainly(index == ending)).collect(),
-        reward: None,
+        endings: match sole {
+            Some(sole) => (0..endings.names.len()).map(|index| certainly(index == sole)).collect(),
+            None => found.totals.into_iter().map(Quantity::at_most_one).collect(),
+        },
+        reward: reward.map(|_| parts[0].minus(&parts[1])),
     };
-    let effort = Effort { iterated: 1, iterations: turns.sweeps, ..Effort::default() };
-    Ok(Some(Answered { answer, method: Method::Iterative, effort }))
+    let effort = Effort { iterated: 1, iterations: found.sweeps, ..Effort::default() };
+    let is_narrow = answer.reward.as_ref().is_none_or(|reward| reward.meets(options.tolerance));
+    Ok(is_narrow.then_some(Answered { answer, method: Method::Iterative, effort }))
 }

@@ -1,8 +1,8 @@
 //! The expected total of a reward until an ending.
 
-use crate::chain::Reward;
+use crate::chain::{Reward, Weighted};
 use crate::engine::{Question, require_accuracy};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::number::{Exact, Quantity, Real, Slack};
 use crate::solver::Equations;
 
@@ -32,16 +32,29 @@ fn part<S: Real>(
     negative: bool,
 ) -> Result<Quantity> {
     let rows = &equations.rows;
+    let Some((mut costs, rounding)) = costs(rows, reward, negative)? else {
+        return Ok(Quantity::new(&S::zero(), Slack::NONE));
+    };
+    let slack = equations.totals(&mut costs)? + rounding;
+    Ok(Quantity::new(&costs[rows.chain.start()], slack))
+}
+
+/// What a visit to each state earns of those amounts, with its rounding; `None` if there are none.
+pub(super) fn costs<S: Real>(
+    rows: &Weighted<'_, S>,
+    reward: &Reward,
+    negative: bool,
+) -> Result<Option<(Vec<S>, Slack)>> {
     let size = |amount: &Exact| {
-        let size = S::from_exact(&amount.abs());
-        (amount.is_negative() == negative && !amount.is_zero()).then_some(size)
+        (amount.is_negative() == negative && !amount.is_zero())
+            .then(|| S::from_exact(&amount.abs()))
     };
     let (mut costs, mut terms) = (rows.zeros(), vec![0_usize; rows.graph.len()]);
     let mut earn = |state: usize, amount: S, chance: S| {
         // Each amount meets the roundings of its row's total, and those of the sum of amounts.
         terms[state] = terms[state].max(rows.graph.successors(state).len() + 5) + 1;
         costs[state].add_product(&amount, &chance);
-        crate::number::check_range(&[amount, chance])
+        if amount.in_range() && chance.in_range() { Ok(()) } else { Err(Error::range()) }
     };
     for (state, amount) in
         reward.on_states.iter().filter(|entry| !rows.graph.is_ending(entry.0 as usize))
@@ -60,9 +73,6 @@ fn part<S: Real>(
         }
         earn(from, size, rows.weight(from, index).over(&total.1))?;
     }
-    let Some(roundings) = terms.into_iter().max().filter(|&most| most > 0) else {
-        return Ok(Quantity::new(&S::zero(), Slack::NONE));
-    };
-    let slack = equations.totals(&mut costs)? + Slack::roundings::<S>(roundings);
-    Ok(Quantity::new(&costs[rows.chain.start()], slack))
+    let roundings = terms.into_iter().max().filter(|&most| most > 0);
+    Ok(roundings.map(|roundings| (costs, Slack::roundings::<S>(roundings))))
 }

@@ -67,7 +67,7 @@ impl Prepared<'_> {
         let instance = self.explicit(SHARE_BYTES as f64, &options.budget)?;
         let chain = instance.chain;
         let places = self.board().map_or(chain.states(), |board| board.cells() as usize);
-        let bytes = (places * SHARE_BYTES) as f64;
+        let bytes = places as f64 * SHARE_BYTES as f64;
         let work = format!("the shares of {places} {}s", self.model().place_noun());
         options.budget.less(chain.bytes()).require(bytes, &work, &[Advice::MORE_MEMORY])?;
 

@@ -111,7 +111,7 @@ impl StdDev<'_> {
             proven: &proven,
         };
         let mean = means[equations.rows.chain.start()].to_precise();
-        let moments_first = equations.solver.effort().iterated > 0
+        let moments_first = equations.solver.effort().iterated == 1
             || 16.0 * S::UNIT * mean.to_f64() > self.tolerance;
         let mut best: Option<Quantity> = None;
         for by_moments in [moments_first, !moments_first] {
@@ -212,7 +212,7 @@ impl<S: Real> Formulas<'_, S> {
             self.question.instance.contracted.map_or(0.0, |contracted| contracted.variance_doubt);
         let ((least, most), (lower, upper)) = (
             bounds(mean, self.slack + Slack::roundings::<S>(1)),
-            bounds(square, slack + self.slack + self.slack + Slack(doubt)),
+            bounds(square, slack + self.slack + Slack(doubt)),
         );
         Ok(root(
             [

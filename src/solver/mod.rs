@@ -16,6 +16,7 @@ mod effort;
 mod equations;
 mod exact;
 pub(crate) mod iterative;
+mod reordered;
 mod system;
 mod transient;
 
@@ -30,10 +31,13 @@ pub(crate) use transient::TurnWalk;
 
 pub(crate) use answers::Answers;
 pub(crate) use direct::Analysis;
+pub(crate) use direct::Tear;
 pub use effort::Effort;
 pub(crate) use equations::Equations;
 pub(crate) use equations::Goal;
 pub(crate) use equations::Kernel;
 pub(crate) use equations::Solver;
-pub(crate) use iterative::Iteration;
+pub(crate) use iterative::Costs;
+
+pub(crate) use iterative::MOST_COSTS;
 pub(crate) use system::System;

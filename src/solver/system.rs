@@ -62,8 +62,29 @@ impl<S: Scalar> System<S> {
         self.columns[span.clone()].iter().map(|&column| column as usize).zip(&self.weights[span])
     }
 
+    /// Whether no order of elimination can save much.
+    pub fn is_dense(&self) -> bool {
+        4 * self.entries() > self.len() * self.len()
+    }
+
     pub fn graph(&self) -> Graph<'_> {
         Graph::new(&self.starts, &self.columns)
+    }
+
+    /// The same equations, in which state `i` is the old state `order[i]`.
+    pub fn permuted(&self, order: &[u32]) -> Self {
+        let mut positions = vec![0; self.len()];
+        (0..).zip(order).for_each(|(position, &state)| positions[state as usize] = position);
+        let (mut permuted, mut row) = (Self::with_capacity(self.len(), self.entries()), Vec::new());
+        for &state in order {
+            row.extend(
+                self.row(state as usize).map(|(target, weight)| (positions[target], weight)),
+            );
+            row.sort_unstable_by_key(|entry| entry.0);
+            row.drain(..).for_each(|(column, weight)| permuted.push(column, weight.clone()));
+            permuted.end_row(self.exits[state as usize].clone());
+        }
+        permuted
     }
 
     /// The same weights by column. The exits stay with their states.

@@ -36,6 +36,9 @@ impl Prepared<'_> {
     /// The answers of [`solve`].
     pub fn solve(&self, options: &Options) -> Result<Solution> {
         options.budget.check_cancelled()?;
+        if options.tolerance.is_nan() {
+            return Err(Error::input("is not a number").of_option("tolerance"));
+        }
         let reward = self.reward(options)?;
         let instance = match options.method {
             method @ (Method::Dp | Method::Simulate) if reward.is_some() => {
@@ -143,8 +146,7 @@ fn by_matrix(
 ) -> Result<Solution> {
     let (chain, Options { std_dev, tolerance, method, .. }) = (instance.chain, options.clone());
     if instance.contracted.is_none()
-        && reward.is_none()
-        && let Some(answered) = mixing::answers(chain, options)?
+        && let Some(answered) = mixing::answers(chain, reward, options)?
     {
         return Ok(Solution::new(Outline::of(chain, &[]), answered));
     }

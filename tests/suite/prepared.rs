@@ -129,6 +129,12 @@ fn the_reference_methods_need_no_matrix() {
 }
 
 #[test]
+fn a_huge_board_with_few_places_to_be_is_solved() {
+    let strides = board("goal = 1e18\ndie = [500000000000000000, 1000000000000000000]");
+    assert_encloses(&solve(&strides, &Options::default()).unwrap().expected_turns, 1.5);
+}
+
+#[test]
 fn work_is_cancelled_from_another_thread() {
     type Work = fn(&Prepared<'_>, &Options) -> firstpass::Result<()>;
     let solving: Work = |prepared, options| prepared.solve(options).map(drop);

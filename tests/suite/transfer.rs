@@ -69,6 +69,11 @@ fn wide_dice_and_faces_that_go_to_a_cell_are_contracted() {
 }
 
 #[test]
+fn a_token_is_not_stuck_on_the_jumps_that_turn_it_back() {
+    assert_eq!(solved("goal = 1e18\n[jumps]\n10-20 = 0").stuck.as_deref(), Some("0-9"));
+}
+
+#[test]
 fn a_snake_over_a_huge_board() {
     // The token lands on the snake with chance 2/7, so it fails 2/5 times on average.
     let solution = solved("goal = 1e18\n[jumps]\n500000000000000000 = 0");

@@ -14,7 +14,7 @@ mod states;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::moves::{Node, Phase};
 use crate::budget::Budget;
@@ -45,8 +45,17 @@ pub(crate) struct Contracted {
 impl Contracted {
     /// The cells that a token is on while it stays among these `states`, which increase, for a message.
     pub fn cells_of(&self, states: &[u32]) -> String {
-        let (names, mut is_exact) = (self.chain.absorbing().names(), true);
-        let mut ranges = Vec::from_iter(states.iter().map(|&state| {
+        let (chain, mut is_exact) = (self.chain.absorbing(), true);
+        let (names, graph) = (chain.names(), chain.graph());
+        // A certain effect that only a roll sets off is part of that roll, and no place to be.
+        let is_passed = |state: u32| {
+            chain.duration(state as usize).is_zero() && graph.successors(state as usize).len() == 1
+        };
+        let effects = states.iter().filter(|&&state| chain.duration(state as usize).is_zero());
+        let chained =
+            FxHashSet::from_iter(effects.flat_map(|&state| graph.successors(state as usize)));
+        let places = states.iter().filter(|&state| !is_passed(*state) || chained.contains(state));
+        let mut ranges = Vec::from_iter(places.map(|&state| {
             let cell = names.place_of(state as usize) as u64;
             let index = self.regions.partition_point(|region| region.cells.end <= cell);
             let Some(Region { cells, kind }) =
@@ -76,6 +85,29 @@ impl Contracted {
 /// Where a crossing sets out: its kind, the length of its region if that matters, and the cells above it.
 type Place = (usize, u64, u64);
 
+/// The distinct places, in the order met.
+#[derive(Default)]
+struct Places {
+    all: Vec<Place>,
+    indices: FxHashMap<Place, u32>,
+    /// The index of the latest for each remainder of the distance.
+    recent: Vec<u32>,
+}
+
+impl Places {
+    #[inline(always)]
+    fn index(&mut self, place: Place) -> u32 {
+        const RECENT: usize = 1 << 10;
+        self.recent.resize(RECENT, u32::MAX);
+        let recent = &mut self.recent[place.2 as usize % RECENT];
+        if self.all.get(*recent as usize) != Some(&place) {
+            *recent = *self.indices.entry(place).or_insert(self.all.len() as u32);
+            self.all.extend((*recent as usize == self.all.len()).then_some(place));
+        }
+        *recent
+    }
+}
+
 /// The duration of a crossing, and the weight of each way out.
 type Crossing = (ValueId, Vec<ValueId>);
 
@@ -86,17 +118,18 @@ impl ContractionPlan<'_> {
         self.afford(budget)?;
         budget.report("contracting", 0.0);
         let states = StateList::new(&self, landmarks.iter().copied().chain([board.start]), budget)?;
-        let (mut crossings, mut hint, mut transitions) =
-            (FxHashMap::default(), 0, 2 * states.others.len());
-        for &cell in &states.crossing {
+        let (mut places, mut hint, mut transitions) =
+            (Places::default(), 0, 2 * states.others.len());
+        let indices = Vec::from_iter(states.crossing.iter().map(|&cell| {
             let place = self.place(cell, &mut hint);
             transitions += self.kinds[place.0].rolls.ways.len();
-            crossings.entry(place).or_default();
-        }
+            places.index(place)
+        }));
         Builder::check_size(2.0 * states.len() as f64, transitions as f64, budget, TOO_LARGE)?;
         let mut builder = Builder::new(ValueTable::default(), states.len(), transitions);
-        let delays = self.cross(&mut crossings, &mut builder.values, budget)?;
-        let cells = self.write_rows(&states, &crossings, &mut builder, budget)?;
+        let (crossings, delays) = self.cross(&places.all, &mut builder.values, budget)?;
+        let crossings = indices.iter().map(|&index| &crossings[index as usize]);
+        let cells = self.write_rows(&states, crossings, &mut builder, budget)?;
         let start = states.number(Node::rest(board.start).into(), &mut [0, 0]) as usize;
         let mut chain = builder.finish(start, board.ending_names.clone(), Names::SomeCells(cells));
         chain.delays = delays;
@@ -129,7 +162,6 @@ impl ContractionPlan<'_> {
         })
     }
 
-    /// Leaves the index of the region in `hint`.
     #[inline(always)]
     fn place(&self, cell: u64, hint: &mut usize) -> Place {
         let Region { cells, kind } =
@@ -138,14 +170,18 @@ impl ContractionPlan<'_> {
         (*kind, length, cells.end - 1 - cell)
     }
 
-    /// Fills in the crossing from each place, and gives the delay that goes with each of the `values`.
+    /// The crossing from each of `all` places, and the delay that goes with each of the `values`.
     fn cross(
         &self,
-        crossings: &mut FxHashMap<Place, Crossing>,
+        all: &[Place],
         values: &mut ValueTable,
         budget: &Budget,
-    ) -> Result<Vec<Option<Delay>>> {
-        let mut places = Vec::from_iter(crossings.keys().copied());
+    ) -> Result<(Vec<Crossing>, Vec<Option<Delay>>)> {
+        let mut places = Vec::from_iter(
+            all.iter()
+                .enumerate()
+                .map(|(index, &(kind, length, above))| (kind, length, above, index)),
+        );
         places.sort_unstable();
         let rounded = |ways: &[Passage]| {
             let time = ways.iter().fold(Long::zero(), |sum, way| sum.plus(&way.time));
@@ -155,7 +191,7 @@ impl ContractionPlan<'_> {
             };
             (Exact::from_precise(time.to_precise()), Vec::from_iter(ways.iter().map(way)))
         };
-        let mut delays = Vec::new();
+        let (mut crossings, mut delays) = (vec![Crossing::default(); all.len()], Vec::new());
         for places in places.chunk_by(|a, b| a.0 == b.0) {
             let rolls = &self.kinds[places[0].0].rolls;
             let rows = match rolls.back {
@@ -181,40 +217,35 @@ impl ContractionPlan<'_> {
                     id
                 };
 
-                crossings.insert(
-                    *place,
-                    (
-                        duration,
-                        ways.into_iter()
-                            .map(|way| way.map_or(ValueId::ZERO, &mut weight))
-                            .collect(),
-                    ),
+                crossings[place.3] = (
+                    duration,
+                    ways.into_iter().map(|way| way.map_or(ValueId::ZERO, &mut weight)).collect(),
                 );
             }
         }
-        Ok(delays)
+        Ok((crossings, delays))
     }
 
     /// Gives the cell of each state.
-    fn write_rows(
+    fn write_rows<'c>(
         &self,
         states: &StateList,
-        crossings: &FxHashMap<Place, Crossing>,
+        crossings: impl Iterator<Item = &'c Crossing>,
         builder: &mut Builder,
         budget: &Budget,
     ) -> Result<Vec<u64>> {
         let (mut cells, mut entries) = (Vec::with_capacity(states.len()), Vec::new());
         let (mut crossing, mut others) =
-            (states.crossing.iter().copied().peekable(), states.others.iter());
+            (states.crossing.iter().copied().zip(crossings).peekable(), states.others.iter());
         let (mut region, mut effects_hint, mut hints) = (0, 0, [0, 0]);
         // The states after the ways out of the latest region.
         let (mut exits, mut exits_of) = (Vec::new(), usize::MAX);
         loop {
             let key = others.next();
-            while let Some(cell) =
-                crossing.next_if(|&cell| key.is_none_or(|key| StateList::precedes(cell, key)))
+            while let Some((cell, (duration, weights))) =
+                crossing.next_if(|&(cell, _)| key.is_none_or(|key| StateList::precedes(cell, key)))
             {
-                let (duration, weights) = &crossings[&self.place(cell, &mut region)];
+                seek(&self.regions, &mut region, |region| region.cells.end <= cell);
                 if std::mem::replace(&mut exits_of, region) != region {
                     exits.clear();
                     self.exits(region, &mut effects_hint, |exit| {
@@ -231,7 +262,7 @@ impl ContractionPlan<'_> {
                 builder.push_ending(ending);
                 continue;
             }
-            self.successors(key, &mut region, &mut |next, weight| {
+            self.successors(key, &mut region, &mut effects_hint, &mut |next, weight| {
                 entries.push((states.number(next, &mut hints.clone()), builder.values.add(weight)))
             });
             let duration =

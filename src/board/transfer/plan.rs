@@ -105,6 +105,11 @@ impl<'a> ContractionPlan<'a> {
         plan
     }
 
+    /// About the cells that a token sets out from.
+    pub(super) fn entries(&self) -> usize {
+        self.kinds.iter().map(|kind| kind.entries as usize).sum()
+    }
+
     /// The cells outside the regions that a token can rest on, at most. Of a range of jumps to one
     /// cell, it can only meet the edges.
     fn explicit_cells(&self) -> f64 {
@@ -145,7 +150,9 @@ impl<'a> ContractionPlan<'a> {
     pub fn pays(&self, budget: &Budget) -> bool {
         let (states, transitions) = self.board.explicit_size();
         let fits = Builder::check_size(4.0 * states, transitions, budget, &[]).is_ok();
-        let explicit_seconds = 1e-9 * transitions * EXPLICIT_NANOSECONDS;
+        // Cycles under a wide die cost more than their transitions show.
+        let explicit_seconds =
+            1e-9 * transitions * EXPLICIT_NANOSECONDS * (0.75 + transitions / states / 24.0);
         let shrinks = 10.0 * self.explicit_cells() < self.board.cells() as f64;
         shrinks && (!fits || 2.0 * self.cost().1 + 1e-3 < explicit_seconds)
     }

@@ -1,5 +1,7 @@
 //! The states of a contracted board, and their numbers.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashSet;
 
 use super::plan::{CellKind, ContractionPlan, Region, TOO_LARGE};
@@ -61,6 +63,13 @@ impl ContractionPlan<'_> {
         self.regions.get(index).filter(|region| region.cells.start <= cell).map(|_| index)
     }
 
+    #[inline(always)]
+    fn sets_out(&self, key: Key, hint: &mut usize) -> bool {
+        let phase =
+            self.region_at(key.cell, hint).map(|index| self.kinds[self.regions[index].kind].phase);
+        key.is_played && phase == Some(key.phase)
+    }
+
     /// Calls `emit` with the state after each way out of the region with this `index`.
     #[inline(always)]
     pub(super) fn exits(&self, index: usize, effects_hint: &mut usize, mut emit: impl FnMut(Key)) {
@@ -68,7 +77,7 @@ impl ContractionPlan<'_> {
         let (CellKind { rolls, phase, .. }, effects) =
             (&self.kinds[*kind], self.board.effects.rules());
         let before = (cells.start - rolls.back as u64..cells.start).rev();
-        for cell in (cells.end..cells.end + rolls.forward as u64).chain(before) {
+        let mut land = |cell: u64| {
             let effect = effects.get(seek(effects, effects_hint, |rule| rule.last < cell));
             let fires = *phase == Phase::Rest
                 && effect.is_some_and(|rule| rule.first <= cell)
@@ -77,15 +86,19 @@ impl ContractionPlan<'_> {
                 Node { cell, phase: if fires { Phase::Fire { again: false } } else { *phase } }
                     .into(),
             );
-        }
+        };
+        (cells.end..cells.end + rolls.forward as u64).for_each(&mut land);
+        before.for_each(land);
         rolls.gotos.iter().for_each(|&node| emit(Key { is_played: false, ..node.into() }));
     }
 
     /// Calls `emit` with each successor of a state that sets out on no crossing, and its weight.
+    #[inline(always)]
     pub(super) fn successors(
         &self,
         key: Key,
         hint: &mut usize,
+        effects_hint: &mut usize,
         emit: &mut impl FnMut(Key, &Exact),
     ) {
         match key.node() {
@@ -93,12 +106,59 @@ impl ContractionPlan<'_> {
             Node { cell, phase: Phase::Rest } if self.region_at(cell, hint).is_some() => {
                 emit(Node { cell, phase: Phase::Reroll }.into(), &Exact::ONE)
             }
+            Node { cell, phase: Phase::Fire { again } } => {
+                let effects = self.board.effects.rules();
+                let effect = &effects[seek(effects, effects_hint, |rule| rule.last < cell)].value;
+                self.board.fire(effect, cell, again, &mut |next, weight| emit(next.into(), weight))
+            }
             node => self.board.successors(node, &mut |next, weight| emit(next.into(), weight)),
         }
     }
 }
 
-/// The states that the roots lead to if every way out of a region is possible.
+struct Search<'a> {
+    plan: &'a ContractionPlan<'a>,
+    budget: &'a Budget,
+    crossing: Vec<u64>,
+    others: Vec<Key>,
+    /// Those of the others that a state has led to, which is enough to stop at every loop.
+    seen: FxHashSet<Key>,
+    due: VecDeque<Key>,
+    /// Among the regions, and the effects.
+    hints: [usize; 2],
+}
+
+impl Search<'_> {
+    fn find(&mut self, key: Key) {
+        if self.plan.sets_out(key, &mut self.hints[0]) {
+            self.crossing.push(key.cell);
+        } else if self.seen.insert(key) {
+            self.due.push_back(key);
+        }
+    }
+
+    fn drain(&mut self) -> Result<()> {
+        while let Some(key) = self.due.pop_front() {
+            self.others.push(key);
+            if !key.is_played || self.plan.board.ending_at(key.node()).is_none() {
+                let (plan, [mut hint, mut effects_hint]) = (self.plan, self.hints);
+                plan.successors(key, &mut hint, &mut effects_hint, &mut |next, _| self.find(next));
+                self.hints[1] = effects_hint;
+            }
+            if self.others.len().is_multiple_of(1 << 10) {
+                self.budget.check_time()?;
+                self.budget.require(
+                    KEY_BYTES * self.others.len() as f64,
+                    "the contracted board",
+                    TOO_LARGE,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The states that the roots and the ways out of all regions lead to.
 pub(super) struct StateList {
     /// The cells where a crossing sets out, in increasing order.
     pub crossing: Vec<u64>,
@@ -112,37 +172,39 @@ impl StateList {
         roots: impl Iterator<Item = u64>,
         budget: &Budget,
     ) -> Result<Self> {
-        let mut due = Vec::from_iter(roots.map(|cell| Key::from(Node::rest(cell))));
-        let (mut crossing, mut others, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        let (mut is_entered, mut hint, mut effects_hint) = (vec![false; plan.regions.len()], 0, 0);
-        while let Some(key) = due.pop() {
-            let sets_out = |&index: &usize| {
-                key.is_played && key.phase == plan.kinds[plan.regions[index].kind].phase
-            };
-            if let Some(index) = plan.region_at(key.cell, &mut hint).filter(sets_out) {
-                crossing.push(key.cell);
-                if !std::mem::replace(&mut is_entered[index], true) {
-                    plan.exits(index, &mut effects_hint, |exit| due.push(exit));
-                }
-            } else if seen.insert(key) {
-                others.push(key);
-                if !key.is_played || plan.board.ending_at(key.node()).is_none() {
-                    plan.successors(key, &mut hint, &mut |next, _| due.push(next));
-                }
-                if others.len().is_multiple_of(1 << 10) {
-                    budget.check_time()?;
-                    budget.require(
-                        KEY_BYTES * others.len() as f64,
-                        "the contracted board",
-                        TOO_LARGE,
-                    )?;
-                }
-            }
+        let mut search = Search {
+            plan,
+            budget,
+            crossing: Vec::new(),
+            others: Vec::new(),
+            seen: FxHashSet::default(),
+            due: VecDeque::new(),
+            hints: [0; 2],
+        };
+        // The ways out come in order, and nearly all that they lead to is where a crossing sets out.
+        let (mut exits, mut hint, mut effects_hint) = (Vec::with_capacity(plan.entries()), 0, 0);
+        let mut listed = (usize::MAX, 0..0);
+        for (index, Region { cells, kind }) in plan.regions.iter().enumerate() {
+            // Neighbours of one kind share some of their ways out.
+            let ahead = cells.end..cells.end + plan.kinds[*kind].rolls.forward as u64;
+            let (earlier, known) = std::mem::replace(&mut listed, (*kind, ahead));
+            plan.exits(index, &mut effects_hint, |key| match plan.sets_out(key, &mut hint) {
+                _ if earlier == *kind && key.is_played && known.contains(&key.cell) => {}
+                true => exits.push(key.cell),
+                false => search.due.push_back(key),
+            });
+            search.drain()?;
         }
+        roots.for_each(|cell| search.find(Node::rest(cell).into()));
+        search.drain()?;
+        let Search { mut crossing, mut others, .. } = search;
         crossing.sort_unstable();
-        crossing.dedup();
-        others.sort_unstable();
-        Ok(Self { crossing, others })
+        exits.append(&mut crossing);
+        exits.sort();
+        exits.dedup();
+        others.sort();
+        others.dedup();
+        Ok(Self { crossing: exits, others })
     }
 
     pub fn len(&self) -> usize {

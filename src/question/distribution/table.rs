@@ -38,6 +38,8 @@ pub(crate) struct Table {
     pub slack: Slack,
     /// At least the total mass that is missing from the chances.
     pub lost: f64,
+    /// Whether there is time to play it again.
+    is_quick: bool,
 }
 
 /// Refuses a table whose length alone is too much.
@@ -83,7 +85,7 @@ impl Tabulator<'_> {
                 Precision::Double..=Precision::DoubleDouble,
                 |precision| match precision {
                     Precision::Double => match self.play::<f64>(MOST_NANOSECONDS)? {
-                        Some(table) if table.lost > f64::MIN_POSITIVE => {
+                        Some(table) if table.lost > f64::MIN_POSITIVE && table.is_quick => {
                             in_doubles = Some(table);
                             Err(Error::range())
                         }
@@ -126,7 +128,7 @@ impl Tabulator<'_> {
             peak.consider(walk);
         })?;
         let Some(Played { mut walk, is_over, .. }) = played else { return Ok(None) };
-        if self.turns.is_none() && !is_over && walk.masses() > 0 {
+        if self.turns.is_none() && !is_over && !walk.in_play().is_zero() {
             return Err(too_long(&format!("it can last more than {MOST_TURNS} turns")));
         }
         pmf.resize(self.turns.unwrap_or(walk.turn()) as usize + 1, 0.0);
@@ -152,6 +154,7 @@ impl Tabulator<'_> {
             shortest: None,
             slack,
             lost: (2.0 * lost.to_f64()).max(least_lost),
+            is_quick: walk.nanoseconds() < SPARE_NANOSECONDS / 8.0,
             mode: peak.prove(&mut walk)?,
         }))
     }

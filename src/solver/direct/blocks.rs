@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::renumbered::Renumbered;
 use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
-use super::tearing::{Reduced, Tearing};
+use super::tearing::{Reduced, Tear, Tearing};
 use super::tridiagonal::{Mark, Tridiagonal};
 use crate::budget::Budget;
 use crate::chain::Weighted;
@@ -11,11 +12,12 @@ use crate::error::{Error, Result};
 use crate::graph::{Block, Components};
 use crate::number::{Scalar, Slack, check_range};
 use crate::solver::equations::Goal;
-use crate::solver::system::System;
+use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel, Solver};
 
-/// Prepares a kernel for the equations of a cyclic component, within a budget.
-pub(crate) type Prepare<'a, S> = &'a dyn Fn(System<S>, &Budget) -> Result<Box<dyn Kernel<S>>>;
+/// Prepares a kernel for what is kept of a cyclic component of so many states, within a budget.
+pub(crate) type Prepare<'a, S> =
+    &'a dyn Fn(System<S>, usize, &Budget) -> Result<Box<dyn Kernel<S>>>;
 
 /// Solves block after block: runs of single states by substitution, cycles by a kernel each.
 pub(crate) struct BlockSolver<S> {
@@ -26,6 +28,8 @@ enum Factored<S> {
     Run(Range<usize>),
     Tridiagonal(Tridiagonal<S>),
     Cycle(Cycle<S>),
+    /// A cycle that is torn in a numbering of its own.
+    Renumbered(Box<(Renumbered, BlockSolver<S>)>),
 }
 
 /// A cyclic component. Its *kept* states go to the kernel; without them it has no cycle, so the
@@ -39,12 +43,11 @@ struct Cycle<S> {
 }
 
 impl<S: Scalar> BlockSolver<S> {
-    /// Prepares to solve over the `live` states, each of which must be able to leave them. If
-    /// `tear` is set, each cycle is first shrunk as far as that takes no fill.
+    /// Prepares to solve over the `live` states, each of which must be able to leave them.
     pub fn new(
         rows: &Weighted<'_, S>,
         live: &Components,
-        tear: bool,
+        tear: Tear,
         budget: &Budget,
         prepare: Prepare<'_, S>,
     ) -> Result<Self> {
@@ -54,7 +57,7 @@ impl<S: Scalar> BlockSolver<S> {
         let mut factor = |members: &[u32]| {
             budget.check_time()?;
             let path_bytes = (members.len() * (3 * size_of::<S>() + 4)) as f64;
-            if tear
+            if tear != Tear::Never
                 && budget.affords(path_bytes)
                 && let Some(path) = Tridiagonal::factor(rows, members, &mut marks)?
             {
@@ -62,9 +65,24 @@ impl<S: Scalar> BlockSolver<S> {
                 return Ok(Factored::Tridiagonal(path));
             }
             let Reduced { kept, swept, system, slack } =
-                tearing.reduce(rows, members, tear, &budget)?;
+                match tearing.reduce(rows, members, tear, &budget)? {
+                    Ok(reduced) => reduced,
+                    Err(order) => {
+                        let renumbered = Renumbered::new(rows, order, &budget)?;
+                        budget = budget.less(renumbered.bytes());
+                        let own = renumbered.rows(rows);
+                        let solver = Self::new(
+                            &own,
+                            &Components::of(own.graph, |_| true),
+                            Tear::AsNumbered,
+                            &budget,
+                            prepare,
+                        )?;
+                        return Ok(Factored::Renumbered(Box::new((renumbered, solver))));
+                    }
+                };
             let in_use = System::<S>::bytes(system.len(), system.entries());
-            let kernel = prepare(system, &budget.less(in_use))?;
+            let kernel = prepare(system, members.len(), &budget.less(in_use))?;
             budget = budget.less((kernel.effort().fill * size_of::<S>()) as f64);
             Ok(Factored::Cycle(Cycle { kept, swept, kernel, slack }))
         };
@@ -92,6 +110,9 @@ impl<S: Scalar> BlockSolver<S> {
             }
             Factored::Tridiagonal(path) => path.visits(mass).map(|()| path.slack),
             Factored::Cycle(cycle) => cycle.visits(rows, mass, goal),
+            Factored::Renumbered(own) => {
+                gathered(&own.0.states, mass, |mass| own.1.visits(&own.0.rows(rows), mass, goal))
+            }
         }
     }
 }
@@ -180,6 +201,9 @@ impl<S: Scalar> Solver<S> for BlockSolver<S> {
                 }
                 Factored::Tridiagonal(path) => path.totals(values).map(|()| path.slack)?,
                 Factored::Cycle(cycle) => cycle.totals(rows, values, &mut costs, goal)?,
+                Factored::Renumbered(own) => gathered(&own.0.states, values, |values| {
+                    own.1.totals(&own.0.rows(rows), values, goal)
+                })?,
             };
         }
         check_range(values)?;
@@ -203,6 +227,9 @@ impl<S: Scalar> Solver<S> for BlockSolver<S> {
                 }
                 Factored::Tridiagonal(path) => path.visits(mass).map(|()| path.slack)?,
                 Factored::Cycle(cycle) => cycle.visits(rows, mass, goal)?,
+                Factored::Renumbered(own) => gathered(&own.0.states, mass, |mass| {
+                    own.1.visits(&own.0.rows(rows), mass, goal)
+                })?,
             };
         }
         check_range(mass)?;
@@ -220,6 +247,7 @@ impl<S: Scalar> Solver<S> for BlockSolver<S> {
                 Effort { eliminated: 1, fill: path.fill(), ..Effort::default() }
             }
             Factored::Cycle(cycle) => cycle.kernel.effort(),
+            Factored::Renumbered(own) => own.1.effort(),
         });
         cycles.sum()
     }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::pivot::{add_multiple, normalize};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::{Dense, Scalar};
+use crate::number::{Dense, Scalar, check_range};
 use crate::simd::vectorized;
 
 /// Pivots are applied to the rest of the front this many at a time, as one matrix product.
@@ -25,12 +25,24 @@ pub(super) fn eliminate<S: Scalar>(
     pivots: usize,
     budget: &Budget,
 ) -> Result<()> {
+    // Even where a chain needs wide exponents, most of its fronts do not.
+    if let Some(mut plain) = front.iter().map(S::to_narrow).collect::<Option<Vec<_>>>() {
+        eliminate(&mut plain, size, pivots, budget)?;
+        if check_range(&plain).is_ok() {
+            front.iter_mut().zip(plain).for_each(|(entry, value)| *entry = S::from_double(value));
+            return Ok(());
+        }
+    }
     let stride = size + 1;
     for first in (0..pivots).step_by(PANEL) {
         let end = pivots.min(first + PANEL);
         let (panel, rest) = front[first * stride..].split_at_mut((end - first) * stride);
         factor_panel(panel, first, stride);
         let panel = &*panel;
+        if check_range(panel).is_err() {
+            // The caller finds the same.
+            return Ok(());
+        }
         if rest.len() > 2 * STRIP * stride {
             budget.check_time()?;
             rest.par_chunks_mut(STRIP * stride)

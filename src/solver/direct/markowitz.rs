@@ -7,10 +7,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::blocks::Prepare;
 use super::pivot::step_slack;
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::graph::Levels;
 use crate::number::{Scalar, Slack, check_range, sum_pairwise};
 use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
@@ -23,6 +23,9 @@ const UPDATE_NANOSECONDS: f64 = 20.0;
 /// The updates allowed for each entry of the component, and besides.
 const WORK_PER_ENTRY: usize = 20;
 const FREE_WORK: usize = 30_000_000;
+
+/// Prepares a kernel for the states that remain, within a budget.
+pub(crate) type Finish<'a, S> = &'a dyn Fn(System<S>, &Budget) -> Result<Box<dyn Kernel<S>>>;
 
 /// States with their weights.
 type Entries<S> = [(u32, S)];
@@ -162,16 +165,10 @@ impl<S: Scalar> Working<S> {
 }
 
 impl<S: Scalar> Markowitz<S> {
-    /// Whether fewer than half of a sample of the transitions have a reverse, and there is room.
+    /// Whether most transitions have no reverse, the graph is no flat mesh, and there is room.
     pub fn suits(system: &System<S>, budget: &Budget) -> bool {
-        let sample = (0..system.len()).step_by(system.len() / 1000 + 1);
-        let transitions = sample.flat_map(|state| {
-            system.successors(state).iter().map(move |&target| (state as u32, target))
-        });
-        let lean = |(state, target): (u32, u32)| {
-            if system.successors(target as usize).binary_search(&state).is_ok() { -1 } else { 1 }
-        };
-        transitions.map(lean).sum::<i64>() > 0
+        system.graph().reciprocity() < 0.5
+            && Levels::of(system.graph()).widest.pow(2) > 16 * system.len()
             && budget.affords(4.0 * System::<S>::bytes(4 * system.len(), system.entries()))
     }
 
@@ -181,7 +178,7 @@ impl<S: Scalar> Markowitz<S> {
         system: System<S>,
         spare: usize,
         budget: &Budget,
-        finish: Prepare<'_, S>,
+        finish: Finish<'_, S>,
     ) -> Result<Self> {
         let (states, entries) = (system.len(), system.entries());
         let mut working = Working::new(system);

@@ -13,6 +13,7 @@ mod multifrontal;
 mod narrow;
 mod pivot;
 mod refinement;
+mod renumbered;
 mod substitution;
 mod symbolic;
 mod tearing;
@@ -20,8 +21,7 @@ mod tearing;
 mod tests;
 mod tridiagonal;
 
-use blocks::Prepare;
-use markowitz::Markowitz;
+use markowitz::{Finish, Markowitz};
 use multifrontal::Multifrontal;
 use pivot::require_memory;
 use symbolic::Tree;
@@ -31,12 +31,13 @@ use super::system::System;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::{Components, Graph};
+use crate::graph::Components;
 use crate::number::Scalar;
 pub(crate) use blocks::BlockSolver;
 pub(crate) use forward::Moments;
 pub(crate) use refinement::Refined;
 pub(crate) use substitution::sweep_slack;
+pub(crate) use tearing::Tear;
 
 /// Factors the equations over the `live` states.
 pub(crate) fn factor<S: Scalar>(
@@ -44,28 +45,35 @@ pub(crate) fn factor<S: Scalar>(
     live: &Components,
     budget: &Budget,
 ) -> Result<BlockSolver<S>> {
-    BlockSolver::new(rows, live, true, budget, &|system, budget| {
-        reduce(system, rows.graph, budget, &|rest, budget| {
-            Analysis::new(&rest, budget)?.factor(budget)
-        })
+    BlockSolver::new(rows, live, Tear::InAnyOrder, budget, &|system, _, budget| {
+        kernel(system, rows.graph.transitions(0..rows.graph.len()), budget)
     })
 }
 
+/// Factors one component. To save time, it may take as much memory as `spare` entries do.
+pub(crate) fn kernel<S: Scalar>(
+    system: System<S>,
+    spare: usize,
+    budget: &Budget,
+) -> Result<Box<dyn Kernel<S>>> {
+    reduce(system, spare, budget, &|rest, budget| Analysis::new(&rest, budget)?.factor(budget))
+}
+
 /// Eliminates what is sure to be cheap, which may be everything, and hands the rest to `finish`.
-/// To save time, it may take as much memory as the `whole` chain does.
+
 pub(crate) fn reduce<S: Scalar>(
     system: System<S>,
-    whole: Graph<'_>,
+    spare: usize,
     budget: &Budget,
-    finish: Prepare<'_, S>,
+    finish: Finish<'_, S>,
 ) -> Result<Box<dyn Kernel<S>>> {
     if let Some(kernel) = narrow::factor(&system, budget)? {
         Ok(kernel)
-    } else if Markowitz::suits(&system, budget) {
+    } else if !system.is_dense() && Markowitz::suits(&system, budget) {
         let finish = |rest, budget: &Budget| {
             narrow::factor(&rest, budget)?.map_or_else(|| finish(rest, budget), Ok)
         };
-        Ok(Box::new(Markowitz::factor(system, whole.transitions(0..whole.len()), budget, &finish)?))
+        Ok(Box::new(Markowitz::factor(system, spare, budget, &finish)?))
     } else {
         finish(system, budget)
     }

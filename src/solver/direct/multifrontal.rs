@@ -10,6 +10,7 @@ use super::symbolic::{Front, Tree};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, dot};
+use crate::simd::vectorized;
 use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
@@ -222,7 +223,10 @@ impl<S: Scalar> Multifrontal<S> {
             local.clear();
             local.extend(x[front.pivots.clone()].iter().cloned());
             local.extend(border.iter().map(|&position| x[position as usize].clone()));
-            step(upper, lower, &mut local, pivots);
+            vectorized(
+                #[inline(always)]
+                || step(upper, lower, &mut local, pivots),
+            );
             let positions =
                 front.pivots.clone().chain(border.iter().map(|&position| position as usize));
             let changed = if forward { local.len() } else { pivots };
@@ -237,46 +241,66 @@ impl<S: Scalar> Multifrontal<S> {
 impl<S: Scalar> Kernel<S> for Multifrontal<S> {
     fn solve(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         gathered(&self.tree.order, b, |x| {
-            self.sweep(x, true, |upper, lower, x, pivots| {
-                for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
-                    x[pivot] = x[pivot].plus(&dot(&row[..pivot], x)).times(&row[pivot]);
-                }
-                let (solved, border) = x.split_at_mut(pivots);
-                border
-                    .iter_mut()
-                    .zip(lower.chunks_exact(pivots))
-                    .for_each(|(sum, row)| sum.add(&dot(row, solved)));
-            })?;
-            self.sweep(x, false, |upper, _, x, _| {
-                for (pivot, row) in upper.chunks_exact(x.len()).enumerate().rev() {
-                    x[pivot] = x[pivot].plus(&dot(&row[pivot + 1..], &x[pivot + 1..]));
-                }
-            })?;
+            self.sweep(
+                x,
+                true,
+                #[inline(always)]
+                |upper, lower, x, pivots| {
+                    for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
+                        x[pivot] = x[pivot].plus(&dot(&row[..pivot], x)).times(&row[pivot]);
+                    }
+                    let (solved, border) = x.split_at_mut(pivots);
+                    border
+                        .iter_mut()
+                        .zip(lower.chunks_exact(pivots))
+                        .for_each(|(sum, row)| sum.add(&dot(row, solved)));
+                },
+            )?;
+            self.sweep(
+                x,
+                false,
+                #[inline(always)]
+                |upper, _, x, _| {
+                    for (pivot, row) in upper.chunks_exact(x.len()).enumerate().rev() {
+                        x[pivot] = x[pivot].plus(&dot(&row[pivot + 1..], &x[pivot + 1..]));
+                    }
+                },
+            )?;
             Ok(self.slack)
         })
     }
 
     fn solve_transposed(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
         gathered(&self.tree.order, b, |x| {
-            self.sweep(x, true, |upper, _, x, _| {
-                for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
-                    let mass = x[pivot].clone();
-                    add_multiple(&mut x[pivot + 1..], &mass, &row[pivot + 1..]);
-                }
-            })?;
-            self.sweep(x, false, |upper, lower, x, pivots| {
-                let size = x.len();
-                let (own, border) = x.split_at_mut(pivots);
-                border
-                    .iter()
-                    .zip(lower.chunks_exact(pivots))
-                    .for_each(|(flow, row)| add_multiple(own, flow, row));
-                for (pivot, row) in upper.chunks_exact(size).enumerate().rev() {
-                    let flow = own[pivot].times(&row[pivot]);
-                    add_multiple(own, &flow, &row[..pivot]);
-                    own[pivot] = flow;
-                }
-            })?;
+            self.sweep(
+                x,
+                true,
+                #[inline(always)]
+                |upper, _, x, _| {
+                    for (pivot, row) in upper.chunks_exact(x.len()).enumerate() {
+                        let mass = x[pivot].clone();
+                        add_multiple(&mut x[pivot + 1..], &mass, &row[pivot + 1..]);
+                    }
+                },
+            )?;
+            self.sweep(
+                x,
+                false,
+                #[inline(always)]
+                |upper, lower, x, pivots| {
+                    let size = x.len();
+                    let (own, border) = x.split_at_mut(pivots);
+                    border
+                        .iter()
+                        .zip(lower.chunks_exact(pivots))
+                        .for_each(|(flow, row)| add_multiple(own, flow, row));
+                    for (pivot, row) in upper.chunks_exact(size).enumerate().rev() {
+                        let flow = own[pivot].times(&row[pivot]);
+                        add_multiple(own, &flow, &row[..pivot]);
+                        own[pivot] = flow;
+                    }
+                },
+            )?;
             Ok(self.slack)
         })
     }

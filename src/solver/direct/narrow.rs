@@ -4,10 +4,11 @@ use super::band::Band;
 use super::pivot::require_memory;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::{Scalar, Slack};
-use crate::solver::equations::Goal;
-use crate::solver::system::{System, gathered};
-use crate::solver::{Effort, Kernel};
+use crate::graph::Levels;
+use crate::number::Scalar;
+use crate::solver::Kernel;
+use crate::solver::reordered::Reordered;
+use crate::solver::system::System;
 
 /// A component this small is a band whatever its pattern.
 const SMALL: usize = 48;
@@ -26,9 +27,10 @@ pub(super) fn factor<S: Scalar>(
     if let Some(kernel) = as_band(system, widest, budget)? {
         return Ok(Some(kernel));
     }
-    let Some((order, reordered)) = breadth_first(system, widest) else { return Ok(None) };
+    // The order of a breadth-first search (Cuthill and McKee 1969).
+    let Some(order) = Levels::up_to(system.graph(), widest).order else { return Ok(None) };
     let budget = budget.less(System::<S>::bytes(system.len(), system.entries()));
-    Ok(as_band(&reordered, widest, &budget)?
+    Ok(as_band(&system.permuted(&order), widest, &budget)?
         .map(|kernel| Box::new(Reordered { order, kernel }) as _))
 }
 
@@ -54,53 +56,4 @@ fn as_band<S: Scalar>(
     )?;
     budget.require_time((system.len() * below * above) as f64 * S::NANOSECONDS * 1e-9)?;
     Ok(Some(Box::new(Band::factor(system, below, above, budget)?)))
-}
-
-/// The states as a search meets them from one of least degree (Cuthill and McKee 1969), and the
-/// system in that order; `None` as soon as the search grows wider than `widest`.
-fn breadth_first<S: Scalar>(system: &System<S>, widest: usize) -> Option<(Vec<u32>, System<S>)> {
-    let first = (0..system.len()).min_by_key(|&state| system.successors(state).len())?;
-    // One more than each state's position; 0 until it is met.
-    let mut positions: Vec<u32> = vec![0; system.len()];
-    let mut order = Vec::with_capacity(system.len());
-    let mut reordered = System::with_capacity(system.len(), system.entries());
-    positions[first] = 1;
-    order.push(first as u32);
-    let mut row = Vec::new();
-    while let Some(&state) = order.get(reordered.len()) {
-        for (target, weight) in system.row(state as usize) {
-            if positions[target] == 0 {
-                order.push(target as u32);
-                positions[target] = order.len() as u32;
-            }
-            row.push((positions[target] - 1, weight));
-        }
-        if order.len() > reordered.len() + widest {
-            return None;
-        }
-        row.sort_unstable_by_key(|entry| entry.0);
-        row.drain(..).for_each(|(column, weight)| reordered.push(column, weight.clone()));
-        reordered.end_row(system.exits[state as usize].clone());
-    }
-    (order.len() == system.len()).then_some((order, reordered))
-}
-
-/// A kernel whose state `i` is the component's `order[i]`.
-struct Reordered<S> {
-    order: Vec<u32>,
-    kernel: Box<dyn Kernel<S>>,
-}
-
-impl<S: Scalar> Kernel<S> for Reordered<S> {
-    fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
-        gathered(&self.order, b, |b| self.kernel.solve(b, goal))
-    }
-
-    fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
-        gathered(&self.order, b, |b| self.kernel.solve_transposed(b, goal))
-    }
-
-    fn effort(&self) -> Effort {
-        self.kernel.effort()
-    }
 }

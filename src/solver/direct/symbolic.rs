@@ -58,6 +58,18 @@ impl Tree {
         transpose: &System<S>,
         budget: &Budget,
     ) -> Result<Self> {
+        if system.is_dense() {
+            let (order, front) = (
+                Vec::from_iter(0..system.len() as u32),
+                Front { pivots: 0..system.len(), border: 0..0, children: 0 },
+            );
+            return Ok(Self {
+                positions: order.clone(),
+                order,
+                fronts: vec![front],
+                borders: Vec::new(),
+            });
+        }
         let pattern = Pattern::symmetric(system, transpose)?;
         let is_quick = pattern.neighbours.len() < 10_000;
         let ordered = || pattern.minimum_degree_order().map(|order| (order, pattern));

@@ -3,9 +3,8 @@
 use std::cell::Cell;
 
 use super::band::Band;
-use super::{Analysis, factor, forward, narrow, reduce};
+use super::{Analysis, Tear, factor, forward, narrow, reduce};
 use crate::chain::Rounded;
-use crate::graph::Graph;
 use crate::number::{Rational, Real, Slack};
 use crate::solver::{BlockSolver, Kernel, Solver};
 use crate::solver::{Goal, System};
@@ -52,7 +51,7 @@ fn assert_within(computed: f64, truth: f64, slack: Slack) {
 fn check(
     states: usize,
     moves: impl Fn(usize) -> Vec<usize>,
-    prepare: impl Fn(System<f64>, Graph<'_>, &Budget) -> Made,
+    prepare: impl Fn(System<f64>, usize, &Budget) -> Made,
 ) -> usize {
     const TOTAL: f64 = 1024.0;
     let mut entries = entries(states, moves);
@@ -77,9 +76,9 @@ fn check(
     let (chain, goal) = (chain.absorbing(), Goal::new(0.0, budget));
     let values = Rounded::<f64>::new(chain).unwrap();
     let (rows, live) = (values.rows(chain), chain.qualitative().live);
-    let solver = BlockSolver::new(&rows, &live, true, &budget, &|system, budget| {
+    let solver = BlockSolver::new(&rows, &live, Tear::InAnyOrder, &budget, &|system, _, budget| {
         kept.set(system.len());
-        prepare(system, rows.graph, budget)
+        prepare(system, chain.transitions(), budget)
     })
     .unwrap();
     assert_eq!((live.cyclic_len(), solver.effort().eliminated), (states, 1));
@@ -126,9 +125,8 @@ fn tearing_keeps_few_states_of_a_board_with_snakes() {
 
 #[test]
 fn a_band_in_the_given_order() {
-    let band = |system, _: Graph<'_>, budget: &Budget| {
-        Ok(Box::new(Band::factor(&system, 2, 3, budget)?) as _)
-    };
+    let band =
+        |system, _: usize, budget: &Budget| Ok(Box::new(Band::factor(&system, 2, 3, budget)?) as _);
     assert_eq!(check(500, |state| near(state, &[-2, -1, 1, 3]), band), 500);
 }
 

@@ -3,55 +3,85 @@
 //! `(I - P)^-1` has no negative entry. So if a *gauge* `z` has `z - P z >= |c + P x - x| / r` in
 //! every row, then `x` is within `r z` of the solution. The derivation is in docs/bounds.md.
 
-use super::krylov::{Allowance, solve_relative};
-use super::operator::Operator;
-use crate::error::Result;
+use super::krylov::{Estimate, Side};
+use crate::parallel::tabulated_pairs;
 
 /// The solution must lie between this and its inverse, far from the values that were flushed.
-const SMALLEST: f64 = 1e-55;
+const SMALLEST: f64 = 1e-60;
 
-/// The least bound that can be proven for `x`, or any that meets `aim`; infinite if there is none.
-pub(super) fn relative_error(
-    operator: &Operator,
-    c: &[f64],
-    x: &[f64],
-    aim: f64,
-    allowance: &mut Allowance<'_>,
-) -> Result<f64> {
-    if !x.iter().all(|value| (SMALLEST..1.0 / SMALLEST).contains(value)) {
-        return Ok(f64::INFINITY);
-    }
-    // `x - P x` is about `c`, so `x` is its own gauge unless some costs are much smaller than others.
-    let error = with_gauge(operator, c, x, None);
-    let (least, sum) = c
-        .iter()
-        .zip(x)
-        .map(|(cost, value)| cost / value)
-        .fold((1.0, 0.0), |(least, sum), share| (share.min(least), sum + share));
-    if error <= aim || least * 100.0 > sum / x.len() as f64 {
-        return Ok(error);
-    }
-    let gauge = solve_relative(operator, x, x, 0.05, allowance)?;
-    Ok(error.min(with_gauge(operator, c, x, Some(&gauge))))
+/// An estimate, put into its equations.
+pub(super) struct Residual {
+    pub values: Vec<f64>,
+    /// `c + P x - x` as computed, and at least its true size.
+    pub signed: Vec<f64>,
+    pub sizes: Vec<f64>,
 }
 
-fn with_gauge(operator: &Operator, c: &[f64], x: &[f64], gauge: Option<&[f64]>) -> f64 {
-    let z = gauge.unwrap_or(x);
-    if gauge.is_some() && !z.iter().all(|value| (SMALLEST..1.0 / SMALLEST).contains(value)) {
-        return f64::INFINITY;
+/// Positive `values`, and `margins` that are positive and at most `z - P z`.
+pub(super) struct Gauge {
+    pub values: Vec<f64>,
+    pub margins: Vec<f64>,
+}
+
+impl Residual {
+    pub fn of(side: Side<'_>, c: &[f64], x: &Estimate) -> Self {
+        let (operator, offsets) = (side.operator, &x.offsets[..]);
+        let clusters = side.clusters.filter(|_| !x.levels.is_empty());
+        let image = |term: fn(f64) -> f64| {
+            let mut image = vec![0.0; c.len()];
+            clusters.inspect(|clusters| clusters.image(&x.levels, term, &mut image));
+            image
+        };
+        let (image, image_sizes) = (image(|term| term), image(f64::abs));
+        let (signed, sizes) = tabulated_pairs(c.len(), |state| {
+            let (mut onward, mut terms) = (0.0, 0.0);
+            for (target, chance) in operator.matrix.row(state) {
+                onward += chance * offsets[target];
+                terms += chance * offsets[target].abs();
+            }
+            let signed = (c[state] - image[state]) + (onward - offsets[state]);
+            let terms = c[state] + image_sizes[state] + terms + offsets[state].abs();
+            // What was flushed is far less than the last term.
+            (signed, signed.abs() + operator.rounding(state) * terms + SMALLEST * 1e-20)
+        });
+        let level = |state| clusters.map_or(0.0, |clusters| clusters.level(&x.levels, state));
+        let values =
+            Vec::from_iter(offsets.iter().enumerate().map(|(state, offset)| level(state) + offset));
+        Self { values, signed, sizes }
     }
-    let (mut ratio, mut reach) = (0.0_f64, 0.0_f64);
-    for state in 0..x.len() {
-        let (rounding, onward) = (operator.rounding(state), operator.onward(state, x));
-        let residual =
-            (c[state] + onward - x[state]).abs() + rounding * (c[state] + onward + x[state]);
-        let gauge_onward = if gauge.is_some() { operator.onward(state, z) } else { onward };
-        let margin = z[state] - gauge_onward - rounding * (z[state] + gauge_onward);
-        if margin <= 0.0 {
-            return f64::INFINITY;
-        }
-        (ratio, reach) = (ratio.max(residual / margin), reach.max(z[state] / x[state]));
+
+    pub fn is_in_range(&self) -> bool {
+        self.values.iter().all(|value| (SMALLEST..1.0 / SMALLEST).contains(value))
     }
-    let error = ratio * reach * 1.001;
-    if error < 1.0 { error } else { f64::INFINITY }
+
+    /// The bound that the true solution gives as its own gauge, whose margins are `c`.
+    pub fn error_by_costs(&self, c: &[f64]) -> f64 {
+        self.proven(largest_ratio(&self.sizes, c))
+    }
+
+    pub fn error_by(&self, gauge: &Gauge) -> f64 {
+        self.proven(
+            largest_ratio(&self.sizes, &gauge.margins) * largest_ratio(&gauge.values, &self.values),
+        )
+    }
+
+    fn proven(&self, error: f64) -> f64 {
+        if error < 0.5 && self.is_in_range() { error * 1.001 } else { f64::INFINITY }
+    }
+
+    /// This estimate as a gauge, if its residual is below its costs `c`.
+    pub fn gauge(&self, c: &[f64]) -> Option<Gauge> {
+        let margins = Vec::from_iter(c.iter().zip(&self.sizes).map(|(cost, size)| cost - size));
+        let is_gauge = self.is_in_range() && margins.iter().all(|&margin| margin > 0.0);
+        is_gauge.then(|| Gauge { values: self.values.clone(), margins })
+    }
+}
+
+/// Infinite if any is not a number.
+fn largest_ratio(above: &[f64], below: &[f64]) -> f64 {
+    let bits = above
+        .iter()
+        .zip(below)
+        .fold(0, |bits, (above, below)| (above / below).abs().to_bits().max(bits));
+    f64::from_bits(bits.min(f64::INFINITY.to_bits()))
 }

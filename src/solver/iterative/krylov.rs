@@ -1,119 +1,190 @@
-//! BiCGSTAB (van der Vorst 1992) on `(I - G) x = g`, where `x -> g + G x` is a Gauss-Seidel sweep.
+//! BiCGSTAB (van der Vorst 1992), for a correction to a solution.
 //!
 //! Nothing here is trusted: the certificate judges whatever comes out.
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::clusters::Clusters;
 use super::operator::Operator;
-use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::dot;
 use crate::simd::vectorized;
+use crate::solver::equations::Goal;
 
-/// No residual is asked to fall below this share of the mean cost.
-const FINEST_REDUCTION: f64 = 1e-15;
-
-/// The sweeps and the time that are left.
+/// The sweeps that are left, and the time.
 pub(super) struct Allowance<'a> {
     pub sweeps: usize,
-    pub budget: &'a Budget,
+    pub goal: &'a Goal,
 }
 
-/// Improves `x` until the residual seems to be below `reduction` times the mean of `c` everywhere,
-/// or the recurrence breaks down, or the sweeps run out.
-pub(super) fn improve(
-    operator: &Operator,
-    c: &[f64],
-    x: &mut [f64],
-    reduction: f64,
-    allowance: &mut Allowance<'_>,
-) -> Result<()> {
-    let len = x.len();
-    let goal = reduction.max(FINEST_REDUCTION) * c.iter().sum::<f64>() / len as f64;
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(allowance.sweeps as u64);
-    let shadow: Vec<f64> = (0..len).map(|_| random.random()).collect();
-    let dot = |a: &[f64], b: &[f64]| {
-        vectorized(
-            #[inline(always)]
-            || dot(a, b),
-        )
-    };
+/// The equations `(I - P) x = b` of a component, or their transpose.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub operator: &'a Operator,
+    /// The slow modes, if they are to be shifted.
+    pub clusters: Option<&'a Clusters>,
+    pub is_transposed: bool,
+}
 
-    // `swept` is always the vector that the next sweep works on in place.
-    let mut swept = Vec::from_iter(x.iter().copied());
-    operator.sweep(&mut swept, |state, onward| c[state] + onward);
-    let mut residual = Vec::from_iter(swept.iter().zip(&*x).map(|(new, old)| new - old));
-    let (mut direction, mut image) = (Vec::from_iter(residual.iter().copied()), vec![0.0; len]);
-    swept.copy_from_slice(&direction);
-    let mut rho = dot(&shadow, &residual);
-    let first_size = residual.iter().fold(0.0, |size: f64, entry| size.max(entry.abs()));
+/// A solution as a level for each cluster, if any, and an offset for each state. The levels can be huge
+/// without costing the residual any digits.
+#[derive(Clone)]
+pub(super) struct Estimate {
+    pub levels: Vec<f64>,
+    pub offsets: Vec<f64>,
+}
 
-    while allowance.sweeps > 0 {
-        allowance.sweeps = allowance.sweeps.saturating_sub(2);
-        // The sweeps do nothing else, so that many of their scattered reads can be in flight.
-        operator.sweep(&mut swept, |_, onward| onward);
-        image
-            .iter_mut()
-            .zip(direction.iter().zip(&swept))
-            .for_each(|(image, (old, new))| *image = old - new);
-        let along = dot(&shadow, &image);
-        let alpha = rho / along;
-        if !alpha.is_finite() {
-            break;
-        }
-        for ((residual, swept), image) in residual.iter_mut().zip(&mut swept).zip(&image) {
-            *residual -= alpha * image;
-            *swept = *residual;
-        }
-        operator.sweep(&mut swept, |_, onward| onward);
-        let change = &mut swept;
-        change.iter_mut().zip(&residual).for_each(|(change, old)| *change = old - *change);
-        let square = dot(change, change);
-        let omega = if square > 0.0 { dot(change, &residual) / square } else { 0.0 };
-        let next_rho = dot(&shadow, &residual) - omega * dot(&shadow, change);
-        let beta = next_rho / rho * (alpha / omega);
-        let size = vectorized(
-            #[inline(always)]
-            || {
-                let mut size = 0;
-                let vectors =
-                    x.iter_mut().zip(&mut residual).zip(&mut direction).zip(&mut swept).zip(&image);
-                for ((((x, residual), direction), swept), image) in vectors {
-                    *x += alpha * *direction + omega * *residual;
-                    *residual -= omega * *swept;
-                    *direction = *residual + beta * (*direction - omega * image);
-                    *swept = *direction;
-                    // Sizes are ordered as their bits, and a maximum of integers is vectorized.
-                    size = residual.abs().to_bits().max(size);
-                }
-                size
-            },
-        );
-        let size = f64::from_bits(size);
-        if size <= goal || !beta.is_finite() || !size.is_finite() {
-            break;
-        }
-        rho = next_rho;
-        allowance.budget.check_time()?;
-        allowance.budget.report("iterating", (size / first_size).ln() / (goal / first_size).ln());
+fn product(a: &[f64], b: &[f64]) -> f64 {
+    vectorized(
+        #[inline(always)]
+        || dot(a, b),
+    )
+}
+
+impl Side<'_> {
+    pub fn zero(&self) -> Estimate {
+        let levels = self.clusters.filter(|_| !self.is_transposed).map_or(0, Clusters::count);
+        Estimate { levels: vec![0.0; levels], offsets: vec![0.0; self.operator.len()] }
     }
-    Ok(())
+
+    /// Adds to `x` about the solution for the right side `residual`. Stops once that seems to have
+    /// fallen by `reduction`, with each entry taken times its one of the `scales`, if there are any.
+    pub fn correct(
+        &self,
+        x: &mut Estimate,
+        residual: &[f64],
+        scales: Option<&[f64]>,
+        reduction: f64,
+        allowance: &mut Allowance<'_>,
+    ) -> Result<()> {
+        let Self { operator, clusters, is_transposed } = *self;
+        let (len, goal, scale) = (operator.len(), allowance.goal, operator.smooth_scale());
+        let levels =
+            |clusters: &Clusters, sums: Vec<f64>| clusters.solve(&sums, scale, is_transposed, goal);
+        let spread = |clusters: &Clusters, levels: &[f64], vector: &mut [f64]| {
+            vector
+                .iter_mut()
+                .enumerate()
+                .for_each(|(state, entry)| *entry = clusters.level(levels, state))
+        };
+        let (mut upper, mut shift, mut right) = (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
+        if let Some(clusters) = clusters.filter(|_| is_transposed) {
+            spread(clusters, &levels(clusters, clusters.sums(|state| residual[state])), &mut shift);
+        }
+        operator.solve_lower(&mut right, |state, _| residual[state] + shift[state]);
+        let apply = |v: &[f64], image: &mut [f64]| {
+            operator.solve_upper(v, &mut upper);
+            match clusters {
+                Some(clusters) if is_transposed => {
+                    spread(clusters, &levels(clusters, clusters.outflow(&upper)), &mut shift)
+                }
+                Some(clusters) => clusters.image(
+                    &levels(clusters, clusters.sums(|state| upper[state])),
+                    |term| term,
+                    &mut shift,
+                ),
+                None => {}
+            }
+            operator.solve_lower(image, |state, pivot| {
+                pivot * v[state] + (1.0 - 2.0 * pivot) * upper[state] + shift[state]
+            });
+            image.iter_mut().zip(&upper).for_each(|(image, upper)| *image += upper);
+        };
+        let solution = bicgstab(apply, right, scales, reduction, allowance)?;
+        operator.solve_upper(&solution, &mut upper);
+        if upper.iter().all(|change| change.is_finite()) {
+            x.offsets.iter_mut().zip(&upper).for_each(|(offset, change)| *offset += change);
+            if let Some(clusters) = clusters.filter(|_| !is_transposed) {
+                let changes = levels(clusters, clusters.sums(|state| upper[state]));
+                x.levels.iter_mut().zip(changes).for_each(|(level, change)| *level += change);
+            }
+        }
+        Ok(())
+    }
 }
 
-/// Like [`improve`] from `estimate`, but for the unknowns divided by that estimate.
-pub(super) fn solve_relative(
-    operator: &Operator,
-    c: &[f64],
-    estimate: &[f64],
+/// Also stops if the recurrence breaks down, or the sweeps run out.
+fn bicgstab(
+    mut apply: impl FnMut(&[f64], &mut [f64]),
+    mut residual: Vec<f64>,
+    scales: Option<&[f64]>,
     reduction: f64,
     allowance: &mut Allowance<'_>,
 ) -> Result<Vec<f64>> {
-    let least = estimate.iter().copied().filter(|value| value.is_normal()).fold(1.0, f64::min);
-    let scales = Vec::from_iter(estimate.iter().map(|value| value.max(least)));
-    let c = Vec::from_iter(c.iter().zip(&scales).map(|(cost, scale)| cost / scale));
-    let mut x = vec![1.0; c.len()];
-    improve(&operator.rescaled(&scales), &c, &mut x, reduction, allowance)?;
-    x.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
+    let len = residual.len();
+    let mut random = Xoshiro256PlusPlus::seed_from_u64(allowance.sweeps as u64);
+    let shadow = Vec::from_iter(
+        (0..len).map(|state| random.random::<f64>() * scales.map_or(1.0, |scales| scales[state])),
+    );
+    let scaled_product = |a: &[f64], b: &[f64]| match scales {
+        Some(scales) => {
+            a.iter().zip(b).zip(scales).map(|((a, b), scale)| a * scale * (b * scale)).sum()
+        }
+        None => product(a, b),
+    };
+    // Sizes are ordered as their bits, and a maximum of integers is vectorized.
+    let size = |v: &[f64]| {
+        f64::from_bits(match scales {
+            Some(scales) => v
+                .iter()
+                .zip(scales)
+                .fold(0, |size, (entry, scale)| (entry * scale).abs().to_bits().max(size)),
+            None => vectorized(
+                #[inline(always)]
+                || v.iter().fold(0, |size, entry| entry.abs().to_bits().max(size)),
+            ),
+        })
+    };
+    let (mut x, mut direction, mut image, mut change) =
+        (vec![0.0; len], residual.clone(), vec![0.0; len], vec![0.0; len]);
+    let (mut rho, first_size) = (product(&shadow, &residual), size(&residual));
+    while allowance.sweeps > 0 {
+        allowance.sweeps -= 1;
+        apply(&direction, &mut image);
+        let alpha = rho / product(&shadow, &image);
+        if !alpha.is_finite() {
+            break;
+        }
+        for ((x, residual), (direction, image)) in
+            x.iter_mut().zip(&mut residual).zip(direction.iter().zip(&image))
+        {
+            *x += alpha * direction;
+            *residual -= alpha * image;
+        }
+        if size(&residual) <= reduction * first_size {
+            break;
+        }
+        allowance.sweeps = allowance.sweeps.saturating_sub(1);
+        apply(&residual, &mut change);
+        let omega = scaled_product(&change, &residual) / scaled_product(&change, &change);
+        let next_rho = product(&shadow, &residual) - omega * product(&shadow, &change);
+        let beta = next_rho / rho * (alpha / omega);
+        if !omega.is_finite() {
+            break;
+        }
+        vectorized(
+            #[inline(always)]
+            || {
+                let vectors = x
+                    .iter_mut()
+                    .zip(&mut residual)
+                    .zip(&mut direction)
+                    .zip(change.iter().zip(&image));
+                for (((x, residual), direction), (change, image)) in vectors {
+                    *x += omega * *residual;
+                    *residual -= omega * change;
+                    *direction = *residual + beta * (*direction - omega * image);
+                }
+            },
+        );
+        let progress = size(&residual) / first_size;
+        if progress <= reduction || !beta.is_finite() || !progress.is_finite() {
+            break;
+        }
+        rho = next_rho;
+        allowance.goal.budget.check_time()?;
+        allowance.goal.budget.report("iterating", progress.ln() / reduction.ln());
+    }
     Ok(x)
 }

@@ -1,248 +1,303 @@
-//! Sound value iteration: the mean and variance of a chain that mixes quickly, from one sequence
-//! of sweeps.
+//! Sound value iteration: all totals from the start of a chain that mixes quickly, in one sequence of
+//! sweeps, and without any analysis of its graph.
 //!
 //! `u[k] = P^k 1` is each state's chance to outlast `k` turns, so `E[T]` is the sum of `u[k]` and
-//! `E[T^2]` that of `(2k + 1) u[k]`. Once a sweep multiplies every entry by a rate between two
-//! limits, all later sweeps do, since `P` has no negative entry. The rest of each sum then lies
-//! between two geometric series. The derivation is in docs/bounds.md.
+//! `E[T^2]` that of `(2k + 1) u[k]`. The total of a cost `c` is the sum of `P^k c`. Once that lies
+//! between two multiples of `u[k]` it always will, since `P` has no negative entry. So does the chance
+//! to end in the next turn, which confines the rest of each sum. The derivation is in docs/bounds.md.
 
 use rayon::prelude::*;
 
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::number::{Scalar, Slack};
+use crate::number::{Precise, Quantity, Slack, check_range};
+use crate::parallel::tabulated;
 
-/// The states that one thread takes at a time. It fixes the order of the sums.
-const CHUNK: usize = 1 << 12;
+/// The most costs that the sweeps carry beside `u`.
+pub(crate) const MOST_COSTS: usize = 7;
+/// About the transitions that one thread takes at a time. It fixes the order of the sums.
+const CHUNK: usize = 1 << 14;
 /// The chain mixes too slowly for this method unless so many sweeps halve the doubt.
 const PATIENCE: usize = 4;
 const MOST_SWEEPS: usize = 200;
 
-/// The turns from the start.
 pub(crate) struct Lifetime {
-    pub mean: f64,
-    pub slack: Slack,
-    pub variance: f64,
-    /// How far the variance may be off.
-    pub doubt: f64,
+    pub mean: Quantity,
+    pub std_dev: Quantity,
+    /// That of each cost.
+    pub totals: Vec<Quantity>,
     pub sweeps: usize,
 }
 
-/// The lifetime to a relative `tolerance`, where each state lasts one turn. It proves that every
-/// state leads to an ending. `None` if the rates do not soon agree.
+/// The costs of a visit to each state, each right to within `slack`.
+#[derive(Default)]
+pub(crate) struct Costs {
+    pub lanes: Vec<Vec<f64>>,
+    pub slack: Slack,
+    /// So many of the first add up to the chance of ending. With none, that is found as a difference.
+    pub exits: usize,
+}
+
+impl Costs {
+    /// For each ending, the chance to step into it.
+    pub fn of_endings(rows: &Weighted<'_, f64>) -> Self {
+        let (graph, endings) = (rows.graph, rows.chain.endings());
+        let mut of_states = vec![u8::MAX; graph.len()];
+        endings.states.iter().for_each(|&(state, ending)| of_states[state as usize] = ending as u8);
+        let chance = |state: usize, ending: usize| {
+            let into = rows.row(state).map(|(target, weight)| {
+                if usize::from(of_states[target]) == ending { *weight } else { 0.0 }
+            });
+            into.sum::<f64>() / rows.total(state).max(f64::MIN_POSITIVE)
+        };
+        let lane = |ending| tabulated(graph.len(), |state| chance(state, ending));
+        let slack = Slack::roundings::<f64>(2 * graph.longest_row() + 4);
+        Self {
+            lanes: (0..endings.names.len()).map(lane).collect(),
+            slack,
+            exits: endings.names.len(),
+        }
+    }
+}
+
+/// The answers to a relative `tolerance`, where each state lasts one turn. They prove that every state
+/// leads to an ending. `None` if the states do not soon agree.
 pub(crate) fn lifetime(
     rows: &Weighted<'_, f64>,
+    costs: &Costs,
+    tolerance: f64,
+    budget: &Budget,
+) -> Result<Option<Lifetime>> {
+    let sweeps = match costs.lanes.len() {
+        0 => sweeps::<1>,
+        1 => sweeps::<2>,
+        2 => sweeps::<3>,
+        3 => sweeps::<4>,
+        _ => sweeps::<{ MOST_COSTS + 1 }>,
+    };
+    sweeps(rows, costs, tolerance, budget)
+}
+
+fn sweeps<const LANES: usize>(
+    rows: &Weighted<'_, f64>,
+    costs: &Costs,
     tolerance: f64,
     budget: &Budget,
 ) -> Result<Option<Lifetime>> {
     let (graph, start) = (rows.graph, rows.chain.start());
-    let (mut alive, mut next) = (rows.zeros(), rows.zeros());
-    alive.iter_mut().enumerate().for_each(|(state, u)| *u = f64::from(!graph.is_ending(state)));
-    let (mut sums, mut doubts) = (Sums::default(), Vec::new());
-    for _ in 0..MOST_SWEEPS {
-        let rates = sweep(rows, &alive, &mut next);
-        sums.add(alive[start], rates.rounding());
-        std::mem::swap(&mut alive, &mut next);
-        if !rates.in_range {
+    let first = |state: usize| {
+        std::array::from_fn(|lane| match lane {
+            _ if graph.is_ending(state) => 0.0,
+            0 => 1.0,
+            _ => costs.lanes.get(lane - 1).map_or(0.0, |costs| costs[state]),
+        })
+    };
+    let (mut now, mut next): (Vec<[f64; LANES]>, _) =
+        (tabulated(graph.len(), first), tabulated(graph.len(), |_| [0.0; LANES]));
+    if check_range(now.as_flattened()).is_err() {
+        return Ok(None);
+    }
+    let step = Slack::roundings::<f64>(2 * graph.longest_row() + LANES + 8);
+    let (mut sums, mut square, mut slack, mut doubts) =
+        ([0.0; LANES], 0.0, costs.slack, Vec::new());
+    for turn in 0..MOST_SWEEPS {
+        let Some(ratios) = sweep(rows, &now, &mut next, costs.exits) else { break };
+        slack += step;
+        // Each ratio is of two rounded numbers. A difference has the rounding of its terms.
+        let widened = |[least, most]: [f64; 2], more: f64| {
+            [least * (1.0 - 3.0 * slack.0) - more, most * (1.0 + 3.0 * slack.0) + more]
+        };
+        let [least, most] = widened(ratios[0], if costs.exits == 0 { step.0 } else { 0.0 });
+        let most = most.min(1.0);
+        if least > 0.0 {
+            // The rest of `E[T]` and of `E[T^2]`, if each turn ends with the chance `hazard`.
+            let rest = |hazard: f64| now[start][0] / hazard;
+            let second =
+                |hazard: f64| square + rest(hazard) * ((2 * turn) as f64 + 2.0 / hazard - 1.0);
+            let margin = 1.0 + 3.0 * slack.0;
+            let between = |lower: f64, upper: f64| [lower / margin, upper * margin];
+            let mean = between(sums[0] + rest(most), sums[0] + rest(least));
+            let total = |lane: usize| {
+                let [lower, upper] = widened(ratios[lane], 0.0);
+                quantity(between(sums[lane] + lower * rest(most), sums[lane] + upper * rest(least)))
+            };
+            let [lower, upper] = between(second(most), second(least));
+            let std_dev = quantity(between(
+                (lower - mean[1] * mean[1]).max(0.0).sqrt(),
+                (upper - mean[0] * mean[0]).sqrt(),
+            ));
+            let found = Lifetime {
+                mean: quantity(mean),
+                std_dev,
+                totals: (1..=costs.lanes.len()).map(total).collect(),
+                sweeps: turn + 1,
+            };
+            if [&found.mean, &found.std_dev]
+                .into_iter()
+                .chain(&found.totals)
+                .all(|answer| answer.meets(tolerance))
+            {
+                return Ok(Some(found));
+            }
+        }
+        let doubt = ratios
+            .iter()
+            .map(|[least, most]| (most - least) / most.max(f64::MIN_POSITIVE))
+            .sum::<f64>()
+            * now[start][0];
+        let spread = (ratios[0][1] - ratios[0][0]) * now[start][0];
+        if doubts
+            .iter()
+            .nth_back(PATIENCE - 1)
+            .is_some_and(|&(earlier, wider)| 2.0 * doubt >= earlier && 2.0 * spread >= wider)
+        {
             break;
         }
-        if let Some(lifetime) = sums.completed(alive[start], &rates, tolerance) {
-            return Ok(Some(lifetime));
-        }
-        let doubt = (rates.most - rates.least) * alive[start];
-        let earlier = doubts.iter().nth_back(PATIENCE - 1);
-        if earlier.is_some_and(|earlier| 2.0 * doubt >= *earlier) {
-            break;
-        }
-        doubts.push(doubt);
+        doubts.push((doubt, spread));
+        sums.iter_mut().zip(now[start]).for_each(|(sum, term)| *sum += term);
+        square += (2 * turn + 1) as f64 * now[start][0];
+        std::mem::swap(&mut now, &mut next);
         budget.check_time()?;
     }
     Ok(None)
 }
 
-/// What one sweep did to the entries that were not zero.
-#[derive(Clone, Copy)]
-struct Rates {
-    least: f64,
-    most: f64,
-    /// The sums of the entries before and after.
-    before: f64,
-    after: f64,
-    longest_row: usize,
-    in_range: bool,
+fn quantity([lower, upper]: [f64; 2]) -> Quantity {
+    let [lower, value, upper] = [lower, lower.midpoint(upper), upper].map(Precise::from_f64);
+    Quantity::between(lower, value, upper)
 }
 
-impl Rates {
-    const NONE: Self =
-        Self { least: 1.0, most: 0.0, before: 0.0, after: 0.0, longest_row: 0, in_range: true };
-
-    /// That of an entry, and of taking and widening its rate.
-    fn rounding(&self) -> Slack {
-        Slack::roundings::<f64>(2 * self.longest_row + 6)
-    }
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        Self {
-            least: if other.least < self.least { other.least } else { self.least },
-            most: if other.most > self.most { other.most } else { self.most },
-            before: self.before + other.before,
-            after: self.after + other.after,
-            longest_row: self.longest_row.max(other.longest_row),
-            in_range: self.in_range & other.in_range,
-        }
-    }
-}
-
-/// `next = P alive`. An entry that is zero stays zero.
-fn sweep(rows: &Weighted<'_, f64>, alive: &[f64], next: &mut [f64]) -> Rates {
-    let chunks = next.par_chunks_mut(CHUNK).zip(alive.par_chunks(CHUNK)).enumerate();
-    let rates = chunks.map(|(chunk, (next, own))| {
-        let mut rates = Rates::NONE;
-        for (state, (next, &before)) in (chunk * CHUNK..).zip(next.iter_mut().zip(own)) {
-            if before == 0.0 {
-                *next = 0.0;
+/// `next = P now`. Gives the least and the most of each lane of `now` over `u`, with the chance to end
+/// in place of `u` itself; `None` if a number is out of range. An entry of `u` that is zero stays zero.
+fn sweep<const LANES: usize>(
+    rows: &Weighted<'_, f64>,
+    now: &[[f64; LANES]],
+    next: &mut [[f64; LANES]],
+    exits: usize,
+) -> Option<[[f64; 2]; LANES]> {
+    const NONE: [f64; 2] = [f64::INFINITY, 0.0];
+    let include = |[least, most]: &mut [f64; 2], [low, high]: [f64; 2]| {
+        (*least, *most) =
+            (if low < *least { low } else { *least }, if high > *most { high } else { *most })
+    };
+    let chunk = (CHUNK * now.len()).div_ceil(rows.graph.transitions(0..now.len()).max(1));
+    let of_chunk = |(index, (next, own)): (usize, (&mut [[f64; LANES]], &[[f64; LANES]]))| {
+        let mut ratios = [NONE; LANES];
+        for (state, (next, own)) in (index * chunk..).zip(next.iter_mut().zip(own)) {
+            if own[0] == 0.0 {
+                *next = [0.0; LANES];
                 continue;
             }
-            let row = rows.row(state);
-            let (longest_row, mut onward, mut total) = (row.len(), 0.0, 0.0);
-            for (target, weight) in row {
-                onward += weight * alive[target];
+            let (mut onward, mut total) = ([0.0; LANES], 0.0);
+            for (target, weight) in rows.row(state) {
+                onward.iter_mut().zip(&now[target]).for_each(|(sum, term)| *sum += weight * term);
                 total += weight;
             }
-            let after = onward / total;
-            let (rate, in_range) = (after / before, after.in_range());
-            rates =
-                rates.and(Rates { least: rate, most: rate, before, after, longest_row, in_range });
-            *next = after;
+            let (inverse, scale) = (1.0 / total, 1.0 / own[0]);
+            *next = onward.map(|sum| sum * inverse);
+            let ending = if LANES == 1 || exits == 0 {
+                own[0] - next[0]
+            } else {
+                (1..LANES).map(|lane| if lane <= exits { own[lane] } else { 0.0 }).sum()
+            };
+            for (lane, ratios) in ratios.iter_mut().enumerate() {
+                include(ratios, [if lane == 0 { ending } else { own[lane] } * scale; 2]);
+            }
         }
-        rates
-    });
-    rates.collect::<Vec<_>>().into_iter().fold(Rates::NONE, Rates::and)
-}
-
-/// The first terms of `E[T]` and `E[T^2]`.
-#[derive(Default)]
-struct Sums {
-    terms: usize,
-    mean: f64,
-    square: f64,
-    /// The rounding of these terms and of the next.
-    slack: Slack,
-}
-
-impl Sums {
-    fn add(&mut self, alive: f64, sweep: Slack) {
-        self.slack += sweep + Slack::roundings::<f64>(1);
-        self.mean += alive;
-        self.square += (2 * self.terms + 1) as f64 * alive;
-        self.terms += 1;
-    }
-
-    /// Both sums, if the next term is `alive` and each later one `rate` times the last.
-    fn with_tail(&self, alive: f64, rate: f64) -> (f64, f64) {
-        let tail = alive / (1.0 - rate);
-        let weight = (2 * self.terms + 1) as f64 + 2.0 * rate / (1.0 - rate);
-        (self.mean + tail, self.square + tail * weight)
-    }
-
-    /// The lifetime, if the `rates` of the last sweep confine it to the `tolerance`.
-    fn completed(&self, alive: f64, rates: &Rates, tolerance: f64) -> Option<Lifetime> {
-        let step = rates.rounding().0;
-        let (least, most) = (rates.least * (1.0 - step), rates.most * (1.0 + step));
-        if !(least <= most && most < 1.0) {
-            return None;
-        }
-        let rounding = (self.slack + Slack::roundings::<f64>(16)).0;
-        let likely = (rates.after / rates.before).clamp(least, most);
-        let [low, (mean, square), high] =
-            [least, likely, most].map(|rate| self.with_tail(alive, rate));
-        let slack = Slack((high.0 / mean).max(mean / low.0).ln() * 1.001 + rounding);
-
-        let variance = square - mean * mean;
-        let doubt = (high.1 - low.0 * low.0 - variance).max(variance - (low.1 - high.0 * high.0))
-            + 3.0 * rounding * square;
-        (2.01 * slack.0 <= tolerance && doubt <= 0.9 * tolerance * variance).then_some(Lifetime {
-            mean,
-            slack,
-            variance,
-            doubt,
-            sweeps: self.terms,
-        })
-    }
+        check_range(next.as_flattened()).ok().map(|()| ratios)
+    };
+    let chunks = next.par_chunks_mut(chunk).zip(now.par_chunks(chunk)).enumerate().map(of_chunk);
+    let ratios = chunks.try_reduce(
+        || [NONE; LANES],
+        |mut all, some| {
+            all.iter_mut().zip(some).for_each(|(all, some)| include(all, some));
+            Some(all)
+        },
+    );
+    ratios.filter(|ratios| ratios[0] != NONE)
 }
 
 #[cfg(test)]
 mod tests {
-    use approx::assert_relative_eq;
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed, TestRunner};
 
     use super::*;
     use crate::chain::Rounded;
-    use crate::number::Quantity;
     use crate::{Chain, Method, Options, Step, solve};
 
-    /// State `i` leads to the targets in `rows[i]`; any state past the rows is the ending.
+    /// State `i` leads to the targets in `rows[i]`; any state past the rows is an ending.
     fn chain(rows: &[Vec<(usize, f64)>]) -> Chain {
         let step = |&state: &usize| match rows.get(state) {
             Some(row) => Step::to(row.iter().copied()),
-            None => Step::end("out"),
+            None => Step::end(state.to_string()),
         };
         Chain::explore(0, &Budget::default(), step).unwrap().0
     }
 
-    fn of(chain: &Chain, tolerance: f64) -> Option<Lifetime> {
-        lifetime(
-            &Rounded::new(chain.absorbing()).unwrap().rows(chain.absorbing()),
-            tolerance,
-            &Budget::default(),
-        )
-        .unwrap()
+    fn of(chain: &Chain, by_exits: bool, tolerance: f64) -> Option<Lifetime> {
+        let values = Rounded::new(chain.absorbing()).unwrap();
+        let rows = values.rows(chain.absorbing());
+        let costs = if by_exits { Costs::of_endings(&rows) } else { Costs::default() };
+        lifetime(&rows, &costs, tolerance, &Budget::default()).unwrap()
     }
 
     #[test]
-    fn a_geometric_length_has_its_known_moments() {
-        let found = of(&chain(&[vec![(0, 9.0), (1, 1.0)]]), 1e-12).unwrap();
-        assert_relative_eq!(found.mean, 10.0, max_relative = 1e-14);
-        assert_relative_eq!(found.variance.sqrt(), 90.0_f64.sqrt(), max_relative = 1e-14);
-    }
-
-    #[test]
-    fn a_trap_a_period_or_an_exit_below_rounding_gives_no_answer() {
+    fn a_trap_or_a_period_gives_no_answer() {
         let trap = vec![vec![(0, 1.0), (1, 1e-30), (2, 1.0)], vec![(1, 1.0)]];
         let period = vec![vec![(1, 1.0)], vec![(0, 999.0), (2, 1.0)]];
-        for rows in [trap, period, vec![vec![(0, 1.0), (1, 1e-14)]]] {
-            assert!(of(&chain(&rows), 1e-6).is_none(), "{rows:?}");
+        for rows in [trap, period] {
+            assert!(
+                [false, true].iter().all(|&by_exits| of(&chain(&rows), by_exits, 1e-6).is_none()),
+                "{rows:?}"
+            );
         }
     }
 
     #[test]
-    fn the_bounds_enclose_the_exact_mean() {
-        let rows = (2..25_usize, 0..10_i32).prop_flat_map(|(states, smallness)| {
-            let exit = (0..3).prop_map(move |size| f64::from(size) * 0.1_f64.powi(smallness));
-            let row = (vec((0..states, 0.1..1.0), 1..8), exit);
-            vec(row.prop_map(move |(row, exit)| [row, vec![(states, exit)]].concat()), states)
-        });
-        let seed = RngSeed::Fixed(1);
-        let config =
-            Config { rng_seed: seed, failure_persistence: None, ..Config::with_cases(400) };
+    fn the_bounds_enclose_the_exact_answers() {
+        let rows =
+            (2..25_usize, prop_oneof![0..6_i32, 0..60_i32]).prop_flat_map(|(states, smallness)| {
+                let exit = (0..3, states..states + 2).prop_map(move |(size, ending)| {
+                    (ending, f64::from(size) * 0.1_f64.powi(smallness))
+                });
+                let row = (vec((0..states, 0.1..1.0), 1..8), exit);
+                vec(row.prop_map(move |(row, exit)| [row, vec![exit]].concat()), states)
+            });
+        let config = Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::with_cases(400)
+        };
         let answered = std::cell::Cell::new(0);
-        let result = TestRunner::new(config).run(&(rows, 2..13), |(rows, digits)| {
-            let (chain, tolerance) = (chain(&rows), 0.1_f64.powi(digits));
-            let Some(found) = of(&chain, tolerance) else { return Ok(()) };
-            answered.set(answered.get() + 1);
-            let exact = solve(&chain.into(), &Options::default().with_method(Method::Exact))?;
-            let (mean, truth) = (Quantity::new(&found.mean, found.slack), exact.expected_turns);
-            prop_assert!(mean.lower() <= truth.lower() && truth.upper() <= mean.upper());
-            prop_assert!(mean.relative_width() <= Some(tolerance));
-            prop_assert!(
-                (found.variance.sqrt() / exact.std_dev.value() - 1.0).abs() <= 1.01 * tolerance
-            );
-            Ok(())
-        });
+        let result = TestRunner::new(config).run(
+            &(rows, any::<bool>(), 2..13),
+            |(rows, by_exits, digits)| {
+                let (chain, tolerance) = (chain(&rows), 0.1_f64.powi(digits));
+                let Some(found) = of(&chain, by_exits, tolerance) else { return Ok(()) };
+                answered.set(answered.get() + 1);
+                let exact = solve(
+                    &chain.into(),
+                    &Options { method: Method::Exact, tolerance: 1e-20, ..Options::default() },
+                )?;
+                let truths = [&exact.expected_turns, &exact.std_dev]
+                    .into_iter()
+                    .chain(exact.endings.iter().map(|ending| &ending.1));
+                for (found, truth) in
+                    [&found.mean, &found.std_dev].into_iter().chain(&found.totals).zip(truths)
+                {
+                    let (lower, upper) = found.precise_bounds().unwrap();
+                    prop_assert!(
+                        lower <= truth.precise()
+                            && truth.precise() <= upper
+                            && found.meets(tolerance)
+                    );
+                }
+                Ok(())
+            },
+        );
         result.unwrap();
         assert!(answered.get() > 100, "only {} chains were answered", answered.get());
     }

@@ -1,5 +1,6 @@
 //! Where a walk is after a number of turns.
 
+mod gather;
 mod squaring;
 mod tiles;
 mod walk;

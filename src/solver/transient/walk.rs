@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use super::gather::Gather;
 use super::tiles::Tiles;
 use crate::advice::Advice;
 use crate::budget::Budget;
@@ -15,6 +16,7 @@ use crate::number::{Precise, Real, Slack};
 use crate::solver::direct;
 use crate::solver::direct::{BlockSolver, sweep_slack};
 use crate::solver::equations::Goal;
+use crate::solver::system::System;
 
 /// What happens to mass that enters a state.
 #[derive(Clone, Copy)]
@@ -52,6 +54,8 @@ pub(crate) struct TurnWalk<'a, S> {
     rolling: Vec<(u32, S)>,
     waiting: BTreeMap<u128, Vec<(u32, S)>>,
     tiles: Tiles<S>,
+    /// Takes the place of `rolling` once that is long. With it go the states that need settling.
+    gather: Option<(Gather<S>, Vec<u32>)>,
     /// The number of masses in `waiting`.
     waits: usize,
     ended: S,
@@ -132,6 +136,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             touched: Vec::new(),
             is_touched: vec![false; states],
             rolling: Vec::new(),
+            gather: None,
             waiting: BTreeMap::new(),
             waits: 0,
             ended: S::zero(),
@@ -161,7 +166,8 @@ impl<'a, S: Real> TurnWalk<'a, S> {
 
     /// The next turn in which anything happens, if any does.
     pub fn next_turn(&self) -> Option<u64> {
-        if self.rolling.is_empty() && self.tiles.masses().is_empty() {
+        let is_gathering = self.gathered().iter().any(|mass| !mass.is_zero());
+        if self.rolling.is_empty() && self.tiles.masses().is_empty() && !is_gathering {
             self.waiting.keys().next().and_then(|&turn| turn.try_into().ok())
         } else {
             self.turn.checked_add(1)
@@ -171,13 +177,39 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     /// The mass that can still reach an ending. It is zero only if none can, or all was dropped.
     pub fn in_play(&self) -> S {
         let pending = self.rolling.iter().chain(self.waiting.values().flatten());
-        let masses = pending.map(|(_, mass)| mass).chain(self.tiles.masses());
+        let masses =
+            pending.map(|(_, mass)| mass).chain(self.tiles.masses()).chain(self.gathered());
         masses.fold(S::zero(), |sum, mass| sum.plus(mass))
     }
 
     /// The number of masses that [`Self::in_play`] adds up.
     pub fn masses(&self) -> usize {
-        self.rolling.len() + self.tiles.masses().len() + self.waits
+        self.rolling.len() + self.tiles.masses().len() + self.waits + self.gathered().len()
+    }
+
+    fn gathered(&self) -> &[S] {
+        self.gather.as_ref().map_or(&[], |(gather, _)| &gather.masses)
+    }
+
+    fn is_gathered(&self, state: usize) -> bool {
+        matches!(self.roles[state], Role::Roll) && !self.tiles.contains(state)
+    }
+
+    /// Turns to gathering once the mass is on a good share of the states, and the walk has cost as
+    /// much as the transposition does.
+    fn consider_gathering(&mut self) {
+        let (states, transitions) = (self.roles.len(), self.rows.chain.transitions());
+        let pays = S::UNIT > 0.0
+            && 8 * self.rolling.len() > states.max(512)
+            && self.work > transitions as u64 / 2;
+        if !pays || !self.goal.budget.affords(2.0 * System::<S>::bytes(2 * states, transitions)) {
+            return;
+        }
+        let mut gather = Gather::new(self.rows, &self.totals, |state| self.is_gathered(state));
+        self.rolling.drain(..).for_each(|(state, mass)| gather.masses[state as usize] = mass);
+        let others = (0..states)
+            .filter(|&state| !self.is_gathered(state) && self.tiles.stands_for_itself(state));
+        self.gather = Some((gather, others.map(|state| state as u32).collect()));
     }
 
     /// The mass that has entered states from which no ending can be reached.
@@ -219,6 +251,15 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     pub fn advance(&mut self) -> Result<()> {
         let Some(turn) = self.next_turn() else { return Ok(()) };
         self.turn = turn;
+        self.consider_gathering();
+        if let Some((gather, others)) = &self.gather {
+            gather.send(&mut self.entered);
+            others
+                .iter()
+                .for_each(|&state| touch(&mut self.touched, &mut self.is_touched, state as usize));
+            self.work += (gather.transitions() as f64 * (0.4 + 4.0 * S::NANOSECONDS)
+                / (2.0 + S::NANOSECONDS)) as u64;
+        }
         let mut leaving = std::mem::take(&mut self.rolling);
         let due = self.waiting.remove(&turn.into()).unwrap_or_default();
         self.waits -= due.len();
@@ -271,6 +312,9 @@ impl<'a, S: Real> TurnWalk<'a, S> {
                 self.dropped = self.dropped + self.tiles.take(state as usize, &mut self.entered);
                 continue;
             }
+            if self.gather.is_some() && self.is_gathered(state as usize) {
+                continue;
+            }
             let Some(mass) = self.take(state as usize) else { continue };
             match self.roles[state as usize] {
                 Role::Roll => self.rolling.push((state, mass)),
@@ -294,6 +338,9 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             }
         }
         self.touched = touched;
+        if let Some((gather, _)) = &mut self.gather {
+            self.dropped = self.dropped + gather.take(&mut self.entered);
+        }
         self.slack += Slack::roundings::<S>(sums);
         Ok(())
     }

@@ -19,7 +19,7 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
-use crate::graph::Graph;
+use crate::graph::{Graph, nearly_topological};
 use crate::number::{Scalar, Slack};
 use crate::parallel::PARALLEL_STATES;
 use crate::solver::system::System;
@@ -31,6 +31,14 @@ pub(super) struct Reduced<S> {
     pub system: System<S>,
     /// The rounding of the reduction, and of the sweeps around each solve.
     pub slack: Slack,
+}
+
+/// Whether a cycle is first shrunk as far as that takes no fill.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tear {
+    Never,
+    AsNumbered,
+    InAnyOrder,
 }
 
 /// Scratch space that is shared by all components of a chain.
@@ -46,27 +54,36 @@ impl<S: Scalar> Tearing<S> {
         Self { is_kept: vec![false; states], slots: vec![0; states], chances: Vec::new() }
     }
 
-    /// Reduces the component if `tear` is set and that pays; otherwise keeps all of it.
+    /// Reduces the component if it may and that pays; otherwise keeps all of it. If it
+    /// would pay in another order, gives that order instead.
     pub fn reduce(
         &mut self,
         rows: &Weighted<'_, S>,
         members: &[u32],
-        tear: bool,
+        tear: Tear,
         budget: &Budget,
-    ) -> Result<Reduced<S>> {
+    ) -> Result<Result<Reduced<S>, Vec<u32>>> {
+        const FEW_STATES: usize = 2000;
         (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
         let transitions = count_transitions(rows.graph, members);
         let is_member = |state: u32| self.slots[state as usize] != 0;
         let plan =
             || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
-        let mut reduced = match tear.then(plan).flatten() {
-            Some(segments) => self.eliminate(rows, members, segments, budget)?,
-            None => self.extract(rows, members, transitions, budget)?,
+        let segments = (tear != Tear::Never).then(plan).flatten();
+        let may_reorder = tear == Tear::InAnyOrder
+            && segments.is_none()
+            && members.len() > FEW_STATES.max(rows.graph.len() / 100)
+            && rows.graph.reciprocity() < 0.5;
+        let order =
+            may_reorder.then(|| nearly_topological(rows.graph, members, &self.slots)).flatten();
+        let reduced = match (segments, order) {
+            (Some(segments), _) => Ok(self.eliminate(rows, members, segments, budget)?),
+            (None, Some(order)) => Err(order),
+            (None, None) => Ok(self.extract(rows, members, transitions, budget)?),
         };
         members.iter().for_each(|&state| self.slots[state as usize] = 0);
         let sweep = sweep_slack::<S>(members.len(), transitions);
-        reduced.slack += sweep + sweep;
-        Ok(reduced)
+        Ok(reduced.map(|reduced| Reduced { slack: reduced.slack + sweep + sweep, ..reduced }))
     }
 
     /// The component as it stands.

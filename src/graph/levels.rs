@@ -1,0 +1,47 @@
+//! The shape of a component, as a breadth-first search sees it.
+
+use super::adjacency::Graph;
+
+/// A level cuts the graph, so elimination ends in a dense block about as wide as the widest. And a
+/// sweep carries news about one level on, so iteration takes about as many as there are levels.
+pub(crate) struct Levels {
+    pub widest: usize,
+    pub depth: usize,
+    /// The states in the order met, if the search met all.
+    pub order: Option<Vec<u32>>,
+}
+
+impl Levels {
+    pub fn of(graph: Graph<'_>) -> Self {
+        Self::up_to(graph, graph.len() / 12 + 200)
+    }
+
+    /// Searches from a state of least degree, and stops at a level of more than `most` states.
+    pub fn up_to(graph: Graph<'_>, most: usize) -> Self {
+        let degree = |&state: &usize| graph.span(state).len().wrapping_sub(1);
+        let root = (0..graph.len()).min_by_key(degree).unwrap_or(0);
+        let (mut seen, mut order) = (vec![false; graph.len()], vec![root as u32]);
+        let (mut level, mut widest, mut depth) = (0..1, 1, 0);
+        seen[root] = true;
+        while !level.is_empty() {
+            for at in level.clone() {
+                let successors = graph.successors(order[at] as usize).iter();
+                order.extend(
+                    successors
+                        .filter(|&&target| !std::mem::replace(&mut seen[target as usize], true)),
+                );
+                if order.len() - level.end > most {
+                    // So fast a growth goes on until it has met most states.
+                    return Self {
+                        widest: (order.len() - level.end).max(graph.len() / 3),
+                        depth: 2 * depth + 1,
+                        order: None,
+                    };
+                }
+            }
+            (level, depth) = (level.end..order.len(), depth + 1);
+            widest = widest.max(level.len());
+        }
+        Self { widest, depth, order: (order.len() == graph.len()).then_some(order) }
+    }
+}

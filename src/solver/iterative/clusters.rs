@@ -1,0 +1,155 @@
+//! The slow modes of a chain whose exits, or whose links between clusters, are rare.
+//!
+//! Let `Z` spread one *level* over each cluster, and `A = I - P`. Then `A Z` holds only exits and
+//! weak links, so it is known without cancellation, and `E = Z' A Z` is a small chain that is
+//! eliminated without subtraction. Adding `A Z E^-1 Z'` to `A` moves its tiny eigenvalues to about 1.
+
+use std::collections::BTreeMap;
+
+use crate::budget::Budget;
+use crate::error::{ErrorKind, Result};
+use crate::solver::direct;
+use crate::solver::equations::{Goal, Kernel};
+use crate::solver::system::System;
+
+/// A link is weak if it is this much less likely than the likeliest of its row.
+const WEAK: f64 = 1e-3;
+/// With more clusters than this, all states are taken as one.
+const MOST_CLUSTERS: usize = 2000;
+
+pub(super) struct Clusters {
+    of_states: Vec<u32>,
+    count: usize,
+    exits: Vec<f64>,
+    /// A state, the cluster of another that it leads to, and the chance.
+    links: Vec<(u32, u32, f64)>,
+    /// Solves with `E`.
+    coarse: Box<dyn Kernel<f64>>,
+}
+
+/// The components of the strong links, taken both ways, and their number.
+fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
+    let (least, most) =
+        matrix.weights.iter().fold((1.0, 0.0), |(least, most): (f64, f64), &chance| {
+            (if chance < least { chance } else { least }, if chance > most { chance } else { most })
+        });
+    if least >= WEAK * most {
+        return None;
+    }
+    // A parent is never a later state.
+    let mut parents = Vec::from_iter(0..matrix.len() as u32);
+    let root = |parents: &mut [u32], mut state: usize| {
+        while parents[state] as usize != state {
+            parents[state] = parents[parents[state] as usize];
+            state = parents[state] as usize;
+        }
+        state
+    };
+    for state in 0..matrix.len() {
+        let weak = WEAK * matrix.row(state).fold(0.0, |most: f64, (_, &chance)| most.max(chance));
+        for (target, _) in matrix.row(state).filter(|&(_, &chance)| chance >= weak) {
+            let (own, other) = (root(&mut parents, state), root(&mut parents, target));
+            parents[own.max(other)] = own.min(other) as u32;
+        }
+    }
+    let mut count = 0;
+    for state in 0..parents.len() {
+        let parent = parents[state] as usize;
+        parents[state] = if parent == state { count } else { parents[parent] };
+        count += u32::from(parent == state);
+    }
+    (count as usize <= MOST_CLUSTERS).then_some((parents, count as usize))
+}
+
+impl Clusters {
+    /// `None` if the chances between the clusters are beyond doubles.
+    pub fn new(matrix: &System<f64>, budget: &Budget) -> Result<Option<Self>> {
+        let (of_states, count) =
+            strongly_linked(matrix).unwrap_or_else(|| (vec![0; matrix.len()], 1));
+        let (mut links, mut exits) = (Vec::new(), vec![0.0; count]);
+        let mut rows = vec![BTreeMap::<u32, f64>::new(); count];
+        for (state, &own) in of_states.iter().enumerate() {
+            exits[own as usize] += matrix.exits[state];
+            for (target, &chance) in matrix.row(state).take(if count > 1 { usize::MAX } else { 0 })
+            {
+                if of_states[target] != own {
+                    links.push((state as u32, of_states[target], chance));
+                    *rows[own as usize].entry(of_states[target]).or_default() += chance;
+                }
+            }
+        }
+        let mut system = System::with_capacity(count, links.len());
+        for (row, exit) in rows.into_iter().zip(exits) {
+            row.into_iter().for_each(|(cluster, weight)| system.push(cluster, weight));
+            system.end_row(exit);
+        }
+        match direct::kernel(system, 0, budget) {
+            Err(error) if error.kind() == ErrorKind::Range => Ok(None),
+            coarse => Ok(Some(Self {
+                of_states,
+                count,
+                exits: matrix.exits.clone(),
+                links,
+                coarse: coarse?,
+            })),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    #[inline(always)]
+    pub fn level(&self, levels: &[f64], state: usize) -> f64 {
+        levels[self.of_states[state] as usize]
+    }
+
+    /// `Z' v`, for the `v` with these entries.
+    #[inline(always)]
+    pub fn sums(&self, v: impl Fn(usize) -> f64) -> Vec<f64> {
+        // Four sums for each cluster, so that one addition need not wait for the last.
+        let mut sums = vec![[0.0; 4]; self.count];
+        for (state, &cluster) in self.of_states.iter().enumerate() {
+            sums[cluster as usize][state % 4] += v(state);
+        }
+        sums.iter().map(|sums| sums.iter().sum()).collect()
+    }
+
+    /// `scale E^-1 sums`, or the same with the transpose. Any vector will do where that is out of range.
+    pub fn solve(&self, sums: &[f64], scale: f64, transposed: bool, goal: &Goal) -> Vec<f64> {
+        let size = sums.iter().fold(f64::MIN_POSITIVE, |size, sum| size.max(sum.abs()));
+        let [more, less] = [size, -size].map(|size| {
+            let mut part = Vec::from_iter(
+                sums.iter().map(|sum| sum / size).map(|sum| if sum > 1e-20 { sum } else { 0.0 }),
+            );
+            let solved = if transposed {
+                self.coarse.solve_transposed(&mut part, goal)
+            } else {
+                self.coarse.solve(&mut part, goal)
+            };
+            solved.map_or_else(|_| vec![0.0; sums.len()], |_| part)
+        });
+        more.iter().zip(less).map(|(more, less)| (more - less) * size * scale).collect()
+    }
+
+    /// Writes `A Z levels`, with `term` applied to each of the terms of an entry.
+    pub fn image(&self, levels: &[f64], term: impl Fn(f64) -> f64, image: &mut [f64]) {
+        for (state, (entry, exit)) in image.iter_mut().zip(&self.exits).enumerate() {
+            *entry = term(exit * self.level(levels, state));
+        }
+        for &(state, other, chance) in &self.links {
+            image[state as usize] +=
+                term(chance * (self.level(levels, state as usize) - levels[other as usize]));
+        }
+    }
+
+    /// `(A Z)' v`: the flow out of each cluster, less that into it.
+    pub fn outflow(&self, v: &[f64]) -> Vec<f64> {
+        let mut flows = self.sums(|state| self.exits[state] * v[state]);
+        for &(state, other, chance) in &self.links {
+            flows[self.of_states[state as usize] as usize] += chance * v[state as usize];
+            flows[other as usize] -= chance * v[state as usize];
+        }
+        flows
+    }
+}

@@ -3,13 +3,19 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
-use firstpass::{Benchmark, Budget, ErrorKind, Family, Method, RunEnd, Solution, Status, solve};
+use firstpass::{
+    Benchmark, Budget, ErrorKind, Family, Method, RunEnd, Solution, Status, solve, steady,
+};
 use serde_json::Value;
 
 use crate::support::{Run, assert_close, assert_encloses, board, by, run};
 
 fn solved(family: Family, size: u64, seed: u64) -> Solution {
     solve(&family.model(size, seed, &Budget::default()).unwrap(), &by(Method::Direct)).unwrap()
+}
+
+fn chance(solution: &Solution, ending: &str) -> f64 {
+    solution.endings.iter().find(|(name, _)| name == ending).unwrap().1.value()
 }
 
 fn board_file(family: Family, size: u64, seed: u64) -> String {
@@ -57,7 +63,7 @@ fn no_six_cells_in_a_row_have_jumps() {
 
 #[test]
 fn every_member_is_sure_to_finish() {
-    for &family in Family::ALL {
+    for &family in Family::ALL.iter().chain(Family::SHAPES).filter(|&&f| f != Family::Queues) {
         for size in (9..40).chain([100, 333]) {
             assert!(solved(family, size, size).never_probability.is_zero(), "{family} {size}");
         }
@@ -99,8 +105,108 @@ fn an_expander_lasts_about_the_inverse_of_its_mean_exit_chance() {
 }
 
 #[test]
+fn drift_and_cube_match_their_expansions_in_eigenvectors() {
+    let drift = [(1.0 / 8.0, 3.0 / 8.0), (0.25, 0.25)];
+    for (family, size, side, axes) in
+        [(Family::Drift, 99, 9, &drift[..]), (Family::Cube, 216, 6, &[(1.0 / 6.0, 1.0 / 6.0); 3])]
+    {
+        // Pairs of a mode's part in the vector of ones at the start, and its eigenvalue.
+        let mut modes = vec![(1.0, 0.0)];
+        for &(back, forth) in axes {
+            let (tilt, start) = (f64::sqrt(forth / back), side / 2 + 1);
+            let along = (1..=side).map(|j| {
+                let angle = f64::from(j) * PI / f64::from(side + 1);
+                let wave = |x: i32| (angle * f64::from(x)).sin();
+                let sum: f64 = (1..=side).map(|x| tilt.powi(x - start) * wave(x)).sum();
+                (2.0 / f64::from(side + 1) * wave(start) * sum, 2.0 * back * tilt * angle.cos())
+            });
+            modes = along.flat_map(|a| modes.iter().map(move |b| (a.0 * b.0, a.1 + b.1))).collect();
+        }
+        let turns = modes.iter().map(|(part, value)| part / (1.0 - value)).sum();
+        assert_close(solved(family, size, 1).expected_turns.value(), turns, 1e-11);
+    }
+    assert!(chance(&solved(Family::Drift, 41 * 41, 1), "far") > 0.99);
+}
+
+#[test]
+fn a_hypercube_fills_as_the_ehrenfest_urn_does() {
+    // The mean time from k set bits of 7 to k + 1.
+    let steps = (0..7).map(f64::from).scan(0.0, |time, k| {
+        *time = (7.0 + k * *time) / (7.0 - k);
+        Some(*time)
+    });
+    assert_close(solved(Family::Hypercube, 200, 1).expected_turns.value(), steps.sum(), 1e-12);
+}
+
+#[test]
+fn random_shapes_last_as_their_exit_chances_say() {
+    let series = solved(Family::Series, 300, 1);
+    assert_encloses(&series.expected_turns, 30.0 * 20.0);
+    assert_close(series.std_dev.value(), f64::sqrt(30.0 * 0.95) * 20.0, 1e-9);
+    // Two laps on average, of 1e6 turns in each of three clusters and half that in the last.
+    assert_close(solved(Family::Clusters, 800, 1).expected_turns.value(), 7e6, 0.1);
+    assert_close(solved(Family::Rare, 600, 1).expected_turns.value(), 1e8, 0.1);
+    let dense = solved(Family::Dense, 200, 1);
+    assert_eq!(dense.transitions, 200 * 201 + 1);
+    assert_close(dense.expected_turns.value(), 201.0, 0.25);
+}
+
+#[test]
+fn an_allele_is_fixed_as_often_as_it_is_frequent() {
+    let solution = solved(Family::WrightFisher, 201, 1);
+    assert_close(chance(&solution, "fixed"), 100.0 / 201.0, 1e-12);
+    // The diffusion limit. From one copy, the chance of 201 is 1e-463 and is left out.
+    assert_close(solution.expected_turns.value(), 2.0 * 201.0 * 2.0_f64.ln(), 0.02);
+    assert!(solution.transitions < 200 * 202);
+}
+
+#[test]
+fn queues_far_from_full_have_the_product_form() {
+    let model = Family::Queues.model(31 * 31, 1, &Budget::default()).unwrap();
+    let shares = steady(&model, &by(Method::Direct)).unwrap().shares;
+    for (first, second) in [(0, 0), (1, 0), (0, 1), (3, 5)] {
+        let share = 0.7 * 0.7 * 0.3_f64.powi(first + second);
+        assert_close(shares[(31 * first + second) as usize].1.value(), share, 1e-9);
+    }
+}
+
+#[test]
+fn modifiers_keep_the_length_of_the_game() {
+    for family in [Family::Long, Family::Ruin, Family::Expander, Family::WrightFisher] {
+        let plain = solved(family, 60, 1);
+        let written =
+            |flags| command(&format!("generate {family} --size 60 -o - --to drn {flags}"));
+        let answers = |text: &str| {
+            run(
+                &["solve", "-", "--format=drn", "--reward=reward", "--method=direct", "--json"],
+                text,
+            )
+            .json()
+        };
+        let number = |quantity: &Value| quantity["value"].as_f64().unwrap();
+        let texts = ["--reward", "--reward --shuffle", "--reward --shuffle --second-ending"]
+            .map(|flags| written(flags).stdout);
+        assert_ne!(texts[0], texts[1]);
+        let [rewarded, shuffled, split] = texts.map(|text| answers(&text));
+        let turns = plain.expected_turns.value();
+        assert_close(number(&rewarded["reward"]), 50.5 * turns, 0.3);
+        for modified in [&rewarded, &shuffled, &split] {
+            assert_close(number(&modified["expected_turns"]), turns, 1e-11);
+            assert_close(number(&modified["reward"]), number(&rewarded["reward"]), 1e-11);
+        }
+        for (name, chance) in &plain.endings {
+            assert_close(number(&shuffled["endings"][name]), chance.value(), 1e-11);
+        }
+        assert!((0.099..0.901).contains(&number(&split["endings"]["second"])), "{split}");
+    }
+}
+
+#[test]
 fn a_member_past_the_budget_is_refused() {
-    for family in [Family::Forward, Family::Local, Family::Grid, Family::Expander] {
+    for family in [Family::Forward, Family::Local, Family::Grid, Family::Expander]
+        .iter()
+        .chain(Family::SHAPES)
+    {
         let error = family.model(10_u64.pow(18), 1, &Budget::default()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Limit, "{family}");
     }
@@ -134,6 +240,9 @@ fn generate_refuses_what_it_cannot_write() {
     command("generate ruin --size 20 -o ruin.txt").assert_fails(2, &[".toml"]);
     command("generate ruin --size 20 -o - --to tra").assert_fails(2, &["several files"]);
     command("generate ruin --size 20 -o no/such.toml").assert_fails(2, &["no/such.toml"]);
+    command("generate ruin --size 20 -o - --shuffle").assert_fails(2, &["give a chain"]);
+    command("generate queues --size 9 -o - --to mtx --second-ending")
+        .assert_fails(2, &["no first"]);
     command("generate long --size 1e18 -o - --to mtx").assert_fails(3, &["would need"]);
     command("generate local --size 1e7 -o - --max-memory 1M").assert_fails(3, &["200000 jumps"]);
 }

@@ -25,7 +25,7 @@ const OUT_OF_TIME: i32 = 124;
 #[command(after_help = "Example:\n  firstpass bench --families long,grid --sizes 1e4,1e5,1e6 \
                         --methods direct,dp --plot times.svg")]
 pub struct Arguments {
-    /// The families of models [default: all]
+    /// The families of models [default: the first six]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = families())]
     #[arg(default_values_t = Family::ALL.to_vec(), hide_default_value = true)]
     families: Vec<Family>,

@@ -1,1 +1,1 @@
-"""The parts of peers.py. Only `worker` needs more than the standard library."""
+"""The parts of peers.py. Only `libraries` and `worker` need more than the standard library."""

@@ -12,7 +12,6 @@ from .timing import MEMORY
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = ROOT / "target"
-WORKER = Path(__file__).resolve().with_name("worker.py")
 
 
 def output_of(*command: str | Path) -> str:
@@ -53,6 +52,6 @@ def versions(firstpass: Path, python: Path) -> str:
     peers = [
         f"{package['name']} {package['version']}"
         for package in installed + locked
-        if package["name"] in ("scipy", "stormpy", "python-flint", "faer")
+        if package["name"] in ("scipy", "pandas", "stormpy", "python-flint", "faer")
     ]
     return ", ".join([output_of(firstpass, "--version").strip(), *peers])

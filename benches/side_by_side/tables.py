@@ -1,10 +1,20 @@
 """The results as Markdown."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from .plan import FAER, PEERS, Peer, Row
+from .plan import FAER, PEERS, Group, Peer, Row
 from .timing import Timing
+
+TITLES: dict[Group, str] = {
+    "files": "File to answer",
+    "shapes": "Shapes",
+    "families": "Basic families",
+    "variants": "Shuffled, with a reward, and with a second ending",
+    "others": "Other tasks",
+}
+TIMED = ("ok", "stopped")
 
 
 @dataclass(frozen=True)
@@ -12,13 +22,15 @@ class Comparison:
     row: Row
     ours: Timing
     peers: dict[Peer, Timing]
+    methods: dict[str, Timing] = field(default_factory=dict)
+    """Our time by methods other than `auto`."""
 
     def rival(self) -> tuple[Peer, Timing] | None:
         """The fastest rival that is right, or else the one that was stopped first."""
         rivals = [
             (peer, timing)
             for peer, timing in self.peers.items()
-            if peer.is_rival and timing.status in ("ok", "stopped")
+            if peer.is_rival and timing.status in TIMED
         ]
         return min(rivals, key=lambda r: (r[1].status != "ok", r[1].seconds), default=None)
 
@@ -38,10 +50,13 @@ def seconds(timing: Timing) -> str:
             return timing.status
 
 
-def ratio(peer: Timing, ours: Timing) -> str:
-    if ours.status != "ok" or peer.status not in ("ok", "stopped"):
+def ratio(*pairs: tuple[Timing, Timing]) -> str:
+    """The geometric mean of the first time of each pair over the second, or a bound on it."""
+    over, under = ({pair[side].status for pair in pairs} for side in (0, 1))
+    if not over | under <= set(TIMED) or "stopped" in over & under:
         return ""
-    return f"{'> ' * (peer.status == 'stopped')}{peer.seconds / ours.seconds:.1f}x"
+    mean = statistics.geometric_mean(first.seconds / second.seconds for first, second in pairs)
+    return f"{'> ' * ('stopped' in over)}{'< ' * ('stopped' in under)}{mean:.2f}x"
 
 
 def describe(timing: Timing) -> str:
@@ -56,32 +71,52 @@ def describe(timing: Timing) -> str:
             return f"{timing.status}: {timing.reason}"
 
 
-def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
+def markdown(rows: Sequence[dict[str, str]]) -> str:
+    header = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [header, ["---"] * len(header), *([row.get(key, "") for key in header] for row in rows)]
     escaped = ([cell.replace("|", r"\|") for cell in line] for line in lines)
     return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
 
 def summary(comparisons: Sequence[Comparison]) -> str:
-    def line(comparison: Comparison) -> list[str]:
+    """A table of one group, with the columns that some row has."""
+    lines: list[dict[str, str]] = []
+    pairs = []
+    for comparison in comparisons:
         row, ours = comparison.row, comparison.ours
-        rival, faer = comparison.rival(), comparison.peers.get(FAER)
-        return [
-            row.name,
-            f"{row.size:,}",
-            seconds(ours),
-            *([rival[0].name, seconds(rival[1]), ratio(rival[1], ours)] if rival else [""] * 3),
-            *([seconds(faer), ratio(faer, ours)] if faer else [""] * 2),
-        ]
-
-    header = ["Row", "Size", "firstpass, s", "Best peer", "Peer, s", "Ratio", "faer, s", "Ratio"]
-    return markdown(header, map(line, comparisons))
+        line = {"Row": row.name, "Size": f"{row.size:,}", "firstpass, s": seconds(ours)}
+        peer, best = comparison.rival() or (Peer("none"), Timing("skipped"))
+        pairs.append((best, ours))
+        line |= {"Best peer": peer.name, "Peer, s": seconds(best), "Ratio": ratio((best, ours))}
+        if best.process_seconds:
+            line["Peer with start and imports, s"] = f"{best.process_seconds:.3g}"
+        if faer := comparison.peers.get(FAER):
+            line |= {"faer, s": seconds(faer), "Ratio to faer": ratio((faer, ours))}
+        if methods := comparison.methods:
+            line |= {f"{name}, s": seconds(timing) for name, timing in methods.items()}
+            better = min(methods.values(), key=lambda run: (run.status != "ok", run.seconds))
+            line["auto over the better"] = ratio((ours, better))
+        lines.append(line)
+    if comparisons[0].row.group != "others":
+        lines.append({"Row": "geometric mean", "Ratio": ratio(*pairs) or "unknown"})
+    return markdown(lines)
 
 
 def details(comparisons: Sequence[Comparison]) -> str:
-    lines = [["firstpass", *(describe(comparison.ours) for comparison in comparisons)]]
-    for peer in PEERS:
-        timings = [comparison.peers.get(peer) for comparison in comparisons]
-        if any(timings):
-            lines.append([peer.name, *(describe(timing) if timing else "" for timing in timings)])
-    return markdown(["Seconds (error)", *(c.row.name for c in comparisons)], lines)
+    peers = [peer for peer in PEERS if any(peer in each.peers for each in comparisons)]
+    return markdown(
+        [
+            {"Seconds (error)": each.row.name, "firstpass": describe(each.ours)}
+            | {peer.name: describe(each.peers[peer]) for peer in peers if peer in each.peers}
+            for each in comparisons
+        ]
+    )
+
+
+def report(comparisons: Sequence[Comparison]) -> str:
+    parts = [
+        f"## {title}\n\n{summary(members)}"
+        for group, title in TITLES.items()
+        if (members := [each for each in comparisons if each.row.group == group])
+    ]
+    return "\n\n".join([*parts, f"## Every time\n\n{details(comparisons)}"])

@@ -13,6 +13,7 @@ mod wide_scalar;
 
 pub(crate) use double_double::DoubleDouble;
 pub use exact::Exact;
+pub(crate) use exact::leading_digits;
 pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;

@@ -7,6 +7,7 @@ use std::fmt;
 use dashu_base::{Approximation, Sign};
 use dashu_int::{IBig, UBig};
 
+pub(crate) use self::parse::leading_digits;
 use super::{Precise, Rational};
 use crate::error::{Error, Result};
 

@@ -7,16 +7,42 @@ use dashu_int::IBig;
 use super::{Exact, Form, decimal};
 use crate::error::{Error, Result, quoted};
 
-/// The powers of ten that doubles hold exactly.
-const POWERS: [f64; 23] = {
-    let mut powers = [1.0; 23];
+/// The powers of five that fit.
+const FIVES: [u64; 28] = {
+    let mut powers = [1; 28];
     let mut at = 1;
     while at < powers.len() {
-        powers[at] = 10.0 * powers[at - 1];
+        powers[at] = 5 * powers[at - 1];
         at += 1;
     }
     powers
 };
+
+/// The value of the digits that `bytes` begin with, and how many they are.
+#[inline(always)]
+pub(crate) fn leading_digits(bytes: [u8; 8]) -> (u32, usize) {
+    const ONES: u64 = u64::MAX / 255;
+    let digits = u64::from_le_bytes(bytes) ^ (0x30 * ONES);
+    let others = (digits | digits.wrapping_add(0x76 * ONES)) & (0x80 * ONES);
+    let len = others.trailing_zeros() / 8;
+    // Neighbours are joined into numbers of two digits, then four, then eight.
+    let ones = digits.unbounded_shl(64 - 8 * len);
+    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, len as usize)
+}
+
+/// The double nearest to `digits / 10^places`, where `digits` is not 0 and `places` is at most 27.
+#[inline(always)]
+fn nearest_quotient(digits: u64, places: u32) -> f64 {
+    let fives = FIVES[places as usize];
+    let (up, down) = (digits.leading_zeros(), fives.leading_zeros());
+    let (above, below) = (u128::from(digits << up) << 63, u128::from(fives << down));
+    // The quotient has over 62 bits, so its last can stand for the remainder and break a tie.
+    let quotient = above / below;
+    let rounded = (quotient as u64 | u64::from(quotient * below != above)) as f64;
+    rounded * f64::from_bits(u64::from(1023 + down - up - 63 - places) << 52)
+}
 
 /// An integer or a decimal, taken apart. Its size is `digits * 10^exponent`.
 struct Written<'a> {
@@ -24,6 +50,7 @@ struct Written<'a> {
     mantissa: &'a [u8],
     /// Meaningless if there are more than 19 `significant` digits.
     digits: u64,
+    /// Where there are from 1 to 19, any number in that range.
     significant: usize,
     exponent: i64,
 }
@@ -36,14 +63,30 @@ impl<'a> Written<'a> {
         while let Some(&byte) = text.get(end) {
             match byte {
                 b'0'..=b'9' => digits = digits.wrapping_mul(10).wrapping_add((byte - b'0').into()),
-                b'.' if point.is_none() => point = Some(end),
+                b'.' if point.is_none() => {
+                    point = Some(end);
+                    // Eight digits at a time. Near the end, the last eight bytes are shifted down.
+                    while let Some(bytes) = text[..text.len().min(end + 9)].last_chunk() {
+                        let past = (end + 9).saturating_sub(text.len()) as u32;
+                        let bytes = u64::from_le_bytes(*bytes).unbounded_shr(8 * past);
+                        let (more, len) = leading_digits(bytes.to_le_bytes());
+                        digits = digits.wrapping_mul(FIVES[len] << len).wrapping_add(more.into());
+                        end += len;
+                        if len < 8 {
+                            break;
+                        }
+                    }
+                }
                 _ => break,
             }
             end += 1;
         }
         let count = end - first - usize::from(point.is_some());
         let leading = text[first..end].iter().take_while(|byte| matches!(byte, b'0' | b'.'));
-        let significant = count - leading.filter(|&&byte| byte == b'0').count();
+        let significant = match count - usize::from(text.get(first) == Some(&b'0')) {
+            ..=19 => usize::from(digits != 0),
+            _ => count - leading.filter(|&&byte| byte == b'0').count(),
+        };
         let power = match &text[end..] {
             [] => 0,
             [b'e' | b'E', b'-', size @ ..] => -power(size)?,
@@ -57,7 +100,7 @@ impl<'a> Written<'a> {
     /// The value of `text`, which was scanned, times `10^shift`, if it has a form without a box.
     #[inline(always)]
     fn to_short(&self, text: &[u8], shift: i64) -> Option<Exact> {
-        if self.significant > 19 {
+        if self.significant > 19 || self.exponent + shift < -(Exact::MOST_DIGITS as i64) {
             return None;
         }
         let (mut digits, mut exponent) = (self.digits, self.exponent + shift);
@@ -65,17 +108,16 @@ impl<'a> Written<'a> {
             (digits, exponent) = (digits / 10, exponent + 1);
         }
         let signed = if self.mantissa[0] == b'-' { -(digits as f64) } else { digits as f64 };
-        // One operation on two exact doubles rounds correctly (Clinger 1990).
-        let nearest = match POWERS.get(exponent.unsigned_abs() as usize) {
-            Some(_) if digits < 1 << 53 && exponent == 0 => {
-                return Some(Exact { nearest: signed, form: Form::Double });
-            }
-            Some(power) if digits < 1 << 53 && exponent < 0 => signed / power,
+        let nearest: f64 = match exponent {
+            0 if digits < 1 << 53 => return Some(Exact { nearest: signed, form: Form::Double }),
+            -27..0 => nearest_quotient(digits, -exponent as u32).copysign(signed),
             _ if shift == 0 => fast_float2::parse(text).ok()?,
             _ => return None,
         };
         let form = Form::Decimal { digits, exponent: exponent as i32 };
-        nearest.is_normal().then_some(Exact { nearest, form })
+        // So few digits never spell a subnormal double exactly.
+        let nearest = f64::max(nearest.abs(), f64::MIN_POSITIVE).copysign(signed);
+        nearest.is_finite().then_some(Exact { nearest, form })
     }
 
     #[cold]
@@ -196,6 +238,24 @@ mod tests {
             assert_eq!(text.parse::<Exact>().unwrap().to_f64(), text.parse::<f64>().unwrap());
         }
         assert_eq!("1.2345678901234567%".parse::<Exact>().unwrap().to_f64(), 0.012345678901234567);
+    }
+
+    #[test]
+    fn a_decimal_of_any_length_and_size_is_rounded_as_its_fraction_is() {
+        let mut random = 1_u64;
+        for round in 0..20_000_u32 {
+            random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let (digits, places) = match round % 3 {
+                // Halfway between two doubles, or next to that.
+                0 => ((random >> 10 | 1 << 53 | 1) * 125 + u64::from(round % 5) - 2, 3),
+                1 => (random >> (round % 61) | 1, round % 31),
+                _ => (random >> (round % 61) | 1, 300 + round % 50),
+            };
+            let fraction = Exact::from_rational(decimal(digits.into(), -(places as i32)));
+            let text = format!("0.{digits:020}e{}", 20 - places as i32);
+            let read: Exact = text.parse().unwrap();
+            assert_eq!((read.to_f64(), &read), (fraction.to_f64(), &fraction), "{text}");
+        }
     }
 
     #[test]

@@ -57,6 +57,51 @@ impl Builder {
         }
     }
 
+    /// Takes over all rows without a copy. Their weights are positive, and their targets are as for
+    /// [`Self::push_row`]. A state that leads to no other belongs to the first ending.
+    pub(super) fn from_rows(
+        values: ValueTable,
+        (mut starts, mut targets, mut weights): (Vec<usize>, Vec<u32>, Vec<ValueId>),
+        mut durations: Vec<ValueId>,
+    ) -> Self {
+        let mut builder = Self::new(values, 0, 0);
+        let (mut entries, mut next) = (Vec::new(), 0);
+        for state in 0..starts.len() - 1 {
+            // Rows only shrink, so each moves to where earlier ones were.
+            let (row, start) = (next..starts[state + 1], starts[state]);
+            let mut end = start;
+            next = row.end;
+            if targets[row.clone()].iter().all(|&target| target as usize == state) {
+                builder.ending_states.push((state as u32, 0));
+                durations.get_mut(state).into_iter().for_each(|turns| *turns = ValueId::ONE);
+            } else if targets[row.clone()].is_sorted_by(|a, b| a < b) {
+                end += row.len();
+                if start < row.start {
+                    targets.copy_within(row.clone(), start);
+                    weights.copy_within(row, start);
+                }
+            } else {
+                entries.extend(row.map(|at| (targets[at], weights[at])));
+                builder.sort(&mut entries);
+                for entry in entries.drain(..) {
+                    (targets[end], weights[end]) = entry;
+                    end += 1;
+                }
+            }
+            if end > start {
+                let advance = |at: usize| i64::from(targets[at]) - state as i64;
+                builder.profile.note(state, advance(start), advance(end - 1));
+            }
+            starts[state + 1] = end;
+        }
+        targets.truncate(starts[starts.len() - 1]);
+        weights.truncate(targets.len());
+        if durations.iter().all(|&turns| turns == ValueId::ONE) {
+            durations = Vec::new();
+        }
+        Self { starts, targets, weights, durations, ..builder }
+    }
+
     /// The number of rows so far, which is the state of the next one.
     pub fn states(&self) -> usize {
         self.starts.len() - 1
@@ -74,14 +119,7 @@ impl Builder {
             entries.push((self.states() as u32, ValueId::ONE));
         }
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.sort_unstable_by_key(|&(target, _)| target);
-            entries.dedup_by(|later, first| {
-                let repeated = later.0 == first.0;
-                if repeated {
-                    first.1 = self.values.sum(first.1, later.1);
-                }
-                repeated
-            });
+            self.sort(entries);
         }
         let state = self.states();
         let advance = |at: usize| i64::from(entries[at].0) - state as i64;
@@ -90,6 +128,18 @@ impl Builder {
         self.weights.extend(entries.iter().map(|entry| entry.1));
         entries.clear();
         self.end_row(duration);
+    }
+
+    /// Sorts `entries` by target, and adds up those that share one.
+    fn sort(&mut self, entries: &mut Vec<(u32, ValueId)>) {
+        entries.sort_unstable_by_key(|&(target, _)| target);
+        entries.dedup_by(|later, first| {
+            let repeated = later.0 == first.0;
+            if repeated {
+                first.1 = self.values.sum(first.1, later.1);
+            }
+            repeated
+        });
     }
 
     /// Adds `count` rows of one turn each, in which state `i` leads to `i + offsets[k]` with the

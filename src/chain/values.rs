@@ -44,6 +44,7 @@ impl Default for ValueTable {
 
 impl ValueTable {
     /// Zero and one always get [`ValueId::ZERO`] and [`ValueId::ONE`].
+    #[inline(always)]
     pub fn add(&mut self, number: &Exact) -> ValueId {
         if number.is_zero() {
             return ValueId::ZERO;

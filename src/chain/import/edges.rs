@@ -92,8 +92,9 @@ impl Rows {
         self.starts.len() - 1
     }
 
-    pub fn transitions(&self) -> usize {
-        self.targets.len()
+    /// Where each row starts, the targets, and the weights.
+    pub fn into_parts(self) -> (Vec<usize>, Vec<u32>, Vec<ValueId>) {
+        (self.starts, self.targets, self.weights)
     }
 
     #[inline(always)]

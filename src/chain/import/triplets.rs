@@ -197,7 +197,7 @@ impl Triplets {
     /// Checks the rows, and settles the start and the endings.
     pub fn finish(mut self, setup: &Setup) -> Result<Chain> {
         let states = self.count_states()?;
-        // Edges are sorted into a copy, and then copied into the matrix.
+        // Edges that are out of order are sorted into a copy.
         let (budget, edges) = (self.budget.less(self.bytes()), self.edges.len());
         let rowless = states.saturating_sub(edges) as f64;
         let bytes = Matrix::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
@@ -265,16 +265,8 @@ impl Triplets {
     /// The chain with every row but those of absorbing states, whose endings have no names yet.
     fn build(mut self, rows: Rows) -> Chain {
         let durations = self.durations(rows.states());
-        let mut builder = Builder::new(self.values, rows.states(), rows.transitions());
-        let mut entries = Vec::new();
-        for state in 0..rows.states() {
-            if rows.is_absorbing(state) {
-                builder.push_ending(0);
-                continue;
-            }
-            entries.extend(rows.row(state));
-            builder.push_row(&mut entries, durations.as_ref().map_or(ValueId::ONE, |of| of[state]));
-        }
+        let builder =
+            Builder::from_rows(self.values, rows.into_parts(), durations.unwrap_or_default());
         let chain = builder.finish(self.first, Vec::new(), self.names);
         Chain { labels: self.labels, rewards: self.rewards, warnings: self.warnings, ..chain }
     }

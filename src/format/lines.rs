@@ -1,17 +1,14 @@
 //! Streaming the lines of a large text file, and reading the words on them.
 
 use std::hash::Hasher;
-use std::io::{ErrorKind, Read};
 
 use rustc_hash::FxHasher;
 
+use super::pieces::{Piece, Pieces};
 use super::{Source, recurring};
-use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
-
-const BUFFER_BYTES: usize = 1 << 18;
 
 /// Calls `read` with each line, less its line break, and its number. Returns the number of the
 /// last. An error is placed at the line that caused it.
@@ -20,42 +17,19 @@ pub(super) fn each_line(
     budget: &Budget,
     mut read: impl FnMut(&[u8], usize) -> Result<()>,
 ) -> Result<usize> {
-    let (mut input, mut buffer) = (source.open()?, vec![0; BUFFER_BYTES]);
-    let (mut kept, mut number) = (0, 0);
-    let blame = |error: Error, number| source.blame(error.at_line(number));
-    loop {
-        if kept == buffer.len() {
-            let longer = budget.require(
-                4.0 * kept as f64,
-                "this line",
-                &[Advice::plain("check the file's format")],
-            );
-            longer.map_err(|error| blame(error, number + 1))?;
-            buffer.resize(2 * kept, 0);
-        }
-        let count = match input.read(&mut buffer[kept..]) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            result => result.map_err(|error| source.blame(error))?,
-        };
-        let mut end = kept + count;
-        if count == 0 && kept > 0 {
-            (buffer[kept], end) = (b'\n', kept + 1);
-        }
+    let (mut pieces, mut piece) = (Pieces::new(source.open()?, budget), Piece::default());
+    let mut number = 0;
+    while !pieces.is_done {
+        pieces.fill(&mut piece);
         let mut start = 0;
-        for at in memchr::memchr_iter(b'\n', &buffer[kept..end]) {
-            let line = &buffer[start..kept + at];
-            (start, number) = (kept + at + 1, number + 1);
+        for end in memchr::memchr_iter(b'\n', &piece.padded[..piece.len]) {
+            let line = &piece.padded[start..end];
+            (start, number) = (end + 1, number + 1);
             let line = line.strip_suffix(b"\r").unwrap_or(line);
-            read(line, number).map_err(|error| blame(error, number))?;
+            read(line, number).map_err(|error| source.blame(error.at_line(number)))?;
         }
-        if count == 0 {
-            return Ok(number.max(1));
-        }
-        if start > 0 {
-            buffer.copy_within(start..end, 0);
-        }
-        kept = end - start;
     }
+    pieces.finish(number).map_err(|error| source.blame(error))
 }
 
 /// The words of a line.
@@ -176,9 +150,15 @@ impl Numbering {
     /// The state that `word` names, counted from 0.
     #[inline(always)]
     pub fn state(self, word: &[u8]) -> Result<u32> {
-        let state = count(word)?.wrapping_sub(self.first);
-        let is_known = state < self.states.map_or(u32::MAX.into(), |states| states as u64);
-        if is_known { Ok(state as u32) } else { Err(self.unknown(word)) }
+        self.known(Some(count(word)?)).ok_or_else(|| self.unknown(word))
+    }
+
+    /// The state of this `number`, counted from 0, if there is one.
+    #[inline(always)]
+    pub fn known(self, number: Option<impl Into<u64>>) -> Option<u32> {
+        let state = number?.into().wrapping_sub(self.first);
+        (state < self.states.map_or(u32::MAX.into(), |states| states as u64))
+            .then_some(state as u32)
     }
 
     #[cold]
@@ -199,6 +179,8 @@ const CACHED_BYTES: usize = 27;
 struct Slot {
     text: [u8; CACHED_BYTES],
     len: u8,
+    /// Tells most other texts apart at once.
+    hash: u32,
     weight: ValueId,
 }
 
@@ -207,7 +189,7 @@ pub(super) struct Weights(Box<[Slot; 1 << 10]>);
 
 impl Default for Weights {
     fn default() -> Self {
-        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, weight: ValueId::ZERO };
+        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, hash: 0, weight: ValueId::ZERO };
         Self(Box::new([zero; _]))
     }
 }
@@ -217,14 +199,15 @@ impl Weights {
     pub fn read(&mut self, text: &[u8], triplets: &mut Triplets) -> Result<ValueId> {
         let mut hasher = FxHasher::default();
         hasher.write(text);
-        let slot = &mut self.0[hasher.finish() as usize % self.0.len()];
-        if slot.text[..slot.len.into()] == *text {
+        let hash = hasher.finish() as u32;
+        let slot = &mut self.0[hash as usize % self.0.len()];
+        if slot.hash == hash && slot.text[..slot.len.into()] == *text {
             return Ok(slot.weight);
         }
         let weight = triplets.weight(&recurring::read(text)?)?;
         if let Some(room) = slot.text.get_mut(..text.len()) {
             room.copy_from_slice(text);
-            (slot.len, slot.weight) = (text.len() as u8, weight);
+            (slot.len, slot.hash, slot.weight) = (text.len() as u8, hash, weight);
         }
         Ok(weight)
     }

@@ -7,6 +7,7 @@ mod board;
 pub(crate) mod cells;
 mod csv;
 mod drn;
+mod entries;
 mod export;
 mod options;
 
@@ -14,6 +15,7 @@ mod kind;
 mod lines;
 mod mtx;
 mod overwrite;
+mod pieces;
 mod read;
 mod recurring;
 mod renamed;

@@ -1,9 +1,8 @@
 //! Reading Matrix Market files.
 
 use super::Source;
-use super::lines::{
-    Numbering, Tally, Weights, Words, count, each_line, expected, shown, truncated,
-};
+use super::entries::{Entry, Reader, Shape, read_all};
+use super::lines::{Numbering, Tally, Weights, Words, count, expected, shown, truncated};
 use crate::budget::Budget;
 use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result};
@@ -11,22 +10,46 @@ use crate::error::{Error, Result};
 const BANNER: &str = "a first line like \"%%MatrixMarket matrix coordinate real general\"";
 
 pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
-    let mut triplets = Triplets::new(Names::Numbered { first: 1 }, budget);
-    let (mut banner, mut entries) = (None, None::<Entries>);
-    let last = each_line(source, budget, |line, number| {
-        match (line.trim_ascii(), banner, &mut entries) {
+    let triplets = Triplets::new(Names::Numbered { first: 1 }, budget);
+    let mut file = File { triplets, banner: None, entries: None };
+    let last = read_all(source, Shape::Words, budget, &mut file)?;
+    let entries = file.entries.ok_or_else(|| truncated("before the line of sizes"));
+    entries.and_then(|entries| entries.tally.finish()).map_err(|error| error.at_line(last))?;
+    Ok(file.triplets)
+}
+
+struct File {
+    triplets: Triplets,
+    banner: Option<Banner>,
+    entries: Option<Entries>,
+}
+
+impl Reader for File {
+    #[inline(always)]
+    fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
+        let Self { triplets, entries: Some(entries), .. } = self else { return Ok(false) };
+        let Banner { is_array, is_pattern, .. } = entries.banner;
+        let numbering = entries.numbering();
+        let at = match numbering.known(entry.from).zip(numbering.known(entry.to)) {
+            Some(at) if !is_array && !is_pattern => at,
+            None if is_array && entry.to.is_none() => entries.advance(),
+            _ => return Ok(false),
+        };
+        entries.tally.add()?;
+        entries.push(at, entry.weight(triplets)?, number, triplets).map(|()| true)
+    }
+
+    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
+        match (line.trim_ascii(), self.banner, &mut self.entries) {
             ([], ..) | ([b'%', ..], Some(_), _) => {}
-            (line, _, Some(entries)) => entries.read(line, number, &mut triplets)?,
+            (line, _, Some(entries)) => entries.read(line, number, &mut self.triplets)?,
             (line, Some(banner), None) => {
-                entries = Some(Entries::new(banner, line, &mut triplets)?)
+                self.entries = Some(Entries::new(banner, line, &mut self.triplets)?)
             }
-            (line, None, None) => banner = Some(Banner::parse(line)?),
+            (line, None, None) => self.banner = Some(Banner::parse(line)?),
         }
         Ok(())
-    })?;
-    let entries = entries.ok_or_else(|| truncated("before the line of sizes"));
-    entries.and_then(|entries| entries.tally.finish()).map_err(|error| error.at_line(last))?;
-    Ok(triplets)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -106,10 +129,17 @@ impl Entries {
         })
     }
 
-    #[inline(always)]
+    fn numbering(&self) -> Numbering {
+        Numbering { first: 1, states: Some(self.states) }
+    }
+
     fn read(&mut self, line: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
         if self.banner.is_array {
-            return Words(line).try_for_each(|word| self.read_next(word, number, triplets));
+            return Words(line).try_for_each(|word| {
+                self.tally.add()?;
+                let (at, weight) = (self.advance(), self.weights.read(word, triplets)?);
+                self.push(at, weight, number, triplets)
+            });
         }
         self.tally.add()?;
         let (row, column, weight) = if self.banner.is_pattern {
@@ -119,20 +149,20 @@ impl Entries {
             let [row, column, value] = Words(line).exactly("ROW COLUMN VALUE")?;
             (row, column, self.weights.read(value, triplets)?)
         };
-        let numbering = Numbering { first: 1, states: Some(self.states) };
+        let numbering = self.numbering();
         self.push((numbering.state(row)?, numbering.state(column)?), weight, number, triplets)
     }
 
     /// An array runs column by column; a symmetric one from the diagonal down.
-    fn read_next(&mut self, word: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
-        self.tally.add()?;
-        let ((row, column), weight) = (self.next, self.weights.read(word, triplets)?);
+    #[inline(always)]
+    fn advance(&mut self) -> (u32, u32) {
+        let (row, column) = self.next;
         self.next = match (row as usize + 1 < self.states, self.banner.is_symmetric) {
             (true, _) => (row + 1, column),
             (false, true) => (column + 1, column + 1),
             (false, false) => (0, column + 1),
         };
-        self.push((row, column), weight, number, triplets)
+        (row, column)
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::siblings::{Siblings, is_gzip};
+use super::siblings::Siblings;
 use super::{Format, Source};
 use crate::advice::Advice;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ pub fn protect_input(
     let read = files(input, Handle::stdin);
     // Compressed files are never written.
     for (path, written) in
-        files(output, Handle::stdout).into_iter().filter(|file| !is_gzip(&file.0))
+        files(output, Handle::stdout).into_iter().filter(|file| !Source::new(&file.0).is_gzipped())
     {
         if let Some((lost, _)) = read.iter().find(|file| file.1 == written) {
             let place = if path == Path::new("-") { "standard output".as_ref() } else { &*path };

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::Source;
 use crate::error::Result;
 
 /// A file of rewards.
@@ -27,9 +28,8 @@ pub(super) struct Siblings {
 
 impl Siblings {
     pub fn of(tra: &Path) -> Self {
-        let is_compressed = is_gzip(tra);
-        let plain = if is_compressed { tra.with_extension("") } else { tra.to_owned() };
-        Self { stem: plain.with_extension(""), is_compressed }
+        let tra = Source::new(tra);
+        Self { stem: tra.unzipped_path().with_extension(""), is_compressed: tra.is_gzipped() }
     }
 
     /// The path of the model's name followed by `suffix`.
@@ -54,8 +54,7 @@ impl Siblings {
         let folder = self.stem.parent().filter(|folder| !folder.as_os_str().is_empty());
         let mut files = Vec::new();
         for entry in folder.unwrap_or(Path::new(".")).read_dir()? {
-            let name = PathBuf::from(entry?.file_name());
-            let name = if is_gzip(&name) { name.with_extension("") } else { name };
+            let name = Source::new(entry?.file_name()).unzipped_path();
             let suffix = name.as_os_str().as_encoded_bytes().strip_prefix(stem);
             files.extend(suffix.and_then(|suffix| self.reward(str::from_utf8(suffix).ok()?)));
         }
@@ -100,8 +99,4 @@ impl Siblings {
         let tra = |end| Self::of(&self.stem.with_file_name(format!("{}.tra", &name[..end])));
         (shortest..name.len()).map(tra).filter(|model| model.find("tra").is_some())
     }
-}
-
-pub(super) fn is_gzip(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }

@@ -25,12 +25,12 @@ impl Source {
         (self.0.as_os_str() != "-").then_some(&self.0)
     }
 
-    fn is_gzipped(&self) -> bool {
+    pub(super) fn is_gzipped(&self) -> bool {
         self.0.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
     }
 
     /// The path without any `.gz`.
-    fn unzipped_path(&self) -> PathBuf {
+    pub(super) fn unzipped_path(&self) -> PathBuf {
         if self.is_gzipped() { self.0.with_extension("") } else { self.0.clone() }
     }
 
@@ -41,7 +41,7 @@ impl Source {
 
     /// The bytes, unpacked if the name ends in `.gz`, and as UTF-8 without the mark if they begin
     /// with a byte-order mark.
-    pub fn open(&self) -> Result<impl Read + use<>> {
+    pub fn open(&self) -> Result<impl Read + Send + use<>> {
         let file = self.path().map(File::open).transpose().map_err(|error| self.blame(error))?;
         let bytes: Box<dyn Read + Send> = match file {
             Some(file) if self.is_gzipped() => Box::new(MultiGzDecoder::new(file)),

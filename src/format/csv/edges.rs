@@ -22,7 +22,7 @@ pub(super) fn read(
     let first = table.head()[0].clone();
     doubt_weights(columns, &first, options.setup.normalize, triplets);
     if columns.has_header {
-        table.next()?;
+        table.skip_header();
     }
     let reward = options.reward.as_deref().zip(columns.reward).map(|(name, column)| RewardColumn {
         name,
@@ -40,9 +40,7 @@ pub(super) fn read(
         last_from: 0,
         is_linked: false,
     };
-    while let Some(row) = table.next()? {
-        list.read(row, triplets).map_err(|error| error.at_line(row.line))?;
-    }
+    table.each_row(|row| list.read(row, triplets))?;
     let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
     if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
         triplets.warnings.push(
@@ -140,10 +138,12 @@ impl List<'_> {
         };
         let mut numbers: Vec<u32> = (0..names.len() as u32).collect();
         if let Some(values) = names.iter().map(integer).collect::<Option<Vec<_>>>() {
-            let mut order = numbers.clone();
-            order.sort_by_key(|&state| values[state as usize]);
-            (0..).zip(&order).for_each(|(number, &state)| numbers[state as usize] = number);
-            names = order.iter().map(|&state| values[state as usize].to_string()).collect();
+            let mut order: Vec<(i64, u32)> = values.into_iter().zip(0..).collect();
+            order.sort_unstable();
+            for (number, (name, (value, state))) in (0..).zip(names.iter_mut().zip(order)) {
+                numbers[state as usize] = number;
+                itoa::Buffer::new().format(value).clone_into(name);
+            }
             triplets.renumber(&numbers);
         } else {
             triplets.warnings.extend(misspelling(&names, &self.has_row, are_checked));

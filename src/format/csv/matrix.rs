@@ -31,18 +31,19 @@ pub(super) fn read(
     let mut matrix = Matrix::new(&Head::of(table), layout, setup, triplets)
         .map_err(|error| error.at_line(line))?;
     if layout.names_columns() {
-        table.next()?;
+        table.skip_header();
     }
-    while let Some(row) = table.next()? {
+    table.each_row(|row| {
         line = row.line;
         let is_state = || matrix.states.find(row.cell(0)).is_some();
         if matrix.by_name && matrix.rows == 0 && row.width() == 1 && !is_state() {
             // pandas gives the heading of the names a row of its own.
             corner = row.cell(0).to_owned();
         } else if !skipped.has(row, layout, is_state, &mut triplets.warnings) {
-            matrix.read(row, numbers, triplets).map_err(|error| error.at_line(line))?;
+            matrix.read(row, numbers, triplets)?;
         }
-    }
+        Ok(())
+    })?;
     if layout == Layout::Named && setup.normalize && !setup.transpose && is_target(&corner) {
         triplets.warnings.push(format!("the rows are headed {}; {TRANSPOSE}", quoted(&corner)));
     }

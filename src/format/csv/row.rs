@@ -18,9 +18,16 @@ pub(super) struct Row {
 
 impl Row {
     /// A cell without the space around it; empty if the row is too short.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &str {
         let raw = self.record.get(self.margin + column).unwrap_or_default();
+        if let [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] = raw.as_bytes() {
+            return raw;
+        }
+        Self::trimmed(raw)
+    }
+
+    fn trimmed(raw: &str) -> &str {
         // The parser takes a quote after a space for text.
         let unquoted = || raw.trim().strip_prefix('"')?.strip_suffix('"');
         raw.starts_with(' ').then(unquoted).flatten().unwrap_or(raw).trim()

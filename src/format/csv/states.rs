@@ -14,18 +14,31 @@ const NAME_BYTES: usize = 120;
 
 #[derive(Default)]
 pub(super) struct States {
-    numbers: FxHashMap<Box<str>, u32>,
+    /// The states whose keys are [`packed`], which are found without following a pointer.
+    short: FxHashMap<[u32; 3], u32>,
+    long: FxHashMap<Box<str>, u32>,
     pub names: Vec<String>,
 }
 
 impl States {
+    #[inline]
     pub fn find(&self, cell: &str) -> Option<u32> {
-        self.numbers.get(&*key(cell)).copied()
+        let key = key(cell);
+        packed(&key).map_or_else(|| self.long.get(&*key), |key| self.short.get(&key)).copied()
     }
 
     /// The state that `cell` names, which is added if it is new.
     #[inline]
     pub fn state(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
+        // Most cells are spelled as their keys are.
+        let plain = packed(cell).filter(|_| !cell.starts_with('\''));
+        match plain.and_then(|key| self.short.get(&key)) {
+            Some(&state) => Ok(state),
+            None => self.find_or_add(cell, triplets),
+        }
+    }
+
+    fn find_or_add(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
         if let Some(state) = self.find(cell) {
             return Ok(state);
         }
@@ -40,7 +53,11 @@ impl States {
         triplets.charge(NAME_BYTES + 2 * cell.len())?;
         let state = Triplets::check_count(self.names.len() as u64 + 1)? as u32 - 1;
         triplets.mention(state);
-        self.numbers.insert(key(cell).into(), state);
+        let key = key(cell);
+        match packed(&key) {
+            Some(key) => self.short.insert(key, state),
+            None => self.long.insert(key.into(), state),
+        };
         self.names.push(restored(cell).to_owned());
         Ok(state)
     }
@@ -64,6 +81,14 @@ impl States {
     }
 }
 
+/// The length and the bytes of a `key`, if they fit.
+#[inline]
+fn packed(key: &str) -> Option<[u32; 3]> {
+    let pack = || key.bytes().fold(key.len() as u128, |bits, byte| bits << 8 | u128::from(byte));
+    (key.len() < 12).then(pack).map(|bits| [0, 32, 64].map(|shift| (bits >> shift) as u32))
+}
+
+#[inline]
 fn key(cell: &str) -> Cow<'_, str> {
     identity(restored(cell))
 }

@@ -13,11 +13,14 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::format::Source;
 use crate::format::lines::not_utf8;
+use crate::format::pieces::has_room_for_threads;
 
 /// This many rows are read ahead, to tell how the file is laid out.
 const HEAD_ROWS: usize = 80;
 /// The delimiter is told from this many lines.
 const SAMPLE_LINES: usize = 24;
+/// The bytes of rows that are split into cells while as many others are read.
+const BATCH_BYTES: usize = 1 << 18;
 
 /// Records with their line numbers.
 struct Records<R> {
@@ -177,7 +180,7 @@ fn delimiter(sample: &[u8], line_break: u8) -> u8 {
 
 /// A stream of rows, the first of which can be looked at beforehand.
 pub(super) struct Table {
-    records: Records<Box<dyn Read>>,
+    records: Records<Box<dyn Read + Send>>,
     head: VecDeque<Row>,
     is_all_in_head: bool,
     /// Whether the first row was written as a comment, and so is a header.
@@ -186,7 +189,8 @@ pub(super) struct Table {
     cells: usize,
     /// See [`Self::arrange`].
     arrangements: Vec<(Vec<usize>, usize)>,
-    row: Row,
+    margin: usize,
+    may_use_threads: bool,
 }
 
 impl Table {
@@ -209,7 +213,7 @@ impl Table {
             if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
         let delimiter = delimiter(&sample, line_break);
         let end = Cursor::new([&[line_break], END.as_bytes(), &[line_break]].concat());
-        let input: Box<dyn Read> = Box::new(Cursor::new(sample).chain(input).chain(end));
+        let input: Box<dyn Read + Send> = Box::new(Cursor::new(sample).chain(input).chain(end));
         let mut records = Records::new(input, delimiter, line_break);
 
         let (mut head, is_commented) = records.head()?;
@@ -235,7 +239,8 @@ impl Table {
             is_all_in_head,
             is_commented,
             arrangements: Vec::new(),
-            row: Row { margin, ..Row::default() },
+            margin,
+            may_use_threads: has_room_for_threads(budget),
         })
     }
 
@@ -243,7 +248,7 @@ impl Table {
         self.records.delimiter
     }
 
-    /// The first rows that [`Self::next`] has yet to give.
+    /// The first rows that [`Self::each_row`] has yet to give.
     pub fn head(&self) -> &[Row] {
         self.head.as_slices().0
     }
@@ -273,18 +278,56 @@ impl Table {
         header.record = header.record_of([""].into_iter().chain(header.cells()));
     }
 
-    #[inline]
-    pub fn next(&mut self) -> Result<Option<&Row>> {
-        if let Some(row) = self.head.pop_front() {
-            self.row = row;
-            return Ok(Some(&self.row));
+    /// Leaves out the first row.
+    pub fn skip_header(&mut self) {
+        self.head.pop_front();
+    }
+
+    /// Calls `read` with each row, while another thread splits the next ones into cells. An error
+    /// is placed at its row.
+    pub fn each_row(&mut self, mut read: impl FnMut(&Row) -> Result<()> + Send) -> Result<()> {
+        let mut read_all = |rows: &[Row]| {
+            rows.iter().try_for_each(|row| read(row).map_err(|error| error.at_line(row.line)))
+        };
+        read_all(std::mem::take(&mut self.head).make_contiguous())?;
+        let (mut ready, mut next) = (Vec::new(), Vec::new());
+        let mut has_more = self.fill(&mut ready);
+        while has_more == Ok(true) && !self.may_use_threads {
+            read_all(&ready)?;
+            has_more = self.fill(&mut ready);
         }
-        while self.records.read(&mut self.row)? {
-            if !self.records.is_comment(&self.row, self.cells) {
-                self.arrangements.iter().for_each(|arrangement| self.row.arrange(arrangement));
-                return Ok(Some(&self.row));
+        // A short file starts no threads.
+        if has_more == Ok(true) {
+            rayon::scope(|_| -> Result<()> {
+                while has_more == Ok(true) {
+                    let result;
+                    (result, has_more) = rayon::join(|| read_all(&ready), || self.fill(&mut next));
+                    result?;
+                    std::mem::swap(&mut ready, &mut next);
+                }
+                Ok(())
+            })?;
+        }
+        // A fault in the text comes after the rows before it.
+        read_all(&ready).and(has_more.map(drop))
+    }
+
+    /// Replaces `rows` by the next ones, and says whether more may follow.
+    fn fill(&mut self, rows: &mut Vec<Row>) -> Result<bool> {
+        let (mut count, mut bytes, mut has_more) = (0, 0, Ok(true));
+        while bytes < BATCH_BYTES && has_more == Ok(true) {
+            if count == rows.len() {
+                rows.push(Row { margin: self.margin, ..Row::default() });
+            }
+            let row = &mut rows[count];
+            has_more = self.records.read(row);
+            if has_more == Ok(true) && !self.records.is_comment(row, self.cells) {
+                self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
+                bytes += row.record.as_slice().len() + size_of::<usize>() * row.record.len();
+                count += 1;
             }
         }
-        Ok(None)
+        rows.truncate(count);
+        has_more
     }
 }

@@ -3,8 +3,9 @@
 mod header;
 
 use self::header::Header;
+use super::entries::{Entry, Reader, Shape, read_all};
 use super::lines::{
-    Numbering, Tally, Weights, Words, each_line, expected, not_a_dtmc, shown, text, truncated,
+    Numbering, Tally, Weights, Words, expected, not_a_dtmc, shown, text, truncated,
 };
 use super::{Source, UNNAMED_REWARD};
 use crate::budget::Budget;
@@ -13,18 +14,39 @@ use crate::error::{Error, Result};
 use crate::number::Exact;
 
 pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
-    let (mut header, mut body) = (Header::default(), None::<Body>);
-    let last = each_line(source, budget, |line, number| match &mut body {
-        Some(body) => body.read(line.trim_ascii(), number),
-        None => {
-            if header.read(line)? {
-                body = Some(Body::new(std::mem::take(&mut header), budget)?);
-            }
-            Ok(())
-        }
-    })?;
-    let body = body.ok_or_else(|| truncated("before @model"));
+    let mut file = File { header: Header::default(), body: None, budget };
+    let last = read_all(source, Shape::Colon, budget, &mut file)?;
+    let body = file.body.ok_or_else(|| truncated("before @model"));
     body.and_then(Body::finish).map_err(|error| error.at_line(last))
+}
+
+struct File<'a> {
+    header: Header,
+    body: Option<Body>,
+    budget: &'a Budget,
+}
+
+impl Reader for File<'_> {
+    #[inline(always)]
+    fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
+        let Some(body) = &mut self.body else { return Ok(false) };
+        let Some((from, to)) = body.state.zip(body.numbering.known(entry.to)) else {
+            return Ok(false);
+        };
+        let weight = entry.weight(&mut body.triplets)?;
+        body.has_transition = true;
+        body.triplets.push(from, to, weight, number).map(|()| true)
+    }
+
+    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
+        if let Some(body) = &mut self.body {
+            return body.read(line.trim_ascii(), number);
+        }
+        if self.header.read(line)? {
+            self.body = Some(Body::new(std::mem::take(&mut self.header), self.budget)?);
+        }
+        Ok(())
+    }
 }
 
 /// The states after `@model`.

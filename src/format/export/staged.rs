@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 
 use crate::error::{Error, Result};
-use crate::format::siblings::is_gzip;
+use crate::format::Source;
 
 pub(super) type Output<'a> = BufWriter<&'a File>;
 
@@ -28,7 +28,9 @@ impl Staged {
             write(&mut out).and_then(|()| out.flush())
         };
         let waiting = match fs::metadata(&destination) {
-            _ if is_gzip(path) => Err(io::Error::other("output is not compressed; leave out .gz")),
+            _ if Source::new(path).is_gzipped() => {
+                Err(io::Error::other("output is not compressed; leave out .gz"))
+            }
             Ok(existing) if !existing.is_file() => {
                 File::create(&destination).and_then(|file| fill(&file)).map(|()| None)
             }

@@ -6,9 +6,9 @@ mod steps;
 
 use self::steps::{Step, Steps};
 use super::Source;
+use super::entries::{Entry, Reader, Shape, read_all};
 use super::lines::{
-    Numbering, Tally, Weights, Words, count, each_line, expected, not_a_dtmc, require_dtmc,
-    truncated,
+    Numbering, Tally, Weights, Words, count, expected, not_a_dtmc, require_dtmc, truncated,
 };
 use super::siblings::Siblings;
 use crate::advice::Advice;
@@ -27,16 +27,9 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
     let siblings = source.path().filter(|path| path.is_file()).map(Siblings::of);
     let reward_files = siblings.as_ref().map_or(Ok(Vec::new()), Siblings::rewards)?;
     let has_paid_steps = reward_files.iter().any(|file| !file.on_states);
-    let mut transitions = None::<Transitions>;
-    let last =
-        each_line(source, budget, |line, number| match (line.trim_ascii(), &mut transitions) {
-            ([], _) => Ok(()),
-            ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
-            (line, Some(transitions)) => transitions.read(line, number, &mut triplets),
-            (line, None) => {
-                Transitions::new(line, has_paid_steps).map(|header| transitions = Some(header))
-            }
-        })?;
+    let mut file = File { triplets, has_paid_steps, transitions: None };
+    let last = read_all(source, Shape::Words, budget, &mut file)?;
+    let File { mut triplets, transitions, .. } = file;
     let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
     transitions.tally.map(Tally::finish).transpose().map_err(|error| error.at_line(last))?;
 
@@ -61,6 +54,38 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
         ));
     }
     Ok(triplets)
+}
+
+struct File {
+    triplets: Triplets,
+    has_paid_steps: bool,
+    transitions: Option<Transitions>,
+}
+
+impl Reader for File {
+    #[inline(always)]
+    fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
+        let Self { triplets, transitions: Some(transitions), .. } = self else { return Ok(false) };
+        let numbering = transitions.numbering;
+        let Some(step) = numbering.known(entry.from).zip(numbering.known(entry.to)) else {
+            return Ok(false);
+        };
+        transitions.rows = transitions.rows.max(step.0 as usize + 1);
+        transitions.tally.as_mut().map(Tally::add).transpose()?;
+        transitions.record(step, entry.weight(triplets)?, number, triplets).map(|()| true)
+    }
+
+    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
+        match (line.trim_ascii(), &mut self.transitions) {
+            ([], _) => Ok(()),
+            ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
+            (line, Some(transitions)) => transitions.read(line, number, &mut self.triplets),
+            (line, None) => {
+                self.transitions = Some(Transitions::new(line, self.has_paid_steps)?);
+                Ok(())
+            }
+        }
+    }
 }
 
 /// The type in a comment such as `Transitions (DTMC)`.
@@ -158,7 +183,17 @@ impl Transitions {
     ) -> Result<()> {
         self.tally.as_mut().map(Tally::add).transpose()?;
         let weight = self.weights.read(value, triplets)?;
-        let to = self.numbering.state(to)?;
+        self.record((from, self.numbering.state(to)?), weight, number, triplets)
+    }
+
+    #[inline(always)]
+    fn record(
+        &mut self,
+        (from, to): Step,
+        weight: ValueId,
+        number: usize,
+        triplets: &mut Triplets,
+    ) -> Result<()> {
         if let Some(lines) = &mut self.lines {
             lines.push(((from, to), weight));
             triplets.charge(size_of_val(&lines[0]))?;

@@ -16,7 +16,7 @@ const FILES: [(&str, &str); 6] = [
     ("board.TXT", "# Two steps, in all\n\n\"goal\" = 2\ndie = [1]"),
 ];
 
-fn gzipped(text: &str) -> Vec<u8> {
+pub(super) fn gzipped(text: &str) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
     encoder.write_all(text.as_bytes()).unwrap();
     encoder.finish().unwrap()
@@ -34,6 +34,25 @@ fn each_format_is_read_plain_and_gzipped_but_not_cut() {
         }
         std::fs::write(folder.path(&format!("{name}.gz")), &packed[..packed.len() - 4]).unwrap();
         folder.run(&format!("solve @{name}.gz")).assert_fails(2, &[name]);
+    }
+}
+
+#[test]
+fn a_gzipped_model_finds_its_plain_and_gzipped_siblings() {
+    let siblings = [("m.lab", "0=\"init\"\n1: 0\n"), ("m.srew", "3 1\n1 5\n")];
+    for packed in ["m.lab", "m.srew"] {
+        let folder = Folder::with(&[]);
+        let model = gzipped("3 3\n0 1 1\n1 1 0.5\n1 2 0.5\n");
+        std::fs::write(folder.path("m.tra.gz"), model).unwrap();
+        for (name, text) in siblings {
+            match name == packed {
+                true => std::fs::write(folder.path(&format!("{name}.gz")), gzipped(text)).unwrap(),
+                false => std::fs::write(folder.path(name), text).unwrap(),
+            }
+        }
+        let json = folder.run("solve @m.tra.gz --exact --json --reward default").json();
+        assert_eq!(fraction(&json["expected_turns"]), "2", "{packed}");
+        assert_eq!(fraction(&json["reward"]), "10", "{json}");
     }
 }
 

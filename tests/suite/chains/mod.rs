@@ -7,6 +7,7 @@ mod csv;
 mod exports;
 mod file_kinds;
 mod formats;
+mod large_files;
 mod library;
 mod losses;
 mod round_trip;

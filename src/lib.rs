@@ -19,6 +19,8 @@
 //! | vary a board | [`sweep`], [`each_effect`] |
 //! | show or save the result | [`report`], [`format::export`], or `serde` |
 
+#![forbid(unsafe_code)]
+
 // Each module imports only from those below it.
 pub mod report;
 

@@ -17,7 +17,7 @@ const QUICK_NANOSECONDS: f64 = 1e7;
 const STATE_NANOSECONDS: f64 = 800.0;
 const ENTRY_NANOSECONDS: f64 = 60.0;
 /// What a sweep costs for each transition and each state, and the sweeps of a job beside one solve's.
-const SWEEP_NANOSECONDS: (f64, f64) = (1.5, 6.0);
+const SWEEP_NANOSECONDS: (f64, f64) = (1.0, 5.0);
 const SOLVES: f64 = 2.0;
 
 /// If it `may_guess`, no component is ordered just to learn what its elimination would cost.

@@ -48,7 +48,7 @@ pub(crate) trait Mantissa:
 
 impl Mantissa for f64 {
     const UNIT: f64 = f64::EPSILON / 2.0;
-    const NANOSECONDS: f64 = 0.2;
+    const NANOSECONDS: f64 = 0.5;
 
     #[inline(always)]
     fn narrow(value: DoubleDouble) -> Self {

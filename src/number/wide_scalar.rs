@@ -93,6 +93,11 @@ impl<M: Mantissa> Real for Wide<M> {
     }
 
     #[inline(always)]
+    fn to_double(&self) -> f64 {
+        self.to_plain().map_or_else(|| self.to_f64(), |plain| plain.widen().high)
+    }
+
+    #[inline(always)]
     fn to_precise(&self) -> Precise {
         self.convert()
     }

@@ -7,9 +7,8 @@
 use super::fixed_length::has_fixed_length;
 use crate::engine::{Instance, Options, Question};
 use crate::error::{ErrorKind, Result};
-use crate::number::Scalar;
-use crate::number::{Precise, Quantity, Real, Slack, check_range};
-use crate::parallel::{tabulated, tabulated_pairs};
+use crate::number::{Precise, Quantity, Real, Scalar, Slack, check_range};
+use crate::parallel::{by_rows, pairs_by_rows};
 use crate::solver::direct::forward;
 use crate::solver::{Equations, Moments};
 
@@ -204,9 +203,10 @@ impl<S: Real> Formulas<'_, S> {
             }
             sum.over(&total)
         };
-        let (squares, slack) = self.totals(tabulated(means.len(), |state| {
-            if is_live[state] { cost(state) } else { S::zero() }
-        }))?;
+        let (squares, slack) =
+            self.totals(by_rows(means.len(), rows.chain.transitions(), |state| {
+                if is_live[state] { cost(state) } else { S::zero() }
+            }))?;
         let (mean, square) = (&means[self.start()], &squares[self.start()]);
         let doubt =
             self.question.instance.contracted.map_or(0.0, |contracted| contracted.variance_doubt);
@@ -252,7 +252,8 @@ impl<S: Real> Formulas<'_, S> {
         let step = |state: usize| {
             if self.is_live[state] { self.step(state, error) } else { (S::zero(), S::zero()) }
         };
-        let (squares, residuals): (Vec<S>, Vec<S>) = tabulated_pairs(self.means.len(), step);
+        let (squares, residuals): (Vec<S>, Vec<S>) =
+            pairs_by_rows(self.means.len(), rows.chain.transitions(), step);
         check_range(&squares)?;
         let (squares, slack) = self.totals(squares)?;
         let (total, mean) =

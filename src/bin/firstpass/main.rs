@@ -1,5 +1,7 @@
 //! The command line: it parses arguments, calls the library and prints.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod arguments;
 mod bench;
 mod compare;

@@ -6,6 +6,7 @@ use crate::chain::Weighted;
 use crate::engine::Instance;
 use crate::error::{Error, Result};
 use crate::number::{Precise, Real};
+use crate::parallel::in_pool;
 use crate::solver::TurnWalk;
 
 /// The longest that a computation may take, in nanoseconds at the rough cost of its arithmetic.
@@ -35,7 +36,7 @@ pub(crate) struct Play<'a> {
     pub nanoseconds: f64,
     /// The turns that it is expected to last, so that it can be given up early; 0 if unknown. This
     /// is asked once, and only if the walk is not quick.
-    pub forecast: &'a dyn Fn() -> Result<f64>,
+    pub forecast: &'a (dyn Fn() -> Result<f64> + Sync),
 }
 
 /// A walk that has come to its last turn, or is over.
@@ -51,6 +52,14 @@ impl Play<'_> {
     /// Calls `each_turn` after turn 0 and every later turn in which anything happens. Gives `None`
     /// if too much mass reaches the frontier.
     pub fn run<'r, S: Real>(
+        &self,
+        rows: &'r Weighted<'r, S>,
+        each_turn: impl FnMut(&TurnWalk<'r, S>) + Send,
+    ) -> Result<Option<Played<'r, S>>> {
+        in_pool(2 * rows.chain.transitions(), || self.play(rows, each_turn))
+    }
+
+    fn play<'r, S: Real>(
         &self,
         rows: &'r Weighted<'r, S>,
         mut each_turn: impl FnMut(&TurnWalk<'r, S>),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::renumbered::Renumbered;
 use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
-use super::tearing::{Reduced, Tear, Tearing};
+use super::tearing::{Border, Reduced, Tear, Tearing};
 use super::tridiagonal::{Mark, Tridiagonal};
 use crate::budget::Budget;
 use crate::chain::Weighted;
@@ -37,6 +37,7 @@ enum Factored<S> {
 struct Cycle<S> {
     kept: Vec<u32>,
     swept: Vec<u32>,
+    border: Option<Border<S>>,
     kernel: Box<dyn Kernel<S>>,
     /// All rounding outside the kernel.
     slack: Slack,
@@ -64,7 +65,7 @@ impl<S: Scalar> BlockSolver<S> {
                 budget = budget.less(path_bytes);
                 return Ok(Factored::Tridiagonal(path));
             }
-            let Reduced { kept, swept, system, slack } =
+            let Reduced { kept, swept, border, system, slack } =
                 match tearing.reduce(rows, members, tear, &budget)? {
                     Ok(reduced) => reduced,
                     Err(order) => {
@@ -84,7 +85,7 @@ impl<S: Scalar> BlockSolver<S> {
             let in_use = System::<S>::bytes(system.len(), system.entries());
             let kernel = prepare(system, members.len(), &budget.less(in_use))?;
             budget = budget.less((kernel.effort().fill * size_of::<S>()) as f64);
-            Ok(Factored::Cycle(Cycle { kept, swept, kernel, slack }))
+            Ok(Factored::Cycle(Cycle { kept, swept, border, kernel, slack }))
         };
         let blocks = live.blocks().map(|block| match block {
             Block::Run(run) => Ok(Factored::Run(run)),
@@ -147,8 +148,15 @@ impl<S: Scalar> Cycle<S> {
         let mut reduced =
             Vec::from_iter(self.kept.iter().map(|&state| values[state as usize].take()));
         sweep(values)?;
-        for (&state, cost) in self.kept.iter().zip(&mut reduced) {
-            *cost = Balance::of(rows, state as usize, values).right_side(cost);
+        if let Some(Border { exits, totals }) = &self.border {
+            reduced.iter_mut().zip(totals).for_each(|(cost, total)| *cost = cost.times(total));
+            exits.iter().for_each(|(at, target, weight)| {
+                reduced[*at as usize].add_product(weight, &values[*target as usize])
+            });
+        } else {
+            for (&state, cost) in self.kept.iter().zip(&mut reduced) {
+                *cost = Balance::of(rows, state as usize, values).right_side(cost);
+            }
         }
         check_range(&reduced)?;
         let slack = self.kernel.solve(&mut reduced, goal)?;
@@ -178,6 +186,13 @@ impl<S: Scalar> Cycle<S> {
         check_range(&kept_flows)?;
         let slack = self.kernel.solve_transposed(&mut kept_flows, goal)?;
         let kept = || self.kept.iter().map(|&state| state as usize).zip(&kept_flows);
+        if let Some(Border { exits, totals }) = &self.border {
+            exits.iter().for_each(|(at, target, weight)| {
+                mass[*target as usize].add_product(&kept_flows[*at as usize], weight)
+            });
+            kept().zip(totals).for_each(|((state, flow), total)| mass[state] = flow.times(total));
+            return Ok(slack + self.slack);
+        }
         kept().for_each(|(state, flow)| send(rows, state, flow, mass));
         sweep(mass)?;
         for (state, flow) in kept().chain(self.swept().zip(&flows)) {

@@ -4,7 +4,7 @@
 //! every row, then `x` is within `r z` of the solution. The derivation is in docs/bounds.md.
 
 use super::krylov::{Estimate, Side};
-use crate::parallel::tabulated_pairs;
+use crate::parallel::pairs_by_rows;
 
 /// The solution must lie between this and its inverse, far from the values that were flushed.
 const SMALLEST: f64 = 1e-60;
@@ -29,11 +29,11 @@ impl Residual {
         let clusters = side.clusters.filter(|_| !x.levels.is_empty());
         let image = |term: fn(f64) -> f64| {
             let mut image = vec![0.0; c.len()];
-            clusters.inspect(|clusters| clusters.image(&x.levels, term, &mut image));
+            clusters.inspect(|clusters| clusters.add_image(&x.levels, 0, term, &mut image));
             image
         };
         let (image, image_sizes) = (image(|term| term), image(f64::abs));
-        let (signed, sizes) = tabulated_pairs(c.len(), |state| {
+        let (signed, sizes) = pairs_by_rows(c.len(), operator.matrix.entries(), |state| {
             let (mut onward, mut terms) = (0.0, 0.0);
             for (target, chance) in operator.matrix.row(state) {
                 onward += chance * offsets[target];

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
+use crate::number::dot;
 use crate::solver::direct;
 use crate::solver::equations::{Goal, Kernel};
 use crate::solver::system::System;
@@ -16,6 +17,8 @@ use crate::solver::system::System;
 const WEAK: f64 = 1e-3;
 /// With more clusters than this, all states are taken as one.
 const MOST_CLUSTERS: usize = 2000;
+
+static ONES: [f64; 256] = [1.0; 256];
 
 pub(super) struct Clusters {
     of_states: Vec<u32>,
@@ -104,19 +107,32 @@ impl Clusters {
         levels[self.of_states[state] as usize]
     }
 
-    /// `Z' v`, for the `v` with these entries.
+    /// `Z' v`, for the entries of `v` from the state `first` on.
     #[inline(always)]
-    pub fn sums(&self, v: impl Fn(usize) -> f64) -> Vec<f64> {
-        // Four sums for each cluster, so that one addition need not wait for the last.
-        let mut sums = vec![[0.0; 4]; self.count];
-        for (state, &cluster) in self.of_states.iter().enumerate() {
-            sums[cluster as usize][state % 4] += v(state);
+    pub fn sums(&self, first: usize, v: &[f64]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.count];
+        match self.count {
+            1 => sums[0] = v.chunks(ONES.len()).map(|chunk| dot(chunk, &ONES)).sum(),
+            _ => self.of_states[first..]
+                .iter()
+                .zip(v)
+                .for_each(|(&cluster, entry)| sums[cluster as usize] += entry),
         }
-        sums.iter().map(|sums| sums.iter().sum()).collect()
+        sums
     }
 
-    /// `scale E^-1 sums`, or the same with the transpose. Any vector will do where that is out of range.
-    pub fn solve(&self, sums: &[f64], scale: f64, transposed: bool, goal: &Goal) -> Vec<f64> {
+    /// The links of the `len` states from `first` on.
+    fn links(&self, first: usize, len: usize) -> &[(u32, u32, f64)] {
+        let at = |state: usize| self.links.partition_point(|link| (link.0 as usize) < state);
+        &self.links[at(first)..at(first + len)]
+    }
+
+    /// `scale E^-1` times the sum of the `parts`, or the same with the transpose. Any vector
+    /// will do where that is out of range.
+    pub fn solve(&self, parts: &[Vec<f64>], scale: f64, transposed: bool, goal: &Goal) -> Vec<f64> {
+        let sums = Vec::from_iter(
+            (0..self.count).map(|cluster| parts.iter().map(|part| part[cluster]).sum::<f64>()),
+        );
         let size = sums.iter().fold(f64::MIN_POSITIVE, |size, sum| size.max(sum.abs()));
         let [more, less] = [size, -size].map(|size| {
             let mut part = Vec::from_iter(
@@ -132,23 +148,42 @@ impl Clusters {
         more.iter().zip(less).map(|(more, less)| (more - less) * size * scale).collect()
     }
 
-    /// Writes `A Z levels`, with `term` applied to each of the terms of an entry.
-    pub fn image(&self, levels: &[f64], term: impl Fn(f64) -> f64, image: &mut [f64]) {
-        for (state, (entry, exit)) in image.iter_mut().zip(&self.exits).enumerate() {
-            *entry = term(exit * self.level(levels, state));
-        }
-        for &(state, other, chance) in &self.links {
-            image[state as usize] +=
+    /// Adds `A Z levels` from the state `first` on, with `term` applied to each of the terms of an entry.
+    pub fn add_image(
+        &self,
+        levels: &[f64],
+        first: usize,
+        term: impl Fn(f64) -> f64,
+        image: &mut [f64],
+    ) {
+        for &(state, other, chance) in self.links(first, image.len()) {
+            image[state as usize - first] +=
                 term(chance * (self.level(levels, state as usize) - levels[other as usize]));
+        }
+        for ((entry, exit), &cluster) in
+            image.iter_mut().zip(&self.exits[first..]).zip(&self.of_states[first..])
+        {
+            *entry += term(exit * levels[cluster as usize]);
         }
     }
 
-    /// `(A Z)' v`: the flow out of each cluster, less that into it.
-    pub fn outflow(&self, v: &[f64]) -> Vec<f64> {
-        let mut flows = self.sums(|state| self.exits[state] * v[state]);
-        for &(state, other, chance) in &self.links {
-            flows[self.of_states[state as usize] as usize] += chance * v[state as usize];
-            flows[other as usize] -= chance * v[state as usize];
+    /// Adds `Z levels` from the state `first` on.
+    pub fn add_levels(&self, levels: &[f64], first: usize, v: &mut [f64]) {
+        v.iter_mut()
+            .zip(&self.of_states[first..])
+            .for_each(|(entry, &cluster)| *entry += levels[cluster as usize]);
+    }
+
+    /// `(A Z)' v` from the state `first` on: the flow out of each cluster, less that into it.
+    pub fn outflow(&self, first: usize, v: &[f64]) -> Vec<f64> {
+        let mut flows = self.sums(
+            first,
+            &Vec::from_iter(v.iter().zip(&self.exits[first..]).map(|(entry, exit)| entry * exit)),
+        );
+        for &(state, other, chance) in self.links(first, v.len()) {
+            let flow = chance * v[state as usize - first];
+            flows[self.of_states[state as usize] as usize] += flow;
+            flows[other as usize] -= flow;
         }
         flows
     }

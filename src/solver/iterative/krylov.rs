@@ -4,10 +4,13 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+use rayon::prelude::*;
 
 use super::clusters::Clusters;
+use super::operator::Block;
 use super::operator::Operator;
 use crate::error::Result;
+use crate::number::Real;
 use crate::number::dot;
 use crate::simd::vectorized;
 use crate::solver::equations::Goal;
@@ -35,13 +38,6 @@ pub(super) struct Estimate {
     pub offsets: Vec<f64>,
 }
 
-fn product(a: &[f64], b: &[f64]) -> f64 {
-    vectorized(
-        #[inline(always)]
-        || dot(a, b),
-    )
-}
-
 impl Side<'_> {
     pub fn zero(&self) -> Estimate {
         let levels = self.clusters.filter(|_| !self.is_transposed).map_or(0, Clusters::count);
@@ -49,7 +45,8 @@ impl Side<'_> {
     }
 
     /// Adds to `x` about the solution for the right side `residual`. Stops once that seems to have
-    /// fallen by `reduction`, with each entry taken times its one of the `scales`, if there are any.
+    /// fallen by `reduction`, with each entry taken times its one of the `scales`, if there are any; or
+    /// the recurrence breaks down, or the sweeps run out.
     pub fn correct(
         &self,
         x: &mut Estimate,
@@ -59,132 +56,224 @@ impl Side<'_> {
         allowance: &mut Allowance<'_>,
     ) -> Result<()> {
         let Self { operator, clusters, is_transposed } = *self;
-        let (len, goal, scale) = (operator.len(), allowance.goal, operator.smooth_scale());
-        let levels =
-            |clusters: &Clusters, sums: Vec<f64>| clusters.solve(&sums, scale, is_transposed, goal);
-        let spread = |clusters: &Clusters, levels: &[f64], vector: &mut [f64]| {
-            vector
-                .iter_mut()
-                .enumerate()
-                .for_each(|(state, entry)| *entry = clusters.level(levels, state))
+        let (goal, scale, seed) = (allowance.goal, operator.smooth_scale(), allowance.sweeps);
+        let levels = |parts: &[Vec<f64>]| {
+            clusters
+                .map_or(Vec::new(), |clusters| clusters.solve(parts, scale, is_transposed, goal))
         };
-        let (mut upper, mut shift, mut right) = (vec![0.0; len], vec![0.0; len], vec![0.0; len]);
-        if let Some(clusters) = clusters.filter(|_| is_transposed) {
-            spread(clusters, &levels(clusters, clusters.sums(|state| residual[state])), &mut shift);
+        let shifted = clusters
+            .filter(|_| is_transposed)
+            .map(|clusters| (clusters, levels(&[clusters.sums(0, residual)])));
+        let part = |block| Part::new(block, residual, shifted.as_ref(), scales, seed);
+        let mut parts: Vec<_> = operator.blocks.par_iter().map(part).collect();
+        let mut upper = vec![0.0; operator.len()];
+
+        // Takes a step, and finds the image of the vector that it leaves. Gives the residual's size,
+        // and the products of `Part::image`.
+        let mut apply = |parts: &mut [Part<'_>], step: Step| {
+            let pieces = upper.par_chunks_mut(operator.blocks[0].states.len());
+            let (sizes, sums): (Vec<_>, Vec<_>) = parts
+                .par_iter_mut()
+                .zip(pieces)
+                .map(|(part, upper)| {
+                    let (size, first) = (part.update(step), part.block.states.start);
+                    part.block.solve_upper(step.vector(part), upper);
+                    (
+                        size,
+                        clusters.map_or(Vec::new(), |clusters| match is_transposed {
+                            true => clusters.outflow(first, upper),
+                            false => clusters.sums(first, upper),
+                        }),
+                    )
+                })
+                .unzip();
+            let levels = levels(&sums);
+            if let Step::Last = step {
+                x.offsets.iter_mut().zip(&upper).for_each(|(offset, change)| *offset += change);
+                x.levels.iter_mut().zip(levels).for_each(|(level, change)| *level += change);
+                return (0.0, [0.0; 4]);
+            }
+            let products: Vec<_> =
+                parts.par_iter_mut().map(|part| part.image(step, self, &levels, &upper)).collect();
+            (
+                f64::largest(&sizes),
+                std::array::from_fn(|index| products.iter().map(|products| products[index]).sum()),
+            )
+        };
+
+        let (mut step, mut first_size) = (Step::Full { omega: 0.0, beta: 0.0 }, None);
+        let (mut rho, mut alpha) = (0.0, 0.0);
+        while allowance.sweeps > 0 {
+            allowance.sweeps -= 1;
+            let (size, [along, own, square, residual]) = apply(&mut parts, step);
+            let progress = size / *first_size.get_or_insert(size);
+            step = if let Step::Full { .. } = step {
+                (rho, alpha) = (residual, residual / along);
+                Step::Half { alpha }
+            } else {
+                let omega = own / square;
+                Step::Full { omega, beta: (residual - omega * along) / rho * (alpha / omega) }
+            };
+            if progress <= 3.0 * reduction || !step.is_finite() {
+                break;
+            }
+            goal.budget.check_time()?;
+            goal.budget.report("iterating", progress.ln() / reduction.ln());
         }
-        operator.solve_lower(&mut right, |state, _| residual[state] + shift[state]);
-        let apply = |v: &[f64], image: &mut [f64]| {
-            operator.solve_upper(v, &mut upper);
-            match clusters {
-                Some(clusters) if is_transposed => {
-                    spread(clusters, &levels(clusters, clusters.outflow(&upper)), &mut shift)
-                }
-                Some(clusters) => clusters.image(
-                    &levels(clusters, clusters.sums(|state| upper[state])),
-                    |term| term,
-                    &mut shift,
-                ),
-                None => {}
-            }
-            operator.solve_lower(image, |state, pivot| {
-                pivot * v[state] + (1.0 - 2.0 * pivot) * upper[state] + shift[state]
-            });
-            image.iter_mut().zip(&upper).for_each(|(image, upper)| *image += upper);
-        };
-        let solution = bicgstab(apply, right, scales, reduction, allowance)?;
-        operator.solve_upper(&solution, &mut upper);
-        if upper.iter().all(|change| change.is_finite()) {
-            x.offsets.iter_mut().zip(&upper).for_each(|(offset, change)| *offset += change);
-            if let Some(clusters) = clusters.filter(|_| !is_transposed) {
-                let changes = levels(clusters, clusters.sums(|state| upper[state]));
-                x.levels.iter_mut().zip(changes).for_each(|(level, change)| *level += change);
-            }
+        if step.is_finite() {
+            parts.par_iter_mut().for_each(|part| _ = part.update(step));
+        }
+        if parts.iter().all(|part| part.solution.iter().all(|entry| entry.is_finite())) {
+            apply(&mut parts, Step::Last);
         }
         Ok(())
     }
 }
 
-/// Also stops if the recurrence breaks down, or the sweeps run out.
-fn bicgstab(
-    mut apply: impl FnMut(&[f64], &mut [f64]),
-    mut residual: Vec<f64>,
-    scales: Option<&[f64]>,
-    reduction: f64,
-    allowance: &mut Allowance<'_>,
-) -> Result<Vec<f64>> {
-    let len = residual.len();
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(allowance.sweeps as u64);
-    let shadow = Vec::from_iter(
-        (0..len).map(|state| random.random::<f64>() * scales.map_or(1.0, |scales| scales[state])),
-    );
-    let scaled_product = |a: &[f64], b: &[f64]| match scales {
-        Some(scales) => {
-            a.iter().zip(b).zip(scales).map(|((a, b), scale)| a * scale * (b * scale)).sum()
+/// The two halves of an iteration, and the use of their result.
+#[derive(Clone, Copy)]
+enum Step {
+    /// Along the direction, which leaves a residual to multiply.
+    Half {
+        alpha: f64,
+    },
+    /// Along that residual, which leaves a new direction.
+    Full {
+        omega: f64,
+        beta: f64,
+    },
+    Last,
+}
+
+impl Step {
+    fn is_finite(self) -> bool {
+        match self {
+            Self::Half { alpha } => alpha.is_finite(),
+            Self::Full { omega, beta } => (omega + beta).is_finite(),
+            Self::Last => true,
         }
-        None => product(a, b),
-    };
-    // Sizes are ordered as their bits, and a maximum of integers is vectorized.
-    let size = |v: &[f64]| {
-        f64::from_bits(match scales {
-            Some(scales) => v
-                .iter()
-                .zip(scales)
-                .fold(0, |size, (entry, scale)| (entry * scale).abs().to_bits().max(size)),
-            None => vectorized(
-                #[inline(always)]
-                || v.iter().fold(0, |size, entry| entry.abs().to_bits().max(size)),
-            ),
-        })
-    };
-    let (mut x, mut direction, mut image, mut change) =
-        (vec![0.0; len], residual.clone(), vec![0.0; len], vec![0.0; len]);
-    let (mut rho, first_size) = (product(&shadow, &residual), size(&residual));
-    while allowance.sweeps > 0 {
-        allowance.sweeps -= 1;
-        apply(&direction, &mut image);
-        let alpha = rho / product(&shadow, &image);
-        if !alpha.is_finite() {
-            break;
+    }
+
+    fn vector<'p>(self, part: &'p Part<'_>) -> &'p [f64] {
+        match self {
+            Self::Half { .. } => &part.residual,
+            Self::Full { .. } => &part.direction,
+            Self::Last => &part.solution,
         }
-        for ((x, residual), (direction, image)) in
-            x.iter_mut().zip(&mut residual).zip(direction.iter().zip(&image))
-        {
-            *x += alpha * direction;
-            *residual -= alpha * image;
+    }
+}
+
+/// One block's entries of the vectors.
+struct Part<'a> {
+    block: &'a Block,
+    scales: Option<&'a [f64]>,
+    shadow: Vec<f64>,
+    solution: Vec<f64>,
+    residual: Vec<f64>,
+    direction: Vec<f64>,
+    /// The images of the direction and of the residual.
+    images: [Vec<f64>; 2],
+}
+
+impl<'a> Part<'a> {
+    fn new(
+        block: &'a Block,
+        right: &[f64],
+        shift: Option<&(&Clusters, Vec<f64>)>,
+        scales: Option<&'a [f64]>,
+        seed: usize,
+    ) -> Self {
+        let (states, zeros) = (block.states.clone(), || vec![0.0; block.states.len()]);
+        let (mut residual, scales) =
+            (right[states.clone()].to_vec(), scales.map(|scales| &scales[states.clone()]));
+        shift
+            .inspect(|(clusters, levels)| clusters.add_levels(levels, states.start, &mut residual));
+        block.solve_lower(&mut residual);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64((seed + states.start) as u64);
+        let shadow = (0..states.len())
+            .map(|state| random.random::<f64>() * scales.map_or(1.0, |scales| scales[state]))
+            .collect();
+        Self {
+            block,
+            scales,
+            shadow,
+            solution: zeros(),
+            residual,
+            direction: zeros(),
+            images: [zeros(), zeros()],
         }
-        if size(&residual) <= reduction * first_size {
-            break;
-        }
-        allowance.sweeps = allowance.sweeps.saturating_sub(1);
-        apply(&residual, &mut change);
-        let omega = scaled_product(&change, &residual) / scaled_product(&change, &change);
-        let next_rho = product(&shadow, &residual) - omega * product(&shadow, &change);
-        let beta = next_rho / rho * (alpha / omega);
-        if !omega.is_finite() {
-            break;
-        }
+    }
+
+    /// Gives the size of the new residual.
+    fn update(&mut self, step: Step) -> f64 {
+        let Self { solution, residual, direction, images: [image, change], scales, .. } = self;
         vectorized(
             #[inline(always)]
             || {
-                let vectors = x
-                    .iter_mut()
-                    .zip(&mut residual)
-                    .zip(&mut direction)
-                    .zip(change.iter().zip(&image));
-                for (((x, residual), direction), (change, image)) in vectors {
-                    *x += omega * *residual;
-                    *residual -= omega * change;
-                    *direction = *residual + beta * (*direction - omega * image);
+                let vectors =
+                    solution.iter_mut().zip(&mut *residual).zip(direction.iter_mut().zip(&*image));
+                match step {
+                    Step::Half { alpha } => {
+                        vectors.for_each(|((x, residual), (direction, image))| {
+                            *x += alpha * *direction;
+                            *residual -= alpha * image;
+                        })
+                    }
+                    Step::Full { omega, beta } => vectors.zip(&*change).for_each(
+                        |(((x, residual), (direction, image)), change)| {
+                            *x += omega * *residual;
+                            *residual -= omega * change;
+                            *direction = *residual + beta * (*direction - omega * image);
+                        },
+                    ),
+                    Step::Last => {}
                 }
+                // Sizes are ordered as their bits, and a maximum of integers is vectorized.
+                f64::from_bits(match scales {
+                    Some(scales) => residual
+                        .iter()
+                        .zip(*scales)
+                        .fold(0, |size, (entry, scale)| (entry * scale).abs().to_bits().max(size)),
+                    None => residual.iter().fold(0, |size, entry| entry.abs().to_bits().max(size)),
+                })
+            },
+        )
+    }
+
+    /// Finds the image of the vector that `step` left. Gives its products with the shadow, the residual
+    /// and itself, and that of the shadow with the residual.
+    fn image(&mut self, step: Step, side: &Side<'_>, levels: &[f64], upper: &[f64]) -> [f64; 4] {
+        let (is_half, first) = (matches!(step, Step::Half { .. }), self.block.states.start);
+        let mut image = std::mem::take(&mut self.images[usize::from(is_half)]);
+        image.fill(0.0);
+        match side.clusters {
+            Some(clusters) if side.is_transposed => clusters.add_levels(levels, first, &mut image),
+            Some(clusters) => clusters.add_image(levels, first, |term| term, &mut image),
+            None => {}
+        }
+        self.block.finish_product(step.vector(self), upper, &mut image);
+        let products = vectorized(
+            #[inline(always)]
+            || {
+                let with = |other: &[f64]| match self.scales {
+                    _ if !is_half => 0.0,
+                    Some(scales) => image
+                        .iter()
+                        .zip(other)
+                        .zip(scales)
+                        .map(|((a, b), scale)| a * scale * (b * scale))
+                        .sum(),
+                    None => dot(&image, other),
+                };
+                [
+                    dot(&image, &self.shadow),
+                    with(&self.residual),
+                    with(&image),
+                    dot(&self.residual, &self.shadow),
+                ]
             },
         );
-        let progress = size(&residual) / first_size;
-        if progress <= reduction || !beta.is_finite() || !progress.is_finite() {
-            break;
-        }
-        rho = next_rho;
-        allowance.goal.budget.check_time()?;
-        allowance.goal.budget.report("iterating", progress.ln() / reduction.ln());
+        self.images[usize::from(is_half)] = image;
+        products
     }
-    Ok(x)
 }

@@ -23,6 +23,7 @@ use crate::chain::Weighted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Components, Levels};
 use crate::number::{Real, Slack, check_range};
+use crate::parallel::in_pool;
 use certificate::{Gauge, Residual};
 use clusters::Clusters;
 use krylov::{Allowance, Estimate, Side};
@@ -57,7 +58,7 @@ pub(crate) fn kernel<S: Real>(
     most_sweeps: usize,
     budget: &Budget,
 ) -> Result<Box<dyn Kernel<S>>> {
-    let bytes = 3.0 * System::<f64>::bytes(system.len(), system.entries())
+    let bytes = 4.0 * System::<f64>::bytes(system.len(), system.entries())
         + (VECTORS * 8 * system.len()) as f64;
     let work = format_args!("iterating on a cycle of {} states", system.len());
     budget.require(bytes, work, &[Advice::MORE_MEMORY])?;
@@ -111,7 +112,9 @@ impl<S: Real> Iteration<S> {
         let scaled =
             Vec::from_iter(c.iter().map(|entry| flushed(entry.times(&inverse).to_double())));
         let mut allowance = Allowance { sweeps: self.most_sweeps, goal };
-        let (x, error) = self.converge(side, &scaled, &mut allowance)?;
+        let (x, error) = in_pool(side.operator.matrix.entries(), || {
+            self.converge(side, &scaled, &mut allowance)
+        })?;
         let sweeps = self.most_sweeps - allowance.sweeps;
         self.sweeps.fetch_add(sweeps, Relaxed);
         if error > goal.tolerance / 2.0 {

@@ -1,12 +1,18 @@
-//! The matrix `P` of `x = c + P x`, and the passes over it.
+//! The matrix `P` of `x = c + P x`, and its preconditioner.
 //!
-//! With `P = L + U`, the preconditioner is `(D - L) D^-1 (D - U)`: symmetric Gauss-Seidel if `D = I`,
-//! and the modified incomplete factorization if `D` keeps the row sums. Applying it together with
-//! `I - P` takes a single pass over the entries (Eisenstat 1981).
+//! The states are cut into a few blocks, the same however many threads there are. With `L` and `U` the
+//! transitions to earlier and later states of the same block, the preconditioner is
+//! `(D - L) D^-1 (D - U)`: symmetric Gauss-Seidel if `D = I`, and the modified incomplete
+//! factorization if `D` keeps the row sums. Applying it together with `I - P` takes a single pass over
+//! the entries (Eisenstat 1981).
 
-use crate::number::Real;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use crate::number::Scalar;
-use crate::parallel::tabulated;
+use crate::number::{Real, sum_pairwise};
+use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
@@ -17,105 +23,204 @@ pub(super) fn flushed(value: f64) -> f64 {
     if value < NEGLIGIBLE { 0.0 } else { value }
 }
 
+/// Sweeps leave out the chances below this, which would be lost in their rounding.
+const FAINT: f64 = 1e-20;
+
 pub(super) struct Operator {
     /// The chances, and those of leaving.
     pub matrix: System<f64>,
-    /// Where the entries of each row that lead to later states begin.
-    splits: Vec<usize>,
-    /// `D`, and its inverse.
-    pivots: Vec<[f64; 2]>,
+    pub blocks: Vec<Block>,
     /// The most terms in any sum that a chance was divided by.
     pub longest_row: usize,
+}
+
+/// Rows of `D^-1 L` or `D^-1 U`, in the order in which they are solved. The state that was solved
+/// last comes last in each, so that it meets the fewest operations.
+struct Triangle {
+    lengths: Vec<u32>,
+    columns: Vec<u32>,
+    weights: Vec<f64>,
+}
+
+impl Triangle {
+    fn push_row(&mut self, entries: impl Iterator<Item = (usize, f64)>) {
+        let first = self.columns.len();
+        for (column, weight) in entries {
+            self.columns.push(column as u32);
+            self.weights.push(weight);
+        }
+        self.lengths.push((self.columns.len() - first) as u32);
+    }
+
+    /// Replaces each entry of `x`, in the given order, by `right(state, entry)` plus its row times `x`.
+    #[inline(always)]
+    fn solve(
+        &self,
+        x: &mut [f64],
+        order: impl Iterator<Item = usize>,
+        right: impl Fn(usize, f64) -> f64,
+    ) {
+        let (mut columns, mut weights) = (&self.columns[..], &self.weights[..]);
+        for (state, &length) in order.zip(&self.lengths) {
+            let ((row, later_columns), (own, later_weights)) =
+                (columns.split_at(length as usize), weights.split_at(length as usize));
+            x[state] =
+                row.iter().zip(own).fold(right(state, x[state]), |sum, (&column, weight)| {
+                    sum + weight * x[column as usize]
+                });
+            (columns, weights) = (later_columns, later_weights);
+        }
+    }
+}
+
+/// Consecutive states, counted from the first of them.
+pub(super) struct Block {
+    pub states: Range<usize>,
+    /// Of `D`.
+    pub inverses: Vec<f64>,
+    lower: Triangle,
+    upper: Triangle,
+    /// A state, one of another block that it leads to, and the chance.
+    crossing: Vec<(u32, u32, f64)>,
+}
+
+impl Block {
+    fn new(
+        matrix: &System<f64>,
+        states: Range<usize>,
+        inverses: Option<&[f64]>,
+        modification: f64,
+    ) -> Self {
+        let (first, len, entries) =
+            (states.start, states.len(), matrix.starts[states.end] - matrix.starts[states.start]);
+        let row = |state: usize| {
+            matrix
+                .row(first + state)
+                .filter(|entry| *entry.1 > FAINT)
+                .map(|(target, &chance)| (target.wrapping_sub(first), chance))
+        };
+        let triangle = || Triangle {
+            lengths: Vec::with_capacity(len),
+            columns: Vec::with_capacity(entries),
+            weights: Vec::with_capacity(entries),
+        };
+        let mut block = Self {
+            states,
+            inverses: Vec::with_capacity(len),
+            lower: triangle(),
+            upper: triangle(),
+            crossing: Vec::new(),
+        };
+        // `D[i] = 1 - modification * (sum of L[i][j] (U 1)[j] / D[j])`, which stays above `(U 1)[i]`.
+        let mut onward = vec![0.0; len];
+        for state in 0..len {
+            let (mut fill, mut later) = (0.0, 0.0);
+            for (target, chance) in row(state) {
+                match target {
+                    _ if target < state => fill += chance * onward[target],
+                    _ if target < len => later += chance,
+                    _ => block.crossing.push((
+                        state as u32,
+                        target.wrapping_add(first) as u32,
+                        chance,
+                    )),
+                }
+            }
+            let inverse =
+                inverses.map_or(1.0 / (1.0 - modification * fill), |inverses| inverses[state]);
+            onward[state] = later * inverse;
+            block.inverses.push(inverse);
+            block.lower.push_row(
+                row(state)
+                    .filter(|entry| entry.0 < state)
+                    .map(|(target, chance)| (target, chance * inverse)),
+            );
+        }
+        for (state, inverse) in block.inverses.iter().enumerate().rev() {
+            let later = row(state).rev().filter(|entry| (state..len).contains(&entry.0));
+            block.upper.push_row(later.map(|(target, chance)| (target, chance * inverse)));
+        }
+        block
+    }
+
+    /// `x = (D - U)^-1 D v`
+    pub fn solve_upper(&self, v: &[f64], x: &mut [f64]) {
+        self.upper.solve(x, (0..v.len()).rev(), |state, _| v[state]);
+    }
+
+    /// Replaces `x` by `(D - L)^-1 x`.
+    pub fn solve_lower(&self, x: &mut [f64]) {
+        self.lower.solve(x, 0..self.states.len(), |state, entry| entry * self.inverses[state]);
+    }
+
+    /// Replaces `x` by `(D - L)^-1 (x + (I - P) t)`, where `t` holds [`Self::solve_upper`] of `v` for
+    /// all blocks. That is `t + (D - L)^-1 (x + D v + (I - 2 D) t - the crossings)`.
+    pub fn finish_product(&self, v: &[f64], t: &[f64], x: &mut [f64]) {
+        self.crossing
+            .iter()
+            .for_each(|&(state, target, chance)| x[state as usize] -= chance * t[target as usize]);
+        let (t, inverses) = (&t[self.states.clone()], &self.inverses[..v.len()]);
+        self.lower.solve(x, 0..v.len(), |state, entry| {
+            (entry + t[state]) * inverses[state] + (v[state] - 2.0 * t[state])
+        });
+        x.iter_mut().zip(t).for_each(|(entry, t)| *entry += t);
+    }
 }
 
 impl Operator {
     /// Divides each row by its sum, and gives the inverses of those sums too. `D` makes up for the
     /// share `modification` of the fill that is left out.
     pub fn normalized<S: Real>(system: System<S>, modification: f64) -> (Self, Vec<S>) {
-        let inverses = tabulated(system.len(), |state| {
-            system
-                .row(state)
-                .fold(system.exits[state].clone(), |sum, (_, weight)| sum.plus(weight))
+        let inverses = by_rows(system.len(), system.entries(), |state| {
+            sum_pairwise(&system.weights[system.graph().span(state)])
+                .plus(&system.exits[state])
                 .inverse()
         });
-        let chance = |state: usize, weight: &S| flushed(weight.times(&inverses[state]).to_double());
-        let mut weights = Vec::with_capacity(system.entries());
-        (0..system.len()).for_each(|state| {
-            weights.extend(system.row(state).map(|(_, weight)| chance(state, weight)))
-        });
+        let chance = |weight: &S, inverse: &S| flushed(weight.times(inverse).to_double());
         let exits = Vec::from_iter(
-            system.exits.iter().enumerate().map(|(state, exit)| chance(state, exit)),
+            system.exits.iter().zip(&inverses).map(|(exit, inverse)| chance(exit, inverse)),
         );
-        let matrix = System { starts: system.starts, columns: system.columns, weights, exits };
-        let (longest_row, pivots) =
-            (matrix.graph().longest_row() + 1, vec![[1.0; 2]; matrix.len()]);
-        let mut operator = Self { splits: splits(&matrix), matrix, pivots, longest_row };
-        if modification > 0.0 {
-            operator.modify(modification);
-        }
-        (operator, inverses)
-    }
-
-    /// `D[i] = 1 - share * (sum of L[i][j] (U 1)[j] / D[j])`, which stays above `(U 1)[i]`.
-    fn modify(&mut self, share: f64) {
-        let mut onward = vec![0.0; self.len()];
-        for state in 0..self.len() {
-            let pivot = self.earlier(state, &onward, 1.0, -share);
-            onward[state] = self.matrix.weights[self.splits[state]..self.matrix.starts[state + 1]]
-                .iter()
-                .sum::<f64>()
-                / pivot;
-            self.pivots[state] = [pivot, 1.0 / pivot];
-        }
+        let (System { starts, columns, weights, .. }, mut state) = (system, 0);
+        // Doubles are converted where they stand.
+        let weights = Vec::from_iter(weights.into_iter().enumerate().map(|(at, weight)| {
+            while starts[state + 1] <= at {
+                state += 1;
+            }
+            chance(&weight, &inverses[state])
+        }));
+        let matrix = System { starts, columns, weights, exits };
+        // More blocks make a weaker preconditioner.
+        let count = match matrix.entries() / PARALLEL_STATES {
+            0 => 1,
+            1..64 => 2,
+            _ => 8,
+        };
+        let size = matrix.len().div_ceil(count);
+        let block = |first: usize| {
+            Block::new(&matrix, first..matrix.len().min(first + size), None, modification)
+        };
+        let blocks = (0..matrix.len()).into_par_iter().step_by(size).map(block).collect();
+        (Self { longest_row: matrix.graph().longest_row() + 1, matrix, blocks }, inverses)
     }
 
     pub fn transposed(&self) -> Self {
         let matrix = self.matrix.transposed();
-        Self {
-            splits: splits(&matrix),
-            matrix,
-            pivots: self.pivots.clone(),
-            longest_row: self.longest_row,
-        }
+        let blocks = self
+            .blocks
+            .par_iter()
+            .map(|block| Block::new(&matrix, block.states.clone(), Some(&block.inverses), 0.0))
+            .collect();
+        Self { matrix, blocks, longest_row: self.longest_row }
     }
 
     pub fn len(&self) -> usize {
         self.matrix.len()
     }
 
-    /// `first + scale (L x)[state]`. The nearest entry was computed last, so it meets the fewest operations.
-    #[inline(always)]
-    fn earlier(&self, state: usize, x: &[f64], first: f64, scale: f64) -> f64 {
-        let span = self.matrix.starts[state]..self.splits[state];
-        let entries = self.matrix.columns[span.clone()].iter().zip(&self.matrix.weights[span]);
-        entries.fold(first, |sum, (&target, chance)| sum + chance * scale * x[target as usize])
-    }
-
-    /// `x = (D - L)^-1 b`, where `b` is given each state and its entry of `D`.
-    #[inline(always)]
-    pub fn solve_lower(&self, x: &mut [f64], b: impl Fn(usize, f64) -> f64) {
-        for (state, [pivot, inverse]) in self.pivots.iter().enumerate() {
-            x[state] = self.earlier(state, x, b(state, *pivot) * inverse, *inverse);
-        }
-    }
-
-    /// `x = (D - U)^-1 D v`.
-    pub fn solve_upper(&self, v: &[f64], x: &mut [f64]) {
-        for state in (0..self.len()).rev() {
-            let span = self.splits[state]..self.matrix.starts[state + 1];
-            let entries = self.matrix.columns[span.clone()].iter().zip(&self.matrix.weights[span]);
-            let scale = self.pivots[state][1];
-            x[state] = entries.rfold(v[state], |sum, (&target, chance)| {
-                sum + chance * scale * x[target as usize]
-            });
-        }
-    }
-
     /// About what the preconditioner makes of a vector of ones, on average.
     pub fn smooth_scale(&self) -> f64 {
-        let sample = (0..self.len()).step_by(self.len() / 500 + 1);
-        let pivots = Vec::from_iter(sample.map(|state| self.pivots[state][0]));
-        let pivot = pivots.iter().sum::<f64>() / pivots.len() as f64;
+        let inverses = &self.blocks[0].inverses;
+        let pivot = inverses.len() as f64 / inverses.iter().sum::<f64>();
         ((pivot - 0.5).powi(2) / pivot).max(0.01)
     }
 
@@ -125,11 +230,4 @@ impl Operator {
     pub fn rounding(&self, state: usize) -> f64 {
         (self.matrix.successors(state).len() + self.longest_row + 10) as f64 * 1.001 * f64::UNIT
     }
-}
-
-fn splits(matrix: &System<f64>) -> Vec<usize> {
-    tabulated(matrix.len(), |state| {
-        matrix.starts[state]
-            + matrix.successors(state).iter().filter(|&&target| (target as usize) < state).count()
-    })
 }

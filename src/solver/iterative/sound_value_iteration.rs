@@ -12,7 +12,7 @@ use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::number::{Precise, Quantity, Slack, check_range};
-use crate::parallel::tabulated;
+use crate::parallel::{by_rows, in_pool, tabulated};
 
 /// The most costs that the sweeps carry beside `u`.
 pub(crate) const MOST_COSTS: usize = 7;
@@ -51,7 +51,8 @@ impl Costs {
             });
             into.sum::<f64>() / rows.total(state).max(f64::MIN_POSITIVE)
         };
-        let lane = |ending| tabulated(graph.len(), |state| chance(state, ending));
+        let lane =
+            |ending| by_rows(graph.len(), rows.chain.transitions(), |state| chance(state, ending));
         let slack = Slack::roundings::<f64>(2 * graph.longest_row() + 4);
         Self {
             lanes: (0..endings.names.len()).map(lane).collect(),
@@ -76,7 +77,7 @@ pub(crate) fn lifetime(
         3 => sweeps::<4>,
         _ => sweeps::<{ MOST_COSTS + 1 }>,
     };
-    sweeps(rows, costs, tolerance, budget)
+    in_pool(rows.chain.transitions(), || sweeps(rows, costs, tolerance, budget))
 }
 
 fn sweeps<const LANES: usize>(

@@ -71,11 +71,6 @@ impl<S: Real> Tiles<S> {
         self.tiles.get(state / TILE).is_some_and(Option::is_some)
     }
 
-    /// Whether `state` is on no tile, or the first of one.
-    pub fn stands_for_itself(&self, state: usize) -> bool {
-        !self.contains(state) || state.is_multiple_of(TILE)
-    }
-
     pub fn masses(&self) -> &[S] {
         &self.masses
     }

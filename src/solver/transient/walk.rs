@@ -54,8 +54,8 @@ pub(crate) struct TurnWalk<'a, S> {
     rolling: Vec<(u32, S)>,
     waiting: BTreeMap<u128, Vec<(u32, S)>>,
     tiles: Tiles<S>,
-    /// Takes the place of `rolling` once that is long. With it go the states that need settling.
-    gather: Option<(Gather<S>, Vec<u32>)>,
+    /// Takes the place of `rolling` once that is long.
+    gather: Option<Gather<S>>,
     /// The number of masses in `waiting`.
     waits: usize,
     ended: S,
@@ -166,7 +166,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
 
     /// The next turn in which anything happens, if any does.
     pub fn next_turn(&self) -> Option<u64> {
-        let is_gathering = self.gathered().iter().any(|mass| !mass.is_zero());
+        let is_gathering = self.gathered().flatten().any(|mass| !mass.is_zero());
         if self.rolling.is_empty() && self.tiles.masses().is_empty() && !is_gathering {
             self.waiting.keys().next().and_then(|&turn| turn.try_into().ok())
         } else {
@@ -177,39 +177,48 @@ impl<'a, S: Real> TurnWalk<'a, S> {
     /// The mass that can still reach an ending. It is zero only if none can, or all was dropped.
     pub fn in_play(&self) -> S {
         let pending = self.rolling.iter().chain(self.waiting.values().flatten());
-        let masses =
-            pending.map(|(_, mass)| mass).chain(self.tiles.masses()).chain(self.gathered());
+        let masses = pending
+            .map(|(_, mass)| mass)
+            .chain(self.tiles.masses())
+            .chain(self.gathered().flatten());
         masses.fold(S::zero(), |sum, mass| sum.plus(mass))
     }
 
     /// The number of masses that [`Self::in_play`] adds up.
     pub fn masses(&self) -> usize {
-        self.rolling.len() + self.tiles.masses().len() + self.waits + self.gathered().len()
+        self.rolling.len()
+            + self.tiles.masses().len()
+            + self.waits
+            + self.gathered().map(<[S]>::len).sum::<usize>()
     }
 
-    fn gathered(&self) -> &[S] {
-        self.gather.as_ref().map_or(&[], |(gather, _)| &gather.masses)
+    fn gathered(&self) -> impl Iterator<Item = &[S]> {
+        self.gather.iter().flat_map(Gather::masses)
     }
 
-    fn is_gathered(&self, state: usize) -> bool {
-        matches!(self.roles[state], Role::Roll) && !self.tiles.contains(state)
-    }
-
-    /// Turns to gathering once the mass is on a good share of the states, and the walk has cost as
-    /// much as the transposition does.
+    /// Turns to gathering once the walk has cost as much as the transposition does, if the mass is on a
+    /// good share of the states that it spans.
     fn consider_gathering(&mut self) {
         let (states, transitions) = (self.roles.len(), self.rows.chain.transitions());
-        let pays = S::UNIT > 0.0
-            && 8 * self.rolling.len() > states.max(512)
-            && self.work > transitions as u64 / 2;
-        if !pays || !self.goal.budget.affords(2.0 * System::<S>::bytes(2 * states, transitions)) {
+        if S::UNIT == 0.0
+            || self.rolling.len() < 64.max(states / 4096)
+            || self.work < 3 * transitions as u64
+        {
             return;
         }
-        let mut gather = Gather::new(self.rows, &self.totals, |state| self.is_gathered(state));
-        self.rolling.drain(..).for_each(|(state, mass)| gather.masses[state as usize] = mass);
-        let others = (0..states)
-            .filter(|&state| !self.is_gathered(state) && self.tiles.stands_for_itself(state));
-        self.gather = Some((gather, others.map(|state| state as u32).collect()));
+        let (least, most) = self
+            .rolling
+            .iter()
+            .fold((u32::MAX, 0), |(least, most), mass| (least.min(mass.0), most.max(mass.0)));
+        if 8 * self.rolling.len() > (most - least) as usize
+            && self.goal.budget.affords(3.5 * System::<S>::bytes(states, transitions))
+        {
+            let keeps = |state: usize| {
+                matches!(self.roles[state], Role::Roll) && !self.tiles.contains(state)
+            };
+            let gather = self.gather.insert(Gather::new(self.rows, &self.totals, keeps));
+            self.rolling.drain(..).for_each(|(state, mass)| gather.add(state as usize, &mass));
+        }
     }
 
     /// The mass that has entered states from which no ending can be reached.
@@ -252,13 +261,14 @@ impl<'a, S: Real> TurnWalk<'a, S> {
         let Some(turn) = self.next_turn() else { return Ok(()) };
         self.turn = turn;
         self.consider_gathering();
-        if let Some((gather, others)) = &self.gather {
-            gather.send(&mut self.entered);
-            others
-                .iter()
-                .for_each(|&state| touch(&mut self.touched, &mut self.is_touched, state as usize));
-            self.work += (gather.transitions() as f64 * (0.4 + 4.0 * S::NANOSECONDS)
-                / (2.0 + S::NANOSECONDS)) as u64;
+        if let Self { gather: Some(gather), entered, touched, is_touched, .. } = self {
+            let (transitions, dropped) = gather.send(|state, mass| {
+                entered[state] = mass;
+                touch(touched, is_touched, state);
+            });
+            self.dropped = self.dropped + dropped;
+            self.work +=
+                (transitions as f64 * (0.2 + 3.0 * S::NANOSECONDS) / (2.0 + S::NANOSECONDS)) as u64;
         }
         let mut leaving = std::mem::take(&mut self.rolling);
         let due = self.waiting.remove(&turn.into()).unwrap_or_default();
@@ -312,12 +322,13 @@ impl<'a, S: Real> TurnWalk<'a, S> {
                 self.dropped = self.dropped + self.tiles.take(state as usize, &mut self.entered);
                 continue;
             }
-            if self.gather.is_some() && self.is_gathered(state as usize) {
-                continue;
-            }
+
             let Some(mass) = self.take(state as usize) else { continue };
             match self.roles[state as usize] {
-                Role::Roll => self.rolling.push((state, mass)),
+                Role::Roll => match &mut self.gather {
+                    Some(gather) => gather.add(state as usize, &mass),
+                    None => self.rolling.push((state, mass)),
+                },
                 Role::Wait => {
                     let duration = self.rows.chain.whole_turns(state as usize)?;
                     let due = u128::from(self.turn) + u128::from(duration);
@@ -338,9 +349,7 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             }
         }
         self.touched = touched;
-        if let Some((gather, _)) = &mut self.gather {
-            self.dropped = self.dropped + gather.take(&mut self.entered);
-        }
+
         self.slack += Slack::roundings::<S>(sums);
         Ok(())
     }

@@ -21,7 +21,7 @@ use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::graph::{Graph, nearly_topological};
 use crate::number::{Scalar, Slack};
-use crate::parallel::PARALLEL_STATES;
+use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
 
 /// A component's equations on its kept states.
@@ -29,8 +29,17 @@ pub(super) struct Reduced<S> {
     pub kept: Vec<u32>,
     pub swept: Vec<u32>,
     pub system: System<S>,
+    /// If all is kept: its exits, and the total of each row.
+    pub border: Option<Border<S>>,
     /// The rounding of the reduction, and of the sweeps around each solve.
     pub slack: Slack,
+}
+
+/// What a solve over a whole component needs beside its kernel.
+pub(super) struct Border<S> {
+    /// The position of a member, a state outside that it leads to, and the weight.
+    pub exits: Vec<(u32, u32, S)>,
+    pub totals: Vec<S>,
 }
 
 /// Whether a cycle is first shrunk as far as that takes no fill.
@@ -96,21 +105,32 @@ impl<S: Scalar> Tearing<S> {
     ) -> Result<Reduced<S>> {
         require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
         let mut system = System::with_capacity(members.len(), transitions);
-        for &state in members {
+        let mut exits = Vec::new();
+        for (position, &state) in (0..).zip(members) {
             let mut exit = S::zero();
-            for (target, weight) in
-                rows.row(state as usize).filter(|entry| entry.0 != state as usize)
-            {
+            for (target, weight) in rows.row(state as usize) {
                 match self.slots[target] {
-                    0 => exit.add(weight),
+                    0 => {
+                        exit.add(weight);
+                        exits.push((position, target as u32, weight.clone()));
+                    }
+                    slot if slot == position + 1 => {}
                     slot => system.push(slot - 1, weight.clone()),
                 }
             }
             system.end_row(exit);
         }
+        let totals =
+            by_rows(members.len(), transitions, |position| rows.total(members[position] as usize));
         // Each row is perturbed by the rounding of its weights and of the sum of its exits.
         let slack = Slack::roundings::<S>(2 * (members.len() + transitions - system.entries()));
-        Ok(Reduced { kept: members.to_vec(), swept: Vec::new(), system, slack })
+        Ok(Reduced {
+            kept: members.to_vec(),
+            swept: Vec::new(),
+            border: Some(Border { exits, totals }),
+            system,
+            slack,
+        })
     }
 
     /// The Schur complement on the kept states.
@@ -158,7 +178,7 @@ impl<S: Scalar> Tearing<S> {
                 append(passage, weights);
             }
         }
-        Ok(Reduced { kept, swept, system, slack })
+        Ok(Reduced { kept, swept, border: None, system, slack })
     }
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn prepare<S: Real>(
         // That which is no more than the passes over the whole component is quick too.
         let quick = share
             * QUICK_NANOSECONDS.max(30.0 * transitions as f64 * f64::from(system.len() < states));
-        if may_guess && system.len() > 200 {
+        if may_guess && system.len() > 200 && direct::bandwidths(&system, budget).is_none() {
             let levels = Levels::of(system.graph());
             let (sweeps, sweep) = forecast(&system, &levels);
             let elimination = guess(&system, &levels);

@@ -38,7 +38,9 @@ pub fn read_board_text(path: impl AsRef<Path>, budget: &Budget) -> Result<String
     let source = Source::new(path.as_ref());
     let text = format_of(&source).and_then(|format| match format {
         Format::Board => board::text(&source, budget),
-        _ => Err(Error::unsupported("only a board has rules to vary, and a chain file has none")),
+        _ => Err(Error::unsupported(
+            "only the rules of a board can be varied, and this is a chain file",
+        )),
     });
     text.map_err(|error| source.blame(error))
 }

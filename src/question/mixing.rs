@@ -7,8 +7,7 @@ use crate::chain::{Absorbing, Reward, Rounded};
 use crate::engine::{Answered, Method, Options};
 use crate::error::Result;
 use crate::graph::Levels;
-use crate::number::Scalar;
-use crate::number::{Quantity, Slack};
+use crate::number::{Quantity, Scalar, Slack};
 use crate::solver::iterative::sound_value_iteration;
 use crate::solver::{Answers, Costs, Effort, MOST_COSTS};
 
@@ -44,12 +43,21 @@ pub(crate) fn answers(
         // The chance to end would first have to spread from a few states.
         return Ok(None);
     }
-    // A chance to end that is not rare can be found as a difference, and a sole ending needs no more.
+    // A chance to end that is not rare can be found as a difference, and the likeliest ending as the rest.
     let is_common = exits.iter().sum::<f64>() / 256.0 * options.tolerance
         > 1e3 * f64::UNIT * graph.longest_row() as f64;
     let sole = endings.sole();
     let mut costs =
         if sole.is_some() && is_common { Costs::default() } else { Costs::of_endings(&rows) };
+    let sums = Vec::from_iter(costs.lanes.iter().map(|lane| lane.iter().sum::<f64>()));
+    let total = sums.iter().sum::<f64>();
+    let likeliest = sums.iter().position(|&sum| is_common && sum >= total / 2.0);
+    if let Some(likeliest) = likeliest {
+        costs.lanes.remove(likeliest);
+        costs.exits = 0;
+    }
+    let chances = costs.lanes.len();
+    let tolerance = options.tolerance / if likeliest.is_some() { 1.2 } else { 1.0 };
     let mut signs = Vec::new();
     for (reward, negative) in
         reward.into_iter().flat_map(|reward| [(reward, false), (reward, true)])
@@ -62,7 +70,7 @@ pub(crate) fn answers(
         }
     }
     let Some(mut found) =
-        sound_value_iteration::lifetime(&rows, &costs, options.tolerance, &options.budget)?
+        sound_value_iteration::lifetime(&rows, &costs, tolerance, &options.budget)?
     else {
         return Ok(None);
     };
@@ -71,8 +79,12 @@ pub(crate) fn answers(
     let mut parts = [certainly(false), certainly(false)];
     signs
         .into_iter()
-        .zip(found.totals.split_off(costs.exits))
+        .zip(found.totals.split_off(chances))
         .for_each(|(negative, total)| parts[usize::from(negative)] = total);
+    if let Some(likeliest) = likeliest {
+        let rest = found.totals.iter().fold(certainly(true), |rest, chance| rest.minus(chance));
+        found.totals.insert(likeliest, rest);
+    }
     let answer = Answers {
         expected_turns: found.mean,
         std_dev: if options.std_dev { found.std_dev } else { Quantity::infinite() },
@@ -86,6 +98,7 @@ pub(crate) fn answers(
         reward: reward.map(|_| parts[0].minus(&parts[1])),
     };
     let effort = Effort { iterated: 1, iterations: found.sweeps, ..Effort::default() };
-    let is_narrow = answer.reward.as_ref().is_none_or(|reward| reward.meets(options.tolerance));
+    let is_narrow =
+        answer.endings.iter().chain(&answer.reward).all(|found| found.meets(options.tolerance));
     Ok(is_narrow.then_some(Answered { answer, method: Method::Iterative, effort }))
 }

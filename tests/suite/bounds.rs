@@ -13,7 +13,7 @@ fn json(model: &Model, options: &Options) -> firstpass::Result<Value> {
     solve(model, options).map(|solution| serde_json::to_value(solution).unwrap())
 }
 
-fn assert_enclosed(exact: &Value, bounded: &Value) {
+pub fn assert_enclosed(exact: &Value, bounded: &Value) {
     if let Some(fraction) = exact.get("exact") {
         let fraction: RBig = fraction.as_str().unwrap().parse().unwrap();
         assert!(

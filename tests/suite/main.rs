@@ -16,5 +16,6 @@ mod methods;
 mod prepared;
 mod proofs;
 mod random_boards;
+mod shapes;
 mod support;
 mod transfer;

@@ -120,8 +120,11 @@ proptest! {
         transfer.endings.iter().zip(&direct.endings).for_each(|(a, b)| assert_overlap(&a.1, &b.1));
         transfer.expected_turns_if_finished.iter().zip(&direct.expected_turns_if_finished).for_each(|(a, b)| assert_overlap(a, b));
         assert_overlap(&transfer.std_dev, &direct.std_dev);
-prop_assert!(transfer.std_dev.relative_width() <= Some(1e-6));
-prop_assert!(transfer.stuck == direct.stuck || transfer.stuck.is_some_and(|stuck| stuck.starts_with("among")));
+        prop_assert!(transfer.std_dev.relative_width() <= Some(1e-6));
+        // A die of over 32 faces has states in each cell, so `direct` also names those that are left at once.
+        let is_wide = text.contains("d33") || text.contains("d40");
+        prop_assert_eq!(transfer.stuck.is_some(), direct.stuck.is_some());
+        prop_assert!(is_wide || transfer.stuck == direct.stuck || transfer.stuck.is_some_and(|stuck| stuck.starts_with("among")));
     }
 
     #[test]

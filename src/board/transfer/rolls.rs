@@ -8,8 +8,7 @@ use crate::board::action::{Action, Motion};
 use crate::board::draw::Draw;
 use crate::board::moves::{Node, Phase};
 use crate::board::stretch::Stretch;
-use crate::number::Scalar;
-use crate::number::{Long, Slack};
+use crate::number::{Long, Scalar, Slack};
 
 /// The ways out of a cell, or of a run of like cells, are indexed alike: those forward, those back,
 /// each by its distance from the edge that it crosses, and last the `gotos`.

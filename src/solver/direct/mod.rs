@@ -35,6 +35,7 @@ use crate::graph::Components;
 use crate::number::Scalar;
 pub(crate) use blocks::BlockSolver;
 pub(crate) use forward::Moments;
+pub(crate) use narrow::bandwidths;
 pub(crate) use refinement::Refined;
 pub(crate) use substitution::sweep_slack;
 pub(crate) use tearing::Tear;
@@ -60,7 +61,6 @@ pub(crate) fn kernel<S: Scalar>(
 }
 
 /// Eliminates what is sure to be cheap, which may be everything, and hands the rest to `finish`.
-
 pub(crate) fn reduce<S: Scalar>(
     system: System<S>,
     spare: usize,

@@ -6,8 +6,7 @@ use super::band::Band;
 use super::{Analysis, Tear, factor, forward, narrow, reduce};
 use crate::chain::Rounded;
 use crate::number::{Rational, Real, Slack};
-use crate::solver::{BlockSolver, Kernel, Solver};
-use crate::solver::{Goal, System};
+use crate::solver::{BlockSolver, Goal, Kernel, Solver, System};
 use crate::{Board, Budget, Chain, Method, Model, Options, Quantity, Result, Setup, solve};
 
 /// From, to, and the weight.

@@ -7,8 +7,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
 
 use super::clusters::Clusters;
-use super::operator::Block;
-use super::operator::Operator;
+use super::operator::{Block, Operator};
 use crate::error::Result;
 use crate::number::Real;
 use crate::number::dot;

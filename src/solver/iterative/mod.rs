@@ -28,8 +28,7 @@ use certificate::{Gauge, Residual};
 use clusters::Clusters;
 use krylov::{Allowance, Estimate, Side};
 use operator::{Operator, flushed};
-pub(crate) use sound_value_iteration::Costs;
-pub(crate) use sound_value_iteration::MOST_COSTS;
+pub(crate) use sound_value_iteration::{Costs, MOST_COSTS};
 
 const MOST_ROUNDS: usize = 12;
 /// The vectors that a solve holds at once.

@@ -10,8 +10,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::number::Scalar;
-use crate::number::{Real, sum_pairwise};
+use crate::number::{Real, Scalar, dot, sum_pairwise};
 use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
 
@@ -34,8 +33,11 @@ pub(super) struct Operator {
     pub longest_row: usize,
 }
 
+/// A row this long may be dense.
+const LONG_ROW: usize = 16;
+
 /// Rows of `D^-1 L` or `D^-1 U`, in the order in which they are solved. The state that was solved
-/// last comes last in each, so that it meets the fewest operations.
+/// last comes last in a short row, so that it meets the fewest operations. A long row increases.
 struct Triangle {
     lengths: Vec<u32>,
     columns: Vec<u32>,
@@ -49,7 +51,12 @@ impl Triangle {
             self.columns.push(column as u32);
             self.weights.push(weight);
         }
-        self.lengths.push((self.columns.len() - first) as u32);
+        let (columns, weights) = (&mut self.columns[first..], &mut self.weights[first..]);
+        if columns.len() >= LONG_ROW && columns[0] > columns[1] {
+            columns.reverse();
+            weights.reverse();
+        }
+        self.lengths.push(columns.len() as u32);
     }
 
     /// Replaces each entry of `x`, in the given order, by `right(state, entry)` plus its row times `x`.
@@ -64,10 +71,14 @@ impl Triangle {
         for (state, &length) in order.zip(&self.lengths) {
             let ((row, later_columns), (own, later_weights)) =
                 (columns.split_at(length as usize), weights.split_at(length as usize));
-            x[state] =
-                row.iter().zip(own).fold(right(state, x[state]), |sum, (&column, weight)| {
-                    sum + weight * x[column as usize]
-                });
+            let right = right(state, x[state]);
+            x[state] = if row.len() >= LONG_ROW && row[row.len() - 1] - row[0] == length - 1 {
+                right + dot(own, &x[row[0] as usize..])
+            } else {
+                row.iter()
+                    .zip(own)
+                    .fold(right, |sum, (&column, weight)| sum + weight * x[column as usize])
+            };
             (columns, weights) = (later_columns, later_weights);
         }
     }

@@ -1,0 +1,144 @@
+//! Chains large enough for the fast paths, in shapes whose answers are known exactly.
+
+use dashu_ratio::RBig;
+use firstpass::{Budget, Chain, Exact, Method, Model, Quantity, Step, solve, steady};
+use proptest::collection::{btree_map, vec};
+use proptest::prelude::*;
+use serde_json::Value;
+
+use crate::bounds::assert_enclosed;
+use crate::support::{by, run, seeded, written};
+
+/// For each class, its successors with weights `10^-exponent`. The two highest classes are endings.
+type Classes = Vec<std::collections::BTreeMap<u64, u32>>;
+
+fn classes() -> impl Strategy<Value = Classes> {
+    (1..5_u64, prop_oneof![Just(2_u32), Just(8), Just(60)]).prop_flat_map(|(count, smallest)| {
+        let row = (btree_map(0..count + 2, 0..smallest, 0..3), 0..smallest.min(9));
+        vec(row, count as usize).prop_map(|rows| {
+            let rows = (0..).zip(rows).map(|(class, (mut row, onward))| {
+                row.extend([(class, 0), (class + 1, onward)]);
+                row
+            });
+            rows.collect()
+        })
+    })
+}
+
+fn explored<S: Clone + Eq + std::hash::Hash + std::fmt::Debug>(
+    start: S,
+    step: impl FnMut(&S) -> Step<S>,
+) -> Model {
+    Chain::explore(start, &Budget::default(), step).unwrap().0.into()
+}
+
+/// Each class as so many `copies`, which step to scattered copies. The chain is lumpable (Kemeny and
+/// Snell 1960), so its answers are those of a single copy.
+fn blown_up(classes: &Classes, copies: u64) -> Model {
+    let count = classes.len() as u64;
+    explored((0, 0), |&(class, copy): &(u64, u64)| {
+        let Some(row) = classes.get(class as usize) else {
+            return Step::end(if class == count { "near" } else { "far" });
+        };
+        let moves = row
+            .iter()
+            .flat_map(|(&target, exponent)| (1..4).map(move |k: u64| (target, exponent, k)));
+        Step::to(moves.map(|(target, exponent, k)| {
+            let mixed = (copy * 64 + target * 4 + k).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let scattered = (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 32;
+            let weight = format!("{k}e-{exponent}").parse::<Exact>().unwrap();
+            ((target, if target < count { scattered % copies } else { 0 }), weight)
+        }))
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn clusters_with_rare_links_and_exits_are_enclosed(classes in classes()) {
+        let mut options = by(Method::Exact);
+        options.within = Some(20);
+        let exact = solve(&blown_up(&classes, 1), &options).unwrap();
+        let found = solve(&blown_up(&classes, 1500), &options.with_method(Method::Auto)).unwrap();
+        assert_enclosed(&serde_json::json!(exact), &serde_json::json!(found));
+        prop_assert!(found.std_dev.lower() <= exact.std_dev.upper() && exact.std_dev.lower() <= found.std_dev.upper());
+    }
+}
+
+#[track_caller]
+fn assert_holds(quantity: &Quantity, truth: &RBig) {
+    let json = serde_json::json!(quantity);
+    assert!(written(&json["lower"]) <= *truth && *truth <= written(&json["upper"]), "{json}");
+}
+
+#[test]
+fn a_mesh_whose_chances_outrun_doubles_is_enclosed() {
+    const SIDE: i64 = 80;
+    const DRIFT: u64 = 1_000_000;
+    let moves = |x: i64, y: i64| {
+        let moves = [((x + 1, y), DRIFT), ((x - 1, y), 1), ((x, y + 1), DRIFT), ((x, y - 1), 1)];
+        Step::to(moves.map(|((x, y), weight)| ((x.clamp(0, SIDE), y.clamp(0, SIDE)), weight)))
+    };
+    let power = |exponent: i64| RBig::from(DRIFT).pow(exponent as _);
+
+    // Along x this is a gambler's ruin.
+    let ruin = explored((SIDE - 1, 0), |&(x, y)| match x {
+        0 => Step::end("ruin"),
+        SIDE => Step::end("win"),
+        _ => moves(x, y),
+    });
+    let chance = (power(1) - RBig::ONE) / (power(SIDE) - RBig::ONE);
+    // By detailed balance, the share of (x, y) is in proportion to DRIFT^(x + y).
+    let sum = (power(SIDE + 1) - RBig::ONE) / (power(1) - RBig::ONE);
+    let closed = explored((0, 0), |&(x, y)| moves(x, y));
+    for method in [Method::Auto, Method::Direct] {
+        assert_holds(solve(&ruin, &by(method)).unwrap().ending("ruin").unwrap(), &chance);
+        assert_holds(&steady(&closed, &by(method)).unwrap().shares[0].1, &(RBig::ONE / sum.pow(2)));
+    }
+}
+
+/// The answer of a command line, without its times.
+fn answer(arguments: &[&str]) -> Value {
+    let mut json = run(&[arguments, &["--json"]].concat(), "").json();
+    json.as_object_mut().unwrap().remove("seconds");
+    json
+}
+
+#[test]
+fn the_numbering_of_the_states_does_not_change_the_answer() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("chain.drn");
+    let file = path.to_str().unwrap();
+    for family in ["forward", "local", "long", "ruin", "cube", "series"] {
+        let [plain, shuffled] = [&[][..], &["--shuffle"]].map(|flags| {
+            let generate = ["generate", family, "--size", "8000", "--second-ending", "-o", file];
+            assert_eq!(run(&[&generate, flags].concat(), "").status, 0);
+            answer(&["solve", file])
+        });
+        for key in ["/expected_turns", "/std_dev", "/endings/second"] {
+            let bound = |json: &Value, side| written(&json.pointer(key).unwrap()[side]);
+            assert!(bound(&plain, "lower") <= bound(&shuffled, "upper"), "{family} {key}");
+            assert!(bound(&shuffled, "lower") <= bound(&plain, "upper"), "{family} {key}");
+        }
+    }
+}
+
+#[test]
+fn the_number_of_threads_changes_no_digit() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("chain.mtx");
+    let file = path.to_str().unwrap();
+    for (family, size) in [
+        ("expander", "1e5"),
+        ("cube", "64000"),
+        ("drift", "2e4"),
+        ("long", "1e5"),
+        ("dense", "700"),
+    ] {
+        assert_eq!(run(&["generate", family, "--size", size, "-o", file], "").status, 0);
+        let [one, three] = ["1", "3"]
+            .map(|threads| answer(&["solve", file, "--within", "30", "--threads", threads]));
+        assert_eq!(one, three, "{family}");
+    }
+}

@@ -43,7 +43,7 @@ impl Labels {
         self.indices.get(name).map(|&index| &self.labels[index].1[..])
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         self.labels.iter().map(|label| &*label.0)
     }
 

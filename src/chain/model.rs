@@ -26,7 +26,7 @@ pub struct Chain {
     /// The delay of the transitions that have each weight. Only a contracted board has any.
     pub(crate) delays: Vec<Option<Delay>>,
     pub(super) names: Names,
-    pub(super) labels: Labels,
+    pub(crate) labels: Labels,
     pub(super) rewards: Vec<Reward>,
     pub(super) warnings: Vec<String>,
     pub(super) read_as: Option<String>,

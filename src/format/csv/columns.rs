@@ -45,7 +45,8 @@ impl Columns {
             let is_header = head.first.cells().all(|at| at == "0" || !Kind::of(at).is_numeric());
             let recurs =
                 [from, to].iter().any(|&at| head.headings_in(at, 0) > 0 && head.is_text(at));
-            is_header && !recurs && head.holds_names(from) && head.holds_names(to)
+            let holds_names = |at| head.holds_only(at, &[Kind::Integer, Kind::Text, Kind::Empty]);
+            is_header && !recurs && holds_names(from) && holds_names(to)
         };
         let ends = headings::ends(head.first)
             .or_else(|| headings::paired_ends(head.first).filter(is_paired))?;
@@ -65,6 +66,19 @@ impl Columns {
         let has_header = columns.has_header || columns.shows_header(head);
         let is_named = |&at: &usize| !has_header || headings::weight(head.first) == Some(at);
         Self { has_header, weight: weight.filter(is_named), ..columns }
+    }
+
+    /// Turns columns that were taken in order round, if their headings say so.
+    pub fn directed(self, header: &Row, warnings: &mut Vec<String>) -> Self {
+        let names = [self.from, self.to].map(|at| header.cell(at));
+        let [first, second] = names.map(headings::lateness);
+        let has_state = names.iter().any(|name| headings::has_word(name, "state status"));
+        let (from, to) = if first > second { (self.to, self.from) } else { (self.from, self.to) };
+        if first - second == i8::from(!has_state) {
+            let [from, to] = [from, to].map(|at| self.name(header, at));
+            warnings.push(format!("the walk is taken to go from the column {from} to {to}; to confirm or change that, {NAME_THEM}"));
+        }
+        Self { from, to, ..self }
     }
 
     /// The columns that the user `names`, by heading or by position from 1.
@@ -136,11 +150,26 @@ impl Columns {
 
     /// Where no heading says which column holds the weights, settles whether one does.
     pub fn with_weight(self, head: &Head, normalize: bool) -> Result<Self> {
-        if self.weight.is_some() || !self.has_header {
-            return Ok(self);
-        }
         let mut unused = self.unused(head);
         unused.retain(|&at| !head.is_text(at) && !is_identifier(head.first.cell(at)));
+        let sums_to_one = |&at: &usize| {
+            let sums = sums_by(head.body, at, |row| row.cell(self.from));
+            // The rest of a state's row may be further down.
+            let may_grow = head.len.is_none() && sums.iter().all(|sum| (0.0..1.021).contains(sum));
+            are_near(1.0, sums) || (may_grow && !head.holds_only(at, &[Kind::Integer]))
+        };
+        let guess = |at| Ok(Self { weight: Some(at), is_weight_guessed: true, ..self });
+        if let Some(at) = self.weight {
+            let is_vague = plain(head.first.cell(at)) == "value" && !sums_to_one(&at);
+            return unused
+                .into_iter()
+                .find(|at| is_vague && sums_to_one(at))
+                .map_or(Ok(self), guess);
+        } else if !self.has_header {
+            return Ok(self);
+        } else if let Some(at) = self.reward.filter(|at| unused.is_empty() && sums_to_one(at)) {
+            return guess(at);
+        }
         let pairs = head.body.iter().map(|row| (row.cell(self.from), row.cell(self.to)));
         // A list that repeats an edge has a row for each observation.
         let is_observed = !are_distinct(pairs);
@@ -148,7 +177,7 @@ impl Columns {
         match unused[..] {
             [at] if is_placeholder(head.first.cell(at)) => Ok(Self { weight: Some(at), ..self }),
             [at] if !is_observed || are_chances(at) || headings::is_rate(head.first.cell(at)) => {
-                Ok(Self { weight: Some(at), is_weight_guessed: true, ..self })
+                guess(at)
             }
             [first, second, ..] if !is_observed => {
                 let [first, second] = [first, second].map(|at| quoted(head.first.cell(at)));
@@ -186,10 +215,16 @@ impl Columns {
             Some(_) => "rows with the same two states add up",
             None => "each row counts once",
         };
+        if let (None, Some(at), []) = (self.weight, self.reward, &unused[..]) {
+            let name = self.name(head.first, at);
+            let is_unclear =
+                are_distinct(rows.iter().map(|row| (row.cell(self.from), row.cell(self.to))));
+            return Ok(is_unclear.then(|| format!("the column {name} is only a reward, and {effect}; to confirm or change that, {NAME_THEM}")));
+        }
         let (noun, verb) = if names.len() == 1 { ("column", "is") } else { ("columns", "are") };
         let names = names[..names.len().min(12)].join(", ");
         Ok((!unused.is_empty())
-            .then(|| format!("the {noun} {names} {verb} not used, and {effect}; to confirm or change that, {NAME_THEM}")))
+            .then(|| format!("the {noun} {names} {verb} not used, so any groups are pooled, and {effect}; to confirm or change that, {NAME_THEM}")))
     }
 
     /// The heading of a column, or else its position.

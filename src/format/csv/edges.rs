@@ -2,6 +2,7 @@
 
 use super::columns::{Columns, NAME_THEM};
 use super::headings;
+use super::margins::SkippedRows;
 use super::row::Row;
 use super::states::{States, misspelling};
 use super::table::Table;
@@ -16,6 +17,7 @@ pub(super) fn read(
     table: &mut Table,
     columns: &Columns,
     options: &ReadOptions,
+    skipped: &mut SkippedRows,
     numbers: &mut Numbers,
     triplets: &mut Triplets,
 ) -> Result<()> {
@@ -33,6 +35,7 @@ pub(super) fn read(
     let mut list = List {
         columns,
         width: first.width().max(columns.weight.map_or(0, |at| at + 1)),
+        skipped,
         numbers,
         reward,
         states: States::default(),
@@ -79,6 +82,7 @@ struct List<'a> {
     columns: &'a Columns,
     /// The cells of the first row. A row with more has one that was split.
     width: usize,
+    skipped: &'a mut SkippedRows,
     numbers: &'a mut Numbers,
     reward: Option<RewardColumn<'a>>,
     states: States,
@@ -96,6 +100,10 @@ impl List<'_> {
                 row.width(),
                 self.width
             )));
+        }
+        if [self.columns.from, self.columns.to].iter().any(|&at| self.skipped.has_end(row.cell(at)))
+        {
+            return Ok(());
         }
         let known = self.states.names.len() as u32;
         let from =

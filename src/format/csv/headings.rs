@@ -11,7 +11,10 @@ const TO: &str =
 const WEIGHT: &str = "probability transitionprobability prob p chance weight count frequency freq \
     n percent value probabilities proportion share fraction percentage pct weights counts";
 const TIME: &str = "time t date datetime timestamp step period year month week day wave visit";
-const TOTAL: &str = "all sum total totals grandtotal rowsum rowtotal";
+const TOTAL: &str = "all sum total totals grandtotal rowsum rowtotal σ gesamt summe \
+    gesamtergebnis totale totaal totalgénéral totalgeneral итого 合計 合计 总计";
+const EARLY: &str = "from source src origin previous prev prior lag lagged old before initial";
+const LATE: &str = "to target dst dest destination next lead new after final";
 /// Words that set apart two headings which are otherwise alike, as in `page` and `next_page`.
 const PAIRS: &[(&str, &str)] = &[
     ("from", "to"),
@@ -23,9 +26,11 @@ const PAIRS: &[(&str, &str)] = &[
     ("prev", "next"),
     ("previous", "next"),
     ("previous", "current"),
+    ("old", "new"),
     ("", "next"),
     ("prev", ""),
     ("previous", ""),
+    ("lag", ""),
 ];
 
 /// A heading in lower case, with only its letters and digits.
@@ -71,6 +76,20 @@ pub(super) fn paired_ends(header: &Row) -> Option<(usize, usize)> {
     })
 }
 
+/// Whether a `heading` has one of the `words`, as `state_lag1` and `lagState` have "lag".
+pub(super) fn has_word(heading: &str, words: &str) -> bool {
+    let letters: Vec<_> = heading.chars().collect();
+    let is_joined = |a: &char, b: &char| {
+        a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
+    };
+    letters.chunk_by(is_joined).any(|word| is_among(&String::from_iter(word), words))
+}
+
+/// Negative if a `heading` speaks of the earlier state, and positive if of the later.
+pub(super) fn lateness(heading: &str) -> i8 {
+    i8::from(has_word(heading, LATE)) - i8::from(has_word(heading, EARLY))
+}
+
 pub(super) fn weight(header: &Row) -> Option<usize> {
     let is_weight =
         |heading: &String| ["probability", "prob"].iter().any(|end| heading.ends_with(end));
@@ -92,16 +111,25 @@ pub(super) fn is_identifier(heading: &str) -> bool {
 pub(super) fn is_of_log(header: &Row) -> bool {
     let has_subject = header.cells().filter(|cell| is_identifier(cell)).count() == 1;
     let has_time = find(header, TIME).is_some();
+    // `t,t+1` heads pairs.
+    let is_series =
+        || match &Vec::from_iter(header.cells().map(plain).filter(|at| !at.is_empty()))[..] {
+            [first, second] => !second.contains(first) && !first.contains(second),
+            _ => false,
+        };
     match find(header, "state status") {
         Some(_) => has_time || (has_subject && weight(header).is_none()),
-        None => has_time && has_subject,
+        None => has_time && (has_subject || is_series()),
     }
 }
 
+/// Whether a log has this `heading` over its subjects or its times.
+pub(super) fn is_of_observer(heading: &str) -> bool {
+    is_among(heading, TIME) || is_identifier(heading)
+}
+
 pub(super) fn is_rate(heading: &str) -> bool {
-    let mut words = heading.split(|mark: char| !mark.is_alphabetic());
-    words.any(|word| is_among(word, "rate rates intensity hazard lambda q"))
-        || heading.ends_with("Rate")
+    has_word(heading, "rate rates intensity hazard lambda q")
 }
 
 pub(super) fn is_total(name: &str) -> bool {
@@ -114,6 +142,13 @@ pub(super) fn is_target(heading: &str) -> bool {
 
 /// A name such as `to_well` without its word for a direction, and whether that word means "to".
 pub(super) fn directed(name: &str) -> Option<(&str, bool)> {
+    // R prints `[,1]` over a column and `[1,]` before a row.
+    if let Some((row, column)) =
+        name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.split_once(','))
+        && row.is_empty() != column.is_empty()
+    {
+        return Some(if row.is_empty() { (column, true) } else { (row, false) });
+    }
     let is_gap = |mark: char| " _.:-".contains(mark);
     let last_word = name.rsplit_once(is_gap).map(|(rest, word)| (word, rest));
     name.split_once(is_gap).into_iter().chain(last_word).find_map(|(word, rest)| {

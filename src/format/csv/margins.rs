@@ -1,5 +1,7 @@
 //! What stands around the numbers of a matrix: names, row numbers, remarks and totals.
 
+use rustc_hash::FxHashSet;
+
 use super::columns::{Columns, choices};
 use super::head::{Head, are_distinct, are_near};
 use super::headings::{ends, is_identifier, is_total};
@@ -9,8 +11,10 @@ use super::states::{loose, spellings};
 use super::table::Table;
 use super::values::{Kind, rough};
 use crate::advice::Advice;
-use crate::chain::{Setup, listed};
+use crate::chain::listed;
 use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
+use crate::format::cells::identity;
 
 pub(super) const IGNORE: Advice = Advice::option("leave out what is no state with {}", "ignore");
 
@@ -83,10 +87,21 @@ pub(super) fn put_names_first(table: &mut Table, warnings: &mut Vec<String>) {
     table.arrange([names].into_iter().chain(others).collect(), width);
 }
 
-/// The rows that are left out of a matrix.
+/// The odds against sums that come to these `totals` by chance. Equal ones may share a cause.
+fn odds(totals: impl Iterator<Item = f64>) -> f64 {
+    let distinct: FxHashSet<_> = totals.map(f64::to_bits).collect();
+    let one = |total: f64| if total.fract() == 0.0 { total.min(49.0) + 1.0 } else { 20.0 };
+    distinct.into_iter().map(f64::from_bits).map(one).product()
+}
+
+/// The rows that are left out of a table.
 pub(super) struct SkippedRows {
     /// The names that the user gave, and whether each has been met.
     ignored: Vec<(String, bool)>,
+    /// Those of them that may name the state of an edge.
+    ends: Vec<usize>,
+    /// The names that the user asks about, which are states whatever they look like.
+    kept: Vec<String>,
     /// What to say of a name that is never met.
     choices: String,
     /// The heading of a column of totals, which a row of them may share.
@@ -98,27 +113,34 @@ pub(super) struct SkippedRows {
 }
 
 impl SkippedRows {
-    /// Leaves out the columns with these `names` now, and the rows as they come.
-    pub fn ignore(table: &mut Table, names: &[String]) -> Result<Self> {
-        let header = &table.head()[0];
+    /// Leaves out the columns to ignore now, and the rows as they come.
+    pub fn ignore(table: &mut Table, options: &ReadOptions) -> Result<Self> {
+        let (header, names) = (&table.head()[0], &options.ignore);
         let is_heading = |name: &String| header.cells().any(|cell| cell == name);
-        let ignored = names.iter().map(|name| (name.clone(), is_heading(name))).collect();
+        let ignored: Vec<_> = names.iter().map(|name| (name.clone(), is_heading(name))).collect();
+        let ends = (0..names.len()).filter(|&at| !ignored[at].1 || names[at].is_empty()).collect();
+        let kept = options.setup.targets.iter().chain(&options.setup.from).cloned().collect();
         let choices = choices(header);
-        let is_ignored = |&at: &usize| names.iter().any(|name| name == header.cell(at));
+        // Columns that are given leave out all others, and their positions must hold.
+        let is_ignored = |&at: &usize| {
+            options.columns.is_empty()
+                && names.iter().any(|name| !name.is_empty() && name == header.cell(at))
+        };
         let columns: Vec<_> = (0..header.len()).filter(is_ignored).collect();
         table.drop_columns(&columns);
         if Head::of(table).width == 0 {
             return Err(Error::input("leaves no column").of_option("ignore"));
         }
-        Ok(Self { ignored, choices, total: None, total_line: None, follows_row: false })
+        Ok(Self { ignored, ends, kept, choices, total: None, total_line: None, follows_row: false })
     }
 
-    /// Leaves out a column and a row that are the sums of the others, whatever they are called.
+    /// Leaves out a column and a row that are the sums of the others, if their name says so or
+    /// chance is ruled out.
     pub fn find_totals(
         &mut self,
         table: &mut Table,
         layout: Layout,
-        setup: &Setup,
+        options: &ReadOptions,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
         let (head, first) = (Head::of(table), usize::from(layout.names_rows()));
@@ -146,6 +168,7 @@ impl SkippedRows {
         let are_counts = numbers.iter().flatten().all(|number| number.fract() == 0.0);
         let are_chances = [1.0, 100.0].iter().any(|&whole| are_near(whole, sums.iter().copied()));
 
+        let is_asked = |name: &str| self.kept.iter().any(|kept| kept == name);
         let column_sum = |column: usize| numbers.iter().map(|row| row[column]).sum::<f64>();
         let is_total_row = |&row: &usize| {
             (0..headings.len()).all(|at| is_half(numbers[row][at], column_sum(at), are_counts))
@@ -153,50 +176,102 @@ impl SkippedRows {
         let has_three = sums.iter().filter(|&&sum| sum > 0.0).count() > 2;
         let total_row = (0..rows.len()).rev().find(is_total_row).filter(|_| head.len.is_some());
         let has_parts = numbers.iter().any(|row| row.iter().filter(|&&at| at > 0.0).count() > 2);
-        let is_total_column = |&column: &usize| {
+        let is_called = |column: usize| {
             let is_live = |row| row == 0 || (are_chances && Some(row) != total_row);
-            let is_called = is_total(headings[column]) && !row_of(column).is_some_and(is_live);
+            is_total(headings[column]) && !row_of(column).is_some_and(is_live)
+        };
+        let is_total_column = |&column: &usize| {
+            let is_called = is_called(column);
             let adds_up = numbers
                 .iter()
                 .zip(&sums)
                 .all(|(row, &sum)| is_half(row[column], sum, are_counts && !is_called));
             let is_shown = row_of(column)
                 .map_or(has_parts, |row| Some(row) == total_row && (has_parts || has_three));
-            adds_up && (is_called || (is_shown && !are_chances))
+            adds_up && (is_called || (is_shown && !are_chances)) && !is_asked(headings[column])
         };
-        let total_column = (0..headings.len()).rev().find(is_total_column);
-        let is_state =
-            |row| (0..headings.len()).any(|at| Some(at) != total_column && row_of(at) == Some(row));
+        let column = |column: usize| numbers.iter().map(move |row| row[column]);
+        // Half of each of two rows may well go to one state, so a column alone needs three.
+        let is_sure = |at: usize| match row_of(at) {
+            _ if are_near(100.0, column(at)) || (are_near(1.0, column(at)) && !are_counts) => true,
+            Some(row) => odds(column(at).chain(numbers[row].iter().copied())) > 300.0,
+            None => odds(column(at)) > 2500.0,
+        };
+        let may_guess = options.layout.is_none();
+        let sum_column = (0..headings.len()).rev().find(is_total_column);
+        let total_column = sum_column.filter(|&at| is_called(at) || (may_guess && is_sure(at)));
+        let is_totals = |&row: &usize| match (0..headings.len()).find(|&at| row_of(at) == Some(row))
+        {
+            Some(column) => Some(column) == total_column,
+            None => {
+                total_column.is_some() || (may_guess && odds(numbers[row].iter().copied()) > 300.0)
+            }
+        };
         self.total_line =
-            total_row.filter(|&row| has_three && !is_state(row)).map(|row| rows[row].line);
+            total_row.filter(|row| has_three && is_totals(row)).map(|row| rows[row].line);
 
         if let Some(column) = total_column {
-            let name = self.total.insert(headings[column].to_owned());
-            warnings.push(format!("the column {} holds totals, and is left out", quoted(name)));
+            let name = quoted(self.total.insert(headings[column].to_owned()));
+            let keep = match is_called(column) {
+                true => String::new(),
+                false => format!(
+                    "; {}",
+                    Advice::option("if it is a state, use {}", "layout").set_to(layout.name())
+                ),
+            };
+            warnings.push(format!("the column {name} holds totals, and is left out{keep}"));
             table.drop_columns(&[first + column]);
             return Ok(());
         }
+        if let Some(name) = sum_column.map(|at| quoted(headings[at])) {
+            warnings.push(format!(
+                "the column {name} is the sum of the others, and is read as a state; {IGNORE}"
+            ));
+        }
         let rowless: Vec<_> = (0..headings.len()).filter(|&at| row_of(at).is_none()).collect();
-        if are_chances || setup.normalize || setup.transpose || rowless.len() == headings.len() {
+        if options.setup.normalize || options.setup.transpose || rowless.len() == headings.len() {
+            return Ok(());
+        }
+        // Sums that pass for rounded ones show an extra column only by being exact without it.
+        let are_whole = |sums: &[f64]| match are_chances {
+            true => sums.iter().all(|sum| *sum == 0.0 || (sum - 1.0).abs() < 1e-9),
+            false => {
+                are_near(100.0, sums.to_vec()) || (are_near(1.0, sums.to_vec()) && !are_counts)
+            }
+        };
+        if are_whole(&sums) {
             return Ok(());
         }
         let is_large = |&at: &usize| numbers.iter().any(|row| row[at] > 1.0);
         let large: Vec<_> = rowless.iter().copied().filter(is_large).collect();
         let is_extra = |columns: &&[usize]| {
-            let rest = || {
-                numbers
-                    .iter()
-                    .zip(&sums)
-                    .map(|(row, sum)| sum - columns.iter().map(|&at| row[at]).sum::<f64>())
+            let rest = |(row, sum): (&Vec<f64>, &f64)| {
+                sum - columns.iter().map(|&at| row[at]).sum::<f64>()
             };
-            are_near(100.0, rest()) || (are_near(1.0, rest()) && !are_counts)
+            are_whole(&Vec::from_iter(numbers.iter().zip(&sums).map(rest)))
         };
-        let Some(extra) = rowless.chunks(1).chain([&large[..]]).find(is_extra) else {
+        let Some(extra) = rowless
+            .chunks(1)
+            .chain([&large[..]])
+            .chain(rowless.windows(2).filter(|_| are_chances))
+            .find(is_extra)
+        else {
             return Ok(());
         };
         let names = listed(extra.iter().map(|&at| headings[at]));
-        Err(Error::input(format!("the rows are complete without the column {names}"))
-            .advise(&[IGNORE]))
+        let cause = format!("the rows are complete without the column {names}");
+        if !are_chances {
+            return Err(Error::input(cause).advise(&[IGNORE]));
+        }
+        warnings.push(format!("{cause}, which is read as an ending; {IGNORE}"));
+        Ok(())
+    }
+
+    /// Whether an edge with a state of this `name` is left out.
+    #[inline]
+    pub fn has_end(&mut self, name: &str) -> bool {
+        let found = self.ends.iter().find(|&&at| identity(&self.ignored[at].0) == identity(name));
+        found.map(|&at| self.ignored[at].1 = true).is_some()
     }
 
     /// Whether `row` is left out of a matrix with this `layout`.
@@ -213,8 +288,9 @@ impl SkippedRows {
             return true;
         }
         let is_called = self.total.as_deref() == Some(name) || (self.follows_row && is_total(name));
-        let is_totals = self.total_line == Some(row.line)
-            || (layout == Layout::Named && is_called && !is_state());
+        let is_totals = (self.total_line == Some(row.line)
+            || (layout == Layout::Named && is_called && !is_state()))
+            && !(is_named && self.kept.iter().any(|kept| kept == name));
         self.follows_row = true;
         if is_totals {
             let name = if is_named { quoted(name) } else { format!("on line {}", row.line) };

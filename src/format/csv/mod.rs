@@ -37,9 +37,7 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, 
     if matches!(layout, None | Some(Layout::Named | Layout::Edges)) {
         margins::add_corner(&mut table);
     }
-    // Columns that are given leave out all others, and their positions must hold.
-    let mut skipped =
-        SkippedRows::ignore(&mut table, if columns.is_empty() { &options.ignore } else { &[] })?;
+    let mut skipped = SkippedRows::ignore(&mut table, options)?;
     if matches!(layout, None | Some(Layout::Named)) && columns.is_empty() {
         margins::put_names_first(&mut table, &mut triplets.warnings);
     }
@@ -47,12 +45,13 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, 
     let reading = match plan.map_err(|error| error.at_line(line))? {
         Plan::Edges(columns) => {
             let reading = columns.describe(&table.head()[0]);
-            edges::read(&mut table, &columns, options, &mut numbers, &mut triplets)?;
+            edges::read(&mut table, &columns, options, &mut skipped, &mut numbers, &mut triplets)?;
             reading
         }
         Plan::Matrix(layout) => {
             if layout.names_columns() {
-                let found = skipped.find_totals(&mut table, layout, setup, &mut triplets.warnings);
+                let found =
+                    skipped.find_totals(&mut table, layout, options, &mut triplets.warnings);
                 found.map_err(|error| error.at_line(line))?;
             }
             matrix::read(&mut table, layout, &mut skipped, setup, &mut numbers, &mut triplets)?;

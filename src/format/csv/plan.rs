@@ -8,8 +8,12 @@ use super::row::Row;
 use super::table::Table;
 use super::values::{Kind, rough};
 use crate::advice::Advice;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
+
+const PAIR_THEM: Advice =
+    Advice::plain("write each state beside the next, under the headings from and to");
+const AS_PAIRS: Advice = Advice::option("for a list of pairs, use {}", "layout").set_to("edges");
 
 /// How to read a table.
 pub(super) enum Plan {
@@ -28,17 +32,30 @@ impl Plan {
         let (head, normalize) = (&Head::of(table), options.setup.normalize);
         let in_order = || Columns::in_order(head, table.is_commented);
         let is_given = !options.columns.is_empty();
-        let columns = match (options.layout, Columns::named(head)) {
+        let mut columns = match (options.layout, Columns::named(head)) {
             _ if is_given => Columns::given(head, &options.columns, table.is_commented)?,
             (Some(Layout::Edges), named) => named.unwrap_or_else(in_order),
             (Some(layout), _) => return Ok(Self::Matrix(layout)),
             (None, Some(columns)) if !is_matrix_of(head, columns) => columns,
-            (None, _) => match infer(head, in_order(), normalize)? {
+            (None, _) => match infer(head, in_order(), normalize, warnings)? {
                 Self::Edges(columns) => columns,
                 matrix => return Ok(matrix),
             },
         };
-        let mut columns = columns.with_reward(head.first, options.reward.as_deref())?;
+        let ends = [columns.from, columns.to].map(|at| head.first.cell(at));
+        if columns.has_header && Columns::named(head).is_none() {
+            if let Some(name) = ends.iter().find(|name| headings::is_of_observer(name))
+                && headings::is_of_log(head.first)
+            {
+                warnings.push(format!(
+                    "the column {} is read as states, but this looks like a log; {PAIR_THEM}",
+                    quoted(name)
+                ));
+            } else if !is_given {
+                columns = columns.directed(head.first, warnings);
+            }
+        }
+        columns = columns.with_reward(head.first, options.reward.as_deref())?;
         if !is_given {
             columns = columns.with_weight(head, normalize)?;
             warnings.extend(columns.leftovers(head)?);
@@ -70,7 +87,7 @@ fn is_matrix_of(head: &Head, columns: Columns) -> bool {
 }
 
 /// The plan for a table without known headings, which has these `edges` if it is a list.
-fn infer(head: &Head, edges: Columns, normalize: bool) -> Result<Plan> {
+fn infer(head: &Head, edges: Columns, normalize: bool, warnings: &mut Vec<String>) -> Result<Plan> {
     if head.body.is_empty() && head.first.cells().all(|cell| !Kind::of(cell).is_numeric()) {
         return Err(Error::input("the file has a header and no rows"));
     }
@@ -85,17 +102,27 @@ fn infer(head: &Head, edges: Columns, normalize: bool) -> Result<Plan> {
     let may_be_matrix = (!repeats_names && head.rows_repeat_header())
         || (head.len == Some(width + 1) && !head.is_text(head.width - 1));
     if edges.has_header && !may_be_matrix && headings::is_of_log(head.first) {
-        return Err(Error::input("this looks like a log, with one observed state a row").advise(
-            &[
-                Advice::plain("write each state beside the next, under the headings from and to"),
-                NAME_THEM,
-            ],
-        ));
+        // A subject, a time and a state leave no column for the next state.
+        let advice = &[PAIR_THEM, NAME_THEM][..if width > 3 { 2 } else { 1 }];
+        return Err(
+            Error::input("this looks like a log, with one observed state a row").advise(advice)
+        );
     }
     if has_text_targets {
         let is_pairs = width == 2 && !edges.has_header && edges.first_row_recurs(head);
         return match width == 3 || is_pairs {
             true => Ok(Plan::Edges(edges)),
+            false if width == 2 && !edges.first_row_recurs(head) => {
+                let names = [edges.from, edges.to].map(|at| head.first.cell(at)).join(",");
+                Err(Error::input(format!(
+                    "this looks like an edge list that begins with {}",
+                    quoted(&names)
+                ))
+                .advise(&[
+                    Advice::option("if that is its header, give those words to {}", "columns"),
+                    Advice::option("if it is an edge, use {}", "layout").set_to("edges"),
+                ]))
+            }
             false => Err(Error::input("this looks like an edge list").advise(&[NAME_THEM])),
         };
     }
@@ -110,6 +137,22 @@ fn infer(head: &Head, edges: Columns, normalize: bool) -> Result<Plan> {
             && !is_square
             && (repeats_names || edges.weight.is_some());
         return Ok(if is_list { Plan::Edges(edges) } else { Plan::Matrix(matrix) });
+    }
+    if width == 2
+        && has_names
+        && !edges.has_header
+        && matrix == Layout::NamedColumns
+        && !rows_sum_to_one(head, matrix)
+    {
+        let cause = "these two columns may be an edge list or a matrix";
+        if !normalize {
+            return Err(Error::input(cause).advise(&[
+                AS_PAIRS,
+                Advice::option("for a matrix of counts, use {}", "normalize"),
+            ]));
+        } else if !head.first.cells().eq(["0", "1"]) {
+            warnings.push(format!("{cause}, and are read as a matrix; {AS_PAIRS}"));
+        }
     }
     let is_clearly_named =
         head.rows_repeat_header() && (1..3).all(|at| head.first.kind(at) == Kind::Text);

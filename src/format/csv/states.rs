@@ -5,12 +5,15 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use super::headings::is_total;
+use crate::advice::Advice;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity, restored};
 
 /// What a name costs beside its text, which is held twice.
 const NAME_BYTES: usize = 120;
+
+const LEAVE_OUT: Advice = Advice::option("to leave out its rows, name it in {}", "ignore");
 
 #[derive(Default)]
 pub(super) struct States {
@@ -43,12 +46,14 @@ impl States {
             return Ok(state);
         }
         if cell.is_empty() {
-            return Err(Error::input("the name of a state is missing"));
+            return Err(Error::input("the name of a state is missing")
+                .advise(&[Advice::option("leave out such rows with {} \"\"", "ignore")]));
         }
         if MISSING.contains(&cell) {
             return Err(Error::input(format!(
                 "the name of a state is missing: the cell says {cell}"
-            )));
+            ))
+            .advise(&[LEAVE_OUT]));
         }
         triplets.charge(NAME_BYTES + 2 * cell.len())?;
         let state = Triplets::check_count(self.names.len() as u64 + 1)? as u32 - 1;
@@ -76,7 +81,10 @@ impl States {
                 }
                 _ => return None,
             };
-            Some(format!("{} is read as one state, which is wrong if it {other}", quoted(name)))
+            Some(format!(
+                "{} is read as one state, which is wrong if it {other}; {LEAVE_OUT}",
+                quoted(name)
+            ))
         })
     }
 }

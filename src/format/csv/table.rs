@@ -12,7 +12,7 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::format::Source;
-use crate::format::lines::not_utf8;
+use crate::format::lines::{Words, not_utf8};
 use crate::format::pieces::has_room_for_threads;
 
 /// This many rows are read ahead, to tell how the file is laid out.
@@ -171,7 +171,9 @@ fn delimiter(sample: &[u8], line_break: u8) -> u8 {
     };
     let scores = [b'|', b',', b'\t', b';'].map(|delimiter| (score(delimiter), delimiter));
     let best = scores.into_iter().max_by_key(|&(score, _)| (score.0, score.1, score.3));
+    let is_printed_by_r = Words(sample).any(|word| word == b"[,1]" || word == b"[1,]");
     match best {
+        _ if is_printed_by_r => b' ',
         Some(((true, ..) | (_, 1.., ..) | (.., true), delimiter)) => delimiter,
         _ if score(b' ').2 > 0 => b' ',
         _ => b',',

@@ -13,11 +13,14 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use self::checker::Checked;
 use self::staged::{Staged, failure};
 use super::Format;
+use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Chain, Portable};
+use crate::chain::{Chain, Labels, Portable, listed};
 use crate::error::{Error, Result};
 
 /// Writes `chain` in the format that the extension of `path` names, and returns any warnings.
@@ -94,6 +97,16 @@ impl<'a> Export<'a> {
         if !matches!(format, Format::Tra | Format::Drn) && chain.own_rewards().next().is_some() {
             warnings.push(format!(
                 "the rewards are left out: .tra and .drn hold them, .{format} does not"
+            ));
+        }
+        let endings = chain.absorbing().endings().names.iter().map(String::as_str);
+        let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
+        let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();
+        if !lost.is_empty() {
+            let advice = Advice::option("make an ending of one with {}", "target");
+            warnings.push(format!(
+                "labels that are not endings are left out: {}; {advice}",
+                listed(lost)
             ));
         }
         let written = match &content {

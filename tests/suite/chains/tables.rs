@@ -162,3 +162,80 @@ fn each_answer_says_how_the_file_was_read() {
     assert!(states.stdout.starts_with("state,") && states.stderr.contains(reading), "{states:?}");
     assert!(piped("solve - --json", "goal = 3").json().get("read_as").is_none());
 }
+
+#[test]
+fn a_sum_that_may_be_chance_is_a_state() {
+    let churn = ",new,active,churn\nnew,1,4,5\nactive,1,2,3\n";
+    let margins = ",a,b,Z\na,3,1,4\nb,0,5,5\nZ,3,6,9\n";
+    assert_answers(&[
+        (churn, NORMALIZE, "new: 2; churn=1", "\"churn\" is the sum of the others"),
+        (margins, NORMALIZE, "a: 4; b=1", "--layout named"),
+        (margins, "--normalize --target Z", "a: 2; Z=1", ""),
+        (margins, "--normalize --layout named", "a: inf; ", "is the sum of the others"),
+        (",a,b,All\na,1,1,2\nb,1,2,3\n", "--normalize --target All", "a: 2; All=1", "\"All\""),
+        (",a,b,end,cost\na,.5,.5,0,.01\nb,0,.5,.5,.015\n", "--ignore cost", "a: 4; end=1", ""),
+    ]);
+    let small = piped(
+        "steady - --format csv --exact --json --normalize",
+        ",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,2\n",
+    );
+    assert_eq!(fractions(&small.json()["steady"]), "a=1/4 b=1/4 c=1/2");
+    let costs = solve_text("csv", "", ",a,b,end,cost\na,.5,.5,0,.01\nb,0,.5,.5,.015\n");
+    assert!(costs.stderr.contains("complete without the column \"cost\""), "{costs:?}");
+}
+
+#[test]
+fn headings_give_the_direction_or_it_is_named() {
+    for header in
+        ["state,previous", "new_state,old_state", "state,lag", "state,state_lag1", "State,From"]
+    {
+        assert_answers(&[(&format!("{header},n\na,a,3\nb,a,1\n"), NORMALIZE, "a: 4; b=1", "")]);
+    }
+    assert_answers(&[(
+        "state,other,n\na,a,3\na,b,1\n",
+        NORMALIZE,
+        "a: 4; b=1",
+        "from the column \"state\"",
+    )]);
+}
+
+#[test]
+fn long_tables_with_more_than_edges() {
+    let shifted = "id,state,next_state\n1,a,a\n1,a,b\n1,b,\n";
+    let melted = "from,to,n\na,a,3\na,b,1\na,All,4\nAll,a,3\nAll,b,1\nAll,All,4\n";
+    assert_answers(&[
+        ("from,to,Wert\na,a,0.75\na,b,0.25\n", "--reward Wert", "a: 4; b=1", ""),
+        ("from,to,cost\na,a,3\na,b,1\n", "--reward cost", "a: 2; b=1", "only a reward"),
+        ("group,from,to,n\nm,a,a,3\nm,a,b,1\nf,a,a,1\nf,a,b,1\n", NORMALIZE, "a: 3; b=1", "pooled"),
+        (
+            "from,to,chance_of_move,value\na,a,.75,10\na,b,.25,30\n",
+            "",
+            "a: 4; b=1",
+            "\"value\" is not used",
+        ),
+        (melted, "--normalize --ignore All", "a: 4; b=1", ""),
+        (melted, "--normalize --ignore All --columns 1,2,3", "a: 4; b=1", ""),
+        (shifted, "--ignore= --ignore id", "a: 2; b=1", ""),
+        ("     [,1] [,2]\n[1,] 0.75 0.25\n[2,] 0.00 1.00\n", "", "1: 4; 2=1", ""),
+    ]);
+    for (text, said, unsaid) in [
+        (shifted, "--ignore \"\"", "--columns"),
+        ("id,time,state\n1,0,1\n1,1,1\n1,2,2\n2,0,1\n", "a log", "--columns"),
+        ("day,weather\n1,1\n2,2\n3,1\n4,1\n5,3\n6,2\n", "a log", "--layout"),
+        ("von,nach\nA,A\nA,B\nB,C\n", "\"von,nach\"", "FROM,TO"),
+        ("1 2\n2 1\n2 3\n", "--layout edges", "sums to"),
+    ] {
+        let run = solve_text("csv", "", text);
+        run.assert_fails(2, &[said]);
+        assert!(!run.stderr.contains(unsaid), "{run:?}");
+    }
+    let log = solve_text("csv", "--columns time,state", "id,time,state\n1,0,1\n1,1,1\n1,2,2\n");
+    assert!(log.stderr.contains("looks like a log"), "{log:?}");
+}
+
+#[test]
+fn an_export_names_the_labels_that_it_leaves_out() {
+    let text = "@type: DTMC\n@nr_states\n2\n@model\nstate 0 init busy\naction 0\n1 : 1\nstate 1 done\naction 0\n1 : 1\n";
+    let run = piped("export - --format drn -o - --to drn --target done", text);
+    assert!(run.stderr.contains("left out: \"busy\";"), "{run:?}");
+}

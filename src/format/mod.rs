@@ -21,6 +21,7 @@ mod recurring;
 mod renamed;
 mod siblings;
 mod source;
+mod spellings;
 mod tra;
 
 pub use self::csv::Layout;

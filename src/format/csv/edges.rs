@@ -4,13 +4,15 @@ use super::columns::{Columns, NAME_THEM};
 use super::headings;
 use super::margins::SkippedRows;
 use super::row::Row;
+use super::scan::Line;
 use super::states::{States, misspelling};
-use super::table::Table;
+use super::table::{Reader, Table};
 use super::values::Numbers;
-use crate::chain::{Names, Triplets, ValueId};
+use crate::chain::{Names, Triplets, ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
 use crate::format::cells::identity;
+use crate::format::spellings::Found;
 use crate::number::{Exact, Rational};
 
 pub(super) fn read(
@@ -30,6 +32,7 @@ pub(super) fn read(
         name,
         column,
         numbers: numbers.fresh(),
+        amounts: ValueTable::default(),
         entries: Vec::new(),
     });
     let mut list = List {
@@ -40,19 +43,19 @@ pub(super) fn read(
         reward,
         states: States::default(),
         has_row: Vec::new(),
-        last_from: 0,
+        triplets,
         is_linked: false,
+        has_apostrophe: false,
     };
-    table.each_row(|row| list.read(row, triplets))?;
+    let roles = [Some(columns.from), Some(columns.to), columns.weight, columns.reward];
+    table.each_edge(roles, list.width, &mut list)?;
     let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
     if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
-        triplets.warnings.push(
+        list.triplets.warnings.push(
             "the headings are read as states too; remove any repeat of the header".to_owned(),
         );
     }
-    let are_checked = !options.setup.normalize && !triplets.is_counted;
-    triplets.warnings.extend(list.states.doubt(are_checked));
-    list.finish(are_checked, triplets)
+    list.finish(!options.setup.normalize && columns.weight.is_some())
 }
 
 /// Says what the weights may be instead: in a warning if no sums will check them, and else in the
@@ -87,13 +90,59 @@ struct List<'a> {
     reward: Option<RewardColumn<'a>>,
     states: States,
     has_row: Vec<bool>,
-    last_from: u32,
+    triplets: &'a mut Triplets,
     /// Whether some state is known to be both entered and left.
     is_linked: bool,
+    /// Whether a state may have the name `'=x`, which as a cell stands for `=x`.
+    has_apostrophe: bool,
 }
 
-impl List<'_> {
-    fn read(&mut self, row: &Row, triplets: &mut Triplets) -> Result<()> {
+impl Reader for List<'_> {
+    #[inline(always)]
+    fn take(
+        &mut self,
+        text: &str,
+        line: &Line,
+        [weights, amounts]: &mut [Vec<Found>; 2],
+        number: usize,
+    ) -> Result<bool> {
+        let cell = |at: usize| &text[line.cells[at].range()];
+        let known = self.states.names.len() as u32;
+        let from = self.states.get(line.keys[0], || cell(0));
+        let to = self.states.get(line.keys[1], || cell(1));
+        let edge = match (from, to) {
+            (Some(from), Some(to)) if !self.has_apostrophe => (from, to),
+            _ => {
+                let is_bare = |name: &str| !name.is_empty() && name.trim().len() == name.len();
+                if !is_bare(cell(0)) || !is_bare(cell(1)) {
+                    return Ok(false);
+                }
+                let Some(edge) = self.edge([cell(0), cell(1)], [from, to])? else {
+                    return Ok(true);
+                };
+                edge
+            }
+        };
+        let weight = match weights.get_mut(line.numbers[0] as usize) {
+            None => ValueId::ONE,
+            Some((_, Some(known))) => *known,
+            Some((weight, id)) => {
+                self.numbers.note(cell(2), number);
+                *id.insert(self.triplets.weight(weight)?)
+            }
+        };
+        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
+            let (amount, id) = &mut amounts[line.numbers[1] as usize];
+            let amount = *id.get_or_insert_with(|| {
+                reward.numbers.note(cell(3), number);
+                reward.amounts.add(amount)
+            });
+            reward.push(edge, weight, amount, self.triplets)?;
+        }
+        self.push(edge, known, weight, number).map(|()| true)
+    }
+
+    fn read(&mut self, row: &Row) -> Result<()> {
         if row.len() > self.width && row.width() > self.width {
             return Err(Error::input(format!(
                 "this row has {} cells, and the first has {}; put quotes around a name or a number with a comma",
@@ -101,38 +150,64 @@ impl List<'_> {
                 self.width
             )));
         }
-        if [self.columns.from, self.columns.to].iter().any(|&at| self.skipped.has_end(row.cell(at)))
-        {
-            return Ok(());
-        }
-        let known = self.states.names.len() as u32;
-        let from =
-            match (row.cell(self.columns.from), self.states.names.get(self.last_from as usize)) {
-                (name, Some(last)) if name == last && !name.starts_with('\'') => self.last_from,
-                (name, _) => self.states.state(name, triplets)?,
-            };
-        let to = self.states.state(row.cell(self.columns.to), triplets)?;
+        let (known, names) = (
+            self.states.names.len() as u32,
+            [self.columns.from, self.columns.to].map(|at| row.cell(at)),
+        );
+        let Some(edge) = self.edge(names, [None; 2])? else { return Ok(()) };
         let weight = match self.columns.weight.map(|column| row.cell(column)) {
             None => ValueId::ONE,
             Some("") => return Err(Error::input("the probability is missing")),
-            Some(cell) => self.numbers.weight(cell, row.line, triplets)?,
+            Some(cell) => self.numbers.weight(cell, row.line, self.triplets)?,
         };
+        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
+            let amount = reward.read(row)?;
+            reward.push(edge, weight, amount, self.triplets)?;
+        }
+        self.push(edge, known, weight, row.line)
+    }
+}
+
+impl List<'_> {
+    /// The states with these `names`, of which some may have been `found`, unless one is left out.
+    fn edge(&mut self, names: [&str; 2], found: [Option<u32>; 2]) -> Result<Option<(u32, u32)>> {
+        if names.iter().any(|name| self.skipped.has_end(name)) {
+            return Ok(None);
+        }
+        let mut state = |at: usize| {
+            self.has_apostrophe |= names[at].starts_with('\'');
+            found[at]
+                .filter(|_| !self.has_apostrophe)
+                .map_or_else(|| self.states.state(names[at], self.triplets), Ok)
+        };
+        let edge = (state(0)?, state(1)?);
         self.has_row.resize(self.states.names.len(), false);
+        Ok(Some(edge))
+    }
+
+    /// Adds an edge, before whose `line` this many states were `known`.
+    #[inline(always)]
+    fn push(
+        &mut self,
+        (from, to): (u32, u32),
+        known: u32,
+        weight: ValueId,
+        line: usize,
+    ) -> Result<()> {
         if !self.is_linked {
             // A state that is known and has no row came as a target.
             self.is_linked = from == to
                 || self.has_row[to as usize]
                 || (from < known && !self.has_row[from as usize]);
         }
-        (self.last_from, self.has_row[from as usize]) = (from, true);
-        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
-            reward.read(row, (from, to), weight, triplets)?;
-        }
-        triplets.push(from, to, weight, row.line)
+        self.has_row[from as usize] = true;
+        self.triplets.push(from, to, weight, line)
     }
 
     /// States that are all whole numbers go in the order of those, and others as they came.
-    fn finish(mut self, are_checked: bool, triplets: &mut Triplets) -> Result<()> {
+    fn finish(mut self, are_checked: bool) -> Result<()> {
+        let triplets = self.triplets;
+        triplets.warnings.extend(self.states.doubt(are_checked));
         let mut names = std::mem::take(&mut self.states).names;
         if names.is_empty() {
             return Err(Error::input("the file has a header and no rows"));
@@ -166,40 +241,56 @@ struct RewardColumn<'a> {
     name: &'a str,
     column: usize,
     numbers: Numbers,
+    amounts: ValueTable,
     /// An edge, its weight and its amount.
-    entries: Vec<((u32, u32), ValueId, Exact)>,
+    entries: Vec<((u32, u32), ValueId, ValueId)>,
 }
 
 impl RewardColumn<'_> {
-    fn read(
+    fn read(&mut self, row: &Row) -> Result<ValueId> {
+        match row.cell(self.column) {
+            "" => Err(Error::input(format!("the reward {} is missing", quoted(self.name)))),
+            cell => Ok(self.amounts.add(&self.numbers.amount(cell, row.line)?)),
+        }
+    }
+
+    #[inline(always)]
+    fn push(
         &mut self,
-        row: &Row,
         edge: (u32, u32),
         weight: ValueId,
+        amount: ValueId,
         triplets: &mut Triplets,
     ) -> Result<()> {
-        let amount = match row.cell(self.column) {
-            "" => return Err(Error::input(format!("the reward {} is missing", quoted(self.name)))),
-            cell => self.numbers.amount(cell, row.line)?,
-        };
         self.entries.push((edge, weight, amount));
-        triplets.charge(size_of_val(&self.entries[0]))
+        triplets.charge(size_of_val(&self.entries[0]) + size_of::<Exact>())
     }
 
     /// Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
     fn finish(mut self, numbers: &[u32], triplets: &mut Triplets) -> Result<()> {
         self.numbers.require_clear(&mut triplets.warnings)?;
         let reward = triplets.declare_reward(self.name, false);
-        self.entries.sort_by_key(|entry| entry.0);
-        for outcomes in self.entries.chunk_by(|a, b| a.0 == b.0) {
+        // Counting sorts by state in two passes.
+        let mut starts = vec![0; numbers.len() + 1];
+        self.entries.iter().for_each(|entry| starts[entry.0.0 as usize + 1] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        let mut sorted = self.entries.clone();
+        for entry in std::mem::take(&mut self.entries) {
+            let at: &mut usize = &mut starts[entry.0.0 as usize];
+            (sorted[*at], *at) = (entry, *at + 1);
+        }
+        sorted
+            .chunk_by_mut(|a, b| a.0.0 == b.0.0)
+            .for_each(|row| row.sort_unstable_by_key(|entry| entry.0.1));
+        for outcomes in sorted.chunk_by(|a, b| a.0 == b.0) {
             let ((from, to), _, first) = &outcomes[0];
             let amount = if outcomes.len() == 1 {
-                first.clone()
+                self.amounts.get(*first).clone()
             } else {
                 let (mut earned, mut total) = (Rational::ZERO, Rational::ZERO);
                 for (_, weight, amount) in outcomes {
                     let weight = triplets.values.get(*weight).to_rational();
-                    earned += &weight * amount.to_rational();
+                    earned += &weight * self.amounts.get(*amount).to_rational();
                     total += weight;
                 }
                 Exact::from_rational(earned / total)

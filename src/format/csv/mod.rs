@@ -12,6 +12,8 @@ mod margins;
 mod matrix;
 mod plan;
 mod row;
+mod scan;
+mod split;
 mod states;
 mod table;
 mod values;

@@ -4,8 +4,8 @@ use csv::StringRecord;
 
 use super::values::Kind;
 
-/// A last row that is added to the input. A quote that is never closed swallows it, and so shows.
-pub(super) const END: &str = "\u{1a}";
+/// What old programs write after the last line.
+const END: &str = "\u{1a}";
 
 /// A row that is not empty.
 #[derive(Clone, Default)]

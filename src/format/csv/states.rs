@@ -9,40 +9,78 @@ use crate::advice::Advice;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity, restored};
+use crate::number::leading_digits;
 
 /// What a name costs beside its text, which is held twice.
 const NAME_BYTES: usize = 120;
 
 const LEAVE_OUT: Advice = Advice::option("to leave out its rows, name it in {}", "ignore");
 
+/// Names that are whole numbers below this are found without hashing.
+const SMALL: u32 = 1 << 22;
+
+/// A name in a form that is found without following a pointer.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Key {
+    Small(u32),
+    /// Up to 11 bytes, and their number.
+    Short([u32; 3]),
+    #[default]
+    Long,
+}
+
+impl Key {
+    /// The key of the first `len` bytes of `text`, which has at least 16.
+    #[inline(always)]
+    pub fn of(text: &[u8], len: usize) -> Self {
+        let Some(&bytes) = text.first_chunk().filter(|_| len < 12) else { return Self::Long };
+        let bits = u128::from_le_bytes(bytes);
+        let (number, digits) = leading_digits((bits as u64).to_le_bytes());
+        let is_whole = digits == len || (digits + 2 == len && bytes[digits..len] == *b".0");
+        if is_whole && number < SMALL && (digits == 1 || (digits > 1 && bytes[0] != b'0')) {
+            return Self::Small(number);
+        }
+        let bits = (bits & ((1 << (8 * len)) - 1)) | (len as u128) << 88;
+        Self::Short([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32])
+    }
+
+    fn of_name(name: &str) -> Self {
+        let mut text = [0; 16];
+        text.iter_mut().zip(name.bytes()).for_each(|(room, byte)| *room = byte);
+        Self::of(&text, name.len())
+    }
+}
+
 #[derive(Default)]
 pub(super) struct States {
-    /// The states whose keys are [`packed`], which are found without following a pointer.
+    /// One more than the state of each small number, or 0.
+    small: Vec<u32>,
     short: FxHashMap<[u32; 3], u32>,
     long: FxHashMap<Box<str>, u32>,
     pub names: Vec<String>,
 }
 
 impl States {
-    #[inline]
     pub fn find(&self, cell: &str) -> Option<u32> {
-        let key = key(cell);
-        packed(&key).map_or_else(|| self.long.get(&*key), |key| self.short.get(&key)).copied()
+        let name = key(cell);
+        self.get(Key::of_name(&name), || &name)
     }
 
-    /// The state that `cell` names, which is added if it is new.
-    #[inline]
-    pub fn state(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
-        // Most cells are spelled as their keys are.
-        let plain = packed(cell).filter(|_| !cell.starts_with('\''));
-        match plain.and_then(|key| self.short.get(&key)) {
-            Some(&state) => Ok(state),
-            None => self.find_or_add(cell, triplets),
+    /// The state with this `key` of a `name`, if no respelling is needed to find it.
+    #[inline(always)]
+    pub fn get<'a>(&self, key: Key, name: impl FnOnce() -> &'a str) -> Option<u32> {
+        match key {
+            Key::Small(number) => self.small.get(number as usize)?.checked_sub(1),
+            Key::Short(key) => self.short.get(&key).copied(),
+            Key::Long => self.long.get(name()).copied(),
         }
     }
 
-    fn find_or_add(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
-        if let Some(state) = self.find(cell) {
+    /// The state that `cell` names, which is added if it is new.
+    pub fn state(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
+        let name = key(cell);
+        let key = Key::of_name(&name);
+        if let Some(state) = self.get(key, || &name) {
             return Ok(state);
         }
         if cell.is_empty() {
@@ -58,11 +96,14 @@ impl States {
         triplets.charge(NAME_BYTES + 2 * cell.len())?;
         let state = Triplets::check_count(self.names.len() as u64 + 1)? as u32 - 1;
         triplets.mention(state);
-        let key = key(cell);
-        match packed(&key) {
-            Some(key) => self.short.insert(key, state),
-            None => self.long.insert(key.into(), state),
-        };
+        match key {
+            Key::Small(number) => {
+                self.small.resize(self.small.len().max(number as usize + 1), 0);
+                self.small[number as usize] = state + 1;
+            }
+            Key::Short(key) => _ = self.short.insert(key, state),
+            Key::Long => _ = self.long.insert(name.into(), state),
+        }
         self.names.push(restored(cell).to_owned());
         Ok(state)
     }
@@ -74,9 +115,13 @@ impl States {
             let is_comment = |rest: &str| rest.starts_with(' ') || self.find(rest).is_some();
             let other = match name.as_str() {
                 "NA" | "<NA>" | "N/A" | "NULL" => "marks a missing value",
-                _ if name.contains(" > ") => "is a whole path",
+                _ if name.as_bytes().contains(&b'>') && name.contains(" > ") => "is a whole path",
                 _ if name.strip_prefix('#').is_some_and(is_comment) => "begins a comment",
-                _ if !are_checked && name.starts_with(char::is_alphabetic) && is_total(name) => {
+                _ if !are_checked
+                    && name.starts_with(char::is_alphabetic)
+                    && !name.ends_with(char::is_numeric)
+                    && is_total(name) =>
+                {
                     "stands for totals"
                 }
                 _ => return None,
@@ -87,13 +132,6 @@ impl States {
             ))
         })
     }
-}
-
-/// The length and the bytes of a `key`, if they fit.
-#[inline]
-fn packed(key: &str) -> Option<[u32; 3]> {
-    let pack = || key.bytes().fold(key.len() as u128, |bits, byte| bits << 8 | u128::from(byte));
-    (key.len() < 12).then(pack).map(|bits| [0, 32, 64].map(|shift| (bits >> shift) as u32))
 }
 
 #[inline]
@@ -142,11 +180,24 @@ fn outline(name: &str) -> String {
 /// `are_checked`, they show that unless one of the two has no row.
 pub(super) fn misspelling(names: &[String], has_row: &[bool], are_checked: bool) -> Option<String> {
     let is_suspect = |at: usize| !are_checked || has_row.get(at) != Some(&true);
-    let suspects = || names.iter().enumerate().filter(|name| is_suspect(name.0)).map(|name| name.1);
+    // Two spellings have the same first number, which spares most names of a large file the rest.
+    let number = |name: &String| {
+        let seen = name.bytes().filter(|byte| (b' '..=b'~').contains(byte));
+        let digits = seen.skip_while(|byte| !byte.is_ascii_digit()).take_while(u8::is_ascii_digit);
+        digits.fold(0_u32, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit - b'0').into()))
+    };
+    let numbers: Vec<_> = names.iter().map(number).collect();
+    let mut counts: FxHashMap<_, usize> =
+        (0..names.len()).filter(|&at| is_suspect(at)).map(|at| (numbers[at], 0)).collect();
+    numbers
+        .iter()
+        .for_each(|number| counts.get_mut(number).into_iter().for_each(|count| *count += 1));
+    let shared = Vec::from_iter((0..names.len()).filter(|&at| counts.get(&numbers[at]) > Some(&1)));
+    let suspects = || shared.iter().filter(|&&at| is_suspect(at)).map(|&at| &names[at]);
     let outlines: FxHashMap<_, _> = suspects().map(|name| (outline(name), name)).collect();
     let by_r: FxHashMap<_, _> =
         suspects().filter(|name| name.contains(['.', 'X'])).map(|name| (&**name, name)).collect();
-    let (name, other) = names.iter().take_while(|_| !outlines.is_empty()).find_map(|other| {
+    let (name, other) = shared.iter().map(|&at| &names[at]).find_map(|other| {
         let by_r = (!by_r.is_empty()).then(|| by_r.get(&*mangled(other))).flatten();
         let mut near = outlines.get(&outline(other)).into_iter().chain(by_r);
         Some((*near.find(|name| **name != other)?, other))

@@ -3,94 +3,69 @@
 use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 
-use csv::{ReaderBuilder, StringRecord, Terminator};
-
 use super::headings::{ends, paired_ends};
-use super::row::{END, Row};
+use super::row::Row;
+use super::scan::{Line, Role, Scan};
+use super::split::{Returns, Splitter};
 use super::values::Kind;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::format::Source;
-use crate::format::lines::{Words, not_utf8};
-use crate::format::pieces::has_room_for_threads;
+use crate::format::lines::Words;
+use crate::format::pieces::{Piece, Pieces};
+use crate::format::spellings::Found;
 
 /// This many rows are read ahead, to tell how the file is laid out.
 const HEAD_ROWS: usize = 80;
 /// The delimiter is told from this many lines.
 const SAMPLE_LINES: usize = 24;
-/// The bytes of rows that are split into cells while as many others are read.
-const BATCH_BYTES: usize = 1 << 18;
 
-/// Records with their line numbers.
+/// What reads the rows of an edge list.
+pub(super) trait Reader: Send {
+    /// Takes the plain `line` of this `number` in `text`, or says that it needs the row.
+    fn take(
+        &mut self,
+        text: &str,
+        line: &Line,
+        found: &mut [Vec<Found>; 2],
+        number: usize,
+    ) -> Result<bool>;
+
+    fn read(&mut self, row: &Row) -> Result<()>;
+}
+
+/// Rows, one after another.
 struct Records<R> {
-    reader: csv::Reader<R>,
-    delimiter: u8,
-    line_break: u8,
+    pieces: Pieces<R>,
+    piece: Piece,
+    /// The bytes of the piece, and the lines of the file, that have been read.
+    start: usize,
     count: usize,
-    /// Takes turns with the record of a row, so that dropping cells allocates nothing.
-    spare: StringRecord,
+    splitter: Splitter,
 }
 
 impl<R: Read> Records<R> {
-    fn new(input: R, delimiter: u8, line_break: u8) -> Self {
-        let mut builder = ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).buffer_capacity(1 << 16);
-        builder.delimiter(delimiter).terminator(Terminator::Any(line_break));
-        let (reader, spare) = (builder.from_reader(input), StringRecord::new());
-        Self { reader, delimiter, line_break, count: 0, spare }
+    fn new(input: R, delimiter: u8, budget: &Budget) -> Self {
+        let (pieces, splitter) = (Pieces::new(input, budget), Splitter::new(delimiter));
+        Self { pieces, piece: Piece::default(), start: 0, count: 0, splitter }
     }
 
     /// Reads the next row that is not blank into `row`, if there is one.
     fn read(&mut self, row: &mut Row) -> Result<bool> {
         loop {
-            let (first_line, margin) = (self.reader.position().line() as usize, row.margin);
-            let result = self.reader.read_record(&mut row.record);
-            self.count += 1;
-            row.line = (self.reader.position().line() as usize - 1).max(self.count);
-            match result {
-                Ok(true) => {}
-                Ok(false) => return Ok(false),
-                Err(error) if error.is_io_error() => return Err(Error::input(error.to_string())),
-                Err(_) => return Err(not_utf8().at_line(row.line)),
-            }
-            if row
-                .record
-                .as_slice()
-                .strip_suffix(self.line_break as char)
-                .is_some_and(|text| text.ends_with(END))
-            {
-                return Err(Error::input("a quote is never closed").at_line(first_line));
-            }
-            if self.delimiter == b' ' {
-                self.spare.clear();
-                self.spare.extend(row.record.iter().filter(|cell| !cell.trim().is_empty()));
-                std::mem::swap(&mut row.record, &mut self.spare);
-            }
-            row.margin = 0;
-            let (is_blank, is_outside) =
-                (row.is_blank(), row.cells().take(margin).any(|cell| !cell.is_empty()));
-            row.margin = margin;
-            match (is_blank, is_outside) {
-                (true, _) => {}
-                (false, true) if row.is_marked() => {}
-                (false, true) => {
-                    return Err(
-                        Error::input("a cell lies to the left of the table").at_line(row.line)
-                    );
+            let rest = &self.piece.padded[self.start..self.piece.len];
+            if let Some(len) = memchr::memchr(b'\n', rest) {
+                (self.start, self.count) = (self.start + len + 1, self.count + 1);
+                if self.splitter.read(&rest[..len], self.count, row)? {
+                    return Ok(true);
                 }
-                (false, false) => return Ok(true),
+            } else if self.pieces.is_done {
+                return self.pieces.finish(self.count).and(self.splitter.finish()).map(|()| false);
+            } else {
+                self.pieces.fill(&mut self.piece);
+                self.start = 0;
             }
-        }
-    }
-
-    /// Whether a `row` is a comment in a table with `len` cells to a row.
-    #[inline]
-    fn is_comment(&self, row: &Row, len: usize) -> bool {
-        match self.delimiter {
-            // Words are not told from cells.
-            b' ' => row.is_marked() || row.record.as_slice().starts_with('#'),
-            _ => row.is_marked() && !row.fits(len),
         }
     }
 
@@ -99,14 +74,15 @@ impl<R: Read> Records<R> {
         let (mut rows, mut row, mut above) = (Vec::<Row>::new(), Row::default(), VecDeque::new());
         while rows.len() < HEAD_ROWS && self.read(&mut row)? {
             match rows.last() {
-                None if self.is_comment(&row, 0) => {
+                None if self.splitter.is_comment(&row, 0) => {
                     above.truncate(HEAD_ROWS);
                     above.push_front(row.clone());
                 }
                 // R's header lacks a cell.
                 Some(last)
-                    if self.is_comment(&row, last.record.len())
-                        && (rows.len() > 1 || self.is_comment(&row, last.record.len() + 1)) => {}
+                    if self.splitter.is_comment(&row, last.record.len())
+                        && (rows.len() > 1
+                            || self.splitter.is_comment(&row, last.record.len() + 1)) => {}
                 _ => rows.push(row.clone()),
             }
         }
@@ -120,7 +96,7 @@ impl<R: Read> Records<R> {
         let is_row = |row: &Row| {
             let (own, below) = (kinds(row), kinds(&first));
             let is_alike = own == below || (own.len() == 3 && row.cell(1).starts_with('#'));
-            !self.is_comment(row, first.len()) && is_alike && own.contains(&true)
+            !self.splitter.is_comment(row, first.len()) && is_alike && own.contains(&true)
         };
         above.into_iter().take_while(is_row).for_each(|row| rows.insert(0, row));
         Ok((rows, false))
@@ -128,7 +104,7 @@ impl<R: Read> Records<R> {
 
     /// The `comment` without its mark, if it heads the columns of the `first` row, as NumPy writes.
     fn as_header(&self, comment: &Row, first: &Row) -> Option<Row> {
-        let is_spaced = self.delimiter == b' ';
+        let is_spaced = self.splitter.delimiter == b' ';
         let unmarked = comment.cell(0).trim_start_matches(['#', '%', '/']).trim();
         let cells = [unmarked].into_iter().chain(comment.cells().skip(1));
         let record = cells.filter(|cell| !is_spaced || !cell.is_empty()).collect();
@@ -149,15 +125,15 @@ impl<R: Read> Records<R> {
 /// The delimiter that gives a known header, or else the most numbers, or else splits the most rows.
 /// A decimal comma splits a number in two, so the comma loses a tie. A space counts only where
 /// nothing else gives a number.
-fn delimiter(sample: &[u8], line_break: u8) -> u8 {
+fn delimiter(sample: &[u8], budget: &Budget) -> u8 {
     let score = |delimiter| {
-        let (mut records, mut row) = (Records::new(sample, delimiter, line_break), Row::default());
+        let (mut records, mut row) = (Records::new(sample, delimiter, budget), Row::default());
         let (mut has_header, mut numbers, mut split, mut lines) = (false, 0, 0, 0);
         while lines < SAMPLE_LINES
             && records.count < 2 * HEAD_ROWS
             && records.read(&mut row) != Ok(false)
         {
-            if records.is_comment(&row, 0) {
+            if records.splitter.is_comment(&row, 0) {
                 continue;
             }
             lines += 1;
@@ -192,7 +168,6 @@ pub(super) struct Table {
     /// See [`Self::arrange`].
     arrangements: Vec<(Vec<usize>, usize)>,
     margin: usize,
-    may_use_threads: bool,
 }
 
 impl Table {
@@ -211,12 +186,14 @@ impl Table {
             }
             breaks += memchr::memchr2_iter(b'\n', b'\r', &sample[old..]).count();
         }
-        let line_break =
-            if sample.contains(&b'\r') && !sample.contains(&b'\n') { b'\r' } else { b'\n' };
-        let delimiter = delimiter(&sample, line_break);
-        let end = Cursor::new([&[line_break], END.as_bytes(), &[line_break]].concat());
-        let input: Box<dyn Read + Send> = Box::new(Cursor::new(sample).chain(input).chain(end));
-        let mut records = Records::new(input, delimiter, line_break);
+        let mut input: Box<dyn Read + Send> = Box::new(input);
+        if sample.contains(&b'\r') && !sample.contains(&b'\n') {
+            sample.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            input = Box::new(Returns(input));
+        }
+        let delimiter = delimiter(&sample, budget);
+        let input: Box<dyn Read + Send> = Box::new(Cursor::new(sample).chain(input));
+        let mut records = Records::new(input, delimiter, budget);
 
         let (mut head, is_commented) = records.head()?;
         let is_all_in_head = head.len() < HEAD_ROWS;
@@ -242,12 +219,11 @@ impl Table {
             is_commented,
             arrangements: Vec::new(),
             margin,
-            may_use_threads: has_room_for_threads(budget),
         })
     }
 
     pub fn delimiter(&self) -> u8 {
-        self.records.delimiter
+        self.records.splitter.delimiter
     }
 
     /// The first rows that [`Self::each_row`] has yet to give.
@@ -285,51 +261,79 @@ impl Table {
         self.head.pop_front();
     }
 
-    /// Calls `read` with each row, while another thread splits the next ones into cells. An error
-    /// is placed at its row.
-    pub fn each_row(&mut self, mut read: impl FnMut(&Row) -> Result<()> + Send) -> Result<()> {
-        let mut read_all = |rows: &[Row]| {
-            rows.iter().try_for_each(|row| read(row).map_err(|error| error.at_line(row.line)))
-        };
-        read_all(std::mem::take(&mut self.head).make_contiguous())?;
-        let (mut ready, mut next) = (Vec::new(), Vec::new());
-        let mut has_more = self.fill(&mut ready);
-        while has_more == Ok(true) && !self.may_use_threads {
-            read_all(&ready)?;
-            has_more = self.fill(&mut ready);
+    /// Calls `read` with each row. An error is placed at its row.
+    pub fn each_row(&mut self, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
+        let mut read = |row: &Row| read(row).map_err(|error| error.at_line(row.line));
+        std::mem::take(&mut self.head).iter().try_for_each(&mut read)?;
+        let mut row = Row { margin: self.margin, ..Row::default() };
+        while self.records.read(&mut row)? {
+            if !self.records.splitter.is_comment(&row, self.cells) {
+                self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
+                read(&row)?;
+            }
         }
-        // A short file starts no threads.
-        if has_more == Ok(true) {
-            rayon::scope(|_| -> Result<()> {
-                while has_more == Ok(true) {
-                    let result;
-                    (result, has_more) = rayon::join(|| read_all(&ready), || self.fill(&mut next));
-                    result?;
-                    std::mem::swap(&mut ready, &mut next);
-                }
-                Ok(())
-            })?;
-        }
-        // A fault in the text comes after the rows before it.
-        read_all(&ready).and(has_more.map(drop))
+        Ok(())
     }
 
-    /// Replaces `rows` by the next ones, and says whether more may follow.
-    fn fill(&mut self, rows: &mut Vec<Row>) -> Result<bool> {
-        let (mut count, mut bytes, mut has_more) = (0, 0, Ok(true));
-        while bytes < BATCH_BYTES && has_more == Ok(true) {
-            if count == rows.len() {
-                rows.push(Row { margin: self.margin, ..Row::default() });
-            }
-            let row = &mut rows[count];
-            has_more = self.records.read(row);
-            if has_more == Ok(true) && !self.records.is_comment(row, self.cells) {
-                self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
-                bytes += row.record.as_slice().len() + size_of::<usize>() * row.record.len();
-                count += 1;
+    /// The role of each cell in the file, given the `columns` of the first four roles and the
+    /// `width` past which cells are empty. There are none unless each has a cell of its own.
+    fn roles(&self, columns: [Option<usize>; 4], width: usize) -> Option<Vec<Role>> {
+        let mut sources = Vec::from_iter(self.margin..self.cells);
+        let mut roles = vec![Role::Empty; self.margin];
+        roles.resize(self.cells, Role::Unused);
+        for (order, width) in &self.arrangements {
+            let rest = sources.get(*width..)?.iter().copied();
+            sources = order.iter().map(|&at| sources[at]).chain(rest).collect();
+        }
+        sources.iter().skip(width).for_each(|&at| roles[at] = Role::Empty);
+        for (column, role) in
+            columns.into_iter().zip([Role::From, Role::To, Role::Weight, Role::Reward])
+        {
+            if let Some(column) = column {
+                let old = std::mem::replace(&mut roles[*sources.get(column)?], role);
+                (old == Role::Unused).then_some(())?;
             }
         }
-        rows.truncate(count);
-        has_more
+        Some(roles)
+    }
+
+    /// As [`Self::each_row`], with the plain lines taken apart on all threads; see [`Self::roles`].
+    pub fn each_edge(
+        &mut self,
+        columns: [Option<usize>; 4],
+        width: usize,
+        reader: &mut impl Reader,
+    ) -> Result<()> {
+        for row in std::mem::take(&mut self.head) {
+            reader.read(&row).map_err(|error| error.at_line(row.line))?;
+        }
+        let (roles, delimiter) = (self.roles(columns, width).unwrap_or_default(), self.delimiter());
+        let mut row = Row { margin: self.margin, ..Row::default() };
+        let Records { pieces, piece, start, count, splitter } = &mut self.records;
+        let first = Piece { padded: piece.padded.split_off(*start), len: piece.len - *start };
+        let scan = |piece: &Piece, scan: &mut Scan| scan.scan(piece, delimiter, &roles);
+        pieces.read_all(first, scan, |piece, Scan { lines, found }| {
+            let (text, mut start) = (str::from_utf8(&piece.padded[..piece.len]), 0);
+            for (line, number) in lines.iter().zip(*count + 1..) {
+                let place = |error: Error| error.at_line(number);
+                let is_taken = match text {
+                    Ok(text) if line.is_plain && splitter.open.is_none() => {
+                        reader.take(text, line, found, number).map_err(place)?
+                    }
+                    _ => false,
+                };
+                if !is_taken
+                    && splitter.read(&piece.padded[start..line.end], number, &mut row)?
+                    && !splitter.is_comment(&row, self.cells)
+                {
+                    self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
+                    reader.read(&row).map_err(place)?;
+                }
+                start = line.end + 1;
+            }
+            *count += lines.len();
+            Ok(())
+        })?;
+        pieces.finish(*count).and(splitter.finish())
     }
 }

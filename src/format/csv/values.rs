@@ -110,7 +110,7 @@ impl Numbers {
 
     #[inline]
     pub fn weight(&mut self, cell: &str, line: usize, triplets: &mut Triplets) -> Result<ValueId> {
-        let text = self.standard(cell, line)?;
+        let text = self.standard(cell, line);
         self.weights.read(text.as_bytes(), triplets).or_else(|error| {
             let digits = respelled(cell, error)?;
             self.weights.read(digits.as_bytes(), triplets)
@@ -118,16 +118,22 @@ impl Numbers {
     }
 
     pub fn amount(&mut self, cell: &str, line: usize) -> Result<Exact> {
-        Exact::from_bytes(self.standard(cell, line)?.as_bytes())
+        Exact::from_bytes(self.standard(cell, line).as_bytes())
             .or_else(|error| respelled(cell, error)?.parse())
     }
 
     /// The cell with a decimal point.
     #[inline]
-    fn standard<'a>(&mut self, cell: &'a str, line: usize) -> Result<Cow<'a, str>> {
+    fn standard<'a>(&mut self, cell: &'a str, line: usize) -> Cow<'a, str> {
+        if self.note(cell, line) { cell.replacen(',', ".", 1).into() } else { cell.into() }
+    }
+
+    /// Records the first mark of a `cell`, and says whether it is a comma.
+    #[inline]
+    pub fn note(&mut self, cell: &str, line: usize) -> bool {
         let Some(at) = cell.bytes().position(|byte| matches!(byte, b',' | b'.')) else {
             self.has_unmarked |= cell != "0";
-            return Ok(cell.into());
+            return false;
         };
         let is_comma = cell.as_bytes()[at] == b',';
         let mark = if is_comma { &mut self.comma } else { &mut self.point };
@@ -136,7 +142,7 @@ impl Numbers {
         } else if mark.doubtful.is_none() {
             mark.doubtful = Some((cell.to_owned(), line));
         }
-        Ok(if is_comma { cell.replacen(',', ".", 1).into() } else { cell.into() })
+        is_comma
     }
 
     /// Whether every mark may group thousands, beside numbers that have none.
@@ -182,10 +188,13 @@ fn respelled(cell: &str, error: Error) -> Result<String> {
     Err(Error::input(format!("{} is not a number", quoted(cell))).advise(&[Advice::plain(advice)]))
 }
 
+#[inline]
 fn may_be_grouped(before: &str, after: &str) -> bool {
+    if after.len() != 3 {
+        return false;
+    }
     let before = before.trim_start_matches(['+', '-']);
-    after.len() == 3
-        && (1..=3).contains(&before.len())
+    (1..=3).contains(&before.len())
         && !before.starts_with('0')
         && before.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit())
 }

@@ -119,6 +119,14 @@ impl Exact {
         match &self.form {
             Form::Double => Precise::from_f64(self.nearest),
             Form::Binary(value) => **value,
+            // Both parts are exact doubles, so one division is the only rounding.
+            &Form::Decimal {
+                digits: digits @ ..0x20_0000_0000_0000,
+                exponent: exponent @ -19..0,
+            } => {
+                let power = 10_u64.pow(exponent.unsigned_abs()) as f64;
+                Precise::from_f64((digits as f64).copysign(self.nearest)) / Precise::from_f64(power)
+            }
             _ => Precise::from_rational(&self.to_rational()),
         }
     }

@@ -93,3 +93,29 @@ fn a_late_entry_is_held_to_the_header_and_the_sums() {
         Folder::with(&[("m.mtx", &text)]).run("solve @m.mtx").assert_fails(2, &[&place, cause]);
     }
 }
+
+#[test]
+fn late_rows_of_an_edge_list_mean_the_same_in_any_spelling() {
+    let mut text = ";from;note;to;p;cost\n".to_owned();
+    for at in 0..STEPS {
+        let next = at + 1;
+        text += &format!("{};{at};;{at};0,75;1\r\n", 2 * at);
+        text += &match at % 5 {
+            0 => format!("\"{}\";\"{at}\";\"x;y\";\"{next}\";0.25;-1,5\n", 2 * at + 1),
+            1 => format!("{}; {at}.0;x; \"{next}\" ;1/4;-3/2\n# a comment\n", 2 * at + 1),
+            // The line within the quotes looks like an edge.
+            2 => format!("{};{at};\"x\n0;0;;0;1;1\n\"\"\";{next};25%;-1.5\n", 2 * at + 1),
+            3 => format!("{};{at};é;{next}.0;.25;-1.5;\n", 2 * at + 1),
+            _ => format!("{};{at} ;;{next};\"0,25\";-1.5\n{0};{at};;All;1;1\n", 2 * at + 1),
+        };
+    }
+    let folder = Folder::with(&[("m.csv", &text)]);
+    for flags in ["--threads 1 --ignore note", "--threads 3 --columns from,to,p"] {
+        let json =
+            folder.run(&format!("solve @m.csv --json --reward cost --ignore All {flags}")).json();
+        assert_eq!(json["states"], STEPS + 1);
+        // Each step stays three times, and leaves once.
+        let reward = json["reward"]["value"].as_f64().unwrap();
+        assert!((reward - 1.5 * STEPS as f64).abs() < 1e-3, "{reward}");
+    }
+}

@@ -26,6 +26,7 @@ impl<'a> Spellings<'a> {
     }
 
     /// The index among those found of the number in the first `len` bytes of a padded `text`.
+    /// Any but a plain decimal is left to `parse`.
     #[inline(always)]
     pub fn index(
         &mut self,
@@ -38,7 +39,10 @@ impl<'a> Spellings<'a> {
         let difference = (0..4).fold(0, |bits, at| bits | (known[at] ^ spelling[at]));
         if difference != 0 || *known_len != len as u32 {
             (*known, *known_len, *index) = (spelling, len as u32, ABSENT);
-            if is_one_word(spelling)
+            if let Some(number) = Exact::from_plain(&text[..len]) {
+                *index = self.found.len() as u32;
+                self.found.push((number, None));
+            } else if is_one_word(spelling)
                 && let Ok(number) = parse(&text[..len])
             {
                 *index = self.found.len() as u32;

@@ -85,16 +85,10 @@ impl Scan {
 }
 
 /// Reads a `word` of at most 32 bytes, with either decimal mark.
-#[inline(always)]
 fn parse(word: &[u8], read: impl Fn(&[u8]) -> Result<Exact>) -> Result<Exact> {
-    let Some(at) =
-        word.iter().position(|byte| matches!(byte, b',' | b'.')).filter(|&at| word[at] == b',')
-    else {
-        return read(word);
-    };
     let mut copy = [0; 32];
     copy[..word.len()].copy_from_slice(word);
-    copy[at] = b'.';
+    copy.iter_mut().find(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b'.');
     read(&copy[..word.len()])
 }
 

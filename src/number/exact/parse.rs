@@ -182,6 +182,14 @@ impl Exact {
         parse_decimal(text, 0).unwrap_or_else(|| Self::from_compound(text))
     }
 
+    /// A short decimal without an exponent. Unlike a `Result`, it stays in registers.
+    #[inline(always)]
+    pub(crate) fn from_plain(text: &[u8]) -> Option<Self> {
+        let written = Written::scan(text)?;
+        let is_plain = written.significant > 0 && written.mantissa.len() == text.len();
+        if is_plain { written.to_short(text, 0) } else { None }
+    }
+
     fn from_compound(text: &[u8]) -> Result<Self> {
         let percentage = || {
             let number = str::from_utf8(text.strip_suffix(b"%")?).ok()?;

@@ -89,7 +89,9 @@ impl Splitter {
     }
 
     /// Fails if the text has ended within quotes.
-    pub fn finish(&self) -> Result<()> {
-        self.open.map_or(Ok(()), |line| Err(Error::input("a quote is never closed").at_line(line)))
+    pub fn finish(&mut self) -> Result<()> {
+        self.open
+            .take()
+            .map_or(Ok(()), |line| Err(Error::input("a quote is never closed").at_line(line)))
     }
 }

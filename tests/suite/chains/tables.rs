@@ -239,3 +239,8 @@ fn an_export_names_the_labels_that_it_leaves_out() {
     let run = piped("export - --format drn -o - --to drn --target done", text);
     assert!(run.stderr.contains("left out: \"busy\";"), "{run:?}");
 }
+
+#[test]
+fn a_quote_left_open_in_a_comment_is_refused() {
+    solve_text("csv", "", "a,b,1\n# x,\"y\n").assert_fails(2, &["line 2", "never closed"]);
+}

@@ -174,7 +174,7 @@ impl<'a, Q: Question> Asking<'a, Q> {
         &self,
         strategy: Strategy,
         prepare: impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<P>,
-        ask: fn(&Self, &Equations<'_, S>) -> Result<(Q::Answer, Effort)>,
+        ask: impl FnOnce(&Self, &Equations<'_, S>) -> Result<(Q::Answer, Effort)>,
     ) -> Outcome<Q> {
         let (chain, budget) = (self.instance.chain, self.room_for::<S>(0.0)?);
         let factors =

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
+
 use super::row::Row;
 use crate::error::{Error, Result};
 use crate::format::lines;
@@ -17,18 +19,20 @@ impl<R: Read> Read for Returns<R> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Splitter {
     pub delimiter: u8,
     /// The first line of a row in which a quote is open.
     pub open: Option<usize>,
-    /// The quoted cell so far.
-    cell: String,
+    reader: csv_core::Reader,
+    /// Room for a cell, and its length so far.
+    cell: (Vec<u8>, usize),
 }
 
 impl Splitter {
     pub fn new(delimiter: u8) -> Self {
-        Self { delimiter, ..Self::default() }
+        let reader =
+            ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
+        Self { delimiter, open: None, reader, cell: (Vec::new(), 0) }
     }
 
     /// Adds the line of this `number` to `row`, and says whether that is complete and not blank.
@@ -44,37 +48,25 @@ impl Splitter {
         Ok(is_row && !is_outside)
     }
 
-    fn split(&mut self, mut rest: &str, number: usize, row: &mut Row) {
-        let (first, mut is_quoted) = (self.open.unwrap_or(number), self.open.take().is_some());
-        if !is_quoted {
+    fn split(&mut self, line: &str, number: usize, row: &mut Row) {
+        if self.open.is_none() {
             row.record.clear();
+            self.open = (!line.is_empty()).then_some(number);
         }
-        loop {
-            if !is_quoted && let Some(inner) = rest.strip_prefix('"') {
-                (rest, is_quoted) = (inner, true);
+        let (room, len) = &mut self.cell;
+        room.resize(room.len().max(*len + line.len() + 2), 0);
+        for mut rest in [line.as_bytes(), b"\n"] {
+            while !rest.is_empty() {
+                let (result, read, written) = self.reader.read_field(rest, &mut room[*len..]);
+                (rest, *len) = (&rest[read..], *len + written);
+                let ReadFieldResult::Field { record_end } = result else { continue };
+                let cell =
+                    str::from_utf8(&room[..std::mem::take(len)]).expect("text is cut at ASCII");
+                if self.delimiter != b' ' || !cell.trim().is_empty() {
+                    row.record.push_field(cell);
+                }
+                self.open.take_if(|_| record_end);
             }
-            while is_quoted {
-                let Some((text, after)) = rest.split_once('"') else {
-                    self.cell.extend([rest, "\n"]);
-                    return self.open = Some(first);
-                };
-                // Two quotes stand for one.
-                is_quoted = after.starts_with('"');
-                self.cell.push_str(&rest[..text.len() + usize::from(is_quoted)]);
-                rest = &after[is_quoted.into()..];
-            }
-            let end = rest.bytes().position(|byte| byte == self.delimiter);
-            let mut cell = &rest[..end.unwrap_or(rest.len())];
-            if !self.cell.is_empty() {
-                self.cell.push_str(cell);
-                cell = &self.cell;
-            }
-            if self.delimiter != b' ' || !cell.trim().is_empty() {
-                row.record.push_field(cell);
-            }
-            self.cell.clear();
-            let Some(end) = end else { return };
-            rest = &rest[end + 1..];
         }
     }
 

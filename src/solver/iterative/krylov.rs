@@ -9,8 +9,7 @@ use rayon::prelude::*;
 use super::clusters::Clusters;
 use super::operator::{Block, Operator};
 use crate::error::Result;
-use crate::number::Real;
-use crate::number::dot;
+use crate::number::{Real, dot};
 use crate::simd::vectorized;
 use crate::solver::equations::Goal;
 

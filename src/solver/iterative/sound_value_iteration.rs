@@ -183,9 +183,11 @@ fn sweep<const LANES: usize>(
             (if low < *least { low } else { *least }, if high > *most { high } else { *most })
     };
     let chunk = (CHUNK * now.len()).div_ceil(rows.graph.transitions(0..now.len()).max(1));
-    let of_chunk = |(index, (next, own)): (usize, (&mut [[f64; LANES]], &[[f64; LANES]]))| {
+    let of_chunk = |(index, next): (usize, &mut [[f64; LANES]])| {
         let mut ratios = [NONE; LANES];
-        for (state, (next, own)) in (index * chunk..).zip(next.iter_mut().zip(own)) {
+        for (state, (next, own)) in
+            (index * chunk..).zip(next.iter_mut().zip(&now[index * chunk..]))
+        {
             if own[0] == 0.0 {
                 *next = [0.0; LANES];
                 continue;
@@ -208,7 +210,7 @@ fn sweep<const LANES: usize>(
         }
         check_range(next.as_flattened()).ok().map(|()| ratios)
     };
-    let chunks = next.par_chunks_mut(chunk).zip(now.par_chunks(chunk)).enumerate().map(of_chunk);
+    let chunks = next.par_chunks_mut(chunk).enumerate().map(of_chunk);
     let ratios = chunks.try_reduce(
         || [NONE; LANES],
         |mut all, some| {

@@ -189,7 +189,7 @@ impl<'a> Absorbing<'a> {
 
     /// Whether every state lasts exactly one turn, as far as is known without looking at each.
     pub fn has_unit_durations(self) -> bool {
-        self.matrix.durations.is_none()
+        self.matrix.durations.is_none() && self.chain.delays.is_empty()
     }
 
     /// The longest advance, if from the start on every state that is no ending advances and none retreats.

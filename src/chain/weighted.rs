@@ -1,12 +1,14 @@
 //! A chain's numbers in one arithmetic.
 
+use rayon::prelude::*;
+
 use super::ValueId;
 use super::delay::Delay;
 use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::number::Scalar;
-use crate::parallel::tabulated;
+use crate::parallel::{PARALLEL_STATES, tabulated};
 
 /// A chain's value table, each entry rounded once to `S`.
 pub(crate) struct Rounded<S> {
@@ -25,7 +27,9 @@ impl<S: Scalar> Rounded<S> {
         };
         let delays =
             Vec::from_iter(chain.chain.delays.iter().map(|delay| delay.as_ref().map(round)));
-        let is_safe = values.iter().all(S::is_safe_weight)
+        let is_safe = values
+            .par_chunks(PARALLEL_STATES)
+            .all(|some| some.iter().fold(true, |safe, value| safe & value.is_safe_weight()))
             && delays
                 .iter()
                 .flatten()

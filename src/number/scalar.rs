@@ -224,8 +224,9 @@ impl Scalar for f64 {
         value
     }
 
+    #[inline(always)]
     fn is_safe_weight(&self) -> bool {
-        self.in_range() && *self <= power_of_two(100)
+        self.in_range() & (*self <= power_of_two(100))
     }
 
     fn add_matrix_product(c: &mut [f64], stride: usize, a: Dense<'_, f64>, b: Dense<'_, f64>) {

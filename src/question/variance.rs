@@ -189,10 +189,15 @@ impl<S: Real> Formulas<'_, S> {
         Ok((costs, slack + Slack::roundings::<S>(2 * self.equations.rows.graph.longest_row() + 8)))
     }
 
-    /// `E[T^2]` is the total of `E[turns * (turns + 2 * next mean)]`.
+    /// `E[T^2]` is the total of `E[turns * (turns + 2 * next mean)]`. Where each state lasts one turn that
+    /// is `2 * mean - 1`, so `E[T^2] + E[T]` is the total of twice the means.
     fn by_moments(&self) -> Result<Quantity> {
         let (rows, means, is_live) = (self.equations.rows, self.means, self.is_live);
+        let is_unit = rows.chain.has_unit_durations();
         let cost = |state: usize| {
+            if is_unit {
+                return means[state].plus(&means[state]);
+            }
             let (mut sum, mut total) = (S::zero(), S::zero());
             for (target, weight, turns, own) in rows.timed_row(state) {
                 sum.add_product(
@@ -214,14 +219,10 @@ impl<S: Real> Formulas<'_, S> {
             bounds(mean, self.slack + Slack::roundings::<S>(1)),
             bounds(square, slack + self.slack + Slack(doubt)),
         );
-        Ok(root(
-            [
-                lower - most * most,
-                square.minus(&mean.times(mean)).to_precise(),
-                upper - least * least,
-            ],
-            Precise::zero(),
-        ))
+        let less = |mean: Precise| mean * mean + if is_unit { mean } else { Precise::zero() };
+        let own =
+            square.minus(&mean.times(mean)).minus(&if is_unit { mean.clone() } else { S::zero() });
+        Ok(root([lower - less(most), own.to_precise(), upper - less(least)], Precise::zero()))
     }
 
     /// The mean square of `turns + next mean - mean` over one step, and at least the size of its mean,

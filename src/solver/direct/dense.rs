@@ -12,8 +12,6 @@ use crate::simd::vectorized;
 const PANEL: usize = 32;
 /// Below this many multiply-adds, a matrix product costs more to set up than it saves.
 const SMALL_PRODUCT: usize = 4096;
-/// Rows are updated in strips of this height, the same however many threads share them.
-const STRIP: usize = 128;
 
 /// Eliminates the first `pivots` states of `front`, whose rows hold `size` weights and an exit.
 ///
@@ -33,7 +31,8 @@ pub(super) fn eliminate<S: Scalar>(
             return Ok(());
         }
     }
-    let stride = size + 1;
+    // Rows are updated in strips of this height, the same however many threads share them.
+    let (stride, strip) = (size + 1, if size_of::<S>() > 8 { 48 } else { 128 });
     for first in (0..pivots).step_by(PANEL) {
         let end = pivots.min(first + PANEL);
         let (panel, rest) = front[first * stride..].split_at_mut((end - first) * stride);
@@ -43,9 +42,9 @@ pub(super) fn eliminate<S: Scalar>(
             // The caller finds the same.
             return Ok(());
         }
-        if rest.len() > 2 * STRIP * stride {
+        if rest.len() > 2 * strip * stride {
             budget.check_time()?;
-            rest.par_chunks_mut(STRIP * stride)
+            rest.par_chunks_mut(strip * stride)
                 .for_each(|strip| update(strip, panel, first, stride));
         } else {
             update(rest, panel, first, stride);

@@ -97,7 +97,7 @@ impl<'a, S: Scalar> Analysis<'a, S> {
     }
 
     pub fn nanoseconds(&self) -> f64 {
-        self.tree.operations() * S::NANOSECONDS
+        self.tree.operations * S::NANOSECONDS
     }
 
     pub fn factor(self, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {

@@ -10,13 +10,14 @@ use super::symbolic::{Front, Tree};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Scalar, Slack, check_range, dot};
+use crate::parallel::in_pool;
 use crate::simd::vectorized;
 use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
 
-/// Subtrees are shared among threads only if the whole takes more multiply-adds than this.
-const PARALLEL_OPERATIONS: f64 = 1e7;
+/// A subtree is shared among threads only if its products take longer than this.
+const PARALLEL_NANOSECONDS: f64 = 5e5;
 
 /// The factors, front after front: the pivots' rows, then the border's weights towards the pivots.
 pub(super) struct Multifrontal<S> {
@@ -43,6 +44,53 @@ struct Assembler<'a, S> {
 }
 
 impl<'a, S: Scalar> Assembler<'a, S> {
+    fn new(system: &'a System<S>, transpose: &'a System<S>, tree: &'a Tree) -> Self {
+        let indices = vec![0; system.len()];
+        Self { system, transpose, tree, indices, front: Vec::new(), remainders: Vec::new() }
+    }
+
+    /// Factors a whole subtree: first its branches, on all threads, and then its trunk.
+    fn factor_subtree(
+        &mut self,
+        fronts: &[Front],
+        mut factors: &mut [S],
+        budget: &Budget,
+    ) -> Result<()> {
+        // The fronts alternate: some of the trunk, a branch, more of the trunk, and so on.
+        let (mut trunk, mut branches, mut next) = (Vec::new(), Vec::new(), 0);
+        let mut take = |end: usize| {
+            let fronts = &fronts[std::mem::replace(&mut next, end)..end];
+            (fronts, factors.split_off_mut(..fill(fronts)).expect("room for each front"))
+        };
+        let least = PARALLEL_NANOSECONDS.max(self.tree.operations * S::NANOSECONDS / 32.0);
+        for branch in branches_of(fronts, least / S::NANOSECONDS) {
+            trunk.push(take(branch.start));
+            branches.push(take(branch.end));
+        }
+        trunk.push(take(fronts.len()));
+        let factor_branch = |assembler: &mut Self, (fronts, factors)| {
+            assembler.factor_subtree(fronts, factors, budget).map(|()| assembler.remainders.pop())
+        };
+        let assembler = || Self::new(self.system, self.transpose, self.tree);
+        let remainders: Vec<_> = match branches.is_empty() {
+            true => Vec::new(),
+            false => branches
+                .into_par_iter()
+                .map_init(assembler, factor_branch)
+                .collect::<Result<_>>()?,
+        };
+        let (mut remainders, stages) = (remainders.into_iter().flatten(), trunk.len() as f64);
+        let is_whole = fronts.len() == self.tree.fronts.len();
+        for (stage, (fronts, factors)) in trunk.into_iter().enumerate() {
+            if is_whole {
+                budget.report("eliminating", stage as f64 / stages);
+            }
+            self.factor(fronts, factors, budget)?;
+            self.remainders.extend(remainders.next());
+        }
+        Ok(())
+    }
+
     /// Adds up the front from the matrix and from its children's remainders.
     fn assemble(&mut self, front: &Front) {
         let Self { system, transpose, tree, indices, front: values, remainders } = self;
@@ -115,20 +163,25 @@ impl<'a, S: Scalar> Assembler<'a, S> {
     }
 }
 
-/// Disjoint subtrees, as ranges of fronts, that are each a small share of the work.
-fn independent_subtrees(tree: &Tree) -> Vec<Range<usize>> {
-    let operations = tree.operations();
-    if operations < PARALLEL_OPERATIONS {
+fn fill(fronts: &[Front]) -> usize {
+    fronts.iter().map(Front::fill).sum()
+}
+
+/// The subtrees that hang from the *trunk*: the path of fronts that have most of the work below them.
+/// There are none if all `fronts` take under `least` operations.
+fn branches_of(fronts: &[Front], least: f64) -> Vec<Range<usize>> {
+    let operations = fronts.iter().map(Front::operations).sum::<f64>();
+    if operations < least {
         return Vec::new();
     }
     let mut chosen = Vec::new();
     // The subtrees that have no parent yet, with their work.
     let mut roots: Vec<(Range<usize>, f64)> = Vec::new();
-    for (index, front) in tree.fronts.iter().enumerate() {
+    for (index, front) in fronts.iter().enumerate() {
         let children = &roots[roots.len() - front.children..];
         let first = children.first().map_or(index, |child| child.0.start);
         let work = front.operations() + children.iter().map(|child| child.1).sum::<f64>();
-        let is_small = |work: f64| work <= operations / 16.0;
+        let is_small = |work: f64| work <= operations / 2.0;
         if !is_small(work) {
             chosen.extend(
                 children.iter().filter(|child| is_small(child.1)).map(|child| child.0.clone()),
@@ -148,46 +201,14 @@ impl<S: Scalar> Multifrontal<S> {
         tree: Tree,
         budget: &Budget,
     ) -> Result<Self> {
-        let fill = |fronts: &[Front]| fronts.iter().map(Front::fill).sum::<usize>();
         let mut values = vec![S::zero(); fill(&tree.fronts)];
-        let assembler = || Assembler {
-            system,
-            transpose,
-            tree: &tree,
-            indices: vec![0; system.len()],
-            front: Vec::new(),
-            remainders: Vec::new(),
-        };
-
-        // The fronts alternate: some of the top of the tree, a subtree, more of the top, and so on.
-        let (mut tops, mut subtrees) = (Vec::new(), Vec::new());
-        let (mut free, mut next) = (&mut values[..], 0);
-        let mut take = |end: usize| {
-            let fronts = &tree.fronts[std::mem::replace(&mut next, end)..end];
-            (fronts, free.split_off_mut(..fill(fronts)).expect("room for each front"))
-        };
-        for subtree in independent_subtrees(&tree) {
-            tops.push(take(subtree.start));
-            subtrees.push(take(subtree.end));
-        }
-        tops.push(take(tree.fronts.len()));
-        let factor_subtree = |assembler: &mut _, (fronts, factors)| {
-            Assembler::factor(assembler, fronts, factors, budget)
-                .map(|()| assembler.remainders.pop())
-        };
-        let remainders: Vec<_> = if subtrees.is_empty() {
-            Vec::new()
-        } else {
-            subtrees.into_par_iter().map_init(assembler, factor_subtree).collect::<Result<_>>()?
-        };
-        let (mut assembler, mut remainders) = (assembler(), remainders.into_iter().flatten());
-        let stages = tops.len() as f64;
-        for (stage, (fronts, factors)) in tops.into_iter().enumerate() {
-            budget.report("eliminating", stage as f64 / stages);
-            assembler.factor(fronts, factors, budget)?;
-            assembler.remainders.extend(remainders.next());
-        }
-        drop((assembler, remainders));
+        in_pool(values.len(), || {
+            Assembler::new(system, transpose, &tree).factor_subtree(
+                &tree.fronts,
+                &mut values,
+                budget,
+            )
+        })?;
 
         let mut slack = Slack::NONE;
         for front in &tree.fronts {

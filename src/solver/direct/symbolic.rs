@@ -50,6 +50,8 @@ pub(crate) struct Tree {
     pub(super) positions: Vec<u32>,
     pub(super) fronts: Vec<Front>,
     borders: Vec<u32>,
+    /// The multiply-adds of all fronts.
+    pub operations: f64,
 }
 
 impl Tree {
@@ -66,6 +68,7 @@ impl Tree {
             return Ok(Self {
                 positions: order.clone(),
                 order,
+                operations: front.operations(),
                 fronts: vec![front],
                 borders: Vec::new(),
             });
@@ -75,19 +78,21 @@ impl Tree {
         let ordered = || pattern.minimum_degree_order().map(|order| (order, pattern));
         let (order, pattern) = if is_quick { ordered() } else { budget.wait_for(ordered)? }?;
         let order = postorder(&order, &pattern.elimination_tree(&order));
-        let mut tree =
-            Self { positions: inverse(&order), order, fronts: Vec::new(), borders: Vec::new() };
+        let mut tree = Self {
+            positions: inverse(&order),
+            order,
+            fronts: Vec::new(),
+            borders: Vec::new(),
+            operations: 0.0,
+        };
         tree.gather_fronts(&pattern, budget)?;
+        tree.operations = tree.fronts.iter().map(Front::operations).sum();
         Ok(tree)
     }
 
     /// The positions of the later states in `front`, in increasing order.
     pub(super) fn border(&self, front: &Front) -> &[u32] {
         &self.borders[front.border.clone()]
-    }
-
-    pub fn operations(&self) -> f64 {
-        self.fronts.iter().map(Front::operations).sum()
     }
 
     /// The factors, and room for the largest front with the remainders that wait beside it.

@@ -174,7 +174,7 @@ fn a_tree_of_fronts_large_enough_for_threads() {
     };
     let kept = check(SIDE * SIDE, torus, |system, _, budget| {
         let analysis = Analysis::new(&system, budget)?;
-        assert!(analysis.tree.fronts.len() > 100 && analysis.tree.operations() > 1e7);
+        assert!(analysis.tree.fronts.len() > 100 && analysis.tree.operations > 1e7);
         analysis.factor(budget)
     });
     assert_eq!(kept, SIDE * SIDE);

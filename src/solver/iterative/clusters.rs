@@ -32,11 +32,19 @@ pub(super) struct Clusters {
 
 /// The components of the strong links, taken both ways, and their number.
 fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
-    let (least, most) =
-        matrix.weights.iter().fold((1.0, 0.0), |(least, most): (f64, f64), &chance| {
-            (if chance < least { chance } else { least }, if chance > most { chance } else { most })
-        });
-    if least >= WEAK * most {
+    let has_weak = |chances: &[f64]| {
+        let (least, most) =
+            chances.iter().fold((1.0, 0.0), |(least, most): (f64, f64), &chance| {
+                (
+                    if chance < least { chance } else { least },
+                    if chance > most { chance } else { most },
+                )
+            });
+        least < WEAK * most
+    };
+    if !has_weak(&matrix.weights)
+        || !(0..matrix.len()).any(|state| has_weak(&matrix.weights[matrix.graph().span(state)]))
+    {
         return None;
     }
     // A parent is never a later state.

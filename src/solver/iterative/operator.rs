@@ -40,6 +40,9 @@ const LONG_ROW: usize = 16;
 /// last comes last in a short row, so that it meets the fewest operations. A long row increases.
 struct Triangle {
     lengths: Vec<u32>,
+    /// The state of each entry, if the rows are short and of lengths that cannot be foreseen. One loop
+    /// over the entries then saves a mispredicted branch in each row.
+    states: Vec<u32>,
     columns: Vec<u32>,
     weights: Vec<f64>,
 }
@@ -59,6 +62,24 @@ impl Triangle {
         self.lengths.push(columns.len() as u32);
     }
 
+    /// Follows the last row. The rows are those of the states in `order`.
+    fn finish(&mut self, order: impl Iterator<Item = usize>) {
+        let changes = self.lengths.iter().zip(&self.lengths[1..]).filter(|(a, b)| a != b).count();
+        if 4 * changes > self.lengths.len() && self.columns.len() < 12 * changes {
+            // Each row marks where it begins, and an empty one gives way to the next.
+            let (mut states, mut at) = (vec![u32::MAX; self.columns.len() + 1], 0);
+            for (state, &length) in order.zip(&self.lengths) {
+                states[at] = state as u32;
+                at += length as usize;
+            }
+            states.iter_mut().fold(0, |last, state| {
+                *state = if *state == u32::MAX { last } else { *state };
+                *state
+            });
+            self.states = states;
+        }
+    }
+
     /// Replaces each entry of `x`, in the given order, by `right(state, entry)` plus its row times `x`.
     #[inline(always)]
     fn solve(
@@ -67,6 +88,15 @@ impl Triangle {
         order: impl Iterator<Item = usize>,
         right: impl Fn(usize, f64) -> f64,
     ) {
+        if !self.states.is_empty() {
+            x.iter_mut().enumerate().for_each(|(state, entry)| *entry = right(state, *entry));
+            for ((&state, &column), weight) in
+                self.states.iter().zip(&self.columns).zip(&self.weights)
+            {
+                x[state as usize] += weight * x[column as usize];
+            }
+            return;
+        }
         let (mut columns, mut weights) = (&self.columns[..], &self.weights[..]);
         for (state, &length) in order.zip(&self.lengths) {
             let ((row, later_columns), (own, later_weights)) =
@@ -112,6 +142,7 @@ impl Block {
         };
         let triangle = || Triangle {
             lengths: Vec::with_capacity(len),
+            states: Vec::new(),
             columns: Vec::with_capacity(entries),
             weights: Vec::with_capacity(entries),
         };
@@ -151,6 +182,8 @@ impl Block {
             let later = row(state).rev().filter(|entry| (state..len).contains(&entry.0));
             block.upper.push_row(later.map(|(target, chance)| (target, chance * inverse)));
         }
+        block.lower.finish(0..len);
+        block.upper.finish((0..len).rev());
         block
     }
 

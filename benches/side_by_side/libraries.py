@@ -156,11 +156,11 @@ def product(job: Job) -> Work:
     return work
 
 
-def edge_list(job: Job) -> Work:
-    """The one name that is no number is read as missing, so that the columns stay numeric."""
+def edge_list(job: Job, *, missing: tuple[str, ...]) -> Work:
+    """With the one name that is no number read as `missing`, the columns stay numeric."""
     from pandas import read_csv
 
-    return lambda: len(read_csv(job.path, na_values=["exit"]))
+    return lambda: len(read_csv(job.path, na_values=missing))
 
 
 def storm(job: Job, *, sound: bool) -> Work:
@@ -210,7 +210,8 @@ PREPARE: dict[str, Callable[[Job], Work]] = {
     "scipy-bicgstab": partial(krylov, "bicgstab"),
     "scipy-gmres": partial(krylov, "gmres", restart=150),
     "scipy-product": product,
-    "pandas": edge_list,
+    "pandas": partial(edge_list, missing=()),
+    "pandas-numeric": partial(edge_list, missing=("exit",)),
     "storm-default": partial(storm, sound=True),
     "storm-unsound": partial(storm, sound=False),
     "storm-load": storm_load,

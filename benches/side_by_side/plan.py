@@ -101,6 +101,7 @@ VARIANTS = tuple(
     for kind in (MODIFIERS if row.task == "solve" else ["shuffled"])
     if all(shape.name != f"{row.name}-{kind}" for shape in SHAPES)
 )
+NUMERIC_PANDAS = Peer("pandas-numeric", "csv")
 TURN_TASKS: tuple[Task, ...] = ("within", "dist")
 OTHERS = (
     *(
@@ -113,6 +114,7 @@ OTHERS = (
         for task in TURN_TASKS
     ),
     Row("csv", "others", "csv", "expander", 200_000, (Peer("pandas", "csv"),), "csv"),
+    Row("csv-numeric", "others", "csv", "expander", 200_000, (NUMERIC_PANDAS,), "csv"),
     Row("exact", "others", "exact", "long", 1000, (Peer("flint"),), "toml"),
     Row("load", "others", "load", "forward", 1_000_000, (Peer("storm-load", "drn"),), "drn"),
 )

@@ -8,6 +8,9 @@ use crate::solver::equations::Goal;
 use crate::solver::system::System;
 use crate::solver::{Effort, Kernel};
 
+/// The states between two looks at the budget.
+const STRIDE: usize = 1 << 10;
+
 /// The factors of a band matrix. Row `i` holds columns `i - below ..= i + above`: its weights
 /// towards earlier states as they stood when those were eliminated, the inverse of its pivot, and
 /// its chances of going to each later state.
@@ -24,7 +27,10 @@ impl<S: Scalar> Band<S> {
         let mut values = vec![S::zero(); system.len() * width];
         let mut exits: Vec<S> = Vec::with_capacity(system.len());
         for state in 0..system.len() {
-            if state.is_multiple_of(1 << 12) {
+            if state.is_multiple_of(STRIDE) {
+                if system.len() > STRIDE {
+                    budget.report("eliminating", state as f64 / system.len() as f64);
+                }
                 budget.check_time()?;
             }
             let (done, rest) = values.split_at_mut(state * width);

@@ -89,6 +89,6 @@ impl Div for DoubleDouble {
 }
 
 /// 2^exponent, for an exponent in the range of normal doubles.
-pub(super) const fn power_of_two(exponent: i32) -> f64 {
+pub(crate) const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }

@@ -11,14 +11,15 @@ mod slack;
 mod wide;
 mod wide_scalar;
 
-pub(crate) use double_double::DoubleDouble;
+pub(crate) use double_double::{DoubleDouble, power_of_two};
+
 pub use exact::Exact;
 pub(crate) use exact::leading_digits;
 pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;
 pub(crate) use scalar::{
-    Dense, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
+    Dense, FLOOR, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
 };
 pub(crate) use slack::Slack;
 pub(crate) use wide::{Precise, Wide};

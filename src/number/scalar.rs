@@ -29,6 +29,12 @@ pub(crate) trait Scalar: Clone + Send + Sync + 'static {
         true
     }
 
+    /// For a wide double: the nearest double, but at least [`FLOOR`] unless it is zero.
+    #[inline(always)]
+    fn to_floored(&self) -> Option<f64> {
+        None
+    }
+
     /// The stricter range for the weights of a chain, which meet two other factors in a product.
     fn is_safe_weight(&self) -> bool {
         true
@@ -158,6 +164,9 @@ pub(crate) fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
     a_rest.iter().zip(b_rest).for_each(|(a, b)| sum.add_product(a, b));
     sum
 }
+
+/// A product of two such numbers is still a normal double.
+pub(crate) const FLOOR: f64 = power_of_two(-500);
 
 const SUM_LANES: usize = 8;
 

@@ -2,7 +2,7 @@
 
 use super::double_double::DoubleDouble;
 use super::exact::Exact;
-use super::scalar::{Dense, Real, Scalar};
+use super::scalar::{Dense, FLOOR, Real, Scalar};
 use super::wide::{Mantissa, Precise, Wide, split};
 use crate::simd::vectorized;
 
@@ -78,6 +78,12 @@ impl<M: Mantissa> Scalar for Wide<M> {
     #[inline(always)]
     fn to_narrow(&self) -> Option<f64> {
         self.to_plain().filter(|_| M::UNIT == <f64 as Scalar>::UNIT).map(|plain| plain.widen().high)
+    }
+
+    #[inline(always)]
+    fn to_floored(&self) -> Option<f64> {
+        let floored = || if self.is_zero() { 0.0 } else { self.to_double().max(FLOOR) };
+        (M::UNIT == <f64 as Scalar>::UNIT).then(floored)
     }
 
     #[inline(always)]

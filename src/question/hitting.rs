@@ -4,12 +4,13 @@ use super::reward::Total;
 use super::variance::StdDev;
 use crate::chain::{Reward, Weighted};
 use crate::engine::{Answered, Instance, Method, Options, Question, require_accuracy};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Quantity, Real, Slack};
 use crate::parallel::PARALLEL_STATES;
 use crate::solver::{Answers, Equations};
 
 const FEW_ENDINGS: usize = 2;
+const MANY_ENDINGS: usize = 100;
 /// A chain that is contracted to a small one is always solved at least this accurately.
 const TRANSFER_TOLERANCE: f64 = 5e-13;
 
@@ -115,15 +116,28 @@ impl Hitting<'_> {
     }
 
     /// The chances of the endings and of none, all from one transposed solve. Iteration proves a
-    /// plain solve more easily, so it takes one for each of a few.
+    /// plain solve more easily, so it takes one for each of a few, or of many if the transposed one fails.
     fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
         let rows = &equations.rows;
         let endings = rows.chain.endings();
         let mut sums = vec![S::zero(); endings.names.len()];
         let (mut never, mut slack) = (S::zero(), Slack::NONE);
-        match self.sole_ending(rows) {
-            Some(ending) => sums[ending] = S::one(),
-            None if equations.solver.effort().iterated > 0 && sums.len() <= FEW_ENDINGS => {
+        let sole = self.sole_ending(rows);
+        let visits = || {
+            let mut mass = rows.zeros();
+            mass[rows.chain.start()] = S::one();
+            equations.visits(&mut mass).map(|slack| (mass, slack))
+        };
+        let is_few = equations.solver.effort().iterated > 0 && sums.len() <= FEW_ENDINGS;
+        let visits = match (sole.is_none() && !is_few).then(visits).transpose() {
+            Err(error) if error.kind() == ErrorKind::Convergence && sums.len() <= MANY_ENDINGS => {
+                None
+            }
+            visits => visits?,
+        };
+        match (sole, visits) {
+            (Some(ending), _) => sums[ending] = S::one(),
+            (None, None) => {
                 let (doomed, last) = (&self.instance.qualitative().doomed, sums.len());
                 let stops = || {
                     endings
@@ -144,10 +158,8 @@ impl Hitting<'_> {
                 }
                 slack += self.instance.slack() + Slack::roundings::<S>(last);
             }
-            None => {
-                let mut mass = rows.zeros();
-                mass[rows.chain.start()] = S::one();
-                slack = equations.visits(&mut mass)?
+            (None, Some((mass, own))) => {
+                slack = own
                     + self.instance.slack()
                     + Slack::roundings::<S>(
                         2 * endings.states.len() + self.instance.qualitative().doomed.len(),

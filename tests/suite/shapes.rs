@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use crate::bounds::assert_enclosed;
-use crate::support::{by, run, seeded, written};
+use crate::support::{board, by, run, seeded, written};
 
 /// For each class, its successors with weights `10^-exponent`. The two highest classes are endings.
 type Classes = Vec<std::collections::BTreeMap<u64, u32>>;
@@ -95,6 +95,54 @@ fn a_mesh_whose_chances_outrun_doubles_is_enclosed() {
     for method in [Method::Auto, Method::Direct] {
         assert_holds(solve(&ruin, &by(method)).unwrap().ending("ruin").unwrap(), &chance);
         assert_holds(&steady(&closed, &by(method)).unwrap().shares[0].1, &(RBig::ONE / sum.pow(2)));
+    }
+}
+
+#[test]
+fn iteration_proves_clusters_on_several_scales() {
+    let classes = [(0, 12), (1, 3), (2, 9), (3, 2)].map(|(class, exponent): (u64, u32)| {
+        [(class.saturating_sub(1), exponent), (class, 0), (class + 1, exponent)].into()
+    });
+    let exact = solve(&blown_up(&classes.to_vec(), 1), &by(Method::Exact)).unwrap();
+    let found = solve(&blown_up(&classes.to_vec(), 2000), &by(Method::Iterative)).unwrap();
+    assert_enclosed(&serde_json::json!(exact), &serde_json::json!(found));
+}
+
+#[test]
+fn iteration_proves_many_rare_endings() {
+    const STATES: u64 = 5000;
+    for steps in [1_000_000, 100_000_000, 100_000_000_000_000_u64] {
+        // Every state leaves with the chances 1 to 5 in `steps`, for five endings.
+        let model = explored(0, |&state: &u64| {
+            let Some(ending) = state.checked_sub(STATES) else {
+                let moves =
+                    (1..6).map(|k| ((state * (state + k) * 7919 / 11 + k) % STATES, steps / 5 - 3));
+                return Step::to(moves.chain((1..6).map(|k| (STATES + k, k))));
+            };
+            Step::end(ending.to_string())
+        });
+        let solution = solve(&model, &by(Method::Iterative)).unwrap();
+        assert_holds(&solution.expected_turns, &(RBig::from(steps) / RBig::from(15)));
+        for k in 1..6 {
+            assert_holds(
+                solution.ending(&k.to_string()).unwrap(),
+                &(RBig::from(k) / RBig::from(15)),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_wide_die_with_a_chance_below_doubles_is_enclosed() {
+    let faces: String = (2..22).map(|face| format!(", {face} = 1")).collect();
+    // The second board meets the ending only by the rare face.
+    for rules in ["", "[endings]\n1 = 'early'"] {
+        let text = format!(
+            "goal = 120\ndie = {{ 1 = 1e-160{faces} }}\njumps = {{ 50 = 0, 90 = 49, 110 = 7 }}\n{rules}"
+        );
+        let [exact, found] = [Method::Exact, Method::Direct]
+            .map(|method| serde_json::json!(solve(&board(&text), &by(method)).unwrap()));
+        assert_enclosed(&exact, &found);
     }
 }
 

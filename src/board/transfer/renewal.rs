@@ -11,6 +11,7 @@ use super::powers::{Joinable, Powers, joins};
 use super::rolls::Rolls;
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::parallel::by_rows;
 
 /// The coefficients of `x^0` to `x^(n - 1)`, after those of the gotos.
 #[derive(Clone)]
@@ -78,11 +79,18 @@ pub(super) fn cross<T: Send>(
         let (mut power, mut at) =
             (powers.of(run[0] + reach)?.expect("the die moves forward"), run[0]);
         let mut kept = Vec::with_capacity(run.len());
-        for &cells in run {
+        for batch in run.chunks(64) {
             budget.check_time()?;
-            power = (std::mem::replace(&mut at, cells)..cells)
-                .fold(power, |power, _| power.times_x(rolls));
-            kept.push(keep(&Vec::from_iter(power.0.iter().rev().copied())));
+            let mut rows = Vec::with_capacity(batch.len());
+            for &cells in batch {
+                power = (std::mem::replace(&mut at, cells)..cells)
+                    .fold(power, |power, _| power.times_x(rolls));
+                rows.push(Vec::from_iter(power.0.iter().rev().copied()));
+            }
+            // Rounding a way takes about as long as a hundred transitions do.
+            kept.extend(by_rows(rows.len(), 100 * rows.len() * rolls.ways.len(), |at| {
+                keep(&rows[at])
+            }));
         }
         Ok(kept)
     };

@@ -4,6 +4,7 @@
 //! every row, then `x` is within `r z` of the solution. The derivation is in docs/bounds.md.
 
 use super::krylov::{Estimate, Side};
+use super::operator::RUN;
 use crate::parallel::pairs_by_rows;
 
 /// The solution must lie between this and its inverse, far from the values that were flushed.
@@ -35,9 +36,17 @@ impl Residual {
         let (image, image_sizes) = (image(|term| term), image(f64::abs));
         let (signed, sizes) = pairs_by_rows(c.len(), operator.matrix.entries(), |state| {
             let (mut onward, mut terms) = (0.0, 0.0);
-            for (target, chance) in operator.matrix.row(state) {
-                onward += chance * offsets[target];
-                terms += chance * offsets[target].abs();
+            let (targets, chances) = (
+                operator.matrix.successors(state),
+                &operator.matrix.weights[operator.matrix.graph().span(state)],
+            );
+            for (targets, chances) in targets.chunks(RUN).zip(chances.chunks(RUN)) {
+                let mut run = 0.0;
+                for (&target, chance) in targets.iter().zip(chances) {
+                    run += chance * offsets[target as usize];
+                    terms += chance * offsets[target as usize].abs();
+                }
+                onward += run;
             }
             let signed = (c[state] - image[state]) + (onward - offsets[state]);
             let terms = c[state] + image_sizes[state] + terms + offsets[state].abs();

@@ -14,7 +14,7 @@ use crate::solver::equations::{Goal, Kernel};
 use crate::solver::system::System;
 
 /// A link is weak if it is this much less likely than the likeliest of its row.
-const WEAK: f64 = 1e-3;
+const WEAK: f64 = 0.02;
 /// With more clusters than this, all states are taken as one.
 const MOST_CLUSTERS: usize = 2000;
 
@@ -127,6 +127,17 @@ impl Clusters {
                 .for_each(|(&cluster, entry)| sums[cluster as usize] += entry),
         }
         sums
+    }
+
+    /// Moves each cluster's mean offset into its level.
+    pub fn centre(&self, levels: &mut [f64], offsets: &mut [f64]) {
+        let (sums, sizes) = (self.sums(0, offsets), self.sums(0, &vec![1.0; offsets.len()]));
+        let means = (0..self.count).map(|cluster| {
+            let old = levels[cluster];
+            levels[cluster] += sums[cluster] / sizes[cluster];
+            old - levels[cluster]
+        });
+        self.add_levels(&Vec::from_iter(means), 0, offsets);
     }
 
     /// The links of the `len` states from `first` on.

@@ -130,8 +130,7 @@ impl<S: Real> Iteration<S> {
         }
         c.iter_mut().zip(x).for_each(|(entry, value)| *entry = S::from_double(value).times(&scale));
         check_range(c)?;
-        Ok(Slack(-(-error).ln_1p() * 1.001)
-            + Slack::roundings::<f64>(side.operator.longest_row + 10))
+        Ok(Slack(-(-error).ln_1p() * 1.001) + Slack::roundings::<f64>(side.operator.division + 10))
     }
 
     /// The best solution that is found, and the bound on its relative error.
@@ -169,24 +168,42 @@ impl<S: Real> Iteration<S> {
                     allowance,
                 )?;
             }
+            if let Some(clusters) = side.clusters.filter(|_| x.levels.len() > 1) {
+                clusters.centre(&mut x.levels, &mut x.offsets);
+            }
             let found = Residual::of(side, c, &x);
             let known = first.and_then(|first| first.2.as_ref()).into_iter();
             let mut error = known
                 .chain(&own_gauge)
                 .map(|gauge| found.error_by(gauge))
                 .fold(found.error_by_costs(c), f64::min);
-            let is_graded =
-                found.values.iter().fold(f64::INFINITY, |least, &value| least.min(value))
-                    < 1e-4 * f64::largest(&found.values);
+            let grade = found.values.iter().fold(f64::INFINITY, |least, &value| least.min(value))
+                / f64::largest(&found.values);
+            let is_graded = grade < 1e-4;
+            // A level would swamp the small entries. The transposed solve has none, and only its residual is shifted.
+            let plain = Side {
+                clusters: side
+                    .clusters
+                    .filter(|_| !is_graded || side.is_transposed && grade > 1e-12),
+                ..side
+            };
             let has_gauge = is_even
                 || own_gauge.is_some() && error.is_finite()
                 || !is_graded && first.is_some_and(|first| first.2.is_some());
             if error > aim && !has_gauge && found.is_in_range() {
-                own_gauge = gauge(side, &found.values, is_graded, allowance)?;
+                own_gauge = gauge(plain, &found.values, allowance)?;
                 error = own_gauge.iter().map(|gauge| found.error_by(gauge)).fold(error, f64::min);
             }
             stalls = if error.is_finite() && error > best.1 / 2.0 { stalls + 1 } else { 0 };
             let is_done = error <= aim || stalls == 2 || allowance.sweeps == 0;
+            if is_done
+                && error.min(best.1) > aim.max(allowance.goal.tolerance / 8.0)
+                && found.is_in_range()
+            {
+                // Large residuals may lie in rows that are seldom visited.
+                let fitted = gauge(side, &found.sizes, allowance)?;
+                error = fitted.iter().map(|gauge| found.error_by(gauge)).fold(error, f64::min);
+            }
             if is_done && !side.is_transposed && error.is_finite() {
                 self.first.get_or_init(|| (cost, x.clone(), found.gauge(c)));
             }
@@ -199,8 +216,7 @@ impl<S: Real> Iteration<S> {
             reduction = if error.is_finite() { 0.2 * aim / error } else { 1e-8 }.max(1e-8);
             residual = found.signed;
             if is_graded && !is_even {
-                // A level would swamp the small entries.
-                (side.clusters, x) = (None, Estimate { levels: Vec::new(), offsets: found.values });
+                (side, x) = (plain, Estimate { levels: Vec::new(), offsets: found.values });
                 scales = Some(inverses(&x.offsets));
                 residual = Residual::of(side, c, &x).signed;
             }
@@ -223,16 +239,11 @@ fn inverses(values: &[f64]) -> Vec<f64> {
 }
 
 /// A rough solution of `z = x + P z`, which is small where `x` is.
-fn gauge(
-    side: Side<'_>,
-    x: &[f64],
-    is_graded: bool,
-    allowance: &mut Allowance<'_>,
-) -> Result<Option<Gauge>> {
-    let side = Side { clusters: side.clusters.filter(|_| !is_graded), ..side };
+fn gauge(side: Side<'_>, x: &[f64], allowance: &mut Allowance<'_>) -> Result<Option<Gauge>> {
     let (mut z, mut residual, scales) = (side.zero(), x.to_vec(), inverses(x));
-    for _ in 0..3 {
-        side.correct(&mut z, &residual, Some(&scales), 0.01, allowance)?;
+    // The shift of a transposed solve magnifies its right side by as much as the cycle lasts.
+    for reduction in [1e-2, 1e-3, 1e-5, 1e-5] {
+        side.correct(&mut z, &residual, Some(&scales), reduction, allowance)?;
         let found = Residual::of(side, x, &z);
         match found.gauge(x) {
             None => residual = found.signed,

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::number::{Real, Scalar, dot, sum_pairwise};
+use crate::number::{Real, Scalar, dot, sum_depth, sum_pairwise};
 use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
 
@@ -29,10 +29,12 @@ pub(super) struct Operator {
     /// The chances, and those of leaving.
     pub matrix: System<f64>,
     pub blocks: Vec<Block>,
-    /// The most terms in any sum that a chance was divided by.
-    pub longest_row: usize,
+    /// The most roundings in any sum that a chance was divided by.
+    pub division: usize,
 }
 
+/// A residual adds up a row in runs of this many terms, so that few roundings meet each.
+pub(super) const RUN: usize = 64;
 /// A row this long may be dense.
 const LONG_ROW: usize = 16;
 
@@ -244,7 +246,7 @@ impl Operator {
             Block::new(&matrix, first..matrix.len().min(first + size), None, modification)
         };
         let blocks = (0..matrix.len()).into_par_iter().step_by(size).map(block).collect();
-        (Self { longest_row: matrix.graph().longest_row() + 1, matrix, blocks }, inverses)
+        (Self { division: sum_depth(matrix.graph().longest_row()) + 1, matrix, blocks }, inverses)
     }
 
     pub fn transposed(&self) -> Self {
@@ -254,7 +256,7 @@ impl Operator {
             .par_iter()
             .map(|block| Block::new(&matrix, block.states.clone(), Some(&block.inverses), 0.0))
             .collect();
-        Self { matrix, blocks, longest_row: self.longest_row }
+        Self { matrix, blocks, division: self.division }
     }
 
     pub fn len(&self) -> usize {
@@ -272,6 +274,7 @@ impl Operator {
     /// the few operations that make a residual of it.
     #[inline(always)]
     pub fn rounding(&self, state: usize) -> f64 {
-        (self.matrix.successors(state).len() + self.longest_row + 10) as f64 * 1.001 * f64::UNIT
+        let len = self.matrix.successors(state).len();
+        (len.min(RUN) + len / RUN + self.division + 10) as f64 * 1.001 * f64::UNIT
     }
 }

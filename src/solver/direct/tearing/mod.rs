@@ -156,8 +156,7 @@ impl<S: Scalar> Tearing<S> {
         let mut append = |passage: &Passage<'_>, weights| {
             passage.append_rows(weights, &kept, &mut system);
             // Each new row is perturbed by at most one sweep of its segment.
-            let states = passage.states;
-            let sweep = sweep_slack::<S>(states.len(), count_transitions(rows.graph, states));
+            let sweep = passage.slack::<S>(rows.graph, &self.slots);
             slack += Slack(2.0 * passage.own.len() as f64 * sweep.0);
         };
         let weigh = |chances: &mut _, passage: &Passage<'_>| {

@@ -5,6 +5,7 @@
 
 use super::krylov::{Estimate, Side};
 use super::operator::RUN;
+use crate::number::Scalar;
 use crate::parallel::pairs_by_rows;
 
 /// The solution must lie between this and its inverse, far from the values that were flushed.
@@ -50,8 +51,12 @@ impl Residual {
             }
             let signed = (c[state] - image[state]) + (onward - offsets[state]);
             let terms = c[state] + image_sizes[state] + terms + offsets[state].abs();
+            // The links to other clusters are added one by one.
+            let links = if x.levels.len() > 1 { targets.len() as f64 } else { 0.0 };
+            let rounding =
+                operator.rounding(state) * terms + links * f64::UNIT * image_sizes[state];
             // What was flushed is far less than the last term.
-            (signed, signed.abs() + operator.rounding(state) * terms + SMALLEST * 1e-20)
+            (signed, signed.abs() + rounding + SMALLEST * 1e-20)
         });
         let level = |state| clusters.map_or(0.0, |clusters| clusters.level(&x.levels, state));
         let values =

@@ -180,7 +180,7 @@ impl<S: Real> Iteration<S> {
             let grade = found.values.iter().fold(f64::INFINITY, |least, &value| least.min(value))
                 / f64::largest(&found.values);
             let is_graded = grade < 1e-4;
-            // A level would swamp the small entries. The transposed solve has none, and only its residual is shifted.
+            // A level would swamp the small entries. A transposed solve only shifts its residual.
             let plain = Side {
                 clusters: side
                     .clusters

@@ -34,6 +34,11 @@ impl<'a> Graph<'a> {
         self.span(state).is_empty()
     }
 
+    /// The transitions out of these `states`.
+    pub fn transitions_of(&self, states: &[u32]) -> usize {
+        states.iter().map(|&state| self.span(state as usize).len()).sum()
+    }
+
     pub fn longest_row(&self) -> usize {
         self.starts.windows(2).map(|row| row[1] - row[0]).max().unwrap_or(0)
     }

@@ -115,69 +115,57 @@ impl Hitting<'_> {
         rows.chain.endings().sole().filter(|_| self.instance.qualitative().is_certain())
     }
 
-    /// The chances of the endings and of none, all from one transposed solve. Iteration proves a
-    /// plain solve more easily, so it takes one for each of a few, or of many if the transposed one fails.
-    fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
-        let rows = &equations.rows;
-        let endings = rows.chain.endings();
-        let mut sums = vec![S::zero(); endings.names.len()];
-        let (mut never, mut slack) = (S::zero(), Slack::NONE);
-        let sole = self.sole_ending(rows);
-        let visits = || {
+    /// The chance of each ending and then of none, with their slack, all from one transposed solve.
+    /// Iteration proves a plain solve more easily, so it takes one for each of a few endings, or of many
+    /// if the transposed one fails.
+    fn outcomes<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
+        let (rows, doomed) = (&equations.rows, &self.instance.qualitative().doomed);
+        let (start, endings) = (rows.chain.start(), rows.chain.endings());
+        let count = endings.names.len();
+        let mut sums = vec![S::zero(); count + 1];
+        if let Some(ending) = self.sole_ending(rows) {
+            sums[ending] = S::one();
+            return Ok((sums, Slack::NONE));
+        }
+        // The states where a walk stops, each with its outcome.
+        let stops = || {
+            let stuck = doomed.iter().map(|&state| (state, count as u32));
+            let stops = endings.states.iter().copied().chain(stuck);
+            stops.map(|(state, outcome)| (state as usize, outcome as usize))
+        };
+        if equations.solver.effort().iterated == 0 || count > FEW_ENDINGS {
             let mut mass = rows.zeros();
-            mass[rows.chain.start()] = S::one();
-            equations.visits(&mut mass).map(|slack| (mass, slack))
-        };
-        let is_few = equations.solver.effort().iterated > 0 && sums.len() <= FEW_ENDINGS;
-        let visits = match (sole.is_none() && !is_few).then(visits).transpose() {
-            Err(error) if error.kind() == ErrorKind::Convergence && sums.len() <= MANY_ENDINGS => {
-                None
-            }
-            visits => visits?,
-        };
-        match (sole, visits) {
-            (Some(ending), _) => sums[ending] = S::one(),
-            (None, None) => {
-                let (doomed, last) = (&self.instance.qualitative().doomed, sums.len());
-                let stops = || {
-                    endings
-                        .states
-                        .iter()
-                        .copied()
-                        .chain(doomed.iter().map(|&state| (state, last as u32)))
-                };
-                for (outcome, sum) in (0..).zip(sums.iter_mut().chain([&mut never])) {
-                    let mut values = rows.zeros();
-                    let own = stops()
-                        .filter(|stop| stop.1 == outcome)
-                        .map(|(state, _)| values[state as usize] = S::one());
-                    if own.count() > 0 {
-                        slack = Slack(slack.0.max(equations.totals(&mut values)?.0));
-                        *sum = values[rows.chain.start()].take();
-                    }
+            mass[start] = S::one();
+            match equations.visits(&mut mass) {
+                Ok(slack) => {
+                    stops().for_each(|(state, outcome)| sums[outcome].add(&mass[state]));
+                    let rounding = Slack::roundings::<S>(2 * endings.states.len() + doomed.len());
+                    return Ok((sums, slack + self.instance.slack() + rounding));
                 }
-                slack += self.instance.slack() + Slack::roundings::<S>(last);
-            }
-            (None, Some((mass, own))) => {
-                slack = own
-                    + self.instance.slack()
-                    + Slack::roundings::<S>(
-                        2 * endings.states.len() + self.instance.qualitative().doomed.len(),
-                    );
-                endings
-                    .states
-                    .iter()
-                    .for_each(|&(state, ending)| sums[ending as usize].add(&mass[state as usize]));
-                self.instance
-                    .qualitative()
-                    .doomed
-                    .iter()
-                    .for_each(|&state| never.add(&mass[state as usize]));
+                Err(error) if error.kind() == ErrorKind::Convergence && count <= MANY_ENDINGS => {}
+                Err(error) => return Err(error),
             }
         }
+        let mut slack = Slack::NONE;
+        for (outcome, sum) in sums.iter_mut().enumerate() {
+            let mut own = stops().filter(|stop| stop.1 == outcome).peekable();
+            if own.peek().is_some() {
+                let mut values = rows.zeros();
+                own.for_each(|(state, _)| values[state] = S::one());
+                slack = Slack(slack.0.max(equations.totals(&mut values)?.0));
+                *sum = values[start].take();
+            }
+        }
+        Ok((sums, slack + (self.instance.slack() + Slack::roundings::<S>(count))))
+    }
+
+    /// The answers about how the walk ends.
+    fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
+        let (all, slack) = self.outcomes(equations)?;
+        let (never, sums) = all.split_last().expect("none is an outcome");
         // Under proven bounds a zero is a true zero, so the only outcome left is certain.
         let finish = sums.iter().fold(S::zero(), |total, sum| total.plus(sum));
-        let outcomes = sums.iter().chain([&never]).filter(|sum| !sum.is_zero()).count();
+        let outcomes = all.iter().filter(|sum| !sum.is_zero()).count();
         let certainly =
             |holds: bool| Quantity::new(&if holds { S::one() } else { S::zero() }, Slack::NONE);
         let bounded = Quantity::all_within(slack);
@@ -188,21 +176,17 @@ impl Hitting<'_> {
         if outcomes > 1 {
             require_accuracy(&bounded(&S::one()), self.tolerance)?;
         }
-        let decided =
-            self.instance.qualitative().is_certain() || self.instance.qualitative().live.len() == 0;
+        let qualitative = self.instance.qualitative();
+        let is_certain = qualitative.is_certain();
+        let (finish, never) = match is_certain || qualitative.live.len() == 0 {
+            true => (certainly(is_certain), certainly(!is_certain)),
+            false => (chance(&finish), chance(never)),
+        };
         Ok(Answers {
             expected_turns: Quantity::infinite(),
             std_dev: Quantity::infinite(),
-            finish: if decided {
-                certainly(self.instance.qualitative().is_certain())
-            } else {
-                chance(&finish)
-            },
-            never: if decided {
-                certainly(!self.instance.qualitative().is_certain())
-            } else {
-                chance(&never)
-            },
+            finish,
+            never,
             turns_if_finished: None,
             endings: sums.iter().map(chance).collect(),
             reward: None,

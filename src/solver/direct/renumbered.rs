@@ -21,7 +21,7 @@ impl Renumbered {
         mut states: Vec<u32>,
         budget: &Budget,
     ) -> Result<Self> {
-        let transitions = states.iter().map(|&state| rows.graph.span(state as usize).len()).sum();
+        let transitions = rows.graph.transitions_of(&states);
         require_memory(
             budget,
             Matrix::bytes(states.len() as f64, transitions as f64),

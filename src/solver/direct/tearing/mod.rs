@@ -19,7 +19,7 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
-use crate::graph::{Graph, nearly_topological};
+use crate::graph::nearly_topological;
 use crate::number::{Scalar, Slack};
 use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
@@ -74,7 +74,7 @@ impl<S: Scalar> Tearing<S> {
     ) -> Result<Result<Reduced<S>, Vec<u32>>> {
         const FEW_STATES: usize = 2000;
         (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
-        let transitions = count_transitions(rows.graph, members);
+        let transitions = rows.graph.transitions_of(members);
         let is_member = |state: u32| self.slots[state as usize] != 0;
         let plan =
             || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
@@ -179,10 +179,6 @@ impl<S: Scalar> Tearing<S> {
         }
         Ok(Reduced { kept, swept, border: None, system, slack })
     }
-}
-
-fn count_transitions(graph: Graph<'_>, states: &[u32]) -> usize {
-    states.iter().map(|&state| graph.span(state as usize).len()).sum()
 }
 
 fn require_memory(budget: &Budget, bytes: f64, members: &[u32]) -> Result<(), Error> {

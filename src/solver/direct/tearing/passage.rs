@@ -124,7 +124,7 @@ impl<'a> Passage<'a> {
     /// The rounding of a sweep, over all rows or, where they are long, over the longest path alone.
     pub fn slack<S: Scalar>(&self, graph: Graph<'_>, slots: &[u32]) -> Slack {
         let row = |state: u32| sweep_slack::<S>(1, graph.span(state as usize).len()).0;
-        let transitions = self.states.iter().map(|&state| graph.span(state as usize).len()).sum();
+        let transitions = graph.transitions_of(self.states);
         let all = sweep_slack::<S>(self.states.len(), transitions);
         if transitions < 16 * self.states.len() {
             return all;

@@ -62,6 +62,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--runs", type=positive, default=3, help="the best of this many counts (default 3)")
     add("--seed", type=int, default=1, help="chooses the members of the families (default 1)")
     add("--patient", action="store_true", help="give the full time to peers that have lost")
+    add("--qvbs", type=Path, metavar="FOLDER", help="run the QVBS models in FOLDER, not the rows")
     add("--python", type=Path, help="an interpreter that has the peers, instead of installing them")
     add("--firstpass", type=Path, help="the program to measure, instead of building it")
     return parser.parse_args()
@@ -79,9 +80,12 @@ def main() -> int:
         adapted(row, arguments.scale, arguments.peers) for row in ROWS if row.name in arguments.rows
     ]
     python = (arguments.python or programs.install_peers()).absolute()
-    has_faer = any(FAER in row.peers for row in rows)
+    has_faer = not arguments.qvbs and any(FAER in row.peers for row in rows)
     faer = programs.build("faer", "--features=faer", "--bench=faer") if has_faer else None
     firstpass = (arguments.firstpass or programs.build("firstpass", "--bin=firstpass")).absolute()
+    if arguments.qvbs:
+        command = [python, "-m", "side_by_side.qvbs", arguments.qvbs.absolute(), firstpass]
+        return subprocess.call([*command, str(math.ceil(arguments.runs))], cwd=Path(__file__).parent)
     versions = programs.versions(firstpass, python)
     methods = ("direct", "iterative") if arguments.methods else ()
     rules = (arguments.time_limit, math.ceil(arguments.runs), arguments.seed, arguments.patient)

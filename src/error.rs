@@ -36,6 +36,8 @@ struct Details {
     kind: ErrorKind,
     file: Option<String>,
     line: Option<usize>,
+    /// Whether the cause begins with a place that is no line.
+    is_placed: bool,
     option: Option<&'static str>,
     /// The fault, and after it the advice.
     cause: String,
@@ -52,6 +54,7 @@ impl Error {
             kind,
             file: None,
             line: None,
+            is_placed: false,
             option: None,
             cause,
             fault_len,
@@ -89,8 +92,18 @@ impl Error {
     /// Names the line, counted from 1, unless one is named already.
     #[must_use]
     pub(crate) fn at_line(mut self, line: usize) -> Self {
-        self.0.line.get_or_insert(line);
+        self.0.line = self.0.line.or(Some(line).filter(|_| !self.0.is_placed));
         self
+    }
+
+    /// Names a `place` that is no line, such as a setting, unless a place is named already.
+    #[must_use]
+    pub(crate) fn at_place(mut self, place: impl fmt::Display) -> Self {
+        if self.0.line.is_some() || std::mem::replace(&mut self.0.is_placed, true) {
+            self
+        } else {
+            self.while_in(place)
+        }
     }
 
     /// Names the option that the cause speaks of; it prints as the subject of the sentence.

@@ -42,6 +42,8 @@ mod solver;
 
 mod board;
 
+mod expression;
+
 mod chain;
 
 mod graph;
@@ -62,13 +64,13 @@ pub use advice::Advice;
 pub use bench::Family;
 pub use board::Board;
 pub use budget::Budget;
-pub use chain::{Chain, Query, Setup, Step};
+pub use chain::{Chain, Objective, Query, Setup, Step};
 pub use engine::{Method, Model, Options, Prepared};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use question::{
-    Distribution, Quantiles, Race, StateRow, States, Steady, Tabulation, distribution, states,
-    steady,
+    Decision, Distribution, Policy, Quantiles, Race, StateRow, States, Steady, Tabulation,
+    distribution, policy, states, steady,
 };
 pub use solver::Effort;
 pub use study::{

@@ -4,7 +4,7 @@ use crate::error::Result;
 
 /// A value for the cells `first..=last`.
 #[derive(Clone, Debug)]
-pub(crate) struct Rule<T> {
+pub(crate) struct Ranged<T> {
     pub first: u64,
     pub last: u64,
     pub value: T,
@@ -14,7 +14,7 @@ pub(crate) struct Rule<T> {
 
 /// Rules that do not overlap, in increasing order.
 #[derive(Clone, Debug)]
-pub(crate) struct CellMap<T>(Vec<Rule<T>>);
+pub(crate) struct CellMap<T>(Vec<Ranged<T>>);
 
 impl<T> Default for CellMap<T> {
     fn default() -> Self {
@@ -29,7 +29,7 @@ pub(crate) struct Overlap {
 }
 
 impl<T> CellMap<T> {
-    pub fn new(mut rules: Vec<Rule<T>>) -> Result<Self, Overlap> {
+    pub fn new(mut rules: Vec<Ranged<T>>) -> Result<Self, Overlap> {
         rules.sort_unstable_by_key(|rule| rule.first);
         match rules.windows(2).find(|pair| pair[1].first <= pair[0].last) {
             Some([a, b]) => {
@@ -40,19 +40,19 @@ impl<T> CellMap<T> {
     }
 
     pub fn single(cell: u64, value: T) -> Self {
-        Self(vec![Rule { first: cell, last: cell, value, line: None }])
+        Self(vec![Ranged { first: cell, last: cell, value, line: None }])
     }
 
-    pub fn rules(&self) -> &[Rule<T>] {
+    pub fn rules(&self) -> &[Ranged<T>] {
         &self.0
     }
 
     /// The rules that reach `cell` or lie beyond it.
-    pub fn rules_from(&self, cell: u64) -> &[Rule<T>] {
+    pub fn rules_from(&self, cell: u64) -> &[Ranged<T>] {
         &self.0[self.0.partition_point(|rule| rule.last < cell)..]
     }
 
-    pub fn rule(&self, cell: u64) -> Option<&Rule<T>> {
+    pub fn rule(&self, cell: u64) -> Option<&Ranged<T>> {
         self.rules_from(cell).first().filter(|rule| rule.first <= cell)
     }
 

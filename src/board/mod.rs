@@ -4,18 +4,38 @@ mod action;
 mod cell_map;
 mod census;
 mod compile;
+mod describe;
+mod dice;
 mod draw;
+mod endless;
+mod explore;
+mod formula;
 mod moves;
 mod numbering;
+mod program;
 mod projection;
 mod stretch;
 pub(crate) mod transfer;
 
+use crate::chain::Objective;
 use crate::error::{Error, Result, quoted};
 use crate::number::Exact;
 pub(crate) use action::{Action, Motion, Rider};
-pub(crate) use cell_map::{CellMap, Rule};
+pub(crate) use cell_map::{CellMap, Ranged};
+pub(crate) use dice::Dice;
 pub(crate) use draw::Draw;
+pub(crate) use draw::Kind;
+pub(crate) use draw::Rule;
+pub(crate) use draw::no_weight;
+pub(crate) use formula::CELL;
+pub(crate) use formula::COUNTERS;
+pub(crate) use formula::DOUBLE;
+pub(crate) use formula::Formula;
+pub(crate) use formula::ROLL;
+pub(crate) use formula::Written;
+pub(crate) use program::Condition;
+pub(crate) use program::Counter;
+pub(crate) use program::Program;
 pub(crate) use transfer::Contracted;
 pub(crate) use transfer::ContractionPlan;
 pub(crate) use transfer::Leaps;
@@ -38,6 +58,13 @@ impl Track {
             Self::Line { goal } => goal + 1,
             Self::Ring { cells } => cells,
         }
+    }
+
+    pub fn off_board(self, cell: impl std::fmt::Display) -> Error {
+        Error::input(format!(
+            "cell {cell:.40} is off the board, whose cells are 0 to {}",
+            self.cells() - 1
+        ))
     }
 }
 
@@ -75,6 +102,10 @@ pub struct Board {
     pub(crate) endings: CellMap<usize>,
     pub(crate) ending_names: Vec<String>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Vec<String>,
+    /// Such a board is explored state by state, and never contracted.
+    pub(crate) program: Option<std::sync::Arc<Program>>,
+    pub(crate) objective: Option<Objective>,
 }
 
 impl Board {
@@ -93,6 +124,9 @@ impl Board {
             endings: CellMap::single(goal, 0),
             ending_names: vec!["goal".to_owned()],
             warnings: Vec::new(),
+            notes: Vec::new(),
+            program: None,
+            objective: None,
         }
     }
 
@@ -106,19 +140,44 @@ impl Board {
         &self.warnings
     }
 
+    /// What the settings did that may not be meant, such as replacing all jumps.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(crate) fn totals(&self) -> Vec<&str> {
+        self.program.iter().flat_map(|program| &program.totals).map(String::as_str).collect()
+    }
+
     /// The number of cells, the goal included.
     pub fn cells(&self) -> u64 {
         self.track.cells()
     }
 
-    /// The same board with the start on the cell of this `name`.
-    pub(crate) fn starting_on(self, name: &str) -> Result<Self> {
-        let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
-        let start = cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
-            let (name, last) = (quoted(name), self.cells() - 1);
-            Error::input(format!("{name} is not a cell; the cells are 0-{last}")).of_option("from")
-        })?;
-        Ok(Self { start, ..self })
+    /// The same board with the `start` on the cell of this name, and this `objective`, where they are given.
+    pub(crate) fn asked(
+        mut self,
+        start: Option<&str>,
+        objective: Option<&Objective>,
+    ) -> Result<Self> {
+        if let Some(name) = start {
+            let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
+            self.start = cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
+                let (name, last) = (quoted(name), self.cells() - 1);
+                Error::input(format!("{name} is not a cell; the cells are 0-{last}"))
+                    .of_option("from")
+            })?;
+        }
+        if let Some(objective) = objective {
+            objective.aim(&self.totals(), &self.ending_names)?;
+            self.objective = Some(objective.clone());
+        }
+        Ok(self)
+    }
+
+    /// Whether the file gives a goal or a ring.
+    pub(crate) fn has_track(&self) -> bool {
+        self.program.as_ref().is_none_or(|program| program.has_track)
     }
 
     pub(crate) fn die_at(&self, cell: u64) -> &Draw {

@@ -123,7 +123,7 @@ impl Board {
     }
 
     /// The cell that `motion` lands on, if any.
-    fn destination(&self, motion: Motion, from: u64) -> Option<u64> {
+    pub(super) fn destination(&self, motion: Motion, from: u64) -> Option<u64> {
         let reached = match motion {
             Motion::To(cell) => return Some(cell),
             Motion::By(0) => return None,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::action::{Motion, Rider};
-use super::cell_map::Rule;
+use super::cell_map::Ranged;
 use super::{Board, Draw};
 
 /// Cells that roll one die, and of which each plays like the next, shifted by one. They are no endings,
@@ -89,7 +89,7 @@ impl Board {
     }
 
     /// The rule on `cell`, if any, and the next cell where that changes. No rule ends before `cell`.
-    fn rule_from<'a>(&self, cell: u64, rules: &'a [Rule<Draw>]) -> (Option<&'a Draw>, u64) {
+    fn rule_from<'a>(&self, cell: u64, rules: &'a [Ranged<Draw>]) -> (Option<&'a Draw>, u64) {
         match rules.first() {
             Some(rule) if rule.first <= cell => (Some(&rule.value), rule.last + 1),
             next => (None, next.map_or(self.cells(), |rule| rule.first)),

@@ -41,6 +41,23 @@ impl Endings {
         Some(self.states.iter().filter(|state| state.1 == ending).map(|state| state.0).collect())
     }
 
+    /// These endings, and then those `others` that have states left.
+    pub(super) fn followed_by(mut self, others: &Self) -> Self {
+        let left = Vec::from_iter(
+            others.states.iter().filter(|state| self.of(state.0 as usize).is_none()),
+        );
+        let mut indices = vec![None; others.names.len()];
+        for &(state, old) in left {
+            let index = indices[old as usize].get_or_insert_with(|| {
+                self.names.push(others.names[old as usize].clone());
+                self.names.len() as u32 - 1
+            });
+            self.states.push((state, *index));
+        }
+        self.states.sort_unstable();
+        self
+    }
+
     /// The index of the only ending that has states.
     pub fn sole(&self) -> Option<usize> {
         let (&(_, first), others) = self.states.split_first()?;

@@ -3,6 +3,7 @@
 use sprs::CsMatI;
 
 use super::boundary::{Boundary, Endings};
+use super::choices::Choices;
 use super::matrix::{Matrix, Profile};
 use super::{Chain, Names, ValueId, ValueTable};
 use crate::advice::Advice;
@@ -20,6 +21,7 @@ pub(crate) struct Builder {
     durations: Vec<ValueId>,
     ending_states: Vec<(u32, u32)>,
     profile: Profile,
+    choices: Choices,
 }
 
 impl Builder {
@@ -54,6 +56,7 @@ impl Builder {
             durations: Vec::new(),
             ending_states: Vec::new(),
             profile: Profile::default(),
+            choices: Choices::default(),
         }
     }
 
@@ -108,19 +111,13 @@ impl Builder {
     }
 
     pub fn transitions(&self) -> usize {
-        self.targets.len()
+        self.targets.len() + self.choices.bytes() as usize / 8
     }
 
     /// Adds a row from pairs of a target and a non-negative weight, in any order. Repeated targets
     /// add up. A row without any weight loops on its state for ever. Leaves `entries` empty.
     pub fn push_row(&mut self, entries: &mut Vec<(u32, ValueId)>, duration: ValueId) {
-        entries.retain(|&(_, weight)| weight != ValueId::ZERO);
-        if entries.is_empty() {
-            entries.push((self.states() as u32, ValueId::ONE));
-        }
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            self.sort(entries);
-        }
+        self.tidy(entries);
         let state = self.states();
         let advance = |at: usize| i64::from(entries[at].0) - state as i64;
         self.profile.note(state, advance(0), advance(entries.len() - 1));
@@ -128,6 +125,39 @@ impl Builder {
         self.weights.extend(entries.iter().map(|entry| entry.1));
         entries.clear();
         self.end_row(duration);
+    }
+
+    /// Adds such a row as an option of the next state, and gives its index among all options.
+    pub fn push_option(
+        &mut self,
+        name: &str,
+        entries: &mut Vec<(u32, ValueId)>,
+        duration: ValueId,
+    ) -> u32 {
+        self.tidy(entries);
+        self.choices.push(self.states(), name, entries, duration);
+        entries.clear();
+        self.choices.len() as u32 - 1
+    }
+
+    /// Adds the state whose options were added last. `entries` is empty, and stays so.
+    pub fn push_choice(&mut self, entries: &mut Vec<(u32, ValueId)>, duration: ValueId) {
+        let targets = self.choices.of(self.states()).flat_map(|option| self.choices.row(option).0);
+        entries.extend(targets.map(|&target| (target, ValueId::ONE)));
+        entries.sort_unstable_by_key(|entry| entry.0);
+        entries.dedup();
+        self.push_row(entries, duration);
+    }
+
+    #[inline]
+    fn tidy(&mut self, entries: &mut Vec<(u32, ValueId)>) {
+        entries.retain(|&(_, weight)| weight != ValueId::ZERO);
+        if entries.is_empty() {
+            entries.push((self.states() as u32, ValueId::ONE));
+        }
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            self.sort(entries);
+        }
     }
 
     /// Sorts `entries` by target, and adds up those that share one.
@@ -184,8 +214,9 @@ impl Builder {
     pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
         let endings =
             Endings { names: ending_names, states: std::mem::take(&mut self.ending_states) };
+        let choices = (self.choices.len() > 0).then(|| Box::new(std::mem::take(&mut self.choices)));
         let (matrix, values) = self.into_matrix();
-        Chain::new(matrix, values, names, Boundary::new(start, endings))
+        Chain { choices, ..Chain::new(matrix, values, names, Boundary::new(start, endings)) }
     }
 
     /// Like [`Self::finish`], for a chain whose states can all be reached from `start`.

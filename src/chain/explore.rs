@@ -4,10 +4,12 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
+use super::values::ValueId;
 use super::{Builder, ValueTable};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::number::Exact;
 
 /// A breadth-first search that builds a chain. The caller takes states from [`Self::next`] and adds
 /// one row to [`Self::builder`] for each. The start is state 0.
@@ -34,6 +36,19 @@ impl<K: Hash + Eq + Clone> Explorer<K> {
             self.found.push(key.clone());
             self.found.len() as u32 - 1
         })
+    }
+
+    /// Turns `successors` with their weights into the `entries` of a row, and records its `duration`.
+    pub fn prepare(
+        &mut self,
+        successors: Vec<(K, Exact)>,
+        duration: &Exact,
+        entries: &mut Vec<(u32, ValueId)>,
+    ) -> ValueId {
+        for (next, weight) in successors.into_iter().filter(|next| !next.1.is_zero()) {
+            entries.push((self.state(next), self.builder.values.add(&weight)));
+        }
+        self.builder.values.add(duration)
     }
 
     /// The state whose row is due, or `None` when all have theirs. Fails, with advice on what to

@@ -2,6 +2,7 @@
 
 mod boundary;
 mod builder;
+mod choices;
 mod delay;
 mod explore;
 mod import;
@@ -9,6 +10,8 @@ mod labels;
 mod matrix;
 mod model;
 mod names;
+mod objective;
+mod positions;
 mod query;
 mod reward;
 mod transform;
@@ -17,6 +20,7 @@ mod weighted;
 
 pub(crate) use boundary::Boundary;
 pub(crate) use builder::Builder;
+pub(crate) use choices::Way;
 pub(crate) use delay::Delay;
 pub(crate) use import::Triplets;
 pub use import::{Setup, Step};
@@ -27,6 +31,10 @@ pub use model::Chain;
 pub(crate) use model::listed;
 pub(crate) use names::Names;
 pub(crate) use names::list_ranges;
+pub(crate) use objective::Aim;
+pub use objective::Objective;
+pub(crate) use positions::Occasion;
+pub(crate) use positions::Positions;
 pub use query::Query;
 pub(crate) use reward::Reward;
 pub(crate) use reward::TURNS;

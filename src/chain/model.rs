@@ -1,12 +1,14 @@
 //! The chain, and the chain as a walk with a start and endings sees it.
 
 use super::boundary::{Boundary, Endings};
+use super::choices::Choices;
 use super::delay::Delay;
 use super::labels::Labels;
 use super::matrix::Matrix;
 use super::names::Names;
+use super::objective::Objective;
 use super::reward::Reward;
-use super::values::ValueId;
+use super::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::graph::{Graph, Qualitative};
 use crate::number::{Exact, Rational};
@@ -18,6 +20,8 @@ use crate::number::{Exact, Rational};
 ///
 /// It comes with a start and named endings, but keeps all its rows, so a [`Query`](crate::Query)
 /// can choose others.
+///
+/// Some states may offer options. It is then a decision process, and needs an [`Objective`].
 #[derive(Clone, Debug)]
 pub struct Chain {
     pub(super) matrix: Matrix,
@@ -27,7 +31,10 @@ pub struct Chain {
     pub(crate) delays: Vec<Option<Delay>>,
     pub(super) names: Names,
     pub(crate) labels: Labels,
-    pub(super) rewards: Vec<Reward>,
+    pub(crate) rewards: Vec<Reward>,
+    /// Set only if some state has two options.
+    pub(crate) choices: Option<Box<Choices>>,
+    pub(crate) objective: Option<Objective>,
     pub(super) warnings: Vec<String>,
     pub(super) read_as: Option<String>,
     /// The start and the endings, unless a query gives others.
@@ -41,8 +48,20 @@ impl Chain {
         names: Names,
         boundary: Boundary,
     ) -> Self {
-        let (delays, labels, rewards, warnings) = Default::default();
-        Self { matrix, values, delays, names, labels, rewards, warnings, read_as: None, boundary }
+        let (delays, labels, rewards, warnings, choices, objective) = Default::default();
+        Self {
+            matrix,
+            values,
+            delays,
+            names,
+            labels,
+            rewards,
+            choices,
+            objective,
+            warnings,
+            read_as: None,
+            boundary,
+        }
     }
 
     /// The number of states, endings included.
@@ -53,6 +72,11 @@ impl Chain {
     /// The number of transitions with a positive chance, counting one loop on each ending state.
     pub fn transitions(&self) -> usize {
         self.absorbing().transitions()
+    }
+
+    /// Whether some state offers a choice.
+    pub fn has_choices(&self) -> bool {
+        self.choices.is_some()
     }
 
     /// The state where the walk begins.
@@ -85,7 +109,12 @@ impl Chain {
             names => format!("the endings {}", listed(names)),
         };
         let plural = if self.states() == 1 { "" } else { "s" };
-        let read_as = format!("{layout}: {} state{plural}, with {endings}", self.states());
+        let choices = self
+            .choices
+            .as_ref()
+            .map(|choices| format!(" and {} actions", choices.len()))
+            .unwrap_or_default();
+        let read_as = format!("{layout}: {} state{plural}{choices}, with {endings}", self.states());
         Self { read_as: Some(read_as), ..self }
     }
 
@@ -123,6 +152,17 @@ impl<'a> Absorbing<'a> {
         self.chain.states()
     }
 
+    /// The chain that has this start and these endings as its own.
+    pub fn to_chain(self) -> std::borrow::Cow<'a, Chain> {
+        match std::ptr::eq(self.boundary, &self.chain.boundary) {
+            true => std::borrow::Cow::Borrowed(self.chain),
+            false => std::borrow::Cow::Owned(Chain {
+                boundary: self.boundary.clone(),
+                ..self.chain.clone()
+            }),
+        }
+    }
+
     /// Each ending state counts one loop.
     pub fn transitions(self) -> usize {
         self.matrix.weights.nnz() + self.endings().states.len()
@@ -144,12 +184,21 @@ impl<'a> Absorbing<'a> {
         self.chain.state_name(state)
     }
 
+    /// The name of the start; on a board, its cell.
+    pub fn start_name(self) -> String {
+        self.names().place(self.names().place_of(self.start()))
+    }
+
     pub fn graph(self) -> Graph<'a> {
         self.matrix.graph()
     }
 
     pub fn rewards(self) -> &'a [Reward] {
         &self.chain.rewards
+    }
+
+    pub fn reward_names(self) -> Vec<&'a str> {
+        self.rewards().iter().map(|reward| &*reward.name).collect()
     }
 
     /// The weights of the row of `state`, as positions among the chain's values.
@@ -213,19 +262,20 @@ impl<'a> Absorbing<'a> {
 
     /// What a visit to each state earns on average, the transition out of it included.
     pub fn reward_per_visit(self, reward: &Reward) -> Vec<Exact> {
-        let mut amounts = vec![Exact::ZERO; self.states()];
-        let mut earn = |state: usize, amount: &Exact| amounts[state] = amounts[state].plus(amount);
-        reward.on_states.iter().for_each(|(state, amount)| earn(*state as usize, amount));
-        for entries in reward.on_transitions.chunk_by(|a, b| a.0 == b.0) {
-            let from = entries[0].0 as usize;
-            let chances = self.chances(from);
-            for (_, to, amount) in entries {
-                if let Ok(at) = self.graph().successors(from).binary_search(to) {
-                    earn(from, &Exact::from_rational(amount.to_rational() * &chances[at].1));
-                }
-            }
-        }
-        amounts
+        reward.per_row(
+            self.states(),
+            |state| (self.graph().successors(state), self.weight_ids(state)),
+            &self.chain.values,
+        )
+    }
+
+    pub fn value(self, id: ValueId) -> &'a Exact {
+        &self.chain.values[id.index()]
+    }
+
+    /// A table in which the chain's numbers keep their positions.
+    pub fn value_table(self) -> ValueTable {
+        ValueTable::from_values(self.chain.values.clone())
     }
 
     /// The duration of `state`, for questions that count turn by turn.
@@ -244,6 +294,8 @@ impl<'a> Absorbing<'a> {
         let matrices = self.boundary.stopped.iter().chain([&self.chain.matrix]);
         let bytes =
             |matrix: &Matrix| Matrix::bytes(self.states() as f64, matrix.weights.nnz() as f64);
-        matrices.map(bytes).sum::<f64>() + size_of_val(&self.chain.values[..]) as f64
+        matrices.map(bytes).sum::<f64>()
+            + size_of_val(&self.chain.values[..]) as f64
+            + self.chain.choices.as_ref().map_or(0.0, |choices| choices.bytes())
     }
 }

@@ -1,5 +1,7 @@
 //! What users call the states of a chain.
 
+use super::positions::Positions;
+
 /// The names of states, and of the *places* that results are reported by. On a board a place is a
 /// cell, which may hold several states; elsewhere each state is its own place.
 #[derive(Clone, Debug)]
@@ -15,6 +17,8 @@ pub(crate) enum Names {
     },
     /// The cell of each state, in increasing order, where only a few cells have states.
     SomeCells(Vec<u64>),
+    /// The cell and the counters of each state, in increasing order.
+    Positions(std::sync::Arc<Positions>),
 }
 
 impl Names {
@@ -23,6 +27,7 @@ impl Names {
         match self {
             Self::Numbered { .. } | Self::Listed(_) => state,
             Self::SomeCells(cells) => cells[state] as usize,
+            Self::Positions(positions) => positions.cell(state) as usize,
             Self::Cells { starts } => starts.partition_point(|&start| start as usize <= state) - 1,
         }
     }
@@ -31,7 +36,7 @@ impl Names {
         match self {
             Self::Numbered { first } => (first + place).to_string(),
             Self::Listed(names) => names[place].clone(),
-            Self::Cells { .. } | Self::SomeCells(_) => place.to_string(),
+            Self::Cells { .. } | Self::SomeCells(_) | Self::Positions(_) => place.to_string(),
         }
     }
 
@@ -42,12 +47,22 @@ impl Names {
             Self::Numbered { .. } | Self::Listed(_) => state + 1,
             Self::Cells { starts } => starts[place + 1] as usize,
             Self::SomeCells(cells) => cells.partition_point(|&cell| cell <= place as u64),
+            Self::Positions(positions) => (state..positions.len())
+                .find(|&later| !positions.are_together(state, later))
+                .unwrap_or(positions.len()),
         };
+        let name =
+            self.positions().map_or_else(|| self.place(place), |positions| positions.name(state));
         match end - 1 - state {
-            0 => self.place(place),
-            later => format!("{place} ({later})"),
+            0 => name,
+            later => format!("{name} ({later})"),
         }
     }
+
+    pub fn positions(&self) -> Option<&Positions> {
+        if let Self::Positions(positions) = self { Some(positions) } else { None }
+    }
+    //@@
 
     /// The one of `states` states that has this name.
     pub fn find(&self, name: &str, states: usize) -> Option<usize> {

@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::boundary::{Boundary, Endings};
 use super::model::Chain;
 use super::names::{Names, list_ranges};
+use super::objective::Objective;
 use crate::advice::Advice;
 use crate::error::{Error, Result, quoted};
 
@@ -20,6 +21,8 @@ pub struct Query {
     pub targets: Vec<String>,
     /// The reward that is totalled beside the turns, unless the options name another.
     pub reward: Option<String>,
+    /// What the choices are made for.
+    pub objective: Option<Objective>,
 }
 
 impl Chain {
@@ -28,13 +31,24 @@ impl Chain {
         &self,
         start: Option<&str>,
         targets: &[String],
+        objective: Option<&Objective>,
         warnings: &mut Vec<String>,
     ) -> Result<Boundary> {
         let start = start.map_or(Ok(self.start()), |name| self.start_named(name))?;
-        let endings = match targets {
+        let mut endings = match targets {
             [] => self.boundary.endings.clone(),
             _ => self.endings_named(targets, warnings)?,
         };
+        if let Some(objective) = objective
+            && let Err(unknown) = objective.aim(&self.absorbing().reward_names(), &endings.names)
+        {
+            let name = [objective.name().to_owned()];
+            let first = self
+                .endings_named(&name, warnings)
+                .ok()
+                .filter(|_| !endings.names.contains(&name[0]));
+            endings = first.ok_or(unknown)?.followed_by(&endings);
+        }
         let stopped = self.matrix.stopped_at(endings.states.iter().map(|&(state, _)| state));
         Ok(Boundary { stopped, ..Boundary::new(start, endings) })
     }

@@ -1,7 +1,8 @@
 //! Named rewards that a walk collects.
 
+use super::values::ValueId;
 use crate::error::{Error, Result, quoted};
-use crate::number::Exact;
+use crate::number::{Exact, Rational};
 
 /// The state reward of this name gives the durations of a file's states.
 pub(crate) const TURNS: &str = "turns";
@@ -17,19 +18,68 @@ pub(crate) struct Reward {
 }
 
 impl Reward {
-    /// The one of `rewards` that has this name, or has it with underscores as an export does.
-    pub fn named<'a>(name: &str, rewards: &'a [Self]) -> Result<&'a Self> {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, from: u32, to: Option<u32>, amount: Exact) -> Result<()> {
+        match to {
+            _ if amount.is_zero() => {}
+            None if amount.is_negative() && self.name == TURNS => {
+                return Err(Error::input(format!(
+                    "the reward {TURNS:?} gives the duration of a state, which cannot be {amount}"
+                )));
+            }
+            None => self.on_states.push((from, amount)),
+            Some(to) => self.on_transitions.push((from, to, amount)),
+        }
+        Ok(())
+    }
+
+    /// What each of so many `rows` earns on average. `row` gives the targets of one, and its weights
+    /// as positions among the `values`.
+    pub(super) fn per_row<'a>(
+        &self,
+        rows: usize,
+        row: impl Fn(usize) -> (&'a [u32], &'a [ValueId]),
+        values: &[Exact],
+    ) -> Vec<Exact> {
+        let mut amounts = vec![Exact::ZERO; rows];
+        let mut earn = |from: u32, amount: &Exact| {
+            amounts[from as usize] = amounts[from as usize].plus(amount)
+        };
+        self.on_states.iter().for_each(|(state, amount)| earn(*state, amount));
+        for entries in self.on_transitions.chunk_by(|a, b| a.0 == b.0) {
+            let (targets, weights) = row(entries[0].0 as usize);
+            let weights = Vec::from_iter(weights.iter().map(|id| values[id.index()].to_rational()));
+            let total = weights.iter().fold(Rational::ZERO, |total, weight| total + weight);
+            for (from, to, amount) in entries {
+                if let Ok(at) = targets.binary_search(to) {
+                    earn(
+                        *from,
+                        &Exact::from_rational(amount.to_rational() * &weights[at] / &total),
+                    );
+                }
+            }
+        }
+        amounts
+    }
+
+    /// The index of the one of `names` that is this `name`, or is it with underscores as in an export.
+    pub fn find(name: &str, names: &[&str]) -> Result<usize> {
         let joined = |name: &str| name.replace(|letter: char| !letter.is_alphanumeric(), "_");
-        let found = rewards.iter().find(|reward| reward.name == name);
-        found.or_else(|| rewards.iter().find(|reward| joined(&reward.name) == name)).ok_or_else(
-            || {
-                let known: Vec<_> = rewards.iter().map(|reward| quoted(&reward.name)).collect();
-                let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
-                Error::input(format!(
-                    "there is no reward named {}; the model has {known}",
-                    quoted(name)
-                ))
-            },
-        )
+        let found = names.iter().position(|known| *known == name);
+        found.or_else(|| names.iter().position(|known| joined(known) == name)).ok_or_else(|| {
+            let known = if names.is_empty() {
+                "none".to_owned()
+            } else {
+                Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ")
+            };
+            Error::input(format!(
+                "there is no reward named {}; the model has {known}",
+                quoted(name)
+            ))
+        })
     }
 }

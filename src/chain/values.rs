@@ -72,12 +72,25 @@ impl ValueTable {
     }
 
     pub fn sum(&mut self, a: ValueId, b: ValueId) -> ValueId {
+        if b == ValueId::ZERO {
+            return a;
+        }
         if let Some(&sum) = self.sums.get(&(a, b)) {
             return sum;
         }
         let sum = self.add(&self.get(a).plus(self.get(b)));
         self.sums.insert((a, b), sum);
         sum
+    }
+
+    /// For each of so many `rows`, the sum of its `amounts`.
+    pub(super) fn sums_by_row(&mut self, amounts: &[(u32, Exact)], rows: usize) -> Vec<ValueId> {
+        let mut sums = vec![ValueId::ZERO; rows];
+        for (row, amount) in amounts {
+            let amount = self.add(amount);
+            sums[*row as usize] = self.sum(amount, sums[*row as usize]);
+        }
+        sums
     }
 
     /// The memory that the numbers occupy, roughly.

@@ -7,7 +7,7 @@ use super::delay::Delay;
 use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::number::Scalar;
+use crate::number::{Exact, Scalar};
 use crate::parallel::{PARALLEL_STATES, tabulated};
 
 /// A chain's value table, each entry rounded once to `S`.
@@ -19,11 +19,16 @@ pub(crate) struct Rounded<S> {
 impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
+        Self::by(chain, S::from_exact)
+    }
+
+    /// The same, with a `convert` of its own.
+    pub fn by(chain: Absorbing<'_>, convert: impl Fn(&Exact) -> S + Sync) -> Result<Self> {
         let values =
-            tabulated(chain.chain.values.len(), |index| S::from_exact(&chain.chain.values[index]));
+            tabulated(chain.chain.values.len(), |index| convert(&chain.chain.values[index]));
         let round = |delay: &Delay| Delay {
-            mean: S::from_exact(&delay.mean),
-            variance: S::from_exact(&delay.variance),
+            mean: convert(&delay.mean),
+            variance: convert(&delay.variance),
         };
         let delays =
             Vec::from_iter(chain.chain.delays.iter().map(|delay| delay.as_ref().map(round)));
@@ -118,6 +123,10 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     /// The weight at `index` in the row of `state`.
     pub fn weight(&self, state: usize, index: usize) -> &S {
         &self.values[self.weights[self.graph.span(state)][index].index()]
+    }
+
+    pub fn value(&self, id: ValueId) -> &S {
+        &self.values[id.index()]
     }
 
     /// The sum of a row's weights.

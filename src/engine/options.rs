@@ -113,6 +113,12 @@ pub struct Options {
     pub tolerance: f64,
     /// Seeds the method `simulate`.
     pub seed: u64,
+    /// Also give each rational answer modulo this prime, which is below 2^63.
+    pub modulus: Option<u64>,
+    /// Also race this many tokens that take turns and never meet.
+    pub players: Option<u64>,
+    /// Keep apart, in results by cell, the states that differ in their counters.
+    pub by_state: bool,
     /// Limits on memory and time.
     pub budget: Budget,
 }
@@ -127,6 +133,9 @@ impl Default for Options {
             check: false,
             tolerance: 1e-6,
             seed: 1,
+            modulus: None,
+            players: None,
+            by_state: false,
             budget: Budget::default(),
         }
     }

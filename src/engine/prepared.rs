@@ -2,19 +2,20 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use super::ask::VECTORS;
 use super::instance::{Instance, Memo};
 use super::model::Model;
+use super::optimize::Optimal;
 use super::options::{Method, Options};
 use crate::advice::Advice;
 use crate::board::{Board, Contracted, ContractionPlan};
 use crate::budget::Budget;
-use crate::chain::{Absorbing, Boundary, Builder, Chain, Matrix, Query, Reward};
+use crate::chain::{Absorbing, Boundary, Builder, Chain, Matrix, Objective, Query, Reward};
 use crate::error::{Error, Result};
-use crate::reference::{BoardGame, ChainGame, Game};
+use crate::reference::{BoardGame, ChainGame, Game, Tableau};
 
 /// The sizes, in states, of the parts of a long board that are tried in turn.
 const PROJECTIONS: [usize; 4] = [1 << 12, 1 << 15, 1 << 18, 1 << 21];
@@ -42,10 +43,14 @@ pub struct Prepared<'a> {
     /// For a chain, if the query moves its start or its endings.
     boundary: Option<Boundary>,
     reward: Option<String>,
+    objective: Option<Objective>,
     warnings: Vec<String>,
     /// Cells that a contraction keeps, beside those that it needs.
     landmarks: Vec<u64>,
-    compiled: Lazy<Chain>,
+    compiled: Arc<Lazy<Chain>>,
+    /// With choices: the chain under the best play, which all questions are put to.
+    played: Lazy<(Chain, Optimal)>,
+    tableau: Lazy<Tableau>,
     contracted: Lazy<Contracted>,
     projections: [Lazy<(Chain, Vec<u32>)>; PROJECTIONS.len()],
 }
@@ -75,24 +80,55 @@ impl<T> Lazy<T> {
 }
 
 impl<'a> Prepared<'a> {
-    /// Prepares `model` with the start and the endings that it came with.
+    /// Prepares `model` with the start, the endings and the objective that it came with.
     pub fn new(model: &'a Model) -> Self {
-        let (boundary, reward, warnings, landmarks, compiled, contracted, projections) =
-            Default::default();
-        let model = Cow::Borrowed(model);
-        Self { model, boundary, reward, warnings, landmarks, compiled, contracted, projections }
+        let (
+            boundary,
+            reward,
+            warnings,
+            landmarks,
+            compiled,
+            played,
+            tableau,
+            contracted,
+            projections,
+        ) = Default::default();
+        let objective = match model {
+            Model::Board(board) => board.objective.clone(),
+            Model::Chain(chain) => chain.objective.clone(),
+        };
+        Self {
+            model: Cow::Borrowed(model),
+            boundary,
+            reward,
+            objective,
+            warnings,
+            landmarks,
+            compiled,
+            played,
+            tableau,
+            contracted,
+            projections,
+        }
     }
 
     /// Prepares `model` for `query`. Fails if the model lacks something that the query names.
     pub fn with_query(model: &'a Model, query: &Query) -> Result<Self> {
         let mut prepared = Self { reward: query.reward.clone(), ..Self::new(model) };
-        match (model, query.start.as_deref(), &query.targets[..]) {
-            (_, None, []) => {}
-            (Model::Chain(chain), start, targets) => {
-                prepared.boundary = Some(chain.boundary(start, targets, &mut prepared.warnings)?)
+        let (start, objective) = (query.start.as_deref(), query.objective.as_ref());
+        prepared.objective = objective.cloned().or(prepared.objective);
+        match (model, start, &query.targets[..]) {
+            (_, None, []) if objective.is_none() => {}
+            (Model::Chain(chain), _, targets) => {
+                prepared.boundary = Some(chain.boundary(
+                    start,
+                    targets,
+                    prepared.objective.as_ref(),
+                    &mut prepared.warnings,
+                )?)
             }
-            (Model::Board(board), Some(cell), []) => {
-                prepared.model = Cow::Owned(board.clone().starting_on(cell)?.into())
+            (Model::Board(board), _, []) => {
+                prepared.model = Cow::Owned(board.clone().asked(start, objective)?.into())
             }
             (Model::Board(_), ..) => {
                 let advice = Advice::plain("list them under [endings]");
@@ -101,6 +137,24 @@ impl<'a> Prepared<'a> {
         }
         prepared.reward(&Options::default())?;
         Ok(prepared)
+    }
+
+    /// The same model and matrix, with no play chosen yet.
+    pub(crate) fn afresh(&self) -> Prepared<'_> {
+        let (boundary, reward, objective) =
+            (self.boundary.clone(), self.reward.clone(), self.objective.clone());
+        Prepared {
+            boundary,
+            reward,
+            objective,
+            compiled: self.compiled.clone(),
+            ..Prepared::new(self.model())
+        }
+    }
+
+    /// The chain that the questions are put to: with choices, that of the best play.
+    pub fn chain(&self, options: &Options) -> Result<Cow<'_, Chain>> {
+        Ok(self.explicit(0.0, options)?.chain.to_chain())
     }
 
     /// What was doubtful about the query, such as a target that is both a label and a state.
@@ -127,27 +181,88 @@ impl<'a> Prepared<'a> {
         self.boundary.as_ref().map_or(chain.absorbing(), |boundary| chain.absorbing_at(boundary))
     }
 
-    /// The model as the reference methods play it, which takes no matrix.
-    pub(crate) fn game(&self) -> Box<dyn Game + '_> {
+    /// The board, if its state is its cell and its rules are plain draws.
+    pub(crate) fn plain_board(&self) -> Option<&Board> {
+        self.board().filter(|board| board.program.is_none())
+    }
+
+    pub(crate) fn objective(&self) -> Option<&Objective> {
+        self.objective.as_ref()
+    }
+
+    /// The model as the reference methods play it. For a plain board that takes no matrix.
+    pub(crate) fn game(&self, options: &Options) -> Result<Box<dyn Game + '_>> {
+        Ok(match (self.plain_board(), self.model()) {
+            (Some(board), _) => Box::new(BoardGame::new(board)),
+            (_, Model::Board(_)) => Box::new(self.tableau(options)?),
+            (_, Model::Chain(_)) => Box::new(ChainGame(self.explicit(0.0, options)?.chain)),
+        })
+    }
+
+    /// A board with a program, or a chain, as the reference sees it with all its options.
+    pub(crate) fn tableau(&self, options: &Options) -> Result<&Tableau> {
+        let (chain, budget) = (self.whole(0.0, &options.budget)?.chain, &options.budget);
+        let policy = self.optimal(options)?.map_or(&[][..], |(optimal, _)| &optimal.policy);
+        let build = || match (self.board(), chain.names().positions()) {
+            (Some(board), Some(positions)) => {
+                let choice = |numbers: &[i64], occasion| {
+                    Some(*policy.get(positions.decision(numbers, occasion)?)? as usize)
+                };
+                Tableau::of_rules(board, &choice, budget)
+            }
+            _ => Tableau::of_chain(chain, policy, budget),
+        };
+        Ok(&self.tableau.get(build)?.0)
+    }
+
+    /// The best play and the seconds that it took to find, if the model has choices.
+    pub(crate) fn optimal(&self, options: &Options) -> Result<Option<(&Optimal, f64)>> {
+        Ok(self.played(options)?.map(|((_, optimal), seconds)| (optimal, *seconds)))
+    }
+
+    fn played(&self, options: &Options) -> Result<Option<&((Chain, Optimal), f64)>> {
+        if self
+            .board()
+            .is_some_and(|board| board.program.as_ref().is_none_or(|program| !program.has_choices))
+        {
+            return Ok(None);
+        }
+        let chain = self.whole(0.0, &options.budget)?.chain;
+        let play = || {
+            let objective = self
+                .objective()
+                .ok_or_else(|| Objective::missing(&chain.reward_names(), &chain.endings().names))?;
+            Optimal::new(chain, objective, options)
+                .map(|optimal| (chain.under(&optimal.policy), optimal))
+        };
+        chain.choices().map(|_| self.played.get(play)).transpose()
+    }
+
+    /// The names of the totals or rewards.
+    pub(crate) fn reward_names(&self) -> Vec<&str> {
         match self.model() {
-            Model::Board(board) => Box::new(BoardGame::new(board)),
-            Model::Chain(chain) => Box::new(ChainGame(self.given(chain))),
+            Model::Board(board) => board.totals(),
+            Model::Chain(chain) => chain.absorbing().reward_names(),
         }
     }
 
-    /// The reward that the options or the query name.
-    pub(crate) fn reward(&self, options: &Options) -> Result<Option<&Reward>> {
-        let rewards = match self.model() {
-            Model::Board(_) => &[],
-            Model::Chain(chain) => chain.absorbing().rewards(),
-        };
+    /// The index of the reward that the options or the query name.
+    pub(crate) fn reward(&self, options: &Options) -> Result<Option<usize>> {
         let name = options.reward.as_ref().or(self.reward.as_ref());
-        name.map(|name| Reward::named(name, rewards)).transpose()
+        name.map(|name| Reward::find(name, &self.reward_names())).transpose()
     }
 
-    /// The whole chain. A board is refused before it is compiled unless `bytes_per_state` fit
-    /// beside its matrix.
-    pub(crate) fn explicit(&self, bytes_per_state: f64, budget: &Budget) -> Result<Instance<'_>> {
+    /// The whole chain, under the best play if there are choices. A board is refused before it is
+    /// compiled unless `bytes_per_state` fit beside its matrix.
+    pub(crate) fn explicit(&self, bytes_per_state: f64, options: &Options) -> Result<Instance<'_>> {
+        let whole = self.whole(bytes_per_state, &options.budget)?;
+        Ok(self.played(options)?.map_or(whole, |((chain, _), _)| {
+            Instance::new(chain.absorbing(), whole.seconds, &self.played.memo)
+        }))
+    }
+
+    /// The same, with all its options.
+    pub(crate) fn whole(&self, bytes_per_state: f64, budget: &Budget) -> Result<Instance<'_>> {
         let board = match self.model() {
             Model::Board(board) => board,
             Model::Chain(chain) => {
@@ -155,6 +270,10 @@ impl<'a> Prepared<'a> {
             }
         };
         let (chain, seconds) = self.compiled.get(|| {
+            if board.program.is_some() {
+                return board.compile(budget);
+            }
+
             let (states, transitions) = board.explicit_size();
             let room = budget.require(
                 Matrix::bytes(states, transitions) + states * bytes_per_state,
@@ -180,22 +299,27 @@ impl<'a> Prepared<'a> {
     /// the better choice.
     pub(crate) fn smallest(&self, options: &Options) -> Result<Instance<'_>> {
         let Options { method, ref budget, .. } = *options;
-        let plan = match (self.board(), method) {
+        let plan = match (self.plain_board(), method) {
             (Some(board), Method::Transfer) => Some(ContractionPlan::new(board)),
             (Some(board), Method::Auto) => {
                 Some(ContractionPlan::new(board)).filter(|plan| plan.pays(budget))
             }
             (None, Method::Transfer) => {
-                let error = Error::unsupported("method transfer needs the rules of a board");
+                let error = Error::unsupported(match self.board() {
+                    Some(_) => {
+                        "method transfer needs a board of plain draws, without counters, conditions or choices"
+                    }
+                    None => "method transfer needs the rules of a board",
+                });
                 return Err(error.advise(&[Advice::AUTO]));
             }
             // A short board may have far fewer states than cells, and is quick to compile and see.
             (Some(board), Method::Dense) if board.cells() > 1_000_000 => {
-                return self.explicit(8.0 * board.cells() as f64, budget);
+                return self.explicit(8.0 * board.cells() as f64, options);
             }
             _ => None,
         };
-        let Some(plan) = plan else { return self.explicit((8 * VECTORS) as f64, budget) };
+        let Some(plan) = plan else { return self.explicit((8 * VECTORS) as f64, options) };
         let lazy = &self.contracted;
         let (contracted, seconds) = lazy.get(|| plan.contract(&self.landmarks, budget))?;
         let instance = Instance::new(contracted.chain.absorbing(), *seconds, &lazy.memo);
@@ -207,9 +331,10 @@ impl<'a> Prepared<'a> {
     /// where there is none.
     pub(crate) fn widening<T>(
         &self,
-        budget: &Budget,
+        options: &Options,
         mut question: impl FnMut(Instance<'_>) -> Result<Option<T>>,
     ) -> Result<T> {
+        let budget = &options.budget;
         let too_far = || {
             Error::limit("the token can get too far along this board to follow it turn by turn")
                 .advise(&[
@@ -217,7 +342,7 @@ impl<'a> Prepared<'a> {
                     Advice::plain("use solve for the mean and the spread"),
                 ])
         };
-        if let Some(board) = self.board().filter(|_| self.compiled.built.get().is_none()) {
+        if let Some(board) = self.plain_board().filter(|_| self.compiled.built.get().is_none()) {
             let (states, transitions) = board.explicit_size();
             let parts = PROJECTIONS.into_iter().zip(&self.projections);
             for (size, lazy) in parts.take_while(|&(size, _)| size as f64 * SEARCH_COST < states) {
@@ -232,7 +357,7 @@ impl<'a> Prepared<'a> {
             }
             Builder::check_size(states, transitions, budget, &[Advice::FEWER_TURNS])?;
         }
-        question(self.explicit(0.0, budget)?)?.ok_or_else(too_far)
+        question(self.explicit(0.0, options)?)?.ok_or_else(too_far)
     }
 
     /// Lets go of all factors, so that the next question is timed from the matrix.

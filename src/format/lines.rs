@@ -87,21 +87,6 @@ pub(super) fn count(word: &[u8]) -> Result<u64> {
     count.ok_or_else(|| expected("a whole number", word))
 }
 
-/// Refuses a model of any `kind` but DTMC.
-pub(super) fn require_dtmc(kind: &[u8]) -> Result<()> {
-    let what = match &*kind.to_ascii_uppercase() {
-        b"DTMC" => return Ok(()),
-        b"MDP" => "an MDP, which has choices".to_owned(),
-        b"CTMC" => "a CTMC, which has rates".to_owned(),
-        _ => format!("of the type {}", shown(kind)),
-    };
-    Err(not_a_dtmc(&what))
-}
-
-pub(super) fn not_a_dtmc(what: &str) -> Error {
-    Error::unsupported(format!("the model is {what}; only discrete-time Markov chains are read"))
-}
-
 /// Holds a file to the number of entries that its header gives.
 #[derive(Clone, Copy)]
 pub(super) struct Tally {

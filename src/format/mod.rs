@@ -2,13 +2,13 @@
 //!
 //! [`read_model`] reads a board or a chain file of any format, and [`export`] writes a chain.
 
-pub(crate) mod action;
 mod board;
 pub(crate) mod cells;
 mod csv;
 mod drn;
 mod entries;
 mod export;
+mod model_type;
 mod options;
 
 mod kind;
@@ -25,6 +25,7 @@ mod spellings;
 mod tra;
 
 pub use self::csv::Layout;
+pub(crate) use board::words;
 pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};
 pub use kind::Format;
@@ -33,6 +34,8 @@ pub use options::ReadOptions;
 #[doc(hidden)]
 pub use overwrite::protect_input;
 
+pub(crate) use board::dice;
+pub(crate) use cells::defused;
 pub use read::{read_board_text, read_model};
 pub use source::Source;
 

@@ -16,7 +16,7 @@ pub struct ReadOptions {
     pub format: Option<Format>,
     /// Values that replace a board's own.
     pub settings: Vec<Setting>,
-    /// How to take a chain. Of this, a board takes only the start.
+    /// How to take a chain. Of this, a board takes only the start and the objective.
     pub setup: Setup,
     /// How a CSV file is laid out, for one that does not settle it.
     pub layout: Option<Layout>,

@@ -120,8 +120,5 @@ fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
 fn read_board(source: &Source, options: &ReadOptions) -> Result<Board> {
     let board =
         parse_board(&board::text(source, &options.budget)?, &options.settings, &options.budget)?;
-    match &options.setup.from {
-        Some(cell) => board.starting_on(cell),
-        None => Ok(board),
-    }
+    board.asked(options.setup.from.as_deref(), options.setup.objective.as_ref())
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::Verdict;
 use super::ruling::MeanTurns;
 use super::tokens::Tokens;
-use crate::board::{Action, Board, CellMap, Draw, Rule};
+use crate::board::{Action, Board, CellMap, Draw, Ranged};
 use crate::engine::Options;
 use crate::error::{Error, Result};
 
@@ -32,7 +32,7 @@ pub(super) fn answer(
                 "the flight {from} {to} breaks the rule 0 < X < Y <= N, with N = {goal}"
             )));
         }
-        flights.push(Rule {
+        flights.push(Ranged {
             first: from,
             last: from,
             value: Draw::Certain(Action::to(to)),

@@ -6,10 +6,10 @@ use std::io::Read;
 use super::Verdict;
 use super::ruling::chance_within;
 use super::tokens::Tokens;
-use crate::board::{Action, Board, CellMap, Draw, Motion, Rider, Rule};
+use crate::board::{Action, Board, CellMap, Draw, Motion, Ranged, Rider};
 use crate::engine::Options;
 use crate::error::{Error, Result, quoted};
-use crate::format::action;
+use crate::format::words;
 
 pub(super) fn answer(tokens: &mut Tokens<impl Read>, options: &Options) -> Result<Verdict> {
     let cells = tokens.number("the number of cells, m,")?;
@@ -17,7 +17,7 @@ pub(super) fn answer(tokens: &mut Tokens<impl Read>, options: &Options) -> Resul
     let mut effects = Vec::new();
     for cell in 1..=cells {
         let action = instruction(tokens.token("an instruction")?, cell, cells + 1)?;
-        effects.extend(action.map(|action| Rule {
+        effects.extend(action.map(|action| Ranged {
             first: cell,
             last: cell,
             value: Draw::Certain(action),
@@ -40,7 +40,7 @@ pub(super) fn answer(tokens: &mut Tokens<impl Read>, options: &Options) -> Resul
 /// `0`, `+n`, `-n` or `L`, on `cell`.
 fn instruction(token: &str, cell: u64, end: u64) -> Result<Option<Action>> {
     let (sign, size) = token.split_at(usize::from(token.starts_with(['+', '-'])));
-    let (step, fits) = match (sign, action::digits(size)) {
+    let (step, fits) = match (sign, words::digits(size)) {
         ("", None) if size.eq_ignore_ascii_case("L") => {
             return Ok(Some(Action { motion: Motion::By(0), rider: Rider::Skip(1) }));
         }

@@ -108,7 +108,7 @@ impl MeanTurns {
         let (first, check) = match leapt {
             Some(mean) if !options.check => (mean, None),
             Some(mean) => {
-                let dp = dp::answers(&*prepared.game(), &options.budget)?.0.expected_turns;
+                let dp = dp::answers(&*prepared.game(options)?, &options.budget)?.0.expected_turns;
                 let difference = Difference::new("expected turns", &mean, &dp, DP_ALLOWANCE);
                 (mean, Some(Check::new(vec![difference], None)))
             }
@@ -125,7 +125,7 @@ fn short_of_finishing(
     chance: &Quantity,
     options: &Options,
 ) -> Result<Option<Ruling>> {
-    let chain = prepared.explicit(0.0, &options.budget)?.chain;
+    let chain = prepared.explicit(0.0, options)?.chain;
     let mut loops = false;
     for block in chain.qualitative().live.blocks() {
         let returns = |state: usize| {
@@ -169,7 +169,7 @@ pub(crate) fn chance_within(
     let first = ask(options)?;
     let check = options.check.then(|| {
         let (dp, name) = (
-            dp::within(&*prepared.game(), turns, &options.budget)?,
+            dp::within(&*prepared.game(options)?, turns, &options.budget)?,
             format!("chance to finish within {turns} turns"),
         );
         Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, DP_ALLOWANCE)], None))

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 
 use crate::board::LARGEST;
 use crate::error::{Error, Result, quoted};
-use crate::format::action;
+use crate::format::words;
 
 pub(super) struct Tokens<R> {
     input: BufReader<R>,
@@ -67,9 +67,9 @@ impl<R: Read> Tokens<R> {
     /// The next token as a whole number of at most 10^18.
     pub fn number(&mut self, what: &str) -> Result<u64> {
         let token = self.token(what)?;
-        match action::digits(token) {
+        match words::digits(token) {
             Some(number @ ..=LARGEST) => Ok(number),
-            Some(number) => action::within_limit(number, token),
+            Some(number) => words::within_limit(number, token),
             None => {
                 Err(Error::input(format!("{what} should be a whole number, not {}", quoted(token))))
             }

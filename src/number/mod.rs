@@ -6,6 +6,7 @@ mod exact;
 mod long;
 mod modular;
 mod quantity;
+mod residue;
 mod scalar;
 mod slack;
 mod wide;
@@ -18,6 +19,8 @@ pub(crate) use exact::leading_digits;
 pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;
+pub(crate) use residue::Prime;
+pub(crate) use residue::Residue;
 pub(crate) use scalar::{
     Dense, FLOOR, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
 };

@@ -87,15 +87,20 @@ impl Scalar for Modular {
         self.times(&other.inverse())
     }
 
-    /// By Euclid's algorithm. Zero gives zero, which the caller's check of the result exposes.
+    /// Zero gives zero, which the caller's check of the result exposes.
     fn inverse(&self) -> Self {
-        // Each remainder is its factor times the residue.
-        let (mut remainders, mut factors) = ((PRIME, self.value()), (0_i64, 1_i64));
-        while remainders.1 != 0 {
-            let quotient = remainders.0 / remainders.1;
-            remainders = (remainders.1, remainders.0 % remainders.1);
-            factors = (factors.1, factors.0 - quotient as i64 * factors.1);
-        }
-        Self::new(factors.0.rem_euclid(PRIME as i64) as u64)
+        Self::new(inverse_modulo(self.value(), PRIME))
     }
+}
+
+/// By Euclid's algorithm, for a `prime` below 2^63.
+pub(super) fn inverse_modulo(value: u64, prime: u64) -> u64 {
+    // Each remainder is its factor times the value.
+    let (mut remainders, mut factors) = ((prime, value), (0_i64, 1_i64));
+    while remainders.1 != 0 {
+        let quotient = remainders.0 / remainders.1;
+        remainders = (remainders.1, remainders.0 % remainders.1);
+        factors = (factors.1, factors.0 - quotient as i64 * factors.1);
+    }
+    factors.0.rem_euclid(prime as i64) as u64
 }

@@ -20,6 +20,7 @@ pub struct Quantity {
     exact: Option<Box<Rational>>,
     /// Half the width of a 95% confidence interval, for an estimate from a sample.
     margin: Option<f64>,
+    residue: Option<u64>,
 }
 
 impl Quantity {
@@ -27,7 +28,7 @@ impl Quantity {
     pub(crate) const FAR_MARGINS: f64 = 3.0;
 
     pub(crate) fn unproven(value: Precise) -> Self {
-        Self { value, bounds: None, exact: None, margin: None }
+        Self { value, bounds: None, exact: None, margin: None, residue: None }
     }
 
     pub(crate) fn estimate(value: f64, margin: f64) -> Self {
@@ -36,6 +37,15 @@ impl Quantity {
 
     pub(crate) fn infinite() -> Self {
         Self::unproven(Precise::from_f64(f64::INFINITY))
+    }
+
+    /// Stands where a question has no one answer.
+    pub(crate) fn unknown() -> Self {
+        Self::unproven(Precise::from_f64(f64::NAN))
+    }
+
+    pub(crate) fn is_unknown(&self) -> bool {
+        !self.value.is_finite() && self.value().is_nan()
     }
 
     /// A non-negative `value` that is right to within `slack`.
@@ -60,6 +70,24 @@ impl Quantity {
 
     pub(crate) fn between(lower: Precise, value: Precise, upper: Precise) -> Self {
         Self { bounds: Some((lower, upper)), ..Self::unproven(value) }
+    }
+
+    /// A `value` of either sign that is right to within `radius`.
+    pub(crate) fn around(value: Precise, radius: Precise) -> Self {
+        let rounding = if radius.is_zero() {
+            radius
+        } else {
+            (value.abs() + radius) * Precise::from_f64(4.0 * Precise::UNIT)
+        };
+        Self::between(value - radius - rounding, value, value + radius + rounding)
+    }
+
+    pub(crate) fn without_fraction(self) -> Self {
+        Self { exact: None, ..self }
+    }
+
+    pub(crate) fn set_residue(&mut self, residue: Option<u64>) {
+        self.residue = residue;
     }
 
     pub(crate) fn from_rational(exact: Rational) -> Self {
@@ -158,9 +186,14 @@ impl Quantity {
         self.rational().cloned().map(Exact::from_rational)
     }
 
+    /// The true value p/q as p times the inverse of q, modulo the prime that the options gave.
+    pub fn residue(&self) -> Option<u64> {
+        self.residue
+    }
+
     /// Whether the value is truly infinite, rather than too large for a double.
     pub fn is_infinite(&self) -> bool {
-        !self.value.is_finite()
+        !self.value.is_finite() && !self.is_unknown()
     }
 
     /// Whether the value is truly zero, rather than too small for a double.
@@ -213,6 +246,7 @@ impl Quantity {
             bounds,
             exact: None,
             margin: self.margin.map(|margin| 100.0 * margin),
+            residue: None,
         }
     }
 
@@ -247,8 +281,11 @@ fn to_double(value: Precise, rounding: Rounding) -> f64 {
 
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_unknown() {
+            return Ok(());
+        }
         if self.is_infinite() {
-            return f.write_str("inf");
+            return f.write_str(if self.value.is_negative() { "-inf" } else { "inf" });
         }
         if self.relative_width() > Some(0.05) {
             return f.write_str(&self.range_text());
@@ -275,7 +312,7 @@ impl Serialize for JsonNumber {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(value, rounding) = *self;
         if !value.is_finite() {
-            return serializer.serialize_str("inf");
+            return serializer.serialize_str(if value.is_negative() { "-inf" } else { "inf" });
         }
         if !value.is_zero() && !(1e-307..1e308).contains(&value.to_f64().abs()) {
             return serializer.collect_str(&Decimal::new(value, 17, rounding));
@@ -294,6 +331,9 @@ impl Serialize for JsonNumber {
 
 impl Serialize for Quantity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.is_unknown() {
+            return serializer.serialize_none();
+        }
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("value", &JsonNumber(self.value, Rounding::Nearest))?;
         if let Some((lower, upper)) = self.bounds {
@@ -302,6 +342,9 @@ impl Serialize for Quantity {
         }
         if let Some(exact) = &self.exact {
             map.serialize_entry("exact", &exact.to_string())?;
+        }
+        if let Some(residue) = self.residue {
+            map.serialize_entry("mod", &residue.to_string())?;
         }
         if let Some(margin) = self.margin {
             map.serialize_entry("margin", &margin)?;

@@ -1,7 +1,7 @@
 //! The expected total of a reward until an ending.
 
 use crate::chain::{Reward, Weighted};
-use crate::engine::{Question, require_accuracy};
+use crate::engine::{Instance, Options, Question, require_accuracy};
 use crate::error::{Error, Result};
 use crate::number::{Exact, Quantity, Real, Slack};
 use crate::solver::Equations;
@@ -75,4 +75,17 @@ pub(super) fn costs<S: Real>(
     }
     let roundings = terms.into_iter().max().filter(|&most| most > 0);
     Ok(roundings.map(|roundings| (costs, Slack::roundings::<S>(roundings))))
+}
+
+impl Instance<'_> {
+    /// The total of the reward with this index. It may be left wider than the tolerance if it has both signs.
+    pub(crate) fn total(self, reward: usize, options: &Options) -> Result<Quantity> {
+        let question =
+            Total { reward: &self.chain.rewards()[reward], tolerance: options.tolerance };
+        self.sharpen(
+            &question,
+            self.ask(&self.qualitative().live, &question, options)?.answer,
+            options,
+        )
+    }
 }

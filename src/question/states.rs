@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::json::Named;
 use crate::advice::Advice;
-use crate::chain::Absorbing;
+use crate::chain::{Absorbing, Positions};
 use crate::engine::{
     Answered, Instance, Method, Model, Options, Prepared, Question, require_accuracy,
 };
@@ -24,6 +25,10 @@ pub struct States {
     pub start: String,
     /// The names of the endings.
     pub endings: Vec<String>,
+    /// The names of a board's counters, if the rows keep them apart.
+    pub counters: Vec<String>,
+    /// What the user should know about these answers.
+    pub notes: Vec<String>,
     /// A row for every state of a chain; on a board, for every cell where a turn can begin or the
     /// game can end.
     pub rows: Vec<StateRow>,
@@ -35,7 +40,10 @@ pub struct States {
 pub struct StateRow {
     /// Its name.
     pub state: String,
-    /// The mean length of a game that begins here; infinite unless finishing is certain.
+    /// The values of [`States::counters`].
+    pub counters: Vec<u64>,
+    /// The mean length of a game that begins here; infinite unless finishing is certain. For a cell on which
+    /// the counters can differ it is that with their first values, or else NaN, as the chances are.
     pub expected_turns: Quantity,
     /// The mean number of turns spent here in a game from the start, lost turns included. It is 0
     /// on an ending, and infinite where the walk can get stuck.
@@ -64,18 +72,50 @@ impl Prepared<'_> {
     /// The answers of [`states`].
     pub fn states(&self, options: &Options) -> Result<States> {
         let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
-        let instance = self.explicit(least_row_bytes as f64, &options.budget)?;
-        rows_at(instance, places(instance.chain, self.board().is_some()).collect(), options)
+        let instance = self.explicit(least_row_bytes as f64, options)?;
+        let places = places(instance.chain, self.board().is_some(), options.by_state);
+        rows_at(instance, places.collect(), options)
     }
 }
 
-/// The states of each cell where a turn can begin or the game can end, or each state of a chain.
-pub(crate) fn places(chain: Absorbing<'_>, is_board: bool) -> impl Iterator<Item = Range<usize>> {
+/// The states of each cell where a turn can begin or the game can end, or each state of a chain. With
+/// `by_state`, those that differ in their counters stay apart.
+pub(crate) fn places(
+    chain: Absorbing<'_>,
+    is_board: bool,
+    by_state: bool,
+) -> impl Iterator<Item = Range<usize>> {
     let (names, states, mut first) = (chain.names(), chain.states(), 0);
-    let ends = (1..=states)
-        .filter(move |&end| end == states || names.place_of(end) != names.place_of(end - 1));
-    let places = ends.map(move |end| std::mem::replace(&mut first, end)..end);
-    places.filter(move |place| !is_board || !chain.duration(place.end - 1).is_zero())
+    let differs = move |end: usize| match names.positions().filter(|_| by_state) {
+        Some(positions) => !positions.are_together(end, end - 1),
+        None => names.place_of(end) != names.place_of(end - 1),
+    };
+    let places = (1..=states)
+        .filter(move |&end| end == states || differs(end))
+        .map(move |end| std::mem::replace(&mut first, end)..end);
+    places.filter(move |place| {
+        !is_board || place.clone().rev().any(|state| !chain.duration(state).is_zero())
+    })
+}
+
+/// The state of `place` in which a turn begins. Of several, it is the one with the counters of the
+/// start; or any, if they all belong to one ending.
+fn beginning(chain: Absorbing<'_>, place: &Range<usize>) -> Option<usize> {
+    let Some(positions) = chain.names().positions() else { return Some(place.end - 1) };
+    let mut all = place.clone().filter(|&state| positions.phase(state) == 0);
+    let first = all.clone().next()?;
+    let is_alike = |state: usize| {
+        state == first
+            || chain
+                .endings()
+                .of(state)
+                .is_some_and(|ending| chain.endings().of(first) == Some(ending))
+    };
+    if all.clone().all(is_alike) {
+        Some(first)
+    } else {
+        all.find(|&state| positions.values(state).eq(positions.values(chain.start())))
+    }
 }
 
 /// The rows of some of the [`places`].
@@ -100,23 +140,41 @@ pub(crate) fn rows_at(
         Outlooks::new(chain.graph(), &chain.endings().states);
     let may_get_stuck = outlooks[chain.start()].may_get_stuck;
     let stuck = if may_get_stuck { instance.qualitative().bottom_states() } else { Vec::new() };
-    let question = EachState { outlooks, stuck, places, tolerance: options.tolerance };
+    let positions = chain.names().positions().filter(|positions| !positions.counters.is_empty());
+    let places = places.into_iter().map(|place| (beginning(chain, &place), place)).collect();
+    let question = EachState {
+        outlooks,
+        stuck,
+        places,
+        counters: positions.filter(|_| options.by_state),
+        tolerance: options.tolerance,
+    };
     let options = Options { budget: options.budget.less(bytes), ..options.clone() };
     let Answered { answer, method, .. } = instance.ask(&live, &question, &options)?;
-    let (start, endings) = (chain.state_name(chain.start()), chain.endings().names.clone());
-    Ok(States { method, start, endings, rows: answer })
+    let (start, endings) = (chain.start_name(), chain.endings().names.clone());
+    let note = || {
+        let advice = Advice::option("{} gives a row for each state", "by-state");
+        format!(
+            "turns_spent is summed over the counters; where they can differ on a cell, the other columns are for their first values, or empty; {advice}"
+        )
+    };
+    let notes = positions.filter(|_| !options.by_state).map(|_| note()).into_iter().collect();
+    let counters =
+        question.counters.map(|positions| positions.counters.clone()).unwrap_or_default();
+    Ok(States { method, start, endings, counters, notes, rows: answer })
 }
 
-struct EachState {
+struct EachState<'a> {
     outlooks: Vec<Outlook>,
     /// The states of the closed classes that the start leads to.
     stuck: Vec<u32>,
-    /// The states of each row. A turn begins in the last.
-    places: Vec<Range<usize>>,
+    /// For each row, the state in which a turn begins and all its states.
+    places: Vec<(Option<usize>, Range<usize>)>,
+    counters: Option<&'a Positions>,
     tolerance: f64,
 }
 
-impl EachState {
+impl EachState<'_> {
     fn checked<S: Real>(&self, value: &S, slack: Slack) -> Result<Quantity> {
         let quantity = Quantity::new(value, slack);
         require_accuracy(&quantity, self.tolerance).map(|()| quantity)
@@ -134,7 +192,7 @@ impl EachState {
         visits[chain.start()] = S::one();
         let visit_slack = equations.visits(&mut visits)?;
 
-        let row = |place: &Range<usize>| {
+        let row = |(beginning, place): &(Option<usize>, Range<usize>)| {
             let timed = || {
                 place.clone().filter(|&state| {
                     !rows.graph.is_ending(state) && !rows.duration(state).is_zero()
@@ -142,12 +200,17 @@ impl EachState {
             };
             let spent = timed()
                 .fold(S::zero(), |sum, state| sum.plus(&visits[state].times(rows.duration(state))));
-            let last = place.end - 1;
             Ok(StateRow {
-                state: chain.state_name(last),
-                expected_turns: match self.outlooks[last].may_get_stuck {
-                    true => Quantity::infinite(),
-                    false => self.checked(&means[last], mean_slack)?,
+                state: chain.names().place(chain.names().place_of(place.start)),
+                counters: self
+                    .counters
+                    .iter()
+                    .flat_map(|positions| positions.values(place.start))
+                    .collect(),
+                expected_turns: match *beginning {
+                    Some(state) if self.outlooks[state].may_get_stuck => Quantity::infinite(),
+                    Some(state) => self.checked(&means[state], mean_slack)?,
+                    None => Quantity::unknown(),
                 },
                 turns_spent: match timed()
                     .any(|state| self.stuck.binary_search(&(state as u32)).is_ok())
@@ -165,7 +228,7 @@ impl EachState {
     }
 }
 
-impl Question for EachState {
+impl Question for EachState<'_> {
     type Answer = Vec<StateRow>;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
@@ -180,12 +243,15 @@ impl Question for EachState {
                 states.for_each(|&(state, _)| chances[state as usize] = S::one());
                 slack = equations.totals(&mut chances)?;
             }
-            for (row, last) in table.iter_mut().zip(self.places.iter().map(|place| place.end - 1)) {
-                row.chances.push(match self.outlooks[last].decides(ending) {
-                    Some(true) => always.clone(),
-                    Some(false) => never.clone(),
-                    None => self.checked(&chances[last], slack)?.at_most_one(),
-                });
+            for (row, (beginning, _)) in table.iter_mut().zip(&self.places) {
+                row.chances.push(
+                    match beginning.map(|state| (state, self.outlooks[state].decides(ending))) {
+                        Some((_, Some(true))) => always.clone(),
+                        Some((_, Some(false))) => never.clone(),
+                        Some((state, None)) => self.checked(&chances[state], slack)?.at_most_one(),
+                        None => Quantity::unknown(),
+                    },
+                );
             }
         }
         Ok(table)
@@ -194,32 +260,30 @@ impl Question for EachState {
 
 impl Serialize for States {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        struct Chances<'a>(&'a [String], &'a [Quantity]);
-
-        impl Serialize for Chances<'_> {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_map(self.0.iter().zip(self.1))
-            }
-        }
-
         #[derive(serde::Serialize)]
         struct Row<'a> {
             state: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            counters: Option<Named<'a, u64>>,
             expected_turns: &'a Quantity,
             turns_spent: &'a Quantity,
-            endings: Chances<'a>,
+            endings: Named<'a, Quantity>,
         }
 
         let rows = self.rows.iter().map(|row| Row {
             state: &row.state,
             expected_turns: &row.expected_turns,
             turns_spent: &row.turns_spent,
-            endings: Chances(&self.endings, &row.chances),
+            counters: (!self.counters.is_empty()).then_some(Named(&self.counters, &row.counters)),
+            endings: Named(&self.endings, &row.chances),
         });
         let mut table = serializer.serialize_struct("States", 3)?;
         table.serialize_field("method", &self.method)?;
         table.serialize_field("start", &self.start)?;
         table.serialize_field("states", &rows.collect::<Vec<_>>())?;
+        if !self.notes.is_empty() {
+            table.serialize_field("notes", &self.notes)?;
+        }
         table.end()
     }
 }

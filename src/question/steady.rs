@@ -5,8 +5,9 @@
 //! visits to each state between two visits to its anchor. Shares are in proportion to those,
 //! whatever the period. Both solves serve all classes at once.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
+use super::json::as_map;
 use crate::advice::Advice;
 use crate::chain::{Absorbing, list_ranges};
 use crate::engine::{Answered, Method, Model, Options, Prepared, Question, require_accuracy};
@@ -32,6 +33,9 @@ pub struct Steady {
     /// The share of every cell or state, in order. They sum to 1.
     #[serde(rename = "steady", serialize_with = "as_map")]
     pub shares: Vec<(String, Quantity)>,
+    /// The names of a board's counters, if the shares keep them apart. A name is then like `10 run=2`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub counters: Vec<String>,
     /// What the user should know about these answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -64,21 +68,30 @@ pub fn steady(model: &Model, options: &Options) -> Result<Steady> {
 impl Prepared<'_> {
     /// The answers of [`steady`].
     pub fn steady(&self, options: &Options) -> Result<Steady> {
-        let instance = self.explicit(SHARE_BYTES as f64, &options.budget)?;
+        let instance = self.explicit(SHARE_BYTES as f64, options)?;
         let chain = instance.chain;
-        let places = self.board().map_or(chain.states(), |board| board.cells() as usize);
+        let positions = chain.names().positions().filter(|_| options.by_state);
+        let turn_states = positions.map(|positions| {
+            Vec::from_iter((0..chain.states()).filter(|&state| positions.phase(state) == 0))
+        });
+        let places = match (&turn_states, self.board()) {
+            (Some(states), _) => states.len(),
+            (_, Some(board)) if board.has_track() => board.cells() as usize,
+            _ => chain.names().place_of(chain.states() - 1) + 1,
+        };
         let bytes = places as f64 * SHARE_BYTES as f64;
         let work = format!("the shares of {places} {}s", self.model().place_noun());
         options.budget.less(chain.bytes()).require(bytes, &work, &[Advice::MORE_MEMORY])?;
 
-        let question = LongRun::new(chain, places, options.tolerance)?;
+        let question = LongRun { turn_states, ..LongRun::new(chain, places, options.tolerance)? };
         let options = Options { budget: options.budget.less(bytes), ..options.clone() };
         let Answered { answer, method, .. } = instance.ask(&question.live, &question, &options)?;
         Ok(Steady {
             method,
-            start: chain.state_name(chain.start()),
+            start: chain.start_name(),
             classes: question.classes().count(),
             shares: answer,
+            counters: positions.map(|positions| positions.counters.clone()).unwrap_or_default(),
             notes: question.out_of_reach(chain).into_iter().collect(),
         })
     }
@@ -94,6 +107,8 @@ struct LongRun {
     /// All other states that can be reached.
     live: Components,
     places: usize,
+    /// If counters are kept apart, the last state of each place.
+    turn_states: Option<Vec<usize>>,
     tolerance: f64,
 }
 
@@ -123,7 +138,8 @@ impl LongRun {
         anchors.iter().for_each(|&anchor| is_live[anchor] = false);
         let live = Components::of(graph, |state| is_live[state] && !is_absorbing(state));
 
-        let question = Self { cycles, anchors, absorbing, live, places, tolerance };
+        let question =
+            Self { cycles, anchors, absorbing, live, places, turn_states: None, tolerance };
         let is_instant = |&state: &u32| chain.duration(state as usize).is_zero();
         if let Some((anchor, _)) = question.classes().find(|class| class.1.iter().all(is_instant)) {
             return Err(Error::input(format!(
@@ -210,6 +226,15 @@ impl Question for LongRun {
         let (chances, chance_slack) = self.chances(equations)?;
         let (visits, visit_slack) = self.visits(equations)?;
         let names = rows.chain.names();
+        let place_of = |state: usize| match &self.turn_states {
+            Some(lasts) => lasts.partition_point(|&last| last < state).min(lasts.len() - 1),
+            None => names.place_of(state),
+        };
+        let name = |place: usize| {
+            self.turn_states
+                .as_ref()
+                .map_or_else(|| names.place(place), |lasts| names.state(lasts[place]))
+        };
         let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
         let (mut terms, mut largest) = (vec![0_u32; self.places], 0);
         for ((_, members), chance) in self.classes().zip(&chances) {
@@ -219,7 +244,7 @@ impl Question for LongRun {
             check_range(&turns)?;
             let total = sum_pairwise(&turns);
             for (state, turns) in members.zip(&turns) {
-                let (within_class, place) = (turns.over(&total), names.place_of(state));
+                let (within_class, place) = (turns.over(&total), place_of(state));
                 check_range(std::slice::from_ref(&within_class))?;
                 shares[place].add_product(chance, &within_class);
                 terms[place] += 1;
@@ -234,15 +259,8 @@ impl Question for LongRun {
         };
         let share = |(place, share)| {
             let share = Quantity::new(share, slack).at_most_one();
-            require_accuracy(&share, self.tolerance).map(|()| (names.place(place), share))
+            require_accuracy(&share, self.tolerance).map(|()| (name(place), share))
         };
         shares.iter().enumerate().map(share).collect()
     }
-}
-
-pub(crate) fn as_map<S: Serializer>(
-    pairs: &[(String, Quantity)],
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.collect_map(pairs.iter().map(|(name, quantity)| (name, quantity)))
 }

@@ -19,7 +19,7 @@ pub(super) struct Atlas<'a> {
     game: &'a dyn Game,
     pub budget: &'a Budget,
     pub opening: Move,
-    nodes: Vec<u64>,
+    pub nodes: Vec<u64>,
     indices: FxHashMap<u64, usize>,
     moves: Vec<Option<Box<[Move]>>>,
     stored_moves: usize,

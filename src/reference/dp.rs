@@ -11,7 +11,7 @@ use crate::number::{Quantity, Real, Wide};
 use crate::solver::Answers;
 
 /// The moves that the DP may follow when it is the method asked for: some seconds' worth.
-const MOST_WORK: u64 = 400_000_000;
+pub(crate) const MOST_WORK: u64 = 400_000_000;
 
 /// The answers, and the places where the token can get stuck.
 pub(crate) fn answers(game: &dyn Game, budget: &Budget) -> Result<(Answers, Vec<u64>)> {
@@ -35,7 +35,7 @@ pub(crate) fn within(game: &dyn Game, turns: u64, budget: &Budget) -> Result<Qua
     }
 }
 
-fn too_slow() -> Error {
+pub(crate) fn too_slow() -> Error {
     Error::new(
         ErrorKind::Convergence,
         "the direct DP does not converge in reasonable time on this model",

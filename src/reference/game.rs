@@ -32,6 +32,11 @@ pub(crate) trait Game: Sync {
         Ok(())
     }
 
+    /// What a visit to `node` adds on average to the total with this index.
+    fn earned(&self, _node: u64, _total: usize) -> Wide {
+        Wide::zero()
+    }
+
     /// The certain move that begins the game.
     fn opening(&self) -> Move;
     /// Appends the moves from `node`, with their weights in place of their chances.
@@ -51,7 +56,7 @@ pub(crate) trait Game: Sync {
 pub(crate) struct ChainGame<'a>(pub Absorbing<'a>);
 
 impl ChainGame<'_> {
-    fn target(&self, state: usize) -> Target {
+    pub(super) fn target(&self, state: usize) -> Target {
         let ending = self.0.graph().is_ending(state).then(|| self.0.endings().of(state)).flatten();
         ending.map_or(Target::Node(state as u64), Target::Ending)
     }

@@ -6,15 +6,19 @@
 mod atlas;
 pub(crate) mod dp;
 mod game;
+mod program;
 mod propagation;
 mod recurrence;
 mod rules;
 pub(crate) mod sampling;
 mod simulation;
+mod tableau;
 mod tally;
+mod value_iteration;
 
 pub(crate) use game::ChainGame;
 pub(crate) use game::Game;
 pub(crate) use propagation::first_turns;
 pub(crate) use rules::BoardGame;
 pub(crate) use simulation::simulate;
+pub(crate) use tableau::Tableau;

@@ -33,14 +33,14 @@ impl<'a> BoardGame<'a> {
     }
 
     /// How far past the goal the action would take a token on `cell`, if it does.
-    fn excess(&self, cell: u64, action: Action) -> Option<u64> {
+    pub(super) fn excess(&self, cell: u64, action: Action) -> Option<u64> {
         let (Track::Line { goal }, Motion::By(step)) = (self.board.track, action.motion) else {
             return None;
         };
         cell.checked_add_signed(step)?.checked_sub(goal).filter(|&excess| excess > 0)
     }
 
-    fn landing(&self, cell: u64, action: Action) -> Option<u64> {
+    pub(super) fn landing(&self, cell: u64, action: Action) -> Option<u64> {
         let last = self.board.cells() - 1;
         if let Some(excess) = self.excess(cell, action) {
             return match self.board.overshoot {

@@ -79,7 +79,13 @@ impl Table<'_> {
     }
 }
 
-pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sample> {
+/// With the index of a `total`, each game counts that in place of its turns.
+pub(crate) fn simulate(
+    game: &dyn Game,
+    total: Option<usize>,
+    seed: u64,
+    budget: &Budget,
+) -> Result<Sample> {
     let mut atlas = Atlas::new(game, budget);
     if !atlas.survey(MOST_SURVEY_WORK)? {
         return Err(
@@ -88,16 +94,20 @@ pub(crate) fn simulate(game: &dyn Game, seed: u64, budget: &Budget) -> Result<Sa
     }
     let mut choices = Vec::with_capacity(atlas.len());
     for index in 0..atlas.len() {
-        let mut cumulative = 0.0;
+        let (mut cumulative, earned) =
+            (0.0, total.map(|total| game.earned(atlas.nodes[index], total).to_f64()));
         let moves = if atlas.is_doomed(index) { &[] } else { atlas.moves(index)? };
         choices.push(Box::from_iter(moves.iter().map(|step| {
             cumulative += step.chance.to_f64();
-            Choice { cumulative, turns: step.turns as f64, to: step.to }
+            Choice { cumulative, turns: earned.unwrap_or(step.turns as f64), to: step.to }
         })));
     }
 
-    let opening =
-        Choice { cumulative: 1.0, turns: atlas.opening.turns as f64, to: atlas.opening.to };
+    let opening = Choice {
+        cumulative: 1.0,
+        turns: if total.is_some() { 0.0 } else { atlas.opening.turns as f64 },
+        to: atlas.opening.to,
+    };
     let table = Table { opening, choices, budget };
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);

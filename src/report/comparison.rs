@@ -15,10 +15,19 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
         .all(|turns| !turns.is_infinite());
     let turns = trials.iter().find_map(|trial| Some(trial.within.as_ref()?.turns));
     let within = turns.map(|turns| format!("within {turns}")).unwrap_or_default();
+    let has_optimum = trials
+        .iter()
+        .any(|trial| trial.optimum.as_ref().is_some_and(|optimum| !optimum.is_infinite()));
     let heading = [
         "method",
         "status",
-        if is_certain { "expected turns" } else { "chance to finish" },
+        if has_optimum {
+            "optimum"
+        } else if is_certain {
+            "expected turns"
+        } else {
+            "chance to finish"
+        },
         &within,
         "error",
         "seconds",
@@ -28,11 +37,10 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
         quantity.map(|quantity| format!("{quantity:.12}")).unwrap_or_default()
     };
     let row = |trial: &Trial| {
-        let headline = if is_certain { &trial.expected_turns } else { &trial.finish_probability };
         [
             trial.method.to_string(),
             trial.status.name().to_owned(),
-            digits(headline.as_ref()),
+            digits(trial.headline(is_certain)),
             digits(trial.within.as_ref().map(|within| &within.probability)),
             trial
                 .relative_error
@@ -59,9 +67,16 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
 
 fn work(trial: &Trial) -> String {
     match (trial.effort.fill, trial.effort.iterations as u64) {
+        (_, games) if trial.method == Method::Simulate && games > 0 => counted(games, "game"),
+        (_, sweeps @ 1..) if trial.method == Method::Dp => {
+            format!("value iteration, {}", counted(sweeps, "sweep"))
+        }
+        _ if trial.effort.policies > 0 => {
+            format!("policy iteration, {}", counted(trial.effort.policies as u64, "round"))
+        }
         (0, 0) => String::new(),
         (fill, 0) => format!("fill {fill}"),
-        (_, games) if trial.method == Method::Simulate => counted(games, "game"),
+
         (_, iterations) => counted(iterations, "iteration"),
     }
 }

@@ -5,6 +5,7 @@ mod comparison;
 mod distribution;
 mod page;
 mod plot;
+mod policy;
 mod solution;
 mod states;
 mod steady;
@@ -16,6 +17,7 @@ pub use benchmark::{benchmark_svg, benchmark_text, write_benchmark_csv};
 pub use comparison::comparison_text;
 pub use distribution::{distribution_text, write_distribution_csv};
 
+pub use policy::write_policy_csv;
 pub use solution::{check_text, solution_text};
 pub use states::write_states_csv;
 pub use steady::steady_text;

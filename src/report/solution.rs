@@ -1,6 +1,7 @@
 //! The text of `solve`.
 
 use super::table::{aligned, printable};
+use crate::chain::{Objective, TURNS};
 use crate::engine::{Method, Model};
 use crate::number::Quantity;
 use crate::solver::Effort;
@@ -13,8 +14,28 @@ const MOST_ENDINGS: usize = 20;
 pub fn solution_text(model: &Model, solution: &Solution) -> String {
     let mut lines = Vec::new();
     let mut line = |label: &str, value: String| lines.push([label.to_owned(), value]);
+    let with_residue =
+        |quantity: &Quantity, text: String| match quantity.residue().zip(solution.modulus) {
+            Some((residue, prime)) => format!("{text} = {residue} mod {prime}"),
+            None => text,
+        };
+    let (number, chance) = (
+        |quantity| with_residue(quantity, number(quantity)),
+        |quantity| with_residue(quantity, chance(quantity)),
+    );
     if matches!(model, Model::Chain(_)) {
         line("Start", format!("state {}", solution.start));
+    }
+    if let Some(objective) = &solution.objective {
+        let value = match &solution.optimum {
+            Some(optimum) if optimum.is_infinite() => {
+                optimum.to_string().replace("inf", "infinite").replace('-', "minus ")
+            }
+            Some(optimum) if solution.aims_at_ending() => chance(optimum),
+            Some(optimum) => number(optimum),
+            None => "none: no play is sure to finish".to_owned(),
+        };
+        line(&optimum_label(solution, objective), value);
     }
     if solution.never_probability.is_zero() {
         line("Expected turns", number(&solution.expected_turns));
@@ -53,14 +74,34 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
             chance(&within.probability),
         );
     }
+    solution
+        .totals
+        .iter()
+        .flatten()
+        .for_each(|(name, total)| line(&format!("Expected {name}"), number(total)));
     if let Some(reward) = &solution.reward {
         line("Expected reward", number(reward));
+    }
+    for (seat, &share) in (1..).zip(solution.players.iter().flatten()).take(MOST_ENDINGS) {
+        line(&format!("Seat {seat} finishes first"), super::distribution::percent(share, 6));
     }
     line("Method", method(solution));
     if let Some(check) = &solution.check {
         line("Check", check_text(check));
     }
     model.name().map(|name| printable(name) + "\n").unwrap_or_default() + &aligned(lines)
+}
+
+/// As in `Fewest turns` or `Highest chance of win`.
+pub(super) fn optimum_label(solution: &Solution, objective: &Objective) -> String {
+    let word = match (solution.aims_at_ending(), objective.is_maximum()) {
+        (true, true) => "Highest chance of",
+        (true, false) => "Lowest chance of",
+        (false, true) => "Most",
+        (false, false) if objective.name() == TURNS => "Fewest",
+        (false, false) => "Least",
+    };
+    format!("{word} {}", objective.name())
 }
 
 /// One line that says whether the direct DP agrees, and by how much it differs.
@@ -111,7 +152,12 @@ fn method(solution: &Solution) -> String {
         method if !method.proves_bounds() => "; no error bounds".to_owned(),
         _ => String::new(),
     };
-    format!("{} ({size}{remark})", solution.method)
+    let search = if solution.effort.policies > 0 {
+        ", under the play that policy iteration finds"
+    } else {
+        ""
+    };
+    format!("{} ({size}{remark}){search}", solution.method)
 }
 
 pub(super) fn counted(count: u64, noun: &str) -> String {

@@ -13,8 +13,15 @@ pub fn steady_text(model: &Model, steady: &Steady) -> String {
     let visited = || steady.shares.iter().filter(|(_, share)| !share.is_zero());
     let lines = visited().map(|(name, share)| {
         let fraction = share.rational().map(|exact| format!("= {exact}")).unwrap_or_default();
-        [name.clone(), format!("{:.8}%", share.percent()), fraction]
+        let parts = name.splitn(1 + steady.counters.len(), ' ').enumerate();
+        let parts = parts.map(|(at, part)| {
+            part.split_once('=').filter(|_| at > 0).map_or(part, |counter| counter.1).to_owned()
+        });
+        Vec::from_iter(parts.chain([format!("{:.8}%", share.percent()), fraction]))
     });
+    let columns = [&[noun.to_owned()], &steady.counters[..], &["share".to_owned()]].concat();
+    let lines = (!steady.counters.is_empty()).then_some(columns).into_iter().chain(lines);
+    let noun = if steady.counters.is_empty() { noun } else { "state" };
     let mut text = title + &heading + &aligned(lines);
     let unvisited = (steady.shares.len() - visited().count()) as u64;
     if unvisited > 0 {

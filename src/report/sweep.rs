@@ -52,9 +52,10 @@ fn write_rows(
     out: impl Write,
 ) -> io::Result<()> {
     let solutions = || rows.iter().filter_map(|row| row.result.as_ref().ok());
-    let mut seen = FxHashSet::default();
-    let endings = solutions().flat_map(|solution| &solution.endings).map(|(name, _)| name);
-    let endings: Vec<_> = endings.filter(|&name| seen.insert(name)).collect();
+    let endings = distinct(solutions().flat_map(|solution| &solution.endings));
+    let totals = distinct(solutions().flat_map(|solution| solution.totals.iter().flatten()));
+    let has_optimum = solutions().any(|solution| solution.objective.is_some());
+    let seats = solutions().find_map(|solution| solution.players.as_ref()).map_or(0, Vec::len);
     let within = solutions().find_map(|solution| Some(solution.within.as_ref()?.turns));
 
     let results = ["std_dev", "finish_probability", "never_probability", "turns_if_finished"];
@@ -65,6 +66,9 @@ fn write_rows(
         .collect();
     heading.extend(endings.iter().map(|name| format!("p_{name}")));
     heading.extend(within.map(|turns| format!("within_{turns}")));
+    heading.extend(totals.iter().map(|name| format!("total_{name}")));
+    heading.extend(has_optimum.then(|| "optimum".to_owned()));
+    heading.extend((1..=seats).map(|seat| format!("seat_{seat}")));
     let is_exact = solutions().any(|solution| solution.method == Method::Exact);
     heading.extend(is_exact.then(|| "exact_turns".to_owned()));
     heading.push("error".to_owned());
@@ -88,6 +92,14 @@ fn write_rows(
         record.extend(
             within.map(|_| entry(&|solution| Some(&solution.within.as_ref()?.probability))),
         );
+        record.extend(totals.iter().map(|name| entry(&|solution| solution.total(name))));
+        record.extend(has_optimum.then(|| entry(&|solution| solution.optimum.as_ref())));
+        let chances = result.as_ref().ok().and_then(|solution| solution.players.as_ref());
+        record.extend(
+            (0..seats).map(|seat| {
+                chances.map(|chances| format!("{:?}", chances[seat])).unwrap_or_default()
+            }),
+        );
         let exact = result.as_ref().ok().and_then(|solution| solution.expected_turns.exact());
         record.extend(is_exact.then(|| exact.map(|exact| exact.to_string()).unwrap_or_default()));
         let error = result.as_ref().err().map(ToString::to_string).unwrap_or_default();
@@ -100,4 +112,10 @@ fn write_rows(
 /// The value as JSON has it.
 fn number(quantity: &Quantity) -> String {
     serde_json::json!(quantity)["value"].to_string().replace('"', "")
+}
+
+/// The names among `answers`, each once.
+fn distinct<'a>(answers: impl Iterator<Item = &'a (String, Quantity)>) -> Vec<&'a String> {
+    let mut seen = FxHashSet::default();
+    answers.map(|(name, _)| name).filter(|&name| seen.insert(name)).collect()
 }

@@ -4,15 +4,17 @@ use unicode_width::UnicodeWidthStr;
 
 /// Pads each column to its widest entry. Control characters in entries are written as escapes, so
 /// that a name from the input cannot break a line or drive the terminal.
-pub(super) fn aligned<const COLUMNS: usize>(
-    rows: impl IntoIterator<Item = [String; COLUMNS]>,
-) -> String {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|entry| printable(&entry))).collect();
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
+pub(super) fn aligned(rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>) -> String {
+    let rows = Vec::from_iter(
+        rows.into_iter().map(|row| Vec::from_iter(row.into_iter().map(|entry| printable(&entry)))),
+    );
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|entry| entry.width()).max()
+    };
+    let widths = Vec::from_iter((0..).map_while(width));
     let mut text = String::new();
     for row in &rows {
-        for (entry, width) in row.iter().zip(widths) {
+        for (entry, width) in row.iter().zip(&widths) {
             text += entry;
             text.extend(std::iter::repeat_n(' ', width - entry.width() + 2));
         }

@@ -12,6 +12,13 @@ pub struct Effort {
     pub fill: usize,
     /// Iterations or sweeps, over all solves; or the games that were simulated.
     pub iterations: usize,
+    /// The policies that policy iteration went through; 0 for a model without choices.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub policies: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl std::iter::Sum for Effort {
@@ -21,6 +28,7 @@ impl std::iter::Sum for Effort {
             iterated: a.iterated + b.iterated,
             fill: a.fill + b.fill,
             iterations: a.iterations + b.iterations,
+            policies: a.policies + b.policies,
         })
     }
 }

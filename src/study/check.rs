@@ -2,9 +2,11 @@
 
 use super::agreement::{Check, Difference};
 use super::solution::Solution;
+use crate::chain::{Aim, Objective};
 use crate::engine::{Method, Options, Prepared};
 use crate::error::Result;
-use crate::number::{Precise, Scalar};
+use crate::number::Real;
+use crate::number::{Precise, Quantity, Scalar, Wide};
 use crate::reference::{dp, first_turns};
 
 /// The moves that the DP may follow for a check: a second or two.
@@ -22,12 +24,13 @@ fn allowance(work: u64, solution: &Solution, options: &Options) -> f64 {
 /// so does the (turn, cell) matrix.
 pub(crate) fn against_dp(
     prepared: &Prepared<'_>,
-    solution: &Solution,
+    solution: &mut Solution,
     options: &Options,
 ) -> Result<Check> {
-    let (game, budget) = (prepared.game(), &options.budget);
+    let (game, budget) = (prepared.game(options)?, &options.budget);
     let tally = dp::direct_dp(&*game, MOST_WORK, budget)?;
-    let mut differences = Vec::new();
+    let mut differences = by_value_iteration(prepared, solution, options)?;
+    let solution = &*solution;
     if let Some(tally) = &tally {
         let (dp, allowance) = (dp::from_tally(tally), allowance(tally.work, solution, options));
         let mut compare =
@@ -73,4 +76,67 @@ pub(crate) fn against_dp(
         allowance(work, solution, options),
     ));
     Ok(Check::new(differences, tally.is_none().then_some(covered)))
+}
+
+/// The optimum and the totals against value iteration. What that cannot settle gets a note.
+fn by_value_iteration(
+    prepared: &Prepared<'_>,
+    solution: &mut Solution,
+    options: &Options,
+) -> Result<Vec<Difference>> {
+    let (mut differences, mut unsettled, budget) = (Vec::new(), Vec::new(), &options.budget);
+    let allowance = allowance(MOST_WORK, solution, options);
+    let mut turnover = Precise::zero();
+    let compare = |name: String, solved: &Quantity, dp: Wide, turnover: Precise| {
+        let mut difference = Difference::new(name, solved, &dp::unproven(dp), allowance);
+        // Where gains and losses cancel, their roundings do not.
+        difference.agrees |=
+            (solved.precise() - dp.to_precise()).abs() <= turnover * Precise::from_f64(allowance);
+        difference
+    };
+    for (index, (name, solved)) in solution.totals.iter().flatten().enumerate() {
+        match prepared.tableau(options)?.total(index, MOST_WORK, budget)? {
+            Some([gains, losses]) => {
+                turnover = if solution.objective.as_ref().is_some_and(|own| own.name() == name) {
+                    (gains + losses).to_precise()
+                } else {
+                    turnover
+                };
+                differences.push(compare(
+                    format!("total {name}"),
+                    solved,
+                    gains - losses,
+                    (gains + losses).to_precise(),
+                ));
+            }
+            None => unsettled.push(format!("the total {name}")),
+        }
+    }
+    let optimum = solution.optimum.as_ref().filter(|optimum| !optimum.is_infinite());
+    if let (Some(optimum), Some(aim), Some(_)) =
+        (optimum, prepared.aim(solution)?, prepared.optimal(options)?)
+    {
+        let (tableau, is_maximum) =
+            (prepared.tableau(options)?, prepared.objective().is_some_and(Objective::is_maximum));
+        if let (Aim::Total(index), None) = (aim, &solution.totals) {
+            turnover = tableau
+                .total(index, MOST_WORK, budget)?
+                .map_or(turnover, |[gains, losses]| (gains + losses).to_precise());
+        }
+        let found = tableau
+            .optimum(aim, is_maximum, MOST_WORK, budget)?
+            .map(|(dp, _)| compare("optimum".to_owned(), optimum, dp, turnover));
+        // The play found is checked by the other answers, so a worse result only shows that the sweeps stalled.
+        match found
+            .filter(|found| found.agrees || (found.dp.precise() > optimum.precise()) == is_maximum)
+        {
+            Some(difference) => differences.push(difference),
+            None => unsettled.push("the optimum".to_owned()),
+        }
+    }
+    let note = |name| {
+        format!("value iteration does not converge in reasonable time, so {name} was not compared")
+    };
+    solution.notes.extend(unsettled.into_iter().map(note));
+    Ok(differences)
 }

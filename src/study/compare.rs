@@ -62,6 +62,9 @@ pub struct Trial {
     /// Why, unless the status is [`Status::Ok`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The optimum, for a model with an objective.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimum: Option<Quantity>,
     /// The mean length of the game.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expected_turns: Option<Quantity>,
@@ -71,7 +74,7 @@ pub struct Trial {
     /// The chance of finishing within the turns asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<Within>,
-    /// The relative error of the expected turns; where those are infinite, of the chance to finish.
+    /// The relative error of the optimum or the expected turns; where those are infinite, of the chance to finish.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relative_error: Option<f64>,
     /// The largest relative error among all answers but the standard deviation.
@@ -114,11 +117,14 @@ impl Prepared<'_> {
         {
             return Err(error);
         }
+        let has_choices = self.optimal(options).is_ok_and(|optimal| optimal.is_some());
         for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
             self.forget_factors();
             let (began, budget) = (Instant::now(), options.budget.at_most(time_each));
             let options = Options { budget, check: false, ..options.with_method(method) };
-            let result = match budget.check_time().and_then(|()| self.solve(&options)) {
+            let solve =
+                |()| if has_choices { self.afresh().solve(&options) } else { self.solve(&options) };
+            let result = match budget.check_time().and_then(solve) {
                 Err(error) if error.is_final() => return Err(error),
                 result => result
                     .map_err(|error| Trial::unanswered(method, &error, began.elapsed(), &budget)),
@@ -156,6 +162,7 @@ impl Prepared<'_> {
 /// The answers that a method is judged by, with their names; the headline one first.
 fn answers(solution: &Solution) -> impl Iterator<Item = (String, &Quantity)> {
     let named = [
+        ("the optimum", solution.optimum.as_ref().filter(|optimum| !optimum.is_infinite())),
         ("the expected turns", Some(&solution.expected_turns).filter(|turns| !turns.is_infinite())),
         ("the chance to finish", Some(&solution.finish_probability)),
         ("the chance never to finish", Some(&solution.never_probability)),
@@ -164,15 +171,25 @@ fn answers(solution: &Solution) -> impl Iterator<Item = (String, &Quantity)> {
         ("the reward", solution.reward.as_ref()),
     ];
     let named = named.into_iter().filter_map(|(name, quantity)| Some((name.to_owned(), quantity?)));
-    named.chain(
-        solution
-            .endings
-            .iter()
-            .map(|(name, chance)| (format!("the chance of ending {name}"), chance)),
-    )
+    let endings = solution
+        .endings
+        .iter()
+        .map(|(name, chance)| (format!("the chance of ending {name}"), chance));
+    let totals =
+        solution.totals.iter().flatten().map(|(name, total)| (format!("the total {name}"), total));
+    // Plays that tie on the optimum may differ in all else.
+    let has_choices = solution.effort.policies > 0
+        && solution.optimum.as_ref().is_some_and(|optimum| !optimum.is_infinite());
+    named.chain(endings).chain(totals).take(if has_choices { 1 } else { usize::MAX })
 }
 
 impl Trial {
+    /// The answer that it is judged by first. The turns are finite if finishing `is_certain`.
+    pub(crate) fn headline(&self, is_certain: bool) -> Option<&Quantity> {
+        let plain = if is_certain { &self.expected_turns } else { &self.finish_probability };
+        self.optimum.as_ref().filter(|optimum| !optimum.is_infinite()).or(plain.as_ref())
+    }
+
     fn answered(method: Method, solution: &Solution, truth: &Solution) -> Self {
         let truths: rustc_hash::FxHashMap<_, _> = answers(truth).collect();
         let (mut errors, mut reason) = (Vec::new(), None);
@@ -196,6 +213,7 @@ impl Trial {
             method,
             status: if reason.is_some() { Status::Wrong } else { Status::Ok },
             reason,
+            optimum: solution.optimum.clone(),
             expected_turns: Some(solution.expected_turns.clone()),
             finish_probability: Some(solution.finish_probability.clone()),
             within: solution.within.clone(),
@@ -218,6 +236,7 @@ impl Trial {
             method,
             status: if was_refused { Status::Skipped } else { Status::Failed },
             reason: Some(cause.to_owned()),
+            optimum: None,
             expected_turns: None,
             finish_probability: None,
             within: None,

@@ -1,14 +1,16 @@
 //! Computing what the page shows. Only the main answers are a must: a part that is past a limit
 //! is left out, with a note.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::time::Duration;
 
 use super::compare::Comparison;
 use super::solution::Solution;
 use super::sweep::{Effects, rank_effects};
+use super::tactics::Tactic;
 use crate::board::Board;
-use crate::chain::Absorbing;
+use crate::chain::{Absorbing, Chain};
 use crate::engine::{Model, Options, Prepared};
 use crate::error::Result;
 use crate::number::{Precise, Quantity};
@@ -43,7 +45,7 @@ pub struct Report<'a> {
     pub title: String,
     /// The main answers.
     pub solution: Solution,
-    /// The distribution of the length, with a race of two on a board.
+    /// The distribution of the length, with a race: of two on a board, unless the options say.
     pub distribution: Option<Distribution>,
     /// A board's effects, ranked.
     pub effects: Option<Effects>,
@@ -61,6 +63,12 @@ pub struct Report<'a> {
     pub(crate) remaining: Vec<(u64, Precise)>,
     #[serde(skip)]
     pub(crate) pattern: Option<Pattern>,
+    /// How each choice is made.
+    #[serde(skip)]
+    pub(crate) tactics: Vec<Tactic>,
+    /// For a small chain with choices, that of the best play.
+    #[serde(skip)]
+    pub(crate) played: Option<Chain>,
 }
 
 /// What is spent on a place.
@@ -113,8 +121,11 @@ impl Pattern {
 impl<'a> Report<'a> {
     /// Answers all the page's questions. A model without a name of its own goes by `title`.
     pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
+        let (wanted, options) =
+            (options.players, &Options { players: None, by_state: false, ..options.clone() });
         let prepared = Prepared::new(model);
-        let landmarks = prepared.board().filter(|board| board.cells() > MOST_CELLS).map(landmarks);
+        let landmarks =
+            prepared.plain_board().filter(|board| board.cells() > MOST_CELLS).map(landmarks);
         let prepared = prepared.with_landmarks(landmarks.unwrap_or_default());
         let solution = prepared.solve(options)?;
         let seconds = solution.seconds.compile + solution.seconds.solve;
@@ -135,17 +146,33 @@ impl<'a> Report<'a> {
             places: None,
             remaining: Vec::new(),
             pattern: None,
+            tactics: Vec::new(),
+            played: None,
         };
+        if prepared.optimal(options)?.is_some() {
+            report.tactics = report
+                .optional("the best play", prepared.policy(options))?
+                .as_ref()
+                .map(Tactic::all)
+                .unwrap_or_default();
+            report.played = (report.solution.states <= MOST_DOTS)
+                .then(|| prepared.chain(options))
+                .transpose()?
+                .map(Cow::into_owned);
+        }
 
-        if board.is_none_or(|board| board.cells() <= MOST_CELLS) {
+        if prepared.plain_board().is_none_or(|board| board.cells() <= MOST_CELLS) {
             let found = report.find_places(&prepared, &timed());
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
-        let wanted = Tabulation { turns: None, players: board.map(|_| 2) };
+        let wanted = Tabulation { turns: None, players: wanted.or(board.map(|_| 2)) };
         report.distribution =
             report.optional("the distribution", prepared.distribution(&wanted, options))?;
         if let Some(board) = board {
-            if report.places.is_none() && report.solution.never_probability.is_zero() {
+            if report.places.is_none()
+                && board.program.is_none()
+                && report.solution.never_probability.is_zero()
+            {
                 report.remaining = report
                     .optional("the turns from each cell", sample(&prepared, board, &timed()))?
                     .unwrap_or_default();
@@ -192,7 +219,7 @@ impl<'a> Report<'a> {
     }
 
     fn find_places(&mut self, prepared: &Prepared<'_>, options: &Options) -> Result<()> {
-        self.pattern = Some(Pattern::of(prepared.explicit(0.0, &options.budget)?.chain));
+        self.pattern = Some(Pattern::of(prepared.explicit(0.0, options)?.chain));
         // A cell is named by its number, and a chain has a row for every state.
         let number = |index: usize, name: &str| match self.model {
             Model::Board(_) => name.parse().expect("a cell's name is its number"),
@@ -217,8 +244,10 @@ impl<'a> Report<'a> {
             true => row.expected_turns.precise(),
             false => row.chances.iter().fold(Precise::zero(), |sum, chance| sum + chance.precise()),
         };
-        self.remaining =
-            rows().map(|(index, row)| (number(index, &row.state), outlook(row))).collect();
+        self.remaining = rows()
+            .filter(|(_, row)| !row.expected_turns.is_unknown())
+            .map(|(index, row)| (number(index, &row.state), outlook(row)))
+            .collect();
         Ok(())
     }
 }
@@ -237,7 +266,7 @@ fn sample(
 ) -> Result<Vec<(u64, Precise)>> {
     let instance = prepared.smallest(options)?;
     let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start) as u64;
-    let mut all = places(instance.chain, true).peekable();
+    let mut all = places(instance.chain, true, false).peekable();
     let at = |cell| {
         while all.next_if(|place| cell_of(place) < cell).is_some() {}
         all.next()

@@ -4,9 +4,12 @@ mod agreement;
 mod check;
 mod compare;
 mod findings;
+mod objective;
+mod residues;
 mod solution;
 mod solve;
 mod sweep;
+mod tactics;
 
 pub(crate) use agreement::allowed_error;
 pub use agreement::{Check, Difference};
@@ -20,3 +23,5 @@ pub use findings::Report;
 pub use solution::{Seconds, Solution, Within};
 pub use solve::solve;
 pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};
+pub(crate) use tactics::Shape;
+pub(crate) use tactics::Tactic;

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::agreement::Check;
-use crate::chain::{Absorbing, list_ranges};
+use crate::chain::{Absorbing, Objective, TURNS, list_ranges};
 use crate::engine::{Answered, Method};
+use crate::error::Result;
 use crate::number::Quantity;
 use crate::question::as_map;
 use crate::solver::{Answers, Effort};
@@ -21,6 +22,12 @@ pub struct Solution {
     pub transitions: usize,
     /// The cell or state where the game begins.
     pub start: String,
+    /// What the choices were made for. All other answers describe the game under that play.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objective: Option<Objective>,
+    /// The best that any play achieves of it. A total has none if no play finishes for certain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimum: Option<Quantity>,
     /// The mean length of the game; infinite unless finishing is certain.
     pub expected_turns: Quantity,
     /// The standard deviation of the length; likewise. If its bounds are wider than the tolerance, a
@@ -45,6 +52,15 @@ pub struct Solution {
     /// The expected total of the reward, if asked for and finishing is certain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reward: Option<Quantity>,
+    /// For a board with totals, the mean of each by name; none of them unless finishing is certain.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_optional_map")]
+    pub totals: Option<Vec<(String, Quantity)>>,
+    /// Each seat's chance to finish first, if a race was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub players: Option<Vec<f64>>,
+    /// The prime of the answers' residues, if those were asked for.
+    #[serde(skip)]
+    pub modulus: Option<u64>,
     /// The comparison with the direct DP, if asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -94,7 +110,7 @@ impl<'a> Outline<'a> {
     pub fn of(chain: Absorbing<'a>, stuck: &[u32]) -> Self {
         Self {
             size: (chain.states(), chain.transitions()),
-            start: chain.state_name(chain.start()),
+            start: chain.start_name(),
             endings: &chain.endings().names,
             stuck: list_ranges(chain.names().places(stuck)),
         }
@@ -116,6 +132,11 @@ impl Solution {
             expected_turns_if_finished: answers.turns_if_finished,
             endings: outline.endings.iter().cloned().zip(answers.endings).collect(),
             stuck: Some(outline.stuck).filter(|stuck| !stuck.is_empty()),
+            objective: None,
+            optimum: None,
+            totals: None,
+            players: None,
+            modulus: None,
             within: None,
             reward: answers.reward,
             check: None,
@@ -125,8 +146,27 @@ impl Solution {
         }
     }
 
+    /// Whether the optimum is a chance.
+    pub(crate) fn aims_at_ending(&self) -> bool {
+        self.objective.as_ref().is_some_and(|objective| {
+            objective.name() != TURNS && self.ending(objective.name()).is_some()
+        })
+    }
+
+    /// The mean of the total with this name.
+    pub fn total(&self, name: &str) -> Option<&Quantity> {
+        self.totals.iter().flatten().find(|total| total.0 == name).map(|total| &total.1)
+    }
+
     /// The chance of the ending with this name.
     pub fn ending(&self, name: &str) -> Option<&Quantity> {
         self.endings.iter().find(|ending| ending.0 == name).map(|ending| &ending.1)
     }
+}
+
+fn as_optional_map<S: serde::Serializer>(
+    pairs: &Option<Vec<(String, Quantity)>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    as_map(pairs.as_deref().unwrap_or_default(), serializer)
 }

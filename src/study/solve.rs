@@ -5,12 +5,11 @@ use std::time::Instant;
 use super::check;
 use super::solution::{Outline, Solution, Within};
 use crate::advice::Advice;
-use crate::budget::Budget;
 use crate::chain::{Reward, list_ranges};
 use crate::engine::{Answered, Instance, Method, Model, Options, Prepared, too_wide};
 use crate::error::{Error, ErrorKind, Result, quoted};
-use crate::number::Quantity;
-use crate::question::{Hitting, mixing};
+use crate::number::{Prime, Quantity};
+use crate::question::{Hitting, Tabulation, mixing};
 use crate::reference::{dp, sampling, simulate};
 use crate::solver::Effort;
 
@@ -39,9 +38,18 @@ impl Prepared<'_> {
         if options.tolerance.is_nan() {
             return Err(Error::input("is not a number").of_option("tolerance"));
         }
-        let reward = self.reward(options)?;
+        let (reward, prime) = (self.reward(options)?, options.modulus.map(Prime::new).transpose()?);
+        if options.method == Method::Transfer {
+            self.smallest(options)?;
+        }
+        let optimal = self.optimal(options)?;
+        if optimal.is_some_and(|(optimal, _)| !optimal.serves(options)) {
+            return self.afresh().solve(options);
+        }
         let instance = match options.method {
-            method @ (Method::Dp | Method::Simulate) if reward.is_some() => {
+            method @ (Method::Dp | Method::Simulate)
+                if reward.is_some() && self.board().is_none() =>
+            {
                 let error =
                     Error::unsupported(format!("method {method} counts turns, not rewards"));
                 return Err(error.advise(&[Advice::AUTO]));
@@ -51,9 +59,15 @@ impl Prepared<'_> {
         };
         let began = Instant::now();
         let mut solution = match instance {
-            Some(instance) => by_matrix(instance, reward, options)?,
+            Some(instance) => by_matrix(
+                instance,
+                reward.map(|reward| &instance.chain.rewards()[reward]),
+                options,
+            )?,
             None => self.by_rules(options)?,
         };
+        self.add_totals(&mut solution, reward, options)?;
+        self.add_optimum(&mut solution, options)?;
         if let Some(turns) = options.within.filter(|_| solution.within.is_none()) {
             let probability = match self.within_by_any_method(turns, options) {
                 Err(error)
@@ -66,21 +80,31 @@ impl Prepared<'_> {
             }?;
             solution.within = Some(Within { turns, probability });
         }
-        solution.notes.extend(self.remark(&solution, &options.budget)?);
+        if options.players.is_some() {
+            let wanted = Tabulation { turns: None, players: options.players };
+            solution.players =
+                self.distribution(&wanted, &options.with_method(Method::Auto))?.players;
+        }
+        solution.notes.extend(self.remark(&solution, options)?);
+        if let Some(prime) = prime {
+            solution.modulus = options.modulus;
+            self.add_residues(&mut solution, prime, options)?;
+        }
         if options.check {
-            solution.check = Some(check::against_dp(self, &solution, options)?);
+            solution.check = Some(check::against_dp(self, &mut solution, options)?);
         }
         solution.seconds.compile = instance.map_or(0.0, |instance| instance.seconds);
-        solution.seconds.solve = began.elapsed().as_secs_f64();
+        solution.seconds.solve =
+            began.elapsed().as_secs_f64() + optimal.map_or(0.0, |(_, seconds)| seconds);
         Ok(solution)
     }
 
     /// A note on a question that was likely not the one meant.
-    fn remark(&self, solution: &Solution, budget: &Budget) -> Result<Option<String>> {
-        let starts_on_ending = match self.board() {
+    fn remark(&self, solution: &Solution, options: &Options) -> Result<Option<String>> {
+        let starts_on_ending = match self.plain_board() {
             Some(board) => board.endings.get(board.start).is_some(),
             None => self
-                .explicit(0.0, budget)
+                .explicit(0.0, options)
                 .map(|whole| whole.chain.graph().is_ending(whole.chain.start()))?,
         };
         Ok(if starts_on_ending {
@@ -99,28 +123,32 @@ impl Prepared<'_> {
 
     /// The answers of the reference methods.
     fn by_rules(&self, options: &Options) -> Result<Solution> {
-        let (game, method, budget) = (self.game(), options.method, &options.budget);
+        let (game, method, budget) = (self.game(options)?, options.method, &options.budget);
         let (mut effort, mut within) = (Effort::default(), None);
         let (answer, stuck) = if method == Method::Dp {
             dp::answers(&*game, budget)?
         } else {
-            let sample = simulate(&*game, options.seed, budget)?;
+            let sample = simulate(&*game, None, options.seed, budget)?;
             effort.iterations = sample.plays.len();
             within = options
                 .within
                 .map(|turns| Within { turns, probability: sampling::within(&sample, turns) });
             (sampling::answers(&sample, game.endings()), sample.stuck)
         };
-        let outline = match self.board() {
-            Some(board) => Outline {
+        let cells = || list_ranges(stuck.iter().map(u64::to_string));
+        let outline = match (self.plain_board(), self.board()) {
+            (Some(board), _) => Outline {
                 size: board.census(budget)?,
                 start: board.start.to_string(),
                 endings: &board.ending_names,
-                stuck: list_ranges(stuck.iter().map(u64::to_string)),
+                stuck: cells(),
             },
-            None => {
+            (_, Some(_)) => {
+                Outline { stuck: cells(), ..Outline::of(self.explicit(0.0, options)?.chain, &[]) }
+            }
+            _ => {
                 let states = Vec::from_iter(stuck.into_iter().map(|state| state as u32));
-                Outline::of(self.explicit(0.0, budget)?.chain, &states)
+                Outline::of(self.explicit(0.0, options)?.chain, &states)
             }
         };
         Ok(Solution { within, ..Solution::new(outline, Answered { answer, method, effort }) })
@@ -130,9 +158,9 @@ impl Prepared<'_> {
     pub(crate) fn within_by_any_method(&self, turns: u64, options: &Options) -> Result<Quantity> {
         let Options { seed, ref budget, .. } = *options;
         match options.method {
-            Method::Dp => dp::within(&*self.game(), turns, budget),
+            Method::Dp => dp::within(&*self.game(options)?, turns, budget),
             Method::Simulate => {
-                Ok(sampling::within(&simulate(&*self.game(), seed, budget)?, turns))
+                Ok(sampling::within(&simulate(&*self.game(options)?, None, seed, budget)?, turns))
             }
             _ => self.within(turns, options),
         }

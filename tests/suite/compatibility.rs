@@ -20,6 +20,7 @@ const FREE: &[&str] = &[
     "peak_bytes",
     "effort",
     "reason",
+    "effect",
     "error",
     "relative_error",
     "absolute_error",

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
 use firstpass::format::{Format, Layout, ReadOptions, Setting, Source, read_model};
-use firstpass::{Budget, Error, Exact, Method, Model, Options};
+use firstpass::{Budget, Error, Exact, Method, Model, Objective, Options};
 
-use crate::output::warn;
+use crate::output::{message, warn};
 use crate::resources::Resources;
 
 /// The heading in `--help` of the flags that only chain files take.
@@ -24,13 +24,16 @@ pub struct Input {
     #[arg(long, value_parser = formats(Format::READ))]
     format: Option<Format>,
 
-    /// Replace a top-level key of the board, as in --set die=d8; may be repeated
+    /// Replace a key of the board, as in --set die=d8 or --set jumps.87=50; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<Setting>,
 
     /// Start from this cell or state
     #[arg(long, value_name = "STATE", allow_negative_numbers = true)]
     from: Option<String>,
+
+    #[command(flatten)]
+    aim: Aim,
 
     /// End at this label or state, not at the absorbing states; may be repeated
     #[arg(long = "target", value_name = "X", allow_negative_numbers = true, help_heading = CHAIN_FLAGS)]
@@ -57,6 +60,27 @@ pub struct Input {
     ignore: Vec<String>,
 }
 
+/// What the choices are made for.
+#[derive(Args)]
+pub struct Aim {
+    /// Choose so as to make this small: turns, a total or reward, or the chance of an ending
+    #[arg(long, value_name = "X", allow_negative_numbers = true)]
+    minimize: Option<String>,
+
+    /// Choose so as to make this large
+    #[arg(long, value_name = "X", allow_negative_numbers = true, conflicts_with = "minimize")]
+    maximize: Option<String>,
+}
+
+impl Aim {
+    pub fn objective(&self) -> Option<Objective> {
+        self.minimize
+            .clone()
+            .map(Objective::Minimize)
+            .or(self.maximize.clone().map(Objective::Maximize))
+    }
+}
+
 impl Input {
     pub fn source(&self) -> Source {
         Source::new(&self.file)
@@ -77,6 +101,7 @@ impl Input {
         options.ignore.clone_from(&self.ignore);
         options.setup.from.clone_from(&self.from);
         options.setup.targets.clone_from(&self.targets);
+        options.setup.objective = self.aim.objective();
         (options.setup.normalize, options.setup.transpose) = (self.normalize, self.transpose);
         let model = read_model(&self.file, &options)?;
         let warnings = match &model {
@@ -85,6 +110,9 @@ impl Input {
             _ => &[],
         };
         warnings.iter().for_each(|warning| warn(&self.source(), warning));
+        if let Model::Board(board) = &model {
+            board.notes().iter().for_each(|note| message("note", note));
+        }
         Ok(model)
     }
 }
@@ -146,9 +174,11 @@ impl Query {
     /// Reads the model and puts the `question` to it.
     pub fn ask<A>(
         &self,
+        by_state: bool,
         question: fn(&Model, &Options) -> Result<A, Error>,
     ) -> Result<(Model, A), Error> {
-        let options = self.solving.options();
+        let mut options = self.solving.options();
+        options.by_state = by_state;
         let model = self.input.read(&options.budget)?;
         let answer =
             question(&model, &options).map_err(|error| self.input.source().blame(error))?;

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long, value_name = "T", value_parser = count)]
     within: Option<u64>,
 
-    /// Also compare the expected total of this reward of a chain
+    /// Also compare the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
     reward: Option<String>,
 

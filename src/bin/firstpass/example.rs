@@ -10,7 +10,7 @@ macro_rules! bundled {
     };
 }
 
-const BOARDS: [(&str, &str); 10] = bundled![
+const BOARDS: [(&str, &str); 16] = bundled![
     "aeroplane",
     "back-to-start",
     "chutes-and-ladders",
@@ -18,7 +18,13 @@ const BOARDS: [(&str, &str); 10] = bundled![
     "every-rule",
     "gamblers-ruin",
     "hi-ho-cherry-o",
+    "monopoly",
     "one-way-out",
+    "optional-ladders",
+    "orchard",
+    "pig",
+    "pig-hold-at",
+    "roulettes",
     "snake-wall",
     "to-bet",
 ];

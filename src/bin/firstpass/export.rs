@@ -1,9 +1,10 @@
 //! `firstpass export`
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use firstpass::format::{Export, Format, protect_input};
-use firstpass::{Error, ErrorKind};
+use firstpass::{Error, ErrorKind, Options, Prepared};
 
 use crate::arguments::{Input, count, formats};
 use crate::output::{Failure, Outcome, message, print_with};
@@ -49,7 +50,13 @@ pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outco
     let budget = resources.budget();
     let model = input.read(&budget)?;
     let blame = |error| input.source().blame(error);
-    let chain = model.chain(&budget).map_err(blame)?;
+    let mut chain = model.chain(&budget).map_err(blame)?;
+    if chain.has_choices() && (within.is_some() || !matches!(format, Format::Tra | Format::Drn)) {
+        let (process, mut options) = (chain.into_owned().into(), Options::default());
+        options.budget = budget;
+        chain = Cow::Owned(Prepared::new(&process).chain(&options).map_err(blame)?.into_owned());
+        message("note", "this is the chain of the best play; .drn and .tra hold all the choices");
+    }
     let unrolled = within.map(|turns| chain.within(turns, &budget)).transpose().map_err(blame)?;
     let export =
         Export::new(unrolled.as_ref().unwrap_or(&chain), format, &budget).map_err(blame)?;

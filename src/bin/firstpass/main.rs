@@ -12,6 +12,7 @@ mod export;
 mod generate;
 mod judge;
 mod output;
+mod policy;
 mod progress;
 mod report;
 mod resources;
@@ -48,6 +49,7 @@ enum Command {
     Dist(dist::Arguments),
     States(states::Arguments),
     Steady(steady::Arguments),
+    Policy(policy::Arguments),
     Sweep(sweep::Arguments),
     Report(report::Arguments),
     Export(export::Arguments),
@@ -65,6 +67,7 @@ fn run(command: Command, matches: &ArgMatches) -> Result<Outcome, Failure> {
         Command::Dist(arguments) => dist::run(&arguments),
         Command::States(arguments) => states::run(&arguments),
         Command::Steady(arguments) => steady::run(&arguments),
+        Command::Policy(arguments) => policy::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Report(arguments) => report::run(&arguments, input(matches)),
         Command::Export(arguments) => export::run(&arguments, input(matches)),

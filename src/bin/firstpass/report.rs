@@ -23,6 +23,10 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT.html", required_unless_present = "json")]
     output: Option<PathBuf>,
 
+    /// Race K tokens [default: 2 on a board]
+    #[arg(long, value_name = "K", value_parser = crate::arguments::count)]
+    players: Option<u64>,
+
     /// Print the page's figures as JSON
     #[arg(long)]
     json: bool,
@@ -32,7 +36,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
-    let Arguments { input, output, json, resources } = arguments;
+    let Arguments { input, output, players, json, resources } = arguments;
     let source = input.source();
     let is_piped = output.as_ref().is_some_and(|output| output.as_os_str() == "-");
     if is_piped && *json {
@@ -41,7 +45,7 @@ pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outco
     }
     output.iter().try_for_each(|output| protect_input(read, (output, None)))?;
     let mut options = Options::default();
-    options.budget = resources.budget();
+    (options.players, options.budget) = (*players, resources.budget());
 
     let model = input.read(&options.budget)?;
     let file_name = source.path().and_then(|path| path.file_name());

@@ -20,9 +20,13 @@ pub struct Arguments {
     #[arg(long, value_name = "T", value_parser = count)]
     within: Option<u64>,
 
-    /// Also give the expected total of this reward of a chain
+    /// Also give the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
     reward: Option<String>,
+
+    /// Also give each rational answer modulo the prime P
+    #[arg(long = "mod", value_name = "P", value_parser = count)]
+    modulus: Option<u64>,
 
     /// Also run the direct DP and compare; the status is 1 if they disagree
     #[arg(long)]
@@ -40,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
     options.within = arguments.within;
     options.reward.clone_from(&arguments.reward);
-    options.check = arguments.check;
+    (options.check, options.modulus) = (arguments.check, arguments.modulus);
 
     let began = Instant::now();
     let model = arguments.input.read_with_reward(options.reward.as_deref(), &options.budget)?;
@@ -50,6 +54,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     solution.seconds.read = read;
 
     solution.notes.iter().for_each(|note| message("note", note));
+    if let firstpass::Model::Board(board) = &model {
+        solution.notes.splice(..0, board.notes().iter().cloned());
+    }
     if arguments.json {
         print_answer_json(&model, &solution)?;
     } else {

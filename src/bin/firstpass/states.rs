@@ -12,10 +12,15 @@ use crate::output::{Failure, Outcome, message, note_reading, print_answer_json, 
 pub struct Arguments {
     #[command(flatten)]
     query: Query,
+
+    /// Keep apart the states of a cell, with a column for each counter
+    #[arg(long)]
+    by_state: bool,
 }
 
-pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, states) = query.ask(firstpass::states)?;
+pub fn run(Arguments { query, by_state }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, states) = query.ask(*by_state, firstpass::states)?;
+    states.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &states)?;
         return Ok(Outcome::Answered);

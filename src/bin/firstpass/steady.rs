@@ -11,10 +11,14 @@ use crate::output::{Failure, Outcome, message, print_answer_json, print_answer_t
 pub struct Arguments {
     #[command(flatten)]
     query: Query,
+
+    /// Keep apart the states of a cell, with a column for each counter
+    #[arg(long)]
+    by_state: bool,
 }
 
-pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, steady) = query.ask(firstpass::steady)?;
+pub fn run(Arguments { query, by_state }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, steady) = query.ask(*by_state, firstpass::steady)?;
     steady.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &steady)?;

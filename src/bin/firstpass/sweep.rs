@@ -9,7 +9,7 @@ use firstpass::format::{Setting, Source, parse_board, read_board_text};
 use firstpass::report::{write_effects_csv, write_sweep_csv};
 use firstpass::{Budget, Error, Solution, Variation};
 
-use crate::arguments::{Solving, count};
+use crate::arguments::{Aim, Solving, count};
 use crate::output::{Failure, Outcome, message, print_json, print_with, warn};
 
 /// Solve many variants of a board: other dice and rules, or each effect removed
@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(value_name = "FILE")]
     file: PathBuf,
 
-    /// Try each of these values of a top-level key; repeat it for a grid
+    /// Try each of these values of a key, or a range such as 40..100 or d4..d20; repeat it for a grid
     #[arg(long, value_name = "KEY=A,B,C", group = "variants")]
     vary: Vec<Variation>,
 
@@ -33,13 +33,20 @@ pub struct Arguments {
     #[arg(long, group = "variants")]
     each_effect: bool,
 
-    /// Replace a top-level key in every variant, as in --set die=d8; may be repeated
+    /// Replace a key in every variant, as in --set die=d8; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     settings: Vec<Setting>,
 
     /// Also give the chance to finish within T turns
     #[arg(long, value_name = "T", value_parser = count)]
     within: Option<u64>,
+
+    /// Also give each seat's chance in a race of K tokens
+    #[arg(long, value_name = "K", value_parser = count)]
+    players: Option<u64>,
+
+    #[command(flatten)]
+    aim: Aim,
 
     /// Print JSON, with proven bounds, instead of CSV
     #[arg(long)]
@@ -51,17 +58,31 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
-    options.within = arguments.within;
+    (options.within, options.players) = (arguments.within, arguments.players);
+    let objective = arguments.aim.objective().map(|objective| {
+        let key = if matches!(objective, firstpass::Objective::Minimize(_)) {
+            "minimize"
+        } else {
+            "maximize"
+        };
+        format!("{key}={}", serde_json::json!(objective.name())).parse::<Setting>()
+    });
     let source = Source::new(&arguments.file);
     let text = read_board_text(&arguments.file, &options.budget)?;
     let warned = Mutex::new(HashSet::new());
     let build = |varied: &[(String, String)], budget: &Budget| {
         let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
-        let settings = arguments.settings.iter().cloned().map(Ok).chain(varied);
+        let settings =
+            arguments.settings.iter().cloned().map(Ok).chain(objective.clone()).chain(varied);
         let board = parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)?;
         let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
         let new = board.warnings().iter().filter(|&warning| warned.insert(warning.clone()));
         new.for_each(|warning| warn(&source, warning));
+        board
+            .notes()
+            .iter()
+            .filter(|&note| warned.insert(note.clone()))
+            .for_each(|note| message("note", note));
         Ok(board)
     };
 

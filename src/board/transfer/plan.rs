@@ -9,7 +9,7 @@ use super::{renewal, segment};
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::board::action::Motion;
-use crate::board::cell_map::Rule;
+use crate::board::cell_map::Ranged;
 use crate::board::draw::Draw;
 use crate::board::moves::Phase;
 use crate::budget::Budget;
@@ -114,7 +114,7 @@ impl<'a> ContractionPlan<'a> {
     /// cell, it can only meet the edges.
     fn explicit_cells(&self) -> f64 {
         let contracted = self.regions.iter().map(|region| region.cells.end - region.cells.start);
-        let is_wall = |rule: &&Rule<Draw>| {
+        let is_wall = |rule: &&Ranged<Draw>| {
             rule.first < rule.last
                 && rule.value.faces().all(|(action, _)| matches!(action.motion, Motion::To(_)))
         };

@@ -52,6 +52,11 @@ impl Edges {
         sources.chain(&mut self.targets).for_each(|state| *state = numbers[*state as usize]);
     }
 
+    /// Adds `offset` to the number of every source.
+    pub fn shift_sources(&mut self, offset: u32) {
+        self.runs.iter_mut().for_each(|run| run.source += offset);
+    }
+
     fn spans(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
         let ends = self.runs.iter().skip(1).map(|run| run.first).chain([self.len()]);
         self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end))

@@ -1,5 +1,6 @@
 //! Making a chain from entries, a matrix or a rule.
 
+mod actions;
 mod edges;
 mod matrix;
 mod row_sums;

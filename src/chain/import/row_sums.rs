@@ -15,7 +15,8 @@ const TOLERATED: f64 = 0.02 + 1e-12;
 
 pub(super) const RATES: Advice =
     Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported");
-const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "normalize");
+pub(super) const NORMALIZE: Advice =
+    Advice::option("for counts or percentages, use {}", "normalize");
 const ROUNDED: Advice = Advice::option("if that is only rounding, use {}", "normalize");
 const SURVIVAL: Advice = Advice::plain(
     "if what a state lacks of 1 is lost, as in a survival matrix, add a state for that",
@@ -24,11 +25,13 @@ const POPULATION: Advice = Advice::plain(
     "if this is a population matrix, leave out the births and add a state for what is lost",
 );
 const POOLED: Advice = Advice::plain(
-    "if the file holds several chains, or a choice of actions as in an MDP, keep only one",
+    "if the file holds several chains, keep only one; a choice of actions, as in an MDP, needs a .drn or .tra file",
 );
 
 pub(super) struct RowSums<'a> {
     pub rows: &'a Rows,
+    /// The last rows are those of these actions.
+    pub actions: &'a [super::actions::Action],
     pub values: &'a ValueTable,
     pub names: &'a Names,
     pub setup: &'a Setup,
@@ -86,9 +89,13 @@ impl RowSums<'_> {
     /// As in `the row of state "a" sums to 1.1`.
     fn describe(&self, state: usize) -> String {
         let line = if self.setup.transpose { "column" } else { "row" };
-        let name = match self.names {
-            Names::Listed(names) => quoted(&names[state]),
-            names => names.state(state),
+        let action = (state + self.actions.len())
+            .checked_sub(self.rows.states())
+            .map(|action| &self.actions[action]);
+        let name = match (action, self.names) {
+            (Some(action), _) => format!("{}, action {},", action.state, action.index),
+            (_, Names::Listed(names)) => quoted(&names[state]),
+            (_, names) => names.state(state),
         };
         let sum = Quantity::unproven(self.sum(state).to_precise());
         format!("the {line} of state {name} sums to {sum:.12}")

@@ -10,21 +10,30 @@ use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::explore::Explorer;
 use crate::chain::names::Names;
+use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::ValueTable;
 use crate::error::{Error, Result};
 use crate::number::Exact;
 
 /// What happens in one state of a chain that [`Chain::explore`] builds.
 ///
-/// Numbers may be `i32`, `u32`, `u64`, `f64` or [`Exact`]. One that is negative or not finite makes
-/// the exploration fail.
+/// Numbers may be `i32`, `u32`, `u64`, `f64` or [`Exact`]. One that is not finite, or is
+/// negative and no reward, makes the exploration fail.
 #[derive(Clone, Debug)]
 pub struct Step<S>(Result<Kind<S>>);
 
 #[derive(Clone, Debug)]
 enum Kind<S> {
-    Move { successors: Vec<(S, Exact)>, duration: Exact },
+    Move(Vec<(S, Exact)>, Cost),
+    Choose(Vec<(String, Vec<(S, Exact)>, Cost)>, Cost),
     End(String),
+}
+
+/// The turns that a step takes, and what it adds to rewards by name.
+#[derive(Clone, Debug)]
+struct Cost {
+    duration: Exact,
+    amounts: Vec<(String, Exact)>,
 }
 
 impl<S> Step<S> {
@@ -36,7 +45,9 @@ impl<S> Step<S> {
     {
         let checked = successors.into_iter().map(|(state, weight)| Ok((state, size(weight)?)));
         let successors = checked.collect::<Result<_>>();
-        Self(successors.map(|successors| Kind::Move { successors, duration: Exact::ONE }))
+        Self(successors.map(|successors| {
+            Kind::Move(successors, Cost { duration: Exact::ONE, amounts: Vec::new() })
+        }))
     }
 
     /// The walk ends here. States that give the same name belong to one ending.
@@ -44,12 +55,73 @@ impl<S> Step<S> {
         Self(Ok(Kind::End(name.into())))
     }
 
+    /// A player picks one of these named moves, each from [`Self::to`]. The choice itself takes no turn.
+    ///
+    /// ```
+    /// use firstpass::{Budget, Chain, Objective, Options, Prepared, Query, Step};
+    ///
+    /// // Pay 3 to get home for certain, or 1 for each even chance.
+    /// let (chain, _) = Chain::explore(false, &Budget::default(), |&is_home| match is_home {
+    ///     true => Step::end("home"),
+    ///     false => Step::choose([
+    ///         ("taxi", Step::to([(true, 1)]).earning("fare", 3)),
+    ///         ("bus", Step::to([(true, 1), (false, 1)]).earning("fare", 1)),
+    ///     ]),
+    /// })?;
+    /// let mut query = Query::default();
+    /// query.objective = Some(Objective::Minimize("fare".to_owned()));
+    /// let solution = Prepared::with_query(&chain.into(), &query)?.solve(&Options::default())?;
+    /// assert_eq!(format!("{:.6}", solution.optimum.unwrap()), "2");
+    /// # Ok::<(), firstpass::Error>(())
+    /// ```
+    pub fn choose(options: impl IntoIterator<Item = (impl Into<String>, Self)>) -> Self {
+        let checked = options.into_iter().map(|(name, step)| match step.0? {
+            Kind::Move(successors, cost) => Ok((name.into(), successors, cost)),
+            _ => Err(Error::input(
+                "an option must be a move; lead to a state that ends, or that chooses again",
+            )),
+        });
+        Self(checked.collect::<Result<Vec<_>>>().and_then(|options| match options.is_empty() {
+            true => Err(Error::input("a choice needs at least one option")),
+            false => Ok(Kind::Choose(options, Cost { duration: Exact::ZERO, amounts: Vec::new() })),
+        }))
+    }
+
     /// Makes the move take this many turns; 0 suits a part of a turn. An ending takes none.
     #[must_use]
     pub fn lasting(self, turns: impl TryInto<Exact, Error: Display>) -> Self {
-        Self(self.0.and_then(|kind| match kind {
-            Kind::Move { successors, .. } => Ok(Kind::Move { successors, duration: size(turns)? }),
-            end => Ok(end),
+        Self(self.0.and_then(|mut kind| {
+            if let Kind::Move(_, cost) | Kind::Choose(_, cost) = &mut kind {
+                cost.duration = size(turns)?;
+            }
+            Ok(kind)
+        }))
+    }
+
+    /// Makes the step add an `amount` of either sign to the reward of this name. An ending earns nothing.
+    #[must_use]
+    pub fn earning(
+        self,
+        reward: impl Into<String>,
+        amount: impl TryInto<Exact, Error: Display>,
+    ) -> Self {
+        Self(self.0.and_then(|mut kind| {
+            let (Kind::Move(_, cost) | Kind::Choose(_, cost)) = &mut kind else {
+                return Err(Error::input(
+                    "an ending earns nothing; give the amount to a step before it",
+                ));
+            };
+            let (reward, amount) = (
+                reward.into(),
+                amount.try_into().map_err(|error| Error::input(error.to_string()))?,
+            );
+            if reward == TURNS {
+                return Err(Error::input(format!(
+                    "{TURNS:?} is no reward; say how long the step lasts"
+                )));
+            }
+            cost.amounts.push((reward, amount));
+            Ok(kind)
         }))
     }
 }
@@ -88,7 +160,22 @@ impl Chain {
     ) -> Result<(Self, Vec<S>)> {
         let mut explorer = Explorer::new(start, ValueTable::default());
         let (mut ending_names, mut endings) = (Vec::new(), FxHashMap::default());
-        let mut entries = Vec::new();
+        let (mut entries, mut rewards) = (Vec::new(), (Vec::<Reward>::new(), Vec::new()));
+        let mut earn = |cost: Cost, row: u32, is_option: bool| {
+            for (name, amount) in cost.amounts {
+                let index = rewards
+                    .0
+                    .iter()
+                    .position(|reward| reward.name == name)
+                    .unwrap_or(rewards.0.len());
+                [&mut rewards.0, &mut rewards.1].into_iter().for_each(|all| {
+                    all.resize_with(all.len().max(index + 1), || Reward::new(&name))
+                });
+                (if is_option { &mut rewards.1 } else { &mut rewards.0 })[index]
+                    .on_states
+                    .push((row, amount));
+            }
+        };
         while let Some(state) =
             explorer.next(budget, &[Advice::plain("check that the states are finite")])?
         {
@@ -101,17 +188,33 @@ impl Chain {
                     });
                     explorer.builder.push_ending(*ending);
                 }
-                Kind::Move { successors, duration } => {
-                    for (next, weight) in successors.into_iter().filter(|next| !next.1.is_zero()) {
-                        entries.push((explorer.state(next), explorer.builder.values.add(&weight)));
-                    }
-                    let duration = explorer.builder.values.add(&duration);
+                Kind::Move(successors, cost) => {
+                    let duration = explorer.prepare(successors, &cost.duration, &mut entries);
                     explorer.builder.push_row(&mut entries, duration);
+                    earn(cost, number as u32, false);
+                }
+                Kind::Choose(options, cost) => {
+                    for (name, successors, cost) in options {
+                        let duration = explorer.prepare(successors, &cost.duration, &mut entries);
+                        earn(
+                            cost,
+                            explorer.builder.push_option(&name, &mut entries, duration),
+                            true,
+                        );
+                    }
+                    let duration = explorer.builder.values.add(&cost.duration);
+                    explorer.builder.push_choice(&mut entries, duration);
+                    earn(cost, number as u32, false);
                 }
             }
         }
         let (builder, states) = explorer.finish();
-        Ok((builder.finish_reachable(0, ending_names, Names::Numbered { first: 0 }), states))
+        Ok((
+            builder
+                .finish_reachable(0, ending_names, Names::Numbered { first: 0 })
+                .earning(rewards),
+            states,
+        ))
     }
 
     /// Names the states, in order, for results and exports. Endings keep their names.

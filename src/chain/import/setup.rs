@@ -1,5 +1,7 @@
 //! How to take a matrix as a chain.
 
+use crate::chain::objective::Objective;
+
 /// How to take a matrix or a chain file. Start from the default and change fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -14,4 +16,6 @@ pub struct Setup {
     pub normalize: bool,
     /// Take each column, not each row, as the chances of leaving a state.
     pub transpose: bool,
+    /// What the choices are made for. A label that it names becomes an ending.
+    pub objective: Option<Objective>,
 }

@@ -1,5 +1,6 @@
 //! A chain as it comes from a file or a matrix, before it is checked and given its endings.
 
+use super::actions::Actions;
 use super::edges::{Edges, Rows};
 use super::row_sums::{self, RowSums};
 use super::setup::Setup;
@@ -44,6 +45,8 @@ pub(crate) struct Triplets {
     pub sum_advice: Option<&'static [Advice]>,
     /// Whether the weights count observations, so that no sum is checked.
     pub is_counted: bool,
+    /// Those of a decision process, which has no other transitions.
+    pub actions: Actions,
     has_round_off: bool,
     edges: Edges,
     rewards: Vec<Reward>,
@@ -71,6 +74,7 @@ impl Triplets {
             other_advice: &[],
             sum_advice: None,
             is_counted: false,
+            actions: Actions::default(),
             has_round_off: false,
             edges: Edges::default(),
             rewards: Vec::new(),
@@ -132,6 +136,24 @@ impl Triplets {
         if self.edges.len().is_multiple_of(1 << 14) { self.check_growth() } else { Ok(()) }
     }
 
+    /// The number of the action at `index` of `state`, which is added with this `name` if it is new.
+    pub fn action(&mut self, state: u32, index: u32, name: &str) -> Result<u32> {
+        if let Some(action) = self.actions.find(state, index) {
+            return Ok(action);
+        }
+        self.mention(state);
+        self.charge(Actions::BYTES + name.len()).map(|()| self.actions.add(state, index, name))
+    }
+
+    /// [`Self::push`], for a transition of an `action`.
+    pub fn push_by(&mut self, action: u32, to: u32, weight: ValueId, line: usize) -> Result<()> {
+        self.mention(to);
+        if weight != ValueId::ZERO {
+            self.actions.edges.push(action, to, weight, line);
+        }
+        self.charge(32)
+    }
+
     /// Counts `bytes` that a reader holds against the budget.
     #[inline]
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
@@ -163,7 +185,8 @@ impl Triplets {
     pub fn declare_reward(&mut self, name: &str, on_states: bool) -> usize {
         self.timed |= on_states && name == TURNS;
         self.rewards.iter().position(|reward| reward.name == name).unwrap_or_else(|| {
-            self.rewards.push(Reward { name: name.to_owned(), ..Reward::default() });
+            self.rewards.push(Reward::new(name));
+            self.actions.rewards.push(Reward::new(name));
             self.rewards.len() - 1
         })
     }
@@ -175,16 +198,19 @@ impl Triplets {
             return Ok(());
         }
         self.mention(from.max(to.unwrap_or(0)));
-        let reward = &mut self.rewards[reward];
-        match to {
-            None if amount.is_negative() && reward.name == TURNS => {
-                return Err(Error::input(format!(
-                    "the reward {TURNS:?} gives the duration of a state, which cannot be {amount}"
-                )));
-            }
-            None => reward.on_states.push((from, amount)),
-            Some(to) => reward.on_transitions.push((from, to, amount)),
-        }
+        self.rewards[reward].add(from, to, amount)?;
+        self.charge(size_of::<(u32, u32, Exact)>())
+    }
+
+    /// The same, for each use of an `action`.
+    pub fn earn_by(
+        &mut self,
+        reward: usize,
+        action: u32,
+        to: Option<u32>,
+        amount: Exact,
+    ) -> Result<()> {
+        self.actions.rewards[reward].add(action, to, amount)?;
         self.charge(size_of::<(u32, u32, Exact)>())
     }
 
@@ -202,20 +228,40 @@ impl Triplets {
         let rowless = states.saturating_sub(edges) as f64;
         let bytes = Matrix::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
         budget.require(bytes, format_args!("a chain of {states} states"), TOO_LARGE)?;
-        let rows = std::mem::take(&mut self.edges).into_rows(states, setup.transpose);
+        let actions = self.actions.all.len();
+        if actions > 0 {
+            if setup.transpose {
+                return Err(
+                    Error::input("does not apply to a decision process").of_option("transpose")
+                );
+            }
+            Self::check_count((states + actions) as u64)?;
+            self.actions.edges.shift_sources(states as u32);
+            self.edges = std::mem::take(&mut self.actions.edges);
+            self.sum_advice = Some(&[row_sums::NORMALIZE]);
+        }
+        let rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
 
         if !self.is_counted {
-            let Self { values, names, other_advice, sum_advice, warnings, .. } = &mut self;
+            let Self { values, names, other_advice, sum_advice, warnings, actions, .. } = &mut self;
             let sum_advice = *sum_advice;
-            RowSums { rows: &rows, values, names, setup, other_advice, sum_advice }
-                .check(warnings)?;
+            RowSums {
+                rows: &rows,
+                actions: &actions.all,
+                values,
+                names,
+                setup,
+                other_advice,
+                sum_advice,
+            }
+            .check(warnings)?;
         }
 
         if setup.transpose {
             let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);
             entries.for_each(|(from, to, _)| std::mem::swap(from, to));
         }
-        let mut chain = self.build(rows);
+        let mut chain = self.build(rows)?;
         chain.boundary.endings = chain.absorbing_endings();
         if setup.from.is_none()
             && let Some(start) = chain.sole_state(Labels::INIT)?
@@ -223,8 +269,13 @@ impl Triplets {
             chain.boundary.start = start;
         }
         let mut warnings = std::mem::take(&mut chain.warnings);
-        let boundary = chain.boundary(setup.from.as_deref(), &setup.targets, &mut warnings)?;
-        Ok(Chain { boundary, warnings, ..chain })
+        let boundary = chain.boundary(
+            setup.from.as_deref(),
+            &setup.targets,
+            setup.objective.as_ref(),
+            &mut warnings,
+        )?;
+        Ok(Chain { boundary, warnings, objective: setup.objective.clone(), ..chain })
     }
 
     fn count_states(&mut self) -> Result<usize> {
@@ -242,32 +293,41 @@ impl Triplets {
         Ok(kept)
     }
 
-    /// The duration of each state, if a reward gives them.
-    fn durations(&mut self, states: usize) -> Option<Vec<ValueId>> {
-        let turns = self.rewards.iter().find(|reward| self.timed && reward.name == TURNS)?;
-        if !turns.on_transitions.is_empty() {
+    /// The duration of each state and of each action; none unless a reward gives them.
+    fn durations(&mut self, rows: &Rows) -> [Vec<ValueId>; 2] {
+        let Some(turns) = self.rewards.iter().position(|reward| self.timed && reward.name == TURNS)
+        else {
+            return Default::default();
+        };
+        let of_actions = self.actions.durations(turns, rows, &mut self.values);
+        if !(self.rewards[turns].on_transitions.is_empty()
+            && self.actions.rewards[turns].on_transitions.is_empty())
+        {
             self.warnings.push(format!(
                 "only the state rewards of {TURNS:?} count as durations; {}",
                 Advice::option("{} adds its transition rewards", "reward").set_to(TURNS)
             ));
         }
-        let mut durations = vec![ValueId::ZERO; states];
-        for (state, amount) in &turns.on_states {
-            let (duration, amount) = (&mut durations[*state as usize], self.values.add(amount));
-            *duration = match *duration {
-                ValueId::ZERO => amount,
-                earlier => self.values.sum(earlier, amount),
-            };
-        }
-        Some(durations)
+        [
+            self.values
+                .sums_by_row(&self.rewards[turns].on_states, rows.states() - of_actions.len()),
+            of_actions,
+        ]
     }
 
     /// The chain with every row but those of absorbing states, whose endings have no names yet.
-    fn build(mut self, rows: Rows) -> Chain {
-        let durations = self.durations(rows.states());
-        let builder =
-            Builder::from_rows(self.values, rows.into_parts(), durations.unwrap_or_default());
-        let chain = builder.finish(self.first, Vec::new(), self.names);
-        Chain { labels: self.labels, rewards: self.rewards, warnings: self.warnings, ..chain }
+    fn build(mut self, rows: Rows) -> Result<Chain> {
+        let [of_states, of_actions] = self.durations(&rows);
+        let (builder, earned) = if self.actions.all.is_empty() {
+            (Builder::from_rows(self.values, rows.into_parts(), of_states), Vec::new())
+        } else {
+            let mut builder = Builder::new(self.values, 0, 0);
+            let earned = self.actions.build(&rows, [&of_states, &of_actions], &mut builder)?;
+            (builder, earned)
+        };
+        let chain = builder
+            .finish(self.first, vec![String::new()], self.names)
+            .earning((self.rewards, earned));
+        Ok(Chain { labels: self.labels, warnings: self.warnings, ..chain })
     }
 }

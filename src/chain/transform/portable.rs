@@ -12,16 +12,33 @@ use crate::chain::Chain;
 use crate::chain::builder::Builder;
 use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
-use crate::chain::reward::{Reward, TURNS};
-use crate::chain::values::{ValueId, ValueTable};
-use crate::error::Result;
+use crate::chain::reward::TURNS;
+use crate::chain::values::ValueId;
+use crate::error::{Error, Result};
 
 impl Chain {
-    /// The rewards, but for one that only repeats the durations.
-    pub(crate) fn own_rewards(&self) -> impl Iterator<Item = &Reward> {
-        self.rewards
-            .iter()
-            .filter(|reward| reward.name != TURNS || !reward.on_transitions.is_empty())
+    /// The indices of the rewards, but for one that only repeats the durations.
+    pub(crate) fn own_rewards(&self) -> impl Iterator<Item = usize> {
+        let by_option = |index: usize| {
+            self.choices
+                .as_ref()
+                .is_some_and(|choices| !choices.rewards[index].on_transitions.is_empty())
+        };
+        (0..self.rewards.len()).filter(move |&index| {
+            self.rewards[index].name != TURNS
+                || !self.rewards[index].on_transitions.is_empty()
+                || by_option(index)
+        })
+    }
+
+    /// Refuses a chain with choices, for `work` that has no room for them.
+    pub(crate) fn require_no_choices(&self, work: &str) -> Result<()> {
+        match self.has_choices() {
+            true => Err(Error::unsupported(format!("{work} cannot hold choices")).advise(&[
+                Advice::plain("take the chain of the best play from `Prepared::chain`"),
+            ])),
+            false => Ok(()),
+        }
     }
 }
 
@@ -70,7 +87,7 @@ impl<'a> Portable<'a> {
             origins.extend((numbers[state] == next).then_some(state as u32));
         }
 
-        let values = ValueTable::from_values(held.values.clone());
+        let values = source.value_table();
         let mut builder = Builder::new(values, origins.len(), source.transitions());
         let (first_twin, mut entries) = (origins.len(), Vec::new());
         for number in 0..first_twin {
@@ -83,10 +100,26 @@ impl<'a> Portable<'a> {
                 entries.push((origins.len() as u32, ValueId::ONE));
                 origins.push(state as u32);
             } else {
-                let targets = graph.successors(state).iter().map(|&to| numbers[to as usize]);
-                entries.extend(targets.zip(source.weight_ids(state).iter().copied()));
+                for way in source.ways(state) {
+                    entries.extend(
+                        way.targets
+                            .iter()
+                            .map(|&to| numbers[to as usize])
+                            .zip(way.weights.iter().copied()),
+                    );
+                    if let Some((option, choices)) = way.option.zip(source.choices()) {
+                        builder.push_option(
+                            choices.name(option),
+                            &mut entries,
+                            choices.duration(option),
+                        );
+                    }
+                }
             }
-            builder.push_row(&mut entries, source.matrix.duration(state));
+            match entries.is_empty() {
+                true => builder.push_choice(&mut entries, source.matrix.duration(state)),
+                false => builder.push_row(&mut entries, source.matrix.duration(state)),
+            }
         }
         for &state in &origins[first_twin..] {
             entries.push((numbers[state as usize], ValueId::ONE));

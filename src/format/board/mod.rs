@@ -1,23 +1,31 @@
 //! Board files: TOML, format version 1.
 
+mod action;
+mod declarations;
 mod item;
 mod keys;
+mod origin;
+mod rules;
 mod setting;
+mod tables;
+pub(crate) mod words;
 
 use std::io::Read;
 use std::str::FromStr;
 
 use toml::de::DeTable;
 
-use item::{Item, KEYS, Origin, in_file_order};
+use item::{KEYS, in_file_order};
 use keys::Keys;
+use origin::Origin;
 pub use setting::Setting;
 
 use super::Source;
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
+pub(crate) use words::dice;
 
 /// The largest board file. One with two million jumps has 40 MB.
 const MOST_BYTES: usize = 128_000_000;
@@ -86,23 +94,30 @@ impl FromStr for Board {
 /// ```
 pub fn parse_board(text: &str, settings: &[Setting], budget: &Budget) -> Result<Board> {
     require_room(text.len(), memory_to_parse(text.as_bytes()), budget)?;
-    let file =
-        Origin::File { text, newlines: text.match_indices('\n').map(|(at, _)| at).collect() };
-    let document = DeTable::parse(text).map_err(|error| file.syntax_error(&error))?;
-    let mut keys = Keys::default();
-    for (key, value) in in_file_order(document.get_ref()) {
-        keys.set(key.get_ref(), Item { value, origin: &file })
-            .map_err(|error| file.place(error, key.span()))?;
+    let origin = Origin::new(text, settings);
+    let mut document =
+        DeTable::parse(text).map_err(|error| origin.syntax_error(&error, 0))?.into_inner();
+    let is_declared = |name: &str| {
+        document.get("constants").is_some_and(|table| table.get_ref().get(name).is_some())
+    };
+    let new_constants = origin.settings.iter().filter_map(|&(at, setting)| {
+        Some((at, setting.constant().filter(|name| !is_declared(name))?))
+    });
+    let (new_constants, mut notes) = (Vec::from_iter(new_constants), Vec::new());
+    for &(at, setting) in &origin.settings {
+        let value = setting.value_at(at).map_err(|error| origin.syntax_error(&error, at))?;
+        notes.extend(setting.apply(value, &mut document).map_err(|error| origin.place(error, at))?);
     }
-    let overrides: Vec<_> =
-        settings.iter().map(|setting| (Origin::Setting(setting), setting.parse_value())).collect();
-    for (setting, (origin, value)) in settings.iter().zip(&overrides) {
-        let value = value.as_ref().map_err(|error| origin.syntax_error(error))?;
-        if matches!(&*setting.key, "goal" | "ring") {
-            keys.drop_track();
-        }
-        keys.set(&setting.key, Item { value, origin })
-            .map_err(|error| origin.place(error, 0..0))?;
+    let keys = Keys::new(in_file_order(&document, &origin), &origin)?;
+    let board = keys.board(budget)?;
+    match new_constants.into_iter().find(|(_, name)| !keys.names.is_read(name)) {
+        Some((at, name)) => Err(origin.place(
+            Error::input(format!(
+                "the board has no constant {}, and no rule reads one",
+                quoted(name)
+            )),
+            at,
+        )),
+        None => Ok(Board { notes, ..board }),
     }
-    keys.board(budget)
 }

@@ -3,12 +3,17 @@
 use std::str::FromStr;
 
 use toml::Spanned;
-use toml::de::DeValue;
+use toml::de::{DeArray, DeTable, DeValue};
 
 use crate::error::{Error, Result, quoted};
+use crate::expression::{key_and_value, split_outside};
 
-/// `KEY=VALUE`: a value that replaces a top-level key of a board file. The value is TOML, or else
-/// plain text, so `die=d8` needs no quotes.
+/// Keys of which a board has only one.
+const RIVALS: [[&str; 2]; 2] = [["goal", "ring"], ["minimize", "maximize"]];
+
+/// `KEY=VALUE`: a value that replaces one in a board file. The key may be dotted, as in `jumps.87=50`,
+/// and such a key is removed by an empty value. The value is TOML, or else plain text, so `die=d8`
+/// needs no quotes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {
     pub(super) key: String,
@@ -19,21 +24,118 @@ impl FromStr for Setting {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (key, value) = text
-            .split_once('=')
+        let (key, value) = key_and_value(text)
             .ok_or_else(|| Error::input(format!("{} is not KEY=VALUE", quoted(text))))?;
-        Ok(Self { key: key.trim().to_owned(), value: value.trim().to_owned() })
+        Ok(Self { key: key.to_owned(), value: value.trim().to_owned() })
     }
 }
 
 impl Setting {
-    pub(super) fn parse_value(&self) -> Result<Spanned<DeValue<'_>>, toml::de::Error> {
-        let as_text =
-            || Ok(Spanned::new(0..self.value.len(), DeValue::String(self.value.as_str().into())));
-        match DeValue::parse(&self.value) {
-            Ok(value) if self.key == "name" && !value.get_ref().is_str() => as_text(),
-            Err(_) if !self.value.starts_with(['[', '{', '"', '\'']) => as_text(),
-            parsed => parsed,
-        }
+    fn path(&self) -> Vec<&str> {
+        split_outside(&self.key, '.')
+            .0
+            .into_iter()
+            .map(|part| part.trim_matches(['"', '\'']))
+            .collect()
     }
+
+    /// The constant that it sets, if it sets one.
+    pub(super) fn constant(&self) -> Option<&str> {
+        if let ["constants", name] = self.path()[..] { Some(name) } else { None }
+    }
+
+    /// The value, as if it stood at `offset` of a file.
+    pub(super) fn value_at(&self, offset: usize) -> Result<Spanned<DeValue<'_>>, toml::de::Error> {
+        let as_text =
+            || Spanned::new(0..self.value.len(), DeValue::String(self.value.as_str().into()));
+        // TOML would drop the sign of an effect such as +3.
+        let is_text = self.key == "name"
+            || (self.value.starts_with(['+', '-'])
+                && matches!(self.path()[..], ["move"] | ["cells", _]));
+        let value = match DeValue::parse(&self.value) {
+            Ok(value) if is_text && !value.get_ref().is_str() => as_text(),
+            Err(_) if !self.value.starts_with(['[', '{', '"', '\'']) => as_text(),
+            parsed => parsed?,
+        };
+        Ok(shifted(value, offset))
+    }
+
+    /// Puts its `value` into `document`, and gives a note if that drops more than may be meant. A key
+    /// that it adds has an empty span.
+    pub(super) fn apply<'a>(
+        &'a self,
+        value: Spanned<DeValue<'a>>,
+        document: &mut DeTable<'a>,
+    ) -> Result<Option<String>> {
+        let (path, at) = (self.path(), value.span().start);
+        let (&last, above) = path.split_last().expect("a split has a piece");
+        RIVALS
+            .iter()
+            .filter(|rivals| rivals.contains(&&*self.key))
+            .flatten()
+            .for_each(|&rival| drop(document.remove(rival)));
+        let mut table = document;
+        for &part in above {
+            let inner = table
+                .entry(Spanned::new(at..at, part.into()))
+                .or_insert_with(|| Spanned::new(at..at, DeValue::Table(DeTable::new())));
+            if above == ["counters", part] && !inner.get_ref().is_table() {
+                let max = DeTable::from_iter([(Spanned::new(at..at, "max".into()), inner.clone())]);
+                *inner.get_mut() = DeValue::Table(max);
+            }
+            table = match inner.get_mut() {
+                DeValue::Table(inner) => inner,
+                _ => {
+                    return Err(Error::input(format!(
+                        "{part} is no table in this board, so set all of it"
+                    )));
+                }
+            };
+        }
+        if self.value.is_empty() && !above.is_empty() {
+            return table
+                .remove(last)
+                .map(|_| None)
+                .ok_or_else(|| Error::input("there is no such key to remove"));
+        }
+        let Some(old) = table.get_mut(last) else {
+            table.insert(Spanned::new(at..at, last.into()), value);
+            return Ok(None);
+        };
+        let is_collection =
+            matches!(path[..], ["jumps" | "cells" | "dice" | "endings"] | ["counters", _]);
+        let kept = |key: &str| {
+            value.get_ref().as_table().map_or(key == "max", |new| new.contains_key(key))
+        };
+        let lost = old
+            .get_ref()
+            .as_table()
+            .map_or(0, |old| old.keys().filter(|key| !kept(key.get_ref())).count());
+        *old = value;
+        let Self { key, value } = self;
+        Ok((is_collection && lost > 0).then(|| {
+            let example = if above.is_empty() { "CELL" } else { "max" };
+            format!("the setting {key}={value:.40} replaces all of {key}, and drops {lost} other entr{}; to change one and keep the rest, set {key}.{example}", if lost == 1 { "y" } else { "ies" })
+        }))
+    }
+}
+
+fn shifted(value: Spanned<DeValue<'_>>, offset: usize) -> Spanned<DeValue<'_>> {
+    let moved = |span: std::ops::Range<usize>| span.start + offset..span.end + offset;
+    let span = moved(value.span());
+    let value = match value.into_inner() {
+        DeValue::Array(list) => {
+            DeValue::Array(DeArray::from_iter(list.into_iter().map(|item| shifted(item, offset))))
+        }
+        DeValue::Table(table) => DeValue::Table(
+            table
+                .into_iter()
+                .map(|(key, item)| {
+                    (Spanned::new(moved(key.span()), key.into_inner()), shifted(item, offset))
+                })
+                .collect(),
+        ),
+        other => other,
+    };
+    Spanned::new(span, value)
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::error::{Error, Result};
-use crate::format::lines::{count, expected, not_a_dtmc, require_dtmc, shown, text};
+use crate::format::lines::{count, expected, shown, text};
+use crate::format::model_type::{ModelType, not_read};
 use crate::format::renamed::OldNames;
 use crate::number::Exact;
 
@@ -23,7 +24,7 @@ enum Section {
 #[derive(Default)]
 pub(super) struct Header {
     section: Section,
-    has_type: bool,
+    pub kind: Option<ModelType>,
     /// A reward without a name has an empty one.
     pub rewards: Vec<String>,
     /// Whether one more reward, without a name, may follow. It shows only as a space, which an
@@ -54,7 +55,7 @@ impl Header {
             b"nr_states" => Section::States,
             b"nr_choices" => Section::Choices,
             b"placeholders" => Section::Placeholders,
-            b"model" if self.has_type && self.states.is_some() => return Ok(true),
+            b"model" if self.kind.is_some() && self.states.is_some() => return Ok(true),
             b"model" => return Err(Error::input("@type and @nr_states must come before @model")),
             _ => return Err(Error::input(format!("there is no section {}", shown(line)))),
         };
@@ -70,17 +71,14 @@ impl Header {
                 self.may_end_unnamed = line.ends_with(b"  ");
             }
             (_, []) => return Ok(()),
-            (Section::Type, kind) => {
-                require_dtmc(kind)?;
-                self.has_type = true;
-            }
+            (Section::Type, kind) => self.kind = Some(ModelType::named(kind)?),
             (Section::ValueType, kind) => match &*kind.to_ascii_lowercase() {
                 b"double" | b"rational" | b"exact" => {}
-                b"parametric" => return Err(not_a_dtmc("parametric")),
-                _ => return Err(not_a_dtmc(&format!("over values of the type {}", shown(kind)))),
+                b"parametric" => return Err(not_read("parametric")),
+                _ => return Err(not_read(&format!("over values of the type {}", shown(kind)))),
             },
             (Section::Parameters, names) => {
-                return Err(not_a_dtmc(&format!("parametric, in {}", shown(names))));
+                return Err(not_read(&format!("parametric, in {}", shown(names))));
             }
             (Section::States, number) => self.states = Some(count(number)?),
             (Section::Choices, number) => drop(count(number)?),

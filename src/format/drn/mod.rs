@@ -4,12 +4,11 @@ mod header;
 
 use self::header::Header;
 use super::entries::{Entry, Reader, Shape, read_all};
-use super::lines::{
-    Numbering, Tally, Weights, Words, expected, not_a_dtmc, shown, text, truncated,
-};
+use super::lines::{Numbering, Tally, Weights, Words, expected, shown, text, truncated};
+use super::model_type::{ModelType, not_read};
 use super::{Source, UNNAMED_REWARD};
 use crate::budget::Budget;
-use crate::chain::{Names, Triplets};
+use crate::chain::{Names, Triplets, ValueId};
 use crate::error::{Error, Result};
 use crate::number::Exact;
 
@@ -34,8 +33,7 @@ impl Reader for File<'_> {
             return Ok(false);
         };
         let weight = entry.weight(&mut body.triplets)?;
-        body.has_transition = true;
-        body.triplets.push(from, to, weight, number).map(|()| true)
+        body.push(from, to, weight, number).map(|()| true)
     }
 
     fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
@@ -60,7 +58,9 @@ struct Body {
     rewards: usize,
     /// The state that is being read.
     state: Option<u32>,
-    has_action: bool,
+    /// The actions that it has had, and in a decision process the number of the last.
+    actions: u32,
+    action: Option<u32>,
     has_transition: bool,
 }
 
@@ -75,7 +75,8 @@ impl Body {
             weights: Weights::default(),
             rewards: 0,
             state: None,
-            has_action: false,
+            actions: 0,
+            action: None,
             has_transition: false,
         };
         body.header.rewards.clone().iter().try_for_each(|name| body.declare_reward(name))?;
@@ -122,8 +123,19 @@ impl Body {
             name @ [b'$', ..] => self.triplets.weight(&self.value(name)?)?,
             value => self.weights.read(value, &mut self.triplets)?,
         };
+        self.push(state, self.numbering.state(&line[..digits])?, weight, number)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, state: u32, to: u32, weight: ValueId, number: usize) -> Result<()> {
         self.has_transition = true;
-        self.triplets.push(state, self.numbering.state(&line[..digits])?, weight, number)
+        match (self.action, self.header.kind) {
+            (Some(action), _) => self.triplets.push_by(action, to, weight, number),
+            (_, Some(ModelType::Mdp)) => Err(Error::input(
+                "in an MDP, a line such as \"action 0\" comes before the transitions",
+            )),
+            _ => self.triplets.push(state, to, weight, number),
+        }
     }
 
     fn value(&self, word: &[u8]) -> Result<Exact> {
@@ -135,13 +147,25 @@ impl Body {
     }
 
     fn read_action(&mut self, state: u32, rest: &[u8]) -> Result<()> {
-        if std::mem::replace(&mut self.has_action, true) {
-            return Err(not_a_dtmc(&format!("an MDP: state {state} has a second action")));
+        let open = rest.iter().position(|&byte| byte == b'[');
+        if self.header.kind == Some(ModelType::Mdp) {
+            // Storm writes an action's index where it has no name.
+            let name = rest[..open.unwrap_or(rest.len())].trim_ascii();
+            let is_unnamed = name == b"__NOLABEL__"
+                || name == itoa::Buffer::new().format(self.actions).as_bytes();
+            self.action = Some(self.triplets.action(
+                state,
+                self.actions,
+                if is_unnamed { "" } else { text(name)? },
+            )?);
+            self.has_transition = false;
+        } else if self.actions > 0 {
+            return Err(Error::input(format!(
+                "state {state} has a second action, so the @type must be MDP"
+            )));
         }
-        match rest.iter().position(|&byte| byte == b'[') {
-            Some(open) => self.read_rewards(state, &rest[open + 1..]).map(drop),
-            None => Ok(()),
-        }
+        self.actions += 1;
+        open.map_or(Ok(()), |open| self.read_rewards(state, &rest[open + 1..]).map(drop))
     }
 
     /// Reads a number, and then labels and rewards in either order.
@@ -154,13 +178,14 @@ impl Body {
             return Err(Error::input(format!("expected state {due}, found state {state}")));
         }
         self.triplets.mention(state);
-        (self.state, self.has_action, self.has_transition) = (Some(state), false, false);
+        (self.state, self.actions, self.action, self.has_transition) =
+            (Some(state), 0, None, false);
         loop {
             let label = match words.0.trim_ascii_start() {
                 [] | [b'/', b'/', ..] => return Ok(()),
                 // A label such as `!(x)` is no rate.
                 [b'!', b'0'..=b'9' | b'$', ..] => {
-                    return Err(not_a_dtmc("a CTMC: this state has an exit rate"));
+                    return Err(not_read("a CTMC: this state has an exit rate"));
                 }
                 [b'[', rest @ ..] => {
                     words.0 = self.read_rewards(state, rest)?;
@@ -195,7 +220,11 @@ impl Body {
             )));
         }
         for (index, amount) in amounts.enumerate() {
-            self.triplets.earn(index, state, None, self.value(amount.trim_ascii())?)?;
+            let amount = self.value(amount.trim_ascii())?;
+            match self.action {
+                Some(action) => self.triplets.earn_by(index, action, None, amount)?,
+                None => self.triplets.earn(index, state, None, amount)?,
+            }
         }
         Ok(rest)
     }

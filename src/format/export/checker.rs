@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::names::{Distinct, identifiers, quotable};
+use super::names::{Distinct, identifier, identifiers, quotable};
 use super::numbers::{Notation, RowTexts, write_amount, write_entry};
 use super::staged::Staged;
 use crate::budget::Budget;
-use crate::chain::{Chain, Labels, Names, Portable, TURNS};
+use crate::chain::{Chain, Labels, Names, Portable, TURNS, Way};
 use crate::error::{Error, Result};
 use crate::format::renamed::Renamed;
 use crate::format::siblings::Siblings;
@@ -23,6 +23,8 @@ pub(super) struct Checked<'a> {
     reward_names: Vec<Renamed>,
     /// For each reward after the first, the amount for a visit to each state of the source.
     amounts: Vec<Vec<Exact>>,
+    /// The same, for each of its options.
+    option_amounts: Vec<Vec<Exact>>,
 }
 
 impl<'a> Checked<'a> {
@@ -35,13 +37,18 @@ impl<'a> Checked<'a> {
             quotable,
             warnings,
         );
-        let names = whole.own_rewards().map(|reward| &reward.name);
+        let names = whole.own_rewards().map(|reward| &chain.rewards()[reward].name);
         let mut reward_names = Distinct::reserving(&[TURNS]).take_all(names, quotable, warnings);
         reward_names.insert(0, TURNS.to_owned());
         let (labels, reward_names) =
             (identifiers(labels, warnings), identifiers(reward_names, warnings));
-        let amounts = whole.own_rewards().map(|reward| chain.reward_per_visit(reward)).collect();
-        Ok(Self { portable, labels, reward_names, amounts })
+        let amounts = whole
+            .own_rewards()
+            .map(|reward| chain.reward_per_visit(&chain.rewards()[reward]))
+            .collect();
+        let option_amounts =
+            whole.own_rewards().map(|reward| chain.reward_per_option(reward)).collect();
+        Ok(Self { portable, labels, reward_names, amounts, option_amounts })
     }
 
     fn states(&self) -> std::ops::Range<usize> {
@@ -58,22 +65,72 @@ impl<'a> Checked<'a> {
         }
     }
 
+    /// What a `way` of `state` adds to a reward, beside the state's own amount.
+    fn option_amount(&self, reward: usize, state: usize, way: Option<Way<'_>>) -> &Exact {
+        let (chain, source) = (self.portable.chain(), self.portable.source());
+        let (Some(option), Some(choices), Some(origin)) =
+            (way.and_then(|way| way.option), chain.choices(), self.portable.origin(state))
+        else {
+            return &NOTHING;
+        };
+        let first = source.choices().map_or(0, |choices| choices.of(origin).start);
+        match reward.checked_sub(1) {
+            Some(reward) => &self.option_amounts[reward][first + option - choices.of(state).start],
+            None => chain.value(choices.duration(option)),
+        }
+    }
+
+    /// The actions of `state`, with their indices. An ending has one, which is no way.
+    fn actions(&self, state: usize) -> impl Iterator<Item = (usize, Option<Way<'_>>)> {
+        let chain = self.portable.chain();
+        chain
+            .ways(state)
+            .map(Some)
+            .chain(chain.graph().is_ending(state).then_some(None))
+            .enumerate()
+    }
+
+    fn action_name(&self, way: Option<Way<'_>>) -> Option<String> {
+        Some(identifier(self.portable.chain().choices()?.name(way?.option?)))
+            .filter(|name| !name.is_empty())
+    }
+
+    fn all_actions(&self) -> impl Iterator<Item = (usize, usize, Option<Way<'_>>)> {
+        self.states()
+            .flat_map(|state| self.actions(state).map(move |(index, way)| (state, index, way)))
+    }
+
+    fn has_choices(&self) -> bool {
+        self.portable.chain().choices().is_some()
+    }
+
+    fn write_amounts<'s>(
+        &'s self,
+        out: &mut impl Write,
+        amount: impl Fn(usize) -> &'s Exact,
+    ) -> io::Result<()> {
+        for reward in 0..self.reward_names.len() {
+            out.write_all(if reward == 0 { b" [" } else { b", " })?;
+            write_amount(out, amount(reward), Notation::Fractions)?;
+        }
+        out.write_all(b"]")
+    }
+
     pub fn write_drn(&self, out: &mut impl Write) -> io::Result<()> {
         let (chain, states) = (self.portable.chain(), self.states().len());
         Renamed::comments(&self.labels, &self.reward_names)
             .try_for_each(|comment| writeln!(out, "// {comment}"))?;
         let rewards = Vec::from_iter(self.reward_names.iter().map(Renamed::to_string)).join(" ");
-        writeln!(out, "@type: DTMC\n@parameters\n\n@reward_models\n{rewards}")?;
-        writeln!(out, "@nr_states\n{states}\n@nr_choices\n{states}\n@model")?;
+        let (kind, actions) =
+            (if self.has_choices() { "MDP" } else { "DTMC" }, self.all_actions().count());
+        writeln!(out, "@type: {kind}\n@parameters\n\n@reward_models\n{rewards}")?;
+        writeln!(out, "@nr_states\n{states}\n@nr_choices\n{actions}\n@model")?;
         let (mut rows, mut number) =
             (RowTexts::new(chain, Notation::Fractions), itoa::Buffer::new());
         for state in self.states() {
-            write!(out, "state {state} ")?;
-            for reward in 0..self.reward_names.len() {
-                out.write_all(if reward == 0 { b"[" } else { b", " })?;
-                write_amount(out, self.amount(reward, state), Notation::Fractions)?;
-            }
-            out.write_all(if state == 0 { b"] init" } else { b"]" })?;
+            write!(out, "state {state}")?;
+            self.write_amounts(out, |reward| self.amount(reward, state))?;
+            out.write_all(if state == 0 { b" init" } else { b"" })?;
             if let Some(ending) = self.portable.ending(state) {
                 write!(out, " \"{}\"", self.labels[ending])?;
             }
@@ -82,19 +139,40 @@ impl<'a> Checked<'a> {
             {
                 write!(out, "\n// \"{}\"", quotable(&name))?;
             }
-            out.write_all(b"\n\taction 0\n")?;
-            rows.each(state, |target, text| {
-                let parts = ["\t\t", number.format(target), " : ", text, "\n"];
-                parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
-            })?;
+            out.write_all(b"\n")?;
+            for (index, way) in self.actions(state) {
+                out.write_all(b"\taction ")?;
+                out.write_all(
+                    self.action_name(way).as_deref().unwrap_or(number.format(index)).as_bytes(),
+                )?;
+                if self.has_choices() {
+                    self.write_amounts(out, |reward| self.option_amount(reward, state, way))?;
+                }
+                out.write_all(b"\n")?;
+                rows.each_of(state, way, |target, text| {
+                    let parts = ["\t\t", number.format(target), " : ", text, "\n"];
+                    parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
+                })?;
+            }
         }
         Ok(())
     }
 
     pub fn write_tra(&self, out: &mut impl Write) -> io::Result<()> {
         let chain = self.portable.chain();
-        writeln!(out, "{} {}", chain.states(), chain.transitions())?;
         let mut rows = RowTexts::new(chain, Notation::Decimals);
+        if self.has_choices() {
+            let transitions: usize =
+                self.all_actions().map(|(.., way)| way.map_or(1, |way| way.targets.len())).sum();
+            writeln!(out, "{} {} {transitions}", chain.states(), self.all_actions().count())?;
+            return self.all_actions().try_for_each(|(from, index, way)| {
+                let name = self.action_name(way).map(|name| format!(" {name}")).unwrap_or_default();
+                rows.each_of(from, way, |to, text| {
+                    writeln!(out, "{from} {index} {to} {text}{name}")
+                })
+            });
+        }
+        writeln!(out, "{} {}", chain.states(), chain.transitions())?;
         self.states()
             .try_for_each(|from| rows.each(from, |to, text| write_entry(out, from, to, text)))
     }
@@ -112,10 +190,14 @@ impl<'a> Checked<'a> {
             return Err(clash(&other, "this model would be read with the siblings of the export"));
         }
         // PRISM looks for numbered files only if there is none without a number.
-        let suffixes = match self.reward_names.len() {
-            1 => vec![".srew".to_owned()],
-            count => (1..=count).map(|number| format!("{number}.srew")).collect(),
-        };
+        let (count, kinds) =
+            (self.reward_names.len(), &["srew", "trew"][..1 + usize::from(self.has_choices())]);
+        let number = |number: usize| if count == 1 { String::new() } else { number.to_string() };
+        let suffixes = Vec::from_iter(
+            kinds
+                .iter()
+                .flat_map(|kind| (1..=count).map(move |at| format!("{}.{kind}", number(at)))),
+        );
         let others = siblings.shorter_models().flat_map(|model| model.rewards()).flatten();
         let others: Vec<_> = others.map(|file| file.path).collect();
         let paths: Vec<_> = suffixes.iter().map(|suffix| siblings.path(suffix)).collect();
@@ -135,7 +217,15 @@ impl<'a> Checked<'a> {
         }
         let rewards = paths.iter().enumerate();
         let files = rewards
-            .map(|(reward, path)| Staged::new(path, |out| self.write_srew(reward, out)))
+            .map(|(reward, path)| {
+                Staged::new(path, |out| {
+                    if reward < count {
+                        self.write_srew(reward, out)
+                    } else {
+                        self.write_trew(reward - count, out)
+                    }
+                })
+            })
             .chain([Staged::new(&siblings.path(".lab"), |out| self.write_lab(out))])
             .chain([Staged::new(&siblings.path(".sta"), |out| self.write_sta(out))]);
         Ok((files.collect::<Result<_>>()?, replaced))
@@ -160,6 +250,33 @@ impl<'a> Checked<'a> {
     /// States that the export adds are told apart by negative numbers.
     fn write_sta(&self, out: &mut impl Write) -> io::Result<()> {
         let names = self.portable.source().names();
+        if let Some(positions) = names.positions() {
+            let mut distinct = Distinct::reserving(&["cell", "part"]);
+            writeln!(
+                out,
+                "(cell{},part)",
+                positions
+                    .counters
+                    .iter()
+                    .map(|name| format!(",{}", distinct.take(identifier(name))))
+                    .collect::<String>()
+            )?;
+            return self.states().try_for_each(|state| match self.portable.origin(state) {
+                Some(origin) => {
+                    let values: String =
+                        positions.values(origin).map(|value| format!(",{value}")).collect();
+                    writeln!(
+                        out,
+                        "{state}:({}{values},{})",
+                        positions.cell(origin),
+                        positions.phase(origin)
+                    )
+                }
+                None => {
+                    writeln!(out, "{state}:(-1{},{state})", ",0".repeat(positions.counters.len()))
+                }
+            });
+        }
         writeln!(out, "{}", if let Names::Cells { .. } = names { "(cell,part)" } else { "(s)" })?;
         self.states().try_for_each(|state| match (names, self.portable.origin(state)) {
             (Names::Cells { starts }, Some(origin)) => {
@@ -173,6 +290,29 @@ impl<'a> Checked<'a> {
             (_, Some(origin)) => writeln!(out, "{state}:({origin})"),
             (_, None) => writeln!(out, "{state}:(-{state})"),
         })
+    }
+
+    /// What an action earns is written on each of its transitions.
+    fn write_trew(&self, reward: usize, out: &mut impl Write) -> io::Result<()> {
+        let earning = || {
+            self.all_actions()
+                .filter(|&(state, _, way)| !self.option_amount(reward, state, way).is_zero())
+        };
+        let entries: usize = earning().flat_map(|(.., way)| way).map(|way| way.targets.len()).sum();
+        writeln!(
+            out,
+            "# Reward structure \"{}\"\n# Transition rewards",
+            self.reward_names[reward]
+        )?;
+        writeln!(out, "{} {} {entries}", self.states().len(), self.all_actions().count())?;
+        for (state, index, way) in earning() {
+            for to in way.iter().flat_map(|way| way.targets) {
+                write!(out, "{state} {index} {to} ")?;
+                write_amount(out, self.option_amount(reward, state, way), Notation::Decimals)?;
+                writeln!(out)?;
+            }
+        }
+        Ok(())
     }
 
     fn write_srew(&self, reward: usize, out: &mut impl Write) -> io::Result<()> {

@@ -81,6 +81,9 @@ impl<'a> Export<'a> {
 
     /// Fails where the format could only hold a chain with other answers, or one past the budget.
     pub fn new(chain: &'a Chain, format: Format, budget: &Budget) -> Result<Self> {
+        if !matches!(format, Format::Tra | Format::Drn) {
+            chain.require_no_choices(&format!("a .{format} file"))?;
+        }
         let mut warnings = Vec::new();
         let content = match format {
             Format::Mtx => Content::Mtx(Portable::bare(chain, budget)?),

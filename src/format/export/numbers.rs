@@ -11,7 +11,7 @@ use dashu_base::{Abs, BitTest, Gcd, UnsignedAbs};
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
-use crate::chain::{Absorbing, ValueId};
+use crate::chain::{Absorbing, ValueId, Way};
 use crate::format::recurring::{self, DIGITS};
 use crate::number::{Exact, Rational};
 
@@ -43,26 +43,32 @@ impl<'a> RowTexts<'a> {
     pub fn each(
         &mut self,
         state: usize,
+        write: impl FnMut(usize, &str) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.each_of(state, self.chain.ways(state).next(), write)
+    }
+
+    /// The same for one `way` of `state`, or none if that is an ending.
+    pub fn each_of(
+        &mut self,
+        state: usize,
+        way: Option<Way<'a>>,
         mut write: impl FnMut(usize, &str) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (successors, weights) =
-            (self.chain.graph().successors(state), self.chain.weight_ids(state));
-        if successors.is_empty() {
-            return write(state, "1");
-        }
+        let Some(Way { targets: successors, weights, .. }) = way else { return write(state, "1") };
         if !self.known.contains_key(weights) {
             if self.known.len() == MOST_ROWS {
                 self.known.clear();
             }
-            self.known.insert(weights, self.spell(state)?);
+            self.known.insert(weights, self.spell(weights)?);
         }
         let mut entries = successors.iter().zip(&self.known[weights]);
         entries.try_for_each(|(&target, text)| write(target as usize, text))
     }
 
-    fn spell(&self, state: usize) -> io::Result<Vec<String>> {
+    fn spell(&self, weights: &[ValueId]) -> io::Result<Vec<String>> {
         let mut row: Vec<_> =
-            self.chain.row(state).map(|(_, weight)| weight.to_rational()).collect();
+            weights.iter().map(|&weight| self.chain.value(weight).to_rational()).collect();
         let total = row.iter().fold(Rational::ZERO, |total, weight| total + weight);
         // Decimals that sum to 1 as nearly as doubles do stay as they were given.
         let is_near_one = (&total - Rational::ONE).abs().to_f64_fast() < 1e-15;

@@ -7,16 +7,17 @@ mod steps;
 use self::steps::{Step, Steps};
 use super::Source;
 use super::entries::{Entry, Reader, Shape, read_all};
-use super::lines::{
-    Numbering, Tally, Weights, Words, count, expected, not_a_dtmc, require_dtmc, truncated,
-};
+use super::lines::text;
+use super::lines::{Numbering, Tally, Weights, Words, count, expected, truncated};
+use super::model_type::{ModelType, not_read};
 use super::siblings::Siblings;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Labels, Names, Setup, Triplets, ValueId};
 use crate::error::Result;
 
-const HEADER: &str = "\"dtmc\" or the sizes STATES TRANSITIONS";
+const HEADER: &str = "\"dtmc\", \"mdp\" or the sizes STATES TRANSITIONS";
+const CHOICE_ENTRY: &str = "FROM CHOICE TO PROBABILITY";
 const ENTRY: &str = "FROM TO PROBABILITY";
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
@@ -31,7 +32,11 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
     let last = read_all(source, Shape::Words, budget, &mut file)?;
     let File { mut triplets, transitions, .. } = file;
     let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
-    transitions.tally.map(Tally::finish).transpose().map_err(|error| error.at_line(last))?;
+    [transitions.tally, transitions.choices]
+        .into_iter()
+        .flatten()
+        .try_for_each(Tally::finish)
+        .map_err(|error| error.at_line(last))?;
 
     let states = transitions.numbering.states.unwrap_or(triplets.mentioned());
     triplets.claimed = states;
@@ -44,7 +49,13 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
         labels::read_sta(&path, numbering, setup, &mut triplets, budget)?;
     }
     let steps = Steps::new(transitions.lines.unwrap_or_default());
-    rewards::read_all(reward_files, states, &steps, &mut triplets, budget)?;
+    rewards::read_all(
+        reward_files,
+        states,
+        (!transitions.has_choices).then_some(&steps),
+        &mut triplets,
+        budget,
+    )?;
     // Storm's format has no count of transitions, so a cut shows only as states without rows.
     let deadlocks = triplets.labels.states(Labels::DEADLOCK).unwrap_or_default();
     let rows = transitions.rows;
@@ -67,7 +78,11 @@ impl Reader for File {
     fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
         let Self { triplets, transitions: Some(transitions), .. } = self else { return Ok(false) };
         let numbering = transitions.numbering;
-        let Some(step) = numbering.known(entry.from).zip(numbering.known(entry.to)) else {
+        let Some(step) = numbering
+            .known(entry.from)
+            .zip(numbering.known(entry.to))
+            .filter(|_| !transitions.has_choices)
+        else {
             return Ok(false);
         };
         transitions.rows = transitions.rows.max(step.0 as usize + 1);
@@ -78,7 +93,9 @@ impl Reader for File {
     fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
         match (line.trim_ascii(), &mut self.transitions) {
             ([], _) => Ok(()),
-            ([b'#', comment @ ..], _) => model_type(comment).map_or(Ok(()), require_dtmc),
+            ([b'#', comment @ ..], _) => {
+                model_type(comment).map_or(Ok(()), |name| ModelType::named(name).map(drop))
+            }
             (line, Some(transitions)) => transitions.read(line, number, &mut self.triplets),
             (line, None) => {
                 self.transitions = Some(Transitions::new(line, self.has_paid_steps)?);
@@ -97,6 +114,10 @@ struct Transitions {
     numbering: Numbering,
     /// None in Storm's format.
     tally: Option<Tally>,
+    has_choices: bool,
+    choices: Option<Tally>,
+    /// In the row form of an MDP: the state of the last line, and its index among the lines of that state.
+    last_row: Option<(u32, u32)>,
     weights: Weights,
     /// One more than the highest state that has a row.
     rows: usize,
@@ -107,23 +128,36 @@ struct Transitions {
 impl Transitions {
     fn new(header: &[u8], keeps_lines: bool) -> Result<Self> {
         let words: Vec<_> = Words(header).take(5).collect();
-        let (states, tally) = match words[..] {
-            [kind] if kind[0].is_ascii_alphabetic() => require_dtmc(kind).map(|()| (None, None))?,
-            _ if words.iter().any(|word| count(word).is_err()) => {
-                return Err(expected(HEADER, header));
+        let (sizes, has_choices) = match words[..] {
+            [kind] if kind[0].is_ascii_alphabetic() => {
+                (Vec::new(), ModelType::named(kind)? == ModelType::Mdp)
             }
-            [states, transitions] => (
-                Some(Triplets::check_count(count(states)?)?),
-                Some(Tally::new("transitions", count(transitions)?)),
+            _ => (
+                words
+                    .iter()
+                    .map(|word| count(word))
+                    .collect::<Result<_>>()
+                    .map_err(|_| expected(HEADER, header))?,
+                words.len() == 3,
             ),
-            [_, _, _, ..] => {
-                return Err(not_a_dtmc("an MDP, since its header has three sizes or more"));
-            }
-            _ => return Err(expected(HEADER, header)),
         };
+        match sizes.len() {
+            1 => return Err(expected(HEADER, header)),
+            4.. => {
+                return Err(not_read(
+                    "partially observable or a game, since its header has four sizes or more",
+                ));
+            }
+            _ => {}
+        }
+        let states = sizes.first().copied().map(Triplets::check_count).transpose()?;
+        let tally = sizes.last().map(|&claimed| Tally::new("transitions", claimed));
         Ok(Self {
             numbering: Numbering { first: 0, states },
             tally,
+            has_choices,
+            choices: sizes.get(2).map(|_| Tally::new("choices", sizes[1])),
+            last_row: None,
             weights: Weights::default(),
             rows: 0,
             lines: keeps_lines.then(Vec::new),
@@ -143,6 +177,9 @@ impl Transitions {
         }
         let from = self.numbering.state(first)?;
         self.rows = self.rows.max(from as usize + 1);
+        if self.has_choices {
+            return self.read_choice(from, line, number, triplets);
+        }
         if self.tally.is_some() && second.is_none_or(|word| word.contains(&b':')) {
             return words.try_for_each(|word| self.read_pair(from, word, number, triplets));
         }
@@ -152,6 +189,47 @@ impl Transitions {
             }
             _ => Err(expected(ENTRY, line)),
         }
+    }
+
+    /// A line of a decision process: one transition, or in PRISM's row form a whole choice.
+    fn read_choice(
+        &mut self,
+        from: u32,
+        line: &[u8],
+        number: usize,
+        triplets: &mut Triplets,
+    ) -> Result<()> {
+        let mut words = Vec::from_iter(Words(line).skip(1));
+        let name =
+            words.pop_if(|word| is_action(word) && !word.starts_with(b"-")).map_or(Ok(""), text)?;
+        let pair = |word: &'_ [u8]| word.iter().position(|&byte| byte == b':');
+        let (index, entries) = match words[..] {
+            [index, to, value] if pair(index).is_none() => {
+                (count(index)?.min(u32::MAX.into()) as u32, vec![(to, value)])
+            }
+            [_, ..] if words.iter().all(|word| pair(word).is_some()) => {
+                let index =
+                    self.last_row.filter(|last| last.0 == from).map_or(0, |last| last.1 + 1);
+                self.last_row = Some((from, index));
+                (
+                    index,
+                    words
+                        .iter()
+                        .filter_map(|word| pair(word).map(|at| (&word[at + 1..], &word[..at])))
+                        .collect(),
+                )
+            }
+            _ => return Err(expected(CHOICE_ENTRY, line)),
+        };
+        if triplets.actions.find(from, index).is_none() {
+            self.choices.as_mut().map(Tally::add).transpose()?;
+        }
+        let action = triplets.action(from, index, name)?;
+        entries.into_iter().try_for_each(|(to, value)| {
+            self.tally.as_mut().map(Tally::add).transpose()?;
+            let weight = self.weights.read(value, triplets)?;
+            triplets.push_by(action, self.numbering.state(to)?, weight, number)
+        })
     }
 
     /// A word of PRISM's row form.
@@ -202,7 +280,7 @@ impl Transitions {
     }
 }
 
-/// Whether `word` can name an action, which a chain does not need.
+/// Whether `word` can name an action.
 fn is_action(word: &[u8]) -> bool {
     !matches!(word, [b'0'..=b'9' | b'.', ..])
 }

@@ -7,17 +7,17 @@ use super::steps::Steps;
 use crate::budget::Budget;
 use crate::chain::{TURNS, Triplets};
 use crate::error::{Error, Result, quoted};
-use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, truncated};
+use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, shown, truncated};
 use crate::format::renamed::OldNames;
 use crate::format::siblings::RewardFile;
 use crate::format::{Source, UNNAMED_REWARD, recurring};
 use crate::number::Exact;
 
-/// Reads the rewards in `files`, and the names that their comments keep for labels.
+/// Reads the rewards in `files`, and the names that their comments keep for labels. A decision process has no `steps`.
 pub(super) fn read_all(
     mut files: Vec<RewardFile>,
     states: usize,
-    steps: &Steps,
+    steps: Option<&Steps>,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
@@ -28,15 +28,21 @@ pub(super) fn read_all(
     old_names.restore(&mut triplets.labels);
     for (name, [on_states, on_steps]) in by_name(&files)? {
         let (name, mut entries) = (old_names.reward(name), Vec::new());
-        if let Some(file) = on_steps {
+        if let Some(file) = on_steps.filter(|_| steps.is_some()) {
             read(file, states, budget, |from, to, amount| {
                 entries.push(((from, to), amount));
                 triplets.charge(size_of_val(&entries[0]))
             })?;
         }
         entries.sort_by_key(|entry| entry.0);
-        let mean = |same: &[_]| steps.mean(same, triplets).map(|mean| (same[0].0, mean));
-        let means: Result<Vec<_>, _> = entries.chunk_by(|a, b| a.0 == b.0).map(mean).collect();
+        let mean =
+            |steps: &Steps, same: &[_]| steps.mean(same, triplets).map(|mean| (same[0].0, mean));
+        let means: Result<Vec<_>, _> = steps
+            .iter()
+            .flat_map(|steps| {
+                entries.chunk_by(|a, b| a.0 == b.0).map(move |same| mean(steps, same))
+            })
+            .collect();
         let means = match means {
             Ok(means) => means,
             // The other answers do not depend on this reward, unless it holds the durations.
@@ -56,6 +62,9 @@ pub(super) fn read_all(
         let reward = triplets.declare_reward(name, on_states.is_some());
         for ((from, to), mean) in means {
             triplets.earn(reward, from, Some(to), mean)?;
+        }
+        if let Some(file) = on_steps.filter(|_| steps.is_none()) {
+            read_by_action(file, states, reward, triplets, budget)?;
         }
         if let Some(file) = on_states {
             read(file, states, budget, |state, _, amount| {
@@ -115,16 +124,8 @@ fn read(
     budget: &Budget,
     mut earn: impl FnMut(u32, u32, Exact) -> Result<()>,
 ) -> Result<()> {
-    let (source, numbering) =
-        (Source::new(&file.path), Numbering { first: 0, states: Some(states) });
-    let mut tally = None::<Tally>;
-    let last = each_line(&source, budget, |line, _| {
-        if matches!(line.trim_ascii(), [] | [b'#', ..]) {
-            return Ok(());
-        }
-        if file.has_sizes && tally.is_none() {
-            return sizes(line, states).map(|sizes| tally = Some(sizes));
-        }
+    let numbering = Numbering { first: 0, states: Some(states) };
+    each_entry(file, states, budget, |line, tally| {
         let mut words = Words(line);
         let from = numbering.state(words.next().unwrap_or_default())?;
         let mut entry = |to: &[u8], amount| {
@@ -145,6 +146,45 @@ fn read(
             let [_, to, amount] = Words(line).exactly("FROM TO REWARD")?;
             entry(to, amount)
         }
+    })
+}
+
+/// Reads what the transitions of a decision process earn of the `reward` with this index.
+fn read_by_action(
+    file: &RewardFile,
+    states: usize,
+    reward: usize,
+    triplets: &mut Triplets,
+    budget: &Budget,
+) -> Result<()> {
+    let numbering = Numbering { first: 0, states: Some(states) };
+    each_entry(file, states, budget, |line, tally| {
+        let [from, index, to, amount] = Words(line).exactly("FROM CHOICE TO REWARD")?;
+        let action = triplets
+            .actions
+            .find(numbering.state(from)?, count(index)?.min(u32::MAX.into()) as u32);
+        let action = action.ok_or_else(|| {
+            Error::input(format!("state {} has no choice {}", shown(from), shown(index)))
+        })?;
+        tally.as_mut().map(Tally::add).transpose()?;
+        triplets.earn_by(reward, action, Some(numbering.state(to)?), recurring::read(amount)?)
+    })
+}
+
+/// Calls `read` with each line after the comments and the sizes, and the count that it must keep.
+fn each_entry(
+    file: &RewardFile,
+    states: usize,
+    budget: &Budget,
+    mut read: impl FnMut(&[u8], &mut Option<Tally>) -> Result<()>,
+) -> Result<()> {
+    let (source, mut tally) = (Source::new(&file.path), None);
+    let last = each_line(&source, budget, |line, _| match line.trim_ascii() {
+        [] | [b'#', ..] => Ok(()),
+        _ if file.has_sizes && tally.is_none() => {
+            sizes(line, states).map(|sizes| tally = Some(sizes))
+        }
+        _ => read(line, &mut tally),
     })?;
     let complete = match tally {
         Some(tally) => tally.finish(),
@@ -155,7 +195,10 @@ fn read(
 }
 
 fn sizes(line: &[u8], states: usize) -> Result<Tally> {
-    let [claimed, entries] = Words(line).exactly("the sizes STATES ENTRIES")?;
+    let ([claimed, entries] | [claimed, _, entries]) = Vec::from_iter(Words(line).take(4))[..]
+    else {
+        return Err(expected("the sizes STATES ENTRIES", line));
+    };
     match count(claimed)? {
         claimed if claimed == states as u64 => Ok(Tally::new("rewards", count(entries)?)),
         claimed => Err(Error::input(format!(

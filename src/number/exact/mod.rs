@@ -105,6 +105,19 @@ impl Exact {
         }
     }
 
+    #[inline]
+    pub(crate) fn from_ratio(numerator: i64, denominator: u64) -> Self {
+        match u32::try_from(denominator) {
+            Ok(below) if numerator.unsigned_abs() < 1 << 53 => {
+                let ratio = Form::Ratio { numerator: numerator.unsigned_abs(), denominator: below };
+                let form =
+                    if below.is_power_of_two() || numerator == 0 { Form::Double } else { ratio };
+                Self { nearest: numerator as f64 / f64::from(below), form }
+            }
+            _ => Self::from_rational(Rational::from_parts(numerator.into(), denominator.into())),
+        }
+    }
+
     /// A non-negative computed number.
     pub(crate) fn from_precise(value: Precise) -> Self {
         if value.is_zero() {
@@ -143,6 +156,7 @@ impl Exact {
         match (self.small_count(), other.small_count()) {
             (Some(a), Some(b)) => Self::from(a + b),
             (Some(0), _) => other.clone(),
+            (_, Some(0)) => self.clone(),
             _ => Self::from_rational(self.to_rational() + other.to_rational()),
         }
     }

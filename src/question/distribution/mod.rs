@@ -130,7 +130,7 @@ impl Prepared<'_> {
                 format!("a table of doubles cannot meet a tolerance of {:e}", options.tolerance);
             return Err(Error::accuracy(cause).advise(&[Advice::WIDER_TOLERANCE]));
         }
-        self.widening(&options.budget, |instance| {
+        self.widening(options, |instance| {
             let Some(table) =
                 (Tabulator { instance, turns: wanted.turns, most_slack, options }).tabulate()?
             else {
@@ -164,7 +164,7 @@ impl Prepared<'_> {
                 seats = Some(rounds.seats);
             }
             Ok(Some(Distribution {
-                start: instance.chain.state_name(instance.chain.start()),
+                start: instance.chain.start_name(),
                 pmf: table.pmf,
                 tail: table.tail,
                 stuck: instance.frontier.is_empty().then_some(table.stuck),

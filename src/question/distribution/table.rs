@@ -51,7 +51,9 @@ pub(crate) fn check_length(model: &Model, turns: Option<u64>, budget: &Budget) -
             &[Advice::FEWER_TURNS, Advice::option("use solve {}", "within")],
         ),
         (None, Model::Board(board))
-            if board.cells() > MOST_TURNS && board.cannot_end_within(MOST_TURNS) =>
+            if board.program.is_none()
+                && board.cells() > MOST_TURNS
+                && board.cannot_end_within(MOST_TURNS) =>
         {
             Err(too_long(&format!("no game ends within {MOST_TURNS} turns")))
         }

@@ -17,12 +17,12 @@ impl Prepared<'_> {
     /// `P(T <= turns)`. Of a long board, only the part that matters in so many turns is compiled.
     pub(crate) fn within(&self, turns: u64, options: &Options) -> Result<Quantity> {
         if self
-            .board()
+            .plain_board()
             .is_some_and(|board| board.cells() > 1 << 16 && board.cannot_end_within(turns))
         {
             return Ok(impossible(options));
         }
-        self.widening(&options.budget, |instance| Deadline { instance, turns, options }.chance())
+        self.widening(options, |instance| Deadline { instance, turns, options }.chance())
     }
 }
 

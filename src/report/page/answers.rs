@@ -3,10 +3,13 @@
 use super::html::{amount, bar_list, chance, columns, count_of, grouped, section, shortened};
 use super::places::place_name;
 use crate::board::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
+use crate::chain::TURNS;
 use crate::engine::Model;
+use crate::format::dice;
 use crate::question::Distribution;
 use crate::report::distribution::percent;
 use crate::report::plot::escaped;
+use crate::report::solution::optimum_label;
 use crate::study::{Measure, Report, Solution};
 
 const MOST_ENDINGS: usize = 10;
@@ -21,7 +24,8 @@ pub(super) fn header(report: &Report<'_>) -> String {
             format!("starts in state {}", shortened(&solution.start)),
         ],
     };
-    let mut sentences = length_sentences(report);
+    let mut sentences = Vec::from_iter(optimum_sentence(solution));
+    sentences.extend(length_sentences(report));
     sentences.extend(lengths.into_iter().flat_map(|lengths| spread_sentences(report, lengths)));
     sentences.extend(ending_sentence(solution));
     format!(
@@ -36,6 +40,7 @@ pub(super) fn header(report: &Report<'_>) -> String {
 
 fn rules(board: &Board) -> Vec<String> {
     let mut rules = vec![match board.track {
+        _ if !board.has_track() => "No track".to_owned(),
         Track::Line { goal } => {
             format!("From cell {} to cell {}", grouped(board.start), grouped(goal))
         }
@@ -43,6 +48,10 @@ fn rules(board: &Board) -> Vec<String> {
     }];
     rules.push(match &board.die {
         Draw::Uniform { sides } => format!("a d{sides}"),
+        Draw::Rule(rule) if dice(&rule.source.text).is_some() => {
+            format!("the roll is {}", rule.source.text)
+        }
+        Draw::Rule(_) => "a turn has rules of its own".to_owned(),
         die => match steps(die) {
             Some((least, most)) if least < most => format!("a roll moves by {least} to {most}"),
             Some((only, _)) => format!("a roll moves by {only}"),
@@ -54,7 +63,13 @@ fn rules(board: &Board) -> Vec<String> {
         1 => rules.push("1 jump or effect".to_owned()),
         count => rules.push(format!("{} jumps and effects", grouped(count as u64))),
     }
-    if matches!(board.track, Track::Line { .. }) {
+    if let Some(counters @ [_, ..]) = board.program.as_ref().map(|program| &program.counters[..]) {
+        rules.push(format!(
+            "counts {}",
+            shortened(&Vec::from_iter(counters.iter().map(|counter| &*counter.name)).join(", "))
+        ));
+    }
+    if matches!(board.track, Track::Line { .. }) && board.has_track() {
         let overshoot = match board.overshoot {
             Overshoot::Finish => "finishes",
             Overshoot::Stay => "is lost",
@@ -85,6 +100,21 @@ fn busiest(report: &Report<'_>) -> Option<(String, String)> {
 
 fn strong(text: &str) -> String {
     format!("<strong>{}</strong>", escaped(text))
+}
+
+fn optimum_text(solution: &Solution) -> Option<String> {
+    let optimum = solution.optimum.as_ref()?;
+    Some(if solution.aims_at_ending() { chance(optimum) } else { amount(optimum) })
+}
+
+fn optimum_sentence(solution: &Solution) -> Option<String> {
+    let objective = solution.objective.as_ref().filter(|_| solution.effort.policies > 0)?;
+    let mut aim = escaped(&optimum_label(solution, objective));
+    aim[..1].make_ascii_lowercase();
+    Some(format!(
+        "Every choice is made for the {aim}{}.",
+        optimum_text(solution).map(|text| format!(": {}", strong(&text))).unwrap_or_default()
+    ))
 }
 
 /// Markup for how long the game lasts on average, or why it has no average.
@@ -152,6 +182,13 @@ fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> 
         sentences.push(format!(
             "Of two players, the one who starts finishes first with a chance of {first}, against {second}."
         ));
+    } else if let Some(seats @ [_, _, _, ..]) = lengths.players.as_deref() {
+        let chances = Vec::from_iter(
+            seats.iter().take(MOST_ENDINGS).map(|&chance| strong(&percent(chance, 4))),
+        )
+        .join(", ");
+        let rest = if seats.len() > MOST_ENDINGS { ", and so on" } else { "" };
+        sentences.push(format!("Of {} players, in their order of play, the chances to finish first are {chances}{rest}.", seats.len()));
     }
     sentences
 }
@@ -174,7 +211,26 @@ fn cards(report: &Report<'_>) -> String {
     let shortest = format!("Shortest {}", report.game_noun());
     let busiest_place = format!("Busiest {}", report.model.place_noun());
     let (busiest, share) = busiest(report).unzip();
+    let best = solution
+        .objective
+        .as_ref()
+        .map(|objective| escaped(&shortened(&optimum_label(solution, objective))))
+        .unwrap_or_default();
+    let totals = solution.totals.iter().flatten().take(MOST_ENDINGS);
+    let totals = Vec::from_iter(totals.map(|(name, total)| {
+        (
+            escaped(&format!("total-{name}")),
+            escaped(&shortened(&format!("Expected {name}"))),
+            amount(total),
+        )
+    }));
     let cards = [
+        (
+            "optimum",
+            &*best,
+            optimum_text(solution)
+                .filter(|_| solution.objective.as_ref().is_some_and(|own| own.name() != TURNS)),
+        ),
         ("expected-turns", "Expected turns", Some(amount(&solution.expected_turns))),
         (
             "finish",
@@ -207,7 +263,11 @@ fn cards(report: &Report<'_>) -> String {
         let class = if value.len() > 8 { "long" } else { "" };
         Some(format!("<div><dt>{label}</dt><dd id=\"{id}\" class=\"{class}\">{value}</dd></div>\n"))
     };
-    cards.into_iter().filter_map(card).collect()
+    cards
+        .into_iter()
+        .chain(totals.iter().map(|(id, label, total)| (&**id, &**label, Some(total.clone()))))
+        .filter_map(card)
+        .collect()
 }
 
 /// The chance of each way to end, where there are several.

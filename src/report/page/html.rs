@@ -99,6 +99,7 @@ pub(super) fn count_of(count: u64, noun: &str) -> String {
 pub(super) fn amount(quantity: &Quantity) -> String {
     let (value, width) = (quantity.value(), quantity.relative_width().unwrap_or(1e-8));
     match value {
+        f64::NEG_INFINITY if quantity.is_infinite() => "minus infinite".to_owned(),
         _ if quantity.is_infinite() => "infinite".to_owned(),
         1e3..1e12 if value * width < 0.5 => grouped(value.round() as u64),
         _ => format!("{quantity:.4}"),

@@ -40,7 +40,7 @@ pub(super) fn methods(report: &Report<'_>) -> String {
 fn trials(comparison: &Comparison, is_certain: bool) -> String {
     let mut last_reason = None;
     let row = |trial: &Trial| {
-        let answer = if is_certain { &trial.expected_turns } else { &trial.finish_probability };
+        let answer = trial.headline(is_certain);
         let error = |error: f64| if error == 0.0 { "0".to_owned() } else { format!("{error:.0e}") };
         let status = if trial.out_of_time { "stopped" } else { trial.status.name() };
         let method = cell("word", trial.method.name());
@@ -67,7 +67,17 @@ fn trials(comparison: &Comparison, is_certain: bool) -> String {
         ];
         format!("<tr>{method}{verdict}{}</tr>\n", figures.concat())
     };
-    let answer = if is_certain { "Expected turns" } else { "Chance to finish" };
+    let has_optimum = comparison
+        .methods
+        .iter()
+        .any(|trial| trial.optimum.as_ref().is_some_and(|optimum| !optimum.is_infinite()));
+    let answer = if has_optimum {
+        "Optimum"
+    } else if is_certain {
+        "Expected turns"
+    } else {
+        "Chance to finish"
+    };
     let headings = [
         ("", "Method"),
         ("", "Verdict"),

@@ -9,6 +9,7 @@ mod html;
 mod lengths;
 mod methods;
 mod places;
+mod policy;
 
 use super::plot::escaped;
 use crate::study::Report;
@@ -18,6 +19,7 @@ impl Report<'_> {
     pub fn to_html(&self) -> String {
         let sections = [
             Some(answers::header(self)),
+            policy::policy(self),
             answers::endings(self),
             board::board(self),
             lengths::lengths(self),

@@ -94,7 +94,9 @@ pub(super) fn spent(report: &Report<'_>) -> Option<String> {
     let chart =
         curve(report, &points, places.measure.name()).filter(|_| points.len() > MOST_LISTED);
     let most = if chart.is_some() { 8 } else { MOST_LISTED };
-    let picture = chart.or_else(|| diagram(chain.absorbing(), places)).unwrap_or_default();
+    let picture = chart
+        .or_else(|| diagram(report.played.as_ref().unwrap_or(chain).absorbing(), places))
+        .unwrap_or_default();
     let blocks = [picture, places.busiest(report, most)];
     Some(section("spent", "Where the turns go", introduction, &columns("", &blocks)))
 }
@@ -103,11 +105,18 @@ pub(super) fn spent(report: &Report<'_>) -> Option<String> {
 pub(super) fn remaining(report: &Report<'_>) -> Option<String> {
     let (noun, points) = (report.model.place_noun(), &report.remaining);
     points.iter().find(|(_, turns)| turns.is_finite() && !turns.is_zero())?;
+    if matches!(report.model, Model::Board(board) if board.program.is_some() && points.len() < 3) {
+        return None;
+    }
     if !report.solution.never_probability.is_zero() {
         return finishing(report);
     }
     let mut introduction =
         format!("The expected turns still to play, when a turn begins on each {noun}.");
+    if matches!(report.model, Model::Board(board) if board.program.as_ref().is_some_and(|program| !program.counters.is_empty()))
+    {
+        introduction += " Where the counters can differ, they have their first values.";
+    }
     if report.places.is_none() {
         introduction +=
             &format!(" It is found for {}, evenly spaced.", count_of(points.len() as u64, noun));

@@ -1,9 +1,13 @@
 //! Where a walk is after a number of turns.
 
 mod gather;
+mod recurrence;
 mod squaring;
+mod stepper;
 mod tiles;
 mod walk;
 
+pub(crate) use recurrence::extrapolate;
 pub(crate) use squaring::Squaring;
+pub(crate) use stepper::Stepper;
 pub(crate) use walk::TurnWalk;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::{Serialize, Serializer};
 
 use super::variants::{each_variant, flat_result};
-use crate::board::{Board, CellMap, Draw, Rule};
+use crate::board::{Board, CellMap, Draw, Ranged};
 use crate::budget::Budget;
 use crate::engine::{Method, Model, Options, Prepared, ladder, too_wide};
 use crate::error::Result;
@@ -118,7 +118,7 @@ pub(crate) fn rank_effects(
         let effects = others.ok().expect("a subset of rules has no overlap");
         Model::from(Board { effects, ..board.clone() })
     };
-    let removal = |(rule, result): (&Rule<Draw>, Result<Solution>)| Removal {
+    let removal = |(rule, result): (&Ranged<Draw>, Result<Solution>)| Removal {
         cells: rule.cells_text(),
         effect: rule.value.effect_text(),
         change: result.as_ref().ok().and_then(|solution| {
@@ -191,23 +191,4 @@ fn sharpen(
         }
     }
     Ok(())
-}
-
-impl<T> Rule<T> {
-    /// The cell or range, as a board file has it.
-    pub(crate) fn cells_text(&self) -> String {
-        let Self { first, last, .. } = self;
-        if first == last { first.to_string() } else { format!("{first}-{last}") }
-    }
-}
-
-impl Draw {
-    /// The first few actions that can be drawn.
-    pub(crate) fn effect_text(&self) -> String {
-        const MOST: usize = 3;
-        let mut actions: Vec<_> =
-            self.faces().take(MOST).map(|(action, _)| action.to_string()).collect();
-        actions.extend((self.len() > MOST).then(|| format!("{} more", self.len() - MOST)));
-        actions.join(" or ")
-    }
 }

@@ -73,8 +73,8 @@ fn bad_explicit_files() {
         &[
             ("# Transitions (CTMC)\n2 1\n0 1 1\n", 1, "a CTMC"),
             ("2 1\n0 1 200\n", 2, "a CTMC"),
-            ("2 2 2\n0 0 1 1\n", 1, "an MDP"),
-            ("mdp\n0 0 1 1\n", 1, "an MDP"),
+            ("2 1 1\n0 1 1\n", 2, "FROM CHOICE TO"),
+            ("2 2 2 1\n", 1, "partially observable"),
             ("dtmc\n0 0 1 1\n", 2, "FROM TO PROBABILITY"),
             ("3 2\n0 1 1\n", 2, "after 1 of its 2 transitions"),
             ("2 1\n0 2 1\n", 2, "no state \"2\""),
@@ -99,13 +99,13 @@ fn bad_drn() {
     assert_refused(
         "drn",
         &[
-            ("@type: MDP\n", 1, "an MDP"),
+            ("@type: POMDP\n", 1, "POMDP"),
             ("@type: CTMC\n", 1, "a CTMC"),
             ("@type: DTMC\n@parameters\np q\n", 3, "parametric"),
             ("@type: DTMC\n@nr_states\n2\n", 3, "truncated"),
             (&first, 11, "after 1 of its 2 states"),
             (&format!("{first}state 1\naction 0\n"), 13, "truncated"),
-            (&format!("{first}action 1\n"), 12, "an MDP"),
+            (&format!("{first}action 1\n"), 12, "must be MDP"),
             (&format!("{first}state 0\n"), 12, "expected state 1"),
             (&format!("{first}state 1 [1, 2]\n"), 12, "gives 2"),
             (&format!("{first}0 : nan\n"), 12, "\"nan\""),

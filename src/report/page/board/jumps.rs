@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::geometry::Geometry;
-use crate::board::{Board, Draw, Motion, Track};
+use crate::board::{Board, Draw, Kind, Motion, Track};
 use crate::report::page::drawing::arrow;
 use crate::report::plot::COLORS;
 
@@ -29,12 +29,15 @@ pub(super) fn arrows(board: &Board, geometry: &Geometry) -> (Vec<Arrow>, usize) 
     for rule in board.effects.rules() {
         for from in geometry.square_of(rule.first)..=geometry.square_of(rule.last) {
             let cell = rule.first.max(*geometry.cells_in(from).start());
-            for (action, _) in rule.value.faces().take(MOST_ACTIONS) {
-                let Some((target, is_forward)) = target(board.track, action.motion, cell) else {
+            for motion in rule.value.motions().take(MOST_ACTIONS) {
+                let Some((target, is_forward)) = target(board.track, motion, cell) else {
                     continue;
                 };
-                let (to, is_certain) =
-                    (geometry.square_of(target), matches!(rule.value, Draw::Certain(_)));
+                let (to, is_certain) = (
+                    geometry.square_of(target),
+                    matches!(rule.value, Draw::Certain(_))
+                        || matches!(rule.value.kind(), Some(Kind::Act(_))),
+                );
                 arrows.extend((to != from).then_some(Arrow { from, to, is_forward, is_certain }));
             }
         }

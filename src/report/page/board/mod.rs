@@ -5,7 +5,7 @@ mod jumps;
 
 use super::drawing::{EDGE, ENDING, STUCK, UNVISITED, shade};
 use super::html::{columns, count_of, grouped, heading, note, section, shortened};
-use crate::board::{Board, Draw, Rider, Track};
+use crate::board::{Board, Draw, Kind, Rider, Track};
 use crate::engine::Model;
 use crate::number::Precise;
 use crate::report::plot::{INK, escaped, label, short, svg};
@@ -17,6 +17,8 @@ use jumps::{Arrow, BACK, FORWARD};
 const SKIP: (&str, &str) = ("S", "Lose turns");
 const AGAIN: (&str, &str) = ("A", "Roll again");
 const DRAWN: (&str, &str) = ("?", "The effect is drawn at random");
+const CHOSEN: (&str, &str) = ("C", "The player chooses");
+const RULED: (&str, &str) = ("R", "A rule applies");
 const OWN_DIE: (&str, &str) = ("D", "Roll another die");
 
 struct Picture<'a> {
@@ -31,6 +33,7 @@ struct Picture<'a> {
 
 pub(super) fn board(report: &Report<'_>) -> Option<String> {
     let Model::Board(board) = report.model else { return None };
+    board.has_track().then_some(())?;
     let picture = Picture::new(board, report.places.as_ref());
     let (arrows, jumps) = jumps::arrows(board, &picture.geometry);
     let mut introduction = match board.track {
@@ -110,7 +113,11 @@ impl<'a> Picture<'a> {
                 Rider::Again => Some(AGAIN),
                 Rider::None => None,
             },
-            _ => Some(DRAWN),
+            _ => Some(match effect.kind() {
+                None | Some(Kind::Mix(_)) => DRAWN,
+                Some(Kind::Choose { .. }) => CHOSEN,
+                _ => RULED,
+            }),
         });
         effect.into_iter().chain(self.board.dice.get(cell).map(|_| OWN_DIE)).collect()
     }
@@ -214,8 +221,9 @@ impl<'a> Picture<'a> {
         }
         let used: Vec<_> =
             (0..self.geometry.squares).flat_map(|square| self.letters(square)).collect();
-        for (letter, text) in
-            [SKIP, AGAIN, DRAWN, OWN_DIE].into_iter().filter(|letter| used.contains(letter))
+        for (letter, text) in [SKIP, AGAIN, DRAWN, CHOSEN, RULED, OWN_DIE]
+            .into_iter()
+            .filter(|letter| used.contains(letter))
         {
             items += &format!("<li><b>{letter}</b>{text}</li>\n");
         }

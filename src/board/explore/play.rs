@@ -1,0 +1,395 @@
+//! The rules of a program, as the rows of one state after another.
+//!
+//! Nested draws are multiplied out. A random effect and a decision each get a state of duration zero.
+
+use hashbrown::HashTable;
+use rustc_hash::FxHashMap;
+
+use crate::advice::Advice;
+use crate::board::action::{Action, Motion, Rider};
+use crate::board::draw::{Draw, Kind, no_weight};
+use crate::board::formula::{CELL, COUNTERS, DOUBLE, ROLL, Written, whole};
+use crate::board::program::{Condition, Program};
+use crate::board::{Board, Overshoot, Track};
+use crate::budget::Budget;
+use crate::chain::{Occasion, Positions};
+use crate::error::{Error, Result};
+use crate::expression::{Expression, Operator, Value};
+
+/// What the token is about to do.
+#[derive(Clone, Copy)]
+pub(super) enum Phase<'a> {
+    /// Begin a turn, or, at an ending, do nothing more.
+    Rest,
+    Reroll,
+    /// Carry out the cell's effect, with or without another roll owed.
+    Fire(bool),
+    /// Lose this many turns.
+    Wait(u64),
+    Choose(Occasion, &'a [(String, Draw)]),
+}
+
+impl Phase<'_> {
+    pub fn duration(self) -> u64 {
+        match self {
+            Self::Rest => 1,
+            Self::Wait(turns) => turns,
+            _ => 0,
+        }
+    }
+}
+
+/// How far the turn has come.
+#[derive(Clone, Copy)]
+struct Turn {
+    /// The index of its variables: the actions since the state.
+    frame: usize,
+    roll: Option<(i64, bool)>,
+    again: bool,
+    by_die: bool,
+}
+
+const OPENING: Turn = Turn { frame: 0, roll: None, again: false, by_die: true };
+
+/// Takes a row, and the sums of weight times amount that it adds to each total.
+pub(super) type Emit<'a> = &'a mut dyn FnMut(&[(u32, Value)], &[Value]) -> Result<()>;
+
+pub(super) struct Play<'a> {
+    board: &'a Board,
+    program: &'a Program,
+    budget: &'a Budget,
+    pub positions: Positions,
+    index: HashTable<u32>,
+    phases: Vec<Phase<'a>>,
+    /// The indices of the phases that wait or choose.
+    rare_phases: FxHashMap<Result<Occasion, u64>, usize>,
+    /// The variables of the state, after a first action, and after its effect.
+    frames: [Vec<i64>; 3],
+    /// The faces of the draws under way.
+    faces: Vec<(&'a Draw, Turn, Value)>,
+    row: Vec<(u32, Value)>,
+    earned: Vec<Value>,
+}
+
+impl<'a> Play<'a> {
+    /// The start is state 0.
+    pub fn new(board: &'a Board, program: &'a Program, budget: &'a Budget) -> Result<Self> {
+        let names = program.counters.iter().map(|counter| counter.name.clone()).collect();
+        let largest = [board.cells() - 1]
+            .into_iter()
+            .chain(program.counters.iter().map(|counter| counter.max as u64));
+        let (index, rare_phases, faces, row) = Default::default();
+        let mut play = Self {
+            board,
+            program,
+            budget,
+            positions: Positions::new(names, largest),
+            index,
+            phases: vec![Phase::Rest, Phase::Reroll, Phase::Fire(false), Phase::Fire(true)],
+            rare_phases,
+            frames: [(); 3].map(|()| program.opening(board.start)),
+            faces,
+            row,
+            earned: vec![Value::ZERO; program.totals.len()],
+        };
+        play.arrive(0, Phase::Rest, Value::ONE).map(|()| play)
+    }
+
+    pub fn finish(mut self) -> (Positions, Vec<Phase<'a>>) {
+        let occasion = |phase: &Phase<'_>| {
+            if let Phase::Choose(occasion, _) = phase { Some(*occasion) } else { None }
+        };
+        self.positions.occasions = self.phases.iter().map(occasion).collect();
+        (self.positions, self.phases)
+    }
+
+    /// Gives the ending that `state` is, or else emits its rows.
+    pub fn play(&mut self, state: usize, emit: Emit<'_>) -> Result<Option<usize>> {
+        let (board, cell) = (self.board, self.positions.cell(state));
+        let numbers = [cell].into_iter().chain(self.positions.values(state));
+        self.frames[0][CELL..]
+            .iter_mut()
+            .zip(numbers)
+            .for_each(|(variable, number)| *variable = number as i64);
+        self.row.clear();
+        match self.phases[self.positions.phase(state)] {
+            Phase::Rest => match self.ending(0)? {
+                None => self.follow(board.die_at(cell), OPENING, None)?,
+                ending => return Ok(ending),
+            },
+            Phase::Reroll => self.follow(board.die_at(cell), OPENING, None)?,
+            Phase::Fire(again) => {
+                let effect = board.effects.get(cell).expect("only an effect fires");
+                self.follow(effect, Turn { again, by_die: false, ..OPENING }, None)?;
+            }
+            Phase::Wait(_) => self.arrive(0, Phase::Rest, Value::ONE)?,
+            Phase::Choose(Occasion { roll, again, by_die, .. }, options) => {
+                for (_, option) in options {
+                    self.follow(option, Turn { frame: 0, roll, again, by_die }, None)?;
+                    self.end_row(emit)?;
+                }
+                return Ok(None);
+            }
+        }
+        self.end_row(emit).map(|()| None)
+    }
+
+    fn end_row(&mut self, emit: Emit<'_>) -> Result<()> {
+        self.merge()?;
+        emit(&self.row, &self.earned)?;
+        self.row.clear();
+        self.earned.fill(Value::ZERO);
+        Ok(())
+    }
+
+    /// Adds up the entries that share a target.
+    fn merge(&mut self) -> Result<()> {
+        let mut result = Ok(());
+        self.row.sort_unstable_by_key(|entry| entry.0);
+        self.row.dedup_by(|later, first| {
+            if later.0 == first.0 {
+                result =
+                    result.and(first.1.apply(Operator::Plus, &later.1).map(|sum| first.1 = sum));
+            }
+            later.0 == first.0
+        });
+        Ok(result?)
+    }
+
+    /// Reads the variables of `turn` for the rule at `source`.
+    #[inline(always)]
+    fn read<T, E: Into<Error>>(
+        &mut self,
+        turn: Turn,
+        source: &Written,
+        read: impl FnOnce(&[i64]) -> Result<T, E>,
+    ) -> Result<T> {
+        let (variables, (roll, double)) =
+            (&mut self.frames[turn.frame], turn.roll.unwrap_or_default());
+        (variables[ROLL], variables[DOUBLE]) = (roll, double.into());
+        read(variables).map_err(|error| self.program.blame(error, source, variables, turn.roll))
+    }
+
+    fn ending(&mut self, frame: usize) -> Result<Option<usize>> {
+        if let Some(&ending) = self.board.endings.get(self.frames[frame][CELL] as u64) {
+            return Ok(Some(ending));
+        }
+        for Condition { holds, ending, source } in &self.program.conditions {
+            if self.read(Turn { frame, ..OPENING }, source, |variables| holds.holds(variables))? {
+                return Ok(Some(*ending));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Follows conditions and numbers down to an action, a draw or a choice.
+    #[inline]
+    fn resolve(&mut self, mut draw: &'a Draw, mut turn: Turn) -> Result<(&'a Draw, Turn)> {
+        while let Draw::Rule(rule) = draw {
+            draw = match &rule.kind {
+                Kind::If { condition, then, otherwise } => {
+                    if self.read(turn, &rule.source, |variables| condition.holds(variables))? {
+                        then
+                    } else {
+                        otherwise
+                    }
+                }
+                &Kind::Number { roll, double } => {
+                    turn.roll = Some((roll, double));
+                    self.program.motion.as_ref().expect("without a move, a number is an action")
+                }
+                _ => break,
+            };
+        }
+        Ok((draw, turn))
+    }
+
+    /// The move and the rider, if `draw` is an action.
+    #[inline]
+    fn action(&mut self, draw: &Draw, turn: Turn) -> Result<Option<Action>> {
+        let track = self.board.track;
+        match draw {
+            Draw::Certain(action) => Ok(Some(*action)),
+            Draw::Rule(rule) => match &rule.kind {
+                Kind::Act(formula) => self
+                    .read(turn, &rule.source, |variables| formula.action(variables, track))
+                    .map(Some),
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    /// Adds all that `draw` leads to. Its share of the row is `weight`; with none it is the whole row.
+    fn follow(&mut self, draw: &'a Draw, turn: Turn, weight: Option<Value>) -> Result<()> {
+        let (draw, turn) = self.resolve(draw, turn)?;
+        if let Draw::Rule(rule) = draw
+            && let Kind::Mix(faces) = &rule.kind
+        {
+            return self.draw(faces, &rule.source, turn, weight);
+        }
+        let weight = weight.unwrap_or(Value::ONE);
+        match self.action(draw, turn)? {
+            Some(action) => self.act(draw, action, turn, weight),
+            None => {
+                self.arrive(turn.frame, decision(draw, turn).expect("nothing else is left"), weight)
+            }
+        }
+    }
+
+    fn draw(
+        &mut self,
+        faces: &'a [(Draw, Expression)],
+        source: &Written,
+        turn: Turn,
+        share: Option<Value>,
+    ) -> Result<()> {
+        let first = self.faces.len();
+        for (face, weight) in faces {
+            let weight = self.read(turn, source, |variables| match weight.value(variables)? {
+                weight if weight.is_negative() => {
+                    Err(Error::input(format!("the weight {weight} is negative")))
+                }
+                weight => Ok(weight),
+            })?;
+            if !weight.is_zero() {
+                self.faces.push((face, turn, weight));
+            }
+        }
+        if self.faces.len() == first {
+            return self.read(turn, source, |_| Err(no_weight()));
+        }
+        if self.board.overshoot == Overshoot::Reroll && turn.by_die {
+            self.leave_out_overshoots(first)?;
+        }
+        let total = || {
+            self.faces[first..]
+                .iter()
+                .try_fold(Value::ZERO, |total, face| total.apply(Operator::Plus, &face.2))
+        };
+        let scale = share.map(|share| share.apply(Operator::Over, &total()?)).transpose()?;
+        for at in first..self.faces.len() {
+            let (face, turn, weight) = self.faces[at].clone();
+            let weight = scale
+                .as_ref()
+                .map_or(Ok(weight.clone()), |scale| weight.apply(Operator::Times, scale))?;
+            self.follow(face, turn, Some(weight))?;
+        }
+        self.faces.truncate(first);
+        Ok(())
+    }
+
+    /// Drops the faces from `first` on that move past the goal, unless all do.
+    fn leave_out_overshoots(&mut self, first: usize) -> Result<()> {
+        let Track::Line { goal } = self.board.track else { return Ok(()) };
+        let mut end = first;
+        for at in first..self.faces.len() {
+            let (face, turn) = self.resolve(self.faces[at].0, self.faces[at].1)?;
+            let room = goal as i64 - self.frames[turn.frame][CELL];
+            if !matches!(self.action(face, turn)?, Some(Action { motion: Motion::By(cells), .. }) if cells > room)
+            {
+                self.faces.swap(end, at);
+                end += 1;
+            }
+        }
+        self.faces.truncate(if end > first { end } else { usize::MAX });
+        Ok(())
+    }
+
+    /// Carries out the `action` of `draw`, and goes on to the next state.
+    fn act(&mut self, draw: &Draw, action: Action, turn: Turn, weight: Value) -> Result<()> {
+        let (board, frame) = (self.board, turn.frame + 1);
+        let (before, after) = self.frames.split_at_mut(frame);
+        after[0].copy_from_slice(&before[turn.frame]);
+        if let Draw::Rule(rule) = draw
+            && let Kind::Act(formula) = &rule.kind
+        {
+            for (index, value) in &formula.assignments {
+                let counter = &self.program.counters[*index];
+                let value = self
+                    .read(turn, &rule.source, |variables| whole(value, variables, &counter.name))?;
+                self.frames[frame][COUNTERS + index] = value.clamp(0, counter.max);
+            }
+            for (index, amount) in &formula.earnings {
+                let amount = self.read(turn, &rule.source, |variables| amount.value(variables))?;
+                self.earned[*index] = self.earned[*index]
+                    .apply(Operator::Plus, &amount.apply(Operator::Times, &weight)?)?;
+            }
+        }
+        let landed = board.destination(action.motion, self.frames[frame][CELL] as u64);
+        landed.into_iter().for_each(|cell| self.frames[frame][CELL] = cell as i64);
+
+        let again = turn.again || action.rider == Rider::Again;
+        let effect = landed
+            .filter(|_| turn.by_die || board.chain_effects)
+            .and_then(|cell| board.effects.get(cell));
+        let phase = match (action.rider, effect) {
+            (Rider::None, None) if !again => Phase::Rest,
+            _ if self.ending(frame)?.is_some() => Phase::Rest,
+            (Rider::Skip(turns), _) => Phase::Wait(turns),
+            (_, Some(effect)) => {
+                let (effect, next) =
+                    self.resolve(effect, Turn { frame, roll: None, again, by_die: false })?;
+                // One certain effect needs no state. Those that follow it get one, so loops can be seen.
+                if turn.by_die
+                    && let Some(action) = self.action(effect, next)?
+                {
+                    return self.act(effect, action, next, weight);
+                }
+                decision(effect, next).unwrap_or(Phase::Fire(again))
+            }
+            _ if self.program.has_choices => {
+                let (die, next) = self.resolve(
+                    board.die_at(self.frames[frame][CELL] as u64),
+                    Turn { frame, ..OPENING },
+                )?;
+                decision(die, next).unwrap_or(Phase::Reroll)
+            }
+            _ => Phase::Reroll,
+        };
+        self.arrive(frame, phase, weight)
+    }
+
+    /// Adds to the row the state that has the variables of `frame`.
+    fn arrive(&mut self, frame: usize, phase: Phase<'a>, weight: Value) -> Result<()> {
+        let mut rare = |key| {
+            *self.rare_phases.entry(key).or_insert_with(|| {
+                self.phases.push(phase);
+                self.phases.len() - 1
+            })
+        };
+        let index = match phase {
+            Phase::Rest => 0,
+            Phase::Reroll => 1,
+            Phase::Fire(again) => 2 + usize::from(again),
+            Phase::Wait(turns) => rare(Err(turns)),
+            Phase::Choose(occasion, _) => rare(Ok(occasion)),
+        };
+        if index as u64 == Positions::MOST_PHASES {
+            return Err(Error::limit(format!(
+                "the game has more than {index} kinds of decision and of lost turns"
+            )));
+        }
+        self.row.push((
+            self.positions.intern(&mut self.index, &self.frames[frame][CELL..], index),
+            weight,
+        ));
+        if self.row.len().is_multiple_of(1 << 16) {
+            let bytes = 3.0 * (size_of_val(&self.row[..]) as f64 + self.positions.bytes());
+            self.budget.require(
+                bytes,
+                "multiplying out the draws of one roll",
+                &[Advice::plain("use smaller dice"), Advice::MORE_MEMORY],
+            )?;
+            self.budget.check_time()?;
+        }
+        Ok(())
+    }
+}
+
+/// The phase in which the player decides, if `draw` is a choice.
+fn decision(draw: &Draw, Turn { roll, again, by_die, .. }: Turn) -> Option<Phase<'_>> {
+    let Draw::Rule(rule) = draw else { return None };
+    let Kind::Choose { index, options } = &rule.kind else { return None };
+    Some(Phase::Choose(Occasion { rule: (*index, rule.source.line), roll, again, by_die }, options))
+}

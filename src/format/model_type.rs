@@ -1,0 +1,28 @@
+//! The kinds of model that the files of PRISM and Storm hold.
+
+use super::lines::shown;
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum ModelType {
+    #[default]
+    Dtmc,
+    Mdp,
+}
+
+impl ModelType {
+    pub fn named(name: &[u8]) -> Result<Self> {
+        match &*name.to_ascii_uppercase() {
+            b"DTMC" => Ok(Self::Dtmc),
+            b"MDP" => Ok(Self::Mdp),
+            b"CTMC" => Err(not_read("a CTMC, which has rates")),
+            _ => Err(not_read(&format!("of the type {}", shown(name)))),
+        }
+    }
+}
+
+pub(super) fn not_read(what: &str) -> Error {
+    Error::unsupported(format!(
+        "the model is {what}; only Markov chains and decision processes over numbers are read"
+    ))
+}

@@ -1,0 +1,146 @@
+//! The graph of a decision process, and the states that a player can or must reach in it.
+
+use super::adjacency::Graph;
+
+/// Stands for no state or no action.
+pub(crate) const NONE: u32 = u32::MAX;
+
+/// States with their actions, and each action with its successors. A state without any is an ending.
+pub(crate) struct ActionGraph<'a> {
+    /// State `s` has the actions `firsts[s]..firsts[s + 1]`.
+    pub(super) firsts: &'a [u32],
+    /// A row for each action.
+    pub rows: Graph<'a>,
+    owners: Vec<u32>,
+    /// The actions that can lead to state `s` are `entering[entering_starts[s]..entering_starts[s + 1]]`.
+    entering_starts: Vec<usize>,
+    entering: Vec<u32>,
+}
+
+/// The states from which a set cannot be avoided for certain, and the actions that can lead to one of them.
+pub(crate) struct Unavoidable {
+    pub states: Vec<bool>,
+    pub actions: Vec<bool>,
+}
+
+impl<'a> ActionGraph<'a> {
+    pub fn new(firsts: &'a [u32], rows: Graph<'a>) -> Self {
+        let mut owners = Vec::with_capacity(rows.len());
+        (0..).zip(&firsts[1..]).for_each(|(state, &end)| owners.resize(end as usize, state));
+        let (mut starts, mut entering) = (vec![0; firsts.len() + 1], vec![0; rows.targets.len()]);
+        rows.targets.iter().for_each(|&target| starts[target as usize + 2] += 1);
+        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        for action in 0..rows.len() {
+            for &target in rows.successors(action) {
+                entering[starts[target as usize + 1]] = action as u32;
+                starts[target as usize + 1] += 1;
+            }
+        }
+        Self { firsts, rows, owners, entering_starts: starts, entering }
+    }
+
+    pub fn states(&self) -> usize {
+        self.firsts.len() - 1
+    }
+
+    #[inline]
+    pub fn actions(&self, state: usize) -> std::ops::Range<usize> {
+        self.firsts[state] as usize..self.firsts[state + 1] as usize
+    }
+
+    #[inline]
+    pub fn owner(&self, action: usize) -> usize {
+        self.owners[action] as usize
+    }
+
+    #[inline]
+    pub(super) fn entering(&self, state: usize) -> impl Iterator<Item = usize> {
+        self.entering[self.entering_starts[state]..self.entering_starts[state + 1]]
+            .iter()
+            .map(|&action| action as usize)
+    }
+
+    pub fn endings(&self) -> Vec<bool> {
+        (0..self.states()).map(|state| self.actions(state).is_empty()).collect()
+    }
+
+    /// Adds to the `reached` states all that can get to them by `allowed` actions, and gives each of those
+    /// an action in `policy` that can bring it nearer.
+    pub fn attract(
+        &self,
+        reached: &mut [bool],
+        allowed: impl Fn(usize) -> bool,
+        policy: &mut [u32],
+    ) {
+        let mut queue =
+            Vec::from_iter((0..self.states() as u32).filter(|&state| reached[state as usize]));
+        let mut done = 0;
+        while let Some(&state) = queue.get(done) {
+            done += 1;
+            for action in self.entering(state as usize) {
+                let owner = self.owner(action);
+                if !reached[owner] && allowed(action) {
+                    (reached[owner], policy[owner]) = (true, action as u32);
+                    queue.push(owner as u32);
+                }
+            }
+        }
+    }
+
+    /// Adds to the `states` each whose `counted` actions can all lead to one of them. The states of a
+    /// group count as one: `leader` gives the first of a state's group, and `next` the one after it.
+    pub(super) fn spread(
+        &self,
+        mut states: Vec<bool>,
+        counted: impl Fn(usize) -> bool,
+        leader: impl Fn(usize) -> usize,
+        next: impl Fn(usize) -> Option<usize>,
+    ) -> Unavoidable {
+        let (mut actions, mut left) = (vec![false; self.rows.len()], vec![0_u32; self.states()]);
+        (0..actions.len())
+            .filter(|&action| counted(action))
+            .for_each(|action| left[leader(self.owner(action))] += 1);
+        let mut due = Vec::from_iter((0..self.states()).filter(|&state| states[state]));
+        while let Some(state) = due.pop() {
+            for action in self.entering(state) {
+                if !std::mem::replace(&mut actions[action], true) && counted(action) {
+                    let first = leader(self.owner(action));
+                    left[first] -= 1;
+                    if left[first] == 0 && !states[first] {
+                        due.extend(
+                            std::iter::successors(Some(first), |&member| next(member))
+                                .inspect(|&member| states[member] = true),
+                        );
+                    }
+                }
+            }
+        }
+        Unavoidable { states, actions }
+    }
+
+    /// From where every policy may reach one of the `states`.
+    pub fn unavoidable(&self, states: Vec<bool>) -> Unavoidable {
+        self.spread(states, |_| true, |state| state, |_| None)
+    }
+}
+
+/// Which states lead to which by the `allowed` actions, as the starts and the targets of a [`Graph`].
+pub(crate) fn union(
+    firsts: &[u32],
+    rows: Graph<'_>,
+    allowed: impl Fn(usize) -> bool,
+) -> (Vec<usize>, Vec<u32>) {
+    let (mut starts, mut targets, mut row) = (vec![0], Vec::new(), Vec::new());
+    for actions in firsts.windows(2) {
+        (actions[0] as usize..actions[1] as usize)
+            .filter(|&action| allowed(action))
+            .for_each(|action| row.extend(rows.successors(action)));
+        if actions[1] - actions[0] > 1 {
+            row.sort_unstable();
+            row.dedup();
+        }
+        targets.append(&mut row);
+        starts.push(targets.len());
+    }
+    (starts, targets)
+}

@@ -1,0 +1,112 @@
+//! A game with all its options and totals written out, and the option that is played at each node.
+
+use super::game::{ChainGame, Game, Move};
+use crate::advice::Advice;
+use crate::budget::Budget;
+use crate::chain::{Absorbing, Way};
+use crate::error::{Error, Result};
+use crate::number::Scalar;
+use crate::number::Wide;
+
+/// One way to go on from a node.
+#[derive(Default)]
+pub(super) struct Turning {
+    /// Their chances sum to 1.
+    pub moves: Vec<Move>,
+    /// The mean of what it adds to each total.
+    pub earned: Vec<Wide>,
+}
+
+pub(super) struct Node {
+    pub place: u64,
+    /// Empty only on an ending, to which no move leads as a node.
+    pub options: Vec<Turning>,
+    pub played: usize,
+}
+
+pub(crate) struct Tableau {
+    pub(super) opening: Move,
+    pub(super) nodes: Vec<Node>,
+    pub(super) endings: usize,
+}
+
+impl Tableau {
+    /// `policy` gives each state an index among its ways, or is empty.
+    pub fn of_chain(chain: Absorbing<'_>, policy: &[u32], budget: &Budget) -> Result<Self> {
+        budget.require(12.0 * chain.bytes(), "value iteration", &[Advice::MORE_MEMORY])?;
+        let (game, totals) = (ChainGame(chain), chain.rewards().len());
+        let mut amounts = Vec::from_iter(
+            [None]
+                .into_iter()
+                .chain((0..totals).map(Some))
+                .map(|reward| chain.amounts(reward).into_iter()),
+        );
+        let mut turning = |state: usize, way: Way<'_>| {
+            let mut amounts = amounts.iter_mut().flat_map(Iterator::next);
+            let turns = amounts.next().and_then(|turns| turns.to_count());
+            let turns = turns.ok_or_else(|| {
+                Error::unsupported(format!(
+                    "value iteration needs whole turns, which state {} does not take",
+                    chain.state_name(state)
+                ))
+            })?;
+            let weights = way.weights.iter().map(|&weight| Wide::from_exact(chain.value(weight)));
+            let total = weights.clone().fold(Wide::zero(), |total, weight| total + weight);
+            let moves = weights.zip(way.targets).map(|(weight, &to)| Move {
+                chance: weight / total,
+                turns,
+                to: game.target(to as usize),
+            });
+            Ok(Turning {
+                moves: moves.collect(),
+                earned: amounts.map(|amount| Wide::from_exact(&amount)).collect(),
+            })
+        };
+        let node = |state: usize| {
+            let options =
+                chain.ways(state).map(|way| turning(state, way)).collect::<Result<_>>()?;
+            Ok(Node {
+                place: state as u64,
+                options,
+                played: policy.get(state).map_or(0, |&index| index as usize),
+            })
+        };
+        Ok(Self {
+            opening: game.opening(),
+            nodes: (0..chain.states()).map(node).collect::<Result<_>>()?,
+            endings: game.endings(),
+        })
+    }
+
+    pub(super) fn played(&self, node: u64) -> &Turning {
+        let node = &self.nodes[node as usize];
+        &node.options[node.played]
+    }
+}
+
+impl Game for &Tableau {
+    fn nodes(&self) -> u64 {
+        self.nodes.len() as u64
+    }
+
+    fn endings(&self) -> usize {
+        self.endings
+    }
+
+    fn place(&self, node: u64) -> u64 {
+        self.nodes[node as usize].place
+    }
+
+    fn earned(&self, node: u64, total: usize) -> Wide {
+        self.played(node).earned[total]
+    }
+
+    fn opening(&self) -> Move {
+        self.opening
+    }
+
+    fn weighted_moves(&self, node: u64, moves: &mut Vec<Move>) -> Result<()> {
+        moves.extend(&self.played(node).moves);
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! The proof that no policy is much better than the one at hand.
+//!
+//! Let `x` be near that policy's values, and `g[a] = r[a] + (P[a] x) - x[s]` what action `a` of state `s`
+//! gains over them. If `y[s] >= g[a] + (P[a] y)` for every action, no policy that finishes is worth more
+//! than `x + y`. Such a `y` is the optimum of the same process with rewards a little above `g`: the
+//! search finds it, and the inequalities are then checked with their rounding counted.
+
+use super::problem::Problem;
+use super::process::{advantage, mean};
+use super::search::{Evaluate, Search, signed_totals};
+use crate::chain::{Absorbing, Rounded, Weighted};
+use crate::error::{Error, Result};
+use crate::number::{Precise, Rational, Real, Slack};
+use crate::solver::equations::{Equations, Goal};
+
+/// Bounds on the optimum of every open state.
+#[derive(Default)]
+pub(crate) struct Optima {
+    pub values: Vec<Precise>,
+    /// Each optimum is at most this far from its value.
+    pub radii: Vec<Precise>,
+    /// Empty unless they were found in fractions.
+    pub exact: Vec<Rational>,
+}
+
+pub(crate) enum Finding {
+    /// A policy that is proven to be better, and the policies that it took to find it.
+    Better(Vec<u32>, usize),
+    Optimal(Optima),
+}
+
+pub(crate) struct Certificate<'a> {
+    pub problem: &'a Problem<'a>,
+    pub policy: &'a [u32],
+    /// The actions that may be optimal; empty for all.
+    pub contenders: &'a [bool],
+    /// Whether a better policy is improved further without proof.
+    pub may_search: bool,
+    /// The widest that the bounds may be, relative to the gains and the losses together.
+    pub tolerance: f64,
+}
+
+impl Certificate<'_> {
+    /// `equations` are those of the policy. Fails with an error of accuracy if `S` can show neither.
+    pub fn find<S: Real>(
+        &self,
+        equations: &Equations<'_, S>,
+        evaluate: Evaluate<'_, S>,
+    ) -> Result<Finding> {
+        let (problem, process) = (self.problem, &self.problem.process);
+        let (rows, budget) = (process.rows(&equations.rows), &equations.goal.budget);
+        let (rewards, mut costs) = (problem.rewards(&rows)?, problem.stops::<S>());
+        problem
+            .components
+            .for_each_state(|state| costs[state] = rewards[self.policy[state] as usize].clone());
+        let sharp = Equations {
+            goal: Goal { aim: equations.goal.aim * 1e-3, ..equations.goal },
+            ..*equations
+        };
+        let solve = |sides: &mut [Vec<S>]| {
+            sides.iter_mut().try_fold(Slack::NONE, |slack, side| Ok(slack + sharp.totals(side)?))
+        };
+        let (values, sizes, slack) = signed_totals(&costs, solve)?;
+        let error = S::from_double(
+            1.01 * (slack + Slack::roundings::<S>(process.graph().longest_row() + 6)).0.exp_m1(),
+        );
+
+        // Each gain is rounded up. A switch needs one that the errors of the values cannot explain.
+        let (mut gains, mut better) = (vec![S::zero(); rewards.len()], self.policy.to_vec());
+        problem.components.for_each_state(|state| {
+            let mut best = S::zero();
+            let is_open = |&action: &usize| {
+                S::UNIT > 0.0
+                    || (action != self.policy[state] as usize
+                        && self.contenders.get(action) != Some(&false))
+            };
+            for action in process.actions(state).filter(is_open) {
+                let (gain, rounding) = advantage(&rows, state, action, &rewards[action], &values);
+                gains[action] = gain.plus(&rounding);
+                if gain > best
+                    && gain
+                        > rounding
+                            .plus(&sizes[state].plus(&mean(&rows, action, &sizes)).times(&error))
+                {
+                    (better[state], best) = (action as u32, gain);
+                }
+            }
+        });
+        if better != self.policy {
+            let search = Search { problem, rows, rewards: &rewards, leeway: &[], evaluate, budget };
+            let policies = if self.may_search && S::UNIT > 0.0 {
+                search.run(&mut better, &mut problem.stops(), false)?
+            } else {
+                1
+            };
+            return Ok(Finding::Better(better, policies));
+        }
+
+        let mut radii = Vec::from_iter(sizes.iter().map(|size| size.times(&error)));
+        if S::UNIT > 0.0 {
+            let excess = self.excess(
+                Search { problem, rows, rewards: &gains, leeway: &[], evaluate, budget },
+                &sizes,
+            )?;
+            radii.iter_mut().zip(excess).for_each(|(radius, excess)| radius.add(&excess.size()));
+            let widest = S::from_double(self.tolerance / 2.01);
+            if radii.iter().zip(&sizes).any(|(radius, size)| *radius > size.times(&widest)) {
+                return Err(unproven());
+            }
+        }
+        let precise = |values: &[S]| values.iter().map(S::to_precise).collect();
+        Ok(Finding::Optimal(Optima {
+            values: precise(&values),
+            radii: precise(&radii),
+            exact: values.iter().map_while(S::to_exact).collect(),
+        }))
+    }
+
+    /// The vector `y` for the gains that `search` has as its rewards.
+    fn excess<S: Real>(&self, search: Search<'_, S>, sizes: &[S]) -> Result<Vec<S>> {
+        let (process, gains) = (&self.problem.process, search.rewards);
+        // The search may leave half of what is added unclaimed, and the other half covers its rounding.
+        let (mut raised, mut leeway) = (gains.to_vec(), vec![S::zero(); sizes.len()]);
+        self.problem.components.for_each_state(|state| {
+            leeway[state] = sizes[state]
+                .times(&S::from_double(S::UNIT))
+                .plus(&gains[self.policy[state] as usize].size());
+            process
+                .actions(state)
+                .for_each(|action| raised[action].add(&leeway[state].plus(&leeway[state])));
+        });
+        let mut excess = vec![S::zero(); sizes.len()];
+        Search { rewards: &raised, leeway: &leeway, ..search }.run(
+            &mut self.policy.to_vec(),
+            &mut excess,
+            false,
+        )?;
+        let holds = |state: usize| {
+            process.actions(state).all(|action| {
+                let (gain, rounding) =
+                    advantage(&search.rows, state, action, &gains[action], &excess);
+                gain.plus(&rounding) <= S::zero()
+            })
+        };
+        if (0..sizes.len()).all(holds) { Ok(excess) } else { Err(unproven()) }
+    }
+}
+
+fn unproven() -> Error {
+    Error::accuracy("the best play cannot be told from others to the tolerance")
+}
+
+impl Optima {
+    /// How far an action of `state` is below its optimum, and the most that this can be off.
+    pub fn shortfall(
+        &self,
+        rows: &Weighted<'_, Precise>,
+        state: usize,
+        action: usize,
+        reward: &Precise,
+    ) -> (Precise, Precise) {
+        let (gain, rounding) = advantage(rows, state, action, reward, &self.values);
+        (
+            Precise::zero() - gain,
+            (rounding + self.radii[state] + mean(rows, action, &self.radii))
+                * Precise::from_f64(1.01),
+        )
+    }
+
+    /// Which actions of `problem` may be optimal. `chain` has its numbers.
+    pub fn contenders(&self, problem: &Problem<'_>, chain: Absorbing<'_>) -> Result<Vec<bool>> {
+        let numbers = Rounded::new(chain)?;
+        let rows = problem.process.rows(&numbers.rows(chain));
+        let rewards = problem.rewards(&rows)?;
+        let actions = (0..problem.process.states())
+            .flat_map(|state| problem.process.actions(state).map(move |action| (state, action)));
+        Ok(actions
+            .map(|(state, action)| self.shortfall(&rows, state, action, &rewards[action]))
+            .map(|(gap, radius)| gap <= radius)
+            .collect())
+    }
+}

@@ -1,0 +1,153 @@
+//! The states whose optimum the graph leaves open.
+
+use super::process::Process;
+use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, Weighted};
+use crate::error::{Error, Result};
+use crate::graph::{Components, EndComponents, Graph, NONE, union};
+use crate::number::{Exact, Real};
+
+/// What to maximize.
+pub(crate) struct Stake {
+    pub prize: Prize,
+    /// Whether its negative is meant.
+    pub is_negated: bool,
+}
+
+pub(crate) enum Prize {
+    /// The chance to reach one of these endings, over all policies.
+    Chance(Vec<bool>),
+    /// The total of these amounts, one for each action, over the policies that finish for certain.
+    Total(Vec<Exact>),
+}
+
+impl Stake {
+    pub fn signed<S: Real>(&self, value: S) -> S {
+        if self.is_negated { S::zero().minus(&value) } else { value }
+    }
+
+    pub fn amount(&self, action: usize) -> &Exact {
+        static NOTHING: Exact = Exact::ZERO;
+        if let Prize::Total(amounts) = &self.prize {
+            amounts.get(action).unwrap_or(&NOTHING)
+        } else {
+            &NOTHING
+        }
+    }
+}
+
+/// What the graph says of a state's optimum.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Open,
+    Zero,
+    /// The chance is 1.
+    One,
+    /// No policy finishes for certain.
+    Endless,
+    /// A loop improves the total without end.
+    Unbounded,
+    /// It can get to a loop that both gains and loses.
+    Mixed,
+}
+
+/// A process in which a policy that may not finish has a value of minus infinity. No action leads
+/// back to its own state: such a loop is counted in its reward.
+///
+/// An end component that costs nothing is collapsed: its leader has all actions that leave it, and
+/// each other member one that goes to the leader.
+pub(crate) struct Problem<'a> {
+    pub process: Process,
+    pub stake: &'a Stake,
+    pub verdicts: &'a [Verdict],
+    /// The action of the whole process that each one is; none for those that go to a leader.
+    pub origins: Vec<u32>,
+    /// Pairs of an action and the weight of its loop.
+    loops: Vec<(usize, ValueId)>,
+    pub components: Components,
+}
+
+impl<'a> Problem<'a> {
+    pub(super) fn new(
+        whole: &Process,
+        stake: &'a Stake,
+        verdicts: &'a [Verdict],
+        allowed: impl Fn(usize) -> bool,
+        collapsed: &EndComponents,
+    ) -> Self {
+        let (mut process, mut origins, mut loops) =
+            (Process::with_capacity(whole.graph().targets.len()), Vec::new(), Vec::new());
+        for (state, &leader) in collapsed.leaders.iter().enumerate() {
+            if verdicts[state] == Verdict::Open && leader as usize != state {
+                process.push([(leader, ValueId::ONE)].into_iter());
+                origins.push(NONE);
+            } else if verdicts[state] == Verdict::Open {
+                let actions = collapsed.members(state).flat_map(|member| whole.actions(member));
+                for action in actions.filter(|&action| {
+                    allowed(action)
+                        && !collapsed.stays[action]
+                        && whole.graph().successors(action) != [leader]
+                }) {
+                    let stays = |entry: &(u32, ValueId)| entry.0 == leader;
+                    loops.extend(
+                        whole.entries(action).find(stays).map(|entry| (origins.len(), entry.1)),
+                    );
+                    process.push(whole.entries(action).filter(|entry| !stays(entry)));
+                    origins.push(action as u32);
+                }
+            }
+            process.end_state();
+        }
+        let (starts, targets) = union(&process.firsts, process.graph(), |_| true);
+        let components = Components::of(Graph::new(&starts, &targets), |_| true);
+        Self { process, stake, verdicts, origins, loops, components }
+    }
+
+    /// What each action earns until it leaves its state. `rows` are those of the actions.
+    pub fn rewards<S: Real>(&self, rows: &Weighted<'_, S>) -> Result<Vec<S>> {
+        let mut rewards =
+            Vec::from_iter(self.origins.iter().map(|&action| {
+                self.stake.signed(S::from_exact(self.stake.amount(action as usize)))
+            }));
+        for &(action, weight) in &self.loops {
+            rewards[action] = rewards[action]
+                .times(&S::one().plus(&rows.value(weight).over(&rows.total(action))));
+        }
+        check_sizes(&rewards).map(|()| rewards)
+    }
+
+    /// The value of each state that is not open, and zero for the others.
+    pub fn stops<S: Real>(&self) -> Vec<S> {
+        self.verdicts
+            .iter()
+            .map(
+                |&verdict| {
+                    if verdict == Verdict::One { self.stake.signed(S::one()) } else { S::zero() }
+                },
+            )
+            .collect()
+    }
+
+    /// The chain of the actions that `policy` takes. Its numbers are those of `whole`.
+    pub fn chain(&self, whole: Absorbing<'_>, policy: &[u32]) -> Chain {
+        let (mut builder, mut entries) =
+            (Builder::new(whole.value_table(), policy.len(), 0), Vec::new());
+        for (state, &action) in policy.iter().enumerate() {
+            if self.process.actions(state).is_empty() {
+                builder.push_ending(0);
+            } else {
+                entries.extend(self.process.entries(action as usize));
+                builder.push_row(&mut entries, ValueId::ONE);
+            }
+        }
+        builder.finish(0, vec![String::new()], Names::Numbered { first: 0 })
+    }
+}
+
+/// Fails if any of these numbers of either sign is outside the safe range.
+pub(super) fn check_sizes<S: Real>(values: &[S]) -> Result<()> {
+    if values.iter().fold(true, |safe, value| safe & value.size().in_range()) {
+        Ok(())
+    } else {
+        Err(Error::range())
+    }
+}

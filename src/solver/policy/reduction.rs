@@ -1,0 +1,192 @@
+//! What the graph of a decision process settles, and how to play there.
+
+use super::problem::{Prize, Problem, Stake, Verdict};
+use super::process::Process;
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::graph::{ActionGraph, EndComponents, NONE, Unavoidable};
+
+pub(crate) struct Reduction<'a> {
+    whole: &'a Process,
+    graph: ActionGraph<'a>,
+    stake: &'a Stake,
+    pub verdicts: Vec<Verdict>,
+    /// An action for each state. It is optimal where the verdict is not open.
+    policy: Vec<u32>,
+    /// The actions that a policy which counts may take.
+    allowed: Vec<bool>,
+    collapsed: EndComponents,
+    /// Whether a policy of the open states may fail to finish.
+    has_loops: bool,
+}
+
+/// A policy over the `allowed` actions that finishes for certain wherever one can, and else with some
+/// chance if it can; and from where it is not certain. The actions make these `components`.
+fn finishing(
+    graph: &ActionGraph<'_>,
+    allowed: impl Fn(usize) -> bool + Copy,
+    components: &EndComponents,
+) -> (Vec<u32>, Unavoidable) {
+    let first = |state| {
+        graph.actions(state).find(|&action| allowed(action)).map_or(NONE, |action| action as u32)
+    };
+    let (mut policy, mut reached) =
+        (Vec::from_iter((0..graph.states()).map(first)), graph.endings());
+    if components.is_empty() {
+        return (
+            policy,
+            Unavoidable {
+                states: vec![false; graph.states()],
+                actions: vec![false; graph.rows.len()],
+            },
+        );
+    }
+    let risk = components.risk(graph, allowed, &reached);
+    graph.attract(&mut reached, |action| allowed(action) && !risk.actions[action], &mut policy);
+    if reached.contains(&false) {
+        graph.attract(&mut reached, allowed, &mut policy);
+    }
+    (policy, risk)
+}
+
+impl<'a> Reduction<'a> {
+    pub fn new(whole: &'a Process, stake: &'a Stake, budget: &Budget) -> Result<Self> {
+        let graph = ActionGraph::new(&whole.firsts, whole.graph());
+        // To minimize a chance, a player who can keep clear of the ending does.
+        let near = match &stake.prize {
+            Prize::Chance(goals) if stake.is_negated => Some(graph.unavoidable(goals.clone())),
+            _ => None,
+        };
+        let is_kept = |action: usize| {
+            near.as_ref()
+                .is_none_or(|near| near.states[graph.owner(action)] || !near.actions[action])
+        };
+        let collapsed = EndComponents::new(&graph, is_kept, budget)?;
+        let (policy, risk) = finishing(&graph, is_kept, &collapsed);
+        let (verdicts, allowed) =
+            (vec![Verdict::Open; graph.states()], vec![true; graph.rows.len()]);
+        let mut own =
+            Self { whole, graph, stake, verdicts, policy, allowed, collapsed, has_loops: false };
+        match (&stake.prize, near) {
+            (_, Some(near)) => own.settle_least_chance(&near.states),
+            (Prize::Chance(goals), _) => own.settle_most_chance(goals),
+            (Prize::Total(_), _) => own.settle_total(&risk, budget)?,
+        }
+        Ok(own)
+    }
+
+    /// Gives the `verdict` to the open states for which `holds` is as `wanted`.
+    fn rule(&mut self, holds: &[bool], wanted: bool, verdict: Verdict) {
+        let states = self.verdicts.iter_mut().zip(holds);
+        states
+            .filter(|(own, holds)| **own == Verdict::Open && **holds == wanted)
+            .for_each(|(own, _)| *own = verdict);
+    }
+
+    /// The `states` and all that can get to them by allowed actions.
+    fn ancestors(&self, mut states: Vec<bool>) -> Vec<bool> {
+        self.graph.attract(
+            &mut states,
+            |action| self.allowed[action],
+            &mut vec![NONE; self.graph.states()],
+        );
+        states
+    }
+
+    fn settle_least_chance(&mut self, is_near: &[bool]) {
+        self.rule(is_near, false, Verdict::Zero);
+        self.rule(
+            &self.ancestors(is_near.iter().map(|is_near| !is_near).collect()),
+            false,
+            Verdict::One,
+        );
+    }
+
+    fn settle_most_chance(&mut self, goals: &[bool]) {
+        let (risk, mut is_certain) =
+            (self.collapsed.risk(&self.graph, |_| true, goals), goals.to_vec());
+        self.graph.attract(&mut is_certain, |action| !risk.actions[action], &mut self.policy);
+        self.rule(&is_certain, true, Verdict::One);
+        self.rule(&self.ancestors(is_certain), false, Verdict::Zero);
+    }
+
+    fn settle_total(&mut self, risk: &Unavoidable, budget: &Budget) -> Result<()> {
+        self.rule(&self.graph.endings(), true, Verdict::Zero);
+        if self.collapsed.is_empty() {
+            return Ok(());
+        }
+        self.rule(&risk.states, true, Verdict::Endless);
+        self.allowed = risk.actions.iter().map(|is_risky| !is_risky).collect();
+        let stake = self.stake;
+        let sign = |action: usize| stake.signed(stake.amount(action).to_f64());
+        let loops = Vec::from_iter(
+            self.collapsed.stays.iter().zip(&self.allowed).map(|(stays, allowed)| stays & allowed),
+        );
+        let gaining = |stays: &[bool]| {
+            Vec::from_iter((0..stays.len()).filter(|&action| stays[action] && sign(action) > 0.0))
+        };
+        if !gaining(&loops).is_empty() {
+            let lossless = EndComponents::new(
+                &self.graph,
+                |action| loops[action] && sign(action) >= 0.0,
+                budget,
+            )?;
+            let mut reached = vec![false; self.graph.states()];
+            for action in gaining(&lossless.stays) {
+                (reached[self.graph.owner(action)], self.policy[self.graph.owner(action)]) =
+                    (true, action as u32);
+            }
+            self.graph.attract(&mut reached, |action| lossless.stays[action], &mut self.policy);
+            self.graph.attract(&mut reached, |action| self.allowed[action], &mut self.policy);
+            self.rule(&reached, true, Verdict::Unbounded);
+            let mut is_mixed = vec![false; self.graph.states()];
+            gaining(&loops)
+                .into_iter()
+                .for_each(|action| is_mixed[self.graph.owner(action)] = true);
+            self.rule(&self.ancestors(is_mixed), true, Verdict::Mixed);
+        }
+        self.collapsed =
+            EndComponents::new(&self.graph, |action| loops[action] && sign(action) == 0.0, budget)?;
+        self.has_loops = self.collapsed.stays != loops;
+        Ok(())
+    }
+
+    /// What is left, with a policy for it that finishes.
+    pub fn problem(&self) -> (Problem<'_>, Vec<u32>) {
+        let problem = Problem::new(
+            self.whole,
+            self.stake,
+            &self.verdicts,
+            |action| self.allowed[action],
+            &self.collapsed,
+        );
+        let mut policy = problem.process.firsts[..self.graph.states()].to_vec();
+        if self.has_loops {
+            let graph = ActionGraph::new(&problem.process.firsts, problem.process.graph());
+            graph.attract(&mut graph.endings(), |_| true, &mut policy);
+        }
+        (problem, policy)
+    }
+
+    /// The policy of the whole process that the `chosen` actions of `problem` come to, as an index among
+    /// the actions of each state. In a collapsed component, it heads for the way out.
+    pub fn policy(&self, problem: &Problem<'_>, chosen: &[u32]) -> Vec<u32> {
+        let (mut policy, mut is_set) = (self.policy.clone(), vec![false; chosen.len()]);
+        let open = (0..chosen.len()).filter(|&state| self.verdicts[state] == Verdict::Open);
+        for action in open
+            .map(|state| problem.origins[chosen[state] as usize])
+            .filter(|&action| action != NONE)
+        {
+            let owner = self.graph.owner(action as usize);
+            (policy[owner], is_set[owner]) = (action, true);
+        }
+        if !self.collapsed.is_empty() {
+            self.graph.attract(&mut is_set, |action| self.collapsed.stays[action], &mut policy);
+        }
+        policy
+            .iter()
+            .zip(&self.whole.firsts)
+            .map(|(&action, first)| if action == NONE { 0 } else { action - first })
+            .collect()
+    }
+}

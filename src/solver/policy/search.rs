@@ -1,0 +1,222 @@
+//! The search for the best policy, one strongly connected component after another. It proves nothing.
+//!
+//! A single state takes one comparison. In a cycle, each policy is solved and then improved by a few
+//! Gauss-Seidel sweeps, which carry news much further than one greedy step does.
+
+use super::problem::{Problem, check_sizes};
+use super::process::{Process, mean};
+use crate::budget::Budget;
+use crate::chain::Weighted;
+use crate::error::Result;
+use crate::graph::{Block, Components, NONE, Qualitative};
+use crate::number::{Real, Slack};
+
+/// The most sweeps between two solves. They stop sooner once a few in a row have changed no action.
+const MOST_SWEEPS: usize = 40;
+const CALM_SWEEPS: usize = 4;
+
+/// Replaces each right side by its totals over the live states of these rows.
+pub(crate) type Evaluate<'a, S> =
+    &'a dyn Fn(&Weighted<'_, S>, &Components, &mut [Vec<S>]) -> Result<Slack>;
+
+pub(crate) struct Search<'a, S> {
+    pub problem: &'a Problem<'a>,
+    /// Those of the actions.
+    pub rows: Weighted<'a, S>,
+    pub rewards: &'a [S],
+    /// For each state, a gain that is not worth a switch; or empty.
+    pub leeway: &'a [S],
+    pub evaluate: Evaluate<'a, S>,
+    pub budget: &'a Budget,
+}
+
+/// The totals of `costs` of either sign: their values, the sums of their sizes, and the slack of those.
+/// Gains and losses are totalled apart by `solve`, so that only the last step subtracts.
+pub(super) fn signed_totals<S: Real>(
+    costs: &[S],
+    solve: impl FnOnce(&mut [Vec<S>]) -> Result<Slack>,
+) -> Result<(Vec<S>, Vec<S>, Slack)> {
+    let is_gain = |cost: &S| *cost > S::zero();
+    let has = |gains: &bool| costs.iter().any(|cost| !cost.is_zero() && is_gain(cost) == *gains);
+    let signs = Vec::from_iter([true, false].into_iter().filter(has));
+    let part = |&gains: &bool| {
+        costs
+            .iter()
+            .map(|cost| if is_gain(cost) == gains { cost.size() } else { S::zero() })
+            .collect()
+    };
+    let mut sides = Vec::from_iter(signs.iter().map(part));
+    let slack = if sides.is_empty() { Slack::NONE } else { solve(&mut sides)? };
+    let (mut values, mut sizes) = (vec![S::zero(); costs.len()], vec![S::zero(); costs.len()]);
+    for (side, gains) in sides.iter().zip(signs) {
+        for ((value, size), total) in values.iter_mut().zip(&mut sizes).zip(side) {
+            *value = if gains { value.plus(total) } else { value.minus(total) };
+            size.add(total);
+        }
+    }
+    Ok((values, sizes, slack + Slack::roundings::<S>(2)))
+}
+
+impl<S: Real> Search<'_, S> {
+    /// Improves a `policy` that finishes, and fills in the `values` of the open states. Gives the most
+    /// policies that any component took. One that `is_arbitrary` is first replaced by a guess.
+    pub fn run(&self, policy: &mut [u32], values: &mut [S], is_arbitrary: bool) -> Result<usize> {
+        let (mut policies, mut numbers, mut done) = (1, vec![NONE; policy.len()], 0);
+        for block in self.problem.components.blocks() {
+            match block {
+                Block::Run(run) => run.rev().for_each(|state| {
+                    self.improve(state, policy, values, &S::from_double(32.0 * S::UNIT));
+                }),
+                Block::Cycle(members) => {
+                    self.budget.report(
+                        "searching for the best play",
+                        done as f64 / self.problem.components.cyclic_len() as f64,
+                    );
+                    policies = policies.max(self.iterate(
+                        members,
+                        policy,
+                        values,
+                        &mut numbers,
+                        is_arbitrary,
+                    )?);
+                    done += members.len();
+                }
+            }
+        }
+        check_sizes(values).map(|()| policies)
+    }
+
+    /// Gives `state` its best action and that one's value, and tells whether it is a new one. The old one
+    /// stays unless it is worse by more than the share `noise`.
+    #[inline]
+    fn improve(&self, state: usize, policy: &mut [u32], values: &mut [S], noise: &S) -> bool {
+        let worth = |action: usize| self.rewards[action].plus(&mean(&self.rows, action, values));
+        let own = policy[state] as usize;
+        let mut value = worth(own);
+        let mut to_beat = value
+            .plus(&value.size().times(noise))
+            .plus(self.leeway.get(state).unwrap_or(&S::zero()));
+        for action in self.problem.process.actions(state).filter(|&action| action != own) {
+            let other = worth(action);
+            if other > to_beat {
+                (policy[state], to_beat, value) =
+                    (action as u32, other.plus(&other.size().times(noise)), other);
+            }
+        }
+        values[state] = value;
+        policy[state] as usize != own
+    }
+
+    /// Sweeps up and down, and tells whether any action changed.
+    fn sweep(
+        &self,
+        members: &[u32],
+        policy: &mut [u32],
+        values: &mut [S],
+        noise: f64,
+        mut calm: usize,
+    ) -> bool {
+        let (noise, mut has_changed) = (S::from_double(noise), false);
+        for sweep in 0..MOST_SWEEPS {
+            let improve = |changed, &state: &u32| {
+                changed | self.improve(state as usize, policy, values, &noise)
+            };
+            let changed = if sweep % 2 == 0 {
+                members.iter().rev().fold(false, improve)
+            } else {
+                members.iter().fold(false, improve)
+            };
+            (has_changed, calm) =
+                (has_changed | changed, if changed { CALM_SWEEPS } else { calm - 1 });
+            if calm == 0 {
+                break;
+            }
+        }
+        has_changed
+    }
+
+    fn iterate(
+        &self,
+        members: &[u32],
+        policy: &mut [u32],
+        values: &mut [S],
+        numbers: &mut [u32],
+        is_arbitrary: bool,
+    ) -> Result<usize> {
+        let states = || members.iter().map(|&state| state as usize);
+        let mut sound = Vec::from_iter(states().map(|state| policy[state]));
+        if is_arbitrary && states().any(|state| self.problem.process.actions(state).len() > 1) {
+            self.sweep(members, policy, values, 32.0 * S::UNIT, MOST_SWEEPS / 2);
+        }
+        let mut last: Option<Vec<S>> = None;
+        for policies in 1.. {
+            self.budget.check_time()?;
+            let Some((found, sizes, slack)) = self.solve(members, policy, values, numbers)? else {
+                // A guess, or rounding, has closed a trap.
+                states().zip(&sound).for_each(|(state, &action)| policy[state] = action);
+                let Some(last) = &last else { continue };
+                states().zip(last).for_each(|(state, value)| values[state] = value.clone());
+                return Ok(policies);
+            };
+            states().zip(&found).for_each(|(state, value)| values[state] = value.clone());
+            let doubt = S::from_double(4.0 * slack.0);
+            let has_gained = |last: &Vec<S>| {
+                (0..members.len()).any(|at| found[at].minus(&last[at]) > sizes[at].times(&doubt))
+            };
+            sound = states().map(|state| policy[state]).collect();
+            // The slack of an elimination is far above its error, and that of an iteration is not.
+            let noise = if slack.0 < 1e4 * members.len() as f64 * S::UNIT {
+                256.0 * S::UNIT
+            } else {
+                slack.0
+            };
+            if !last.as_ref().is_none_or(has_gained)
+                || !self.sweep(members, policy, values, noise, 1)
+            {
+                return Ok(policies);
+            }
+            last = Some(found);
+        }
+        unreachable!("the values cannot grow for ever")
+    }
+
+    /// The values of the `members` under `policy`, as [`signed_totals`] gives them; `None` if it may not
+    /// finish. `numbers` is scratch space.
+    fn solve(
+        &self,
+        members: &[u32],
+        policy: &[u32],
+        values: &[S],
+        numbers: &mut [u32],
+    ) -> Result<Option<(Vec<S>, Vec<S>, Slack)>> {
+        // The members are numbered first, and then the states that they lead to.
+        let (mut states, mut own, mut row) =
+            (members.to_vec(), Process::with_capacity(0), Vec::new());
+        (0..).zip(members).for_each(|(number, &state)| numbers[state as usize] = number);
+        for &state in members {
+            for (target, weight) in self.problem.process.entries(policy[state as usize] as usize) {
+                if numbers[target as usize] == NONE {
+                    numbers[target as usize] = states.len() as u32;
+                    states.push(target);
+                }
+                row.push((numbers[target as usize], weight));
+            }
+            row.sort_unstable_by_key(|entry| entry.0);
+            own.push(row.drain(..));
+        }
+        (members.len()..states.len()).for_each(|_| own.push(row.drain(..)));
+        states.iter().for_each(|&state| numbers[state as usize] = NONE);
+        let Qualitative { live, doomed, .. } = Qualitative::among(own.graph(), |_| true);
+        if !doomed.is_empty() {
+            return Ok(None);
+        }
+        let rewards = members.iter().map(|&state| &self.rewards[policy[state as usize] as usize]);
+        let costs = Vec::from_iter(
+            rewards
+                .chain(states[members.len()..].iter().map(|&state| &values[state as usize]))
+                .cloned(),
+        );
+        signed_totals(&costs, |sides| (self.evaluate)(&own.rows(&self.rows), &live, sides))
+            .map(Some)
+    }
+}

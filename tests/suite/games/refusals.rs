@@ -1,0 +1,64 @@
+//! Rules that have no meaning are refused with their line, their cause and a state.
+
+use crate::support::run;
+
+#[test]
+fn a_fault_has_its_line_its_cause_and_its_state() {
+    let cases: [(&str, &[&str]); 16] = [
+        ("die = '+lifes'", &["unknown name \"lifes\"", "did you mean \"lives\""]),
+        ("die = '+gold'", &["gold is a total", "never read"]),
+        ("die = '+1, gold = 2'", &["cannot be set"]),
+        ("die = '+roll'", &["only inside `move`"]),
+        ("move = 'd6'", &["cannot roll"]),
+        ("die = '+1, lives -= 1, lives -= 1'", &["assigned twice"]),
+        ("die = '+2 // lives, lives -= 1'", &["division by zero", "cell 3, lives = 0"]),
+        ("move = '+roll / 2'", &["the move is 1/2, which is not whole", "roll = 1"]),
+        ("die = '+1, lives = lives / 4'", &["lives is 1/2", "cell 0"]),
+        ("die = 'goto cell + 6'", &["cell 12 is off the board", "at cell 6"]),
+        ("die = { '+1, lives -= 1' = 'lives - 1/2' }", &["-1/2 is negative", "lives = 0"]),
+        ("die = { '+1, lives -= 1' = 'lives' }", &["all weights are zero", "cell 2"]),
+        (
+            "die = { choose = ['again', 'lives -= 1, again'] }",
+            &["a turn can go on for ever", "lives=0"],
+        ),
+        ("die = { if = 'lives = 0', then = '+1' }", &["write =="]),
+        ("die = { if = 'lives', than = '+1' }", &["unknown key \"than\""]),
+        ("minimize = 'time'", &["\"turns\", \"gold\", \"goal\""]),
+    ];
+    for (rule, fragments) in cases {
+        let refusal = run(
+            &["solve", "-"],
+            format!(
+                "goal = 9\ncounters.lives = {{ start = 2, max = 2 }}\ntotals = ['gold']\n{rule}"
+            ),
+        );
+        refusal.assert_fails(2, &[fragments, &["line 4"]].concat());
+    }
+}
+
+#[test]
+fn choices_need_an_objective() {
+    let text = "goal = 9\ntotals = ['gold']\ndie.choose = ['+1', '+2']";
+    run(&["dist", "-"], text).assert_fails(2, &["\"turns\", \"gold\", \"goal\"", "--minimize"]);
+    assert_eq!(
+        run(&["solve", "-", "--maximize", "turns", "--exact", "--json"], text).json()["optimum"]["exact"],
+        "9"
+    );
+}
+
+#[test]
+fn sizes_past_a_limit_are_refused() {
+    let vast = "counters = { a = 1e9, b = 1e9 }\ndie = ['a += 1', 'b += 1']\nendings = { 'a < 0' = 'never' }";
+    run(&["solve", "-", "--max-memory", "20M"], vast)
+        .assert_fails(3, &["states so far", "a 0 to ", "b 0 to "]);
+    for (expression, limit) in [
+        ("(".repeat(60) + "1" + &")".repeat(60), "nesting"),
+        ("1+".repeat(1500) + "1", "characters"),
+        ("1e9999*".repeat(9) + "cell", "bits"),
+    ] {
+        run(&["solve", "-"], format!("goal = 9\ndie = '+{expression}'"))
+            .assert_fails(3, &["line 2", limit]);
+    }
+    let mixed = "goal = 1\ntotals = ['x']\nmaximize = 'x'\ncounters.n = 1\ndie.choose = ['+1', { if = 'n', then = 'n = 0, x -= 2', else = 'n = 1, x += 1' }]";
+    run(&["solve", "-"], mixed).assert_fails(3, &["both adds to the total and takes from it"]);
+}

@@ -15,8 +15,8 @@
 //! | To | Call |
 //! |---|---|
 //! | read a model | [`format::read_model`], or [`Chain::from_sprs`], [`Chain::from_nalgebra`] and [`Chain::explore`] |
-//! | ask about it | [`solve`], [`states`], [`steady`], [`distribution`], [`compare`] |
-//! | vary a board | [`sweep`], [`each_effect`] |
+//! | ask about it | [`solve`], [`states`], [`steady`], [`distribution`], [`trace`], [`matrix`], [`classes`], [`policy`], [`compare`] |
+//! | vary it | [`sweep`], [`each_effect`], [`each_state`] |
 //! | show or save the result | [`report`], [`format::export`], or `serde` |
 
 #![forbid(unsafe_code)]
@@ -69,8 +69,9 @@ pub use engine::{Method, Model, Options, Prepared};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use question::{
-    Decision, Distribution, Policy, Quantiles, Race, StateRow, States, Steady, Tabulation,
-    distribution, policy, states, steady,
+    Class, Classes, Decision, Distribution, Lifetime, MatrixKind, Policy, Quantiles, Race, Square,
+    StateRemovals, StateRow, States, Steady, Tabulation, Times, Trace, classes, distribution,
+    each_state, matrix, policy, states, steady, trace,
 };
 pub use solver::Effort;
 pub use study::{

@@ -43,6 +43,10 @@ impl<T> CellMap<T> {
         Self(vec![Ranged { first: cell, last: cell, value, line: None }])
     }
 
+    pub fn map(&self, change: impl Fn(&T) -> T) -> Self {
+        Self(self.0.iter().map(|entry| Ranged { value: change(&entry.value), ..*entry }).collect())
+    }
+
     pub fn rules(&self) -> &[Ranged<T>] {
         &self.0
     }

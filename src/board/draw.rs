@@ -44,6 +44,20 @@ impl Draw {
         }
     }
 
+    /// The same, as a board with a program has it.
+    pub(super) fn as_rule(&self) -> Self {
+        if self.len() < 2 {
+            return self.clone();
+        }
+        let faces = self.faces().map(|(action, weight)| {
+            (Self::Certain(action), Expression::Number(weight.to_rational().into()))
+        });
+        Self::Rule(Arc::new(Rule {
+            kind: Kind::Mix(faces.collect()),
+            source: Written { line: None, text: String::new() },
+        }))
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Certain(_) => 1,

@@ -17,7 +17,7 @@ mod projection;
 mod stretch;
 pub(crate) mod transfer;
 
-use crate::chain::Objective;
+use crate::chain::{Objective, weighted_starts};
 use crate::error::{Error, Result, quoted};
 use crate::number::Exact;
 pub(crate) use action::{Action, Motion, Rider};
@@ -161,18 +161,44 @@ impl Board {
         objective: Option<&Objective>,
     ) -> Result<Self> {
         if let Some(name) = start {
-            let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
-            self.start = cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
-                let (name, last) = (quoted(name), self.cells() - 1);
-                Error::input(format!("{name} is not a cell; the cells are 0-{last}"))
-                    .of_option("from")
-            })?;
+            self.start = self.cell_named(name)?;
         }
         if let Some(objective) = objective {
             objective.aim(&self.totals(), &self.ending_names)?;
             self.objective = Some(objective.clone());
         }
         Ok(self)
+    }
+
+    fn cell_named(&self, name: &str) -> Result<u64> {
+        let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
+        cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
+            let (name, last) = (quoted(name), self.cells() - 1);
+            Error::input(format!("{name} is not a cell; the cells are 0-{last}")).of_option("from")
+        })
+    }
+
+    /// The same board with a start that is drawn from `starts`. With several, it needs a program.
+    pub(crate) fn entered(self, starts: &[String]) -> Result<Self> {
+        let (starts, words) = weighted_starts(starts, |name| self.cell_named(name))?;
+        if let [(start, _)] = starts[..] {
+            return Ok(Self { start, ..self });
+        }
+        let program = self
+            .program
+            .as_deref()
+            .cloned()
+            .unwrap_or(Program { has_track: true, ..Program::default() });
+        let (die, dice, effects) =
+            (self.die.as_rule(), self.dice.map(Draw::as_rule), self.effects.map(Draw::as_rule));
+        Ok(Self {
+            start: starts[0].0,
+            die,
+            dice,
+            effects,
+            program: Some(Program { entry: Some((starts, words)), ..program }.into()),
+            ..self
+        })
     }
 
     /// Whether the file gives a goal or a ring.

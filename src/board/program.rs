@@ -4,11 +4,14 @@ use super::draw::Draw;
 use super::formula::{CELL, COUNTERS, Written};
 use crate::error::{Error, quoted};
 use crate::expression::Expression;
+use crate::number::Exact;
 
 /// What a board has whose state is more than its cell, or whose rules are no plain draws. All its
 /// draws are then certain actions or [`Rule`]s.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Program {
+    /// The cells that a game may start on, with their weights, and all that in words.
+    pub entry: Option<(Vec<(u64, Exact)>, String)>,
     pub counters: Vec<Counter>,
     pub totals: Vec<String>,
     /// What a rolled number does, unless it just moves.

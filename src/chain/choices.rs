@@ -31,7 +31,7 @@ pub(crate) struct Choices {
 
 impl Default for Choices {
     fn default() -> Self {
-        let (targets, weights, durations, names, spellings, indices, rewards) = Default::default();
+        let (targets, weights, durations, names, indices, rewards) = Default::default();
         Self {
             firsts: vec![0],
             starts: vec![0],
@@ -39,7 +39,7 @@ impl Default for Choices {
             weights,
             durations,
             names,
-            spellings,
+            spellings: vec![String::new()],
             indices,
             rewards,
         }
@@ -65,7 +65,10 @@ impl Choices {
         self.weights.extend(entries.iter().map(|entry| entry.1));
         self.starts.push(self.targets.len());
         self.durations.push(duration);
-        self.names.push(self.indices.get(name).copied().unwrap_or(self.spellings.len() as u32));
+        self.names.push(
+            if name.is_empty() { Some(0) } else { self.indices.get(name).copied() }
+                .unwrap_or(self.spellings.len() as u32),
+        );
         if self.names.last() == Some(&(self.spellings.len() as u32)) {
             self.indices.insert(name.to_owned(), self.spellings.len() as u32);
             self.spellings.push(name.to_owned());

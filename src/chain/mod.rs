@@ -39,6 +39,7 @@ pub use query::Query;
 pub(crate) use reward::Reward;
 pub(crate) use reward::TURNS;
 pub(crate) use transform::Portable;
+pub(crate) use transform::weighted_starts;
 pub(crate) use values::ValueId;
 pub(crate) use values::ValueTable;
 pub(crate) use weighted::Rounded;

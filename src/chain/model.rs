@@ -10,7 +10,7 @@ use super::objective::Objective;
 use super::reward::Reward;
 use super::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
-use crate::graph::{Graph, Qualitative};
+use crate::graph::{Graph, Qualitative, reachable};
 use crate::number::{Exact, Rational};
 
 /// A Markov chain with labels, rewards, and a duration in turns for each state.
@@ -35,6 +35,11 @@ pub struct Chain {
     /// Set only if some state has two options.
     pub(crate) choices: Option<Box<Choices>>,
     pub(crate) objective: Option<Objective>,
+    /// Whether the weights are rates. A duration is then the mean of an exponential time, and its square is
+    /// the next of the values.
+    pub(super) is_continuous: bool,
+    /// If the last state only draws the start, and takes no time: that distribution in words.
+    pub(super) entry: Option<String>,
     pub(super) warnings: Vec<String>,
     pub(super) read_as: Option<String>,
     /// The start and the endings, unless a query gives others.
@@ -58,6 +63,8 @@ impl Chain {
             rewards,
             choices,
             objective,
+            is_continuous: false,
+            entry: None,
             warnings,
             read_as: None,
             boundary,
@@ -72,6 +79,11 @@ impl Chain {
     /// The number of transitions with a positive chance, counting one loop on each ending state.
     pub fn transitions(&self) -> usize {
         self.absorbing().transitions()
+    }
+
+    /// Whether it runs in continuous time. All that speaks of turns then means time.
+    pub fn is_continuous(&self) -> bool {
+        self.is_continuous
     }
 
     /// Whether some state offers a choice.
@@ -108,13 +120,14 @@ impl Chain {
             [name] => format!("the ending {}", quoted(name)),
             names => format!("the endings {}", listed(names)),
         };
-        let plural = if self.states() == 1 { "" } else { "s" };
+        let states = self.absorbing().own_states();
+        let plural = if states == 1 { "" } else { "s" };
         let choices = self
             .choices
             .as_ref()
             .map(|choices| format!(" and {} actions", choices.len()))
             .unwrap_or_default();
-        let read_as = format!("{layout}: {} state{plural}{choices}, with {endings}", self.states());
+        let read_as = format!("{layout}: {states} state{plural}{choices}, with {endings}");
         Self { read_as: Some(read_as), ..self }
     }
 
@@ -186,7 +199,38 @@ impl<'a> Absorbing<'a> {
 
     /// The name of the start; on a board, its cell.
     pub fn start_name(self) -> String {
-        self.names().place(self.names().place_of(self.start()))
+        let entry = self.chain.entry.clone().filter(|_| self.start() == self.own_states());
+        entry
+            .or_else(|| self.names().positions()?.entry.clone())
+            .unwrap_or_else(|| self.names().place(self.names().place_of(self.start())))
+    }
+
+    /// The states but for one that only draws the start.
+    pub fn own_states(self) -> usize {
+        self.states() - usize::from(self.chain.entry.is_some())
+    }
+
+    pub fn is_continuous(self) -> bool {
+        self.chain.is_continuous
+    }
+
+    /// The same walk, stopped also at these `states`, which make a last ending; or, unless it `keeps_endings`, only there.
+    pub fn stopped_at(self, states: std::ops::Range<usize>, keeps_endings: bool) -> Boundary {
+        let mut endings = if keeps_endings { self.endings().clone() } else { Endings::default() };
+        endings.states.retain(|&(state, _)| !states.contains(&(state as usize)));
+        endings.states.extend(states.map(|state| (state as u32, endings.names.len() as u32)));
+        endings.states.sort_unstable();
+        endings.names.push(String::new());
+        let stopped = self
+            .matrix
+            .stopped_at(endings.states.iter().map(|&(state, _)| state))
+            .or_else(|| self.boundary.stopped.clone());
+        Boundary { stopped, ..Boundary::new(self.start(), endings) }
+    }
+
+    /// The same chain with another `boundary`.
+    pub fn at(self, boundary: &'a Boundary) -> Self {
+        self.chain.absorbing_at(boundary)
     }
 
     pub fn graph(self) -> Graph<'a> {
@@ -232,7 +276,7 @@ impl<'a> Absorbing<'a> {
     pub fn fixed_turns(self, state: usize) -> impl Iterator<Item = Option<&'a Exact>> {
         self.weight_ids(state).iter().map(move |id| match self.chain.delays.get(id.index()) {
             Some(Some(delay)) => delay.variance.is_zero().then_some(&delay.mean),
-            _ => Some(self.duration(state)),
+            _ => Some(self.duration(state)).filter(|_| !self.is_continuous()),
         })
     }
 
@@ -244,6 +288,15 @@ impl<'a> Absorbing<'a> {
     /// The longest advance, if from the start on every state that is no ending advances and none retreats.
     pub fn forward_reach(self) -> Option<usize> {
         (self.matrix.profile.forward_from <= self.start()).then_some(self.matrix.profile.reach)
+    }
+
+    /// The states that the start leads to, in increasing order.
+    pub fn reached(self) -> Vec<u32> {
+        (0..)
+            .zip(reachable(self.graph(), self.start()))
+            .filter(|(_, is_reached)| *is_reached)
+            .map(|(state, _)| state)
+            .collect()
     }
 
     /// The qualitative analysis of the states that can be reached from the start.
@@ -280,6 +333,11 @@ impl<'a> Absorbing<'a> {
 
     /// The duration of `state`, for questions that count turn by turn.
     pub fn whole_turns(self, state: usize) -> Result<u64> {
+        if self.is_continuous() {
+            return Err(Error::unsupported(
+                "this counts turn by turn, and the chain runs in continuous time",
+            ));
+        }
         let duration = self.duration(state);
         duration.to_count().ok_or_else(|| {
             Error::unsupported(format!(

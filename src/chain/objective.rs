@@ -63,7 +63,7 @@ impl Objective {
         );
         Error::input(cause).advise(&[
             Advice::option("name one with {}", "minimize"),
-            Advice::option("with {}", "maximize"),
+            Advice::option("name one with {}", "maximize"),
         ])
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Positions {
     pub counters: Vec<String>,
     /// The decision of each phase that is one. Phase 0 begins a turn.
     pub occasions: Vec<Option<Occasion>>,
+    /// The start in words, if it is drawn.
+    pub entry: Option<String>,
     fields: Vec<Field>,
     width: usize,
     words: Vec<u64>,
@@ -52,7 +54,14 @@ impl Positions {
             Field { word, shift, mask: u64::MAX >> (u64::BITS - bits) }
         };
         let fields = largest.chain([Self::MOST_PHASES - 1]).map(field).collect();
-        Self { counters, occasions: Vec::new(), fields, width: word + 1, words: Vec::new() }
+        Self {
+            counters,
+            occasions: Vec::new(),
+            entry: None,
+            fields,
+            width: word + 1,
+            words: Vec::new(),
+        }
     }
 
     pub fn len(&self) -> usize {

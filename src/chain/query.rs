@@ -21,6 +21,8 @@ pub struct Query {
     pub targets: Vec<String>,
     /// The reward that is totalled beside the turns, unless the options name another.
     pub reward: Option<String>,
+    /// A start distribution, in place of the one start: each entry is `STATE=WEIGHT`, or a state of weight 1.
+    pub starts: Vec<String>,
     /// What the choices are made for.
     pub objective: Option<Objective>,
 }
@@ -55,10 +57,10 @@ impl Chain {
 
     fn state_named(&self, name: &str) -> Option<usize> {
         let alias = || self.labels.aliases.iter().find(|alias| alias.0 == name);
-        self.names.find(name, self.states()).or_else(|| Some(alias()?.1 as usize))
+        self.names.find(name, self.absorbing().own_states()).or_else(|| Some(alias()?.1 as usize))
     }
 
-    fn start_named(&self, name: &str) -> Result<usize> {
+    pub(super) fn start_named(&self, name: &str) -> Result<usize> {
         let found =
             self.state_named(name).map_or_else(|| self.sole_state(name), |state| Ok(Some(state)));
         found?.ok_or_else(|| self.unknown("from", name))

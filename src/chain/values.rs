@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::number::Exact;
+use crate::number::{Exact, Rational};
 
 /// The position of a number in its table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +65,21 @@ impl ValueTable {
         self.numbers.push(number);
         // 2^32 numbers would fill 100 GB, which the budget refuses first.
         ValueId(u32::try_from(self.numbers.len() - 1).expect("fewer than 2^32 numbers"))
+    }
+
+    /// Adds the `mean` of an exponential time, and right after it the variance.
+    pub(super) fn add_exponential(&mut self, mean: &Rational) -> ValueId {
+        let id = self.add_unique(Exact::from_rational(mean.clone()));
+        self.add_unique(Exact::from_rational(mean.sqr()));
+        id
+    }
+
+    /// Makes every negative number zero, once nothing refers to it.
+    pub(super) fn forget_negatives(&mut self) {
+        self.numbers
+            .iter_mut()
+            .filter(|number| number.is_negative())
+            .for_each(|number| *number = Exact::ZERO);
     }
 
     pub fn get(&self, id: ValueId) -> &Exact {

@@ -82,12 +82,16 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         &self,
         state: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, &S, &S, &S)> + Clone {
-        let (duration, zero) = (self.duration(state), &self.values[ValueId::ZERO.index()]);
+        let id = self.chain.matrix.duration(state).index();
+        let (duration, variance) = (
+            &self.values[id],
+            &self.values[if self.chain.is_continuous() && id > 1 { id + 1 } else { 0 }],
+        );
         let ids = &self.weights[self.graph.span(state)];
         self.row(state).zip(ids).map(move |((target, weight), id)| {
             match self.delays.get(id.index()) {
                 Some(Some(delay)) => (target, weight, &delay.mean, &delay.variance),
-                _ => (target, weight, duration, zero),
+                _ => (target, weight, duration, variance),
             }
         })
     }
@@ -104,6 +108,11 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     /// Other rows with the same values. They serve a solver, which reads no start or duration.
     pub fn with_rows(&self, graph: Graph<'a>, weights: &'a [ValueId]) -> Self {
         Self { graph, weights, ..*self }
+    }
+
+    /// The rows of the same chain with other endings.
+    pub fn of(&self, chain: Absorbing<'a>) -> Self {
+        Self { chain, graph: chain.graph(), weights: chain.matrix.weights.data(), ..*self }
     }
 
     pub fn has_delays(&self) -> bool {

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::factors::Factorizations;
 use crate::board::Contracted;
-use crate::chain::Absorbing;
+use crate::chain::{Absorbing, Boundary};
 use crate::graph::Qualitative;
 use crate::number::Slack;
 
@@ -31,6 +31,11 @@ pub(crate) struct Instance<'a> {
 impl<'a> Instance<'a> {
     pub(super) fn new(chain: Absorbing<'a>, seconds: f64, memo: &'a Memo) -> Self {
         Self { chain, contracted: None, frontier: &[], seconds, memo }
+    }
+
+    /// Does `work` on the same chain with another `boundary`.
+    pub fn at<T>(self, boundary: &Boundary, work: impl FnOnce(Instance<'_>) -> T) -> T {
+        work(Instance::new(self.chain.at(boundary), 0.0, &Memo::default()))
     }
 
     /// The analysis of the states that matter to a walk from the start.

@@ -35,6 +35,11 @@ impl Model {
         }
     }
 
+    /// Whether it runs in continuous time.
+    pub fn is_continuous(&self) -> bool {
+        matches!(self, Self::Chain(chain) if chain.is_continuous())
+    }
+
     /// What results are reported by: "cell" or "state".
     pub fn place_noun(&self) -> &'static str {
         match self {

@@ -109,13 +109,9 @@ impl Optimal {
             (options.method == Method::Exact, true, Optima::default());
         let optimum = |optima: &Optima| optimum(optima, &stake, verdict, start, is_exact);
         if verdict != Verdict::Endless {
-            iteration.guess(budget)?;
             let is_kept = matches!(options.method, Method::Direct | Method::Iterative);
-            optima = iteration.prove(&options.with_method(if is_kept {
-                options.method
-            } else {
-                Method::Auto
-            }))?;
+            let options = &options.with_method(if is_kept { options.method } else { Method::Auto });
+            optima = iteration.guess(options)?.map_or_else(|| iteration.prove(options), Ok)?;
             let (is_needed, exact) =
                 (is_exact || options.modulus.is_some(), options.with_method(Method::Exact));
             is_certain = is_needed;
@@ -189,32 +185,37 @@ struct Iteration<'a> {
 }
 
 impl Iteration<'_> {
-    /// Searches without proof. If that fails, the proof's own improvements are left.
-    fn guess(&mut self, budget: &Budget) -> Result<()> {
+    /// Searches in doubles. Under `auto` its values are bounded as they are, which mostly is the end of it.
+    fn guess(&mut self, options: &Options) -> Result<Option<Optima>> {
         let result =
             ladder::climb(Precision::Double..=Precision::Wide, |precision| match precision {
-                Precision::Double => self.search::<f64>(budget),
-                _ => self.search::<Wide>(budget),
+                Precision::Double => self.search::<f64>(options),
+                _ => self.search::<Wide>(options),
             });
-        result.or_else(|_| budget.check_time())
+        result.or_else(|_| options.budget.check_time().map(|()| None))
     }
 
-    fn search<S: Real>(&mut self, budget: &Budget) -> Result<()> {
-        let (problem, numbers, mut policy) =
-            (self.problem, Rounded::<S>::new(self.chain)?, self.policy.clone());
-        let rows = problem.process.rows(&numbers.rows(self.chain));
+    fn search<S: Real>(&mut self, options: &Options) -> Result<Option<Optima>> {
+        let (problem, numbers, budget) =
+            (self.problem, Rounded::<S>::new(self.chain)?, &options.budget);
+        let (rows, mut policy, mut values) =
+            (problem.process.rows(&numbers.rows(self.chain)), self.policy.clone(), problem.stops());
         let evaluate: Evaluate<'_, S> = &|rows, live, sides| evaluate(rows, live, sides, budget);
-        let search = Search {
-            problem,
-            rows,
-            rewards: &problem.rewards(&rows)?,
-            leeway: &[],
-            evaluate,
-            budget,
-        };
-        self.policies = search.run(&mut policy, &mut problem.stops(), true)?;
+        let (chances, rewards) = (&problem.process.chances(&rows), &problem.rewards(&rows)?);
+        let search = Search { problem, rows, chances, rewards, leeway: &[], evaluate, budget };
+        self.policies = search.run(&mut policy, &mut values, true)?;
         self.policy = policy;
-        Ok(())
+        let certificate = Certificate {
+            problem,
+            policy: &self.policy,
+            contenders: &[],
+            may_search: false,
+            tolerance: options.tolerance,
+        };
+        let sizes = Vec::from_iter(values.iter().map(S::size));
+        (options.method == Method::Auto)
+            .then(|| certificate.bound(search, &values, &sizes))
+            .transpose()
     }
 
     /// Improves the policy until it is proven optimal.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::budget::Budget;
 use crate::error::{Error, Result, quoted};
+use crate::number::Exact;
 
 /// A way to compute the answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -103,6 +104,10 @@ pub struct Options {
     pub method: Method,
     /// Also find the chance of finishing within this many turns.
     pub within: Option<u64>,
+    /// In continuous time, the same for any time; it takes the place of `within`.
+    pub within_time: Option<Exact>,
+    /// What the reward earns in turn `t`, from 0, counts `(1 + discount)^-t`.
+    pub discount: Option<Exact>,
     /// Also total the reward of this name.
     pub reward: Option<String>,
     /// Whether to find the standard deviation, which takes a second solve. If not, it is left infinite.
@@ -128,6 +133,8 @@ impl Default for Options {
         Self {
             method: Method::Auto,
             within: None,
+            within_time: None,
+            discount: None,
             reward: None,
             std_dev: true,
             check: false,
@@ -142,6 +149,16 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Sets `within`, or `within_time` if `time` is no whole number.
+    pub fn set_deadline(&mut self, time: Option<Exact>) {
+        self.within = time.as_ref().and_then(Exact::to_count);
+        self.within_time = time.filter(|_| self.within.is_none());
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Exact> {
+        self.within_time.clone().or(self.within.map(Exact::from))
+    }
+
     /// The same options with another method.
     #[must_use]
     pub fn with_method(&self, method: Method) -> Self {

@@ -115,9 +115,15 @@ impl<'a> Prepared<'a> {
     /// Prepares `model` for `query`. Fails if the model lacks something that the query names.
     pub fn with_query(model: &'a Model, query: &Query) -> Result<Self> {
         let mut prepared = Self { reward: query.reward.clone(), ..Self::new(model) };
+        if !query.starts.is_empty() {
+            prepared.model = Cow::Owned(match model {
+                Model::Board(board) => board.clone().entered(&query.starts)?.into(),
+                Model::Chain(chain) => chain.clone().entered(&query.starts)?.into(),
+            });
+        }
         let (start, objective) = (query.start.as_deref(), query.objective.as_ref());
         prepared.objective = objective.cloned().or(prepared.objective);
-        match (model, start, &query.targets[..]) {
+        match (&*prepared.model, start, &query.targets[..]) {
             (_, None, []) if objective.is_none() => {}
             (Model::Chain(chain), _, targets) => {
                 prepared.boundary = Some(chain.boundary(

@@ -8,6 +8,7 @@ pub(super) enum ModelType {
     #[default]
     Dtmc,
     Mdp,
+    Ctmc,
 }
 
 impl ModelType {
@@ -15,7 +16,7 @@ impl ModelType {
         match &*name.to_ascii_uppercase() {
             b"DTMC" => Ok(Self::Dtmc),
             b"MDP" => Ok(Self::Mdp),
-            b"CTMC" => Err(not_read("a CTMC, which has rates")),
+            b"CTMC" => Ok(Self::Ctmc),
             _ => Err(not_read(&format!("of the type {}", shown(name)))),
         }
     }

@@ -4,13 +4,13 @@ use super::Source;
 use super::entries::{Entry, Reader, Shape, read_all};
 use super::lines::{Numbering, Tally, Weights, Words, count, expected, shown, truncated};
 use crate::budget::Budget;
-use crate::chain::{Names, Triplets, ValueId};
+use crate::chain::{Names, Setup, Triplets, ValueId};
 use crate::error::{Error, Result};
 
 const BANNER: &str = "a first line like \"%%MatrixMarket matrix coordinate real general\"";
 
-pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
-    let triplets = Triplets::new(Names::Numbered { first: 1 }, budget);
+pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
+    let triplets = Triplets::new(Names::Numbered { first: 1 }, setup, budget);
     let mut file = File { triplets, banner: None, entries: None };
     let last = read_all(source, Shape::Words, budget, &mut file)?;
     let entries = file.entries.ok_or_else(|| truncated("before the line of sizes"));

@@ -26,7 +26,7 @@ pub struct ReadOptions {
     /// The names of rows and columns to leave out of a table, such as totals.
     pub ignore: Vec<String>,
     /// A further column of a CSV edge list, to read as the reward of that name. Other formats give
-    /// all their rewards.
+    /// all their rewards; there it may name a label, which then earns 1 for each turn in its states.
     pub reward: Option<String>,
     /// Limits on memory and time.
     pub budget: Budget,

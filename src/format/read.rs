@@ -49,15 +49,20 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
     let format = options.format.map_or_else(|| format_of(source), Ok)?;
     refuse_unused(format, options)?;
     let ReadOptions { setup, budget, .. } = options;
-    let (triplets, mut layout) = match format {
+    let (mut triplets, mut layout) = match format {
         Format::Board => return read_board(source, options).map(Model::from),
         Format::Csv => csv::read(source, options)?,
-        Format::Mtx => (mtx::read(source, budget)?, "a Matrix Market matrix".to_owned()),
+        Format::Mtx => (mtx::read(source, setup, budget)?, "a Matrix Market matrix".to_owned()),
         Format::Tra => (tra::read(source, setup, budget)?, "explicit transitions".to_owned()),
-        Format::Drn => (drn::read(source, budget)?, "a DRN model".to_owned()),
+        Format::Drn => (drn::read(source, setup, budget)?, "a DRN model".to_owned()),
         Format::Dot => return Err(Error::unsupported("a .dot file is only written, not read")),
     };
-    for (is_set, words) in [(setup.transpose, ", transposed"), (setup.normalize, ", normalized")] {
+    options.reward.iter().for_each(|name| triplets.reward_label(name));
+    for (is_set, words) in [
+        (triplets.is_continuous, ", of rates in continuous time"),
+        (setup.transpose, ", transposed"),
+        (setup.normalize, ", normalized"),
+    ] {
         layout += if is_set { words } else { "" };
     }
     Ok(triplets.finish(setup)?.read_from(&layout).into())
@@ -97,14 +102,18 @@ fn format_of(source: &Source) -> Result<Format> {
 fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
     let (is_board, setup) = (format == Format::Board, &options.setup);
     let (is_table, has_columns) = (format == Format::Csv, !options.columns.is_empty());
-    let is_matrix = options.layout.is_some_and(|layout| layout != Layout::Edges);
+    let is_matrix = options
+        .layout
+        .is_some_and(|layout| !matches!(layout, Layout::Edges | Layout::Paths | Layout::Log));
     let unused = [
         (!is_board && !options.settings.is_empty(), "applies only to boards", "set"),
         (!is_table && options.layout.is_some(), "applies only to CSV files", "layout"),
         (!is_table && has_columns, "applies only to CSV files", "columns"),
         (!is_table && !options.ignore.is_empty(), "applies only to CSV files", "ignore"),
-        (is_matrix && has_columns, "applies only to edge lists", "columns"),
+        (is_matrix && has_columns, "applies only to edge lists, paths and logs", "columns"),
         (is_board && setup.normalize, "applies only to chain files", "normalize"),
+        (is_board && setup.rates, "applies only to chain files", "rates"),
+        (is_board && setup.rest.is_some(), "applies only to chain files", "rest"),
         (is_board && setup.transpose, "applies only to chain files", "transpose"),
         (
             is_board && !setup.targets.is_empty(),
@@ -120,5 +129,10 @@ fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
 fn read_board(source: &Source, options: &ReadOptions) -> Result<Board> {
     let board =
         parse_board(&board::text(source, &options.budget)?, &options.settings, &options.budget)?;
+    let board = if options.setup.starts.is_empty() {
+        board
+    } else {
+        board.entered(&options.setup.starts)?
+    };
     board.asked(options.setup.from.as_deref(), options.setup.objective.as_ref())
 }

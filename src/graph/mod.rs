@@ -23,3 +23,4 @@ pub(crate) use end_components::EndComponents;
 pub(crate) use feedback::nearly_topological;
 pub(crate) use levels::Levels;
 pub(crate) use qualitative::Qualitative;
+pub(crate) use qualitative::reachable;

@@ -116,7 +116,7 @@ fn settle(graph: Graph<'_>, members: &[u32], classes: &mut [Class]) {
 
 /// Which states can be reached from `start`. The search sweeps upward through the rows, and keeps
 /// a stack only for states that it finds behind the sweep.
-fn reachable(graph: Graph<'_>, start: usize) -> Vec<bool> {
+pub(crate) fn reachable(graph: Graph<'_>, start: usize) -> Vec<bool> {
     let mut reached = vec![false; graph.len()];
     reached[start] = true;
     let mut behind = Vec::new();

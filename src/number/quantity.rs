@@ -121,6 +121,16 @@ impl Quantity {
         }
     }
 
+    /// Allows for a non-negative value being off by `doubt` on either side.
+    pub(crate) fn widened(self, doubt: Precise) -> Self {
+        let mut own = self.plus_at_most(doubt);
+        if let Some((lower, _)) = own.bounds.as_mut().filter(|_| !doubt.is_zero()) {
+            *lower = (*lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT)) - doubt)
+                .max(Precise::zero());
+        }
+        own
+    }
+
     /// The difference of two non-negative quantities.
     pub(crate) fn minus(&self, other: &Self) -> Self {
         if let (Some(a), Some(b)) = (&self.exact, &other.exact) {

@@ -87,6 +87,9 @@ pub(crate) trait Real: Scalar + PartialOrd {
     fn minus(&self, other: &Self) -> Self;
     fn to_precise(&self) -> Precise;
 
+    /// The nearest value, which may be out of range.
+    fn from_precise(value: Precise) -> Self;
+
     /// The absolute value.
     #[inline(always)]
     fn size(&self) -> Self {
@@ -263,6 +266,10 @@ impl Real for f64 {
         Precise::from_f64(*self)
     }
 
+    fn from_precise(value: Precise) -> Self {
+        value.to_f64()
+    }
+
     #[inline(always)]
     fn to_double(&self) -> f64 {
         *self
@@ -323,6 +330,10 @@ impl Real for Rational {
 
     fn to_precise(&self) -> Precise {
         Precise::from_rational(self)
+    }
+
+    fn from_precise(value: Precise) -> Self {
+        value.to_rational()
     }
 
     fn to_exact(&self) -> Option<Rational> {

@@ -107,6 +107,10 @@ impl<M: Mantissa> Real for Wide<M> {
     fn to_precise(&self) -> Precise {
         self.convert()
     }
+
+    fn from_precise(value: Precise) -> Self {
+        value.convert()
+    }
 }
 
 /// `C += A B`, where `c` holds C row by row, `stride` apart.

@@ -160,7 +160,7 @@ impl Hitting<'_> {
     }
 
     /// The answers about how the walk ends.
-    fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
+    pub(super) fn chances<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
         let (all, slack) = self.outcomes(equations)?;
         let (never, sums) = all.split_last().expect("none is an outcome");
         // Under proven bounds a zero is a true zero, so the only outcome left is certain.

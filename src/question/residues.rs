@@ -21,8 +21,8 @@ pub(crate) struct Residues {
     pub endings: Vec<Residue>,
     /// For each of the chain's rewards, if finishing is certain.
     pub rewards: Vec<Residue>,
-    /// The chance to finish within the turns, if they are given.
-    pub within: Option<Residue>,
+    /// If turns are given: for each ending and then for each reward, what comes of it within them.
+    pub within: Vec<Residue>,
 }
 
 impl Residues {
@@ -76,19 +76,28 @@ impl Residues {
             rewards: rewards
                 .map(|amounts| total(&|state| prime.residue(&amounts[state])))
                 .collect(),
-            within: within.map(|turns| chance_within(rows, turns, budget)).transpose()?,
+            within: within
+                .map(|turns| by_deadline(rows, prime, turns, budget))
+                .transpose()?
+                .unwrap_or_default(),
         }))
     }
 }
 
 /// Plays the turns, or as many as fix the recurrence of the chances.
-fn chance_within(rows: Weighted<'_, Residue>, turns: u64, budget: &Budget) -> Result<Residue> {
+fn by_deadline(
+    rows: Weighted<'_, Residue>,
+    prime: Prime,
+    turns: u64,
+    budget: &Budget,
+) -> Result<Vec<Residue>> {
     let chain = rows.chain;
-    let order = 2.0 + (0..chain.states()).map(|state| chain.duration(state).to_f64()).sum::<f64>();
+    let (endings, count) = (chain.endings(), chain.endings().names.len() + chain.rewards().len());
+    let order = 3.0 + (0..chain.states()).map(|state| chain.duration(state).to_f64()).sum::<f64>();
     let step = (chain.transitions() + chain.states()) as f64;
     let (playing, extrapolating) = (
         turns as f64 * step,
-        2.0 * order * step + order * order * (4.0 + (turns as f64).log2().max(0.0)),
+        2.0 * order * step + count as f64 * order * order * (4.0 + (turns as f64).log2().max(0.0)),
     );
     if playing.min(extrapolating) > MOST_WORK {
         return Err(Error::limit(format!(
@@ -97,24 +106,43 @@ fn chance_within(rows: Weighted<'_, Residue>, turns: u64, budget: &Budget) -> Re
         .advise(&[Advice::FEWER_TURNS]));
     }
     let is_played = playing <= extrapolating;
-    let (mut stepper, mut ended, mut terms) =
-        (Stepper::new(rows, budget)?, Residue::zero(), Vec::new());
+    let amounts = |reward| {
+        Vec::from_iter(chain.reward_per_visit(reward).iter().map(|amount| prime.residue(amount)))
+    };
+    let rewards = Vec::from_iter(chain.rewards().iter().map(amounts));
+    let (mut stepper, mut sums, mut terms) =
+        (Stepper::new(rows, budget)?, vec![Residue::zero(); count], vec![Vec::new(); count]);
+    // What states that take time earn counts from the next turn on.
+    let earn = |sums: &mut [Residue], entered: &[Residue], is_instant: bool| {
+        for (sum, amounts) in sums[endings.names.len()..].iter_mut().zip(&rewards) {
+            let states = (0..entered.len()).filter(|&state| {
+                !rows.graph.is_ending(state) && chain.duration(state).is_zero() == is_instant
+            });
+            states.for_each(|state| sum.add_product(&entered[state], &amounts[state]));
+        }
+    };
     loop {
-        if let Some(undefined) = stepper.entered.iter().find(|mass| mass.value().is_none()) {
-            return Ok(*undefined);
+        if let Some(undefined) =
+            stepper.entered.iter().chain(&sums).find(|mass| mass.value().is_none())
+        {
+            return Ok(vec![*undefined; count]);
         }
-        chain
-            .endings()
-            .states
-            .iter()
-            .for_each(|&(state, _)| ended.add(&stepper.entered[state as usize]));
-        terms.extend((!is_played).then_some(ended));
+        endings.states.iter().for_each(|&(state, ending)| {
+            sums[ending as usize].add(&stepper.entered[state as usize])
+        });
+        earn(&mut sums, &stepper.entered, true);
+        terms
+            .iter_mut()
+            .zip(&sums)
+            .filter(|_| !is_played)
+            .for_each(|(terms, &sum)| terms.push(sum));
         if stepper.turn == turns {
-            return Ok(ended);
+            return Ok(sums);
         }
-        if terms.len() as f64 >= 2.0 * order {
-            return extrapolate(&terms, turns, budget);
+        if !is_played && stepper.turn as f64 >= 2.0 * order {
+            return terms.iter().map(|terms| extrapolate(terms, turns, budget)).collect();
         }
+        earn(&mut sums, &stepper.entered, false);
         budget.check_time()?;
         stepper.advance()?;
     }

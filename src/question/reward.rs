@@ -17,26 +17,30 @@ impl Question for Total<'_> {
     type Answer = Quantity;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Quantity> {
-        let (gains, losses) =
-            (part(equations, self.reward, false)?, part(equations, self.reward, true)?);
+        let [gains, losses] = totals(equations, self.reward, |_| false)?
+            .map(|(totals, slack)| Quantity::new(&totals[equations.rows.chain.start()], slack));
         require_accuracy(&gains, self.tolerance)?;
         require_accuracy(&losses, self.tolerance)?;
         Ok(gains.minus(&losses))
     }
 }
 
-/// The total size of the reward's positive or `negative` amounts.
-fn part<S: Real>(
+/// The totals of the gains and of the losses from every state, with their slack. The `unwanted` states earn nothing.
+pub(super) fn totals<S: Real>(
     equations: &Equations<'_, S>,
     reward: &Reward,
-    negative: bool,
-) -> Result<Quantity> {
-    let rows = &equations.rows;
-    let Some((mut costs, rounding)) = costs(rows, reward, negative)? else {
-        return Ok(Quantity::new(&S::zero(), Slack::NONE));
+    unwanted: impl Fn(usize) -> bool,
+) -> Result<[(Vec<S>, Slack); 2]> {
+    let part = |negative| {
+        let Some((mut costs, rounding)) = costs(&equations.rows, reward, negative)? else {
+            return Ok((equations.rows.zeros(), Slack::NONE));
+        };
+        (0..costs.len())
+            .filter(|&state| unwanted(state))
+            .for_each(|state| costs[state] = S::zero());
+        equations.totals(&mut costs).map(|slack| (costs, slack + rounding))
     };
-    let slack = equations.totals(&mut costs)? + rounding;
-    Ok(Quantity::new(&costs[rows.chain.start()], slack))
+    Ok([part(false)?, part(true)?])
 }
 
 /// What a visit to each state earns of those amounts, with its rounding; `None` if there are none.

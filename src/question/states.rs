@@ -5,8 +5,11 @@ use std::ops::Range;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::json::Named;
+use super::places::beginning;
+use super::places::places;
+use super::reward;
 use crate::advice::Advice;
-use crate::chain::{Absorbing, Positions};
+use crate::chain::{Positions, Reward};
 use crate::engine::{
     Answered, Instance, Method, Model, Options, Prepared, Question, require_accuracy,
 };
@@ -48,6 +51,8 @@ pub struct StateRow {
     /// The mean number of turns spent here in a game from the start, lost turns included. It is 0
     /// on an ending, and infinite where the walk can get stuck.
     pub turns_spent: Quantity,
+    /// The mean total of the reward from here, if one is asked for. It is NaN unless finishing is certain.
+    pub reward: Option<Quantity>,
     /// The chance of each ending from here, in the order of [`States::endings`].
     pub chances: Vec<Quantity>,
 }
@@ -74,47 +79,7 @@ impl Prepared<'_> {
         let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
         let instance = self.explicit(least_row_bytes as f64, options)?;
         let places = places(instance.chain, self.board().is_some(), options.by_state);
-        rows_at(instance, places.collect(), options)
-    }
-}
-
-/// The states of each cell where a turn can begin or the game can end, or each state of a chain. With
-/// `by_state`, those that differ in their counters stay apart.
-pub(crate) fn places(
-    chain: Absorbing<'_>,
-    is_board: bool,
-    by_state: bool,
-) -> impl Iterator<Item = Range<usize>> {
-    let (names, states, mut first) = (chain.names(), chain.states(), 0);
-    let differs = move |end: usize| match names.positions().filter(|_| by_state) {
-        Some(positions) => !positions.are_together(end, end - 1),
-        None => names.place_of(end) != names.place_of(end - 1),
-    };
-    let places = (1..=states)
-        .filter(move |&end| end == states || differs(end))
-        .map(move |end| std::mem::replace(&mut first, end)..end);
-    places.filter(move |place| {
-        !is_board || place.clone().rev().any(|state| !chain.duration(state).is_zero())
-    })
-}
-
-/// The state of `place` in which a turn begins. Of several, it is the one with the counters of the
-/// start; or any, if they all belong to one ending.
-fn beginning(chain: Absorbing<'_>, place: &Range<usize>) -> Option<usize> {
-    let Some(positions) = chain.names().positions() else { return Some(place.end - 1) };
-    let mut all = place.clone().filter(|&state| positions.phase(state) == 0);
-    let first = all.clone().next()?;
-    let is_alike = |state: usize| {
-        state == first
-            || chain
-                .endings()
-                .of(state)
-                .is_some_and(|ending| chain.endings().of(first) == Some(ending))
-    };
-    if all.clone().all(is_alike) {
-        Some(first)
-    } else {
-        all.find(|&state| positions.values(state).eq(positions.values(chain.start())))
+        rows_at(instance, places.collect(), self.reward(options)?, options)
     }
 }
 
@@ -122,6 +87,7 @@ fn beginning(chain: Absorbing<'_>, place: &Range<usize>) -> Option<usize> {
 pub(crate) fn rows_at(
     instance: Instance<'_>,
     places: Vec<Range<usize>>,
+    reward: Option<usize>,
     options: &Options,
 ) -> Result<States> {
     let chain = instance.chain;
@@ -143,6 +109,7 @@ pub(crate) fn rows_at(
     let positions = chain.names().positions().filter(|positions| !positions.counters.is_empty());
     let places = places.into_iter().map(|place| (beginning(chain, &place), place)).collect();
     let question = EachState {
+        reward: reward.map(|reward| &chain.rewards()[reward]),
         outlooks,
         stuck,
         places,
@@ -171,6 +138,7 @@ struct EachState<'a> {
     /// For each row, the state in which a turn begins and all its states.
     places: Vec<(Option<usize>, Range<usize>)>,
     counters: Option<&'a Positions>,
+    reward: Option<&'a Reward>,
     tolerance: f64,
 }
 
@@ -189,6 +157,12 @@ impl EachState<'_> {
             means.iter_mut().zip(&self.outlooks).filter(|(_, outlook)| outlook.may_get_stuck);
         unwanted.for_each(|(cost, _)| *cost = S::zero());
         let mean_slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
+        let earned = self
+            .reward
+            .map(|reward| {
+                reward::totals(equations, reward, |state| self.outlooks[state].may_get_stuck)
+            })
+            .transpose()?;
         visits[chain.start()] = S::one();
         let visit_slack = equations.visits(&mut visits)?;
 
@@ -219,6 +193,16 @@ impl EachState<'_> {
                     false => {
                         self.checked(&spent, visit_slack + Slack::roundings::<S>(place.len() + 2))?
                     }
+                },
+                reward: match (
+                    &earned,
+                    beginning.filter(|&state| !self.outlooks[state].may_get_stuck),
+                ) {
+                    (Some([gains, losses]), Some(state)) => Some(
+                        self.checked(&gains.0[state], gains.1)?
+                            .minus(&self.checked(&losses.0[state], losses.1)?),
+                    ),
+                    (earned, _) => earned.as_ref().map(|_| Quantity::unknown()),
                 },
                 chances: Vec::with_capacity(chain.endings().names.len()),
             })
@@ -267,6 +251,8 @@ impl Serialize for States {
             counters: Option<Named<'a, u64>>,
             expected_turns: &'a Quantity,
             turns_spent: &'a Quantity,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            reward: Option<&'a Quantity>,
             endings: Named<'a, Quantity>,
         }
 
@@ -274,6 +260,7 @@ impl Serialize for States {
             state: &row.state,
             expected_turns: &row.expected_turns,
             turns_spent: &row.turns_spent,
+            reward: row.reward.as_ref(),
             counters: (!self.counters.is_empty()).then_some(Named(&self.counters, &row.counters)),
             endings: Named(&self.endings, &row.chances),
         });

@@ -8,12 +8,15 @@
 use serde::Serialize;
 
 use super::json::as_map;
+use super::reward;
 use crate::advice::Advice;
-use crate::chain::{Absorbing, list_ranges};
-use crate::engine::{Answered, Method, Model, Options, Prepared, Question, require_accuracy};
+use crate::chain::{Absorbing, Reward, list_ranges};
+use crate::engine::{
+    Answered, Method, Model, Options, Prepared, Question, require_accuracy, too_wide,
+};
 use crate::error::{Error, Result};
 use crate::graph::{Block, Components, Qualitative};
-use crate::number::{Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
+use crate::number::{Exact, Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
 use crate::solver::Equations;
 
 /// What the answer for one cell or state occupies.
@@ -33,6 +36,9 @@ pub struct Steady {
     /// The share of every cell or state, in order. They sum to 1.
     #[serde(rename = "steady", serialize_with = "as_map")]
     pub shares: Vec<(String, Quantity)>,
+    /// What a turn earns of the reward in the long run, if one is asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reward_per_turn: Option<Quantity>,
     /// The names of a board's counters, if the shares keep them apart. A name is then like `10 run=2`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<String>,
@@ -77,27 +83,56 @@ impl Prepared<'_> {
         let places = match (&turn_states, self.board()) {
             (Some(states), _) => states.len(),
             (_, Some(board)) if board.has_track() => board.cells() as usize,
-            _ => chain.names().place_of(chain.states() - 1) + 1,
+            _ => chain.names().place_of(chain.own_states() - 1) + 1,
         };
         let bytes = places as f64 * SHARE_BYTES as f64;
         let work = format!("the shares of {places} {}s", self.model().place_noun());
         options.budget.less(chain.bytes()).require(bytes, &work, &[Advice::MORE_MEMORY])?;
 
-        let question = LongRun { turn_states, ..LongRun::new(chain, places, options.tolerance)? };
+        let reward = self.reward(options)?.map(|reward| &chain.rewards()[reward]);
+        let question =
+            LongRun { turn_states, reward, ..LongRun::new(chain, places, options.tolerance)? };
         let options = Options { budget: options.budget.less(bytes), ..options.clone() };
-        let Answered { answer, method, .. } = instance.ask(&question.live, &question, &options)?;
-        Ok(Steady {
+        let Answered { answer: (answer, reward_per_turn), method, .. } =
+            instance.ask(&question.live, &question, &options)?;
+        let earns = |&(state, _): &(u32, Exact)| {
+            chain.graph().is_ending(state as usize)
+                && question.absorbing.binary_search(&state).is_ok()
+        };
+        let unpaid = reward
+            .filter(|reward| reward.on_states.iter().any(earns))
+            .map(|_| "an ending earns nothing, though the model gives one a reward".to_owned());
+        let wide = reward_per_turn
+            .as_ref()
+            .and_then(|reward| too_wide("reward", reward, options.tolerance));
+        let mut steady = Steady {
             method,
+            reward_per_turn,
             start: chain.start_name(),
             classes: question.classes().count(),
             shares: answer,
             counters: positions.map(|positions| positions.counters.clone()).unwrap_or_default(),
-            notes: question.out_of_reach(chain).into_iter().collect(),
-        })
+            notes: match chain.names().positions() {
+                // What the start does not lead to here is only what other choices would.
+                Some(positions) => {
+                    Vec::from_iter((places == 1 && !positions.counters.is_empty()).then(|| {
+                        Advice::option(
+                            "the board has one cell; {} gives the shares by its counters",
+                            "by-state",
+                        )
+                        .to_string()
+                    }))
+                }
+                None => question.out_of_reach(chain).into_iter().collect(),
+            },
+        };
+        steady.notes.extend(unpaid.into_iter().chain(wide));
+        Ok(steady)
     }
 }
 
-struct LongRun {
+struct LongRun<'a> {
+    reward: Option<&'a Reward>,
     /// The closed classes of more than one state.
     cycles: Components,
     /// The anchor of each of them.
@@ -112,7 +147,7 @@ struct LongRun {
     tolerance: f64,
 }
 
-impl LongRun {
+impl LongRun<'_> {
     fn new(chain: Absorbing<'_>, places: usize, tolerance: f64) -> Result<Self> {
         let (graph, qualitative) = (chain.graph(), chain.qualitative());
         let mut is_live = vec![false; graph.len()];
@@ -138,13 +173,22 @@ impl LongRun {
         anchors.iter().for_each(|&anchor| is_live[anchor] = false);
         let live = Components::of(graph, |state| is_live[state] && !is_absorbing(state));
 
-        let question =
-            Self { cycles, anchors, absorbing, live, places, turn_states: None, tolerance };
+        let question = Self {
+            cycles,
+            anchors,
+            absorbing,
+            live,
+            places,
+            turn_states: None,
+            reward: None,
+            tolerance,
+        };
         let is_instant = |&state: &u32| chain.duration(state as usize).is_zero();
         if let Some((anchor, _)) = question.classes().find(|class| class.1.iter().all(is_instant)) {
-            return Err(Error::input(format!(
-                "no turn passes once the walk reaches state {}, so the turns have no long run",
-                chain.state_name(anchor)
+            return Err(Error::unsupported(format!(
+                "no turn passes once the walk reaches {} {}, so the turns have no long run",
+                if chain.names().positions().is_some() { "cell" } else { "state" },
+                chain.names().place(chain.names().place_of(anchor))
             )));
         }
         Ok(question)
@@ -218,8 +262,9 @@ impl LongRun {
     }
 }
 
-impl Question for LongRun {
-    type Answer = Vec<(String, Quantity)>;
+impl Question for LongRun<'_> {
+    /// The shares, and the reward.
+    type Answer = (Vec<(String, Quantity)>, Option<Quantity>);
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
         let rows = &equations.rows;
@@ -237,12 +282,30 @@ impl Question for LongRun {
         };
         let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
         let (mut terms, mut largest) = (vec![0_u32; self.places], 0);
+        let costs = |negative| {
+            self.reward
+                .map(|reward| reward::costs(rows, reward, negative))
+                .transpose()
+                .map(Option::flatten)
+        };
+        let (costs, mut earned) = ([costs(false)?, costs(true)?], [S::zero(), S::zero()]);
         for ((_, members), chance) in self.classes().zip(&chances) {
             let members = members.iter().map(|&state| state as usize);
             turns.clear();
             turns.extend(members.clone().map(|state| visits[state].times(rows.duration(state))));
             check_range(&turns)?;
             let total = sum_pairwise(&turns);
+            for (sum, (costs, _)) in earned
+                .iter_mut()
+                .zip(&costs)
+                .filter_map(|(sum, costs)| Some((sum, costs.as_ref()?)))
+            {
+                let terms =
+                    Vec::from_iter(members.clone().map(|state| visits[state].times(&costs[state])));
+                let per_turn = sum_pairwise(&terms).over(&total);
+                check_range(terms.as_slice()).and(check_range(std::slice::from_ref(&per_turn)))?;
+                sum.add_product(chance, &per_turn);
+            }
             for (state, turns) in members.zip(&turns) {
                 let (within_class, place) = (turns.over(&total), place_of(state));
                 check_range(std::slice::from_ref(&within_class))?;
@@ -261,6 +324,13 @@ impl Question for LongRun {
             let share = Quantity::new(share, slack).at_most_one();
             require_accuracy(&share, self.tolerance).map(|()| (name(place), share))
         };
-        shares.iter().enumerate().map(share).collect()
+        let part = |sign: usize| {
+            let own = costs[sign].as_ref().map_or(Slack::NONE, |costs| costs.1)
+                + Slack::roundings::<S>(sum_depth(largest) + chances.len() + 4);
+            let part = Quantity::new(&earned[sign], slack + own);
+            require_accuracy(&part, self.tolerance).map(|()| part)
+        };
+        let reward = self.reward.map(|_| Ok::<_, Error>(part(0)?.minus(&part(1)?))).transpose()?;
+        Ok((shares.iter().enumerate().map(share).collect::<Result<_>>()?, reward))
     }
 }

@@ -18,6 +18,7 @@ mod value_iteration;
 
 pub(crate) use game::ChainGame;
 pub(crate) use game::Game;
+pub(crate) use propagation::NEGLIGIBLE;
 pub(crate) use propagation::first_turns;
 pub(crate) use rules::BoardGame;
 pub(crate) use simulation::simulate;

@@ -14,8 +14,7 @@ use crate::budget::Budget;
 use crate::chain::Occasion;
 use crate::error::{Error, Result};
 use crate::expression::{Expression, Value};
-use crate::number::Scalar;
-use crate::number::Wide;
+use crate::number::{Exact, Scalar, Wide};
 
 /// What the token is about to do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -58,16 +57,29 @@ impl Tableau {
             found: Vec::new(),
             numbers: FxHashMap::default(),
         };
-        let start = program.opening(board.start);
-        let opening = match player.ending(&start)? {
-            Some(ending) => Move { chance: Wide::one(), turns: 0, to: ending },
-            None => Move {
-                chance: Wide::one(),
-                turns: 1,
-                to: player.node(start, Stage::Roll, vec![board.die_at(board.start)]),
-            },
-        };
-        let (mut nodes, mut bytes) = (Vec::new(), 0);
+        // Node 0 draws the start.
+        let (mut entry, sole) = (
+            Turning { moves: Vec::new(), earned: vec![Wide::zero(); program.totals.len()] },
+            [(board.start, Exact::ONE)],
+        );
+        player.found.push((Vec::new(), Stage::Roll, Vec::new()));
+        let starts = program.entry.as_ref().map_or(&sole[..], |entry| &entry.0);
+        let total =
+            starts.iter().fold(Wide::zero(), |total, start| total + Wide::from_exact(&start.1));
+        for (cell, weight) in starts {
+            let (start, chance) = (program.opening(*cell), Wide::from_exact(weight) / total);
+            entry.moves.push(match player.ending(&start)? {
+                Some(ending) => Move { chance, turns: 0, to: ending },
+                None => Move {
+                    chance,
+                    turns: 1,
+                    to: player.node(start, Stage::Roll, vec![board.die_at(*cell)]),
+                },
+            });
+        }
+        let opening = Move { chance: Wide::one(), turns: 0, to: Target::Node(0) };
+        let (mut nodes, mut bytes) =
+            (vec![Node { place: board.start, options: vec![entry], played: 0 }], 0);
         while let Some((variables, stage, rules)) = player.found.get(nodes.len()).cloned() {
             let (roll, again, by_die, played) = match stage {
                 Stage::Roll => (None, false, true, None),

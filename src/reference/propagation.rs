@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::number::{Scalar, Wide};
 
 /// The share of any node's visits that may be left unplayed.
-const NEGLIGIBLE: f64 = 1e-17;
+pub(crate) const NEGLIGIBLE: f64 = 1e-17;
 
 struct Propagation<'a> {
     atlas: Atlas<'a>,

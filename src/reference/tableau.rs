@@ -25,6 +25,7 @@ pub(super) struct Node {
 }
 
 pub(crate) struct Tableau {
+    /// It takes no turn.
     pub(super) opening: Move,
     pub(super) nodes: Vec<Node>,
     pub(super) endings: usize,

@@ -75,14 +75,14 @@ impl Tableau {
             most_work,
             budget,
         )?;
-        let opening = Wide::from_count(if aim == Aim::Turns { self.opening.turns } else { 0 });
+
         let has_come_down =
             |value: Wide| far.is_zero() || value.abs() < far * Wide::from_f64(SETTLED);
         let rounded =
             |value: Wide| if value.abs() < floor / Wide::from_f64(SETTLED) { zero } else { value };
         Ok(found
             .filter(|found| has_come_down(found.0))
-            .map(|(value, sweeps)| (opening + sign * rounded(value), sweeps)))
+            .map(|(value, sweeps)| (sign * rounded(value), sweeps)))
     }
 
     /// The gains and the losses of the total with this index, under the play at hand, which finishes.

@@ -13,7 +13,8 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
         .iter()
         .filter_map(|trial| trial.expected_turns.as_ref())
         .all(|turns| !turns.is_infinite());
-    let turns = trials.iter().find_map(|trial| Some(trial.within.as_ref()?.turns));
+    let turns =
+        trials.iter().find_map(|trial| Some(super::tables::time(&trial.within.as_ref()?.time)));
     let within = turns.map(|turns| format!("within {turns}")).unwrap_or_default();
     let has_optimum = trials
         .iter()

@@ -156,7 +156,7 @@ fn histogram(distribution: &Distribution) -> Option<String> {
 }
 
 /// A bar in eighths of a character.
-fn bar(share: f64) -> String {
+pub(super) fn bar(share: f64) -> String {
     let eighths = (share.min(1.0) * LONGEST_BAR * 8.0).round() as usize;
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }

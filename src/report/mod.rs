@@ -3,6 +3,7 @@
 mod benchmark;
 mod comparison;
 mod distribution;
+mod lifetime;
 mod page;
 mod plot;
 mod policy;
@@ -11,6 +12,7 @@ mod states;
 mod steady;
 mod sweep;
 mod table;
+mod tables;
 
 #[doc(hidden)]
 pub use benchmark::{benchmark_svg, benchmark_text, write_benchmark_csv};
@@ -24,3 +26,8 @@ pub use steady::steady_text;
 pub use sweep::{write_effects_csv, write_sweep_csv};
 
 pub use crate::study::Report;
+
+pub use lifetime::{lifetime_text, write_lifetime_csv};
+pub use tables::{
+    classes_text, square_latex, write_removals_csv, write_square_csv, write_trace_csv,
+};

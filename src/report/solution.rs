@@ -26,6 +26,7 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
     if matches!(model, Model::Chain(_)) {
         line("Start", format!("state {}", solution.start));
     }
+    let turns = if solution.is_continuous { "time" } else { "turns" };
     if let Some(objective) = &solution.objective {
         let value = match &solution.optimum {
             Some(optimum) if optimum.is_infinite() => {
@@ -38,12 +39,12 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
         line(&optimum_label(solution, objective), value);
     }
     if solution.never_probability.is_zero() {
-        line("Expected turns", number(&solution.expected_turns));
+        line(&format!("Expected {turns}"), number(&solution.expected_turns));
         line("Standard deviation", format!("{:.6}", solution.std_dev));
     } else {
         let reason =
             if solution.finish_probability.is_zero() { "never ends" } else { "may never end" };
-        line("Expected turns", format!("infinite: the game {reason}"));
+        line(&format!("Expected {turns}"), format!("infinite: the game {reason}"));
         line("Finishes", chance(&solution.finish_probability));
         line("Never finishes", chance(&solution.never_probability));
     }
@@ -52,7 +53,10 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
         line("Gets stuck on", format!("{}{plural} {stuck}", model.place_noun()));
     }
     if let Some(turns) = &solution.expected_turns_if_finished {
-        line("Turns if it finishes", number(turns));
+        line(
+            if solution.is_continuous { "Time if it finishes" } else { "Turns if it finishes" },
+            number(turns),
+        );
     }
     let mut endings: Vec<_> = solution.endings.iter().collect();
     if endings.len() > MOST_ENDINGS {
@@ -69,10 +73,19 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
         );
     }
     if let Some(within) = &solution.within {
-        line(
-            &format!("Ends within {}", counted(within.turns, "turn")),
-            chance(&within.probability),
-        );
+        let span = if solution.is_continuous {
+            format!("a time of {}", super::tables::time(&within.time))
+        } else {
+            counted(within.turns, "turn")
+        };
+        line(&format!("Ends within {span}"), chance(&within.probability));
+        let endings =
+            within.endings.iter().filter(|_| (2..=MOST_ENDINGS).contains(&within.endings.len()));
+        endings.for_each(|(name, quantity)| line(&format!("  at {name}"), chance(quantity)));
+        within
+            .reward
+            .iter()
+            .for_each(|reward| line(&format!("Reward within {span}"), number(reward)));
     }
     solution
         .totals
@@ -165,7 +178,7 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 }
 
 /// A number, then its fraction if it has one.
-fn number(quantity: &Quantity) -> String {
+pub(super) fn number(quantity: &Quantity) -> String {
     with_fraction(quantity, format!("{quantity:.10}"))
 }
 

@@ -7,7 +7,7 @@ use crate::format::cells::{defused, io_error};
 use crate::number::Quantity;
 use crate::question::States;
 
-/// Writes `state,expected_turns,turns_spent` and `p_NAME` for each ending, then a row for each state.
+/// Writes `state,expected_turns,turns_spent` and `p_NAME` for each ending, any `reward`, then a row for each state.
 /// Counters that are kept apart each have a column after the first.
 ///
 /// A number has only the digits that its bounds prove, or is a fraction from the exact method. A
@@ -19,10 +19,15 @@ pub fn write_states_csv(states: &States, out: impl Write) -> io::Result<()> {
         .into_iter()
         .chain(states.counters.iter().map(String::as_str))
         .chain(["expected_turns", "turns_spent"]);
-    csv.write_record(header.map(str::to_owned).chain(chances)).map_err(io_error)?;
+    let reward =
+        states.rows.first().and_then(|row| row.reward.as_ref()).map(|_| "reward".to_owned());
+    csv.write_record(header.map(str::to_owned).chain(chances).chain(reward)).map_err(io_error)?;
     for row in &states.rows {
         csv.write_field(defused(&printable(&row.state)).as_bytes()).map_err(io_error)?;
-        let quantities = [&row.expected_turns, &row.turns_spent].into_iter().chain(&row.chances);
+        let quantities = [&row.expected_turns, &row.turns_spent]
+            .into_iter()
+            .chain(&row.chances)
+            .chain(&row.reward);
         csv.write_record(row.counters.iter().map(u64::to_string).chain(quantities.map(number)))
             .map_err(io_error)?;
     }

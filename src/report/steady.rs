@@ -7,9 +7,13 @@ use crate::question::Steady;
 
 /// A line for each cell or state whose long-run share is not zero.
 pub fn steady_text(model: &Model, steady: &Steady) -> String {
-    let noun = model.place_noun();
+    let (noun, is_continuous) = (model.place_noun(), model.is_continuous());
     let title = model.name().map(|name| printable(name) + "\n").unwrap_or_default();
-    let heading = format!("Long-run share of turns, from {noun} {}\n", printable(&steady.start));
+    let heading = format!(
+        "Long-run share of {}, from {noun} {}\n",
+        if is_continuous { "time" } else { "turns" },
+        printable(&steady.start)
+    );
     let visited = || steady.shares.iter().filter(|(_, share)| !share.is_zero());
     let lines = visited().map(|(name, share)| {
         let fraction = share.rational().map(|exact| format!("= {exact}")).unwrap_or_default();
@@ -26,6 +30,13 @@ pub fn steady_text(model: &Model, steady: &Steady) -> String {
     let unvisited = (steady.shares.len() - visited().count()) as u64;
     if unvisited > 0 {
         text += &format!("The share is 0 for {}.\n", counted(unvisited, &format!("other {noun}")));
+    }
+    if let Some(reward) = &steady.reward_per_turn {
+        text += &format!(
+            "The reward is {} per {}.\n",
+            super::solution::number(reward),
+            if is_continuous { "unit of time" } else { "turn" }
+        );
     }
     if steady.classes > 1 {
         text += &format!(

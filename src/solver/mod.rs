@@ -54,5 +54,7 @@ pub(crate) use policy::Stake;
 pub(crate) use policy::Verdict;
 pub(crate) use policy::advantage;
 pub(crate) use system::System;
+pub(crate) use transient::Doubted;
+pub(crate) use transient::Flow;
 pub(crate) use transient::Stepper;
 pub(crate) use transient::extrapolate;

@@ -4,10 +4,9 @@ use super::agreement::{Check, Difference};
 use super::solution::Solution;
 use crate::chain::{Aim, Objective};
 use crate::engine::{Method, Options, Prepared};
-use crate::error::Result;
-use crate::number::Real;
-use crate::number::{Precise, Quantity, Scalar, Wide};
-use crate::reference::{dp, first_turns};
+use crate::error::{Error, Result};
+use crate::number::{Precise, Quantity, Real, Scalar, Wide};
+use crate::reference::{NEGLIGIBLE, dp, first_turns};
 
 /// The moves that the DP may follow for a check: a second or two.
 const MOST_WORK: u64 = 100_000_000;
@@ -27,6 +26,12 @@ pub(crate) fn against_dp(
     solution: &mut Solution,
     options: &Options,
 ) -> Result<Check> {
+    if prepared.model().is_continuous() {
+        return Err(Error::unsupported(
+            "plays turn by turn, and the chain runs in continuous time",
+        )
+        .of_option("check"));
+    }
     let (game, budget) = (prepared.game(options)?, &options.budget);
     let tally = dp::direct_dp(&*game, MOST_WORK, budget)?;
     let mut differences = by_value_iteration(prepared, solution, options)?;
@@ -54,7 +59,11 @@ pub(crate) fn against_dp(
         // The DP knows the deviations from the mean only as well as it knows the mean.
         if !spread.agrees && !dp.std_dev.is_infinite() && !solution.std_dev.is_infinite() {
             let gap = (solution.std_dev.precise() - dp.std_dev.precise()).abs();
-            spread.agrees = gap <= dp.expected_turns.precise() * Precise::from_f64(allowance);
+            // It also leaves a share of the games unplayed, which may hold all of a tiny variance.
+            let (mean, sum) =
+                (dp.expected_turns.precise(), solution.std_dev.precise() + dp.std_dev.precise());
+            spread.agrees = gap <= mean * Precise::from_f64(allowance)
+                || gap * sum <= mean * mean * Precise::from_f64(4.0 * NEGLIGIBLE);
         }
         differences.extend(options.std_dev.then_some(spread));
     }

@@ -13,8 +13,10 @@ use crate::board::Board;
 use crate::chain::{Absorbing, Chain};
 use crate::engine::{Model, Options, Prepared};
 use crate::error::Result;
-use crate::number::{Precise, Quantity};
-use crate::question::{Distribution, StateRow, Tabulation, places, rows_at};
+use crate::number::{Exact, Precise, Quantity, Rational};
+use crate::question::{
+    Distribution, Lifetime, StateRow, Tabulation, Times, Trace, places, rows_at,
+};
 
 use serde::Serialize;
 
@@ -25,6 +27,7 @@ const SECONDS_EACH: f64 = 20.0;
 const SECONDS_EACH_METHOD: f64 = 1.0;
 /// A longer board is not written out cell by cell.
 const MOST_CELLS: u64 = 1 << 22;
+const MOST_TRACED_STATES: usize = 20_000;
 /// The steps in which such a board is sampled.
 const SAMPLES: u64 = 40;
 
@@ -47,6 +50,12 @@ pub struct Report<'a> {
     pub solution: Solution,
     /// The distribution of the length, with a race: of two on a board, unless the options say.
     pub distribution: Option<Distribution>,
+    /// The same in continuous time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lifetime: Option<Lifetime>,
+    /// Where the walk of a chain is through time.
+    #[serde(skip)]
+    pub(crate) trace: Option<Trace>,
     /// A board's effects, ranked.
     pub effects: Option<Effects>,
     /// The methods side by side.
@@ -139,6 +148,8 @@ impl<'a> Report<'a> {
             title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
             solution,
             distribution: None,
+            lifetime: None,
+            trace: None,
             effects: None,
             comparison: None,
             notes: Vec::new(),
@@ -166,8 +177,24 @@ impl<'a> Report<'a> {
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
         let wanted = Tabulation { turns: None, players: wanted.or(board.map(|_| 2)) };
-        report.distribution =
-            report.optional("the distribution", prepared.distribution(&wanted, options))?;
+        if model.is_continuous() && wanted.players.is_none() {
+            let ends = !report.solution.finish_probability.is_zero();
+            report.lifetime = report
+                .optional(
+                    "the distribution",
+                    ends.then(|| prepared.lifetime(None, None, &timed())).transpose(),
+                )?
+                .flatten();
+        } else {
+            report.distribution =
+                report.optional("the distribution", prepared.distribution(&wanted, options))?;
+        }
+        if board.is_none() && report.solution.states <= MOST_TRACED_STATES {
+            let found = report
+                .traced_times(&prepared, options)
+                .and_then(|times| prepared.trace(&times, &timed()));
+            report.trace = report.optional("the chart through time", found)?;
+        }
         if let Some(board) = board {
             if report.places.is_none()
                 && board.program.is_none()
@@ -196,6 +223,43 @@ impl<'a> Report<'a> {
         let comparison = prepared.compare(options, patience(SECONDS_EACH_METHOD));
         report.comparison = report.optional("the comparison of methods", comparison)?;
         Ok(report)
+    }
+
+    /// Up to a hundred rows: to where most walks have ended, or else through some stays in the slowest state.
+    fn traced_times(&self, prepared: &Prepared<'_>, options: &Options) -> Result<Times> {
+        let (chain, solution) = (prepared.explicit(0.0, options)?.chain, &self.solution);
+        let stay = |state: usize| {
+            let weights = || chain.row(state).map(|(target, weight)| (target, weight.to_f64()));
+            let leaving: f64 =
+                weights().filter(|entry| entry.0 != state).map(|entry| entry.1).sum();
+            Some(
+                chain.duration(state).to_f64() * weights().map(|entry| entry.1).sum::<f64>()
+                    / leaving,
+            )
+            .filter(|stay| stay.is_finite())
+        };
+        let stays = || (0..chain.states()).filter_map(stay).filter(|&stay| stay > 0.0);
+        let span = match solution
+            .expected_turns_if_finished
+            .as_ref()
+            .unwrap_or(&solution.expected_turns)
+        {
+            mean if !mean.is_infinite() => 3.0 * mean.value(),
+            _ => {
+                6.0 * stays().fold(0.0, f64::max).min(20.0 * stays().fold(f64::INFINITY, f64::min))
+                    * (chain.states() as f64).sqrt()
+            }
+        };
+        let span = span.clamp(if chain.is_continuous() { 1e-200 } else { 5.0 }, 1e18);
+        let every: Exact = format!(
+            "{:.0e}",
+            if chain.is_continuous() { span / 70.0 } else { (span / 70.0).ceil() }
+        )
+        .parse()?;
+        let until = Exact::from_rational(
+            every.to_rational() * Rational::from((span / every.to_f64()).ceil() as u64),
+        );
+        Ok(Times { until, every: Some(every) })
     }
 
     /// What one run of the model is called.
@@ -272,7 +336,7 @@ fn sample(
         all.next()
     };
     let chosen = Vec::from_iter(landmarks(board).into_iter().filter_map(at));
-    let rows = rows_at(instance, chosen.clone(), options)?.rows;
+    let rows = rows_at(instance, chosen.clone(), None, options)?.rows;
     Ok(chosen
         .iter()
         .map(cell_of)

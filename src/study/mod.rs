@@ -3,6 +3,7 @@
 mod agreement;
 mod check;
 mod compare;
+mod deadline;
 mod findings;
 mod objective;
 mod residues;

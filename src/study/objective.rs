@@ -62,6 +62,7 @@ impl Prepared<'_> {
                 totals.push((name.to_owned(), total));
             }
             solution.reward = reward
+                .filter(|_| options.discount.is_none())
                 .and_then(|index| Some(totals.get(index)?.1.clone()))
                 .or(solution.reward.take());
         } else if !names.is_empty() && reward.is_none() {

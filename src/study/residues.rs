@@ -11,12 +11,26 @@ use crate::question::Residues;
 impl Solution {
     /// The answers that are fractions, each with its name, in a fixed order.
     fn fractions(&mut self) -> Vec<(String, &mut Quantity)> {
+        // In continuous time, nothing within a deadline is a fraction.
+        let within =
+            self.within.as_mut().filter(|_| !self.is_continuous).into_iter().flat_map(|within| {
+                let endings = within.endings.iter_mut().map(|(name, chance)| {
+                    (format!("chance of {} within the turns", quoted(name)), chance)
+                });
+                let reward = within
+                    .reward
+                    .as_mut()
+                    .map(|reward| ("reward within the turns".to_owned(), reward));
+                [("chance within the turns".to_owned(), &mut within.probability)]
+                    .into_iter()
+                    .chain(endings)
+                    .chain(reward)
+            });
         let named = [
             ("expected turns", Some(&mut self.expected_turns)),
             ("chance to finish", Some(&mut self.finish_probability)),
             ("chance never to finish", Some(&mut self.never_probability)),
             ("expected turns if finished", self.expected_turns_if_finished.as_mut()),
-            ("chance within the turns", self.within.as_mut().map(|within| &mut within.probability)),
             ("reward", self.reward.as_mut()),
             ("optimum", self.optimum.as_mut()),
         ];
@@ -31,7 +45,12 @@ impl Solution {
             .iter_mut()
             .flatten()
             .map(|(name, total)| (format!("total {}", quoted(name)), total));
-        named.chain(endings).chain(totals).filter(|(_, quantity)| !quantity.is_infinite()).collect()
+        named
+            .chain(within)
+            .chain(endings)
+            .chain(totals)
+            .filter(|(_, quantity)| !quantity.is_infinite())
+            .collect()
     }
 }
 
@@ -43,6 +62,12 @@ impl Prepared<'_> {
         prime: Prime,
         options: &Options,
     ) -> Result<()> {
+        if solution.is_continuous && options.discount.is_some() {
+            return Err(Error::unsupported(
+                "needs fractions, which a discount in continuous time does not give",
+            )
+            .of_option("mod"));
+        }
         if options.method != Method::Exact
             || solution.fractions().iter().any(|(_, quantity)| quantity.exact().is_none())
         {
@@ -93,8 +118,18 @@ impl Prepared<'_> {
         prime: Prime,
         options: &Options,
     ) -> Result<()> {
-        let Some(found) =
-            Residues::new(self.explicit(0.0, options)?, prime, options.within, &options.budget)?
+        let find = |prepared: &Prepared<'_>| {
+            Residues::new(
+                prepared.explicit(0.0, options)?,
+                prime,
+                options.within.filter(|_| !solution.is_continuous),
+                &options.budget,
+            )
+        };
+        let (reward, discounted) =
+            (self.reward(options)?, self.discounted(self.reward(options)?, options)?);
+        let (Some(found), discounted) =
+            (find(self)?, discounted.map(|model| find(&Prepared::new(&model))).transpose()?)
         else {
             return Ok(());
         };
@@ -121,12 +156,27 @@ impl Prepared<'_> {
             .flatten()
             .zip(&found.rewards)
             .for_each(|(total, &residue)| set(Some(&mut total.1), residue));
-        found.within.into_iter().for_each(|chance| {
-            set(solution.within.as_mut().map(|within| &mut within.probability), chance)
-        });
-        self.reward(options)?
+        let earner = discounted
+            .as_ref()
+            .map_or(reward.map(|reward| (&found, reward)), |own| Some((own.as_ref()?, 0)));
+        earner
             .into_iter()
-            .for_each(|reward| set(solution.reward.as_mut(), found.rewards[reward]));
+            .for_each(|(found, reward)| set(solution.reward.as_mut(), found.rewards[reward]));
+        if let Some(within) = solution.within.as_mut().filter(|_| !solution.is_continuous) {
+            let chances = &found.within[..found.endings.len()];
+            set(
+                Some(&mut within.probability),
+                chances.iter().fold(Residue::zero(), |sum, chance| sum.plus(chance)),
+            );
+            within
+                .endings
+                .iter_mut()
+                .zip(chances)
+                .for_each(|(ending, &chance)| set(Some(&mut ending.1), chance));
+            earner.into_iter().for_each(|(found, reward)| {
+                set(within.reward.as_mut(), found.within[found.endings.len() + reward])
+            });
+        }
         match self.aim(solution)? {
             Some(Aim::Turns) => set(solution.optimum.as_mut(), found.finished_turns),
             Some(Aim::Total(reward)) => set(solution.optimum.as_mut(), found.rewards[reward]),

@@ -6,8 +6,8 @@ use super::agreement::Check;
 use crate::chain::{Absorbing, Objective, TURNS, list_ranges};
 use crate::engine::{Answered, Method};
 use crate::error::Result;
-use crate::number::Quantity;
-use crate::question::as_map;
+use crate::number::{Exact, Quantity};
+use crate::question::{as_map, as_time};
 use crate::solver::{Answers, Effort};
 
 /// How long a game lasts and how it ends. It serializes to the JSON of `firstpass solve`.
@@ -61,6 +61,8 @@ pub struct Solution {
     /// The prime of the answers' residues, if those were asked for.
     #[serde(skip)]
     pub modulus: Option<u64>,
+    #[serde(skip)]
+    pub(crate) is_continuous: bool,
     /// The comparison with the direct DP, if asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -77,10 +79,32 @@ pub struct Solution {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Within {
-    /// The number of turns.
+    /// The number of turns; in continuous time, rounded down.
+    #[serde(skip)]
     pub turns: u64,
+    /// The same, or the time.
+    #[serde(rename = "turns", serialize_with = "as_time")]
+    pub time: Exact,
     /// The chance that the game has ended when they are over.
     pub probability: Quantity,
+    /// That chance for each ending; empty from a method without bounds.
+    #[serde(serialize_with = "as_map", skip_serializing_if = "Vec::is_empty")]
+    pub endings: Vec<(String, Quantity)>,
+    /// The total of the reward by then, if one is asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reward: Option<Quantity>,
+}
+
+impl Within {
+    pub(super) fn new(time: Exact, probability: Quantity) -> Self {
+        Self {
+            turns: time.to_count().unwrap_or(time.to_f64() as u64),
+            time,
+            probability,
+            endings: Vec::new(),
+            reward: None,
+        }
+    }
 }
 
 /// The time of each stage.
@@ -103,15 +127,17 @@ pub(super) struct Outline<'a> {
     pub endings: &'a [String],
     /// Empty if the token cannot get stuck.
     pub stuck: String,
+    pub is_continuous: bool,
 }
 
 impl<'a> Outline<'a> {
     /// A walk can stay for ever in the `stuck` states, which increase.
     pub fn of(chain: Absorbing<'a>, stuck: &[u32]) -> Self {
         Self {
-            size: (chain.states(), chain.transitions()),
+            size: (chain.own_states(), chain.transitions()),
             start: chain.start_name(),
             endings: &chain.endings().names,
+            is_continuous: chain.is_continuous(),
             stuck: list_ranges(chain.names().places(stuck)),
         }
     }
@@ -137,6 +163,7 @@ impl Solution {
             totals: None,
             players: None,
             modulus: None,
+            is_continuous: outline.is_continuous,
             within: None,
             reward: answers.reward,
             check: None,

@@ -7,7 +7,7 @@ use super::solution::{Outline, Solution, Within};
 use crate::advice::Advice;
 use crate::chain::{Reward, list_ranges};
 use crate::engine::{Answered, Instance, Method, Model, Options, Prepared, too_wide};
-use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::number::{Prime, Quantity};
 use crate::question::{Hitting, Tabulation, mixing};
 use crate::reference::{dp, sampling, simulate};
@@ -61,25 +61,17 @@ impl Prepared<'_> {
         let mut solution = match instance {
             Some(instance) => by_matrix(
                 instance,
-                reward.map(|reward| &instance.chain.rewards()[reward]),
+                reward
+                    .filter(|_| options.discount.is_none())
+                    .map(|reward| &instance.chain.rewards()[reward]),
                 options,
             )?,
             None => self.by_rules(options)?,
         };
         self.add_totals(&mut solution, reward, options)?;
         self.add_optimum(&mut solution, options)?;
-        if let Some(turns) = options.within.filter(|_| solution.within.is_none()) {
-            let probability = match self.within_by_any_method(turns, options) {
-                Err(error)
-                    if error.kind() == ErrorKind::Limit && options.method == Method::Exact =>
-                {
-                    solution.notes.push(format!("the chance within {turns} turns is too long a fraction; it has bounds instead"));
-                    self.within(turns, &options.with_method(Method::Direct))
-                }
-                chance => chance,
-            }?;
-            solution.within = Some(Within { turns, probability });
-        }
+        self.add_deadline(&mut solution, options)?;
+        self.add_timed_rewards(&mut solution, reward, options)?;
         if options.players.is_some() {
             let wanted = Tabulation { turns: None, players: options.players };
             solution.players =
@@ -123,6 +115,13 @@ impl Prepared<'_> {
 
     /// The answers of the reference methods.
     fn by_rules(&self, options: &Options) -> Result<Solution> {
+        if self.model().is_continuous() {
+            return Err(Error::unsupported(format!(
+                "method {} plays turn by turn, and the chain runs in continuous time",
+                options.method
+            ))
+            .advise(&[Advice::AUTO]));
+        }
         let (game, method, budget) = (self.game(options)?, options.method, &options.budget);
         let (mut effort, mut within) = (Effort::default(), None);
         let (answer, stuck) = if method == Method::Dp {
@@ -132,7 +131,7 @@ impl Prepared<'_> {
             effort.iterations = sample.plays.len();
             within = options
                 .within
-                .map(|turns| Within { turns, probability: sampling::within(&sample, turns) });
+                .map(|turns| Within::new(turns.into(), sampling::within(&sample, turns)));
             (sampling::answers(&sample, game.endings()), sample.stuck)
         };
         let cells = || list_ranges(stuck.iter().map(u64::to_string));
@@ -141,6 +140,7 @@ impl Prepared<'_> {
                 size: board.census(budget)?,
                 start: board.start.to_string(),
                 endings: &board.ending_names,
+                is_continuous: false,
                 stuck: cells(),
             },
             (_, Some(_)) => {
@@ -190,10 +190,11 @@ fn by_matrix(
     {
         solution.notes.extend(answer.and_then(|answer| too_wide(name, answer, tolerance)));
     }
-    if reward.is_some() && solution.reward.is_none() {
-        solution
-            .notes
-            .push("the reward has no total, because the walk may never reach an ending".to_owned());
+    if reward.is_some() && solution.reward.is_none() && options.deadline().is_none() {
+        solution.notes.push(format!(
+            "the reward has no total, because the walk may never reach an ending; {}",
+            Advice::option("{} or a discount gives it one", "within")
+        ));
     }
     if !method.proves_bounds() {
         solution.notes.push(format!(

@@ -15,6 +15,8 @@ const MOST_EXAMPLES: usize = 12;
 #[derive(Clone, Debug)]
 pub(crate) struct Tactic {
     pub line: Option<usize>,
+    /// The roll, if it always comes after the same.
+    pub roll: Option<i64>,
     /// The options that are ever taken, each with how often, the commonest first.
     pub choices: Vec<(String, usize)>,
     pub shape: Shape,
@@ -69,6 +71,9 @@ impl Tactic {
         };
         Self {
             line: decisions[0].line,
+            roll: decisions[0]
+                .roll
+                .filter(|&roll| decisions.iter().all(|decision| decision.roll == Some(roll))),
             shape: shape.unwrap_or_else(|| examples(decisions, counters)),
             choices,
         }

@@ -61,7 +61,7 @@ impl Member {
                 .for_each(|at| numbers.swap(at, order.within(0..at as u64 + 1) as usize));
         }
 
-        let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
+        let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &Setup::default(), budget);
         triplets.first = numbers[chain.start()] as usize;
         let endings = chain.endings();
         let named = endings.states.iter().map(|&(state, ending)| {

@@ -18,7 +18,7 @@ const CHAIN_FLAGS: &str = "Chain files";
 pub struct Input {
     /// A board file, a chain file (.csv, .txt, .mtx, .tra, .drn; also as .gz), or - for standard input
     #[arg(value_name = "FILE")]
-    file: PathBuf,
+    pub file: PathBuf,
 
     /// The format of FILE [default: by its extension, or else a board]
     #[arg(long, value_parser = formats(Format::READ))]
@@ -26,14 +26,14 @@ pub struct Input {
 
     /// Replace a key of the board, as in --set die=d8 or --set jumps.87=50; may be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
-    settings: Vec<Setting>,
+    pub settings: Vec<Setting>,
 
-    /// Start from this cell or state
+    /// Start from this cell or state; repeat it as STATE=WEIGHT for a start distribution
     #[arg(long, value_name = "STATE", allow_negative_numbers = true)]
-    from: Option<String>,
+    from: Vec<String>,
 
     #[command(flatten)]
-    aim: Aim,
+    pub aim: Aim,
 
     /// End at this label or state, not at the absorbing states; may be repeated
     #[arg(long = "target", value_name = "X", allow_negative_numbers = true, help_heading = CHAIN_FLAGS)]
@@ -47,11 +47,19 @@ pub struct Input {
     #[arg(long, help_heading = CHAIN_FLAGS)]
     transpose: bool,
 
+    /// Take the entries for rates in continuous time; turns then mean time
+    #[arg(long, help_heading = CHAIN_FLAGS)]
+    rates: bool,
+
+    /// Send what each row lacks of 1 to the ending NAME, as for a survival matrix
+    #[arg(long, value_name = "NAME", help_heading = CHAIN_FLAGS)]
+    rest: Option<String>,
+
     /// How a CSV file holds the chain [default: as the file shows]
     #[arg(long, value_parser = layouts(), help_heading = CHAIN_FLAGS)]
     layout: Option<Layout>,
 
-    /// The columns of an edge list, by heading or by position from 1; without WEIGHT each row counts once
+    /// The columns of an edge list, by heading or by position from 1; without WEIGHT each row counts once. For a log, ID,TIME,STATE
     #[arg(long, value_name = "FROM,TO[,WEIGHT]", value_delimiter = ',', action = ArgAction::Set, help_heading = CHAIN_FLAGS)]
     columns: Vec<String>,
 
@@ -86,6 +94,18 @@ impl Input {
         Source::new(&self.file)
     }
 
+    /// Whether it has any flag but the settings and the objective.
+    pub fn has_reading_flags(&self) -> bool {
+        let lists = [&self.from, &self.targets, &self.columns, &self.ignore];
+        lists.iter().any(|list| !list.is_empty())
+            || self.normalize
+            || self.transpose
+            || self.rates
+            || self.rest.is_some()
+            || self.layout.is_some()
+            || self.format.is_some()
+    }
+
     /// Reads the model, and prints its warnings.
     pub fn read(&self, budget: &Budget) -> Result<Model, Error> {
         self.read_with_reward(None, budget)
@@ -99,7 +119,11 @@ impl Input {
         options.settings.clone_from(&self.settings);
         options.columns = self.columns.iter().map(|name| name.trim().to_owned()).collect();
         options.ignore.clone_from(&self.ignore);
-        options.setup.from.clone_from(&self.from);
+        match &self.from[..] {
+            [sole] if !sole.contains('=') => options.setup.from = Some(sole.clone()),
+            starts => options.setup.starts = starts.to_vec(),
+        }
+        (options.setup.rates, options.setup.rest) = (self.rates, self.rest.clone());
         options.setup.targets.clone_from(&self.targets);
         options.setup.objective = self.aim.objective();
         (options.setup.normalize, options.setup.transpose) = (self.normalize, self.transpose);
@@ -156,6 +180,18 @@ impl Solving {
     }
 }
 
+/// What results by cell or state hold.
+#[derive(Args, Default)]
+pub struct Detail {
+    /// Also give this reward of a chain, or total of a board
+    #[arg(long, value_name = "NAME")]
+    pub reward: Option<String>,
+
+    /// Keep apart the states of a cell, with a column for each counter
+    #[arg(long)]
+    pub by_state: bool,
+}
+
 /// A question that takes nothing but a model.
 #[derive(Args)]
 pub struct Query {
@@ -171,15 +207,15 @@ pub struct Query {
 }
 
 impl Query {
-    /// Reads the model and puts the `question` to it.
+    /// Reads the model and puts the `question` to it, with the options that `detail` adds.
     pub fn ask<A>(
         &self,
-        by_state: bool,
-        question: fn(&Model, &Options) -> Result<A, Error>,
+        detail: &Detail,
+        question: impl FnOnce(&Model, &Options) -> Result<A, Error>,
     ) -> Result<(Model, A), Error> {
         let mut options = self.solving.options();
-        options.by_state = by_state;
-        let model = self.input.read(&options.budget)?;
+        (options.by_state, options.reward) = (detail.by_state, detail.reward.clone());
+        let model = self.input.read_with_reward(options.reward.as_deref(), &options.budget)?;
         let answer =
             question(&model, &options).map_err(|error| self.input.source().blame(error))?;
         Ok((model, answer))
@@ -209,4 +245,14 @@ pub fn tolerance(text: &str) -> Result<f64, String> {
         .ok()
         .filter(|&tolerance| 0.0 < tolerance && tolerance < 1.0)
         .ok_or_else(|| "expected a number between 0 and 1, such as 1e-9".to_owned())
+}
+
+/// A number of turns, or a time.
+pub fn time(text: &str) -> Result<Exact, String> {
+    let time = text
+        .replace('_', "")
+        .parse::<Exact>()
+        .ok()
+        .filter(|time| time.to_f64() >= 0.0 && time.to_f64().is_finite());
+    time.ok_or_else(|| "expected a whole number of turns from 0 to 1.8e19, or in continuous time any number from 0 up".to_owned())
 }

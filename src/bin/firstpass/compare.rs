@@ -5,7 +5,7 @@ use std::time::Duration;
 use firstpass::Options;
 use firstpass::report::comparison_text;
 
-use crate::arguments::{Input, count, tolerance};
+use crate::arguments::{Input, time, tolerance};
 use crate::output::{Failure, Outcome, print_answer_json, print_answer_text};
 use crate::resources::Resources;
 
@@ -17,8 +17,8 @@ pub struct Arguments {
     input: Input,
 
     /// Also compare the chance to finish within T turns
-    #[arg(long, value_name = "T", value_parser = count)]
-    within: Option<u64>,
+    #[arg(long, value_name = "T", value_parser = time)]
+    within: Option<firstpass::Exact>,
 
     /// Also compare the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
@@ -52,7 +52,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = Options::default();
-    options.within = arguments.within;
+    options.set_deadline(arguments.within.clone());
     options.reward.clone_from(&arguments.reward);
     options.tolerance = arguments.tolerance;
     options.seed = arguments.seed;

@@ -4,13 +4,16 @@
 mod allocator;
 mod arguments;
 mod bench;
+mod classes;
 mod compare;
 mod completions;
 mod dist;
 mod example;
 mod export;
 mod generate;
+mod help;
 mod judge;
+mod matrix;
 mod output;
 mod policy;
 mod progress;
@@ -20,6 +23,7 @@ mod solve;
 mod states;
 mod steady;
 mod sweep;
+mod trace;
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
@@ -49,6 +53,9 @@ enum Command {
     Dist(dist::Arguments),
     States(states::Arguments),
     Steady(steady::Arguments),
+    Trace(trace::Arguments),
+    Matrix(matrix::Arguments),
+    Classes(classes::Arguments),
     Policy(policy::Arguments),
     Sweep(sweep::Arguments),
     Report(report::Arguments),
@@ -67,6 +74,9 @@ fn run(command: Command, matches: &ArgMatches) -> Result<Outcome, Failure> {
         Command::Dist(arguments) => dist::run(&arguments),
         Command::States(arguments) => states::run(&arguments),
         Command::Steady(arguments) => steady::run(&arguments),
+        Command::Trace(arguments) => trace::run(&arguments),
+        Command::Matrix(arguments) => matrix::run(&arguments),
+        Command::Classes(arguments) => classes::run(&arguments),
         Command::Policy(arguments) => policy::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
         Command::Report(arguments) => report::run(&arguments, input(matches)),
@@ -91,7 +101,7 @@ fn reads_the_terminal(arguments: &ArgMatches) -> bool {
 }
 
 fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let matches = help::grouped(Cli::command()).get_matches();
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, arguments) = matches.subcommand().expect("clap requires a command");
     if !reads_the_terminal(arguments) {

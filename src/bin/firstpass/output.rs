@@ -98,10 +98,16 @@ pub fn print_answer_json(model: &Model, answer: &impl Serialize) -> io::Result<(
     struct Answer<'a, A> {
         #[serde(skip_serializing_if = "Option::is_none")]
         read_as: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        time: Option<&'a str>,
         #[serde(flatten)]
         answer: A,
     }
-    print_json(&Answer { read_as: read_as(model), answer })
+    print_json(&Answer {
+        read_as: read_as(model),
+        time: model.is_continuous().then_some("continuous"),
+        answer,
+    })
 }
 
 /// Says how a chain file was read, where standard output has no room for that.
@@ -109,4 +115,20 @@ pub fn note_reading(model: &Model) {
     if let Some(reading) = read_as(model) {
         message("note", format_args!("read as {reading}"));
     }
+}
+
+/// Prints an `answer` as JSON, or as the table that `write` makes.
+pub fn print_table(
+    model: &Model,
+    answer: &impl Serialize,
+    json: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Outcome, Failure> {
+    if json {
+        print_answer_json(model, answer)?;
+    } else {
+        note_reading(model);
+        print_with(write)?;
+    }
+    Ok(Outcome::Answered)
 }

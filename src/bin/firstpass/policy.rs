@@ -2,8 +2,8 @@
 
 use firstpass::report::write_policy_csv;
 
-use crate::arguments::Query;
-use crate::output::{Failure, Outcome, message, note_reading, print_answer_json, print_with};
+use crate::arguments::{Detail, Query};
+use crate::output::{Failure, Outcome, message, print_table};
 
 /// The best choice at each decision, and by how much
 #[derive(clap::Args)]
@@ -14,13 +14,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, policy) = query.ask(false, firstpass::policy)?;
+    let (model, policy) = query.ask(&Detail::default(), firstpass::policy)?;
     policy.notes.iter().for_each(|note| message("note", note));
-    if query.json {
-        print_answer_json(&model, &policy)?;
-    } else {
-        note_reading(&model);
-        print_with(|out| write_policy_csv(&policy, out))?;
-    }
-    Ok(Outcome::Answered)
+    print_table(&model, &policy, query.json, |out| write_policy_csv(&policy, out))
 }

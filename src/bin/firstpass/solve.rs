@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use firstpass::report::solution_text;
 
-use crate::arguments::{Input, Solving, count};
+use crate::arguments::{Input, Solving, count, time};
 use crate::output::{Failure, Outcome, message, print_answer_json, print_answer_text};
 
 /// How long the game lasts, and how it ends
@@ -16,16 +16,20 @@ pub struct Arguments {
     #[command(flatten)]
     input: Input,
 
-    /// Also give the chance to finish within T turns
-    #[arg(long, value_name = "T", value_parser = count)]
-    within: Option<u64>,
+    /// Also give the chance to finish within T turns, by ending, and the reward by then
+    #[arg(long, value_name = "T", value_parser = time)]
+    within: Option<firstpass::Exact>,
 
     /// Also give the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
     reward: Option<String>,
 
+    /// Count what the reward earns in turn t, from 0, as (1 + R)^-t
+    #[arg(long, value_name = "R", requires = "reward")]
+    discount: Option<firstpass::Exact>,
+
     /// Also give each rational answer modulo the prime P
-    #[arg(long = "mod", value_name = "P", value_parser = count)]
+    #[arg(long = "mod", value_name = "P", value_parser = sum)]
     modulus: Option<u64>,
 
     /// Also run the direct DP and compare; the status is 1 if they disagree
@@ -42,8 +46,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
-    options.within = arguments.within;
-    options.reward.clone_from(&arguments.reward);
+    options.set_deadline(arguments.within.clone());
+    (options.reward, options.discount) = (arguments.reward.clone(), arguments.discount.clone());
     (options.check, options.modulus) = (arguments.check, arguments.modulus);
 
     let began = Instant::now();
@@ -64,4 +68,11 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     }
     let agrees = solution.check.is_none_or(|check| check.agrees);
     Ok(if agrees { Outcome::Answered } else { Outcome::MethodsDisagree })
+}
+
+/// A whole number, which may be written like `1e9+7`.
+fn sum(text: &str) -> Result<u64, String> {
+    count(text).or_else(|_| {
+        text.split('+').try_fold(0_u64, |sum, term| Ok(sum.saturating_add(count(term.trim())?)))
+    })
 }

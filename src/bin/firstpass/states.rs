@@ -3,7 +3,7 @@
 use firstpass::Model;
 use firstpass::report::write_states_csv;
 
-use crate::arguments::Query;
+use crate::arguments::{Detail, Query};
 use crate::output::{Failure, Outcome, message, note_reading, print_answer_json, print_with};
 
 /// For each cell or state: the turns left, the turns spent there, and the chance of each ending
@@ -13,13 +13,12 @@ pub struct Arguments {
     #[command(flatten)]
     query: Query,
 
-    /// Keep apart the states of a cell, with a column for each counter
-    #[arg(long)]
-    by_state: bool,
+    #[command(flatten)]
+    detail: Detail,
 }
 
-pub fn run(Arguments { query, by_state }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, states) = query.ask(*by_state, firstpass::states)?;
+pub fn run(Arguments { query, detail }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, states) = query.ask(detail, firstpass::states)?;
     states.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &states)?;

@@ -2,7 +2,7 @@
 
 use firstpass::report::steady_text;
 
-use crate::arguments::Query;
+use crate::arguments::{Detail, Query};
 use crate::output::{Failure, Outcome, message, print_answer_json, print_answer_text};
 
 /// The long-run share of turns begun on each cell or state
@@ -12,13 +12,12 @@ pub struct Arguments {
     #[command(flatten)]
     query: Query,
 
-    /// Keep apart the states of a cell, with a column for each counter
-    #[arg(long)]
-    by_state: bool,
+    #[command(flatten)]
+    detail: Detail,
 }
 
-pub fn run(Arguments { query, by_state }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, steady) = query.ask(*by_state, firstpass::steady)?;
+pub fn run(Arguments { query, detail }: &Arguments) -> Result<Outcome, Failure> {
+    let (model, steady) = query.ask(detail, firstpass::steady)?;
     steady.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &steady)?;

@@ -1,18 +1,17 @@
 //! `firstpass sweep`
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use clap::ArgGroup;
 use firstpass::format::{Setting, Source, parse_board, read_board_text};
-use firstpass::report::{write_effects_csv, write_sweep_csv};
-use firstpass::{Budget, Error, Solution, Variation};
+use firstpass::report::{write_effects_csv, write_removals_csv, write_sweep_csv};
+use firstpass::{Budget, Error, ErrorKind, Solution, Variation};
 
-use crate::arguments::{Aim, Solving, count};
-use crate::output::{Failure, Outcome, message, print_json, print_with, warn};
+use crate::arguments::{Input, Solving, count};
+use crate::output::{Failure, Outcome, message, print_json, print_table, print_with, warn};
 
-/// Solve many variants of a board: other dice and rules, or each effect removed
+/// Solve many variants: other dice and rules, or each effect or state removed
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("variants").required(true),
@@ -21,9 +20,8 @@ use crate::output::{Failure, Outcome, message, print_json, print_with, warn};
         firstpass sweep examples/chutes-and-ladders.toml --each-effect"
 )]
 pub struct Arguments {
-    /// A board file, or - for standard input
-    #[arg(value_name = "FILE")]
-    file: PathBuf,
+    #[command(flatten)]
+    input: Input,
 
     /// Try each of these values of a key, or a range such as 40..100 or d4..d20; repeat it for a grid
     #[arg(long, value_name = "KEY=A,B,C", group = "variants")]
@@ -33,9 +31,9 @@ pub struct Arguments {
     #[arg(long, group = "variants")]
     each_effect: bool,
 
-    /// Replace a key in every variant, as in --set die=d8; may be repeated
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    settings: Vec<Setting>,
+    /// For each state of a chain or cell of a board: the chance of each ending, if walks that enter it are lost
+    #[arg(long, group = "variants", conflicts_with_all = ["within", "players"])]
+    each_state: bool,
 
     /// Also give the chance to finish within T turns
     #[arg(long, value_name = "T", value_parser = count)]
@@ -44,9 +42,6 @@ pub struct Arguments {
     /// Also give each seat's chance in a race of K tokens
     #[arg(long, value_name = "K", value_parser = count)]
     players: Option<u64>,
-
-    #[command(flatten)]
-    aim: Aim,
 
     /// Print JSON, with proven bounds, instead of CSV
     #[arg(long)]
@@ -59,7 +54,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
     (options.within, options.players) = (arguments.within, arguments.players);
-    let objective = arguments.aim.objective().map(|objective| {
+    let objective = arguments.input.aim.objective().map(|objective| {
         let key = if matches!(objective, firstpass::Objective::Minimize(_)) {
             "minimize"
         } else {
@@ -67,13 +62,24 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         };
         format!("{key}={}", serde_json::json!(objective.name())).parse::<Setting>()
     });
-    let source = Source::new(&arguments.file);
-    let text = read_board_text(&arguments.file, &options.budget)?;
+    let source = arguments.input.source();
+    if arguments.each_state {
+        let model = arguments.input.read(&options.budget)?;
+        let removals =
+            firstpass::each_state(&model, &options).map_err(|error| source.blame(error))?;
+        return print_table(&model, &removals, arguments.json, |out| {
+            write_removals_csv(&removals, out)
+        });
+    }
+    if arguments.input.has_reading_flags() {
+        return Err(Error::new(ErrorKind::Input, "only --each-state takes --from, --format and the flags of chain files; a board takes --set").into());
+    }
+    let text = read_board_text(&arguments.input.file, &options.budget)?;
     let warned = Mutex::new(HashSet::new());
     let build = |varied: &[(String, String)], budget: &Budget| {
         let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
         let settings =
-            arguments.settings.iter().cloned().map(Ok).chain(objective.clone()).chain(varied);
+            arguments.input.settings.iter().cloned().map(Ok).chain(objective.clone()).chain(varied);
         let board = parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)?;
         let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
         let new = board.warnings().iter().filter(|&warning| warned.insert(warning.clone()));

@@ -101,10 +101,12 @@ impl Found {
             size(budget.memory() as f64),
             ranges.join(", ")
         );
-        Err(Error::limit(cause).advise(&[
-            Advice::plain("lower a counter's max, or make it a total if no rule reads it"),
-            Advice::MORE_MEMORY,
-        ]))
+        let remedy = if positions.counters.is_empty() {
+            "give the board a goal, or a nearer one"
+        } else {
+            "lower a counter's max, or make it a total if no rule reads it"
+        };
+        Err(Error::limit(cause).advise(&[Advice::plain(remedy), Advice::MORE_MEMORY]))
     }
 
     /// Numbers the states by cell, counters and phase, so that a forward game is triangular.

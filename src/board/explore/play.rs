@@ -24,6 +24,8 @@ pub(super) enum Phase<'a> {
     Reroll,
     /// Carry out the cell's effect, with or without another roll owed.
     Fire(bool),
+    /// Draw the cell to start on.
+    Enter,
     /// Lose this many turns.
     Wait(u64),
     Choose(Occasion, &'a [(String, Draw)]),
@@ -85,20 +87,28 @@ impl<'a> Play<'a> {
             budget,
             positions: Positions::new(names, largest),
             index,
-            phases: vec![Phase::Rest, Phase::Reroll, Phase::Fire(false), Phase::Fire(true)],
+            phases: vec![
+                Phase::Rest,
+                Phase::Reroll,
+                Phase::Fire(false),
+                Phase::Fire(true),
+                Phase::Enter,
+            ],
             rare_phases,
             frames: [(); 3].map(|()| program.opening(board.start)),
             faces,
             row,
             earned: vec![Value::ZERO; program.totals.len()],
         };
-        play.arrive(0, Phase::Rest, Value::ONE).map(|()| play)
+        play.arrive(0, if program.entry.is_some() { Phase::Enter } else { Phase::Rest }, Value::ONE)
+            .map(|()| play)
     }
 
     pub fn finish(mut self) -> (Positions, Vec<Phase<'a>>) {
         let occasion = |phase: &Phase<'_>| {
             if let Phase::Choose(occasion, _) = phase { Some(*occasion) } else { None }
         };
+        self.positions.entry = self.program.entry.as_ref().map(|entry| entry.1.clone());
         self.positions.occasions = self.phases.iter().map(occasion).collect();
         (self.positions, self.phases)
     }
@@ -121,6 +131,12 @@ impl<'a> Play<'a> {
             Phase::Fire(again) => {
                 let effect = board.effects.get(cell).expect("only an effect fires");
                 self.follow(effect, Turn { again, by_die: false, ..OPENING }, None)?;
+            }
+            Phase::Enter => {
+                for (cell, weight) in self.program.entry.iter().flat_map(|entry| &entry.0) {
+                    self.frames[0][CELL] = *cell as i64;
+                    self.arrive(0, Phase::Rest, weight.to_rational().into())?;
+                }
             }
             Phase::Wait(_) => self.arrive(0, Phase::Rest, Value::ONE)?,
             Phase::Choose(Occasion { roll, again, by_die, .. }, options) => {
@@ -362,6 +378,7 @@ impl<'a> Play<'a> {
             Phase::Rest => 0,
             Phase::Reroll => 1,
             Phase::Fire(again) => 2 + usize::from(again),
+            Phase::Enter => 4,
             Phase::Wait(turns) => rare(Err(turns)),
             Phase::Choose(occasion, _) => rare(Ok(occasion)),
         };

@@ -108,6 +108,22 @@ impl Rows {
         self.targets[span.clone()].iter().copied().zip(self.weights[span].iter().copied())
     }
 
+    /// The rows of the `states`, which may be more, each with the entries that are `kept` and then any `added` one.
+    pub fn revised(
+        self,
+        states: usize,
+        kept: impl Fn(usize, u32) -> bool,
+        mut added: impl FnMut(usize) -> Option<(u32, ValueId)>,
+    ) -> Self {
+        let (mut starts, mut entries) = (vec![0], (Vec::new(), Vec::new()));
+        for state in 0..states {
+            let own = (state < self.states()).then(|| self.row(state)).into_iter().flatten();
+            entries.extend(own.filter(|entry| kept(state, entry.0)).chain(added(state)));
+            starts.push(entries.0.len());
+        }
+        Self { starts, targets: entries.0, weights: entries.1, ..self }
+    }
+
     /// Whether no edge leads to another state.
     #[inline(always)]
     pub fn is_absorbing(&self, state: usize) -> bool {

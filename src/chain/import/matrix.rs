@@ -66,7 +66,7 @@ fn from_entries(
     if rows != columns {
         return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
     }
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
     if let Some(last) = Triplets::check_count(rows as u64)?.checked_sub(1) {
         triplets.mention(last as u32);
     }

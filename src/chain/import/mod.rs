@@ -3,6 +3,7 @@
 mod actions;
 mod edges;
 mod matrix;
+mod rates;
 mod row_sums;
 mod rules;
 mod setup;

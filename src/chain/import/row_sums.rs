@@ -9,20 +9,21 @@ use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Quantity};
 
 /// A sum this near to 1 is taken for the rounding of doubles.
-const SILENT: f64 = 1e-9;
+pub(super) const SILENT: f64 = 1e-9;
 /// A sum this near to 1 is taken for the rounding of a printed table. The margin admits 0.98.
-const TOLERATED: f64 = 0.02 + 1e-12;
+pub(super) const TOLERATED: f64 = 0.02 + 1e-12;
 
 pub(super) const RATES: Advice =
-    Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported");
+    Advice::option("if the numbers are rates in continuous time, use {}", "rates");
 pub(super) const NORMALIZE: Advice =
     Advice::option("for counts or percentages, use {}", "normalize");
 const ROUNDED: Advice = Advice::option("if that is only rounding, use {}", "normalize");
-const SURVIVAL: Advice = Advice::plain(
-    "if what a state lacks of 1 is lost, as in a survival matrix, add a state for that",
+const SURVIVAL: Advice = Advice::option(
+    "if what a state lacks of 1 is lost, as in a survival matrix, name that ending with {}",
+    "rest",
 );
 const POPULATION: Advice = Advice::plain(
-    "if this is a population matrix, leave out the births and add a state for what is lost",
+    "if this is a population matrix, leave out the births and name an ending for what is lost",
 );
 const POOLED: Advice = Advice::plain(
     "if the file holds several chains, keep only one; a choice of actions, as in an MDP, needs a .drn or .tra file",

@@ -16,6 +16,12 @@ pub struct Setup {
     pub normalize: bool,
     /// Take each column, not each row, as the chances of leaving a state.
     pub transpose: bool,
+    /// A start distribution, in place of the one start: each entry is `STATE=WEIGHT`, or a state of weight 1.
+    pub starts: Vec<String>,
+    /// Take the entries for rates in continuous time. A diagonal must be 0 or balance its row.
+    pub rates: bool,
+    /// The ending that takes what each row lacks of 1, as in a survival matrix.
+    pub rest: Option<String>,
     /// What the choices are made for. A label that it names becomes an ending.
     pub objective: Option<Objective>,
 }

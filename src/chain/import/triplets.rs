@@ -2,6 +2,7 @@
 
 use super::actions::Actions;
 use super::edges::{Edges, Rows};
+use super::rates::without_diagonal;
 use super::row_sums::{self, RowSums};
 use super::setup::Setup;
 use crate::advice::Advice;
@@ -14,7 +15,7 @@ use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result};
-use crate::number::{Exact, Quantity};
+use crate::number::{Exact, Quantity, Rational};
 
 const TOO_LARGE: &[Advice] =
     &[Advice::plain("check the numbers of the states"), Advice::MORE_MEMORY];
@@ -29,7 +30,7 @@ const ROUND_OFF: f64 = 1e-12;
 /// Transitions in any order, with labels and rewards. Until [`Self::finish`] has asked the budget,
 /// nothing is allocated in proportion to the number of a state.
 pub(crate) struct Triplets {
-    /// Holds the weights, and must hold no negative number.
+    /// Holds the weights. Only the diagonal of a matrix of rates may be negative.
     pub values: ValueTable,
     pub names: Names,
     pub labels: Labels,
@@ -45,6 +46,11 @@ pub(crate) struct Triplets {
     pub sum_advice: Option<&'static [Advice]>,
     /// Whether the weights count observations, so that no sum is checked.
     pub is_counted: bool,
+    /// Whether the weights are rates, and whether a positive one on the diagonal is a transition.
+    pub is_continuous: bool,
+    pub keeps_loops: bool,
+    /// States that the file gives no row, not even one of zeros.
+    pub rowless: Vec<u32>,
     /// Those of a decision process, which has no other transitions.
     pub actions: Actions,
     has_round_off: bool,
@@ -62,8 +68,11 @@ pub(crate) struct Triplets {
 impl Triplets {
     pub const RATES: Advice = row_sums::RATES;
 
-    pub fn new(names: Names, budget: &Budget) -> Self {
+    pub fn new(names: Names, setup: &Setup, budget: &Budget) -> Self {
         Self {
+            is_continuous: setup.rates,
+            keeps_loops: false,
+            rowless: Vec::new(),
             values: ValueTable::default(),
             names,
             labels: Labels::default(),
@@ -103,6 +112,9 @@ impl Triplets {
     #[cold]
     fn negative(&mut self, number: &Exact) -> Result<ValueId> {
         let size = Quantity::unproven(number.abs().to_precise());
+        if number.to_f64() < -ROUND_OFF && self.is_continuous {
+            return Ok(self.values.add(number));
+        }
         if number.to_f64() < -ROUND_OFF {
             let error = Error::input(format!("the probability -{size} is negative"));
             return Err(error.advise(&[Self::RATES]));
@@ -202,7 +214,7 @@ impl Triplets {
         self.charge(size_of::<(u32, u32, Exact)>())
     }
 
-    /// The same, for each use of an `action`.
+    /// The same, for each use of an `action`. In continuous time each state is its own action.
     pub fn earn_by(
         &mut self,
         reward: usize,
@@ -214,10 +226,25 @@ impl Triplets {
         self.charge(size_of::<(u32, u32, Exact)>())
     }
 
+    /// Unless a reward has this `name`, lets the label of that name earn 1 for each turn in its states.
+    pub fn reward_label(&mut self, name: &str) {
+        let Some(states) = self.labels.states(name).filter(|_| {
+            self.rewards.iter().all(|reward| reward.name != name)
+                && (self.is_continuous || !self.timed)
+        }) else {
+            return;
+        };
+        let states = std::collections::BTreeSet::from_iter(states.iter().copied());
+        let reward = self.declare_reward(name, true);
+        self.rewards[reward].on_states =
+            states.into_iter().map(|state| (state, Exact::ONE)).collect();
+    }
+
     /// Gives state `s` the number `numbers[s]`. There are no labels or rewards yet.
     pub fn renumber(&mut self, numbers: &[u32]) {
         self.edges.renumber(numbers);
         self.first = numbers[self.first] as usize;
+        self.rowless.iter_mut().for_each(|state| *state = numbers[*state as usize]);
     }
 
     /// Checks the rows, and settles the start and the endings.
@@ -240,9 +267,38 @@ impl Triplets {
             self.edges = std::mem::take(&mut self.actions.edges);
             self.sum_advice = Some(&[row_sums::NORMALIZE]);
         }
-        let rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
-
-        if !self.is_counted {
+        let kinds = [
+            (self.is_continuous, "rates"),
+            (setup.rest.is_some(), "rest"),
+            (setup.normalize, "normalize"),
+        ];
+        match Vec::from_iter(kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1))[..] {
+            [first, second, ..] => {
+                return Err(Error::input(format!(
+                    "does not go with {}",
+                    if first == "rates" { "rates" } else { "an ending for the rest" }
+                ))
+                .of_option(second));
+            }
+            [kind @ ("rates" | "rest")] if self.is_counted || actions > 0 => {
+                return Err(Error::input("needs a number for each transition, and no choices")
+                    .of_option(kind));
+            }
+            _ => {}
+        }
+        let mut rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
+        if let Some(name) = &setup.rest {
+            rows = self.with_rest(rows, name, setup);
+        }
+        if self.is_continuous {
+            rows = without_diagonal(
+                rows,
+                &mut self.values,
+                &self.names,
+                self.keeps_loops,
+                &mut self.warnings,
+            )?;
+        } else if !self.is_counted {
             let Self { values, names, other_advice, sum_advice, warnings, actions, .. } = &mut self;
             let sum_advice = *sum_advice;
             RowSums {
@@ -264,6 +320,7 @@ impl Triplets {
         let mut chain = self.build(rows)?;
         chain.boundary.endings = chain.absorbing_endings();
         if setup.from.is_none()
+            && setup.starts.is_empty()
             && let Some(start) = chain.sole_state(Labels::INIT)?
         {
             chain.boundary.start = start;
@@ -275,7 +332,41 @@ impl Triplets {
             setup.objective.as_ref(),
             &mut warnings,
         )?;
-        Ok(Chain { boundary, warnings, objective: setup.objective.clone(), ..chain })
+        let chain = Chain { boundary, warnings, objective: setup.objective.clone(), ..chain };
+        if setup.starts.is_empty() { Ok(chain) } else { chain.entered(&setup.starts) }
+    }
+
+    /// Gives what each row lacks of 1 to the state of this `name`, which is added if there is none.
+    fn with_rest(&mut self, rows: Rows, name: &str, setup: &Setup) -> Rows {
+        let states = rows.states();
+        let rest = self.names.find(name, states).unwrap_or_else(|| {
+            self.names = Names::Listed(
+                (0..states).map(|state| self.names.state(state)).chain([name.to_owned()]).collect(),
+            );
+            states
+        });
+        let lack = |state: usize| {
+            rows.row(state).fold(Rational::ONE, |lack, (_, weight)| {
+                lack - self.values.get(weight).to_rational()
+            })
+        };
+        // A row of doubles lacks about this much by their rounding alone.
+        let is_real = |state: usize, lack: &Exact| {
+            lack.to_f64() > f64::EPSILON * rows.row(state).len() as f64
+        };
+        let mut lacks = Vec::from_iter((0..states).map(|state| {
+            Some(Exact::from_rational(lack(state)))
+                .filter(|lack| state != rest && is_real(state, lack))
+        }));
+        self.rowless
+            .iter()
+            .filter(|_| !setup.transpose)
+            .for_each(|&state| lacks[state as usize] = None);
+        rows.revised(
+            states.max(rest + 1),
+            |_, _| true,
+            |state| Some((rest as u32, self.values.add(lacks.get(state)?.as_ref()?))),
+        )
     }
 
     fn count_states(&mut self) -> Result<usize> {
@@ -295,7 +386,10 @@ impl Triplets {
 
     /// The duration of each state and of each action; none unless a reward gives them.
     fn durations(&mut self, rows: &Rows) -> [Vec<ValueId>; 2] {
-        let Some(turns) = self.rewards.iter().position(|reward| self.timed && reward.name == TURNS)
+        let Some(turns) = self
+            .rewards
+            .iter()
+            .position(|reward| self.timed && !self.is_continuous && reward.name == TURNS)
         else {
             return Default::default();
         };
@@ -319,15 +413,17 @@ impl Triplets {
     fn build(mut self, rows: Rows) -> Result<Chain> {
         let [of_states, of_actions] = self.durations(&rows);
         let (builder, earned) = if self.actions.all.is_empty() {
-            (Builder::from_rows(self.values, rows.into_parts(), of_states), Vec::new())
+            (Builder::from_rows(self.values, rows.into_parts(), of_states), self.actions.rewards)
         } else {
             let mut builder = Builder::new(self.values, 0, 0);
             let earned = self.actions.build(&rows, [&of_states, &of_actions], &mut builder)?;
             (builder, earned)
         };
-        let chain = builder
-            .finish(self.first, vec![String::new()], self.names)
-            .earning((self.rewards, earned));
+        let chain = builder.finish(self.first, vec![String::new()], self.names);
+        let chain = match self.is_continuous {
+            true => Chain { rewards: self.rewards, ..chain }.in_continuous_time(earned),
+            false => chain.earning((self.rewards, earned)),
+        };
         Ok(Chain { labels: self.labels, warnings: self.warnings, ..chain })
     }
 }

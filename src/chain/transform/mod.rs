@@ -1,7 +1,11 @@
 //! Making one chain from another.
 
+mod continuous;
+mod discount;
+mod entry;
 mod portable;
 mod unroll;
 mod whole_turns;
 
+pub(crate) use entry::weighted_starts;
 pub(crate) use portable::Portable;

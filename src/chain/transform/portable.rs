@@ -24,10 +24,18 @@ impl Chain {
                 .as_ref()
                 .is_some_and(|choices| !choices.rewards[index].on_transitions.is_empty())
         };
+        let is_time = |index: usize| {
+            !self.is_continuous
+                || self.rewards[index]
+                    .on_states
+                    .iter()
+                    .all(|(state, amount)| amount == self.absorbing().duration(*state as usize))
+        };
         (0..self.rewards.len()).filter(move |&index| {
             self.rewards[index].name != TURNS
                 || !self.rewards[index].on_transitions.is_empty()
                 || by_option(index)
+                || !is_time(index)
         })
     }
 
@@ -62,7 +70,7 @@ impl<'a> Portable<'a> {
     /// For a format that has only a matrix: every state lasts one turn, and each ending is one state.
     pub fn bare(source: &'a Chain, budget: &Budget) -> Result<Self> {
         let chain = source.absorbing();
-        let source = match chain.has_unit_durations() {
+        let source = match chain.has_unit_durations() || chain.is_continuous() {
             true => Cow::Borrowed(source),
             false => Cow::Owned(chain.in_whole_turns(&budget.less(chain.bytes()))?),
         };
@@ -71,6 +79,12 @@ impl<'a> Portable<'a> {
 
     fn new(held: Cow<'a, Chain>, bare: bool, budget: &Budget) -> Result<Self> {
         let source = held.absorbing();
+        if source.is_continuous() && source.own_states() < source.states() {
+            return Err(Error::unsupported(
+                "a file in continuous time cannot hold a start distribution",
+            )
+            .advise(&[Advice::option("give one state to {}", "from")]));
+        }
         let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
         budget.require(bytes, "the export", &[Advice::MORE_MEMORY])?;
         let (graph, start) = (source.graph(), source.start());
@@ -107,6 +121,8 @@ impl<'a> Portable<'a> {
                             .map(|&to| numbers[to as usize])
                             .zip(way.weights.iter().copied()),
                     );
+                    // A loop changes nothing in continuous time, and a table of rates cannot hold one.
+                    entries.retain(|entry| !source.is_continuous() || entry.0 as usize != number);
                     if let Some((option, choices)) = way.option.zip(source.choices()) {
                         builder.push_option(
                             choices.name(option),
@@ -128,7 +144,12 @@ impl<'a> Portable<'a> {
         let stateless = (0..).zip(ending_states).filter(|(_, state)| state.is_none());
         stateless.for_each(|(ending, _)| builder.push_ending(ending));
         let chain = builder.finish(0, source.endings().names.clone(), Names::Numbered { first: 0 });
-        Ok(Self { chain, source: held, origins, first_twin })
+        Ok(Self {
+            chain: Chain { is_continuous: source.is_continuous(), ..chain },
+            source: held,
+            origins,
+            first_twin,
+        })
     }
 
     pub fn chain(&self) -> Absorbing<'_> {

@@ -108,7 +108,7 @@ impl<'a> Elimination<'a> {
 
 impl Absorbing<'_> {
     /// The chain with the same answers whose states all last one turn. It has no rewards.
-    pub(super) fn in_whole_turns(self, budget: &Budget) -> Result<Chain> {
+    pub fn in_whole_turns(self, budget: &Budget) -> Result<Chain> {
         let turns = (0..self.states()).map(|state| self.whole_turns(state));
         let turns = turns
             .collect::<Result<Vec<_>>>()

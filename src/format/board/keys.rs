@@ -144,6 +144,7 @@ impl<'a> Keys<'a> {
         let (board, conditions) = self.read_board(&mut rules, track, has_track)?;
         let (counters, totals) = (self.names.counters.clone(), self.names.totals.clone());
         let program = Program {
+            entry: None,
             counters,
             totals,
             motion,

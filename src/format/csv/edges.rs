@@ -5,13 +5,12 @@ use super::headings;
 use super::margins::SkippedRows;
 use super::row::Row;
 use super::scan::Line;
-use super::states::{States, misspelling};
+use super::states::States;
 use super::table::{Reader, Table};
 use super::values::Numbers;
-use crate::chain::{Names, Triplets, ValueId, ValueTable};
+use crate::chain::{Triplets, ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
-use crate::format::cells::identity;
 use crate::format::spellings::Found;
 use crate::number::{Exact, Rational};
 
@@ -66,6 +65,9 @@ fn doubt_weights(columns: &Columns, first: &Row, normalize: bool, triplets: &mut
     let (warning, advice): (_, &[_]) = if columns.has_header
         && headings::is_rate(first.cell(weight))
     {
+        if triplets.is_continuous {
+            return;
+        }
         (format!("the column {name} is read as weights; {}", Triplets::RATES), &[Triplets::RATES])
     } else if columns.is_weight_guessed {
         (
@@ -204,34 +206,16 @@ impl List<'_> {
         self.triplets.push(from, to, weight, line)
     }
 
-    /// States that are all whole numbers go in the order of those, and others as they came.
-    fn finish(mut self, are_checked: bool) -> Result<()> {
+    fn finish(self, are_checked: bool) -> Result<()> {
         let triplets = self.triplets;
         triplets.warnings.extend(self.states.doubt(are_checked));
-        let mut names = std::mem::take(&mut self.states).names;
-        if names.is_empty() {
+        if self.states.names.is_empty() {
             return Err(Error::input("the file has a header and no rows"));
         }
         if !self.is_linked && self.has_row.iter().filter(|&&has| has).nth(1).is_some() {
             triplets.warnings.push("no state is both entered and left, so every walk ends after one step; check that this is an edge list".to_owned());
         }
-        let integer = |name: &String| {
-            let name = identity(name);
-            name.parse::<i64>().ok().filter(|&number| itoa::Buffer::new().format(number) == name)
-        };
-        let mut numbers: Vec<u32> = (0..names.len() as u32).collect();
-        if let Some(values) = names.iter().map(integer).collect::<Option<Vec<_>>>() {
-            let mut order: Vec<(i64, u32)> = values.into_iter().zip(0..).collect();
-            order.sort_unstable();
-            for (number, (name, (value, state))) in (0..).zip(names.iter_mut().zip(order)) {
-                numbers[state as usize] = number;
-                itoa::Buffer::new().format(value).clone_into(name);
-            }
-            triplets.renumber(&numbers);
-        } else {
-            triplets.warnings.extend(misspelling(&names, &self.has_row, are_checked));
-        }
-        triplets.names = Names::Listed(names);
+        let numbers = self.states.finish(&self.has_row, are_checked, triplets);
         self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, triplets))
     }
 }

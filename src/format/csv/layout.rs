@@ -18,12 +18,23 @@ pub enum Layout {
     NamedColumns,
     /// A matrix with names in its first column only.
     NamedRows,
+    /// A row for each observed walk: a state a cell, or `a > b > c` in one cell.
+    Paths,
+    /// A row for each observation: who, when, and the state.
+    Log,
 }
 
 impl Layout {
     /// Every layout.
-    pub const ALL: &[Self] =
-        &[Self::Edges, Self::Bare, Self::Named, Self::NamedColumns, Self::NamedRows];
+    pub const ALL: &[Self] = &[
+        Self::Edges,
+        Self::Bare,
+        Self::Named,
+        Self::NamedColumns,
+        Self::NamedRows,
+        Self::Paths,
+        Self::Log,
+    ];
 
     /// The name on the command line.
     pub fn name(self) -> &'static str {
@@ -33,6 +44,8 @@ impl Layout {
             Self::Named => "named",
             Self::NamedColumns => "named-columns",
             Self::NamedRows => "named-rows",
+            Self::Paths => "paths",
+            Self::Log => "log",
         }
     }
 
@@ -43,6 +56,8 @@ impl Layout {
             Self::Named => "a matrix with named rows and columns",
             Self::NamedColumns => "a matrix with named columns",
             Self::NamedRows => "a matrix with named rows",
+            Self::Paths => "paths",
+            Self::Log => "a log",
         }
     }
 

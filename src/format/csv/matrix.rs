@@ -276,6 +276,9 @@ impl Matrix {
         if self.by_name {
             self.has_row.resize(self.states.names.len(), false);
             self.report_unmatched(setup, &mut triplets.warnings)?;
+            triplets.rowless = (0..self.has_row.len() as u32)
+                .filter(|&state| !self.has_row[state as usize])
+                .collect();
         }
         if let Some(line) = self.first_gap {
             triplets.warnings.push(format!("{NOT_AVAILABLE} is read as 0, first on line {line}"));

@@ -10,6 +10,7 @@ mod headings;
 mod layout;
 mod margins;
 mod matrix;
+mod observed;
 mod plan;
 mod row;
 mod scan;
@@ -25,14 +26,25 @@ use self::table::Table;
 use self::values::Numbers;
 use super::{ReadOptions, Source};
 use crate::advice::Advice;
-use crate::chain::{Names, Triplets};
+use crate::chain::{Names, Setup, Triplets};
 use crate::error::Result;
 
 /// The chain, and in words how the table holds it.
 pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
+    if matches!(options.layout, Some(Layout::Paths | Layout::Log)) {
+        return observed::read(source, options);
+    }
+    // As with counts, no sum vouches for the reading of rates.
+    let options = &ReadOptions {
+        setup: Setup {
+            normalize: options.setup.normalize || options.setup.rates,
+            ..options.setup.clone()
+        },
+        ..options.clone()
+    };
     let ReadOptions { layout, columns, setup, budget, .. } = options;
     let mut table = Table::open(source, columns, budget)?;
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
     let mut numbers = Numbers::new(table.delimiter());
     let line = table.head()[0].line;
 

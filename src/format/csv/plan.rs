@@ -12,7 +12,8 @@ use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
 
 const PAIR_THEM: Advice =
-    Advice::plain("write each state beside the next, under the headings from and to");
+    Advice::option("to count its transitions, use {} with the columns ID,TIME,STATE", "layout")
+        .set_to("log");
 const AS_PAIRS: Advice = Advice::option("for a list of pairs, use {}", "layout").set_to("edges");
 
 /// How to read a table.
@@ -206,7 +207,7 @@ fn fits(head: &Head, layout: Layout) -> bool {
         Layout::Named => head.rows_repeat_header() && are_distinct(head.column(0)),
         Layout::NamedColumns => head.len == Some(head.width + 1),
         Layout::NamedRows => head.len == Some(head.width - 1),
-        Layout::Bare | Layout::Edges => head.len == Some(head.width),
+        _ => head.len == Some(head.width),
     }
 }
 

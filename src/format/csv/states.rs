@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::headings::is_total;
 use crate::advice::Advice;
-use crate::chain::Triplets;
+use crate::chain::{Names, Triplets};
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity, restored};
 use crate::number::leading_digits;
@@ -108,6 +108,31 @@ impl States {
         Ok(state)
     }
 
+    /// Hands over the names, and gives the new number of each state. Names that are all whole numbers go in the
+    /// order of those, and others as they came.
+    pub fn finish(self, has_row: &[bool], are_checked: bool, triplets: &mut Triplets) -> Vec<u32> {
+        let integer = |name: &String| {
+            let name = identity(name);
+            name.parse::<i64>().ok().filter(|&number| itoa::Buffer::new().format(number) == name)
+        };
+        let (mut numbers, mut names) = (Vec::from_iter(0..self.names.len() as u32), self.names);
+        triplets.rowless =
+            numbers.iter().copied().filter(|&state| !has_row[state as usize]).collect();
+        if let Some(values) = names.iter().map(integer).collect::<Option<Vec<_>>>() {
+            let mut order: Vec<(i64, u32)> = values.into_iter().zip(0..).collect();
+            order.sort_unstable();
+            for (number, (name, (value, state))) in (0..).zip(names.iter_mut().zip(order)) {
+                numbers[state as usize] = number;
+                itoa::Buffer::new().format(value).clone_into(name);
+            }
+            triplets.renumber(&numbers);
+        } else {
+            triplets.warnings.extend(misspelling(&names, has_row, are_checked));
+        }
+        triplets.names = Names::Listed(names);
+        numbers
+    }
+
     /// A warning about a name that is more likely a gap, a path, a comment or totals than a state. Totals
     /// would fail the sums, if those `are_checked`.
     pub fn doubt(&self, are_checked: bool) -> Option<String> {
@@ -115,7 +140,9 @@ impl States {
             let is_comment = |rest: &str| rest.starts_with(' ') || self.find(rest).is_some();
             let other = match name.as_str() {
                 "NA" | "<NA>" | "N/A" | "NULL" => "marks a missing value",
-                _ if name.as_bytes().contains(&b'>') && name.contains(" > ") => "is a whole path",
+                _ if name.as_bytes().contains(&b'>') && name.contains(" > ") => {
+                    "is a whole path, as under the layout paths"
+                }
                 _ if name.strip_prefix('#').is_some_and(is_comment) => "begins a comment",
                 _ if !are_checked
                     && name.starts_with(char::is_alphabetic)

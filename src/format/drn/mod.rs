@@ -5,15 +5,15 @@ mod header;
 use self::header::Header;
 use super::entries::{Entry, Reader, Shape, read_all};
 use super::lines::{Numbering, Tally, Weights, Words, expected, shown, text, truncated};
-use super::model_type::{ModelType, not_read};
+use super::model_type::ModelType;
 use super::{Source, UNNAMED_REWARD};
 use crate::budget::Budget;
-use crate::chain::{Names, Triplets, ValueId};
+use crate::chain::{Names, Setup, Triplets, ValueId};
 use crate::error::{Error, Result};
 use crate::number::Exact;
 
-pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
-    let mut file = File { header: Header::default(), body: None, budget };
+pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
+    let mut file = File { header: Header::default(), body: None, setup, budget };
     let last = read_all(source, Shape::Colon, budget, &mut file)?;
     let body = file.body.ok_or_else(|| truncated("before @model"));
     body.and_then(Body::finish).map_err(|error| error.at_line(last))
@@ -22,6 +22,7 @@ pub(super) fn read(source: &Source, budget: &Budget) -> Result<Triplets> {
 struct File<'a> {
     header: Header,
     body: Option<Body>,
+    setup: &'a Setup,
     budget: &'a Budget,
 }
 
@@ -41,7 +42,7 @@ impl Reader for File<'_> {
             return body.read(line.trim_ascii(), number);
         }
         if self.header.read(line)? {
-            self.body = Some(Body::new(std::mem::take(&mut self.header), self.budget)?);
+            self.body = Some(Body::new(std::mem::take(&mut self.header), self.setup, self.budget)?);
         }
         Ok(())
     }
@@ -65,11 +66,19 @@ struct Body {
 }
 
 impl Body {
-    fn new(header: Header, budget: &Budget) -> Result<Self> {
+    fn new(header: Header, setup: &Setup, budget: &Budget) -> Result<Self> {
+        let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
+        (triplets.is_continuous, triplets.keeps_loops) =
+            (header.kind == Some(ModelType::Ctmc), true);
+        if setup.rates && !triplets.is_continuous {
+            return Err(
+                Error::input("does not apply, since the @type is not CTMC").of_option("rates")
+            );
+        }
         let states = Triplets::check_count(header.states.unwrap_or(0))?;
         let mut body = Self {
             header,
-            triplets: Triplets::new(Names::Numbered { first: 0 }, budget),
+            triplets,
             numbering: Numbering { first: 0, states: Some(states) },
             states: Tally::new("states", states as u64),
             weights: Weights::default(),
@@ -184,8 +193,14 @@ impl Body {
             let label = match words.0.trim_ascii_start() {
                 [] | [b'/', b'/', ..] => return Ok(()),
                 // A label such as `!(x)` is no rate.
+                [b'!', b'0'..=b'9' | b'$', ..] if self.triplets.is_continuous => {
+                    words.next();
+                    continue;
+                }
                 [b'!', b'0'..=b'9' | b'$', ..] => {
-                    return Err(not_read("a CTMC: this state has an exit rate"));
+                    return Err(Error::input(
+                        "this state has an exit rate, so the @type must be CTMC",
+                    ));
                 }
                 [b'[', rest @ ..] => {
                     words.0 = self.read_rewards(state, rest)?;
@@ -223,6 +238,9 @@ impl Body {
             let amount = self.value(amount.trim_ascii())?;
             match self.action {
                 Some(action) => self.triplets.earn_by(index, action, None, amount)?,
+                None if self.triplets.is_continuous && self.actions > 0 => {
+                    self.triplets.earn_by(index, state, None, amount)?
+                }
                 None => self.triplets.earn(index, state, None, amount)?,
             }
         }

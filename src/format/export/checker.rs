@@ -14,6 +14,7 @@ use crate::format::siblings::Siblings;
 use crate::number::Exact;
 
 static NOTHING: Exact = Exact::ZERO;
+static ONE: Exact = Exact::ONE;
 
 /// A chain as a model checker sees it: endings are labels, and durations are the first reward.
 pub(super) struct Checked<'a> {
@@ -42,10 +43,21 @@ impl<'a> Checked<'a> {
         reward_names.insert(0, TURNS.to_owned());
         let (labels, reward_names) =
             (identifiers(labels, warnings), identifiers(reward_names, warnings));
-        let amounts = whole
-            .own_rewards()
-            .map(|reward| chain.reward_per_visit(&chain.rewards()[reward]))
-            .collect();
+        let amounts = |reward: usize| {
+            let mut amounts = chain.reward_per_visit(&chain.rewards()[reward]);
+            // In continuous time a state earns by the unit of time.
+            for (state, amount) in amounts
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, amount)| chain.is_continuous() && !amount.is_zero())
+            {
+                *amount = Exact::from_rational(
+                    amount.to_rational() / chain.duration(state).to_rational(),
+                );
+            }
+            amounts
+        };
+        let amounts = whole.own_rewards().map(amounts).collect();
         let option_amounts =
             whole.own_rewards().map(|reward| chain.reward_per_option(reward)).collect();
         Ok(Self { portable, labels, reward_names, amounts, option_amounts })
@@ -59,6 +71,7 @@ impl<'a> Checked<'a> {
     fn amount(&self, reward: usize, state: usize) -> &Exact {
         match (reward.checked_sub(1), self.portable.origin(state)) {
             _ if self.portable.chain().graph().is_ending(state) => &NOTHING,
+            (None, _) if self.portable.chain().is_continuous() => &ONE,
             (None, _) => self.portable.chain().duration(state),
             (Some(reward), Some(origin)) => &self.amounts[reward][origin],
             (Some(_), None) => &NOTHING,
@@ -121,14 +134,27 @@ impl<'a> Checked<'a> {
         Renamed::comments(&self.labels, &self.reward_names)
             .try_for_each(|comment| writeln!(out, "// {comment}"))?;
         let rewards = Vec::from_iter(self.reward_names.iter().map(Renamed::to_string)).join(" ");
-        let (kind, actions) =
-            (if self.has_choices() { "MDP" } else { "DTMC" }, self.all_actions().count());
+        let (kind, actions) = (
+            if self.has_choices() {
+                "MDP"
+            } else if chain.is_continuous() {
+                "CTMC"
+            } else {
+                "DTMC"
+            },
+            self.all_actions().count(),
+        );
         writeln!(out, "@type: {kind}\n@parameters\n\n@reward_models\n{rewards}")?;
         writeln!(out, "@nr_states\n{states}\n@nr_choices\n{actions}\n@model")?;
         let (mut rows, mut number) =
             (RowTexts::new(chain, Notation::Fractions), itoa::Buffer::new());
         for state in self.states() {
             write!(out, "state {state}")?;
+            if chain.is_continuous() {
+                let rate = chain.row(state).fold(Exact::ZERO, |sum, (_, rate)| sum.plus(rate));
+                out.write_all(b" !")?;
+                write_amount(out, if rate.is_zero() { &ONE } else { &rate }, Notation::Fractions)?;
+            }
             self.write_amounts(out, |reward| self.amount(reward, state))?;
             out.write_all(if state == 0 { b" init" } else { b"" })?;
             if let Some(ending) = self.portable.ending(state) {
@@ -171,6 +197,9 @@ impl<'a> Checked<'a> {
                     writeln!(out, "{from} {index} {to} {text}{name}")
                 })
             });
+        }
+        if chain.is_continuous() {
+            writeln!(out, "# Transitions (CTMC)")?;
         }
         writeln!(out, "{} {}", chain.states(), chain.transitions())?;
         self.states()

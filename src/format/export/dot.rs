@@ -16,7 +16,11 @@ pub(super) fn write(chain: Absorbing<'_>, out: &mut impl Write) -> io::Result<()
         let (remark, style) = match ending {
             Some(ending) => ((*ending != name).then(|| escaped(ending)), ", peripheries=2"),
             None if duration.is_zero() => (None, ", style=dashed"),
-            None => ((*duration != Exact::ONE).then(|| format!("{duration} turns")), ""),
+            None => (
+                (*duration != Exact::ONE && !chain.is_continuous())
+                    .then(|| format!("{duration} turns")),
+                "",
+            ),
         };
         let remark = remark.map(|remark| format!("\\n{remark}")).unwrap_or_default();
         let start = if state == chain.start() { ", penwidth=3" } else { "" };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::names::Distinct;
-use super::numbers::{Notation, RowTexts, write_entry};
+use super::numbers::{RowTexts, write_entry};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Portable;
@@ -16,12 +16,14 @@ const NAME_BYTES: f64 = 140.0;
 pub(super) fn write_mtx(portable: &Portable<'_>, out: &mut impl Write) -> io::Result<()> {
     let (chain, states) = (portable.chain(), portable.chain().states());
     writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
-    writeln!(
-        out,
-        "% Row i holds the chances of leaving state i in one turn. The start is state 1."
-    )?;
+    let numbers = if chain.is_continuous() {
+        "rates of leaving state i"
+    } else {
+        "chances of leaving state i in one turn"
+    };
+    writeln!(out, "% Row i holds the {numbers}. The start is state 1.")?;
     writeln!(out, "{states} {states} {}", chain.transitions())?;
-    let mut rows = RowTexts::new(chain, Notation::Decimals);
+    let mut rows = RowTexts::of_table(chain);
     (0..states)
         .try_for_each(|from| rows.each(from, |to, text| write_entry(out, from + 1, to + 1, text)))
 }
@@ -58,8 +60,8 @@ pub(super) fn write_csv(
 ) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     let mut write = |record: [&str; 3]| csv.write_record(record).map_err(io_error);
-    write(["from", "to", "probability"])?;
-    let mut rows = RowTexts::new(portable.chain(), Notation::Decimals);
+    write(["from", "to", if portable.chain().is_continuous() { "rate" } else { "probability" }])?;
+    let mut rows = RowTexts::of_table(portable.chain());
     for (state, name) in names.iter().enumerate() {
         rows.each(state, |to, text| write([name, &names[to], text]))?;
     }

@@ -102,6 +102,12 @@ impl<'a> Export<'a> {
                 "the rewards are left out: .tra and .drn hold them, .{format} does not"
             ));
         }
+        if chain.is_continuous() && matches!(format, Format::Mtx | Format::Csv) {
+            warnings.push(format!(
+                "a .{format} file does not say that it holds rates; {}",
+                Advice::option("read it with {}", "rates")
+            ));
+        }
         let endings = chain.absorbing().endings().names.iter().map(String::as_str);
         let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
         let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();

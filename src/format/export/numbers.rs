@@ -32,11 +32,21 @@ pub(super) struct RowTexts<'a> {
     chain: Absorbing<'a>,
     notation: Notation,
     known: FxHashMap<&'a [ValueId], Vec<String>>,
+    /// The loop of an ending.
+    stay: &'static str,
 }
 
 impl<'a> RowTexts<'a> {
     pub fn new(chain: Absorbing<'a>, notation: Notation) -> Self {
-        Self { chain, notation, known: FxHashMap::default() }
+        Self { chain, notation, known: FxHashMap::default(), stay: "1" }
+    }
+
+    /// For a table, in which the diagonal of rates is 0.
+    pub fn of_table(chain: Absorbing<'a>) -> Self {
+        Self {
+            stay: if chain.is_continuous() { "0" } else { "1" },
+            ..Self::new(chain, Notation::Decimals)
+        }
     }
 
     /// Calls `write` with each successor of `state` and its probability. An ending loops.
@@ -55,7 +65,9 @@ impl<'a> RowTexts<'a> {
         way: Option<Way<'a>>,
         mut write: impl FnMut(usize, &str) -> io::Result<()>,
     ) -> io::Result<()> {
-        let Some(Way { targets: successors, weights, .. }) = way else { return write(state, "1") };
+        let Some(Way { targets: successors, weights, .. }) = way else {
+            return write(state, self.stay);
+        };
         if !self.known.contains_key(weights) {
             if self.known.len() == MOST_ROWS {
                 self.known.clear();
@@ -69,6 +81,9 @@ impl<'a> RowTexts<'a> {
     fn spell(&self, weights: &[ValueId]) -> io::Result<Vec<String>> {
         let mut row: Vec<_> =
             weights.iter().map(|&weight| self.chain.value(weight).to_rational()).collect();
+        if self.chain.is_continuous() {
+            return row.iter().map(|rate| spelled(rate, self.notation)).collect();
+        }
         let total = row.iter().fold(Rational::ZERO, |total, weight| total + weight);
         // Decimals that sum to 1 as nearly as doubles do stay as they were given.
         let is_near_one = (&total - Rational::ONE).abs().to_f64_fast() < 1e-15;

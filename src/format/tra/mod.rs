@@ -7,24 +7,20 @@ mod steps;
 use self::steps::{Step, Steps};
 use super::Source;
 use super::entries::{Entry, Reader, Shape, read_all};
-use super::lines::text;
-use super::lines::{Numbering, Tally, Weights, Words, count, expected, truncated};
+use super::lines::{Numbering, Tally, Weights, Words, count, expected, text, truncated};
 use super::model_type::{ModelType, not_read};
 use super::siblings::Siblings;
-use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Labels, Names, Setup, Triplets, ValueId};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const HEADER: &str = "\"dtmc\", \"mdp\" or the sizes STATES TRANSITIONS";
 const CHOICE_ENTRY: &str = "FROM CHOICE TO PROBABILITY";
 const ENTRY: &str = "FROM TO PROBABILITY";
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, budget);
-    triplets.other_advice = const {
-        &[Advice::plain("if the numbers are rates, the model is a CTMC, which is not supported")]
-    };
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
+    (triplets.other_advice, triplets.keeps_loops) = (&[Triplets::RATES], true);
     let siblings = source.path().filter(|path| path.is_file()).map(Siblings::of);
     let reward_files = siblings.as_ref().map_or(Ok(Vec::new()), Siblings::rewards)?;
     let has_paid_steps = reward_files.iter().any(|file| !file.on_states);
@@ -73,6 +69,17 @@ struct File {
     transitions: Option<Transitions>,
 }
 
+impl File {
+    fn take_type(&mut self, name: &[u8]) -> Result<()> {
+        let is_continuous = ModelType::named(name)? == ModelType::Ctmc;
+        match std::mem::replace(&mut self.triplets.is_continuous, is_continuous) && !is_continuous {
+            true => Err(Error::input("does not apply, since the file says that it is no CTMC")
+                .of_option("rates")),
+            false => Ok(()),
+        }
+    }
+}
+
 impl Reader for File {
     #[inline(always)]
     fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
@@ -94,10 +101,13 @@ impl Reader for File {
         match (line.trim_ascii(), &mut self.transitions) {
             ([], _) => Ok(()),
             ([b'#', comment @ ..], _) => {
-                model_type(comment).map_or(Ok(()), |name| ModelType::named(name).map(drop))
+                model_type(comment).map_or(Ok(()), |name| self.take_type(name))
             }
             (line, Some(transitions)) => transitions.read(line, number, &mut self.triplets),
             (line, None) => {
+                if line[0].is_ascii_alphabetic() && !line.contains(&b' ') {
+                    self.take_type(line)?;
+                }
                 self.transitions = Some(Transitions::new(line, self.has_paid_steps)?);
                 Ok(())
             }

@@ -15,6 +15,7 @@ use crate::engine::{Method, Model, Options, Prepared};
 use crate::error::{Error, Result};
 use crate::number::Slack;
 use quantiles::Cumulative;
+pub(crate) use quantiles::LEVELS;
 use sums::{later_sums, running_sums};
 use table::Tabulator;
 
@@ -112,6 +113,12 @@ impl Prepared<'_> {
         if !matches!(options.method, Method::Auto | Method::Direct) {
             let method = options.method;
             return Err(Error::unsupported(format!("method {method} gives no distribution")));
+        }
+        if self.model().is_continuous() {
+            return Err(Error::unsupported(
+                "a chain in continuous time has no table by turn, and no race",
+            )
+            .advise(&[Advice::plain("ask for its lifetime on a grid of times")]));
         }
         let players = wanted.players.unwrap_or(1);
         if !(1..=MOST_PLAYERS).contains(&players) {

@@ -10,7 +10,7 @@ use crate::error::{ErrorKind, Result};
 use crate::number::Rational;
 
 /// The levels, in thousandths.
-const LEVELS: [u16; 9] = [10, 50, 100, 250, 500, 750, 900, 950, 990];
+pub(crate) const LEVELS: [u16; 9] = [10, 50, 100, 250, 500, 750, 900, 950, 990];
 
 /// For several levels from 0.01 to 0.99, the least turn by which that share of all games has
 /// ended, if the table reaches it.

@@ -36,18 +36,23 @@ impl Decay {
         self.mean + self.std_dev * (7.0 + 20.0 * (self.std_dev / self.mean).min(1.0))
     }
 
-    /// The chance of ending within `turns`, if all but a negligible share of the games that end do.
+    /// A guess at the time by which nearly all games are decided.
+    pub fn bulk(&self) -> f64 {
+        self.mean + 6.0 * self.std_dev
+    }
+
+    /// The chance of ending within `turns`, if all but a negligible share of the games that end do; and that share.
     ///
     /// By Markov's inequality, a game in any state outlasts twice the longest mean with a chance of
     /// at most 1/2. So it outlasts `k` such spans with a chance of at most `2^-k`.
-    pub fn settles(&self, turns: u64, tolerance: f64) -> Option<Quantity> {
+    pub fn settles(&self, turns: u64, tolerance: f64) -> Option<(Quantity, Precise)> {
         let spans = turns / ((2.0 * self.longest_mean) as u64).checked_add(1)?;
         let undecided = Precise::from_f64(0.5).pow(spans.into());
         let (lower, upper) = self.finish.precise_bounds()?;
         let negligible = undecided <= lower * Precise::from_f64(Precise::UNIT);
         let lower = lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT));
         let chance = Quantity::between(lower, self.finish.precise(), upper).at_most_one();
-        (negligible && chance.relative_width() <= Some(tolerance)).then_some(chance)
+        (negligible && chance.relative_width() <= Some(tolerance)).then_some((chance, undecided))
     }
 }
 
@@ -64,10 +69,14 @@ impl Question for Deciding<'_> {
         let slack = equations.totals(&mut values)? + Slack::roundings::<S>(1);
         let mean = values[start].to_precise();
         let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
-        // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2].
+        // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2], and an exponential one 2dm.
         qualitative.live.for_each_state(|state| {
             let (duration, mean) = (rows.duration(state), &values[state]);
-            values[state] = duration.times(&mean.plus(mean).minus(duration));
+            values[state] = duration.times(&if rows.chain.is_continuous() {
+                mean.plus(mean)
+            } else {
+                mean.plus(mean).minus(duration)
+            });
         });
         equations.totals(&mut values)?;
         let variance = (values[start].to_precise() - mean * mean).max(Precise::zero());

@@ -19,8 +19,16 @@ pub(super) fn header(report: &Report<'_>) -> String {
     let rules = match report.model {
         Model::Board(board) => rules(board),
         Model::Chain(chain) => vec![
-            format!("A Markov chain of {}", count_of(chain.states() as u64, "state")),
-            count_of(chain.transitions() as u64, "transition"),
+            format!(
+                "A Markov chain of {}",
+                count_of(chain.absorbing().own_states() as u64, "state")
+            ),
+            count_of(chain.transitions() as u64, "transition")
+                + if chain.is_continuous() {
+                    " in continuous time, so that a turn here is one unit of time"
+                } else {
+                    ""
+                },
             format!("starts in state {}", shortened(&solution.start)),
         ],
     };
@@ -120,7 +128,13 @@ fn optimum_sentence(solution: &Solution) -> Option<String> {
 /// Markup for how long the game lasts on average, or why it has no average.
 fn length_sentences(report: &Report<'_>) -> Vec<String> {
     let (solution, game) = (&report.solution, report.game_noun());
-    let turns = |number: String| format!("{number} turn{}", if number == "1" { "" } else { "s" });
+    let turns = |number: String| {
+        format!(
+            "{number} {}",
+            ["turns", "turn", "units of time", "unit of time"]
+                [2 * usize::from(solution.is_continuous) + usize::from(number == "1")]
+        )
+    };
     if solution.never_probability.is_zero() {
         let mean = strong(&turns(amount(&solution.expected_turns)));
         return vec![match solution.std_dev.is_zero() {
@@ -231,7 +245,11 @@ fn cards(report: &Report<'_>) -> String {
             optimum_text(solution)
                 .filter(|_| solution.objective.as_ref().is_some_and(|own| own.name() != TURNS)),
         ),
-        ("expected-turns", "Expected turns", Some(amount(&solution.expected_turns))),
+        (
+            "expected-turns",
+            if solution.is_continuous { "Expected time" } else { "Expected turns" },
+            Some(amount(&solution.expected_turns)),
+        ),
         (
             "finish",
             "Chance to finish",

@@ -10,6 +10,7 @@ mod lengths;
 mod methods;
 mod places;
 mod policy;
+mod trace;
 
 use super::plot::escaped;
 use crate::study::Report;
@@ -22,7 +23,8 @@ impl Report<'_> {
             policy::policy(self),
             answers::endings(self),
             board::board(self),
-            lengths::lengths(self),
+            trace::lifetime(self).or_else(|| lengths::lengths(self)),
+            trace::trace(self),
             places::spent(self),
             places::remaining(self),
             effects::effects(self),

@@ -18,11 +18,7 @@ pub(super) fn policy(report: &Report<'_>) -> Option<String> {
     let tactics = Some(&report.tactics).filter(|tactics| !tactics.is_empty())?;
     let (mut words, mut blocks) = (String::new(), Vec::new());
     for tactic in tactics.iter().take(MOST_TACTICS) {
-        let title = heading(
-            &tactic
-                .line
-                .map_or("The choice".to_owned(), |line| format!("The choice on line {line}")),
-        );
+        let title = heading(&format!("The choice{}", place(tactic)));
         match &tactic.shape {
             Shape::Ranges(name, ranges) => {
                 words += &format!("<li>{}</li>\n", in_words(tactic, name, ranges))
@@ -65,8 +61,13 @@ fn in_words(tactic: &Tactic, name: &str, ranges: &[String]) -> String {
         };
         format!("<strong>{}</strong> {}", escaped(&named(choice)), escaped(&place))
     };
-    let line = tactic.line.map(|line| format!(" (line {line})")).unwrap_or_default();
-    Vec::from_iter(tactic.choices.iter().zip(ranges).map(part)).join("; ") + &line
+
+    Vec::from_iter(tactic.choices.iter().zip(ranges).map(part)).join("; ") + &place(tactic)
+}
+
+fn place(tactic: &Tactic) -> String {
+    let roll = tactic.roll.map(|roll| format!(" after a roll of {roll}")).unwrap_or_default();
+    roll + &tactic.line.map(|line| format!(" (line {line})")).unwrap_or_default()
 }
 
 fn shares(tactic: &Tactic) -> String {
@@ -81,7 +82,7 @@ fn listed_examples(examples: &[(String, String, Quantity)]) -> String {
         let margin = if margin.precise().is_zero() { "0".to_owned() } else { amount(margin) };
         format!(
             "<tr>{}{}{}</tr>\n",
-            cell("", &shortened(place)),
+            cell("", place),
             cell("", &named(choice)),
             cell("number", &margin)
         )

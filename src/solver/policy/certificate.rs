@@ -3,7 +3,8 @@
 //! Let `x` be near that policy's values, and `g[a] = r[a] + (P[a] x) - x[s]` what action `a` of state `s`
 //! gains over them. If `y[s] >= g[a] + (P[a] y)` for every action, no policy that finishes is worth more
 //! than `x + y`. Such a `y` is the optimum of the same process with rewards a little above `g`: the
-//! search finds it, and the inequalities are then checked with their rounding counted.
+//! search finds it, and the inequalities are then checked with their rounding counted. With `|g|` for the
+//! policy's own actions, they also show that it is worth at least `x - y`.
 
 use super::problem::Problem;
 use super::process::{advantage, mean};
@@ -11,6 +12,7 @@ use super::search::{Evaluate, Search, signed_totals};
 use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Precise, Rational, Real, Slack};
+use crate::parallel::tabulated;
 use crate::solver::equations::{Equations, Goal};
 
 /// Bounds on the optimum of every open state.
@@ -65,18 +67,16 @@ impl Certificate<'_> {
             1.01 * (slack + Slack::roundings::<S>(process.graph().longest_row() + 6)).0.exp_m1(),
         );
 
-        // Each gain is rounded up. A switch needs one that the errors of the values cannot explain.
-        let (mut gains, mut better) = (vec![S::zero(); rewards.len()], self.policy.to_vec());
+        // A switch needs a gain that the errors of the values cannot explain.
+        let mut better = self.policy.to_vec();
         problem.components.for_each_state(|state| {
             let mut best = S::zero();
             let is_open = |&action: &usize| {
-                S::UNIT > 0.0
-                    || (action != self.policy[state] as usize
-                        && self.contenders.get(action) != Some(&false))
+                action != self.policy[state] as usize && self.contenders.get(action) != Some(&false)
             };
             for action in process.actions(state).filter(is_open) {
                 let (gain, rounding) = advantage(&rows, state, action, &rewards[action], &values);
-                gains[action] = gain.plus(&rounding);
+
                 if gain > best
                     && gain
                         > rounding
@@ -86,8 +86,17 @@ impl Certificate<'_> {
                 }
             }
         });
+        let chances = if S::UNIT > 0.0 { process.chances(&rows) } else { Vec::new() };
+        let search = Search {
+            problem,
+            rows,
+            chances: &chances,
+            rewards: &rewards,
+            leeway: &[],
+            evaluate,
+            budget,
+        };
         if better != self.policy {
-            let search = Search { problem, rows, rewards: &rewards, leeway: &[], evaluate, budget };
             let policies = if self.may_search && S::UNIT > 0.0 {
                 search.run(&mut better, &mut problem.stops(), false)?
             } else {
@@ -96,39 +105,56 @@ impl Certificate<'_> {
             return Ok(Finding::Better(better, policies));
         }
 
-        let mut radii = Vec::from_iter(sizes.iter().map(|size| size.times(&error)));
-        if S::UNIT > 0.0 {
-            let excess = self.excess(
-                Search { problem, rows, rewards: &gains, leeway: &[], evaluate, budget },
-                &sizes,
-            )?;
-            radii.iter_mut().zip(excess).for_each(|(radius, excess)| radius.add(&excess.size()));
-            let widest = S::from_double(self.tolerance / 2.01);
-            if radii.iter().zip(&sizes).any(|(radius, size)| *radius > size.times(&widest)) {
-                return Err(unproven());
-            }
-        }
-        let precise = |values: &[S]| values.iter().map(S::to_precise).collect();
-        Ok(Finding::Optimal(Optima {
-            values: precise(&values),
-            radii: precise(&radii),
-            exact: values.iter().map_while(S::to_exact).collect(),
-        }))
+        self.bound(search, &values, &sizes).map(Finding::Optimal)
     }
 
-    /// The vector `y` for the gains that `search` has as its rewards.
-    fn excess<S: Real>(&self, search: Search<'_, S>, sizes: &[S]) -> Result<Vec<S>> {
-        let (process, gains) = (&self.problem.process, search.rewards);
+    /// Bounds around `values`, which are near those of the policy, and in fractions are the optima. `sizes` are its
+    /// gains and losses together.
+    pub fn bound<S: Real>(
+        &self,
+        search: Search<'_, S>,
+        values: &[S],
+        sizes: &[S],
+    ) -> Result<Optima> {
+        let radii = if S::UNIT > 0.0 {
+            self.excess(search, values, sizes)?
+        } else {
+            vec![S::zero(); values.len()]
+        };
+        let widest = S::from_double(self.tolerance / 2.01);
+        if radii.iter().zip(sizes).any(|(radius, size)| *radius > size.times(&widest)) {
+            return Err(unproven());
+        }
+        let precise = |values: &[S]| tabulated(values.len(), |state| values[state].to_precise());
+        Ok(Optima {
+            values: precise(values),
+            radii: precise(&radii),
+            exact: values.iter().map_while(S::to_exact).collect(),
+        })
+    }
+
+    /// The vector `y`.
+    fn excess<S: Real>(&self, search: Search<'_, S>, values: &[S], sizes: &[S]) -> Result<Vec<S>> {
+        let (process, rows, mut gains) =
+            (&self.problem.process, &search.rows, Vec::with_capacity(search.rewards.len()));
         // The search may leave half of what is added unclaimed, and the other half covers its rounding.
-        let (mut raised, mut leeway) = (gains.to_vec(), vec![S::zero(); sizes.len()]);
-        self.problem.components.for_each_state(|state| {
-            leeway[state] = sizes[state]
-                .times(&S::from_double(S::UNIT))
-                .plus(&gains[self.policy[state] as usize].size());
-            process
-                .actions(state)
-                .for_each(|action| raised[action].add(&leeway[state].plus(&leeway[state])));
-        });
+        let (mut raised, mut leeway) =
+            (Vec::with_capacity(search.rewards.len()), vec![S::zero(); sizes.len()]);
+        for (state, &own) in
+            self.policy.iter().enumerate().filter(|&(state, _)| !process.actions(state).is_empty())
+        {
+            gains.extend(process.actions(state).map(|action| {
+                let (gain, rounding) =
+                    advantage(rows, state, action, &search.rewards[action], values);
+                rounding.plus(&if action == own as usize { gain.size() } else { gain })
+            }));
+            leeway[state] = sizes[state].times(&S::from_double(S::UNIT)).plus(&gains[own as usize]);
+            raised.extend(
+                gains[process.actions(state)]
+                    .iter()
+                    .map(|gain| gain.plus(&leeway[state].plus(&leeway[state]))),
+            );
+        }
         let mut excess = vec![S::zero(); sizes.len()];
         Search { rewards: &raised, leeway: &leeway, ..search }.run(
             &mut self.policy.to_vec(),
@@ -137,12 +163,11 @@ impl Certificate<'_> {
         )?;
         let holds = |state: usize| {
             process.actions(state).all(|action| {
-                let (gain, rounding) =
-                    advantage(&search.rows, state, action, &gains[action], &excess);
+                let (gain, rounding) = advantage(rows, state, action, &gains[action], &excess);
                 gain.plus(&rounding) <= S::zero()
             })
         };
-        if (0..sizes.len()).all(holds) { Ok(excess) } else { Err(unproven()) }
+        if tabulated(sizes.len(), holds).contains(&false) { Err(unproven()) } else { Ok(excess) }
     }
 }
 

@@ -70,6 +70,16 @@ impl Process {
         self.targets[span.clone()].iter().copied().zip(self.weights[span].iter().copied())
     }
 
+    /// The chance of each entry. `rows` are those of the actions.
+    pub fn chances<S: Scalar>(&self, rows: &Weighted<'_, S>) -> Vec<S> {
+        let mut chances = Vec::with_capacity(self.targets.len());
+        for action in 0..rows.graph.len() {
+            let share = rows.total(action).inverse();
+            chances.extend(rows.row(action).map(|(_, weight)| weight.times(&share)));
+        }
+        chances
+    }
+
     /// The rows of the actions, with the numbers of the chain's `rows`.
     pub fn rows<'a, S: Scalar>(&'a self, rows: &Weighted<'a, S>) -> Weighted<'a, S> {
         rows.with_rows(self.graph(), &self.weights)

@@ -4,7 +4,7 @@
 //! Gauss-Seidel sweeps, which carry news much further than one greedy step does.
 
 use super::problem::{Problem, check_sizes};
-use super::process::{Process, mean};
+use super::process::Process;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
@@ -23,6 +23,7 @@ pub(crate) struct Search<'a, S> {
     pub problem: &'a Problem<'a>,
     /// Those of the actions.
     pub rows: Weighted<'a, S>,
+    pub chances: &'a [S],
     pub rewards: &'a [S],
     /// For each state, a gain that is not worth a switch; or empty.
     pub leeway: &'a [S],
@@ -86,18 +87,34 @@ impl<S: Real> Search<'_, S> {
         check_sizes(values).map(|()| policies)
     }
 
+    #[inline(always)]
+    fn worth(&self, action: usize, values: &[S]) -> S {
+        let entries = self
+            .rows
+            .graph
+            .successors(action)
+            .iter()
+            .zip(&self.chances[self.rows.graph.span(action)]);
+        entries.fold(self.rewards[action].clone(), |sum, (&target, chance)| {
+            sum.plus(&chance.times(&values[target as usize]))
+        })
+    }
+
     /// Gives `state` its best action and that one's value, and tells whether it is a new one. The old one
     /// stays unless it is worse by more than the share `noise`.
-    #[inline]
+    #[inline(always)]
     fn improve(&self, state: usize, policy: &mut [u32], values: &mut [S], noise: &S) -> bool {
-        let worth = |action: usize| self.rewards[action].plus(&mean(&self.rows, action, values));
-        let own = policy[state] as usize;
-        let mut value = worth(own);
+        let (own, actions) = (policy[state] as usize, self.problem.process.actions(state));
+        let mut value = self.worth(own, values);
+        if actions.len() == 1 {
+            values[state] = value;
+            return false;
+        }
         let mut to_beat = value
             .plus(&value.size().times(noise))
             .plus(self.leeway.get(state).unwrap_or(&S::zero()));
-        for action in self.problem.process.actions(state).filter(|&action| action != own) {
-            let other = worth(action);
+        for action in actions.filter(|&action| action != own) {
+            let other = self.worth(action, values);
             if other > to_beat {
                 (policy[state], to_beat, value) =
                     (action as u32, other.plus(&other.size().times(noise)), other);
@@ -145,7 +162,8 @@ impl<S: Real> Search<'_, S> {
     ) -> Result<usize> {
         let states = || members.iter().map(|&state| state as usize);
         let mut sound = Vec::from_iter(states().map(|state| policy[state]));
-        if is_arbitrary && states().any(|state| self.problem.process.actions(state).len() > 1) {
+        let has_choice = states().any(|state| self.problem.process.actions(state).len() > 1);
+        if is_arbitrary && has_choice {
             self.sweep(members, policy, values, 32.0 * S::UNIT, MOST_SWEEPS / 2);
         }
         let mut last: Option<Vec<S>> = None;
@@ -170,7 +188,8 @@ impl<S: Real> Search<'_, S> {
             } else {
                 slack.0
             };
-            if !last.as_ref().is_none_or(has_gained)
+            if !has_choice
+                || !last.as_ref().is_none_or(has_gained)
                 || !self.sweep(members, policy, values, noise, 1)
             {
                 return Ok(policies);

@@ -1,26 +1,23 @@
 //! Powers of a small chain by repeated squaring.
 //!
-//! The matrix `M` of one whole turn has a *slot* for each turn of each state's duration, and a last
-//! one for games that have ended. States that take no time are multiplied out. The chance of having
+//! The matrix `M` of one whole turn has a *slot* for each turn of each state's duration, and last
+//! ones for games that have ended. States that take no time are multiplied out. The chance of having
 //! ended after `T` turns is the last entry of `start * M^T`.
 //!
 //! A rounding in a power counts once for each use of that power, so the slack grows in proportion
 //! to `T`. With 30 digits, 10 are left at `T = 1e18`.
 
-use rayon::prelude::*;
-
+use super::power::{FLUSHED_LOG2, Power};
 use super::walk::TurnWalk;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Rounded};
 use crate::error::{Error, Result};
 use crate::graph::Qualitative;
-use crate::number::{Dense, Precise, Scalar, Slack};
+use crate::number::{Precise, Scalar, Slack};
 use crate::solver::equations::Goal;
 use crate::solver::{Solver, direct};
 
-/// Entries below two to this power are set to zero, which keeps the exponents in range.
-const FLUSHED_LOG2: f64 = -1e15;
 /// Beside an answer above two to this power, what was flushed is far less than one rounding.
 const SMALLEST_ANSWER_LOG2: f64 = FLUSHED_LOG2 / 2.0;
 
@@ -44,8 +41,14 @@ impl<'a> Squaring<'a> {
         Ok(Self { chain, qualitative, turns, timed })
     }
 
+    /// A few endings are kept apart.
+    fn outcomes(&self) -> usize {
+        Some(self.chain.endings().names.len()).filter(|count| (1..=16).contains(count)).unwrap_or(1)
+    }
+
     fn slots(&self) -> f64 {
-        1.0 + self.timed.iter().map(|&(_, duration)| duration as f64).sum::<f64>()
+        self.outcomes() as f64
+            + self.timed.iter().map(|&(_, duration)| duration as f64).sum::<f64>()
     }
 
     /// The rough cost of [`Self::run`].
@@ -55,28 +58,19 @@ impl<'a> Squaring<'a> {
         (squarings * self.slots().powi(3) + first_matrix) * Precise::NANOSECONDS
     }
 
-    /// The chance of ending in time, and its slack.
-    pub fn run(&self, budget: &Budget) -> Result<(Precise, Slack)> {
+    /// The chance of ending in time, by ending if those are few, and its slack.
+    pub fn run(&self, budget: &Budget) -> Result<(Vec<Precise>, Slack)> {
         let entries = 2.0 * self.slots().powi(2) + 2.0 * self.chain.states() as f64;
         let bytes = entries * size_of::<Precise>() as f64;
         budget.require(bytes, "squaring the matrix of a turn", &[Advice::MORE_MEMORY])?;
         budget.require_time(self.nanoseconds() * 1e-9)?;
-        let (mut mass, mut power) = self.first_turn(budget)?;
-        let mut remaining = self.turns;
-        while remaining > 0 {
-            if remaining & 1 == 1 {
-                mass = mass.times(&power, budget)?;
-            }
-            remaining >>= 1;
-            if remaining > 0 {
-                power = power.times(&power, budget)?;
-            }
-        }
-        let ended = mass.values[mass.columns - 1];
-        if !ended.is_zero() && ended.log2() < SMALLEST_ANSWER_LOG2 {
+        let (mass, power) = self.first_turn(budget)?;
+        let mass = mass.times_power(power, self.turns.into(), budget)?;
+        let ended = &mass.values[mass.columns - self.outcomes()..];
+        if ended.iter().any(|ended| !ended.is_zero() && ended.log2() < SMALLEST_ANSWER_LOG2) {
             return Err(Error::range());
         }
-        Ok((ended, mass.slack))
+        Ok((ended.to_vec(), mass.slack))
     }
 
     /// The mass at the end of turn 0, as one row, and the matrix of a turn.
@@ -96,8 +90,11 @@ impl<'a> Squaring<'a> {
                 matrix.values.push(mass[state]);
                 matrix.values.extend((1..duration).map(|_| Precise::zero()));
             }
-            let ended = endings.iter().map(|&(state, _)| mass[state as usize]);
-            matrix.values.push(ended.fold(Precise::zero(), |sum, mass| sum + mass));
+            let first = matrix.values.len();
+            matrix.values.resize(first + self.outcomes(), Precise::zero());
+            endings.iter().for_each(|&(state, ending)| {
+                matrix.values[first + ending as usize % self.outcomes()].add(&mass[state as usize])
+            });
             Ok::<_, Error>(())
         };
 
@@ -111,46 +108,7 @@ impl<'a> Squaring<'a> {
             rows.row(state).for_each(|(target, &weight)| mass[target] = weight / total);
             push_settled(&mut turn, mass, rows.row(state).len() + 2)?;
         }
-        turn.push_certain(columns - 1);
+        (columns - self.outcomes()..columns).for_each(|slot| turn.push_certain(slot));
         Ok((start, turn))
-    }
-}
-
-/// Non-negative entries, row by row, each right to within `slack`.
-struct Power {
-    values: Vec<Precise>,
-    columns: usize,
-    slack: Slack,
-}
-
-impl Power {
-    fn new(columns: usize) -> Self {
-        Self { values: Vec::new(), columns, slack: Slack::NONE }
-    }
-
-    fn push_certain(&mut self, target: usize) {
-        let row = (0..self.columns).map(|slot| Precise::from_count(u64::from(slot == target)));
-        self.values.extend(row);
-    }
-
-    fn times(&self, square: &Self, budget: &Budget) -> Result<Self> {
-        let columns = self.columns;
-        let mut values = vec![Precise::zero(); self.values.len()];
-        values.par_chunks_mut(columns).zip(self.values.par_chunks(columns)).try_for_each(
-            |(sum, row)| {
-                let block = |values, rows| Dense { values, rows, columns, stride: columns };
-                Precise::add_matrix_product(
-                    sum,
-                    columns,
-                    block(row, 1),
-                    block(&square.values, columns),
-                );
-                let flushed = sum.iter_mut().filter(|entry| entry.log2() < FLUSHED_LOG2);
-                flushed.for_each(|entry| *entry = Precise::zero());
-                budget.check_time()
-            },
-        )?;
-        let slack = self.slack + square.slack + Slack::roundings::<Precise>(columns + 2);
-        Ok(Self { values, columns, slack })
     }
 }

@@ -9,11 +9,10 @@ use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::Qualitative;
-use crate::number::Scalar;
-use crate::solver::Solver;
-use crate::solver::direct;
+use crate::number::{Real, Scalar, Slack};
 use crate::solver::direct::BlockSolver;
 use crate::solver::equations::Goal;
+use crate::solver::{Solver, direct};
 
 pub(crate) struct Stepper<'a, S> {
     rows: Weighted<'a, S>,
@@ -23,6 +22,9 @@ pub(crate) struct Stepper<'a, S> {
     leaving: Vec<Option<(u64, S)>>,
     goal: Goal,
     pub turn: u64,
+    /// Bounds the rounding in every mass so far.
+    pub slack: Slack,
+    slack_per_turn: Slack,
     /// The mass that entered each state as this turn ended, or before the first.
     pub entered: Vec<S>,
     /// Earlier masses that stay in their states, by the turn after which they leave.
@@ -42,8 +44,15 @@ impl<'a, S: Scalar> Stepper<'a, S> {
         };
         let (leaving, goal) =
             ((0..states).map(leaving).collect::<Result<_>>()?, Goal::new(0.0, *budget));
+        let mut arrivals = vec![0; states];
+        rows.graph.targets.iter().for_each(|&target| arrivals[target as usize] += 1);
+        let slack_per_turn = Slack::roundings::<S>(
+            rows.graph.longest_row() + arrivals.into_iter().max().unwrap_or(0) + 6,
+        );
         let mut own = Self {
             rows,
+            slack: Slack::NONE,
+            slack_per_turn,
             passage,
             leaving,
             goal,
@@ -56,9 +65,38 @@ impl<'a, S: Scalar> Stepper<'a, S> {
     }
 
     fn pass_instant_states(&mut self) -> Result<()> {
+        if let Some(passage) = &self.passage {
+            self.slack += passage.visits(&self.rows, &mut self.entered, &self.goal)?;
+        }
+        Ok(())
+    }
+
+    /// The masses in states that take time.
+    pub fn in_play(&self) -> impl Iterator<Item = (usize, S)> {
+        let entered = self
+            .entered
+            .iter()
+            .cloned()
+            .enumerate()
+            .filter(|(state, _)| self.leaving[*state].is_some());
+        entered.chain(
+            self.waiting
+                .values()
+                .flatten()
+                .map(|(state, flow)| (*state, flow.times(&self.rows.total(*state)))),
+        )
+    }
+
+    /// At least what a unit of mass earns in one turn, if each state earns these `costs` on being entered.
+    pub fn most_per_turn(&self, costs: &[S]) -> Result<S>
+    where
+        S: Real,
+    {
+        let mut totals = costs.to_vec();
         self.passage.iter().try_for_each(|passage| {
-            passage.visits(&self.rows, &mut self.entered, &self.goal).map(drop)
-        })
+            passage.totals(&self.rows, &mut totals, &self.goal).map(drop)
+        })?;
+        Ok(S::largest(&totals))
     }
 
     pub fn advance(&mut self) -> Result<()> {
@@ -79,7 +117,7 @@ impl<'a, S: Scalar> Stepper<'a, S> {
                 None => {}
             }
         }
-        self.turn += 1;
+        (self.turn, self.slack) = (self.turn + 1, self.slack + self.slack_per_turn);
         self.waiting
             .remove(&self.turn)
             .into_iter()

@@ -59,6 +59,8 @@ pub(crate) struct TurnWalk<'a, S> {
     /// The number of masses in `waiting`.
     waits: usize,
     ended: S,
+    /// All that has ended so far, for each ending, if there are several.
+    pub by_ending: Vec<S>,
     stuck: S,
     escaped: Precise,
     dropped: Precise,
@@ -140,6 +142,12 @@ impl<'a, S: Real> TurnWalk<'a, S> {
             waiting: BTreeMap::new(),
             waits: 0,
             ended: S::zero(),
+            by_ending: vec![
+                S::zero();
+                Some(rows.chain.endings().names.len())
+                    .filter(|&count| count > 1)
+                    .unwrap_or(0)
+            ],
             stuck: S::zero(),
             escaped: Precise::from_f64(0.0),
             dropped: Precise::from_f64(0.0),
@@ -338,6 +346,11 @@ impl<'a, S: Real> TurnWalk<'a, S> {
                 }
                 Role::Ending => {
                     self.ended.add(&mass);
+                    if !self.by_ending.is_empty()
+                        && let Some(ending) = self.rows.chain.endings().of(state as usize)
+                    {
+                        self.by_ending[ending].add(&mass);
+                    }
                     sums += 1;
                 }
                 Role::Doomed => {

@@ -159,7 +159,7 @@ fn sharpen(
         let variant = Prepared::new(&model);
         // Whatever stops it, the best bounds stand.
         let _ = ladder::decide(
-            &Options { std_dev: false, within: None, ..options.clone() },
+            &Options { std_dev: false, within: None, players: None, ..options.clone() },
             |options| {
                 let is_exact = options.method == Method::Exact;
                 if is_exact && variant.board().is_some_and(|board| board.cells() > MOST_EXACT_CELLS)

@@ -41,7 +41,7 @@ impl FromStr for Variation {
         let mut values = Vec::new();
         for piece in pieces {
             match piece.split_once("..").filter(|_| key != "name" && !piece.starts_with(['[', '{', '"', '\''])) {
-                Some((first, last)) => values.extend(range(first.trim(), last.trim()).ok_or_else(|| wrong("has a range whose ends do not differ in one whole number, as in 40..100 or d4..d20"))?),
+                Some((first, last)) => values.extend(range(first.trim(), last.trim()).ok_or_else(|| wrong("has a range whose ends do not differ in one whole number, as in 40..100, d4..d20 or 0.10..0.25"))?),
                 None => values.push(piece.to_owned()),
             }
             values.truncate(MOST_VARIANTS + 1);
@@ -72,16 +72,20 @@ fn range(first: &str, last: &str) -> Option<Vec<String>> {
             .trim_start_matches(is_digit);
     }
     let number = |end: &str| {
-        whole(&end[before.len()..end.len() - after.len()]).filter(|_| !before.ends_with('.'))
+        whole(&end[before.len()..end.len() - after.len()])
+            .filter(|_| !before.contains('.') || first.len() == last.len())
     };
     let (from, to) = (number(first)?, number(last)?);
     let steps = 0..=from.abs_diff(to).min(MOST_VARIANTS as u64) as i64;
+    let width = if before.contains('.') { first.len() - before.len() - after.len() } else { 0 };
     // A sign that both ends have belongs to each value: +1..+3 are moves.
     let plus = if first.starts_with('+') && before.is_empty() { "+" } else { "" };
     Some(
         steps
             .map(|step| from + if from <= to { step } else { -step })
-            .map(|value| format!("{before}{}{value}{after}", if value < 0 { "" } else { plus }))
+            .map(|value| {
+                format!("{before}{}{value:0width$}{after}", if value < 0 { "" } else { plus })
+            })
             .collect(),
     )
 }

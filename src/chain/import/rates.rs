@@ -1,0 +1,76 @@
+//! Checking a matrix of rates.
+
+use super::edges::Rows;
+use super::row_sums::{SILENT, TOLERATED};
+use crate::advice::Advice;
+use crate::chain::names::Names;
+use crate::chain::values::ValueTable;
+use crate::error::{Error, Result, quoted};
+use crate::number::Scalar;
+use crate::number::{Precise, Quantity, Wide};
+
+/// The rows without their diagonal, which is 0 or balances its row. If the file `keeps_loops`, a positive one
+/// is a transition like any other.
+pub(super) fn without_diagonal(
+    rows: Rows,
+    values: &mut ValueTable,
+    names: &Names,
+    keeps_loops: bool,
+    warnings: &mut Vec<String>,
+) -> Result<Rows> {
+    let (mut worst, mut is_balanced) = ((SILENT, None), vec![false; rows.states()]);
+    for state in 0..rows.states() {
+        let name = |state: usize| quoted(&names.state(state));
+        let refusal = |cause: String, advice: &[Advice]| {
+            Err(rows
+                .line(state)
+                .into_iter()
+                .fold(Error::input(cause).advise(advice), Error::at_line))
+        };
+        let (mut diagonal, mut others) = (Precise::zero(), Precise::zero());
+        for (target, rate) in rows.row(state).map(|(target, id)| (target as usize, values.get(id)))
+        {
+            if target != state && rate.is_negative() {
+                return refusal(
+                    format!("the rate from state {} to {} is negative", name(state), name(target)),
+                    &[],
+                );
+            }
+            is_balanced[state] |= rate.is_negative();
+            (if target == state { &mut diagonal } else { &mut others })
+                .add(&Wide::<f64>::from_exact(rate).convert());
+        }
+        let gap = ((diagonal + others) / diagonal.abs().max(others)).to_f64().abs();
+        if diagonal.is_zero() || (keeps_loops && !is_balanced[state]) {
+            continue;
+        }
+        let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
+        let words = || {
+            format!(
+                "the diagonal of state {} is {diagonal:.12}, and its other rates sum to {others:.12}",
+                name(state)
+            )
+        };
+        if gap > TOLERATED {
+            let advice = match is_balanced[state] {
+                true => Advice::option("if it is the columns that sum to 0, check {}", "transpose"),
+                false => Advice::option(
+                    "if the numbers are probabilities or counts, leave out {}",
+                    "rates",
+                ),
+            };
+            return refusal(
+                format!("{}, so it neither is 0 nor balances its row", words()),
+                &[advice],
+            );
+        }
+        worst = if gap > worst.0 { (gap, Some(words())) } else { worst };
+    }
+    warnings.extend(worst.1.map(|words| format!("{words}; the diagonal is left out")));
+    values.forget_negatives();
+    Ok(rows.revised(
+        is_balanced.len(),
+        |state, target| target as usize != state || !is_balanced[state],
+        |_| None,
+    ))
+}

@@ -1,0 +1,50 @@
+//! Taking the weights of a chain for rates.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::chain::model::{Absorbing, Chain};
+use crate::chain::reward::Reward;
+use crate::chain::values::ValueTable;
+use crate::number::{Exact, Rational};
+
+/// The exact sum of each row, as an index into the second list. Most large chains have few different rows.
+pub(super) fn row_sums(chain: Absorbing<'_>) -> (Vec<u32>, Vec<Rational>) {
+    let (mut known, mut rows) = (FxHashMap::default(), Vec::new());
+    let mut index = |state| {
+        *known.entry(chain.weight_ids(state)).or_insert_with(|| {
+            rows.push(state);
+            rows.len() as u32 - 1
+        })
+    };
+    let indices = Vec::from_iter((0..chain.states()).map(&mut index));
+    let sum = |&state: &usize| {
+        chain.row(state).fold(Rational::ZERO, |sum, (_, weight)| sum + weight.to_rational())
+    };
+    (indices, rows.par_iter().with_min_len(256).map(sum).collect())
+}
+
+impl Chain {
+    /// A state then lasts one over the sum of its rates. Its rewards are earned for each unit of that time; the
+    /// amounts `per_step`, in the same order, are earned on leaving it.
+    pub(crate) fn in_continuous_time(mut self, per_step: Vec<Reward>) -> Self {
+        let (indices, sums) = row_sums(self.absorbing());
+        let means = Vec::from_iter(
+            sums.into_iter()
+                .map(|sum| if sum.is_zero() { Rational::ONE } else { Rational::ONE / sum }),
+        );
+        let mut values = ValueTable::from_values(std::mem::take(&mut self.values));
+        let ids = Vec::from_iter(means.iter().map(|mean| values.add_exponential(mean)));
+        self.matrix.durations = Some(indices.iter().map(|&index| ids[index as usize]).collect());
+        for (state, amount) in self.rewards.iter_mut().flat_map(|reward| &mut reward.on_states) {
+            *amount = Exact::from_rational(
+                amount.to_rational() * &means[indices[*state as usize] as usize],
+            );
+        }
+        self.rewards
+            .iter_mut()
+            .zip(per_step)
+            .for_each(|(reward, own)| reward.on_states.extend(own.on_states));
+        Self { values: values.into_values(), is_continuous: true, ..self }
+    }
+}

@@ -1,0 +1,117 @@
+//! The transitions that were seen.
+
+use crate::chain::{Names, Triplets, listed};
+use crate::error::{Error, Result};
+use crate::format::cells::MISSING;
+use crate::format::csv::states::States;
+use crate::format::csv::values::NOT_AVAILABLE;
+use crate::format::options::ReadOptions;
+use rustc_hash::FxHashMap;
+
+pub(super) struct Counts<'a> {
+    pub triplets: Triplets,
+    states: States,
+    ignored: &'a [String],
+    pairs: FxHashMap<(u32, u32), u64>,
+    pub walks: u64,
+    first: Option<u32>,
+    /// The first line on which a state is missing.
+    pub first_gap: Option<usize>,
+}
+
+impl<'a> Counts<'a> {
+    pub fn new(options: &'a ReadOptions) -> Self {
+        let mut triplets =
+            Triplets::new(Names::Numbered { first: 0 }, &options.setup, &options.budget);
+        triplets.is_counted = true;
+        Self {
+            triplets,
+            states: States::default(),
+            ignored: &options.ignore,
+            pairs: FxHashMap::default(),
+            walks: 0,
+            first: None,
+            first_gap: None,
+        }
+    }
+
+    /// The state in `cell`; none if it is missing or left out.
+    #[inline]
+    pub fn state(&mut self, cell: &str) -> Result<Option<u32>> {
+        if matches!(cell, "" | NOT_AVAILABLE | "<NA>" | "NULL")
+            || MISSING.contains(&cell)
+            || self.ignored.iter().any(|name| name == cell)
+        {
+            return Ok(None);
+        }
+        self.states.state(cell, &mut self.triplets).map(Some)
+    }
+
+    pub fn knows(&self, cell: &str) -> bool {
+        self.states.find(cell).is_some()
+    }
+
+    /// Counts a walk so many `times`. No transition is counted across a gap.
+    #[inline]
+    pub fn add(&mut self, walk: impl Iterator<Item = Option<u32>>, times: u64) -> Result<()> {
+        let (mut last, known) = (None, self.pairs.len());
+        for state in walk.filter(|_| times > 0) {
+            if let Some(pair) = last.zip(state) {
+                let count = self.pairs.entry(pair).or_default();
+                *count = count
+                    .checked_add(times)
+                    .ok_or_else(|| Error::limit("a count is past the limit of 2^64"))?;
+            }
+            (last, self.first) = (state, self.first.or(state));
+        }
+        self.walks = self.walks.saturating_add(times);
+        self.triplets.charge(64 * (self.pairs.len() - known))
+    }
+
+    /// The chain, and how it was read.
+    pub fn finish(self, reading: &str) -> Result<(Triplets, String)> {
+        let Self { mut triplets, states, pairs, .. } = self;
+        if pairs.is_empty() {
+            return Err(Error::input(
+                "no walk has two states in a row, so there is no transition to count",
+            ));
+        }
+        let (mut pairs, mut has_row, mut total) =
+            (Vec::from_iter(pairs), vec![false; states.names.len()], 0);
+        pairs.sort_unstable();
+        for ((from, to), count) in pairs {
+            let weight = triplets.weight(&count.into())?;
+            triplets.push(from, to, weight, 0)?;
+            (has_row[from as usize], total) = (true, total + u128::from(count));
+        }
+        let last = Vec::from_iter(
+            states
+                .names
+                .iter()
+                .zip(&has_row)
+                .filter(|(_, has_row)| !**has_row)
+                .map(|(name, _)| name),
+        );
+        if !last.is_empty() {
+            triplets.warnings.push(format!(
+                "a state that was seen only last in a walk becomes an ending: {}",
+                listed(last)
+            ));
+        }
+        triplets.warnings.extend(self.first_gap.map(|line| {
+            format!("a state is missing on line {line}; no transition is counted across such a gap")
+        }));
+        triplets.first = self.first.unwrap_or(0) as usize;
+        states.finish(&has_row, false, &mut triplets);
+        let plural = |count: u128| if count == 1 { "" } else { "s" };
+        Ok((
+            triplets,
+            format!(
+                "{reading}, with {total} transition{} counted in {} walk{}",
+                plural(total),
+                self.walks,
+                plural(self.walks.into())
+            ),
+        ))
+    }
+}

@@ -1,0 +1,30 @@
+//! Fitting a chain to observed walks, by counting their transitions.
+
+mod counts;
+mod log;
+mod paths;
+mod records;
+
+use super::layout::Layout;
+use crate::chain::Triplets;
+use crate::error::{Error, Result, quoted};
+use crate::format::options::ReadOptions;
+use crate::format::source::Source;
+use counts::Counts;
+use records::Records;
+
+pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
+    if let Some(name) = &options.reward {
+        return Err(Error::input(format!(
+            "cannot take the reward {} from observed walks; it needs an edge list",
+            quoted(name)
+        )));
+    }
+    let (records, mut counts) = (Records::open(source)?, Counts::new(options));
+    let reading = if options.layout == Some(Layout::Log) {
+        log::read(records, options, &mut counts)
+    } else {
+        paths::read(records, options, &mut counts)
+    }?;
+    counts.finish(&reading)
+}

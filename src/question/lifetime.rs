@@ -1,0 +1,135 @@
+//! The distribution of the time to an ending, in continuous time.
+
+use serde::Serialize;
+
+use super::distribution::LEVELS;
+use super::json::as_times;
+use super::trace::Times;
+use super::turns::{Decay, Horizon};
+use crate::advice::Advice;
+use crate::engine::{Options, Prepared};
+use crate::error::{Error, Result};
+use crate::number::{Exact, Rational};
+
+/// About so many rows are made unless their distance is given.
+const ROWS: f64 = 100.0;
+
+/// The chance to end within each span of a grid of times. It serializes to the JSON of `firstpass dist` for a chain in
+/// continuous time.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Lifetime {
+    /// Where the walk begins.
+    pub start: String,
+    /// The grid, from 0.
+    #[serde(serialize_with = "as_times")]
+    pub turns: Vec<Exact>,
+    /// The chance to end after the time before each, and by that time itself.
+    pub pmf: Vec<f64>,
+    /// The chance to have ended by each time.
+    pub cumulative: Vec<f64>,
+    /// The chance not to have.
+    pub survival: Vec<f64>,
+    /// The last of those.
+    pub tail: f64,
+    /// The quantile at 0.5.
+    pub median: Option<f64>,
+    /// For levels from 0.01 to 0.99, the first time of the grid by which that share of all walks is proven to have ended.
+    pub quantiles: std::collections::BTreeMap<String, Option<f64>>,
+    /// Every chance `p` is proven right to within `p * relative_error + absolute_error`.
+    pub relative_error: f64,
+    /// See [`Self::relative_error`].
+    pub absolute_error: f64,
+}
+
+impl Prepared<'_> {
+    /// For a chain in continuous time, the distribution of the time to an ending, `every` so often `until` a time. By
+    /// default it takes about a hundred round steps, to where nearly all walks are decided.
+    pub fn lifetime(
+        &self,
+        until: Option<Exact>,
+        every: Option<Exact>,
+        options: &Options,
+    ) -> Result<Lifetime> {
+        let instance = self.explicit(0.0, options)?;
+        let chain = instance.chain;
+        if !chain.is_continuous() {
+            return Err(Error::input("applies only in continuous time").of_option("every"));
+        }
+        let last = match &until {
+            Some(until) => until.to_f64(),
+            None => Decay::of(instance, options)?.map_or(f64::INFINITY, |decay| decay.bulk()),
+        };
+        if !last.is_finite() {
+            return Err(Error::limit("the walk is too long to tabulate")
+                .advise(&[Advice::option("give the last time with {}", "turns")]));
+        }
+        let power = (last / ROWS).max(1e-300).log10().floor();
+        let factor = [1, 2, 5]
+            .into_iter()
+            .find(|&factor| f64::from(factor) * 10_f64.powf(power) * ROWS >= last * 0.999)
+            .unwrap_or(10);
+        let every = every.map_or_else(
+            || if last > 0.0 { format!("{factor}e{power}").parse() } else { Ok(Exact::ONE) },
+            Ok,
+        )?;
+        let steps = || Rational::from((last / every.to_f64()).ceil() as u64);
+        let until = until.unwrap_or_else(|| Exact::from_rational(every.to_rational() * steps()));
+        let (spans, turns) = Times { until, every: Some(every) }.spans(true, 4)?;
+
+        let column = Vec::from_iter(
+            (0..chain.states()).map(|state| u32::from(!chain.graph().is_ending(state))),
+        );
+        let found = Horizon { chain, options }.occupancy(&spans, &column, |_| true)?;
+        let (relative_error, absolute_error) = found.errors();
+        let [cumulative, survival] = [0, 1].map(|side| {
+            Vec::from_iter(
+                found
+                    .rows
+                    .iter()
+                    .map(|row| row.get(side).map_or(0.0, |chance| chance.to_f64().min(1.0))),
+            )
+        });
+        // Each is a difference of whichever sums are smaller, and has their errors.
+        let difference = |row: usize| {
+            if cumulative[row] < 0.5 {
+                cumulative[row] - cumulative[row - 1]
+            } else {
+                survival[row - 1] - survival[row]
+            }
+        };
+        let pmf = [cumulative[0]]
+            .into_iter()
+            .chain((1..turns.len()).map(|row| difference(row).max(0.0)))
+            .collect();
+        let quantile = |level: f64| {
+            Some(
+                turns[cumulative
+                    .iter()
+                    .position(|&ended| ended * (1.0 - relative_error) - absolute_error >= level)?]
+                .to_f64(),
+            )
+        };
+        let (median, quantiles) = (
+            quantile(0.5),
+            LEVELS
+                .map(|level| f64::from(level) / 1000.0)
+                .map(|level| (level.to_string(), quantile(level)))
+                .into(),
+        );
+        let (tail, absolute_error) =
+            (survival[survival.len() - 1], 2.0 * (absolute_error + relative_error));
+        Ok(Lifetime {
+            start: chain.start_name(),
+            turns,
+            pmf,
+            cumulative,
+            survival,
+            tail,
+            median,
+            quantiles,
+            relative_error,
+            absolute_error,
+        })
+    }
+}

@@ -1,0 +1,51 @@
+//! How many steps a span of time has: so many, or by uniformization (Jensen 1953) a Poisson number.
+
+use crate::number::{Precise, Slack};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Clock {
+    Steps(u64),
+    /// With this mean.
+    Poisson(Precise),
+}
+
+impl Clock {
+    pub(super) fn mean(self) -> Precise {
+        match self {
+            Self::Steps(steps) => Precise::from_count(steps),
+            Self::Poisson(mean) => mean,
+        }
+    }
+
+    /// The fewest and the most steps, but for a chance of at most `e^-depth` on each side: Chernoff's bound
+    /// below, and Bernstein's above.
+    pub(super) fn range(self, depth: f64) -> (u64, u64) {
+        let Self::Poisson(mean) = self else { return (self.whole(), self.whole()) };
+        let (mean, depth) = (mean.to_f64(), depth + 1.0);
+        let reach = (2.0 * mean * depth).sqrt();
+        (
+            (mean * (1.0 - 1e-15) - reach) as u64,
+            if mean == 0.0 { 0 } else { (mean * (1.0 + 1e-15) + reach + depth + 1.0) as u64 },
+        )
+    }
+
+    fn whole(self) -> u64 {
+        if let Self::Steps(steps) = self { steps } else { 0 }
+    }
+
+    /// The chance of each number of steps from `first` to `last`, given that it is one of those.
+    pub(super) fn chances(self, first: u64, last: u64) -> (Vec<Precise>, Slack) {
+        let mut weights = vec![Precise::one()];
+        for steps in first + 1..=last {
+            weights.push(weights[weights.len() - 1] * self.mean() / Precise::from_count(steps));
+        }
+        let total = weights.iter().fold(Precise::zero(), |total, &weight| total + weight);
+        let slack = Slack::roundings::<Precise>(10 * (weights.len() - 1));
+        (weights.into_iter().map(|weight| weight / total).collect(), slack)
+    }
+}
+
+/// At least `e^-depth`.
+pub(super) fn rarity(depth: f64) -> Precise {
+    Precise::one().times_power_of_two(-(depth * std::f64::consts::LOG2_E) as i128)
+}

@@ -214,7 +214,7 @@ impl Iteration<'_> {
         };
         let sizes = Vec::from_iter(values.iter().map(S::size));
         (options.method == Method::Auto)
-            .then(|| certificate.bound(search, &values, &sizes))
+            .then(|| certificate.bound(search, &values, &sizes, true))
             .transpose()
     }
 

@@ -49,7 +49,8 @@ pub fn write_policy_csv(policy: &Policy, out: impl Write) -> io::Result<()> {
             margin if margin.relative_width() > Some(0.05) => {
                 format!("{:.1}", Quantity::unproven(margin.precise()))
             }
-            margin => number(margin),
+            margin if margin.exact().is_none() => format!("{margin:.10}"),
+margin => number(margin),
         };
         record.extend([
             name(&row.choice),

@@ -71,11 +71,10 @@ impl Prepared<'_> {
         let is_enough = |found: &Occupancy| {
             chances(found).1.iter().all(|chance| chance.meets(options.tolerance))
         };
-        let (chance, split) = chances(&Horizon { chain, options }.occupancy(
-            &[(time.clone(), 1)],
-            &column,
-            is_enough,
-        )?);
+        // Where no ending can be reached, no time needs to pass.
+        let spans = [(time.clone(), usize::from(is_possible.contains(&true)))];
+        let (chance, split) =
+            chances(&Horizon { chain, options }.occupancy(&spans, &column, is_enough)?);
         Ok(Timely { chance, split: Split::Found(split) })
     }
 

@@ -105,7 +105,7 @@ impl Certificate<'_> {
             return Ok(Finding::Better(better, policies));
         }
 
-        self.bound(search, &values, &sizes).map(Finding::Optimal)
+        self.bound(search, &values, &sizes, false).map(Finding::Optimal)
     }
 
     /// Bounds around `values`, which are near those of the policy, and in fractions are the optima. `sizes` are its
@@ -115,9 +115,10 @@ impl Certificate<'_> {
         search: Search<'_, S>,
         values: &[S],
         sizes: &[S],
+        may_guess: bool,
     ) -> Result<Optima> {
         let radii = if S::UNIT > 0.0 {
-            self.excess(search, values, sizes)?
+            self.excess(search, values, sizes, may_guess)?
         } else {
             vec![S::zero(); values.len()]
         };
@@ -134,7 +135,13 @@ impl Certificate<'_> {
     }
 
     /// The vector `y`.
-    fn excess<S: Real>(&self, search: Search<'_, S>, values: &[S], sizes: &[S]) -> Result<Vec<S>> {
+    fn excess<S: Real>(
+        &self,
+        search: Search<'_, S>,
+        values: &[S],
+        sizes: &[S],
+        may_guess: bool,
+    ) -> Result<Vec<S>> {
         let (process, rows, mut gains) =
             (&self.problem.process, &search.rows, Vec::with_capacity(search.rewards.len()));
         // The search may leave half of what is added unclaimed, and the other half covers its rounding.
@@ -159,7 +166,7 @@ impl Certificate<'_> {
         Search { rewards: &raised, leeway: &leeway, ..search }.run(
             &mut self.policy.to_vec(),
             &mut excess,
-            false,
+            may_guess,
         )?;
         let holds = |state: usize| {
             process.actions(state).all(|action| {

@@ -62,8 +62,10 @@ pub(crate) struct Problem<'a> {
     /// The action of the whole process that each one is; none for those that go to a leader.
     pub origins: Vec<u32>,
     /// Pairs of an action and the weight of its loop.
-    loops: Vec<(usize, ValueId)>,
+    pub(super) loops: Vec<(usize, ValueId)>,
     pub components: Components,
+    /// Whether some policy may fail to finish.
+    pub(super) has_loops: bool,
 }
 
 impl<'a> Problem<'a> {
@@ -99,7 +101,7 @@ impl<'a> Problem<'a> {
         }
         let (starts, targets) = union(&process.firsts, process.graph(), |_| true);
         let components = Components::of(Graph::new(&starts, &targets), |_| true);
-        Self { process, stake, verdicts, origins, loops, components }
+        Self { process, stake, verdicts, origins, loops, components, has_loops: true }
     }
 
     /// What each action earns until it leaves its state. `rows` are those of the actions.

@@ -165,7 +165,7 @@ impl<'a> Reduction<'a> {
             let graph = ActionGraph::new(&problem.process.firsts, problem.process.graph());
             graph.attract(&mut graph.endings(), |_| true, &mut policy);
         }
-        (problem, policy)
+        (Problem { has_loops: self.has_loops, ..problem }, policy)
     }
 
     /// The policy of the whole process that the `chosen` actions of `problem` come to, as an index among

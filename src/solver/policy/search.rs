@@ -1,7 +1,8 @@
 //! The search for the best policy, one strongly connected component after another. It proves nothing.
 //!
 //! A single state takes one comparison. In a cycle, each policy is solved and then improved by a few
-//! Gauss-Seidel sweeps, which carry news much further than one greedy step does.
+//! Gauss-Seidel sweeps, which carry news much further than one greedy step does. Sweeps also come first, and
+//! where they settle by themselves, nothing is solved.
 
 use super::problem::{Problem, check_sizes};
 use super::process::Process;
@@ -60,8 +61,8 @@ pub(super) fn signed_totals<S: Real>(
 
 impl<S: Real> Search<'_, S> {
     /// Improves a `policy` that finishes, and fills in the `values` of the open states. Gives the most
-    /// policies that any component took. One that `is_arbitrary` is first replaced by a guess.
-    pub fn run(&self, policy: &mut [u32], values: &mut [S], is_arbitrary: bool) -> Result<usize> {
+    /// policies that any component took. If it `may_guess`, it begins with sweeps from zero.
+    pub fn run(&self, policy: &mut [u32], values: &mut [S], may_guess: bool) -> Result<usize> {
         let (mut policies, mut numbers, mut done) = (1, vec![NONE; policy.len()], 0);
         for block in self.problem.components.blocks() {
             match block {
@@ -78,7 +79,7 @@ impl<S: Real> Search<'_, S> {
                         policy,
                         values,
                         &mut numbers,
-                        is_arbitrary,
+                        may_guess,
                     )?);
                     done += members.len();
                 }
@@ -124,7 +125,8 @@ impl<S: Real> Search<'_, S> {
         policy[state] as usize != own
     }
 
-    /// Sweeps up and down, and tells whether any action changed.
+    /// Sweeps down, and now and then up, until no action has changed in `calm` sweeps. Tells whether any did, and whether
+    /// the values have settled.
     fn sweep(
         &self,
         members: &[u32],
@@ -132,24 +134,33 @@ impl<S: Real> Search<'_, S> {
         values: &mut [S],
         noise: f64,
         mut calm: usize,
-    ) -> bool {
-        let (noise, mut has_changed) = (S::from_double(noise), false);
+    ) -> (bool, bool) {
+        let (noise, rounding, mut has_changed) =
+            (S::from_double(noise), S::from_double(8.0 * S::UNIT), false);
+        let (eighth, mut restless_before) = (S::from_double(0.125), usize::MAX);
         for sweep in 0..MOST_SWEEPS {
-            let improve = |changed, &state: &u32| {
-                changed | self.improve(state as usize, policy, values, &noise)
-            };
-            let changed = if sweep % 2 == 0 {
-                members.iter().rev().fold(false, improve)
-            } else {
-                members.iter().fold(false, improve)
-            };
-            (has_changed, calm) =
-                (has_changed | changed, if changed { CALM_SWEEPS } else { calm - 1 });
-            if calm == 0 {
-                break;
+            let (mut changed, mut restless) = (false, 0);
+            for at in 0..members.len() {
+                let state =
+                    members[if sweep % 4 == 1 { at } else { members.len() - 1 - at }] as usize;
+                let before = values[state].clone();
+                changed |= self.improve(state, policy, values, &noise);
+                let allowed = self
+                    .leeway
+                    .get(state)
+                    .map_or_else(|| before.size().times(&rounding), |leeway| leeway.times(&eighth));
+                restless += usize::from(values[state].minus(&before).size() > allowed);
+            }
+            has_changed |= changed;
+            // Values that are coming to rest are worth waiting for.
+            let is_settling = restless < members.len() / 2 && restless < restless_before;
+            (calm, restless_before) =
+                (if changed { CALM_SWEEPS } else { calm.saturating_sub(1) }, restless);
+            if restless == 0 || (calm == 0 && !is_settling) {
+                return (has_changed, restless == 0);
             }
         }
-        has_changed
+        (has_changed, false)
     }
 
     fn iterate(
@@ -158,13 +169,18 @@ impl<S: Real> Search<'_, S> {
         policy: &mut [u32],
         values: &mut [S],
         numbers: &mut [u32],
-        is_arbitrary: bool,
+        may_guess: bool,
     ) -> Result<usize> {
         let states = || members.iter().map(|&state| state as usize);
         let mut sound = Vec::from_iter(states().map(|state| policy[state]));
         let has_choice = states().any(|state| self.problem.process.actions(state).len() > 1);
-        if is_arbitrary && has_choice {
-            self.sweep(members, policy, values, 32.0 * S::UNIT, MOST_SWEEPS / 2);
+        // Only a solve shows that a policy finishes, where not all do. A bound needs no policy.
+        if may_guess
+            && has_choice
+            && self.sweep(members, policy, values, 32.0 * S::UNIT, 2 * CALM_SWEEPS).1
+            && !(self.problem.has_loops && self.leeway.is_empty())
+        {
+            return Ok(1);
         }
         let mut last: Option<Vec<S>> = None;
         for policies in 1.. {
@@ -190,7 +206,7 @@ impl<S: Real> Search<'_, S> {
             };
             if !has_choice
                 || !last.as_ref().is_none_or(has_gained)
-                || !self.sweep(members, policy, values, noise, 1)
+                || !self.sweep(members, policy, values, noise, 1).0
             {
                 return Ok(policies);
             }

@@ -403,10 +403,13 @@ impl<'a, S: Real> Flow<'a, S> {
 fn multiply<S: Real>(matrix: &System<S>, values: &mut Vec<S>, scratch: &mut Vec<S>) {
     const CHUNK: usize = 1 << 10;
     let fill = |(chunk, sums): (usize, &mut [S])| {
-        for (state, sum) in (chunk * CHUNK..).zip(sums) {
-            let others = matrix
-                .row(state)
-                .fold(S::zero(), |sum, (other, chance)| sum.plus(&chance.times(&values[other])));
+        let (values, spans) = (&values[..], matrix.starts[chunk * CHUNK..].windows(2));
+        for ((state, sum), span) in (chunk * CHUNK..).zip(sums).zip(spans) {
+            let entries =
+                matrix.columns[span[0]..span[1]].iter().zip(&matrix.weights[span[0]..span[1]]);
+            let others = entries.fold(S::zero(), |sum, (&other, chance)| {
+                sum.plus(&chance.times(&values[other as usize]))
+            });
             let total = others.plus(&matrix.exits[state].times(&values[state]));
             *sum = if total.in_range() { total } else { S::zero() };
         }

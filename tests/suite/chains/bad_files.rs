@@ -71,8 +71,8 @@ fn bad_explicit_files() {
     assert_refused(
         "tra",
         &[
-            ("# Transitions (CTMC)\n2 1\n0 1 1\n", 1, "a CTMC"),
-            ("2 1\n0 1 200\n", 2, "a CTMC"),
+            ("# Transitions (PTA)\n2 1\n0 1 1\n", 1, "PTA"),
+            ("2 1\n0 1 200\n", 2, "--rates"),
             ("2 1 1\n0 1 1\n", 2, "FROM CHOICE TO"),
             ("2 2 2 1\n", 1, "partially observable"),
             ("dtmc\n0 0 1 1\n", 2, "FROM TO PROBABILITY"),
@@ -100,7 +100,7 @@ fn bad_drn() {
         "drn",
         &[
             ("@type: POMDP\n", 1, "POMDP"),
-            ("@type: CTMC\n", 1, "a CTMC"),
+            ("@type: MA\n", 1, "\"MA\""),
             ("@type: DTMC\n@parameters\np q\n", 3, "parametric"),
             ("@type: DTMC\n@nr_states\n2\n", 3, "truncated"),
             (&first, 11, "after 1 of its 2 states"),

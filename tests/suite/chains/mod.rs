@@ -3,6 +3,7 @@
 mod bad_files;
 mod cases;
 mod checkers;
+mod continuous;
 mod csv;
 mod exports;
 mod file_kinds;
@@ -10,6 +11,8 @@ mod formats;
 mod large_files;
 mod library;
 mod losses;
+mod observed;
+mod questions;
 mod round_trip;
 mod states;
 mod steady;

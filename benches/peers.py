@@ -85,7 +85,9 @@ def main() -> int:
     firstpass = (arguments.firstpass or programs.build("firstpass", "--bin=firstpass")).absolute()
     if arguments.qvbs:
         command = [python, "-m", "side_by_side.qvbs", arguments.qvbs.absolute(), firstpass]
-        return subprocess.call([*command, str(math.ceil(arguments.runs))], cwd=Path(__file__).parent)
+        return subprocess.call(
+            [*command, str(math.ceil(arguments.runs))], cwd=Path(__file__).parent
+        )
     versions = programs.versions(firstpass, python)
     methods = ("direct", "iterative") if arguments.methods else ()
     rules = (arguments.time_limit, math.ceil(arguments.runs), arguments.seed, arguments.patient)

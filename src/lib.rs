@@ -79,8 +79,7 @@ pub use study::{
     Trial, Variant, Variation, Within, compare, each_effect, solve, sweep,
 };
 
-/// Runs the Rust examples of the README and the manual as tests.
+/// Runs the Rust examples of the manual as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;

@@ -65,7 +65,7 @@ def equations(path: str, rewards: str) -> Equations:
             inflow,
             lambda x: numpy.partition(numpy.append(x, 1), middle)[middle] / (1 + x.sum()),
         )
-    amounts = numpy.ones(len(is_live))
+    amounts: Any = numpy.ones(len(is_live))
     if rewards:
         lines = [line for line in Path(rewards).read_text().splitlines() if line[0] != "#"]
         states, earned = numpy.loadtxt(lines[1:], unpack=True)

@@ -69,14 +69,18 @@ CASES = (
 
 def built(case: Case, folder: Path, export: Path) -> tuple[Any, Any]:
     """The model and the formula, as Storm has them."""
-    program = stormpy.parse_prism_program(str(folder / f"{case.model}.prism"), prism_compatibility=True)
+    program = stormpy.parse_prism_program(
+        str(folder / f"{case.model}.prism"), prism_compatibility=True
+    )
     program = stormpy.instantiate_constants(program, case.constants)[0]
     formula = stormpy.parse_property(case.property, program)
     model = stormpy.build_model(program, [formula])
     if case.target:
         states = stormpy.parse_property(case.target, program)
         model.labeling.add_label("target")
-        model.labeling.set_states("target", stormpy.model_checking(model, states).get_truth_values_vector())
+        model.labeling.set_states(
+            "target", stormpy.model_checking(model, states).get_truth_values_vector()
+        )
     options = stormpy.io.DirectEncodingExporterOptions()
     options.output_precision = 17
     stormpy.io.export_to_drn(model, export, options=options)
@@ -85,7 +89,9 @@ def built(case: Case, folder: Path, export: Path) -> tuple[Any, Any]:
 
 def by_storm(model: Any, formula: Any) -> tuple[float, float]:
     began = time.perf_counter()
-    value = stormpy.model_checking(model, formula, only_initial_states=True).get_value(model.initial_states[0])
+    value = stormpy.model_checking(model, formula, only_initial_states=True).get_value(
+        model.initial_states[0]
+    )
     return time.perf_counter() - began, value
 
 

@@ -55,6 +55,10 @@ impl Chain {
         Ok(Boundary { stopped, ..Boundary::new(start, endings) })
     }
 
+    pub(crate) fn asked(self, boundary: Boundary, objective: Option<Objective>) -> Self {
+        Self { boundary, objective, read_as: None, ..self }
+    }
+
     fn state_named(&self, name: &str) -> Option<usize> {
         let alias = || self.labels.aliases.iter().find(|alias| alias.0 == name);
         self.names.find(name, self.absorbing().own_states()).or_else(|| Some(alias()?.1 as usize))

@@ -145,6 +145,15 @@ impl<'a> Prepared<'a> {
         Ok(prepared)
     }
 
+    /// The model, with the start, the endings and the objective of the query as its own.
+    #[doc(hidden)]
+    pub fn into_model(self) -> Model {
+        match (self.model.into_owned(), self.boundary) {
+            (Model::Chain(chain), Some(boundary)) => chain.asked(boundary, self.objective).into(),
+            (model, _) => model,
+        }
+    }
+
     /// The same model and matrix, with no play chosen yet.
     pub(crate) fn afresh(&self) -> Prepared<'_> {
         let (boundary, reward, objective) =

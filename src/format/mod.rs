@@ -36,7 +36,7 @@ pub use overwrite::protect_input;
 
 pub(crate) use board::dice;
 pub(crate) use cells::defused;
-pub use read::{read_board_text, read_model};
+pub use read::{read_board_text, read_model, read_source};
 pub use source::Source;
 
 /// The name of a reward that its file gives none.

@@ -28,8 +28,13 @@ use crate::error::{Error, Result};
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn read_model(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Model> {
-    let source = Source::new(path.as_ref());
-    read(&source, options).map_err(|error| source.blame(error))
+    read_source(&Source::new(path.as_ref()), options)
+}
+
+/// [`read_model`] for the Python package, whose text may be in memory.
+#[doc(hidden)]
+pub fn read_source(source: &Source, options: &ReadOptions) -> Result<Model> {
+    read(source, options).map_err(|error| source.blame(error))
 }
 
 /// The text of a board file, for [`parse_board`] to read in several variants. A file of another

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -12,12 +13,18 @@ use crate::error::{Error, Result};
 
 /// A file, or standard input if its path is `-`. It prints as messages name it.
 #[derive(Clone, Debug)]
-pub struct Source(PathBuf);
+pub struct Source(PathBuf, Option<Arc<[u8]>>);
 
 impl Source {
     /// The source at `path`.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        Self(path.into(), None)
+    }
+
+    /// A `text` in memory, as if it were a file of this `name`.
+    #[doc(hidden)]
+    pub fn held(name: &str, text: String) -> Self {
+        Self(name.into(), Some(text.into_bytes().into()))
     }
 
     /// The path, unless this is standard input.
@@ -42,11 +49,12 @@ impl Source {
     /// The bytes, unpacked if the name ends in `.gz`, and as UTF-8 without the mark if they begin
     /// with a byte-order mark.
     pub fn open(&self) -> Result<impl Read + Send + use<>> {
-        let file = self.path().map(File::open).transpose().map_err(|error| self.blame(error))?;
-        let bytes: Box<dyn Read + Send> = match file {
-            Some(file) if self.is_gzipped() => Box::new(MultiGzDecoder::new(file)),
-            Some(file) => Box::new(file),
-            None => Box::new(io::stdin()),
+        let file = |path| File::open(path).map_err(|error| self.blame(error));
+        let bytes: Box<dyn Read + Send> = match (&self.1, self.path()) {
+            (Some(held), _) => Box::new(io::Cursor::new(Arc::clone(held))),
+            (None, Some(path)) if self.is_gzipped() => Box::new(MultiGzDecoder::new(file(path)?)),
+            (None, Some(path)) => Box::new(file(path)?),
+            (None, None) => Box::new(io::stdin()),
         };
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
     }

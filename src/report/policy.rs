@@ -50,7 +50,7 @@ pub fn write_policy_csv(policy: &Policy, out: impl Write) -> io::Result<()> {
                 format!("{:.1}", Quantity::unproven(margin.precise()))
             }
             margin if margin.exact().is_none() => format!("{margin:.10}"),
-margin => number(margin),
+            margin => number(margin),
         };
         record.extend([
             name(&row.choice),

@@ -87,13 +87,13 @@ fn every_bundled_board_is_listed_and_can_be_solved_from_a_pipe() {
 fn every_command_has_an_example_and_completions() {
     let (help, completions) =
         (run(&["--help"], "").stdout, run(&["completions", "bash"], "").stdout);
-    let listed = help.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let listed = help.split("Ask:\n").nth(1).unwrap().split("Options:").next().unwrap();
     let commands: Vec<_> = listed
         .lines()
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
         .filter(|name| !["", "help"].contains(name))
         .collect();
-    assert!(commands.len() >= 13);
+    assert!(commands.len() >= 17);
     for command in commands {
         assert!(run(&[command, "--help"], "").stdout.contains("Example"), "{command}");
         assert!(completions.contains(command));

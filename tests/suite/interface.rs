@@ -1,4 +1,4 @@
-//! Every public item of release 0.1.0, with its type. A change that would break a caller fails to
+//! Every released public item, with its type. A change that would break a caller fails to
 //! compile here, so lines may be added but not altered.
 
 #![allow(clippy::type_complexity)]
@@ -301,6 +301,75 @@ fn patterns() {
     let _ = [Input, Unsupported, Limit, Accuracy, Convergence, Range];
 }
 
+fn choices_and_questions() {
+    use firstpass::{
+        Class, Classes, Decision, Lifetime, MatrixKind, Objective, Policy, Prepared, Query, Square,
+        StateRemovals, Times, Trace,
+    };
+    type Asked = Prepared<'static>;
+    functions! {
+        firstpass::policy => fn(&Model, &Options) -> Result<Policy>;
+        firstpass::classes => fn(&Model, &Options) -> Result<Classes>;
+        firstpass::each_state => fn(&Model, &Options) -> Result<StateRemovals>;
+        firstpass::matrix => fn(&Model, MatrixKind, &Options) -> Result<Square>;
+        firstpass::trace => fn(&Model, &Times, &Options) -> Result<Trace>;
+        Asked::lifetime => fn(&Asked, Option<Exact>, Option<Exact>, &Options) -> Result<Lifetime>;
+        Asked::chain => for<'a> fn(&'a Asked, &Options) -> Result<Cow<'a, Chain>>;
+        Board::notes => fn(&Board) -> &[String];
+        Chain::has_choices => fn(&Chain) -> bool;
+        Chain::is_continuous => fn(&Chain) -> bool;
+        Model::is_continuous => fn(&Model) -> bool;
+        Objective::Minimize => fn(String) -> Objective;
+        Objective::Maximize => fn(String) -> Objective;
+        Objective::name => fn(&Objective) -> &str;
+        Options::set_deadline => fn(&mut Options, Option<Exact>);
+        Quantity::residue => fn(&Quantity) -> Option<u64>;
+        Step::choose => fn(Vec<(String, Step<u8>)>) -> Step<u8>;
+        Step::earning => fn(Step<u8>, String, f64) -> Step<u8>;
+        Times::until => fn(u64) -> Times;
+        report::classes_text => fn(&Model, &Classes) -> String;
+        report::lifetime_text => fn(&Lifetime) -> String;
+        report::square_latex => fn(&Square) -> String;
+        report::write_lifetime_csv => fn(&Lifetime, io::Sink) -> io::Result<()>;
+        report::write_policy_csv => fn(&Policy, io::Sink) -> io::Result<()>;
+        report::write_removals_csv => fn(&StateRemovals, io::Sink) -> io::Result<()>;
+        report::write_square_csv => fn(&Square, io::Sink) -> io::Result<()>;
+        report::write_trace_csv => fn(&Trace, io::Sink) -> io::Result<()>;
+    }
+    fields! {
+        Class { states: Vec<String>, closed: bool, period: Option<u64> }
+        Classes { classes: Vec<Class> }
+        Decision {
+            state: String, counters: Vec<u64>, roll: Option<i64>, double: bool, again: bool,
+            line: Option<usize>, choice: String, margin: Quantity,
+        }
+        Lifetime {
+            start: String, turns: Vec<Exact>, pmf: Vec<f64>, cumulative: Vec<f64>, survival: Vec<f64>,
+            tail: f64, median: Option<f64>, relative_error: f64, absolute_error: f64,
+        }
+        Options {
+            within_time: Option<Exact>, discount: Option<Exact>, modulus: Option<u64>,
+            players: Option<u64>, by_state: bool,
+        }
+        Policy {
+            objective: Option<Objective>, optimum: Option<Quantity>, counters: Option<Vec<String>>,
+            decisions: Vec<Decision>, notes: Vec<String>,
+        }
+        Query { starts: Vec<String>, objective: Option<Objective> }
+        Setup { starts: Vec<String>, rates: bool, rest: Option<String>, objective: Option<Objective> }
+        Square { states: Vec<String>, rows: Vec<Vec<Quantity>> }
+        StateRemovals {
+            endings: Vec<String>, baseline: Vec<Quantity>, variants: Vec<(String, Vec<Quantity>)>,
+        }
+        Times { until: Exact, every: Option<Exact> }
+        Trace {
+            start: String, turns: Vec<Exact>, states: Vec<String>, chances: Vec<Vec<f64>>,
+            exact: Option<Vec<Vec<String>>>, relative_error: f64, absolute_error: f64,
+        }
+    }
+    let _ = [MatrixKind::Transition, MatrixKind::Fundamental, MatrixKind::Passage];
+}
+
 /// The names of `variants`, each of which must be among `all`.
 fn names<T: Copy + PartialEq>(variants: &[T], all: &[T], name: fn(T) -> &'static str) -> String {
     assert!(variants.iter().all(|variant| all.contains(variant)));
@@ -318,6 +387,7 @@ fn the_released_items_keep_their_types_and_names() {
     public_fields();
     traits();
     patterns();
+    choices_and_questions();
 
     let methods = {
         use Method::*;

@@ -5,7 +5,7 @@ use super::headings::{self, is_identifier, is_placeholder, plain};
 use super::row::Row;
 use super::values::{Kind, rough};
 use crate::advice::Advice;
-use crate::chain::listed;
+use crate::chain::{Setup, listed};
 use crate::error::{Error, Result, quoted};
 
 pub(super) const NAME_THEM: Advice =
@@ -149,8 +149,14 @@ impl Columns {
     }
 
     /// Where no heading says which column holds the weights, settles whether one does.
-    pub fn with_weight(self, head: &Head, normalize: bool) -> Result<Self> {
+    pub fn with_weight(self, head: &Head, setup: &Setup) -> Result<Self> {
         let mut unused = self.unused(head);
+        let is_rate = |&&at: &&usize| {
+            setup.rates && self.has_header && headings::is_rate(head.first.cell(at))
+        };
+        if let [&at] = Vec::from_iter(unused.iter().filter(is_rate))[..] {
+            return Ok(Self { weight: Some(at), ..self });
+        }
         unused.retain(|&at| !head.is_text(at) && !is_identifier(head.first.cell(at)));
         let sums_to_one = |&at: &usize| {
             let sums = sums_by(head.body, at, |row| row.cell(self.from));
@@ -173,7 +179,7 @@ impl Columns {
         let pairs = head.body.iter().map(|row| (row.cell(self.from), row.cell(self.to)));
         // A list that repeats an edge has a row for each observation.
         let is_observed = !are_distinct(pairs);
-        let are_chances = |at| !normalize && head.column(at).all(|cell| rough(cell) <= 1.0);
+        let are_chances = |at| !setup.normalize && head.column(at).all(|cell| rough(cell) <= 1.0);
         match unused[..] {
             [at] if is_placeholder(head.first.cell(at)) => Ok(Self { weight: Some(at), ..self }),
             [at] if !is_observed || are_chances(at) || headings::is_rate(head.first.cell(at)) => {
@@ -203,7 +209,7 @@ impl Columns {
             if (splits(1.0) && (is_action || !is_count)) || splits(100.0) {
                 let cause = format!("the file holds a chain for each value of the column {name}");
                 let advice = match is_action {
-                    true => "a model with a choice of actions is an MDP, which is not supported",
+                    true => "a choice of actions, as in an MDP, needs a .drn or .tra file",
                     false => "keep the rows of one",
                 };
                 return Err(Error::input(cause)

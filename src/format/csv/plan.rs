@@ -58,7 +58,7 @@ impl Plan {
         }
         columns = columns.with_reward(head.first, options.reward.as_deref())?;
         if !is_given {
-            columns = columns.with_weight(head, normalize)?;
+            columns = columns.with_weight(head, &options.setup)?;
             warnings.extend(columns.leftovers(head)?);
         }
         let may_be_header = match columns.weight {

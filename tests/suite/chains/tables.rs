@@ -220,8 +220,8 @@ fn long_tables_with_more_than_edges() {
     ]);
     for (text, said, unsaid) in [
         (shifted, "--ignore \"\"", "--columns"),
-        ("id,time,state\n1,0,1\n1,1,1\n1,2,2\n2,0,1\n", "a log", "--columns"),
-        ("day,weather\n1,1\n2,2\n3,1\n4,1\n5,3\n6,2\n", "a log", "--layout"),
+        ("id,time,state\n1,0,1\n1,1,1\n1,2,2\n2,0,1\n", "--layout log", "--columns"),
+        ("day,weather\n1,1\n2,2\n3,1\n4,1\n5,3\n6,2\n", "a log", "--layout edges"),
         ("von,nach\nA,A\nA,B\nB,C\n", "\"von,nach\"", "FROM,TO"),
         ("1 2\n2 1\n2 3\n", "--layout edges", "sums to"),
     ] {

@@ -1,0 +1,81 @@
+"""Solves dice boards and Markov chains, with proven bounds.
+
+>>> import firstpass as fp
+>>> float(fp.solve([[0.75, 0.25], [0, 1]]).expected_turns)
+4.0
+
+There is a function for each command, with keywords named as its flags. The attributes of an answer
+are the keys of the command's JSON.
+"""
+
+from ._answers import (
+    Classes,
+    Comparison,
+    Distribution,
+    Effects,
+    Judgement,
+    Report,
+    Solution,
+    Sweep,
+)
+from ._explore import Choose, End, Move, explore
+from ._messages import InputError, InputWarning, LimitError
+from ._models import Board, Chain
+from ._quantities import Quantities, Quantity
+from ._questions import (
+    classes,
+    compare,
+    dist,
+    export,
+    judge,
+    matrix,
+    policy,
+    report,
+    solve,
+    states,
+    steady,
+    trace,
+)
+from ._sweep import sweep
+from ._tables import Matrix, Policy, Removals, States, Steady, Trace
+
+__all__ = [
+    "Board",
+    "Chain",
+    "Choose",
+    "Classes",
+    "Comparison",
+    "Distribution",
+    "Effects",
+    "End",
+    "InputError",
+    "InputWarning",
+    "Judgement",
+    "LimitError",
+    "Matrix",
+    "Move",
+    "Policy",
+    "Quantities",
+    "Quantity",
+    "Removals",
+    "Report",
+    "Solution",
+    "States",
+    "Steady",
+    "Sweep",
+    "Trace",
+    "classes",
+    "compare",
+    "dist",
+    "explore",
+    "export",
+    "judge",
+    "matrix",
+    "policy",
+    "report",
+    "solve",
+    "states",
+    "steady",
+    "sweep",
+    "trace",
+]

@@ -1,0 +1,17 @@
+"""The `firstpass` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    """Run the command line, and give its exit status."""
+    # Python's own handler would wait for the command to return.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.command([sys.executable, "-P", "-m", "firstpass"], sys.argv[1:])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

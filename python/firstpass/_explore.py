@@ -1,0 +1,142 @@
+"""Chains from a function that says what happens in each state."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from . import _native
+from ._keywords import Number, Resources, texts
+from ._messages import InputError, LimitError, refusals, warn
+from ._models import Chain, Loaded
+
+State = TypeVar("State", bound=Hashable)
+Successors: TypeAlias = Mapping[State, Number] | Iterable[tuple[State, Number]]
+
+
+@dataclass(frozen=True)
+class End:
+    """The walk ends here. States that give the same name belong to one ending."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Move(Generic[State]):
+    """A move to one of the `successors` that takes so many `turns` and earns `rewards`."""
+
+    successors: Successors[State]
+    _: KW_ONLY
+    turns: Number = 1
+    rewards: Mapping[str, Number] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Choose(Generic[State]):
+    """A player picks one of these named moves. The choice itself takes no turn."""
+
+    options: Mapping[Any, Successors[State] | Move[State]]
+
+
+def explore(
+    start: State,
+    step: Callable[[State], Successors[State] | Move[State] | Choose[State] | End],
+    *,
+    max_states: int = 5_000_000,
+    max_memory: int | str | None = None,
+) -> Chain:
+    """The chain over every state that `step` leads to from `start`.
+
+    States are any hashable values. `step(state)` returns `{next_state: weight}`, pairs of the two
+    in which repeated states add up, a `Move`, a `Choose` or an `End`. Chances are in proportion to
+    the weights. An exception that `step` raises comes through unchanged.
+
+    >>> from firstpass import solve
+    >>> heads = explore(0, lambda run: End("three") if run == 3 else {run + 1: 1, 0: 1})
+    >>> solve(heads, exact=True).expected_turns.exact
+    Fraction(14, 1)
+    """
+    search = _Search(start, step, max_states)
+    with refusals(search.placed):
+        keywords = texts("explore", {"max_memory": max_memory}, Resources)
+        native = _native.explore(search.expand, search.names, keywords)
+    warn(search.doubts[:1])
+    chain = Chain.__new__(Chain)
+    chain._loaded = Loaded(native, search.states)
+    return chain
+
+
+class _Search:
+    """Numbers the states for the native module, which leads the search."""
+
+    def __init__(self, start: Any, step: Callable[[Any], Any], max_states: int) -> None:
+        self.step, self.max_states, self.current = step, max_states, start
+        self.states: list[Hashable] = []
+        self.numbers: dict[Hashable, int] = {}
+        self.doubts: list[str] = []
+        self.number(start)
+
+    def placed(self, message: str) -> str:
+        return re.sub(r"^state \d+:", lambda _: f"state {self.current!r}:", message)
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"state {self.current!r}: {cause}")
+
+    def number(self, state: Hashable) -> int:
+        if not isinstance(state, Hashable):
+            raise self.error(f"{state!r} is not hashable; use a tuple or a frozenset")
+        number = self.numbers.setdefault(state, len(self.states))
+        if number == len(self.states):
+            if number >= self.max_states:
+                raise LimitError(
+                    f"there are more than {self.max_states} states, such as {state!r};"
+                    " check that they are finite, or raise max_states="
+                )
+            self.states.append(state)
+        return number
+
+    def expand(self, number: int) -> object:
+        self.current = self.states[number]
+        outcome = self.step(self.current)
+        if isinstance(outcome, End):
+            return str(outcome.name), [], None
+        if isinstance(outcome, Choose):
+            options = dict(outcome.options).items()
+            return None, [(str(name), self.move(option)) for name, option in options], None
+        return None, [], self.move(outcome)
+
+    def move(self, outcome: Any) -> object:
+        move = outcome if isinstance(outcome, Move) else Move(outcome)
+        given = move.successors
+        pairs = given.items() if isinstance(given, Mapping) else given
+        if not isinstance(pairs, Iterable) or isinstance(pairs, str):
+            raise self.error(f"expected a move such as {{next_state: weight}}, not {given!r}")
+        successors = []
+        for pair in pairs:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise self.error(f"expected a next state and its weight, not {pair!r}")
+            if isinstance(pair[0], End | Choose):
+                raise self.error(f"{pair[0]!r} is no state; move to a state whose step returns it")
+            successors.append((self.number(pair[0]), pair[1]))
+        if not self.doubts:
+            self.doubt([weight for _, weight in successors])
+        return successors, move.turns, [(str(name), one) for name, one in move.rewards.items()]
+
+    def doubt(self, weights: list[Any]) -> None:
+        """Chances that fall short of 1 have as a rule lost a term."""
+        if all(isinstance(weight, Real) and weight < 1 for weight in weights):
+            total = float(sum(weights))
+            if total < 1 - 1e-6:
+                self.doubts.append(
+                    f"the weights of state {self.current!r} sum to {total:.6g}, not 1; a dict keeps"
+                    " only the last of equal keys, but in a list of pairs they add up"
+                )
+
+    def names(self, order: list[int]) -> list[str]:
+        self.states = [self.states[number] for number in order]
+        for spelling in (str, repr):
+            names = [spelling(state) for state in self.states]
+            if len(set(names)) == len(names):
+                return names
+        return [str(number) for number in range(len(order))]

@@ -1,0 +1,68 @@
+"""The library's errors and warnings, as Python's."""
+
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from ._native import Refusal
+
+
+class InputError(ValueError):
+    """The model or a keyword is wrong, or the question does not apply to it."""
+
+
+class LimitError(RuntimeError):
+    """The work is past a limit of size, memory or time, or the answer could not be proven."""
+
+
+class InputWarning(UserWarning):
+    """Something in the input is doubtful. The message says how it was taken."""
+
+
+_RENAMED = {"from": "start", "target": "targets"}
+_SWITCHES = "normalize|transpose|rates|exact|check|by-state|each-effect|each-state"
+_VALUED = (
+    "from|target|rest|reward|within|turns|every|tolerance|max-memory|columns|ignore|set|vary"
+    "|minimize|maximize|discount|mod|players|method|layout|format|of|to|output"
+)
+_WORDS = "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns"
+_FLAG = re.compile(
+    r'"(?:[^"\\]|\\.)*"'  # The user's own words are passed over.
+    rf"|(?<![\w/-])--(?:(?P<switch>{_SWITCHES})|(?P<name>{_VALUED}))(?![\w-])"
+    rf'(?: (?P<word>{_WORDS})\b| (?="))?'
+)
+
+
+def reworded(message: str) -> str:
+    """The message with keywords where it has the command's flags."""
+
+    def keyword(flag: re.Match[str]) -> str:
+        if flag["switch"]:
+            return flag["switch"].replace("-", "_") + "=True"
+        if not flag["name"]:
+            return flag[0]
+        name = _RENAMED.get(flag["name"], flag["name"]).replace("-", "_")
+        return f'{name}="{flag["word"]}"' if flag["word"] else f"{name}="
+
+    return _FLAG.sub(keyword, message).replace("--json lists", "the attributes list")
+
+
+@contextmanager
+def refusals(placed: Callable[[str], str] = str) -> Iterator[None]:
+    """Raise the library's errors as `InputError` or `LimitError`, worded by `placed`."""
+    try:
+        yield
+    except Refusal as refusal:
+        is_input, message = refusal.args
+        raise (InputError if is_input else LimitError)(placed(reworded(message))) from None
+
+
+def warn(messages: Iterable[str], category: type[Warning] = InputWarning) -> None:
+    """Issue each message as a warning at the line that called this package."""
+    for message in messages:
+        level, frame = 1, inspect.currentframe()
+        while frame and frame.f_globals.get("__package__") == __package__:
+            level, frame = level + 1, frame.f_back
+        warnings.warn(reworded(message), category, stacklevel=level)

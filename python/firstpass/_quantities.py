@@ -1,0 +1,122 @@
+"""Computed numbers, with whatever is proven about them."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._messages import warn
+
+
+def fraction(text: str) -> Fraction:
+    # Unlike int, Decimal reads any number of digits.
+    numerator, _, denominator = text.partition("/")
+    return Fraction(Decimal(numerator)) / Fraction(Decimal(denominator or 1))
+
+
+@dataclass(frozen=True, repr=False)
+class Quantity:
+    """A number with proven bounds. `float(q)` is its value, and `format` takes it as a float.
+
+    Beyond the range of floats `value` is infinite or 0, while the bounds still hold and `decimal`
+    has the number; `float(q)` then raises `OverflowError` where it is too large.
+    """
+
+    value: float
+    decimal: Decimal
+    #: Floats that the true value lies between, if the method proves any.
+    lower: float | None = None
+    upper: float | None = None
+    #: The true value, from the exact method.
+    exact: Fraction | None = None
+    #: The true value modulo the prime that was given.
+    mod: int | None = None
+    #: Half the width of the 95% confidence interval of a simulation.
+    margin: float | None = None
+
+    @classmethod
+    def _from_json(cls, json: dict[str, Any]) -> "Quantity":
+        def bound(key: str, outwards: float) -> float | None:
+            # Only a number beyond the range of floats comes as text.
+            number = json.get(key)
+            return math.nextafter(float(number), outwards) if isinstance(number, str) else number
+
+        return cls(
+            float(json["value"]),
+            Decimal(str(json["value"])),
+            bound("lower", -math.inf),
+            bound("upper", math.inf),
+            fraction(json["exact"]) if "exact" in json else None,
+            int(json["mod"]) if "mod" in json else None,
+            json.get("margin"),
+        )
+
+    def __float__(self) -> float:
+        if math.isinf(self.value) and self.decimal.is_finite():
+            raise OverflowError(f"{self.decimal} is too large for a float; use .decimal")
+        return self.value
+
+    def __format__(self, spec: str) -> str:
+        is_held = Decimal(str(self.value)) == self.decimal
+        return format(self.value if is_held else self.decimal, spec)
+
+    def __str__(self) -> str:
+        return format(self)
+
+    def __repr__(self) -> str:
+        return f"Quantity({self}, lower={self.lower}, upper={self.upper})"
+
+
+class Quantities(np.ndarray[Any, np.dtype[np.float64]]):
+    """A read-only NumPy array of values, with arrays of their proven bounds.
+
+    Indexing keeps the bounds, unless it picks one element. Arithmetic gives a plain array.
+    """
+
+    #: NaN where the method proves none.
+    lower: NDArray[np.float64]
+    upper: NDArray[np.float64]
+    #: An array of `Fraction`, from the exact method.
+    exact: NDArray[np.object_] | None
+
+    @classmethod
+    def _new(cls, values: Any, lower: Any, upper: Any, exact: Any) -> "Quantities":
+        array = np.asarray(values).view(cls)
+        array.flags.writeable = False
+        array.lower, array.upper, array.exact = lower, upper, exact
+        return array
+
+    @classmethod
+    def _from_native(cls, doubles: bytes, exact: list[str | None]) -> "Quantities":
+        values, lower, upper = np.frombuffer(doubles).reshape(-1, 3).T.copy()
+        if (np.isinf(values) & (np.isfinite(lower) | np.isfinite(upper))).any():
+            cause = "values that are finite but too large for a float are given as inf"
+            warn([f"{cause}; solve() gives each as a decimal"], RuntimeWarning)
+        fractions = np.full(len(values), None) if exact else None
+        if fractions is not None:
+            fractions[: len(exact)] = [text and fraction(text) for text in exact]
+        return cls._new(values, lower, upper, fractions)
+
+    def _each(self, change: Any) -> "Quantities":
+        parts = (np.asarray(self), self.lower, self.upper, self.exact)
+        return self._new(*(None if part is None else change(part) for part in parts))
+
+    def __getitem__(self, key: Any) -> Any:
+        values = np.asarray(self)[key]
+        is_kept = np.ndim(values) > 0 and hasattr(self, "lower")
+        return self._each(lambda part: part[key]) if is_kept else values
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]
+
+    def __reduce__(self) -> Any:
+        if not hasattr(self, "lower"):
+            return np.asarray(self).__reduce__()
+        return self._new, (np.asarray(self), self.lower, self.upper, self.exact)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))

@@ -1,0 +1,214 @@
+"""A function for each command that takes one model.
+
+A model is a square array, a SciPy sparse matrix, a DataFrame, the path of any file that the command
+reads, a `Board` or a `Chain`.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from time import perf_counter
+from typing import Any, Literal, TypeVar, Unpack
+
+from . import _native
+from ._answers import Classes, Comparison, Distribution, Judgement, Report, Solution
+from ._keywords import Accuracy, Number, Reading, Solving, texts
+from ._messages import InputError, refusals, warn
+from ._models import Model, load, path_of
+from ._records import Record
+from ._tables import Matrix, Policy, States, Steady, Trace
+
+_Answer = TypeVar("_Answer", bound=Record)
+
+
+def ask(
+    question: str,
+    answer: type[_Answer],
+    model: Model,
+    shared: Mapping[str, Any],
+    kind: object = Solving,
+    **own: object,
+) -> _Answer:
+    keywords, began = texts(question, shared, kind, **own), perf_counter()
+    loaded = load(model, keywords)
+    seconds = perf_counter() - began
+    with refusals():
+        result = answer._from_native(_native.ask(question, loaded.native, keywords), loaded.states)
+    if isinstance(result, Solution):
+        result.seconds.read = seconds
+    return result
+
+
+def solve(
+    model: Model,
+    *,
+    within: Number | None = None,
+    reward: str | None = None,
+    discount: Number | None = None,
+    mod: int | None = None,
+    check: bool = False,
+    **keywords: Unpack[Solving],
+) -> Solution:
+    """How long the game lasts, and how it ends.
+
+    `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board` or a `Chain`. `start`
+    is a state or `{state: weight}`, and `targets` lists the states or labels that end the walk.
+    `within` adds the chance to finish by that turn; `reward` adds that reward's expected total, with
+    turn t counted as (1 + `discount`)^-t; `mod` adds each rational answer modulo that prime.
+    `check` compares with the direct DP, and warns if they disagree.
+
+    >>> solve([[0.5, 0.5], [0, 1]], within=2, exact=True).within.probability.exact
+    Fraction(3, 4)
+    """
+    if discount is not None and reward is None:
+        raise InputError("discount= needs reward=")
+    own = {"within": within, "reward": reward, "discount": discount, "mod": mod, "check": check}
+    solution = ask("solve", Solution, model, keywords, Solving, **own)
+    if solution.check and not solution.check.agrees:
+        warn(["the direct DP disagrees; see .check.differences"], RuntimeWarning)
+    return solution
+
+
+def compare(
+    model: Model,
+    *,
+    within: Number | None = None,
+    reward: str | None = None,
+    seconds: float = 2,
+    tolerance: float | None = None,
+    seed: int | None = None,
+    **keywords: Unpack[Reading],
+) -> Comparison:
+    """Run every method for at most so many `seconds` each, and say which are right."""
+    own = {"within": within, "reward": reward, "seconds": seconds, "tolerance": tolerance}
+    return ask("compare", Comparison, model, keywords, Reading, seed=seed, **own)
+
+
+def dist(
+    model: Model,
+    *,
+    turns: Number | None = None,
+    every: Number | None = None,
+    players: int | None = None,
+    tolerance: float | None = None,
+    **keywords: Unpack[Reading],
+) -> Distribution:
+    """The distribution of the game's length up to `turns`, and a race of so many `players`.
+
+    In continuous time, `every` is the distance between two rows.
+    """
+    own = {"turns": turns, "every": every, "players": players, "tolerance": tolerance}
+    return ask("dist", Distribution, model, keywords, Reading, **own)
+
+
+def states(
+    model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
+) -> States:
+    """For each state, in the matrix's order: the turns left and spent, and each ending's chance.
+
+    `by_state` keeps apart the states of a board's cell that differ in their counters.
+
+    >>> states([[0.5, 0.5], [0, 1]]).expected_turns
+    array([2., 0.])
+    """
+    return ask("states", States, model, keywords, reward=reward, by_state=by_state)
+
+
+def steady(
+    model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
+) -> Steady:
+    """The long-run share of each state, and what a turn then earns of the `reward`.
+
+    >>> steady([[0.5, 0.5], [1, 0]], exact=True).shares.exact
+    array([Fraction(2, 3), Fraction(1, 3)], dtype=object)
+    """
+    return ask("steady", Steady, model, keywords, reward=reward, by_state=by_state)
+
+
+def trace(
+    model: Model,
+    turns: Number,
+    *,
+    every: Number | None = None,
+    by_state: bool = False,
+    **keywords: Unpack[Solving],
+) -> Trace:
+    """Where the walk is after each turn up to `turns`, or after `every` so many."""
+    return ask("trace", Trace, model, keywords, turns=turns, every=every, by_state=by_state)
+
+
+def matrix(
+    model: Model,
+    of: Literal["transition", "fundamental", "passage"] = "transition",
+    **keywords: Unpack[Solving],
+) -> Matrix:
+    """The transition matrix, the fundamental matrix, or the mean first-passage times."""
+    square = ask("matrix", Matrix, model, keywords, of=of)
+    square.latex, square._text = square._text, ""
+    return square
+
+
+def classes(model: Model, **keywords: Unpack[Reading]) -> Classes:
+    """The communicating classes: which are closed, and their periods."""
+    return ask("classes", Classes, model, keywords, Reading)
+
+
+def policy(model: Model, **keywords: Unpack[Solving]) -> Policy:
+    """The choice at each decision that is best for `minimize` or `maximize`, and by how much."""
+    return ask("policy", Policy, model, keywords)
+
+
+def report(
+    model: Model,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    players: int | None = None,
+    **keywords: Unpack[Reading],
+) -> Report:
+    """One web page with the answers and pictures. It shows itself in a notebook.
+
+    It is also written to `output`, if that is given.
+    """
+    path = path_of(model)
+    if path and output and Path(output).exists() and path.exists() and path.samefile(output):
+        raise InputError(f"{output} is the input; give output= another name")
+    title = path.name if path else "Untitled"
+    page = ask("report", Report, model, keywords, Reading, players=players, title=title)
+    if output is not None:
+        page.save(output)
+    return page
+
+
+def export(
+    model: Model,
+    output: str | os.PathLike[str],
+    *,
+    to: str | None = None,
+    within: int | None = None,
+    **keywords: Unpack[Reading],
+) -> None:
+    """Write the matrix as .mtx, .csv, .tra, .drn or .dot: by the extension, or as `to` says.
+
+    `within` writes the matrix over (turn, state) of a game that is cut off after so many turns.
+    """
+    given = texts("export", keywords, Reading, to=to, within=within)
+    loaded = load(model, given)
+    with refusals():
+        warn(_native.export(loaded.native, path_of(model), Path(output), given))
+
+
+def judge(
+    problem: Literal["bet", "aeroplane"],
+    text: str,
+    *,
+    check: bool = False,
+    **keywords: Unpack[Accuracy],
+) -> Judgement:
+    """The output of a contest problem for the judge's input `text`.
+
+    >>> judge("aeroplane", "2 0  0 0")
+    1.1667
+    """
+    given = texts("judge", keywords, Accuracy, problem=problem, check=check)
+    with refusals():
+        return Judgement._from_native(_native.judge(text, given))

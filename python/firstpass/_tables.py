@@ -1,0 +1,160 @@
+"""The answers that have a row for each state. Each column is one NumPy array."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._quantities import Quantities, Quantity, fraction
+from ._records import Answer, Named, Record, Table
+
+
+def _endings(chances: Named[Quantities]) -> list[tuple[Hashable, Any]]:
+    return [(f"ends_at_{name}", column) for name, column in chances.items()]
+
+
+class States(Answer, Table):
+    """For each of the `states`: the turns left, the turns spent there, and each ending's chance."""
+
+    method: str
+    start: str
+    states: NDArray[Any]
+    counters: Named[NDArray[np.int64]]
+    expected_turns: Quantities
+    turns_spent: Quantities
+    reward: Quantities | None
+    endings: Named[Quantities]
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        return [
+            ("state", self.states),
+            *self.counters.items(),
+            ("expected_turns", self.expected_turns),
+            ("turns_spent", self.turns_spent),
+            *([] if self.reward is None else [("reward", self.reward)]),
+            *_endings(self.endings),
+        ]
+
+
+class Steady(Answer, Table):
+    """The long-run share of turns begun in each of the `states`."""
+
+    method: str
+    start: str
+    classes: int
+    counters: list[str]
+    reward_per_turn: Quantity | None
+    states: NDArray[Any]
+    steady: Quantities
+
+    @property
+    def shares(self) -> Quantities:
+        """The share of each state."""
+        return self.steady
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        return [("state", self.states), ("share", self.shares)]
+
+
+class Trace(Answer, Table):
+    """`chances[i, j]` is the chance to be in `states[j]` after `turns[i]`."""
+
+    start: str
+    turns: NDArray[Any]
+    states: NDArray[Any]
+    chances: NDArray[np.float64]
+    exact: NDArray[np.object_] | None
+    relative_error: float
+    absolute_error: float
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        if "exact" in data:
+            data["exact"] = [list(map(fraction, row)) for row in data["exact"]]
+        super().__init__(data)
+        self.chances = self.chances.reshape(len(self.turns), len(self.states))
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        heading = "time" if self.time else "turn"
+        return [(heading, self.turns), *zip(self.states, self.chances.T, strict=True)]
+
+
+class Matrix(Answer, Table):
+    """`rows[i, j]` is the entry from `states[i]` to `states[j]`."""
+
+    states: NDArray[Any]
+    rows: Quantities
+    #: The table as a LaTeX array.
+    latex: str
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        super().__init__(data)
+        self.rows = self.rows._each(lambda part: part.reshape(2 * (len(self.states),)))
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        columns = ((state, self.rows[:, at]) for at, state in enumerate(self.states))
+        return [("state", self.states), *columns]
+
+
+class Decisions(Table):
+    """The best `choice` at each decision, and the `margin` by which it beats the next."""
+
+    state: NDArray[Any]
+    choice: NDArray[np.object_]
+    margin: Quantities
+    #: Only a board has these. `roll` is NaN before the roll.
+    counters: Named[NDArray[np.int64]]
+    roll: NDArray[np.float64] | None
+    double: NDArray[np.bool_] | None
+    again: NDArray[np.bool_] | None
+    line: NDArray[np.int64] | None
+
+    @property
+    def cell(self) -> NDArray[Any]:
+        """On a board, the same as `state`."""
+        return self.state
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        names = ("roll", "double", "again", "line", "choice", "margin")
+        return [
+            ("state" if self.line is None else "cell", self.state),
+            *self.counters.items(),
+            *((name, getattr(self, name)) for name in names if getattr(self, name) is not None),
+        ]
+
+
+class Policy(Answer, Table):
+    """The best play."""
+
+    objective: Named[str] | None
+    optimum: Quantity | None
+    decisions: Decisions
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        return self.decisions._columns()
+
+
+class Baseline(Record):
+    """The chance of each ending with no state removed."""
+
+    endings: Named[Quantity]
+
+
+class RemovedStates(Table):
+    """The chance of each ending, if the walks that enter a `state` are lost."""
+
+    state: NDArray[Any]
+    endings: Named[Quantities]
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        return [("state", self.state), *_endings(self.endings)]
+
+
+class Removals(Answer, Table):
+    """The removal effect of each state."""
+
+    baseline: Baseline
+    variants: RemovedStates
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        return self.variants._columns()

@@ -1,0 +1,97 @@
+//! An answer on its way to Python: its JSON, with the long lists taken out as arrays.
+
+use firstpass::Quantity;
+use pyo3::IntoPyObject;
+use serde::Serialize;
+
+#[derive(IntoPyObject)]
+pub enum Column {
+    /// A NumPy type, and the bytes of the array.
+    Array(&'static str, Vec<u8>),
+    Words(Vec<String>),
+    Quantities {
+        /// The value, the lower and the upper bound of each, as doubles; NaN where there is none.
+        doubles: Vec<u8>,
+        /// Empty unless some have a fraction.
+        exact: Vec<Option<String>>,
+    },
+}
+
+impl Column {
+    pub fn doubles(values: impl IntoIterator<Item = f64>) -> Self {
+        Self::Array("float64", values.into_iter().flat_map(f64::to_ne_bytes).collect())
+    }
+
+    pub fn integers(values: impl IntoIterator<Item = i64>) -> Self {
+        Self::Array("int64", values.into_iter().flat_map(i64::to_ne_bytes).collect())
+    }
+
+    pub fn switches(values: impl IntoIterator<Item = bool>) -> Self {
+        Self::Array("bool", values.into_iter().map(u8::from).collect())
+    }
+
+    /// Integers, if that is what all the names are.
+    pub fn names<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Self {
+        let number = |name: &String| {
+            name.parse().ok().filter(|_| name == "0" || !name.starts_with(['0', '+', '-']))
+        };
+        match names.clone().map(number).collect::<Option<Vec<i64>>>() {
+            Some(numbers) => Self::integers(numbers),
+            None => Self::Words(names.cloned().collect()),
+        }
+    }
+
+    pub fn quantities<'a>(quantities: impl Iterator<Item = &'a Quantity>) -> Self {
+        let (mut doubles, mut exact) = (Vec::new(), Vec::new());
+        for (at, quantity) in quantities.enumerate() {
+            let unbounded = if quantity.is_infinite() { quantity.value() } else { f64::NAN };
+            let [lower, upper] =
+                [quantity.lower(), quantity.upper()].map(|bound| bound.unwrap_or(unbounded));
+            doubles.extend([quantity.value(), lower, upper].map(f64::to_ne_bytes).as_flattened());
+            if let Some(fraction) = quantity.exact() {
+                exact.resize(at, None);
+                exact.push(Some(fraction.to_string()));
+            }
+        }
+        Self::Quantities { doubles, exact }
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Answer {
+    json: String,
+    /// Each column, with the keys that lead to its place in the JSON.
+    columns: Vec<(Vec<String>, Column)>,
+    /// What the command prints for people, where that is no table.
+    text: String,
+    warnings: Vec<String>,
+}
+
+impl Answer {
+    pub fn new(answer: &impl Serialize, text: String) -> Self {
+        let json = serde_json::to_string(answer).expect("answers have only strings as keys");
+        Self { json, columns: Vec::new(), text, warnings: Vec::new() }
+    }
+
+    pub fn with(mut self, keys: &[&str], column: Column) -> Self {
+        self.columns.push((keys.iter().map(|&key| key.to_owned()).collect(), column));
+        self
+    }
+
+    /// Adds `column(i)` under `keys` and the i-th of the `names`.
+    pub fn with_each(
+        self,
+        keys: &[&str],
+        names: &[String],
+        column: impl Fn(usize) -> Column,
+    ) -> Self {
+        let add = |answer: Self, (at, name): (usize, &String)| {
+            answer.with(&[keys, &[name]].concat(), column(at))
+        };
+        names.iter().enumerate().fold(self, add)
+    }
+
+    pub fn warning(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+}

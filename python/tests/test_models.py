@@ -1,0 +1,164 @@
+"""Every way of giving a model gives the closed form, or a message that names the cause."""
+
+from fractions import Fraction
+
+import firstpass as fp
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+# The fair gambler's ruin on 0..4: from k it lasts k (4 - k) turns and wins with chance k / 4.
+RUIN = np.array(
+    [
+        [1, 0, 0, 0, 0],
+        [0.5, 0, 0.5, 0, 0],
+        [0, 0.5, 0, 0.5, 0],
+        [0, 0, 0.5, 0, 0.5],
+        [0, 0, 0, 0, 1],
+    ]
+)
+NAMES = ["broke", "one", "two", "three", "rich"]
+FRAME = pd.DataFrame(RUIN, NAMES, NAMES)
+
+
+def unsorted_with_repeats():
+    columns = [0, 2, 0, 0, 3, 1, 4, 2, 4]
+    return sparse.csr_array(
+        ([1, 0.5, 0.25, 0.25, 0.5, 0.5, 0.5, 0.5, 1], columns, [0, 1, 4, 6, 8, 9])
+    )
+
+
+@pytest.mark.parametrize(
+    "P",
+    [
+        RUIN,
+        RUIN.tolist(),
+        np.asfortranarray(RUIN, np.float32),
+        RUIN.astype(">f8"),
+        RUIN.astype(np.longdouble),
+        np.kron(RUIN, np.ones((2, 2)))[::2, ::2],
+        [[Fraction(chance) for chance in row] for row in RUIN],
+        pd.DataFrame(RUIN),
+        unsorted_with_repeats(),
+        sparse.csr_matrix(RUIN),
+        *(
+            sparse.coo_array(RUIN).asformat(form)
+            for form in ["coo", "csr", "csc", "bsr", "dia", "dok", "lil"]
+        ),
+    ],
+)
+def test_matrices(P):
+    solution = fp.solve(P, start=1, exact=True)
+    assert solution.expected_turns.exact == 3
+    assert solution.endings[4].exact == solution.endings["4"].exact == Fraction(1, 4)
+    assert fp.states(P).expected_turns == pytest.approx([0, 3, 4, 3, 0])
+
+
+def edges():
+    pairs = FRAME.stack().rename_axis(["from", "to"])
+    return pairs[pairs > 0]
+
+
+def crosstab():
+    pairs = edges().reset_index()
+    return pd.crosstab(pairs["from"], pairs["to"], margins=True)
+
+
+@pytest.mark.filterwarnings("ignore::firstpass.InputWarning")
+@pytest.mark.parametrize(
+    ("frame", "keywords"),
+    [
+        (FRAME.iloc[::-1, [2, 0, 4, 1, 3]], {}),
+        (FRAME.iloc[1:4], {}),
+        (FRAME.replace(0, np.nan), {}),
+        (FRAME.astype("Float64"), {}),
+        (FRAME.T, {"transpose": True}),
+        (edges(), {}),
+        (edges().reset_index(name="probability").sample(frac=1, random_state=1), {}),
+        (crosstab(), {"normalize": True}),
+    ],
+)
+def test_frames_are_matched_by_name(frame, keywords):
+    solution = fp.solve(frame, start="one", exact=True, **keywords)
+    assert (solution.expected_turns.exact, solution.endings["rich"].exact) == (3, Fraction(1, 4))
+
+
+def test_a_log_is_counted_in_order_of_time():
+    days = pd.to_datetime(["2024-01-03", "2024-01-01", "2024-01-02", "2024-01-01", "2024-01-02"])
+    log = pd.DataFrame({"who": [7, 7, 7, 8, 8], "day": days, "plan": list("baaab")})
+    with pytest.warns(fp.InputWarning, match='"b"'):
+        chain = fp.Chain(log, layout="log", columns=["who", "day", "plan"])
+    assert fp.solve(chain, exact=True).expected_turns.exact == Fraction(3, 2)
+
+
+def test_a_chain_takes_names_rewards_and_any_start():
+    up = np.triu(np.ones((5, 5)))
+    rewards = {"rent": [0, 1, 10, 100, 0], "wins": up, "named": pd.Series({"three": 2, "one": 0})}
+    chain = fp.Chain(RUIN, NAMES, rewards=rewards)
+    # From 2 the visits to 1, 2 and 3 are 1, 2 and 1, and half of all moves go up.
+    for name, total in {"rent": 121, "wins": 2, "named": 2}.items():
+        assert fp.solve(chain, start="two", reward=name, exact=True).reward.exact == total
+    assert fp.solve(chain, start={"one": 3, "two": 1}, exact=True).expected_turns.exact == 3.25
+    stopped = fp.solve(chain, start="one", targets=["broke", "three"], exact=True)
+    assert stopped.endings["three"].exact == Fraction(1, 3)
+    assert fp.report(chain, start="two").solution.expected_turns.value == pytest.approx(4)
+    assert fp.states(chain).to_pandas().loc["two", "ends_at_rich"] == pytest.approx(0.5)
+
+
+def test_a_generator_is_read_as_rates():
+    chain = fp.Chain([[-1, 1], [3, -3]], rates=True)
+    assert fp.steady(chain).shares == pytest.approx([0.75, 0.25])
+    within = fp.solve(chain, targets=1, within=0.5).within.probability
+    assert within.lower <= -np.expm1(-0.5) <= within.upper
+
+
+def test_boards_take_settings():
+    board = fp.Board('goal = 3\ndie = "coin"')
+    assert fp.solve(board, set={"die": [1], "goal": 9, "jumps": {2: 7}}).expected_turns.value == 4
+
+
+@pytest.mark.parametrize(
+    ("model", "keywords", "said"),
+    [
+        (np.ones((2, 3)), {}, r"\(2, 3\), which is not square"),
+        ([[1], [0, 1]], {}, "differ in length"),
+        (None, {}, "not NoneType"),
+        (np.zeros((0, 0)), {}, "no states"),
+        (RUIN * 1j, {}, "complex128"),
+        ([[np.nan, 1], [0, 1]], {}, r"entry \(0, 0\): NaN"),
+        ([[None, 1], [0, 1]], {}, r"entry \(0, 0\)"),
+        ([[9, 1], [0, 0]], {}, "use normalize=True"),
+        ([[-1, 1], [0, 0]], {}, "use rates=True"),
+        (RUIN, {"start": "--rates"}, 'start="--rates" matches no state'),
+        (RUIN, {"targets": []}, "targets= is empty"),
+        (RUIN, {"within": -1}, "within=-1"),
+        (RUIN, {"method": "magic"}, "method=magic"),
+        (RUIN, {"layout": "log"}, "layout= applies only"),
+        (fp.Chain(RUIN), {"rates": True}, "already made"),
+        ("goal = 5\n", {}, r"Board\(text\)"),
+        ("missing.csv", {}, "missing.csv"),
+        ("tests/data/chains/panel.csv", {}, 'layout="log"'),
+        (pd.DataFrame({"from": ["a", "a"], "to": ["a", "b"], "p": [0.5, "x"]}), {}, "row 1"),
+    ],
+)
+def test_bad_input_is_named(model, keywords, said):
+    with pytest.raises(fp.InputError, match=said):
+        fp.solve(model, **keywords)
+
+
+def test_a_damaged_sparse_matrix_is_refused():
+    P = sparse.csr_array(RUIN)
+    P.indices[1] = 99
+    with pytest.raises(fp.InputError, match="no valid sparse matrix"):
+        fp.solve(P)
+
+
+def test_limits_and_slips_have_their_own_classes():
+    with pytest.raises(fp.LimitError, match="memory"):
+        fp.states(fp.Board("goal = 10000000"), max_memory="1M")
+    with pytest.raises(TypeError, match="'target'"):
+        fp.solve(RUIN, target=4)
+    with pytest.warns(fp.InputWarning, match="rescaled") as warned:
+        fp.solve([[0.33, 0.66], [0, 1]])
+    assert warned[0].filename == __file__

@@ -1,0 +1,83 @@
+//! `firstpass export`
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use firstpass::format::{Export, Format, protect_input};
+use firstpass::{Budget, Error, ErrorKind, Model, Options, Prepared};
+
+use super::arguments::{Input, formats};
+use super::output::{Failure, Outcome, message, print_with};
+use super::resources::Resources;
+use super::values::count;
+
+/// Write the matrix for SciPy, a spreadsheet, PRISM, Storm or Graphviz
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  firstpass export examples/chutes-and-ladders.toml -o chutes.drn"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+
+    /// The file to write: .mtx, .csv, .tra, .drn or .dot; or - for standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+
+    /// The format to write [default: by the extension of OUT]
+    #[arg(long, value_name = "FORMAT", value_parser = formats(Format::WRITTEN))]
+    to: Option<Format>,
+
+    /// Write the matrix over (turn, cell) for a game that is cut off after T turns
+    #[arg(long, value_name = "T", value_parser = count)]
+    within: Option<u64>,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
+    let Arguments { input, output, to, within, resources } = arguments;
+    let is_piped = output.as_os_str() == "-";
+    let format = match *to {
+        None | Some(Format::Tra) if is_piped => {
+            let cause = "standard output needs --to mtx, csv, drn or dot; tra takes several files";
+            return Err(Error::new(ErrorKind::Input, cause).into());
+        }
+        Some(format) => format,
+        None => Export::format_of(output)?,
+    };
+    protect_input(read, (output, Some(format)))?;
+    let budget = resources.budget();
+    let model = input.read(&budget)?;
+    let write = |export: &Export<'_>| match is_piped {
+        true => print_with(|out| export.write(out)).map_err(Failure::from),
+        false => export.save(output).map_err(Failure::from),
+    };
+    export_model(&model, format, *within, &budget, |label, text| message(label, text), write)
+        .map_err(|error| input.source().blame(error))??;
+    Ok(Outcome::Answered)
+}
+
+/// Hands `write` the export of `model`, and `tell` each note or warning with its label.
+pub fn export_model<T>(
+    model: &Model,
+    format: Format,
+    within: Option<u64>,
+    budget: &Budget,
+    mut tell: impl FnMut(&str, &str),
+    write: impl FnOnce(&Export<'_>) -> T,
+) -> Result<T, Error> {
+    let mut chain = model.chain(budget)?;
+    if chain.has_choices() && (within.is_some() || !matches!(format, Format::Tra | Format::Drn)) {
+        let (process, mut options) = (chain.into_owned().into(), Options::default());
+        options.budget = *budget;
+        chain = Cow::Owned(Prepared::new(&process).chain(&options)?.into_owned());
+        tell("note", "this is the chain of the best play; .drn and .tra hold all the choices");
+    }
+    let unrolled = within.map(|turns| chain.within(turns, budget)).transpose()?;
+    let export = Export::new(unrolled.as_ref().unwrap_or(&chain), format, budget)?;
+    let warnings = unrolled.iter().flat_map(|chain| chain.warnings());
+    warnings.chain(export.warnings()).for_each(|warning| tell("warning", warning));
+    Ok(write(&export))
+}

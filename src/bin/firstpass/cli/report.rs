@@ -1,0 +1,66 @@
+//! `firstpass report`
+
+use std::path::{Path, PathBuf};
+
+use firstpass::format::{Format, protect_input, save_text};
+use firstpass::report::Report;
+use firstpass::{Error, ErrorKind, Options};
+
+use super::arguments::Input;
+use super::output::{Failure, Outcome, message, note_reading, print_answer_json, print_text};
+use super::resources::Resources;
+
+/// One self-contained web page with the answers and pictures
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  firstpass report examples/chutes-and-ladders.toml -o chutes.html"
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "OUT.html", required_unless_present = "json")]
+    output: Option<PathBuf>,
+
+    /// Race K tokens [default: 2 on a board]
+    #[arg(long, value_name = "K", value_parser = super::values::count)]
+    players: Option<u64>,
+
+    /// Print the page's figures as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
+    let Arguments { input, output, players, json, resources } = arguments;
+    let source = input.source();
+    let is_piped = output.as_ref().is_some_and(|output| output.as_os_str() == "-");
+    if is_piped && *json {
+        let cause = "standard output cannot take both the page and --json; give -o a file";
+        return Err(Error::new(ErrorKind::Input, cause).into());
+    }
+    output.iter().try_for_each(|output| protect_input(read, (output, None)))?;
+    let mut options = Options::default();
+    (options.players, options.budget) = (*players, resources.budget());
+
+    let model = input.read(&options.budget)?;
+    let file_name = source.path().and_then(|path| path.file_name());
+    let title = file_name.map_or("Untitled".into(), |name| name.to_string_lossy());
+    let report = Report::new(&model, &title, &options).map_err(|error| source.blame(error))?;
+    report.solution.notes.iter().chain(&report.notes).for_each(|note| message("note", note));
+    match output {
+        Some(_) if is_piped => print_text(&report.to_html())?,
+        Some(path) => save_text(path, &report.to_html())?,
+        None => {}
+    }
+    if *json {
+        print_answer_json(&model, &report)?;
+    } else {
+        note_reading(&model);
+    }
+    Ok(Outcome::Answered)
+}

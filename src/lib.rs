@@ -60,6 +60,10 @@ mod simd;
 #[doc(hidden)]
 pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
 
+// This serves the Python package alone.
+#[doc(hidden)]
+pub use chain::Compressed;
+
 pub use advice::Advice;
 pub use bench::Family;
 pub use board::Board;

@@ -53,7 +53,8 @@ def compressed(data: Any, what: str) -> Rows:
         dense = np.atleast_2d(np.asarray(data))
         rows, columns = np.nonzero(dense != 0)
         starts, values = np.searchsorted(rows, np.arange(len(dense) + 1)), dense[rows, columns]
-    return np.asarray(starts, np.int64), np.asarray(columns, np.int32), _numbers(values, what)
+    columns = np.asarray(columns, np.int32).view(np.uint32)
+    return np.asarray(starts, np.uintp), columns, _numbers(values, what)
 
 
 def _numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]:
@@ -63,7 +64,7 @@ def _numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]
         raise InputError(f"{what} holds {values.dtype}, not real numbers")
     is_small = kind in "iu" and -(2**53) < values.min(initial=0) <= values.max(initial=0) < 2**53
     if is_small or kind == "b" or (kind == "f" and values.itemsize <= 8):
-        return np.asarray(values, np.float64)
+        return np.require(values, np.float64, ["C", "A"])
     return [str(value) for value in values]
 
 

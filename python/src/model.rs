@@ -4,12 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use firstpass::format::{self, Source};
-use firstpass::{Chain, Exact, Prepared, Result};
-use pyo3::buffer::{Element, PyBuffer};
+use firstpass::{Compressed, Prepared};
+use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PySlice};
 
 use crate::keywords::Keywords;
 use crate::worker::run;
+
+/// So many values are copied at a time, which stay in the cache.
+const BATCH: isize = 1 << 13;
 
 /// A board or a chain.
 #[pyclass(frozen, module = "firstpass._native")]
@@ -66,40 +70,31 @@ pub fn asked(py: Python<'_>, model: &Model, keywords: Keywords) -> PyResult<Mode
     })
 }
 
-fn copied<T: Element>(array: &Bound<'_, PyAny>) -> PyResult<Vec<T>> {
-    PyBuffer::get(array)?.to_vec(array.py())
-}
-
-/// Doubles, or numbers such as fractions as their text.
+/// Compressed sparse rows, from where each begins and the columns and values of all. The values are
+/// doubles, or numbers such as fractions as their text.
 #[derive(FromPyObject)]
-enum Numbers {
-    Doubles(#[pyo3(from_py_with = copied)] Vec<f64>),
-    Texts(Vec<String>),
-}
+pub struct Rows<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
 
-/// Compressed sparse rows: where each row begins, and the columns and values of all.
-#[derive(FromPyObject)]
-pub struct Rows(
-    #[pyo3(from_py_with = copied)] Vec<i64>,
-    #[pyo3(from_py_with = copied)] Vec<i32>,
-    Numbers,
-);
-
-impl Rows {
-    fn len(&self) -> usize {
-        self.0.len() - 1
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (usize, usize, Result<Exact>)> {
-        let Self(starts, columns, values) = self;
-        let value = move |at: usize| match values {
-            Numbers::Doubles(doubles) => doubles[at].try_into(),
-            Numbers::Texts(texts) => texts[at].parse(),
-        };
-        starts.windows(2).enumerate().flat_map(move |(row, span)| {
-            (span[0] as usize..span[1] as usize)
-                .map(move |at| (row, columns[at] as usize, value(at)))
-        })
+impl Rows<'_> {
+    fn compressed(&self) -> PyResult<Compressed> {
+        let (Self(starts, columns, values), py) = (self, self.0.py());
+        let mut rows = Compressed::new(
+            PyBuffer::get(starts)?.to_vec(py)?,
+            PyBuffer::get(columns)?.to_vec(py)?,
+        );
+        for start in (0..values.len()? as isize).step_by(BATCH as usize) {
+            let batch = values.get_item(PySlice::new(py, start, start + BATCH, 1))?;
+            match batch.is_instance_of::<PyList>() {
+                true => {
+                    rows.extend(batch.extract::<Vec<String>>()?.iter().map(|text| text.parse()))
+                }
+                false => rows.extend(
+                    PyBuffer::<f64>::get(&batch)?.to_vec(py)?.into_iter().map(TryInto::try_into),
+                ),
+            }
+            py.check_signals()?;
+        }
+        Ok(rows)
     }
 }
 
@@ -107,21 +102,16 @@ impl Rows {
 #[pyfunction]
 pub fn from_matrix(
     py: Python<'_>,
-    matrix: Rows,
+    matrix: Rows<'_>,
     names: Option<Vec<String>>,
-    rewards: Vec<(String, bool, Rows)>,
+    rewards: Vec<(String, bool, Rows<'_>)>,
     keywords: Keywords,
 ) -> PyResult<Model> {
+    let rewards = rewards
+        .into_iter()
+        .map(|(name, is_matrix, amounts)| Ok((name, is_matrix, amounts.compressed()?)));
+    let (matrix, rewards) = (matrix.compressed()?, rewards.collect::<PyResult<Vec<_>>>()?);
     run(py, keywords, move |keywords, options| {
-        let rewards = rewards.iter().map(|(name, is_matrix, amounts)| {
-            let amounts = amounts.entries().map(move |(row, column, amount)| match is_matrix {
-                true => (row, Some(column), amount),
-                false => (column, None, amount),
-            });
-            (&name[..], amounts)
-        });
-        let (states, setup) = (matrix.len(), keywords.setup()?);
-        Chain::from_entries(states, names, matrix.entries(), rewards, &setup, &options.budget)
-            .map(Model::new)
+        matrix.into_chain(names, &rewards, &keywords.setup()?, &options.budget).map(Model::new)
     })
 }

@@ -23,7 +23,7 @@ pub(crate) use builder::Builder;
 pub(crate) use choices::Way;
 pub(crate) use delay::Delay;
 pub(crate) use import::Triplets;
-pub use import::{Setup, Step};
+pub use import::{Compressed, Setup, Step};
 pub(crate) use labels::Labels;
 pub(crate) use matrix::Matrix;
 pub(crate) use model::Absorbing;

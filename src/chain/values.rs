@@ -74,6 +74,10 @@ impl ValueTable {
         id
     }
 
+    pub(super) fn has_negative(&self) -> bool {
+        self.numbers.iter().any(Exact::is_negative)
+    }
+
     /// Makes every negative number zero, once nothing refers to it.
     pub(super) fn forget_negatives(&mut self) {
         self.numbers

@@ -24,18 +24,21 @@ pub struct Times {
     pub every: Option<Exact>,
 }
 
+/// A length of time, and how often it comes.
+type Span = (Exact, usize);
+
 impl Times {
     /// Every turn up to this one, or in continuous time every unit.
     pub fn until(until: impl Into<Exact>) -> Self {
         Self { until: until.into(), every: None }
     }
 
-    /// The lengths between the rows, each with how often it comes, and the times of the rows. The table has so many `columns`.
+    /// The spans between the rows, and the times of the rows. The table has so many `columns`.
     pub(super) fn spans(
         &self,
         is_continuous: bool,
         columns: usize,
-    ) -> Result<([(Exact, usize); 2], Vec<Exact>)> {
+    ) -> Result<([Span; 2], Vec<Exact>)> {
         let every = self.every.clone().unwrap_or(Exact::ONE);
         check_time(&self.until, is_continuous, "turns").and(check_time(
             &every,

@@ -15,6 +15,8 @@ struct Run {
 /// A list of weighted edges. Its size depends on their number, not on the states that they name.
 #[derive(Default)]
 pub(super) struct Edges {
+    /// Where each row starts, in place of the runs, if the edges came as rows.
+    starts: Vec<usize>,
     runs: Vec<Run>,
     targets: Vec<u32>,
     weights: Vec<ValueId>,
@@ -29,6 +31,10 @@ pub(super) struct Rows {
 }
 
 impl Edges {
+    pub fn in_rows((starts, targets, weights): (Vec<usize>, Vec<u32>, Vec<ValueId>)) -> Self {
+        Self { starts, runs: Vec::new(), targets, weights }
+    }
+
     #[inline(always)]
     pub fn push(&mut self, source: u32, target: u32, weight: ValueId, line: usize) {
         if self.runs.last().is_none_or(|run| run.source != source) {
@@ -59,13 +65,16 @@ impl Edges {
 
     fn spans(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
         let ends = self.runs.iter().skip(1).map(|run| run.first).chain([self.len()]);
-        self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end))
+        let rows =
+            (0..).zip(self.starts.windows(2)).map(|(source, span)| (source, span[0]..span[1]));
+        self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end)).chain(rows)
     }
 
     /// Groups the edges by their source, or by their target if they are to be `reversed`.
-    pub fn into_rows(self, states: usize, reversed: bool) -> Rows {
+    pub fn into_rows(mut self, states: usize, reversed: bool) -> Rows {
         if !reversed && self.runs.is_sorted_by_key(|run| run.source) {
-            let mut starts = Vec::with_capacity(states + 1);
+            let mut starts = std::mem::take(&mut self.starts);
+            starts.reserve_exact(states + 1 - starts.len());
             self.runs.iter().for_each(|run| starts.resize(run.source as usize + 1, run.first));
             starts.resize(states + 1, self.len());
             return Rows { starts, targets: self.targets, weights: self.weights, runs: self.runs };

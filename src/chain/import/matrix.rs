@@ -1,17 +1,13 @@
 //! Chains from the matrices of `sprs` and `nalgebra`.
 
-use std::iter;
-
 use nalgebra::{Dim, Matrix, RawStorage};
-use sprs::{CsMatViewI, SpIndex};
+use sprs::{CsMatI, CsMatViewI, SpIndex};
 
+use super::compressed::Compressed;
 use super::setup::Setup;
-use super::triplets::Triplets;
 use crate::budget::Budget;
 use crate::chain::Chain;
-use crate::chain::names::Names;
-use crate::error::{Error, Result, quoted};
-use crate::number::Exact;
+use crate::error::{Error, Result};
 
 impl Chain {
     /// The chain of a sparse transition matrix, in CSR or CSC form. States count from 0.
@@ -31,8 +27,11 @@ impl Chain {
         setup: &Setup,
         budget: &Budget,
     ) -> Result<Self> {
-        let entries = matrix.iter().map(|(&value, (from, to))| (from.index(), to.index(), value));
-        from_doubles(matrix.shape(), entries, setup, budget)
+        let by_rows = matrix.is_csc().then(|| matrix.to_other_storage());
+        let matrix = by_rows.as_ref().map_or(matrix, CsMatI::view);
+        let columns = matrix.indices().iter().map(|column| column.index() as u32).collect();
+        let starts = matrix.proper_indptr().iter().map(|start| start.index()).collect();
+        from_doubles(matrix.shape(), (starts, columns, matrix.data()), setup, budget)
     }
 
     /// The chain of a dense transition matrix, of which only the entries that are not zero are
@@ -53,60 +52,26 @@ impl Chain {
         setup: &Setup,
         budget: &Budget,
     ) -> Result<Self> {
-        let (rows, columns) = matrix.shape();
-        let row = |from| (0..columns).map(move |to| (from, to, matrix[(from, to)]));
-        from_doubles((rows, columns), (0..rows).flat_map(row), setup, budget)
-    }
-
-    /// For the Python package: a chain from the `entries` of a square matrix. Each of the `rewards`
-    /// has a name, and amounts that are earned in a state or on the way from it to another.
-    #[doc(hidden)]
-    pub fn from_entries<'a, A: Iterator<Item = (usize, Option<usize>, Result<Exact>)>>(
-        states: usize,
-        names: Option<Vec<String>>,
-        mut entries: impl Iterator<Item = (usize, usize, Result<Exact>)>,
-        rewards: impl Iterator<Item = (&'a str, A)>,
-        setup: &Setup,
-        budget: &Budget,
-    ) -> Result<Self> {
-        let names = names.map_or(Names::Numbered { first: 0 }, Names::Listed);
-        let mut triplets = Triplets::new(names, setup, budget);
-        if let Some(last) = Triplets::check_count(states as u64)?.checked_sub(1) {
-            triplets.mention(last as u32);
+        let (mut starts, mut entries) = (vec![0], (Vec::new(), Vec::new()));
+        for from in 0..matrix.nrows() {
+            let row = (0..matrix.ncols()).map(|to| (to as u32, matrix[(from, to)]));
+            entries.extend(row.filter(|entry| entry.1 != 0.0));
+            starts.push(entries.0.len());
         }
-        entries.try_for_each(|(from, to, value)| {
-            let weight = value.and_then(|value| triplets.weight(&value)).map_err(|error| {
-                let [from, to] = [from, to].map(|state| triplets.names.state(state));
-                error.while_in(format_args!("entry ({from}, {to})"))
-            })?;
-            triplets.push(from as u32, to as u32, weight, 0)
-        })?;
-        for (name, amounts) in rewards {
-            let mut amounts = amounts.peekable();
-            let on_states = amounts.peek().is_none_or(|amount| amount.1.is_none());
-            let reward = triplets.declare_reward(name, on_states);
-            for (from, to, amount) in amounts {
-                let earn =
-                    |amount| triplets.earn(reward, from as u32, to.map(|to| to as u32), amount);
-                amount.and_then(earn).map_err(|error| {
-                    let state = triplets.names.state(from);
-                    error.while_in(format_args!("the reward {} of state {state}", quoted(name)))
-                })?;
-            }
-        }
-        triplets.finish(setup)
+        from_doubles(matrix.shape(), (starts, entries.0, &entries.1), setup, budget)
     }
 }
 
 fn from_doubles(
     (rows, columns): (usize, usize),
-    entries: impl Iterator<Item = (usize, usize, f64)>,
+    (starts, targets, values): (Vec<usize>, Vec<u32>, &[f64]),
     setup: &Setup,
     budget: &Budget,
 ) -> Result<Chain> {
     if rows != columns {
         return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
     }
-    let entries = entries.map(|(from, to, value)| (from, to, value.try_into()));
-    Chain::from_entries(rows, None, entries, iter::empty::<(_, iter::Empty<_>)>(), setup, budget)
+    let mut matrix = Compressed::new(starts, targets);
+    matrix.extend(values.iter().map(|&value| value.try_into()));
+    matrix.into_chain(None, &[], setup, budget)
 }

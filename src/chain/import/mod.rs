@@ -1,6 +1,7 @@
 //! Making a chain from entries, a matrix or a rule.
 
 mod actions;
+mod compressed;
 mod edges;
 mod matrix;
 mod rates;
@@ -9,6 +10,7 @@ mod rules;
 mod setup;
 mod triplets;
 
+pub use compressed::Compressed;
 pub use rules::Step;
 pub use setup::Setup;
 pub(crate) use triplets::Triplets;

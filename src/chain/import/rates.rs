@@ -19,7 +19,7 @@ pub(super) fn without_diagonal(
     warnings: &mut Vec<String>,
 ) -> Result<Rows> {
     let (mut worst, mut is_balanced) = ((SILENT, None), vec![false; rows.states()]);
-    for state in 0..rows.states() {
+    for (state, is_balanced) in is_balanced.iter_mut().enumerate() {
         let name = |state: usize| quoted(&names.state(state));
         let refusal = |cause: String, advice: &[Advice]| {
             Err(rows
@@ -36,12 +36,12 @@ pub(super) fn without_diagonal(
                     &[],
                 );
             }
-            is_balanced[state] |= rate.is_negative();
+            *is_balanced |= rate.is_negative();
             (if target == state { &mut diagonal } else { &mut others })
                 .add(&Wide::<f64>::from_exact(rate).convert());
         }
         let gap = ((diagonal + others) / diagonal.abs().max(others)).to_f64().abs();
-        if diagonal.is_zero() || (keeps_loops && !is_balanced[state]) {
+        if diagonal.is_zero() || (keeps_loops && !*is_balanced) {
             continue;
         }
         let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
@@ -52,7 +52,7 @@ pub(super) fn without_diagonal(
             )
         };
         if gap > TOLERATED {
-            let advice = match is_balanced[state] {
+            let advice = match *is_balanced {
                 true => Advice::option("if it is the columns that sum to 0, check {}", "transpose"),
                 false => Advice::option(
                     "if the numbers are probabilities or counts, leave out {}",

@@ -24,10 +24,13 @@ pub struct Step<S>(Result<Kind<S>>);
 
 #[derive(Clone, Debug)]
 enum Kind<S> {
-    Move(Vec<(S, Exact)>, Cost),
-    Choose(Vec<(String, Vec<(S, Exact)>, Cost)>, Cost),
+    Move(Outcomes<S>, Cost),
+    Choose(Vec<(String, Outcomes<S>, Cost)>, Cost),
     End(String),
 }
+
+/// The next states, with their weights.
+type Outcomes<S> = Vec<(S, Exact)>;
 
 /// The turns that a step takes, and what it adds to rewards by name.
 #[derive(Clone, Debug)]

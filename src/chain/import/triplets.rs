@@ -148,6 +148,15 @@ impl Triplets {
         if self.edges.len().is_multiple_of(1 << 14) { self.check_growth() } else { Ok(()) }
     }
 
+    /// Takes all transitions at once, as rows with positive weights among these `values`.
+    pub(super) fn take_rows(
+        &mut self,
+        values: ValueTable,
+        rows: (Vec<usize>, Vec<u32>, Vec<ValueId>),
+    ) {
+        (self.values, self.edges) = (values, Edges::in_rows(rows));
+    }
+
     /// The number of the action at `index` of `state`, which is added with this `name` if it is new.
     pub fn action(&mut self, state: u32, index: u32, name: &str) -> Result<u32> {
         if let Some(action) = self.actions.find(state, index) {

@@ -4,14 +4,15 @@ use super::columns::{Columns, NAME_THEM};
 use super::headings;
 use super::margins::SkippedRows;
 use super::row::Row;
-use super::scan::Line;
-use super::states::States;
-use super::table::{Reader, Table};
+use super::scan::{Reader, Span};
+use super::states::{Key, States};
+use super::table::Table;
 use super::values::Numbers;
 use crate::chain::{Triplets, ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
-use crate::format::spellings::Found;
+use crate::format::recurring;
+use crate::format::spellings::{ABSENT, Found, Spellings};
 use crate::number::{Exact, Rational};
 
 pub(super) fn read(
@@ -47,7 +48,7 @@ pub(super) fn read(
         has_apostrophe: false,
     };
     let roles = [Some(columns.from), Some(columns.to), columns.weight, columns.reward];
-    table.each_edge(roles, list.width, &mut list)?;
+    table.each_line(roles, list.width, &mut list)?;
     let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
     if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
         list.triplets.warnings.push(
@@ -99,19 +100,53 @@ struct List<'a> {
     has_apostrophe: bool,
 }
 
+/// Reads a `word` of at most 32 bytes, with either decimal mark.
+fn parse(word: &[u8], read: impl Fn(&[u8]) -> Result<Exact>) -> Result<Exact> {
+    let mut copy = [0; 32];
+    copy[..word.len()].copy_from_slice(word);
+    copy.iter_mut().find(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b'.');
+    read(&copy[..word.len()])
+}
+
+/// The columns are from, to, weight and reward.
 impl Reader for List<'_> {
+    /// The two states, and the indices of the weight and the reward among those found.
+    type Parsed = ([Key; 2], [u32; 2]);
+    type Shared = [Vec<Found>; 2];
+
+    #[inline(always)]
+    fn parser(
+        found: &mut Self::Shared,
+        [.., has_weight, has_reward]: [bool; 4],
+    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
+        let [mut weights, mut rewards] = found.each_mut().map(Spellings::new);
+        move |text: &[u8], cells: &[Span; 4]| {
+            let mut numbers = [0; 2];
+            if has_weight {
+                let (text, len) = cells[2].onward(text);
+                numbers[0] = weights.index(text, len, |word| parse(word, recurring::read));
+            }
+            if has_reward {
+                let (text, len) = cells[3].onward(text);
+                numbers[1] = rewards.index(text, len, |word| parse(word, Exact::from_bytes));
+            }
+            let keys = [Key::of(cells[0].onward(text)), Key::of(cells[1].onward(text))];
+            (!numbers.contains(&ABSENT)).then_some((keys, numbers))
+        }
+    }
+
     #[inline(always)]
     fn take(
         &mut self,
         text: &str,
-        line: &Line,
-        [weights, amounts]: &mut [Vec<Found>; 2],
+        (cells, (keys, numbers)): (&[Span; 4], &Self::Parsed),
+        [weights, amounts]: &mut Self::Shared,
         number: usize,
     ) -> Result<bool> {
-        let cell = |at: usize| &text[line.cells[at].range()];
+        let cell = |at: usize| &text[cells[at].range()];
         let known = self.states.names.len() as u32;
-        let from = self.states.get(line.keys[0], || cell(0));
-        let to = self.states.get(line.keys[1], || cell(1));
+        let from = self.states.get(keys[0], || cell(0));
+        let to = self.states.get(keys[1], || cell(1));
         let edge = match (from, to) {
             (Some(from), Some(to)) if !self.has_apostrophe => (from, to),
             _ => {
@@ -125,7 +160,7 @@ impl Reader for List<'_> {
                 edge
             }
         };
-        let weight = match weights.get_mut(line.numbers[0] as usize) {
+        let weight = match weights.get_mut(numbers[0] as usize) {
             None => ValueId::ONE,
             Some((_, Some(known))) => *known,
             Some((weight, id)) => {
@@ -134,7 +169,7 @@ impl Reader for List<'_> {
             }
         };
         if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
-            let (amount, id) = &mut amounts[line.numbers[1] as usize];
+            let (amount, id) = &mut amounts[numbers[1] as usize];
             let amount = *id.get_or_insert_with(|| {
                 reward.numbers.note(cell(3), number);
                 reward.amounts.add(amount)

@@ -1,21 +1,41 @@
-//! Taking apart the lines of an edge list that plainly are edges, on any thread.
+//! Taking apart the lines that plainly are rows of a long table, on any thread.
 
 use std::ops::Range;
 
-use super::states::Key;
+use super::row::Row;
 use crate::error::Result;
 use crate::format::pieces::Piece;
-use crate::format::recurring;
-use crate::format::spellings::{ABSENT, Found, Spellings};
-use crate::number::Exact;
+
+/// What reads up to four columns of a long table.
+pub(super) trait Reader: Send {
+    /// What the cells of a line say by themselves.
+    type Parsed: Send;
+    /// What the lines of a piece share.
+    type Shared: Default + Send;
+
+    /// Parses the cells of the columns that it `has` in a padded text, or leaves them to [`Self::read`].
+    fn parser(
+        shared: &mut Self::Shared,
+        has: [bool; 4],
+    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed>;
+
+    /// Takes the parsed line of this `number` in `text`, or says that it needs the row.
+    fn take(
+        &mut self,
+        text: &str,
+        line: (&[Span; 4], &Self::Parsed),
+        shared: &mut Self::Shared,
+        number: usize,
+    ) -> Result<bool>;
+
+    fn read(&mut self, row: &Row) -> Result<()>;
+}
 
 /// What a cell of a plain line holds.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
-    From,
-    To,
-    Weight,
-    Reward,
+    /// The reader's column with this index.
+    Used(u8),
     Unused,
     Empty,
 }
@@ -29,67 +49,39 @@ impl Span {
     pub fn range(self) -> Range<usize> {
         self.0 as usize..self.1 as usize
     }
-}
 
-#[derive(Default)]
-pub(super) struct Line {
-    pub end: usize,
-    /// Nothing below has a meaning otherwise.
-    pub is_plain: bool,
-    /// From, to, weight and reward.
-    pub cells: [Span; 4],
-    pub keys: [Key; 2],
-    /// The indices of the weight and the reward among those found.
-    pub numbers: [u32; 2],
-}
-
-#[derive(Default)]
-pub(super) struct Scan {
-    pub lines: Vec<Line>,
-    /// Weights and rewards.
-    pub found: [Vec<Found>; 2],
-}
-
-impl Scan {
-    /// No line is plain if there are no `roles`.
-    pub fn scan(&mut self, piece: &Piece, delimiter: u8, roles: &[Role]) {
-        let (text, mut start) = (&piece.padded[..], 0);
-        let [mut weights, mut rewards] = self.found.each_mut().map(Spellings::new);
-        let [has_weight, has_reward] =
-            [Role::Weight, Role::Reward].map(|role| roles.contains(&role));
-        let may_be_plain = !roles.is_empty() && u32::try_from(piece.len).is_ok();
-        self.lines.clear();
-        for end in memchr::memchr_iter(b'\n', &text[..piece.len]) {
-            self.lines.push(Line { end, ..Line::default() });
-            let Some(line) = self.lines.last_mut() else { return };
-            let last = end - usize::from(end > start && text[end - 1] == b'\r');
-            if may_be_plain && split(text, start..last, delimiter, roles, &mut line.cells) {
-                let cell =
-                    |at: usize| (&text[line.cells[at].0 as usize..], line.cells[at].range().len());
-                for at in 0..2 {
-                    line.keys[at] = Key::of(cell(at).0, cell(at).1);
-                }
-                if has_weight {
-                    line.numbers[0] =
-                        weights.index(cell(2).0, cell(2).1, |word| parse(word, recurring::read));
-                }
-                if has_reward {
-                    line.numbers[1] =
-                        rewards.index(cell(3).0, cell(3).1, |word| parse(word, Exact::from_bytes));
-                }
-                line.is_plain = !line.numbers.contains(&ABSENT);
-            }
-            start = end + 1;
-        }
+    /// The padded `text` from this cell on, and the cell's length.
+    #[inline(always)]
+    pub fn onward(self, text: &[u8]) -> (&[u8], usize) {
+        (&text[self.0 as usize..], (self.1 - self.0) as usize)
     }
 }
 
-/// Reads a `word` of at most 32 bytes, with either decimal mark.
-fn parse(word: &[u8], read: impl Fn(&[u8]) -> Result<Exact>) -> Result<Exact> {
-    let mut copy = [0; 32];
-    copy[..word.len()].copy_from_slice(word);
-    copy.iter_mut().find(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b'.');
-    read(&copy[..word.len()])
+pub(super) struct Line<T> {
+    pub end: usize,
+    pub cells: [Span; 4],
+    pub parsed: Option<T>,
+}
+
+/// Finds the `lines` of a `piece`. None is parsed if there are no `roles`.
+pub(super) fn scan<R: Reader>(
+    piece: &Piece,
+    delimiter: u8,
+    roles: &[Role],
+    (lines, shared): &mut (Vec<Line<R::Parsed>>, R::Shared),
+) {
+    let (text, mut start) = (&piece.padded[..], 0);
+    let mut parse = R::parser(shared, [0, 1, 2, 3].map(|at| roles.contains(&Role::Used(at))));
+    let may_be_plain = !roles.is_empty() && u32::try_from(piece.len).is_ok();
+    lines.clear();
+    for end in memchr::memchr_iter(b'\n', &text[..piece.len]) {
+        let last = end - usize::from(end > start && text[end - 1] == b'\r');
+        let mut cells = Default::default();
+        let is_plain = may_be_plain && split(text, start..last, delimiter, roles, &mut cells);
+        let parsed = if is_plain { parse(text, &cells) } else { None };
+        lines.push(Line { end, cells, parsed });
+        start = end + 1;
+    }
 }
 
 /// Finds the `cells` of a `line`, if it has one for each role, no comment mark, and only simple quotes.
@@ -129,10 +121,10 @@ fn split(
         {
             return false;
         }
-        match cells.get_mut(role as usize) {
-            Some(cell) => *cell = Span(start as u32, stop as u32),
-            None if role == Role::Empty && start < stop => return false,
-            None => {}
+        match role {
+            Role::Used(at) => cells[usize::from(at & 3)] = Span(start as u32, stop as u32),
+            Role::Empty if start < stop => return false,
+            _ => {}
         }
     }
     at > end

@@ -32,7 +32,7 @@ pub(super) enum Key {
 impl Key {
     /// The key of the first `len` bytes of `text`, which has at least 16.
     #[inline(always)]
-    pub fn of(text: &[u8], len: usize) -> Self {
+    pub fn of((text, len): (&[u8], usize)) -> Self {
         let Some(&bytes) = text.first_chunk().filter(|_| len < 12) else { return Self::Long };
         let bits = u128::from_le_bytes(bytes);
         let (number, digits) = leading_digits((bits as u64).to_le_bytes());
@@ -47,7 +47,7 @@ impl Key {
     fn of_name(name: &str) -> Self {
         let mut text = [0; 16];
         text.iter_mut().zip(name.bytes()).for_each(|(room, byte)| *room = byte);
-        Self::of(&text, name.len())
+        Self::of((&text, name.len()))
     }
 }
 

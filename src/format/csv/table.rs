@@ -5,7 +5,7 @@ use std::io::{Cursor, Read};
 
 use super::headings::{ends, paired_ends};
 use super::row::Row;
-use super::scan::{Line, Role, Scan};
+use super::scan::{Reader, Role, scan};
 use super::split::{Returns, Splitter};
 use super::values::Kind;
 use crate::advice::Advice;
@@ -14,26 +14,11 @@ use crate::error::{Error, Result};
 use crate::format::Source;
 use crate::format::lines::Words;
 use crate::format::pieces::{Piece, Pieces};
-use crate::format::spellings::Found;
 
 /// This many rows are read ahead, to tell how the file is laid out.
 const HEAD_ROWS: usize = 80;
 /// The delimiter is told from this many lines.
 const SAMPLE_LINES: usize = 24;
-
-/// What reads the rows of an edge list.
-pub(super) trait Reader: Send {
-    /// Takes the plain `line` of this `number` in `text`, or says that it needs the row.
-    fn take(
-        &mut self,
-        text: &str,
-        line: &Line,
-        found: &mut [Vec<Found>; 2],
-        number: usize,
-    ) -> Result<bool>;
-
-    fn read(&mut self, row: &Row) -> Result<()>;
-}
 
 /// Rows, one after another.
 struct Records<R> {
@@ -275,7 +260,7 @@ impl Table {
         Ok(())
     }
 
-    /// The role of each cell in the file, given the `columns` of the first four roles and the
+    /// The role of each cell in the file, given the `columns` that a reader uses and the
     /// `width` past which cells are empty. There are none unless each has a cell of its own.
     fn roles(&self, columns: [Option<usize>; 4], width: usize) -> Option<Vec<Role>> {
         let mut sources = Vec::from_iter(self.margin..self.cells);
@@ -286,9 +271,7 @@ impl Table {
             sources = order.iter().map(|&at| sources[at]).chain(rest).collect();
         }
         sources.iter().skip(width).for_each(|&at| roles[at] = Role::Empty);
-        for (column, role) in
-            columns.into_iter().zip([Role::From, Role::To, Role::Weight, Role::Reward])
-        {
+        for (column, role) in columns.into_iter().zip((0..).map(Role::Used)) {
             if let Some(column) = column {
                 let old = std::mem::replace(&mut roles[*sources.get(column)?], role);
                 (old == Role::Unused).then_some(())?;
@@ -298,11 +281,11 @@ impl Table {
     }
 
     /// As [`Self::each_row`], with the plain lines taken apart on all threads; see [`Self::roles`].
-    pub fn each_edge(
+    pub fn each_line<R: Reader>(
         &mut self,
         columns: [Option<usize>; 4],
         width: usize,
-        reader: &mut impl Reader,
+        reader: &mut R,
     ) -> Result<()> {
         for row in std::mem::take(&mut self.head) {
             reader.read(&row).map_err(|error| error.at_line(row.line))?;
@@ -311,14 +294,14 @@ impl Table {
         let mut row = Row { margin: self.margin, ..Row::default() };
         let Records { pieces, piece, start, count, splitter } = &mut self.records;
         let first = Piece { padded: piece.padded.split_off(*start), len: piece.len - *start };
-        let scan = |piece: &Piece, scan: &mut Scan| scan.scan(piece, delimiter, &roles);
-        pieces.read_all(first, scan, |piece, Scan { lines, found }| {
+        let scan = |piece: &Piece, found: &mut _| scan::<R>(piece, delimiter, &roles, found);
+        pieces.read_all(first, scan, |piece, (lines, shared)| {
             let (text, mut start) = (str::from_utf8(&piece.padded[..piece.len]), 0);
             for (line, number) in lines.iter().zip(*count + 1..) {
                 let place = |error: Error| error.at_line(number);
-                let is_taken = match text {
-                    Ok(text) if line.is_plain && splitter.open.is_none() => {
-                        reader.take(text, line, found, number).map_err(place)?
+                let is_taken = match (text, &line.parsed) {
+                    (Ok(text), Some(parsed)) if splitter.open.is_none() => {
+                        reader.take(text, (&line.cells, parsed), shared, number).map_err(place)?
                     }
                     _ => false,
                 };

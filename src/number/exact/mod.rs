@@ -167,6 +167,7 @@ impl Exact {
     }
 
     /// Whether both are stored alike: a cheap test that implies equality.
+    #[inline]
     pub(crate) fn is_identical(&self, other: &Self) -> bool {
         self.nearest == other.nearest && self.form == other.form
     }
@@ -204,6 +205,7 @@ impl TryFrom<f64> for Exact {
     type Error = Error;
 
     /// Takes the double's binary value; fails for NaN and the infinities.
+    #[inline]
     fn try_from(value: f64) -> Result<Self> {
         if value.is_finite() {
             Ok(Self { nearest: value, form: Form::Double })

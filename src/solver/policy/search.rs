@@ -32,12 +32,15 @@ pub(crate) struct Search<'a, S> {
     pub budget: &'a Budget,
 }
 
-/// The totals of `costs` of either sign: their values, the sums of their sizes, and the slack of those.
+/// Totals, the sums of the sizes of their terms, and the slack of those.
+type Signed<S> = (Vec<S>, Vec<S>, Slack);
+
+/// The totals of `costs` of either sign.
 /// Gains and losses are totalled apart by `solve`, so that only the last step subtracts.
 pub(super) fn signed_totals<S: Real>(
     costs: &[S],
     solve: impl FnOnce(&mut [Vec<S>]) -> Result<Slack>,
-) -> Result<(Vec<S>, Vec<S>, Slack)> {
+) -> Result<Signed<S>> {
     let is_gain = |cost: &S| *cost > S::zero();
     let has = |gains: &bool| costs.iter().any(|cost| !cost.is_zero() && is_gain(cost) == *gains);
     let signs = Vec::from_iter([true, false].into_iter().filter(has));
@@ -223,7 +226,7 @@ impl<S: Real> Search<'_, S> {
         policy: &[u32],
         values: &[S],
         numbers: &mut [u32],
-    ) -> Result<Option<(Vec<S>, Vec<S>, Slack)>> {
+    ) -> Result<Option<Signed<S>>> {
         // The members are numbered first, and then the states that they lead to.
         let (mut states, mut own, mut row) =
             (members.to_vec(), Process::with_capacity(0), Vec::new());

@@ -2,8 +2,8 @@
 
 use crate::chain::{Names, Triplets, listed};
 use crate::error::{Error, Result};
-use crate::format::cells::MISSING;
-use crate::format::csv::states::States;
+use crate::format::cells::{MISSING, identity};
+use crate::format::csv::states::{Key, States};
 use crate::format::csv::values::NOT_AVAILABLE;
 use crate::format::options::ReadOptions;
 use rustc_hash::FxHashMap;
@@ -14,7 +14,8 @@ pub(super) struct Counts<'a> {
     ignored: &'a [String],
     pairs: FxHashMap<(u32, u32), u64>,
     pub walks: u64,
-    first: Option<u32>,
+    /// Where the first walk begins.
+    pub first: Option<u32>,
     /// The first line on which a state is missing.
     pub first_gap: Option<usize>,
 }
@@ -40,11 +41,20 @@ impl<'a> Counts<'a> {
     pub fn state(&mut self, cell: &str) -> Result<Option<u32>> {
         if matches!(cell, "" | NOT_AVAILABLE | "<NA>" | "NULL")
             || MISSING.contains(&cell)
-            || self.ignored.iter().any(|name| name == cell)
+            || self.ignored.iter().any(|name| identity(name) == identity(cell))
         {
             return Ok(None);
         }
         self.states.state(cell, &mut self.triplets).map(Some)
+    }
+
+    /// [`Self::state`], for a `cell` with this `key` that may have space around it.
+    #[inline(always)]
+    pub fn keyed_state(&mut self, key: Key, cell: &str) -> Result<Option<u32>> {
+        match self.states.get(key, || cell).filter(|_| !cell.starts_with('\'')) {
+            None => self.state(cell.trim()),
+            found => Ok(found),
+        }
     }
 
     pub fn knows(&self, cell: &str) -> bool {

@@ -6,143 +6,253 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::counts::Counts;
-use super::records::{Records, column, no_column};
+use super::records::{column, no_column};
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::headings;
+use crate::format::csv::row::Row;
+use crate::format::csv::scan::{Reader, Span};
+use crate::format::csv::states::Key;
+use crate::format::csv::table::Table;
 use crate::format::options::ReadOptions;
 use crate::graph::NONE;
 
-/// Sorts by subject and then by time.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// The length and the bytes of a short ID, so that most need no table; or the number of a long one.
+type Subject = (u32, u64);
+/// The bits of a double in their numeric order, and what that leaves out.
+type Time = (i64, i32);
+
+const SHORT_ID: usize = 11;
+/// The subjects are dealt into 2^this parts, which are sorted within the caches.
+const PART_BITS: u32 = 9;
+
+#[derive(Clone, Copy)]
 struct Observation {
-    subject: u32,
-    /// The bits of a double in their numeric order, and what that leaves out.
-    time: (i64, i32),
-    line: u32,
-    /// `NONE` if it is missing.
-    state: u32,
+    /// The subject, the time, the line and the state, in the order of their significance.
+    bits: (u128, u128),
+}
+
+impl Observation {
+    #[inline(always)]
+    fn new(subject: Subject, (time, rest): Time, line: u32, state: u32) -> Self {
+        let (time, rest) = ((time ^ i64::MIN) as u64, (rest ^ i32::MIN) as u32);
+        let join = |high: u32, middle: u64, low: u32| {
+            u128::from(high) << 96 | u128::from(middle) << 32 | u128::from(low)
+        };
+        let rest = u64::from(rest) << 32 | u64::from(line);
+        Self {
+            bits: (join(subject.0, subject.1, (time >> 32) as u32), join(time as u32, rest, state)),
+        }
+    }
+
+    fn subject(&self) -> u128 {
+        self.bits.0 >> 32
+    }
+
+    fn is_tied(&self, other: &Self) -> bool {
+        self.bits.0 == other.bits.0 && self.bits.1 >> 64 == other.bits.1 >> 64
+    }
+
+    fn line(&self) -> usize {
+        (self.bits.1 >> 32) as u32 as usize
+    }
+
+    fn state(&self) -> Option<u32> {
+        Some(self.bits.1 as u32).filter(|&state| state != NONE)
+    }
 }
 
 const TIME_WORDS: [&str; 9] =
     ["time", "date", "year", "month", "week", "day", "period", "step", "wave"];
 
 pub(super) fn read(
-    mut records: Records,
+    mut table: Table,
     options: &ReadOptions,
     counts: &mut Counts<'_>,
 ) -> Result<String> {
-    if !records.next()? {
-        return Err(Error::input("the file is empty"));
+    // R's header lacks a cell for the names of the rows.
+    if let [header, rows @ ..] = table.head()
+        && !rows.is_empty()
+        && rows.iter().all(|row| row.width() == header.len() + 1)
+        && rows.iter().zip(1..).all(|(row, number)| row.cell(0).parse() == Ok(number))
+    {
+        table.add_corner();
     }
-    let first = records.row.clone();
-    let is_plain = first.width() == 3
-        && headings::is_of_observer(first.cell(0))
-        && (first.cell(1) == "t"
-            || TIME_WORDS.iter().any(|word| first.cell(1).to_lowercase().contains(word)));
-    let names = match &options.columns[..] {
-        [id, time, state] => [&**id, time, state],
-        [] if is_plain => ["1", "2", "3"],
+    let first = table.head()[0].clone();
+    let index = usize::from(first.cell(0).is_empty());
+    let is_plain = first.width() == index + 3
+        && headings::is_of_observer(first.cell(index))
+        && (first.cell(index + 1) == "t"
+            || TIME_WORDS.iter().any(|word| first.cell(index + 1).to_lowercase().contains(word)));
+    let find = |name: &String| column(&first, name).ok_or_else(|| no_column(&first, name));
+    let columns = match &options.columns[..] {
+        [id, time, state] => [find(id)?, find(time)?, find(state)?],
+        [] if is_plain => [index, index + 1, index + 2],
         _ => {
             return Err(Error::input("must give three columns of a log: ID,TIME,STATE")
                 .of_option("columns"));
         }
     };
-    // Lines above the header are titles.
-    let [id, when, what] = loop {
-        match names.map(|name| column(&records.row, name)) {
-            [Some(id), Some(time), Some(state)] => break [id, time, state],
-            _ if records.row.line < 80 && records.next()? => {}
-            _ => {
-                return Err(no_column(
-                    &first,
-                    names.iter().find(|name| column(&first, name).is_none()).unwrap_or(&""),
-                ));
-            }
-        }
+    let has_header = time(first.cell(columns[1])).is_none();
+    if has_header {
+        table.skip_header();
+    }
+    let mut log = Log {
+        counts,
+        columns,
+        width: first.len(),
+        parts: vec![Vec::new(); 1 << PART_BITS],
+        long_ids: FxHashMap::default(),
+        last_long: Default::default(),
+        has_dates: None,
     };
-    let header = records.row.clone();
-    let has_header = time(header.cell(when)).is_none();
-    let (mut all, mut subjects, mut last) = (Vec::new(), Subjects::default(), (String::new(), 0));
-    let (mut is_first, mut has_dates) = (!has_header, None);
-    while std::mem::take(&mut is_first) || records.next()? {
-        let row = &records.row;
-        let mut observe = || {
-            let (name, cell) = (row.cell(id), row.cell(when));
-            if name.is_empty() || (row.len() > header.len() && row.width() > header.len()) {
-                return Err(Error::input(if name.is_empty() {
-                    "the ID is missing"
-                } else {
-                    "this row has more cells than the first"
-                }));
-            }
-            if name != last.0 {
-                last.1 = subjects.number(name);
-                name.clone_into(&mut last.0);
-            }
-            let (time, is_date) = time(cell).ok_or_else(|| {
-                Error::input(format!(
-                    "the time {} is neither a number nor an ISO date such as 2024-03-31",
-                    quoted(cell)
-                ))
-            })?;
-            if *has_dates.get_or_insert(is_date) != is_date {
-                return Err(Error::input("the times are partly numbers and partly dates"));
-            }
-            let state = counts.state(row.cell(what))?;
-            counts.first_gap = counts.first_gap.or(state.is_none().then_some(row.line));
-            all.push(Observation {
-                subject: last.1,
-                time,
-                line: row.line as u32,
-                state: state.unwrap_or(NONE),
-            });
-            counts.triplets.charge(2 * size_of::<Observation>())
-        };
-        observe().map_err(|error| error.at_line(row.line))?;
-    }
-    all.par_sort_unstable();
-    let is_tied = |a: &Observation, b: &Observation| (a.subject, a.time) == (b.subject, b.time);
-    if let Some([a, b]) =
-        all.windows(2).find(|pair| is_tied(&pair[0], &pair[1]) && pair[0].state != pair[1].state)
-    {
-        return Err(Error::input(format!(
-            "this ID has another state at the same time on line {}, so their order is not known",
-            a.line
-        ))
-        .at_line(b.line as usize));
-    }
-    let rows = all.len();
-    all.dedup_by(|later, first| is_tied(first, later));
-    counts.triplets.warnings.extend((all.len() < rows).then(|| {
-        format!("rows that repeat another's ID, time and state are left out: {}", rows - all.len())
-    }));
-    for walk in all.chunk_by(|a, b| a.subject == b.subject) {
-        counts.add(walk.iter().map(|seen| (seen.state != NONE).then_some(seen.state)), 1)?;
-    }
-    let [id, when, what] = [id, when, what]
-        .map(|at| if has_header { quoted(header.cell(at)) } else { (at + 1).to_string() });
-    Ok(format!("a log (ID column {id}, time {when}, state {what})"))
+    let [id, when, what] = columns.map(Some);
+    table.each_line([id, when, what, None], log.width, &mut log)?;
+    log.count()?;
+    let [id, when, what] =
+        columns.map(|at| if has_header { quoted(first.cell(at)) } else { (at + 1).to_string() });
+    let from = if first.line > 1 { format!(" from line {} on", first.line) } else { String::new() };
+    Ok(format!("a log{from} (ID column {id}, time {when}, state {what})"))
 }
 
-/// Numbers the IDs as they come.
-#[derive(Default)]
-struct Subjects {
-    small: FxHashMap<u64, u32>,
-    others: FxHashMap<Box<str>, u32>,
+struct Log<'a, 'b> {
+    counts: &'a mut Counts<'b>,
+    /// ID, time and state.
+    columns: [usize; 3],
+    width: usize,
+    parts: Vec<Vec<Observation>>,
+    long_ids: FxHashMap<Box<str>, u64>,
+    last_long: (String, u64),
+    has_dates: Option<bool>,
 }
 
-impl Subjects {
-    fn number(&mut self, name: &str) -> u32 {
-        let next = (self.small.len() + self.others.len()) as u32;
-        match name.parse().ok().filter(|_| name.starts_with(|first| matches!(first, '1'..='9'))) {
-            Some(number) => *self.small.entry(number).or_insert(next),
-            None => self
-                .others
-                .get(name)
-                .copied()
-                .unwrap_or_else(|| *self.others.entry(name.into()).or_insert(next)),
+impl Reader for Log<'_, '_> {
+    type Parsed = (Option<Subject>, (Time, bool), Key);
+    type Shared = ();
+
+    fn parser((): &mut (), _: [bool; 4]) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
+        |text, [id, when, what, _]| {
+            let id = &text[id.range()];
+            let is_bare = |id: &str| !id.is_empty() && id.trim().len() == id.len();
+            if !matches!(id, [b'!'..=b'~', .., b'!'..=b'~'])
+                && !str::from_utf8(id).is_ok_and(is_bare)
+            {
+                return None;
+            }
+            let time = time(str::from_utf8(&text[when.range()]).ok()?)?;
+            Some((short(id), time, Key::of(what.onward(text))))
         }
     }
+
+    #[inline(always)]
+    fn take(
+        &mut self,
+        text: &str,
+        ([id, _, what, _], &(subject, time, key)): (&[Span; 4], &Self::Parsed),
+        (): &mut (),
+        line: usize,
+    ) -> Result<bool> {
+        let subject = subject.map_or_else(|| self.long(&text[id.range()]), Ok)?;
+        let state = self.counts.keyed_state(key, &text[what.range()])?;
+        self.observe(subject, time, state, line).map(|()| true)
+    }
+
+    fn read(&mut self, row: &Row) -> Result<()> {
+        let [id, when, what] = self.columns.map(|at| row.cell(at));
+        if id.is_empty() {
+            return Err(Error::input("the ID is missing"));
+        }
+        if row.width() > self.width {
+            return Err(Error::input("this row has more cells than the first"));
+        }
+        let time = time(when).ok_or_else(|| {
+            Error::input(format!(
+                "the time {} is neither a number nor an ISO date such as 2024-03-31",
+                quoted(when)
+            ))
+        })?;
+        let subject = short(id.as_bytes()).map_or_else(|| self.long(id), Ok)?;
+        let state = self.counts.state(what)?;
+        self.observe(subject, time, state, row.line)
+    }
+}
+
+impl Log<'_, '_> {
+    fn long(&mut self, id: &str) -> Result<Subject> {
+        if id != self.last_long.0 {
+            id.clone_into(&mut self.last_long.0);
+            self.last_long.1 = self.long_ids.get(id).copied().unwrap_or(self.long_ids.len() as u64);
+            if self.last_long.1 == self.long_ids.len() as u64 {
+                self.long_ids.insert(id.into(), self.last_long.1);
+                self.counts.triplets.charge(80 + id.len())?;
+            }
+        }
+        Ok((0, self.last_long.1))
+    }
+
+    #[inline(always)]
+    fn observe(
+        &mut self,
+        subject: Subject,
+        (time, is_date): (Time, bool),
+        state: Option<u32>,
+        line: usize,
+    ) -> Result<()> {
+        if *self.has_dates.get_or_insert(is_date) != is_date {
+            return Err(Error::input("the times are partly numbers and partly dates"));
+        }
+        if state.is_none() {
+            self.counts.first_gap.get_or_insert(line);
+        }
+        let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let seen = Observation::new(subject, time, line as u32, state.unwrap_or(NONE));
+        self.parts[(hash >> (64 - PART_BITS)) as usize].push(seen);
+        self.counts.triplets.charge(2 * size_of::<Observation>())
+    }
+
+    /// Puts each subject's observations in order, and counts that walk.
+    fn count(mut self) -> Result<()> {
+        let sort = |part: &mut Vec<Observation>| {
+            part.par_sort_unstable_by_key(|seen| seen.bits);
+            let pairs = part.iter().zip(part.iter().skip(1));
+            let clashes = pairs.filter(|(a, b)| a.is_tied(b) && a.state() != b.state());
+            let clash = clashes.map(|(a, b)| (b.line(), a.line())).min();
+            let rows = part.len();
+            part.dedup_by(|later, first| first.is_tied(later));
+            (clash, rows - part.len())
+        };
+        let (clashes, repeats): (Vec<_>, Vec<_>) = self.parts.par_iter_mut().map(sort).unzip();
+        if let Some((line, other)) = clashes.into_iter().flatten().min() {
+            return Err(Error::input(format!(
+                "this ID has another state at the same time on line {other}, so their order is not known"
+            ))
+            .at_line(line));
+        }
+        let repeats: usize = repeats.into_iter().sum();
+        self.counts.triplets.warnings.extend((repeats > 0).then(|| {
+            format!("rows that repeat another's ID, time and state are left out: {repeats}")
+        }));
+        // The start is the first state of the subject that the file has first.
+        let mut start = (usize::MAX, None);
+        for walk in
+            self.parts.iter().flat_map(|part| part.chunk_by(|a, b| a.subject() == b.subject()))
+        {
+            self.counts.add(walk.iter().map(Observation::state), 1)?;
+            if let Some(first) = walk.iter().find_map(Observation::state) {
+                let line = walk.iter().map(Observation::line).fold(usize::MAX, usize::min);
+                start = start.min((line, Some(first)));
+            }
+        }
+        self.counts.first = start.1;
+        Ok(())
+    }
+}
+
+#[inline(always)]
+fn short(id: &[u8]) -> Option<Subject> {
+    (id.len() <= SHORT_ID).then(|| {
+        let bits = id.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        ((bits >> 64) as u32 | (id.len() as u32) << 24, bits as u64)
+    })
 }
 
 /// The time in `cell`, and whether it is a date. One without an offset is taken as it stands.

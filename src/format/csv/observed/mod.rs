@@ -6,6 +6,7 @@ mod paths;
 mod records;
 
 use super::layout::Layout;
+use super::table::Table;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::options::ReadOptions;
@@ -20,11 +21,11 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, 
             quoted(name)
         )));
     }
-    let (records, mut counts) = (Records::open(source)?, Counts::new(options));
+    let mut counts = Counts::new(options);
     let reading = if options.layout == Some(Layout::Log) {
-        log::read(records, options, &mut counts)
+        log::read(Table::open(source, &options.columns, &options.budget)?, options, &mut counts)
     } else {
-        paths::read(records, options, &mut counts)
+        paths::read(Records::open(source)?, options, &mut counts)
     }?;
     counts.finish(&reading)
 }

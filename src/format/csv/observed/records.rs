@@ -1,6 +1,6 @@
 //! The rows of a table of observations, which may differ in length.
 
-use std::io::{Chain, Cursor, Read};
+use std::io::{Cursor, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 
@@ -12,7 +12,7 @@ use crate::format::lines::not_utf8;
 use crate::format::source::Source;
 
 pub(super) struct Records {
-    reader: csv::Reader<Chain<Cursor<Vec<u8>>, Box<dyn Read + Send>>>,
+    reader: csv::Reader<Box<dyn Read>>,
     pub row: Row,
     /// Whether the first lines have the sign `>`.
     pub has_arrows: bool,
@@ -21,8 +21,7 @@ pub(super) struct Records {
 impl Records {
     /// The delimiter is the one that most of the first lines have; without any, a space unless there are arrows.
     pub fn open(source: &Source) -> Result<Self> {
-        let (mut input, mut head): (Box<dyn Read + Send>, _) =
-            (Box::new(source.open()?), Vec::new());
+        let (mut input, mut head) = (source.open()?, Vec::new());
         input.by_ref().take(1 << 16).read_to_end(&mut head)?;
         let lines_with = |delimiter: u8| {
             let unquoted = |line: &[u8]| {
@@ -44,7 +43,7 @@ impl Records {
             .has_headers(false)
             .flexible(true)
             .buffer_capacity(1 << 16)
-            .from_reader(Cursor::new(head).chain(input));
+            .from_reader(Box::new(Cursor::new(head).chain(input)) as Box<dyn Read>);
         Ok(Self {
             reader,
             row: Row { line: 0, record: StringRecord::new(), margin: 0 },

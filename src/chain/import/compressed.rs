@@ -1,0 +1,91 @@
+//! A chain from compressed sparse rows.
+
+use super::setup::Setup;
+use super::triplets::Triplets;
+use crate::budget::Budget;
+use crate::chain::Chain;
+use crate::chain::names::Names;
+use crate::chain::values::{ValueId, ValueTable};
+use crate::error::{Error, Result, quoted};
+use crate::number::Exact;
+
+/// Compressed sparse rows, with their numbers in a table. It is public for the Python package alone.
+pub struct Compressed {
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    ids: Vec<ValueId>,
+    values: ValueTable,
+    /// The first entry that is no number.
+    fault: Option<(usize, Error)>,
+}
+
+impl Compressed {
+    /// The `starts` rise from 0 to the number of `columns`, none of which is past the last state.
+    pub fn new(starts: Vec<usize>, columns: Vec<u32>) -> Self {
+        let ids = Vec::with_capacity(columns.len());
+        Self { starts, columns, ids, values: ValueTable::default(), fault: None }
+    }
+
+    /// Adds the next `values`. In the end there must be one for each column.
+    #[inline]
+    pub fn extend(&mut self, values: impl Iterator<Item = Result<Exact>>) {
+        let first = self.ids.len();
+        self.ids.extend(values.enumerate().map(|(at, value)| match value {
+            Ok(value) => self.values.add(&value),
+            Err(error) => {
+                self.fault.get_or_insert((first + at, error));
+                ValueId::ZERO
+            }
+        }));
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<&Exact>)> {
+        let value = |at: usize| match &self.fault {
+            Some((place, error)) if *place == at => Err(error.clone()),
+            _ => Ok(self.values.get(self.ids[at])),
+        };
+        (0..).zip(self.starts.windows(2)).flat_map(move |(row, span)| {
+            (span[0]..span[1]).map(move |at| (row, self.columns[at], value(at)))
+        })
+    }
+
+    /// The chain with these transitions. Each of the `rewards` has a name, and is a matrix of the same
+    /// shape if its flag is set, or else one row with an amount for each state.
+    pub fn into_chain(
+        self,
+        names: Option<Vec<String>>,
+        rewards: &[(String, bool, Self)],
+        setup: &Setup,
+        budget: &Budget,
+    ) -> Result<Chain> {
+        let names = names.map_or(Names::Numbered { first: 0 }, Names::Listed);
+        let mut triplets = Triplets::new(names, setup, budget);
+        if let Some(last) = Triplets::check_count(self.starts.len() as u64 - 1)?.checked_sub(1) {
+            triplets.mention(last as u32);
+        }
+        let has_zero = self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO));
+        if has_zero || self.values.has_negative() {
+            self.entries().try_for_each(|(from, to, value)| {
+                let weight = value.and_then(|value| triplets.weight(value)).map_err(|error| {
+                    let [from, to] = [from, to].map(|state| triplets.names.state(state as usize));
+                    error.while_in(format_args!("entry ({from}, {to})"))
+                })?;
+                triplets.push(from, to, weight, 0)
+            })?;
+        } else {
+            triplets.take_rows(self.values, (self.starts, self.columns, self.ids));
+        }
+        for (name, is_matrix, amounts) in rewards {
+            let reward = triplets.declare_reward(name, !is_matrix);
+            for (row, column, amount) in amounts.entries() {
+                let (from, to) = if *is_matrix { (row, Some(column)) } else { (column, None) };
+                let earn = |amount: &Exact| triplets.earn(reward, from, to, amount.clone());
+                amount.and_then(earn).map_err(|error| {
+                    let state = triplets.names.state(from as usize);
+                    error.while_in(format_args!("the reward {} of state {state}", quoted(name)))
+                })?;
+            }
+        }
+        triplets.finish(setup)
+    }
+}

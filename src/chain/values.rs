@@ -86,6 +86,7 @@ impl ValueTable {
             .for_each(|number| *number = Exact::ZERO);
     }
 
+    #[inline]
     pub fn get(&self, id: ValueId) -> &Exact {
         &self.numbers[id.index()]
     }

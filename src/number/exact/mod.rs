@@ -53,10 +53,12 @@ impl Exact {
     pub(crate) const MOST_DIGITS: usize = 10_000;
 
     /// The nearest double; the least normal double where a smaller number would round to less.
+    #[inline]
     pub fn to_f64(&self) -> f64 {
         self.nearest
     }
 
+    #[inline]
     pub(crate) fn is_zero(&self) -> bool {
         self.nearest == 0.0
     }

@@ -55,15 +55,15 @@ class Board:
 class Chain:
     """A Markov chain that is converted and checked once, for any number of questions.
 
-    `P` is a square array, a sparse matrix, or a DataFrame in any layout of a CSV file. `names` names
-    the states of an array. Each of the `rewards` is a vector that a turn in a state earns, or a
-    matrix that a transition earns; a dict, Series or DataFrame is matched by name. An edge list has
-    its reward in the column `reward`.
+    `P` is a square array, a sparse matrix, a DataFrame in any layout of a CSV file, or a path.
+    `names` names the states of an array. Each of the `rewards` is a vector that a turn in a state
+    earns, or a matrix that a transition earns; a dict, Series or DataFrame is matched by name. An
+    edge list has its reward in the column `reward`.
     """
 
     def __init__(
         self,
-        P: MatrixLike,
+        P: "Model",
         names: Iterable[Hashable] | None = None,
         *,
         rewards: Mapping[str, Any] | None = None,
@@ -71,7 +71,12 @@ class Chain:
         **form: Unpack[Form],
     ) -> None:
         keywords = texts("Chain", form, Form, reward=reward)
-        self._loaded = _from_data(P, keywords, names, rewards or {})
+        if names is None and not rewards:
+            self._loaded = load(P, keywords)
+        elif isinstance(P, Board | Chain) or path_of(P):
+            raise InputError("names= and rewards= apply only to matrices")
+        else:
+            self._loaded = _from_data(P, keywords, names, rewards or {})
 
     @property
     def states(self) -> Sequence[Hashable] | None:

@@ -148,7 +148,8 @@ class Distribution(Answer, Table):
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
         if self.turns is None:
-            return [("turn", np.arange(len(self.pmf))), ("pmf", self.pmf)]
+            turns = np.arange(len(self.pmf))
+            return [("turn", turns), ("pmf", self.pmf), ("cumulative", self.pmf.cumsum())]
         names = ("pmf", "cumulative", "survival")
         return [("time", self.turns), *((name, getattr(self, name)) for name in names)]
 

@@ -1,30 +1,18 @@
-"""Arrays, sparse matrices and DataFrames, in the forms that the native module takes.
+"""Arrays and sparse matrices, in the forms that the native module takes.
 
-SciPy and pandas are recognized by what their objects can do, and never imported.
+SciPy is recognized by what its objects can do, and never imported.
 """
 
-import csv
-import re
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._frames import is_pandas
 from ._messages import InputError, LimitError
 
 Rows: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any] | list[str]]
-
-
-def is_pandas(data: object) -> bool:
-    return hasattr(data, "to_csv")
-
-
-def is_square(frame: Any) -> bool:
-    """Whether a DataFrame has just the same names on both sides, and a number in each cell."""
-    if frame.ndim != 2 or not (frame.index.is_unique and frame.columns.is_unique):
-        return False
-    return set(frame.index) == set(frame.columns) and not frame.isna().to_numpy().any()
 
 
 def shape_of(data: Any, what: str) -> tuple[int, ...]:
@@ -43,6 +31,10 @@ def compressed(data: Any, what: str) -> Rows:
             # SciPy's conversions trust their input, and so does the native module.
             if hasattr(data, "check_format"):
                 data.check_format()
+            # Repeated entries add up, which a small type could not hold.
+            if getattr(data, "format", "") == "coo" and data.dtype.itemsize < 8:
+                wide = data.data.astype(np.result_type(data.dtype, np.int64))
+                data = type(data)((wide, (data.row, data.col)[-data.ndim :]), shape=data.shape)
             data = data.tocsr()
         except ValueError as error:
             raise InputError(f"{what} is no valid sparse matrix: {error}") from None
@@ -51,6 +43,9 @@ def compressed(data: Any, what: str) -> Rows:
         if np.ma.is_masked(data):
             raise InputError(f"{what} has masked entries; fill them in")
         dense = np.atleast_2d(np.asarray(data))
+        # NumPy rounds a large integer that is listed beside a float.
+        if isinstance(data, Sequence) and dense.dtype.kind == "f" and (abs(dense) >= 2**53).any():
+            dense = np.atleast_2d(np.array(data, object))
         rows, columns = np.nonzero(dense != 0)
         starts, values = np.searchsorted(rows, np.arange(len(dense) + 1)), dense[rows, columns]
     columns = np.asarray(columns, np.int32).view(np.uint32)
@@ -84,22 +79,3 @@ def by_name(data: Any, states: Sequence[Hashable], what: str) -> Any:
         return data.reindex(index=states, columns=states, fill_value=0).to_numpy()
     amounts = dict(data.items())
     return [amounts.get(state, 0) for state in states]
-
-
-def table_text(frame: Any) -> str:
-    """A DataFrame or Series as CSV. The index is left out if it only numbers the rows."""
-    if frame.ndim == 2 and frame.columns.nlevels > 1:
-        raise InputError("the DataFrame has several levels of columns; select or flatten them")
-    index, columns = frame.index, getattr(frame, "columns", ())
-    are_numbers = index.names == [None] and index.dtype.kind in "iu"
-    is_kept = not are_numbers or index.isin(columns).any()
-    return str(frame.to_csv(index=is_kept, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"))
-
-
-def in_frame(message: str) -> str:
-    """A message about `table_text`, with positions from 0 in place of lines."""
-
-    def position(line: re.Match[str]) -> str:
-        return f"row {int(line[1]) - 2}" if int(line[1]) > 1 else "the headings"
-
-    return re.sub(r"\bline (\d+)", position, message.replace("table.csv", "the DataFrame", 1))

@@ -10,6 +10,7 @@ from . import _native
 from ._keywords import Number, Resources, texts
 from ._messages import InputError, LimitError, refusals, warn
 from ._models import Chain, Loaded
+from ._states import names_of
 
 State = TypeVar("State", bound=Hashable)
 Successors: TypeAlias = Mapping[State, Number] | Iterable[tuple[State, Number]]
@@ -109,7 +110,9 @@ class _Search:
     def move(self, outcome: Any) -> object:
         move = outcome if isinstance(outcome, Move) else Move(outcome)
         given = move.successors
-        pairs = given.items() if isinstance(given, Mapping) else given
+        if isinstance(given, End | Choose):
+            raise self.error(f"{given!r} is no move; move to a state whose step returns it")
+        pairs = given.items() if hasattr(given, "items") else given
         if not isinstance(pairs, Iterable) or isinstance(pairs, str):
             raise self.error(f"expected a move such as {{next_state: weight}}, not {given!r}")
         successors = []
@@ -119,6 +122,8 @@ class _Search:
             if isinstance(pair[0], End | Choose):
                 raise self.error(f"{pair[0]!r} is no state; move to a state whose step returns it")
             successors.append((self.number(pair[0]), pair[1]))
+        if not successors:
+            raise self.error("the move leads nowhere; for an ending, return End(name)")
         if not self.doubts:
             self.doubt([weight for _, weight in successors])
         return successors, move.turns, [(str(name), one) for name, one in move.rewards.items()]
@@ -135,8 +140,4 @@ class _Search:
 
     def names(self, order: list[int]) -> list[str]:
         self.states = [self.states[number] for number in order]
-        for spelling in (str, repr):
-            names = [spelling(state) for state in self.states]
-            if len(set(names)) == len(names):
-                return names
-        return [str(number) for number in range(len(order))]
+        return names_of(self.states)

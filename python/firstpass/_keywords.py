@@ -1,28 +1,32 @@
 """The keywords that several functions share, and the text that the native module reads them from."""
 
+import inspect
 import json
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, Self, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
 from ._messages import InputError
 
-Number: TypeAlias = float | Fraction | Decimal | str
+Number: TypeAlias = float | np.number[Any] | Fraction | Decimal | str
 Texts: TypeAlias = dict[str, list[str]]
+_Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 class Resources(TypedDict, total=False):
-    """What a computation may use."""
+    """`max_memory`, in bytes or as in "2G", and `threads` limit what a computation may use."""
 
     max_memory: int | str | None
     threads: int | None
 
 
 class Accuracy(Resources, total=False):
-    """How to compute."""
+    """`method` is "auto", "direct", "iterative" or another of the manual's; `exact` gives fractions.
+    `tolerance` is the widest that bounds may be, 1e-6 of the value; `seed` is that of a simulation.
+    """
 
     method: str | None
     exact: bool
@@ -31,7 +35,10 @@ class Accuracy(Resources, total=False):
 
 
 class Form(Resources, total=False):
-    """How to take a matrix or a table as a chain."""
+    """`normalize` divides each row by its sum, `transpose` reads columns as rows, `rates` reads rates
+    in continuous time, and `rest` names an ending for what each row lacks. For a table, `layout` is
+    such as "edges", "paths" or "log", `columns` picks its columns and `ignore` leaves out states.
+    """
 
     normalize: bool
     transpose: bool
@@ -43,7 +50,10 @@ class Form(Resources, total=False):
 
 
 class Reading(Form, total=False):
-    """How to read a model, and where its walk begins and ends."""
+    """`start` is a state, `{state: weight}` or a vector of weights. `targets` lists the states or
+    labels that end the walk. `minimize` or `maximize` names the objective of a player's choices.
+    `format` is that of a file, and `set` changes the keys of a board.
+    """
 
     format: str | None
     set: Mapping[str, object] | None
@@ -57,16 +67,40 @@ class Solving(Reading, Accuracy, total=False):
     """How to read a model, and how to compute."""
 
 
+def documented(*kinds: type) -> Callable[[_Function], _Function]:
+    """Adds to a function's docstring the keywords of these `kinds`."""
+
+    def add(function: _Function) -> _Function:
+        parts = (function, *kinds)
+        function.__doc__ = "\n\n".join(inspect.cleandoc(part.__doc__ or "") for part in parts)
+        return function
+
+    return add
+
+
+class Given(str):
+    """The text of a keyword, with the `value` that it stands for and what follows that in the text."""
+
+    value: Any
+    suffix: str
+
+    def __new__(cls, value: Any, suffix: str = "") -> Self:
+        text = super().__new__(cls, f"{value}{suffix}")
+        text.value, text.suffix = value, suffix
+        return text
+
+
 def texts(function: str, shared: Mapping[str, Any], kind: Any, **own: object) -> Texts:
     """The keywords of a call to `function`: those of the TypedDict `kind`, and its `own`."""
     for name in shared.keys() - kind.__optional_keys__:
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
-    given = {name: value for name, value in {**shared, **own}.items() if value is not None}
-    start = given.get("start")
-    if hasattr(start, "items"):
+    given: dict[str, Any] = {
+        name: value for name, value in {**shared, **own}.items() if value is not None
+    }
+    if hasattr(given.get("start"), "items"):
         given["starts"] = given.pop("start")
-    elif isinstance(start, list | np.ndarray) and np.ndim(start) > 0:
-        raise InputError("start= takes one state, or a distribution as {state: weight}")
+    if np.ndim(given.get("reward", "")) > 0:
+        raise InputError("reward= takes a name; give the amounts as Chain(P, rewards={name: ...})")
     return {name: _texts(name, value) for name, value in given.items()}
 
 
@@ -76,13 +110,18 @@ def _texts(name: str, value: Any) -> list[str]:
     if name == "set":
         return [f"{key}={_setting(setting)}" for key, setting in value.items()]
     if name == "vary":
+        for key in (key for key, all in value.items() if isinstance(all, Sized) and len(all) == 0):
+            raise InputError(f"vary= has no values for {key!r}")
         return [f"{key}={','.join(map(_setting, _several(all)))}" for key, all in value.items()]
+    listed: list[str]
     if name == "starts":
-        listed = [f"{state}={weight}" for state, weight in value.items()]
+        listed = [Given(state, f"={weight}") for state, weight in value.items()]
     elif name == "columns" and isinstance(value, str):
         listed = [column.strip() for column in value.split(",")]
+    elif name == "start" or (name == "targets" and getattr(value, "dtype", None) == np.bool_):
+        return [Given(value)]
     elif name in ("targets", "columns", "ignore"):
-        listed = [str(one) for one in _several(value)]
+        listed = [Given(one) for one in _several(value)]
     else:
         return [str(value)]
     # Left empty, these would silently stand for the default.

@@ -1,7 +1,6 @@
 """Boards and chains, and whatever else a question takes for one."""
 
 import os
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, Unpack
@@ -9,9 +8,11 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, Unpack
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import by_name, compressed, in_frame, is_pandas, is_square, shape_of, table_text
+from ._arrays import by_name, compressed, shape_of
+from ._frames import are_walks, in_frame, is_pandas, is_square, table_text, walks_text
 from ._keywords import Form, Texts, texts
 from ._messages import InputError, refusals, warn
+from ._states import by_names, require_distinct
 
 _QUERY = ("start", "starts", "targets", "minimize", "maximize")
 _OF_TABLES = ("layout", "columns", "ignore")
@@ -32,6 +33,8 @@ class Loaded(NamedTuple):
 
     native: _native.Model
     states: Sequence[Hashable] | None = None
+    #: The rows of a matrix whose states are only numbered.
+    size: int = 0
 
 
 class Board:
@@ -89,8 +92,11 @@ class Chain:
                 raise InputError(f"{name}= does not apply to a Chain that is already made")
         if not any(name in keywords for name in _QUERY):
             return self._loaded
+        keywords = by_names(keywords, self.states or range(self._loaded.size) or None)
         with refusals():
-            return _heard(_native.asked(self._loaded.native, keywords), self.states)
+            asked = _native.asked(self._loaded.native, keywords)
+        warn(asked.warnings)
+        return self._loaded._replace(native=asked)
 
 
 Model: TypeAlias = Board | Chain | str | os.PathLike[str] | MatrixLike
@@ -109,21 +115,13 @@ def load(model: Model, keywords: Texts) -> Loaded:
         return model._load(keywords)
     if path := path_of(model):
         with refusals():
-            return _heard(_native.read_file(path, keywords))
+            return _heard(_native.read_file(path, by_names(keywords, None)))
     return _from_data(model, keywords, None, {})
 
 
-def names_of(states: Sequence[Hashable]) -> list[str]:
-    names = [str(state) for state in states]
-    if len(set(names)) < len(names):
-        name = Counter(names).most_common(1)[0][0]
-        raise InputError(f"two states have the name {name!r}")
-    return names
-
-
-def _heard(model: _native.Model, states: Sequence[Hashable] | None = None) -> Loaded:
+def _heard(model: _native.Model) -> Loaded:
     warn(model.warnings)
-    return Loaded(model, states)
+    return Loaded(model)
 
 
 def _from_data(
@@ -132,7 +130,8 @@ def _from_data(
     for name in _OF_FILES & keywords.keys():
         raise InputError(f"{name}= applies only to files and boards")
     table_keywords = _OF_TABLES & keywords.keys()
-    if not is_pandas(data):
+    is_walks = are_walks(data, keywords)
+    if not (is_pandas(data) or is_walks):
         for name in table_keywords:
             raise InputError(f"{name}= applies only to DataFrames and CSV files")
         return _from_matrix(data, keywords, None if names is None else list(names), rewards)
@@ -140,16 +139,27 @@ def _from_data(
         raise InputError("a DataFrame names its own states; leave out names=")
     # Counts may have margins, which only the reader of tables can tell from states.
     may_have_totals = keywords.get("normalize", ["False"]) != ["False"]
-    if is_square(data) and not table_keywords and not (may_have_totals and not rewards):
+    if rewards and not is_walks and data.ndim == 2 and set(data.index) < set(data.columns):
+        # The endings have no rows.
+        data = data.reindex(data.index.append(data.columns.drop(data.index)), fill_value=0)
+    if not table_keywords and is_square(data) and not (may_have_totals and not rewards):
+        for name, amounts in rewards.items():
+            is_bare = not is_pandas(amounts) and len(shape_of(amounts, "a reward")) == 2
+            if is_bare and not data.index.equals(data.columns):
+                raise InputError(
+                    f"the rows and the columns are in different orders, so the reward {name!r}"
+                    " must be a DataFrame too"
+                )
         return _from_matrix(data[data.index].to_numpy(), keywords, list(data.index), rewards)
     if rewards:
         raise InputError(
             "rewards= needs a matrix with the same states on both sides;"
             " an edge list names its column with reward="
         )
+    text, keywords = (walks_text if is_walks else table_text)(data, by_names(keywords, None))
     with refusals(in_frame):
-        model = _native.read_table(table_text(data), keywords)
-    warn(map(in_frame, model.warnings))
+        model = _native.read_table(text, keywords)
+    warn(in_frame(one) for one in model.warnings if one != "line 1 is read as a header")
     return Loaded(model)
 
 
@@ -171,7 +181,9 @@ def _from_matrix(
         if (found := shape_of(amounts, what)) not in (shape, shape[:1]):
             raise InputError(f"{what} has the shape {found}, not {shape[:1]} or {shape}")
         earned.append((str(name), len(found) == 2, compressed(amounts, what)))
-    names = None if states is None else names_of(states)
+    require_distinct(states or ())
+    names = None if states is None else [str(state) for state in states]
+    keywords = by_names(keywords, states or range(shape[0]))
     with refusals():
         model = _native.from_matrix(compressed(matrix, "the matrix"), names, earned, keywords)
-    return _heard(model, states)
+    return _heard(model)._replace(states=states, size=shape[0])

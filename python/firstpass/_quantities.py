@@ -1,6 +1,8 @@
 """Computed numbers, with whatever is proven about them."""
 
 import math
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -18,9 +20,13 @@ def fraction(text: str) -> Fraction:
     return Fraction(Decimal(numerator)) / Fraction(Decimal(denominator or 1))
 
 
+def _as_float(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda own, other: operation(float(own), other)
+
+
 @dataclass(frozen=True, repr=False)
 class Quantity:
-    """A number with proven bounds. `float(q)` is its value, and `format` takes it as a float.
+    """A number with proven bounds. `float(q)` is its value, and arithmetic takes it as that.
 
     Beyond the range of floats `value` is infinite or 0, while the bounds still hold and `decimal`
     has the number; `float(q)` then raises `OverflowError` where it is too large.
@@ -59,6 +65,18 @@ class Quantity:
         if math.isinf(self.value) and self.decimal.is_finite():
             raise OverflowError(f"{self.decimal} is too large for a float; use .decimal")
         return self.value
+
+    def __round__(self, digits: int = 0) -> float:
+        return round(float(self), digits)
+
+    __add__, __radd__ = _as_float(operator.add), _as_float(operator.add)
+    __mul__, __rmul__ = _as_float(operator.mul), _as_float(operator.mul)
+    __sub__, __rsub__ = _as_float(operator.sub), _as_float(lambda own, other: other - own)
+    __truediv__ = _as_float(operator.truediv)
+    __rtruediv__ = _as_float(lambda own, other: other / own)
+    __pow__ = _as_float(operator.pow)
+    __lt__, __le__ = _as_float(operator.lt), _as_float(operator.le)
+    __gt__, __ge__ = _as_float(operator.gt), _as_float(operator.ge)
 
     def __format__(self, spec: str) -> str:
         is_held = Decimal(str(self.value)) == self.decimal

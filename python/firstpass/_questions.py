@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar, Unpack
 
 from . import _native
 from ._answers import Classes, Comparison, Distribution, Judgement, Report, Solution
-from ._keywords import Accuracy, Number, Reading, Solving, texts
+from ._keywords import Accuracy, Form, Number, Reading, Resources, Solving, documented, texts
 from ._messages import InputError, refusals, warn
 from ._models import Model, load, path_of
 from ._records import Record
@@ -39,6 +39,7 @@ def ask(
     return result
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def solve(
     model: Model,
     *,
@@ -51,8 +52,7 @@ def solve(
 ) -> Solution:
     """How long the game lasts, and how it ends.
 
-    `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board` or a `Chain`. `start`
-    is a state or `{state: weight}`, and `targets` lists the states or labels that end the walk.
+    `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board` or a `Chain`.
     `within` adds the chance to finish by that turn; `reward` adds that reward's expected total, with
     turn t counted as (1 + `discount`)^-t; `mod` adds each rational answer modulo that prime.
     `check` compares with the direct DP, and warns if they disagree.
@@ -69,6 +69,7 @@ def solve(
     return solution
 
 
+@documented(Reading, Form, Resources)
 def compare(
     model: Model,
     *,
@@ -84,6 +85,7 @@ def compare(
     return ask("compare", Comparison, model, keywords, Reading, seed=seed, **own)
 
 
+@documented(Reading, Form, Resources)
 def dist(
     model: Model,
     *,
@@ -101,6 +103,7 @@ def dist(
     return ask("dist", Distribution, model, keywords, Reading, **own)
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def states(
     model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
 ) -> States:
@@ -114,6 +117,7 @@ def states(
     return ask("states", States, model, keywords, reward=reward, by_state=by_state)
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def steady(
     model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
 ) -> Steady:
@@ -125,6 +129,7 @@ def steady(
     return ask("steady", Steady, model, keywords, reward=reward, by_state=by_state)
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def trace(
     model: Model,
     turns: Number,
@@ -137,6 +142,7 @@ def trace(
     return ask("trace", Trace, model, keywords, turns=turns, every=every, by_state=by_state)
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def matrix(
     model: Model,
     of: Literal["transition", "fundamental", "passage"] = "transition",
@@ -148,16 +154,19 @@ def matrix(
     return square
 
 
+@documented(Reading, Form, Resources)
 def classes(model: Model, **keywords: Unpack[Reading]) -> Classes:
     """The communicating classes: which are closed, and their periods."""
     return ask("classes", Classes, model, keywords, Reading)
 
 
+@documented(Reading, Form, Accuracy, Resources)
 def policy(model: Model, **keywords: Unpack[Solving]) -> Policy:
     """The choice at each decision that is best for `minimize` or `maximize`, and by how much."""
     return ask("policy", Policy, model, keywords)
 
 
+@documented(Reading, Form, Resources)
 def report(
     model: Model,
     output: str | os.PathLike[str] | None = None,
@@ -179,6 +188,7 @@ def report(
     return page
 
 
+@documented(Reading, Form, Resources)
 def export(
     model: Model,
     output: str | os.PathLike[str],
@@ -197,6 +207,7 @@ def export(
         warn(_native.export(loaded.native, path_of(model), Path(output), given))
 
 
+@documented(Accuracy, Resources)
 def judge(
     problem: Literal["bet", "aeroplane"],
     text: str,

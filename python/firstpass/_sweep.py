@@ -5,7 +5,7 @@ from typing import Literal, Unpack, overload
 
 from . import _native
 from ._answers import Effects, Sweep
-from ._keywords import Accuracy, Solving, texts
+from ._keywords import Accuracy, Form, Reading, Resources, Solving, documented, texts
 from ._messages import InputError, refusals, warn
 from ._models import Board, Model, path_of
 from ._questions import ask
@@ -13,6 +13,7 @@ from ._tables import Removals
 
 
 @overload
+@documented(Reading, Form, Accuracy, Resources)
 def sweep(
     model: Model,
     vary: Mapping[str, Iterable[object]],

@@ -9,7 +9,7 @@ use super::{Chain, Names, ValueId, ValueTable};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::number::Exact;
+use crate::number::ExactList;
 
 /// Collects the rows of a chain in order of state.
 pub(crate) struct Builder {
@@ -226,7 +226,7 @@ impl Builder {
         chain
     }
 
-    fn into_matrix(mut self) -> (Matrix, Vec<Exact>) {
+    fn into_matrix(mut self) -> (Matrix, ExactList) {
         let states = self.states();
         let durations = (!self.durations.is_empty()).then(|| {
             self.durations.resize(states, ValueId::ONE);

@@ -156,13 +156,14 @@ impl<'a> Absorbing<'a> {
         let of_options = reward.map(|reward| self.reward_per_option(reward));
         let mut amounts = Vec::new();
         for state in 0..self.states() {
-            let own = of_states.as_ref().map_or(self.duration(state), |amounts| &amounts[state]);
+            let own =
+                of_states.as_ref().map_or(self.duration(state), |amounts| amounts[state].clone());
             amounts.extend(self.ways(state).map(|way| {
                 match (way.option.zip(self.choices()), &of_options) {
                     (None, _) => own.clone(),
                     (Some((option, _)), Some(amounts)) => own.plus(&amounts[option]),
                     (Some((option, choices)), None) => {
-                        own.plus(self.value(choices.duration(option)))
+                        own.plus(&self.value(choices.duration(option)))
                     }
                 }
             }));

@@ -11,7 +11,7 @@ use super::reward::Reward;
 use super::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::graph::{Graph, Qualitative, reachable};
-use crate::number::{Exact, Rational};
+use crate::number::{Exact, ExactList, Rational};
 
 /// A Markov chain with labels, rewards, and a duration in turns for each state.
 ///
@@ -26,7 +26,7 @@ use crate::number::{Exact, Rational};
 pub struct Chain {
     pub(super) matrix: Matrix,
     /// The weights and durations.
-    pub(super) values: Vec<Exact>,
+    pub(super) values: ExactList,
     /// The delay of the transitions that have each weight. Only a contracted board has any.
     pub(crate) delays: Vec<Option<Delay>>,
     pub(super) names: Names,
@@ -47,12 +47,7 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub(super) fn new(
-        matrix: Matrix,
-        values: Vec<Exact>,
-        names: Names,
-        boundary: Boundary,
-    ) -> Self {
+    pub(super) fn new(matrix: Matrix, values: ExactList, names: Names, boundary: Boundary) -> Self {
         let (delays, labels, rewards, warnings, choices, objective) = Default::default();
         Self {
             matrix,
@@ -260,22 +255,21 @@ impl<'a> Absorbing<'a> {
     }
 
     /// The successors of `state` in increasing order, with their weights.
-    pub fn row(self, state: usize) -> impl ExactSizeIterator<Item = (usize, &'a Exact)> + Clone {
+    pub fn row(self, state: usize) -> impl ExactSizeIterator<Item = (usize, Exact)> + Clone {
         let graph = self.graph();
-        let weights = self.matrix.weights.data()[graph.span(state)]
-            .iter()
-            .map(|id| &self.chain.values[id.index()]);
+        let weights =
+            self.matrix.weights.data()[graph.span(state)].iter().map(move |&id| self.value(id));
         graph.successors(state).iter().map(|&target| target as usize).zip(weights)
     }
 
-    pub fn duration(self, state: usize) -> &'a Exact {
-        &self.chain.values[self.matrix.duration(state).index()]
+    pub fn duration(self, state: usize) -> Exact {
+        self.value(self.matrix.duration(state))
     }
 
     /// The turns that each transition of `state` takes, if they are fixed.
-    pub fn fixed_turns(self, state: usize) -> impl Iterator<Item = Option<&'a Exact>> {
+    pub fn fixed_turns(self, state: usize) -> impl Iterator<Item = Option<Exact>> {
         self.weight_ids(state).iter().map(move |id| match self.chain.delays.get(id.index()) {
-            Some(Some(delay)) => delay.variance.is_zero().then_some(&delay.mean),
+            Some(Some(delay)) => delay.variance.is_zero().then(|| delay.mean.clone()),
             _ => Some(self.duration(state)).filter(|_| !self.is_continuous()),
         })
     }
@@ -322,8 +316,9 @@ impl<'a> Absorbing<'a> {
         )
     }
 
-    pub fn value(self, id: ValueId) -> &'a Exact {
-        &self.chain.values[id.index()]
+    #[inline]
+    pub fn value(self, id: ValueId) -> Exact {
+        self.chain.values.get(id.index())
     }
 
     /// A table in which the chain's numbers keep their positions.
@@ -353,7 +348,7 @@ impl<'a> Absorbing<'a> {
         let bytes =
             |matrix: &Matrix| Matrix::bytes(self.states() as f64, matrix.weights.nnz() as f64);
         matrices.map(bytes).sum::<f64>()
-            + size_of_val(&self.chain.values[..]) as f64
+            + self.chain.values.bytes()
             + self.chain.choices.as_ref().map_or(0.0, |choices| choices.bytes())
     }
 }

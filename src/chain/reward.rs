@@ -2,7 +2,7 @@
 
 use super::values::ValueId;
 use crate::error::{Error, Result, quoted};
-use crate::number::{Exact, Rational};
+use crate::number::{Exact, ExactList, Rational};
 
 /// The state reward of this name gives the durations of a file's states.
 pub(crate) const TURNS: &str = "turns";
@@ -43,7 +43,7 @@ impl Reward {
         &self,
         rows: usize,
         row: impl Fn(usize) -> (&'a [u32], &'a [ValueId]),
-        values: &[Exact],
+        values: &ExactList,
     ) -> Vec<Exact> {
         let mut amounts = vec![Exact::ZERO; rows];
         let mut earn = |from: u32, amount: &Exact| {
@@ -52,7 +52,8 @@ impl Reward {
         self.on_states.iter().for_each(|(state, amount)| earn(*state, amount));
         for entries in self.on_transitions.chunk_by(|a, b| a.0 == b.0) {
             let (targets, weights) = row(entries[0].0 as usize);
-            let weights = Vec::from_iter(weights.iter().map(|id| values[id.index()].to_rational()));
+            let weights =
+                Vec::from_iter(weights.iter().map(|id| values.get(id.index()).to_rational()));
             let total = weights.iter().fold(Rational::ZERO, |total, weight| total + weight);
             for (from, to, amount) in entries {
                 if let Ok(at) = targets.binary_search(to) {

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::number::{Exact, Rational};
+use crate::number::{Exact, ExactList, Rational};
 
 /// The position of a number in its table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -27,18 +27,17 @@ const RECENT_BITS: u32 = 9;
 /// all differ pays for no large hash table; a missed repeat costs only space.
 #[derive(Clone)]
 pub(crate) struct ValueTable {
-    numbers: Vec<Exact>,
+    numbers: ExactList,
     recent: [ValueId; 1 << RECENT_BITS],
     sums: FxHashMap<(ValueId, ValueId), ValueId>,
 }
 
 impl Default for ValueTable {
     fn default() -> Self {
-        Self {
-            numbers: vec![Exact::ZERO, Exact::ONE],
-            recent: [ValueId::ZERO; 1 << RECENT_BITS],
-            sums: FxHashMap::default(),
-        }
+        let mut numbers = ExactList::default();
+        numbers.push(Exact::ZERO);
+        numbers.push(Exact::ONE);
+        Self::from_values(numbers)
     }
 }
 
@@ -54,16 +53,17 @@ impl ValueTable {
         }
         let hash = number.to_f64().to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let slot = (hash >> (64 - RECENT_BITS)) as usize;
-        if !self.get(self.recent[slot]).is_identical(number) {
+        if !self.numbers.holds(self.recent[slot].index(), number) {
             self.recent[slot] = self.add_unique(number.clone());
         }
         self.recent[slot]
     }
 
     /// Gives `number` a position that nothing else shares.
+    #[inline(always)]
     pub fn add_unique(&mut self, number: Exact) -> ValueId {
         self.numbers.push(number);
-        // 2^32 numbers would fill 100 GB, which the budget refuses first.
+        // 2^32 numbers would fill 50 GB with their entries, which the budget refuses first.
         ValueId(u32::try_from(self.numbers.len() - 1).expect("fewer than 2^32 numbers"))
     }
 
@@ -75,20 +75,22 @@ impl ValueTable {
     }
 
     pub(super) fn has_negative(&self) -> bool {
-        self.numbers.iter().any(Exact::is_negative)
+        self.numbers.doubles().iter().fold(false, |has, &number| has | (number < 0.0))
     }
 
     /// Makes every negative number zero, once nothing refers to it.
     pub(super) fn forget_negatives(&mut self) {
-        self.numbers
-            .iter_mut()
-            .filter(|number| number.is_negative())
-            .for_each(|number| *number = Exact::ZERO);
+        self.numbers.forget_negatives();
     }
 
     #[inline]
-    pub fn get(&self, id: ValueId) -> &Exact {
-        &self.numbers[id.index()]
+    pub fn get(&self, id: ValueId) -> Exact {
+        self.numbers.get(id.index())
+    }
+
+    #[inline]
+    pub fn nearest(&self, id: ValueId) -> f64 {
+        self.numbers.doubles()[id.index()]
     }
 
     pub fn sum(&mut self, a: ValueId, b: ValueId) -> ValueId {
@@ -98,7 +100,7 @@ impl ValueTable {
         if let Some(&sum) = self.sums.get(&(a, b)) {
             return sum;
         }
-        let sum = self.add(&self.get(a).plus(self.get(b)));
+        let sum = self.add(&self.get(a).plus(&self.get(b)));
         self.sums.insert((a, b), sum);
         sum
     }
@@ -115,15 +117,15 @@ impl ValueTable {
 
     /// The memory that the numbers occupy, roughly.
     pub fn bytes(&self) -> f64 {
-        size_of_val(&self.numbers[..]) as f64
+        self.numbers.bytes()
     }
 
     /// Goes on from the numbers of a chain, which keep their positions.
-    pub(super) fn from_values(numbers: Vec<Exact>) -> Self {
-        Self { numbers, ..Self::default() }
+    pub(super) fn from_values(numbers: ExactList) -> Self {
+        Self { numbers, recent: [ValueId::ZERO; 1 << RECENT_BITS], sums: FxHashMap::default() }
     }
 
-    pub(super) fn into_values(self) -> Vec<Exact> {
+    pub(super) fn into_values(self) -> ExactList {
         self.numbers
     }
 }

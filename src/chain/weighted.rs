@@ -9,9 +9,11 @@ use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::number::{Exact, Scalar};
 use crate::parallel::{PARALLEL_STATES, tabulated};
+use crate::simd::vectorized;
 
 /// A chain's value table, each entry rounded once to `S`.
 pub(crate) struct Rounded<S> {
+    /// Empty if the table's own doubles serve.
     values: Vec<S>,
     delays: Vec<Option<Delay<S>>>,
 }
@@ -19,27 +21,40 @@ pub(crate) struct Rounded<S> {
 impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
-        Self::by(chain, S::from_exact)
+        match S::of_doubles(chain.chain.values.doubles()) {
+            Some(_) => Self::checked(chain, Vec::new(), S::from_exact),
+            None => Self::by(chain, S::from_exact),
+        }
     }
 
     /// The same, with a `convert` of its own.
     pub fn by(chain: Absorbing<'_>, convert: impl Fn(&Exact) -> S + Sync) -> Result<Self> {
-        let values =
-            tabulated(chain.chain.values.len(), |index| convert(&chain.chain.values[index]));
+        let table = &chain.chain.values;
+        Self::checked(chain, tabulated(table.len(), |index| convert(&table.get(index))), convert)
+    }
+
+    fn checked(
+        chain: Absorbing<'_>,
+        values: Vec<S>,
+        convert: impl Fn(&Exact) -> S,
+    ) -> Result<Self> {
         let round = |delay: &Delay| Delay {
             mean: convert(&delay.mean),
             variance: convert(&delay.variance),
         };
         let delays =
             Vec::from_iter(chain.chain.delays.iter().map(|delay| delay.as_ref().map(round)));
-        let is_safe = values
-            .par_chunks(PARALLEL_STATES)
-            .all(|some| some.iter().fold(true, |safe, value| safe & value.is_safe_weight()))
-            && delays
-                .iter()
-                .flatten()
-                .all(|delay| delay.mean.is_safe_weight() && delay.variance.in_range());
-        if is_safe { Ok(Self { values, delays }) } else { Err(Error::range()) }
+        let rounded = Self { values, delays };
+        let are_safe = |some: &[S]| {
+            vectorized(
+                #[inline(always)]
+                || some.iter().fold(true, |safe, value| safe & value.is_safe_weight()),
+            )
+        };
+        let mut delays = rounded.delays.iter().flatten();
+        let is_safe = rounded.rows(chain).values.par_chunks(PARALLEL_STATES).all(are_safe)
+            && delays.all(|delay| delay.mean.is_safe_weight() && delay.variance.in_range());
+        if is_safe { Ok(rounded) } else { Err(Error::range()) }
     }
 
     /// The rows of the `chain` that this was made from.
@@ -48,7 +63,9 @@ impl<S: Scalar> Rounded<S> {
             chain,
             graph: chain.graph(),
             weights: chain.matrix.weights.data(),
-            values: &self.values,
+            values: S::of_doubles(chain.chain.values.doubles())
+                .filter(|_| self.values.is_empty())
+                .unwrap_or(&self.values),
             delays: &self.delays,
         }
     }

@@ -161,7 +161,14 @@ impl<'a, Q: Question> Asking<'a, Q> {
                 self.with(strategy, prepare, Self::put)
             }
             (Precision::Double, _) => self.with(strategy, prepare(strategy), Self::in_doubles),
-            (Precision::Wide, _) => self.with::<Wide, _>(strategy, prepare(strategy), Self::put),
+            (Precision::Wide, _) => {
+                let doubles = self.instance.memo.factorizations.kept::<f64>(self.live, strategy);
+                let widened = doubles.and_then(|factors| factors.ok()?.solver.widened());
+                let prepare = |rows: &Weighted<'_, Wide>, live: &_, budget: &_| {
+                    widened.map_or_else(|| prepare(strategy)(rows, live, budget), Ok)
+                };
+                self.with(strategy, prepare, Self::put)
+            }
             (Precision::DoubleDouble, _) => {
                 self.with::<Precise, _>(Strategy::Eliminate, direct::factor, Self::put)
             }

@@ -51,17 +51,10 @@ impl Factorizations {
         budget: &Budget,
         factor: impl FnOnce(&Budget) -> Result<Factors<S>>,
     ) -> Result<Arc<Factors<S>>> {
-        let (arithmetic, mut entries) = (TypeId::of::<S>(), self.entries());
-        let is_wanted = |entry: &&Entry| {
-            (entry.strategy, entry.arithmetic) == (strategy, arithmetic) && entry.live == *live
-        };
-        if let Some(entry) = entries.iter().find(is_wanted) {
-            return entry
-                .factors
-                .clone()
-                .and_then(|factors| factors.downcast().ok())
-                .ok_or_else(Error::range);
+        if let Some(kept) = self.kept(live, strategy) {
+            return kept;
         }
+        let mut entries = self.entries();
         if !budget.affords(8.0 * entries.iter().map(|entry| entry.bytes).sum::<f64>()) {
             entries.clear();
         }
@@ -73,12 +66,26 @@ impl Factorizations {
             self.entries().push(Entry {
                 live: live.clone(),
                 strategy,
-                arithmetic,
+                arithmetic: TypeId::of::<S>(),
                 factors: factors.clone().ok().map(|factors| factors as _),
                 bytes: ((fill + 16 * live.cyclic_len()) * size_of::<S>()) as f64,
             });
         }
         factors
+    }
+
+    /// What came of an earlier attempt.
+    pub fn kept<S: Scalar>(
+        &self,
+        live: &Components,
+        strategy: Strategy,
+    ) -> Option<Result<Arc<Factors<S>>>> {
+        let is_wanted = |entry: &&Entry| {
+            (entry.strategy, entry.arithmetic) == (strategy, TypeId::of::<S>())
+                && entry.live == *live
+        };
+        let factors = self.entries().iter().find(is_wanted)?.factors.clone();
+        Some(factors.and_then(|factors| factors.downcast().ok()).ok_or_else(Error::range))
     }
 
     pub fn clear(&self) {

@@ -85,6 +85,8 @@ impl From<u64> for Long {
 }
 
 impl Scalar for Long {
+    type Wider = Self;
+
     const UNIT: f64 = power_of_two(-190);
     const NANOSECONDS: f64 = 20.0;
 

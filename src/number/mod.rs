@@ -15,7 +15,7 @@ mod wide_scalar;
 pub(crate) use double_double::{DoubleDouble, power_of_two};
 
 pub use exact::Exact;
-pub(crate) use exact::leading_digits;
+pub(crate) use exact::{ExactList, leading_digits};
 pub(crate) use long::Long;
 pub(crate) use modular::Modular;
 pub use quantity::Quantity;

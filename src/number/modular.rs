@@ -51,6 +51,8 @@ impl Modular {
 }
 
 impl Scalar for Modular {
+    type Wider = Self;
+
     const UNIT: f64 = 0.0;
     const NANOSECONDS: f64 = 1.5;
 

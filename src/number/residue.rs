@@ -94,6 +94,8 @@ impl Residue {
 }
 
 impl Scalar for Residue {
+    type Wider = Self;
+
     const UNIT: f64 = 0.0;
     const NANOSECONDS: f64 = 8.0;
 

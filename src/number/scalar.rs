@@ -3,12 +3,15 @@
 use nalgebra::{DMatrixView, DMatrixViewMut};
 
 use super::double_double::power_of_two;
-use super::{Exact, Precise, Rational};
+use super::{Exact, Precise, Rational, Wide};
 use crate::error::{Error, Result};
 use crate::simd::vectorized;
 
 /// A number to solve with. There is no subtraction: elimination needs none.
-pub(crate) trait Scalar: Clone + Send + Sync + 'static {
+pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
+    /// The same digits, with all the range that there is.
+    type Wider: Scalar<Wider = Self::Wider> + From<Self>;
+
     /// A bound on the relative error of one operation on non-negative numbers; 0 if exact.
     const UNIT: f64;
     /// The rough cost of one multiply-add in a dense block, in nanoseconds.
@@ -60,9 +63,21 @@ pub(crate) trait Scalar: Clone + Send + Sync + 'static {
         std::mem::replace(self, Self::zero())
     }
 
-    /// The value as a double within the safe range, if this arithmetic only adds range to doubles.
+    /// The value as a double that is a safe weight, if this arithmetic has the digits of doubles.
     #[inline(always)]
     fn to_narrow(&self) -> Option<f64> {
+        None
+    }
+
+    /// Makes `doubles` the `values` in a common unit, which it gives. `None` unless they are then all
+    /// in range, and have lost no digits.
+    #[inline(always)]
+    fn in_doubles<'a>(_: impl Iterator<Item = &'a Self> + Clone, _: &mut Vec<f64>) -> Option<Self> {
+        None
+    }
+
+    /// The `doubles` themselves, if they are this arithmetic.
+    fn of_doubles(_doubles: &[f64]) -> Option<&[Self]> {
         None
     }
 
@@ -188,6 +203,8 @@ pub(crate) fn sum_depth(len: usize) -> usize {
 }
 
 impl Scalar for f64 {
+    type Wider = Wide;
+
     const UNIT: f64 = f64::EPSILON / 2.0;
     const NANOSECONDS: f64 = 0.05;
 
@@ -241,6 +258,25 @@ impl Scalar for f64 {
         self.in_range() & (*self <= power_of_two(100))
     }
 
+    #[inline(always)]
+    fn to_narrow(&self) -> Option<f64> {
+        Some(*self)
+    }
+
+    #[inline(always)]
+    fn in_doubles<'a>(
+        values: impl Iterator<Item = &'a f64>,
+        doubles: &mut Vec<f64>,
+    ) -> Option<f64> {
+        doubles.clear();
+        doubles.extend(values);
+        Some(1.0)
+    }
+
+    fn of_doubles(doubles: &[f64]) -> Option<&[f64]> {
+        Some(doubles)
+    }
+
     fn add_matrix_product(c: &mut [f64], stride: usize, a: Dense<'_, f64>, b: Dense<'_, f64>) {
         // nalgebra reads columns, so it sees the transposes: C' += B' A'.
         fn transposed<'a>(block: &Dense<'a, f64>) -> DMatrixView<'a, f64, nalgebra::Dyn> {
@@ -291,6 +327,8 @@ impl Real for f64 {
 }
 
 impl Scalar for Rational {
+    type Wider = Self;
+
     const UNIT: f64 = 0.0;
     const NANOSECONDS: f64 = 5000.0;
 

@@ -194,6 +194,12 @@ impl<M: Mantissa> Wide<M> {
         if self.is_zero() { i64::MIN } else { self.steps }
     }
 
+    /// The unit of that magnitude.
+    #[inline(always)]
+    pub(super) fn of_magnitude(steps: i64) -> Self {
+        Self { steps: if steps == i64::MIN { 0 } else { steps }, ..Self::one() }
+    }
+
     /// The leading double in units of the [`Self::magnitude`] of a larger number, if that is zero or
     /// between 2^-511 and 2^128, so that no product of two underflows.
     #[inline(always)]

@@ -2,11 +2,13 @@
 
 use super::double_double::DoubleDouble;
 use super::exact::Exact;
-use super::scalar::{Dense, FLOOR, Real, Scalar};
+use super::scalar::{Dense, FLOOR, Real, Scalar, check_range};
 use super::wide::{Mantissa, Precise, Wide, split};
 use crate::simd::vectorized;
 
 impl<M: Mantissa> Scalar for Wide<M> {
+    type Wider = Self;
+
     const UNIT: f64 = M::UNIT;
     const NANOSECONDS: f64 = M::NANOSECONDS;
 
@@ -77,7 +79,20 @@ impl<M: Mantissa> Scalar for Wide<M> {
 
     #[inline(always)]
     fn to_narrow(&self) -> Option<f64> {
-        self.to_plain().filter(|_| M::UNIT == <f64 as Scalar>::UNIT).map(|plain| plain.widen().high)
+        let plain = self.to_plain().filter(|_| M::UNIT == <f64 as Scalar>::UNIT)?;
+        Some(plain.widen().high).filter(f64::is_safe_weight)
+    }
+
+    #[inline(always)]
+    fn in_doubles<'a>(
+        values: impl Iterator<Item = &'a Self> + Clone,
+        doubles: &mut Vec<f64>,
+    ) -> Option<Self> {
+        let top = values.clone().map(Self::magnitude).fold(i64::MIN, i64::max);
+        doubles.clear();
+        doubles.extend(values.map(|value| value.below(top).unwrap_or(f64::NAN)));
+        (M::UNIT == <f64 as Scalar>::UNIT && check_range(doubles).is_ok())
+            .then(|| Self::of_magnitude(top))
     }
 
     #[inline(always)]
@@ -89,6 +104,23 @@ impl<M: Mantissa> Scalar for Wide<M> {
     #[inline(always)]
     fn from_double(value: f64) -> Self {
         Self::from_f64(value)
+    }
+}
+
+impl From<f64> for Wide {
+    #[inline(always)]
+    fn from(value: f64) -> Self {
+        Self::from_f64(value)
+    }
+}
+
+impl TryFrom<Wide> for f64 {
+    type Error = ();
+
+    /// Fails out of the safe range.
+    #[inline(always)]
+    fn try_from(value: Wide) -> Result<f64, ()> {
+        value.to_plain().ok_or(())
     }
 }
 

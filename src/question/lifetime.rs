@@ -8,11 +8,13 @@ use super::trace::Times;
 use super::turns::{Decay, Horizon};
 use crate::advice::Advice;
 use crate::engine::{Options, Prepared};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Exact, Rational};
 
 /// About so many rows are made unless their distance is given.
 const ROWS: f64 = 100.0;
+/// A quantile is fine enough so many steps into a grid.
+const FINE_STEPS: usize = 21;
 
 /// The chance to end within each span of a grid of times. It serializes to the JSON of `firstpass dist` for a chain in
 /// continuous time.
@@ -34,12 +36,22 @@ pub struct Lifetime {
     pub tail: f64,
     /// The quantile at 0.5.
     pub median: Option<f64>,
-    /// For levels from 0.01 to 0.99, the first time of the grid by which that share of all walks is proven to have ended.
+    /// For levels from 0.01 to 0.99, a time by which that share of all walks is proven to have ended: the first of
+    /// the grid, or of a finer one where that would be more than a twentieth too late.
     pub quantiles: std::collections::BTreeMap<String, Option<f64>>,
     /// Every chance `p` is proven right to within `p * relative_error + absolute_error`.
     pub relative_error: f64,
     /// See [`Self::relative_error`].
     pub absolute_error: f64,
+}
+
+impl Lifetime {
+    fn last_coarse_quantile(&self) -> Option<Exact> {
+        let is_quantile =
+            |time: &&Exact| self.quantiles.values().any(|&at| at == Some(time.to_f64()));
+        let early = &self.turns[1..self.turns.len().min(FINE_STEPS)];
+        early.iter().rfind(is_quantile).filter(|time| time.to_f64() > 1e-290).cloned()
+    }
 }
 
 impl Prepared<'_> {
@@ -51,10 +63,35 @@ impl Prepared<'_> {
         every: Option<Exact>,
         options: &Options,
     ) -> Result<Lifetime> {
+        let mut lifetime = self.on_grid(until, every, options)?;
+        let mut grid = lifetime.clone();
+        // Each round looks again at the quantiles in the first few steps, on a grid that ends with them.
+        while let Some(until) = grid.last_coarse_quantile() {
+            match self.on_grid(Some(until), None, options) {
+                Ok(finer) => grid = finer,
+                Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                Err(_) => break,
+            }
+            let found = grid.quantiles.iter().filter(|quantile| quantile.1.is_some());
+            lifetime.quantiles.extend(found.map(|(level, time)| (level.clone(), *time)));
+        }
+        Ok(Lifetime { median: lifetime.quantiles["0.5"], ..lifetime })
+    }
+
+    fn on_grid(
+        &self,
+        until: Option<Exact>,
+        every: Option<Exact>,
+        options: &Options,
+    ) -> Result<Lifetime> {
         let instance = self.explicit(0.0, options)?;
         let chain = instance.chain;
         if !chain.is_continuous() {
             return Err(Error::input("applies only in continuous time").of_option("every"));
+        }
+        if chain.endings().states.is_empty() {
+            let advice = Advice::option("name the states where a walk stops with {}", "target");
+            return Err(Error::input("the chain has no ending").advise(&[advice]));
         }
         let last = match &until {
             Some(until) => until.to_f64(),

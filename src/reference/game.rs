@@ -83,7 +83,7 @@ impl Game for ChainGame<'_> {
         let turns = self.0.whole_turns(node as usize)?;
         let row = self.0.row(node as usize);
         moves.extend(row.map(|(state, weight)| Move {
-            chance: Wide::from_exact(weight),
+            chance: Wide::from_exact(&weight),
             turns,
             to: self.target(state),
         }));

@@ -51,7 +51,7 @@ impl Tableau {
                     chain.state_name(state)
                 ))
             })?;
-            let weights = way.weights.iter().map(|&weight| Wide::from_exact(chain.value(weight)));
+            let weights = way.weights.iter().map(|&weight| Wide::from_exact(&chain.value(weight)));
             let total = weights.clone().fold(Wide::zero(), |total, weight| total + weight);
             let moves = weights.zip(way.targets).map(|(weight, &to)| Move {
                 chance: weight / total,

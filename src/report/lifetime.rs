@@ -9,11 +9,11 @@ use crate::question::Lifetime;
 
 const ROWS: usize = 25;
 
-/// The quantiles on the grid, and then a histogram.
+/// The quantiles, and then a histogram.
 pub fn lifetime_text(lifetime: &Lifetime) -> String {
     let Lifetime { turns, pmf, cumulative, .. } = lifetime;
     let mut lines = vec![["Start".to_owned(), format!("state {}", lifetime.start)]];
-    for level in [0.5, 0.05, 0.25, 0.75, 0.95, 0.99] {
+    for level in [0.05, 0.25, 0.5, 0.75, 0.95, 0.99] {
         let by = lifetime.quantiles.get(&level.to_string()).copied().flatten();
         lines.extend(
             by.map(|by| [format!("{} of walks end within", percent(level, 2)), by.to_string()]),

@@ -1,10 +1,11 @@
 //! What every method offers to the questions.
 
+use super::direct::BlockSolver;
 use super::effort::Effort;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::number::Slack;
+use crate::number::{Scalar, Slack};
 
 /// How hard a solve should try. Only iteration has a choice.
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ impl Goal {
 
 /// A method, prepared for one set of live states. Each solve is given the rows that it was prepared
 /// from; see [`Equations`].
-pub(crate) trait Solver<S>: Send + Sync {
+pub(crate) trait Solver<S: Scalar>: Send + Sync {
     fn totals(&self, rows: &Weighted<'_, S>, values: &mut [S], goal: &Goal) -> Result<Slack>;
 
     fn visits(&self, rows: &Weighted<'_, S>, mass: &mut [S], goal: &Goal) -> Result<Slack>;
@@ -32,6 +33,11 @@ pub(crate) trait Solver<S>: Send + Sync {
     /// Whether states outside cycles are solved by plain substitution in this arithmetic.
     fn substitutes(&self) -> bool {
         false
+    }
+
+    /// The same factors for vectors of a wider range, if they need not be made anew.
+    fn widened(&self) -> Option<BlockSolver<S::Wider>> {
+        None
     }
 
     fn effort(&self) -> Effort;
@@ -45,7 +51,7 @@ pub(crate) struct Equations<'a, S> {
     pub goal: Goal,
 }
 
-impl<S> Equations<'_, S> {
+impl<S: Scalar> Equations<'_, S> {
     /// Takes the cost of a visit to each live state, and the value of stopping at any other. Gives
     /// the expected total from each live state: `x = (I - Q)^-1 c`.
     pub fn totals(&self, values: &mut [S]) -> Result<Slack> {
@@ -62,12 +68,17 @@ impl<S> Equations<'_, S> {
 }
 
 /// A method, prepared for the equations of one cyclic component.
-pub(crate) trait Kernel<S>: Send + Sync {
+pub(crate) trait Kernel<S: Scalar>: Send + Sync {
     /// Replaces a non-negative `b` by the solution of `A x = b`.
     fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack>;
 
     /// Replaces a non-negative `b` by the solution of `A' x = b`.
     fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack>;
+
+    /// See [`Solver::widened`].
+    fn widened(&self) -> Option<Box<dyn Kernel<S::Wider>>> {
+        None
+    }
 
     fn effort(&self) -> Effort;
 }

@@ -6,7 +6,7 @@ use super::solution::{Solution, Within};
 use crate::advice::Advice;
 use crate::engine::{Method, Model, Options, Prepared, too_wide};
 use crate::error::{Error, ErrorKind, Result};
-use crate::number::{Precise, Quantity};
+use crate::number::{Exact, Precise, Quantity};
 use crate::question::{Horizon, Split, Timely, check_time};
 
 /// The time for an ending that is too rare for the first attempt.
@@ -82,6 +82,13 @@ impl Prepared<'_> {
         } else {
             options.with_method(Method::Auto)
         };
+        if let Some(rate) = options.discount.as_ref().map(Exact::to_f64).filter(|&rate| rate >= 0.5)
+        {
+            solution.notes.push(format!(
+                "the discount is {}% for each turn; 3% is written 0.03, and a factor f is a discount of 1/f - 1",
+                (100.0 * rate) as f32
+            ));
+        }
         let own = discounted.as_ref().map(Prepared::new);
         let (instance, reward) = (
             own.as_ref().unwrap_or(self).explicit(0.0, options)?,

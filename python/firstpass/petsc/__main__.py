@@ -13,7 +13,7 @@ def _arguments() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         prog="mpiexec -n K python -m firstpass.petsc",
         description="The expected turns and each ending's chance, as JSON with proven bounds.",
-        epilog="Options with one dash after FILE go to PETSc, as in -ksp_type gmres -pc_type hypre.",
+        epilog="Options with one dash after FILE go to PETSc, as in -ksp_type gmres -pc_type lu.",
         add_help=False,
         allow_abbrev=False,
     )
@@ -29,6 +29,8 @@ def _arguments() -> tuple[argparse.Namespace, list[str]]:
     for other in others[:1] + [other for other in others if other.startswith("--")]:
         if other.startswith("--") or not other.startswith("-"):
             parser.error(f"unrecognized argument: {other}")
+    for other in {"-from", "-tolerance"}.intersection(others):
+        parser.error(f"{other} takes two dashes")
     if not 0 < arguments.tolerance < 1:
         parser.error("--tolerance needs a number between 0 and 1")
     return arguments, others

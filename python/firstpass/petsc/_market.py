@@ -77,7 +77,7 @@ def _header(file: BinaryIO) -> tuple[int, int, bool, int]:
             raise InputError(f"line {number}: expected the sizes ROWS COLUMNS ENTRIES")
         rows, columns, entries = map(int, sizes)
         if rows != columns or rows == 0:
-            raise InputError(f"line {number}: the matrix is {rows} by {columns}")
+            raise InputError(f"line {number}: the matrix is {rows} by {columns}, not square")
         if rows > 2 * entries + 4096:
             raise InputError(f"line {number}: {entries} entries cannot join {rows} states")
         if rows > np.iinfo(PETSc.IntType).max:

@@ -71,7 +71,7 @@ class System:
                 state = self.first + at + 1
                 raise LimitError(f"state {state} is left with a chance below {_LEAST_OUTFLOW}")
         if rescaled := int(gathered((gaps > _SILENT).sum()).sum()):
-            self.warnings.append(f"{rescaled} rows were rescaled to sum to 1")
+            self.warnings.append(f"rows that were rescaled to sum to 1: {rescaled}")
 
     def _assembled(self, entries: NDArray[Any]) -> Any:
         """The weights, with room for the diagonal. PETSc sends each to the rank of its row."""

@@ -88,7 +88,7 @@ impl Member {
                         push(to, &Exact::from_rational(weight.to_rational() * part))?;
                     }
                 } else {
-                    push(numbers[target], weight)?;
+                    push(numbers[target], &weight)?;
                 }
             }
         }

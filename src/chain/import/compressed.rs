@@ -39,7 +39,7 @@ impl Compressed {
         }));
     }
 
-    fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<&Exact>)> {
+    fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<Exact>)> {
         let value = |at: usize| match &self.fault {
             Some((place, error)) if *place == at => Err(error.clone()),
             _ => Ok(self.values.get(self.ids[at])),
@@ -66,7 +66,7 @@ impl Compressed {
         let has_zero = self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO));
         if has_zero || self.values.has_negative() {
             self.entries().try_for_each(|(from, to, value)| {
-                let weight = value.and_then(|value| triplets.weight(value)).map_err(|error| {
+                let weight = value.and_then(|value| triplets.weight(&value)).map_err(|error| {
                     let [from, to] = [from, to].map(|state| triplets.names.state(state as usize));
                     error.while_in(format_args!("entry ({from}, {to})"))
                 })?;
@@ -79,7 +79,7 @@ impl Compressed {
             let reward = triplets.declare_reward(name, !is_matrix);
             for (row, column, amount) in amounts.entries() {
                 let (from, to) = if *is_matrix { (row, Some(column)) } else { (column, None) };
-                let earn = |amount: &Exact| triplets.earn(reward, from, to, amount.clone());
+                let earn = |amount| triplets.earn(reward, from, to, amount);
                 amount.and_then(earn).map_err(|error| {
                     let state = triplets.names.state(from as usize);
                     error.while_in(format_args!("the reward {} of state {state}", quoted(name)))

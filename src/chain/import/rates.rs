@@ -1,13 +1,18 @@
 //! Checking a matrix of rates.
 
 use super::edges::Rows;
-use super::row_sums::{SILENT, TOLERATED};
+use super::row_sums::TOLERATED;
 use crate::advice::Advice;
 use crate::chain::names::Names;
 use crate::chain::values::ValueTable;
 use crate::error::{Error, Result, quoted};
 use crate::number::Scalar;
 use crate::number::{Precise, Quantity, Wide};
+
+/// A gap this small is taken for the rounding of doubles. Even a tiny leak decides whether a walk ends.
+const SILENT: f64 = 1e-13;
+const LEAK: Advice =
+    Advice::option("if what a row lacks of 0 is lost, name that ending with {}", "rest");
 
 /// The rows without their diagonal, which is 0 or balances its row. If the file `keeps_loops`, a positive one
 /// is a transition like any other.
@@ -38,16 +43,17 @@ pub(super) fn without_diagonal(
             }
             *is_balanced |= rate.is_negative();
             (if target == state { &mut diagonal } else { &mut others })
-                .add(&Wide::<f64>::from_exact(rate).convert());
+                .add(&Wide::<f64>::from_exact(&rate).convert());
         }
         let gap = ((diagonal + others) / diagonal.abs().max(others)).to_f64().abs();
         if diagonal.is_zero() || (keeps_loops && !*is_balanced) {
             continue;
         }
+        let leak = (diagonal + others).is_negative().then_some(LEAK);
         let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
         let words = || {
             format!(
-                "the diagonal of state {} is {diagonal:.12}, and its other rates sum to {others:.12}",
+                "the diagonal of state {} is {diagonal:.15}, and its other rates sum to {others:.15}",
                 name(state)
             )
         };
@@ -59,14 +65,18 @@ pub(super) fn without_diagonal(
                     "rates",
                 ),
             };
+            let advice = Vec::from_iter([advice].into_iter().chain(leak));
             return refusal(
                 format!("{}, so it neither is 0 nor balances its row", words()),
-                &[advice],
+                &advice,
             );
         }
-        worst = if gap > worst.0 { (gap, Some(words())) } else { worst };
+        if gap > worst.0 {
+            let advice = leak.map_or(String::new(), |advice| format!("; {advice}"));
+            worst = (gap, Some(format!("{}; the diagonal is left out{advice}", words())));
+        }
     }
-    warnings.extend(worst.1.map(|words| format!("{words}; the diagonal is left out")));
+    warnings.extend(worst.1);
     values.forget_negatives();
     Ok(rows.revised(
         is_balanced.len(),

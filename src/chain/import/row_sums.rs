@@ -53,7 +53,7 @@ impl RowSums<'_> {
             if self.setup.normalize {
                 continue;
             }
-            let weights = self.rows.row(state).map(|(_, weight)| self.values.get(weight).to_f64());
+            let weights = self.rows.row(state).map(|(_, weight)| self.values.nearest(weight));
             let gap = (weights.sum::<f64>() - 1.0).abs();
             if gap > TOLERATED {
                 return Err(self.refusal(state));
@@ -84,7 +84,7 @@ impl RowSums<'_> {
     }
 
     fn sum(&self, state: usize) -> Exact {
-        self.rows.row(state).fold(Exact::ZERO, |sum, (_, id)| sum.plus(self.values.get(id)))
+        self.rows.row(state).fold(Exact::ZERO, |sum, (_, id)| sum.plus(&self.values.get(id)))
     }
 
     /// As in `the row of state "a" sums to 1.1`.
@@ -103,7 +103,7 @@ impl RowSums<'_> {
     }
 
     fn weights(&self, state: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.rows.row(state).map(|(target, id)| (target as usize, self.values.get(id).to_f64()))
+        self.rows.row(state).map(|(target, id)| (target as usize, self.values.nearest(id)))
     }
 
     fn entries(&self) -> impl Iterator<Item = (usize, (usize, f64))> {
@@ -187,6 +187,14 @@ impl RowSums<'_> {
 
     fn refusal(&self, state: usize) -> Error {
         let mut advice = self.sum_advice.map_or_else(|| self.diagnosis(), <[_]>::to_vec);
+        if self.setup.rest.is_some() {
+            let other_way =
+                Advice::option("if each column holds a state's chances, check {}", "transpose");
+            advice
+                .iter_mut()
+                .filter(|advice| **advice == SURVIVAL)
+                .for_each(|advice| *advice = other_way);
+        }
         // A format that has advice of its own knows whether it can hold rates.
         advice.retain(|advice| *advice != RATES || self.other_advice.is_empty());
         let error = Error::input(format!("{}, not 1", self.describe(state)))

@@ -14,7 +14,7 @@ use crate::chain::matrix::Matrix;
 use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Quantity, Rational};
 
 const TOO_LARGE: &[Advice] =
@@ -235,14 +235,17 @@ impl Triplets {
         self.charge(size_of::<(u32, u32, Exact)>())
     }
 
-    /// Unless a reward has this `name`, lets the label of that name earn 1 for each turn in its states.
+    /// Unless a reward has this `name`, lets the label or the state of that name earn 1 for each turn there.
     pub fn reward_label(&mut self, name: &str) {
-        let Some(states) = self.labels.states(name).filter(|_| {
-            self.rewards.iter().all(|reward| reward.name != name)
-                && (self.is_continuous || !self.timed)
-        }) else {
+        let state = self.names.find(name, self.mentioned).map(|state| state as u32);
+        let states = self.labels.states(name).unwrap_or(state.as_slice());
+        let is_taken = self.rewards.iter().any(|reward| reward.name == name);
+        if states.is_empty() && self.labels.states(name).is_none()
+            || is_taken
+            || self.timed && !self.is_continuous
+        {
             return;
-        };
+        }
         let states = std::collections::BTreeSet::from_iter(states.iter().copied());
         let reward = self.declare_reward(name, true);
         self.rewards[reward].on_states =
@@ -276,30 +279,29 @@ impl Triplets {
             self.edges = std::mem::take(&mut self.actions.edges);
             self.sum_advice = Some(&[row_sums::NORMALIZE]);
         }
-        let kinds = [
-            (self.is_continuous, "rates"),
-            (setup.rest.is_some(), "rest"),
-            (setup.normalize, "normalize"),
-        ];
-        match Vec::from_iter(kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1))[..] {
-            [first, second, ..] => {
-                return Err(Error::input(format!(
-                    "does not go with {}",
-                    if first == "rates" { "rates" } else { "an ending for the rest" }
-                ))
-                .of_option(second));
+        let kinds = [(self.is_continuous, "rates"), (setup.rest.is_some(), "rest")];
+        if let Some((_, kind)) = kinds.into_iter().find(|kind| kind.0) {
+            let refusal = |option, cause: &str| Err(Error::input(cause).of_option(option));
+            match kind {
+                "rates" if setup.normalize => {
+                    return refusal("normalize", "does not go with rates");
+                }
+                _ if setup.normalize => {
+                    return refusal("normalize", "does not go with an ending for the rest");
+                }
+                _ if self.is_counted => {
+                    return refusal(kind, "does not apply to walks, whose transitions are counted");
+                }
+                _ if actions > 0 => return refusal(kind, "does not apply to a decision process"),
+                _ => {}
             }
-            [kind @ ("rates" | "rest")] if self.is_counted || actions > 0 => {
-                return Err(Error::input("needs a number for each transition, and no choices")
-                    .of_option(kind));
-            }
-            _ => {}
         }
         let mut rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
         if let Some(name) = &setup.rest {
             rows = self.with_rest(rows, name, setup);
         }
         if self.is_continuous {
+            self.earn_on_diagonal(&rows);
             rows = without_diagonal(
                 rows,
                 &mut self.values,
@@ -345,7 +347,19 @@ impl Triplets {
         if setup.starts.is_empty() { Ok(chain) } else { chain.entered(&setup.starts) }
     }
 
-    /// Gives what each row lacks of 1 to the state of this `name`, which is added if there is none.
+    /// A generator's diagonal is no transition, so what it earns is for each unit of time in its state.
+    fn earn_on_diagonal(&mut self, rows: &Rows) {
+        let is_diagonal = |&mut (from, to, _): &mut (u32, u32, Exact)| {
+            let mut row = rows.row(from as usize);
+            from == to && row.any(|(target, rate)| target == to && self.values.nearest(rate) < 0.0)
+        };
+        for reward in &mut self.rewards {
+            let amounts = reward.on_transitions.extract_if(.., is_diagonal);
+            reward.on_states.extend(amounts.map(|(state, _, amount)| (state, amount)));
+        }
+    }
+
+    /// Gives what each row lacks of 1, or with rates of 0, to the state of this `name`, which is added if there is none.
     fn with_rest(&mut self, rows: Rows, name: &str, setup: &Setup) -> Rows {
         let states = rows.states();
         let rest = self.names.find(name, states).unwrap_or_else(|| {
@@ -355,13 +369,15 @@ impl Triplets {
             states
         });
         let lack = |state: usize| {
-            rows.row(state).fold(Rational::ONE, |lack, (_, weight)| {
-                lack - self.values.get(weight).to_rational()
-            })
+            rows.row(state)
+                .fold(Rational::from(u8::from(!self.is_continuous)), |lack, (_, weight)| {
+                    lack - self.values.get(weight).to_rational()
+                })
         };
         // A row of doubles lacks about this much by their rounding alone.
         let is_real = |state: usize, lack: &Exact| {
-            lack.to_f64() > f64::EPSILON * rows.row(state).len() as f64
+            let sizes = rows.row(state).map(|(_, weight)| self.values.nearest(weight).abs());
+            lack.to_f64() > f64::EPSILON * sizes.len() as f64 * sizes.sum::<f64>()
         };
         let mut lacks = Vec::from_iter((0..states).map(|state| {
             Some(Exact::from_rational(lack(state)))
@@ -371,6 +387,18 @@ impl Triplets {
             .iter()
             .filter(|_| !setup.transpose)
             .for_each(|&state| lacks[state as usize] = None);
+        let mut earning = self.rewards.iter().flat_map(|reward| &reward.on_transitions);
+        if earning
+            .any(|&(from, to, _)| lacks[if setup.transpose { to } else { from } as usize].is_some())
+        {
+            self.warnings.push(format!(
+                "a step to {} earns no reward; if it should, give it a row of its own",
+                quoted(name)
+            ));
+        }
+        if rest < states && rows.row(rest).any(|(target, _)| target as usize != rest) {
+            self.warnings.push(format!("the rest goes to {}, which is no ending", quoted(name)));
+        }
         rows.revised(
             states.max(rest + 1),
             |_, _| true,

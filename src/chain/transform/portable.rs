@@ -29,7 +29,7 @@ impl Chain {
                 || self.rewards[index]
                     .on_states
                     .iter()
-                    .all(|(state, amount)| amount == self.absorbing().duration(*state as usize))
+                    .all(|(state, amount)| *amount == self.absorbing().duration(*state as usize))
         };
         (0..self.rewards.len()).filter(move |&index| {
             self.rewards[index].name != TURNS

@@ -61,7 +61,7 @@ impl Chain {
             } else {
                 for (target, weight) in chain.row(state) {
                     let target = explorer.state(node(turns_used + turns, target));
-                    entries.push((target, explorer.builder.values.add(weight)));
+                    entries.push((target, explorer.builder.values.add(&weight)));
                 }
             }
             let duration = explorer.builder.values.add(&turns.min(limit - turns_used).into());

@@ -13,9 +13,6 @@ use crate::format::renamed::Renamed;
 use crate::format::siblings::Siblings;
 use crate::number::Exact;
 
-static NOTHING: Exact = Exact::ZERO;
-static ONE: Exact = Exact::ONE;
-
 /// A chain as a model checker sees it: endings are labels, and durations are the first reward.
 pub(super) struct Checked<'a> {
     pub portable: Portable<'a>,
@@ -68,27 +65,29 @@ impl<'a> Checked<'a> {
     }
 
     /// What a visit to `state` adds to a reward. An ending earns nothing.
-    fn amount(&self, reward: usize, state: usize) -> &Exact {
+    fn amount(&self, reward: usize, state: usize) -> Exact {
         match (reward.checked_sub(1), self.portable.origin(state)) {
-            _ if self.portable.chain().graph().is_ending(state) => &NOTHING,
-            (None, _) if self.portable.chain().is_continuous() => &ONE,
+            _ if self.portable.chain().graph().is_ending(state) => Exact::ZERO,
+            (None, _) if self.portable.chain().is_continuous() => Exact::ONE,
             (None, _) => self.portable.chain().duration(state),
-            (Some(reward), Some(origin)) => &self.amounts[reward][origin],
-            (Some(_), None) => &NOTHING,
+            (Some(reward), Some(origin)) => self.amounts[reward][origin].clone(),
+            (Some(_), None) => Exact::ZERO,
         }
     }
 
     /// What a `way` of `state` adds to a reward, beside the state's own amount.
-    fn option_amount(&self, reward: usize, state: usize, way: Option<Way<'_>>) -> &Exact {
+    fn option_amount(&self, reward: usize, state: usize, way: Option<Way<'_>>) -> Exact {
         let (chain, source) = (self.portable.chain(), self.portable.source());
         let (Some(option), Some(choices), Some(origin)) =
             (way.and_then(|way| way.option), chain.choices(), self.portable.origin(state))
         else {
-            return &NOTHING;
+            return Exact::ZERO;
         };
         let first = source.choices().map_or(0, |choices| choices.of(origin).start);
         match reward.checked_sub(1) {
-            Some(reward) => &self.option_amounts[reward][first + option - choices.of(state).start],
+            Some(reward) => {
+                self.option_amounts[reward][first + option - choices.of(state).start].clone()
+            }
             None => chain.value(choices.duration(option)),
         }
     }
@@ -117,14 +116,14 @@ impl<'a> Checked<'a> {
         self.portable.chain().choices().is_some()
     }
 
-    fn write_amounts<'s>(
-        &'s self,
+    fn write_amounts(
+        &self,
         out: &mut impl Write,
-        amount: impl Fn(usize) -> &'s Exact,
+        amount: impl Fn(usize) -> Exact,
     ) -> io::Result<()> {
         for reward in 0..self.reward_names.len() {
             out.write_all(if reward == 0 { b" [" } else { b", " })?;
-            write_amount(out, amount(reward), Notation::Fractions)?;
+            write_amount(out, &amount(reward), Notation::Fractions)?;
         }
         out.write_all(b"]")
     }
@@ -151,9 +150,13 @@ impl<'a> Checked<'a> {
         for state in self.states() {
             write!(out, "state {state}")?;
             if chain.is_continuous() {
-                let rate = chain.row(state).fold(Exact::ZERO, |sum, (_, rate)| sum.plus(rate));
+                let rate = chain.row(state).fold(Exact::ZERO, |sum, (_, rate)| sum.plus(&rate));
                 out.write_all(b" !")?;
-                write_amount(out, if rate.is_zero() { &ONE } else { &rate }, Notation::Fractions)?;
+                write_amount(
+                    out,
+                    if rate.is_zero() { &Exact::ONE } else { &rate },
+                    Notation::Fractions,
+                )?;
             }
             self.write_amounts(out, |reward| self.amount(reward, state))?;
             out.write_all(if state == 0 { b" init" } else { b"" })?;
@@ -337,7 +340,7 @@ impl<'a> Checked<'a> {
         for (state, index, way) in earning() {
             for to in way.iter().flat_map(|way| way.targets) {
                 write!(out, "{state} {index} {to} ")?;
-                write_amount(out, self.option_amount(reward, state, way), Notation::Decimals)?;
+                write_amount(out, &self.option_amount(reward, state, way), Notation::Decimals)?;
                 writeln!(out)?;
             }
         }
@@ -355,7 +358,7 @@ impl<'a> Checked<'a> {
         writeln!(out, "{} {}", self.states().len(), earning().count())?;
         earning().try_for_each(|state| {
             write!(out, "{state} ")?;
-            write_amount(out, self.amount(reward, state), Notation::Decimals)?;
+            write_amount(out, &self.amount(reward, state), Notation::Decimals)?;
             writeln!(out)
         })
     }

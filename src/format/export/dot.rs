@@ -17,7 +17,7 @@ pub(super) fn write(chain: Absorbing<'_>, out: &mut impl Write) -> io::Result<()
             Some(ending) => ((*ending != name).then(|| escaped(ending)), ", peripheries=2"),
             None if duration.is_zero() => (None, ", style=dashed"),
             None => (
-                (*duration != Exact::ONE && !chain.is_continuous())
+                (duration != Exact::ONE && !chain.is_continuous())
                     .then(|| format!("{duration} turns")),
                 "",
             ),

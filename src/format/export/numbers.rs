@@ -179,7 +179,7 @@ pub(super) fn write_entry(
 pub(super) fn has_chance_below_doubles(chain: Absorbing<'_>) -> bool {
     (0..chain.states()).any(|state| {
         let is_everyday = |weight: &Exact| (1e-140..1e140).contains(&weight.to_f64());
-        !chain.row(state).all(|(_, weight)| is_everyday(weight))
+        !chain.row(state).all(|(_, weight)| is_everyday(&weight))
             && chain.chances(state).iter().any(|(_, chance)| chance.to_f64().value() < 1e-307)
     })
 }

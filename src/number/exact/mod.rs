@@ -1,12 +1,15 @@
 //! Numbers exactly as they were written.
 
+mod list;
 mod parse;
 
 use std::fmt;
+use std::sync::Arc;
 
 use dashu_base::{Approximation, Sign};
 use dashu_int::{IBig, UBig};
 
+pub(crate) use self::list::ExactList;
 pub(crate) use self::parse::leading_digits;
 use super::{Precise, Rational};
 use crate::error::{Error, Result};
@@ -41,9 +44,9 @@ enum Form {
         numerator: u64,
         denominator: u32,
     },
-    Fraction(Box<Rational>),
+    Fraction(Arc<Rational>),
     /// A computed number, whose exponent may be far too large to write out.
-    Binary(Box<Precise>),
+    Binary(Arc<Precise>),
 }
 
 impl Exact {
@@ -68,6 +71,7 @@ impl Exact {
     }
 
     /// True only if [`Self::to_f64`] loses nothing.
+    #[inline]
     pub(crate) fn is_double(&self) -> bool {
         matches!(self.form, Form::Double)
     }
@@ -102,7 +106,7 @@ impl Exact {
             Approximation::Inexact(nearest, _) => {
                 let size = nearest.abs().max(f64::MIN_POSITIVE);
                 let nearest = if value.sign() == Sign::Negative { -size } else { size };
-                Self { nearest, form: Form::Fraction(Box::new(value)) }
+                Self { nearest, form: Form::Fraction(Arc::new(value)) }
             }
         }
     }
@@ -126,7 +130,7 @@ impl Exact {
             return Self::ZERO;
         }
         let nearest = value.to_f64().max(f64::MIN_POSITIVE);
-        Self { nearest, form: Form::Binary(Box::new(value)) }
+        Self { nearest, form: Form::Binary(Arc::new(value)) }
     }
 
     /// The value to about 30 digits.
@@ -148,7 +152,7 @@ impl Exact {
 
     pub(crate) fn abs(&self) -> Self {
         let form = match &self.form {
-            Form::Fraction(value) if self.is_negative() => Form::Fraction(Box::new(-&**value)),
+            Form::Fraction(value) if self.is_negative() => Form::Fraction(Arc::new(-&**value)),
             form => form.clone(),
         };
         Self { nearest: self.nearest.abs(), form }
@@ -169,7 +173,6 @@ impl Exact {
     }
 
     /// Whether both are stored alike: a cheap test that implies equality.
-    #[inline]
     pub(crate) fn is_identical(&self, other: &Self) -> bool {
         self.nearest == other.nearest && self.form == other.form
     }

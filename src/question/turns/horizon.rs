@@ -56,6 +56,8 @@ impl Horizon<'_> {
         attempt(Rung::Precise).map_err(|error| {
             if error.kind() == ErrorKind::Range {
                 Error::accuracy("the answer is too small to prove")
+            } else if error.kind() == ErrorKind::Accuracy {
+                error.advise(&[Advice::WIDER_TOLERANCE])
             } else {
                 error
             }

@@ -255,6 +255,26 @@ impl<S: Scalar> Solver<S> for BlockSolver<S> {
         true
     }
 
+    fn widened(&self) -> Option<BlockSolver<S::Wider>> {
+        let widen = |value: &S| S::Wider::from(value.clone());
+        let border = |Border { exits, totals }: &Border<S>| Border {
+            exits: exits.iter().map(|(at, target, weight)| (*at, *target, widen(weight))).collect(),
+            totals: totals.iter().map(widen).collect(),
+        };
+        let blocks = self.blocks.iter().map(|block| match block {
+            Factored::Run(run) => Some(Factored::Run(run.clone())),
+            Factored::Cycle(cycle) => Some(Factored::Cycle(Cycle {
+                kernel: cycle.kernel.widened()?,
+                kept: cycle.kept.clone(),
+                swept: cycle.swept.clone(),
+                border: cycle.border.as_ref().map(border),
+                slack: cycle.slack,
+            })),
+            _ => None,
+        });
+        Some(BlockSolver { blocks: blocks.collect::<Option<_>>()? })
+    }
+
     fn effort(&self) -> Effort {
         let cycles = self.blocks.iter().map(|block| match block {
             Factored::Run(_) => Effort::default(),

@@ -6,7 +6,6 @@
 
 mod band;
 mod blocks;
-mod dense;
 pub(crate) mod forward;
 mod markowitz;
 mod multifrontal;
@@ -15,16 +14,16 @@ mod pivot;
 mod refinement;
 mod renumbered;
 mod substitution;
-mod symbolic;
 mod tearing;
 #[cfg(test)]
 mod tests;
 mod tridiagonal;
 
+use std::sync::Arc;
+
 use markowitz::{Finish, Markowitz};
-use multifrontal::Multifrontal;
+use multifrontal::{Multifrontal, Tree};
 use pivot::require_memory;
-use symbolic::Tree;
 
 use super::Kernel;
 use super::system::System;
@@ -101,12 +100,9 @@ impl<'a, S: Scalar> Analysis<'a, S> {
     }
 
     pub fn factor(self, budget: &Budget) -> Result<Box<dyn Kernel<S>>> {
-        require_memory(
-            budget,
-            self.tree.peak_entries() * size_of::<S>() as f64,
-            self.system.len(),
-        )?;
+        require_memory(budget, self.tree.peak_entries * size_of::<S>() as f64, self.system.len())?;
         budget.require_time(self.nanoseconds() * 1e-9)?;
-        Ok(Box::new(Multifrontal::factor(self.system, &self.transpose, self.tree, budget)?))
+        let factors = Multifrontal::factor(self.system, &self.transpose, self.tree, budget)?;
+        Ok(Box::new(Arc::new(factors)))
     }
 }

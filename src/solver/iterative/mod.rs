@@ -7,6 +7,7 @@ mod certificate;
 mod clusters;
 mod krylov;
 mod operator;
+mod schedule;
 pub(crate) mod sound_value_iteration;
 
 use std::sync::OnceLock;

@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::number::{Real, Scalar, dot, sum_depth, sum_pairwise};
+use super::schedule::{Reads, Schedule};
+use crate::number::{Real, Scalar, sum_depth, sum_pairwise};
 use crate::parallel::{PARALLEL_STATES, by_rows};
 use crate::solver::system::System;
 
@@ -35,96 +36,17 @@ pub(super) struct Operator {
 
 /// A residual adds up a row in runs of this many terms, so that few roundings meet each.
 pub(super) const RUN: usize = 64;
-/// A row this long may be dense.
-const LONG_ROW: usize = 16;
-
-/// Rows of `D^-1 L` or `D^-1 U`, in the order in which they are solved. The state that was solved
-/// last comes last in a short row, so that it meets the fewest operations. A long row increases.
-struct Triangle {
-    lengths: Vec<u32>,
-    /// The state of each entry, if the rows are short and of lengths that cannot be foreseen. One loop
-    /// over the entries then saves a mispredicted branch in each row.
-    states: Vec<u32>,
-    columns: Vec<u32>,
-    weights: Vec<f64>,
-}
-
-impl Triangle {
-    fn push_row(&mut self, entries: impl Iterator<Item = (usize, f64)>) {
-        let first = self.columns.len();
-        for (column, weight) in entries {
-            self.columns.push(column as u32);
-            self.weights.push(weight);
-        }
-        let (columns, weights) = (&mut self.columns[first..], &mut self.weights[first..]);
-        if columns.len() >= LONG_ROW && columns[0] > columns[1] {
-            columns.reverse();
-            weights.reverse();
-        }
-        self.lengths.push(columns.len() as u32);
-    }
-
-    /// Follows the last row. The rows are those of the states in `order`.
-    fn finish(&mut self, order: impl Iterator<Item = usize>) {
-        let changes = self.lengths.iter().zip(&self.lengths[1..]).filter(|(a, b)| a != b).count();
-        if 4 * changes > self.lengths.len() && self.columns.len() < 12 * changes {
-            // Each row marks where it begins, and an empty one gives way to the next.
-            let (mut states, mut at) = (vec![u32::MAX; self.columns.len() + 1], 0);
-            for (state, &length) in order.zip(&self.lengths) {
-                states[at] = state as u32;
-                at += length as usize;
-            }
-            states.iter_mut().fold(0, |last, state| {
-                *state = if *state == u32::MAX { last } else { *state };
-                *state
-            });
-            self.states = states;
-        }
-    }
-
-    /// Replaces each entry of `x`, in the given order, by `right(state, entry)` plus its row times `x`.
-    #[inline(always)]
-    fn solve(
-        &self,
-        x: &mut [f64],
-        order: impl Iterator<Item = usize>,
-        right: impl Fn(usize, f64) -> f64,
-    ) {
-        if !self.states.is_empty() {
-            x.iter_mut().enumerate().for_each(|(state, entry)| *entry = right(state, *entry));
-            for ((&state, &column), weight) in
-                self.states.iter().zip(&self.columns).zip(&self.weights)
-            {
-                x[state as usize] += weight * x[column as usize];
-            }
-            return;
-        }
-        let (mut columns, mut weights) = (&self.columns[..], &self.weights[..]);
-        for (state, &length) in order.zip(&self.lengths) {
-            let ((row, later_columns), (own, later_weights)) =
-                (columns.split_at(length as usize), weights.split_at(length as usize));
-            let right = right(state, x[state]);
-            x[state] = if row.len() >= LONG_ROW && row[row.len() - 1] - row[0] == length - 1 {
-                right + dot(own, &x[row[0] as usize..])
-            } else {
-                row.iter()
-                    .zip(own)
-                    .fold(right, |sum, (&column, weight)| sum + weight * x[column as usize])
-            };
-            (columns, weights) = (later_columns, later_weights);
-        }
-    }
-}
 
 /// Consecutive states, counted from the first of them.
 pub(super) struct Block {
     pub states: Range<usize>,
     /// Of `D`.
     pub inverses: Vec<f64>,
-    lower: Triangle,
-    upper: Triangle,
-    /// A state, one of another block that it leads to, and the chance.
-    crossing: Vec<(u32, u32, f64)>,
+    /// `D^-1 L` and `D^-1 U`.
+    lower: Schedule,
+    upper: Schedule,
+    /// The chances that lead to other blocks, negated.
+    crossing: Schedule,
 }
 
 impl Block {
@@ -134,81 +56,66 @@ impl Block {
         inverses: Option<&[f64]>,
         modification: f64,
     ) -> Self {
-        let (first, len, entries) =
-            (states.start, states.len(), matrix.starts[states.end] - matrix.starts[states.start]);
-        let row = |state: usize| {
-            matrix
-                .row(first + state)
-                .filter(|entry| *entry.1 > FAINT)
-                .map(|(target, &chance)| (target.wrapping_sub(first), chance))
+        let (first, len) = (states.start, states.len());
+        let entries = matrix.graph().transitions(states.clone());
+        // Where each row passes from earlier blocks to `L`, to `U`, and to later blocks.
+        let cuts = Vec::from_iter(states.clone().map(|state| {
+            let below = |end: usize| {
+                matrix.successors(state).iter().map(|&to| u32::from(to < end as u32)).sum::<u32>()
+            };
+            [first, state, states.end].map(below)
+        }));
+        let part = |state: usize, part: usize| {
+            let (span, [own, later, beyond]) = (matrix.graph().span(first + state), cuts[state]);
+            let cuts = [0, own as usize, later as usize, beyond as usize, span.len()];
+            let span = span.start + cuts[part]..span.start + cuts[part + 1];
+            let entries = matrix.columns[span.clone()].iter().zip(&matrix.weights[span]);
+            entries.filter(|entry| *entry.1 > FAINT).map(|(&target, &chance)| (target, chance))
         };
-        let triangle = || Triangle {
-            lengths: Vec::with_capacity(len),
-            states: Vec::new(),
-            columns: Vec::with_capacity(entries),
-            weights: Vec::with_capacity(entries),
-        };
-        let mut block = Self {
-            states,
-            inverses: Vec::with_capacity(len),
-            lower: triangle(),
-            upper: triangle(),
-            crossing: Vec::new(),
-        };
-        // `D[i] = 1 - modification * (sum of L[i][j] (U 1)[j] / D[j])`, which stays above `(U 1)[i]`.
-        let mut onward = vec![0.0; len];
-        for state in 0..len {
-            let (mut fill, mut later) = (0.0, 0.0);
-            for (target, chance) in row(state) {
-                match target {
-                    _ if target < state => fill += chance * onward[target],
-                    _ if target < len => later += chance,
-                    _ => block.crossing.push((
-                        state as u32,
-                        target.wrapping_add(first) as u32,
-                        chance,
-                    )),
-                }
+        let inverses = inverses.map(<[_]>::to_vec).unwrap_or_else(|| {
+            // `D[i] = 1 - modification * (sum of L[i][j] (U 1)[j] / D[j])`, which stays above `(U 1)[i]`.
+            let (mut inverses, mut onward) = (vec![1.0; len], vec![0.0; len]);
+            for state in (0..len).take_while(|_| modification > 0.0) {
+                let fill = part(state, 1).map(|(to, chance)| chance * onward[to as usize - first]);
+                inverses[state] = 1.0 / (1.0 - modification * fill.sum::<f64>());
+                onward[state] = part(state, 2).map(|entry| entry.1).sum::<f64>() * inverses[state];
             }
-            let inverse =
-                inverses.map_or(1.0 / (1.0 - modification * fill), |inverses| inverses[state]);
-            onward[state] = later * inverse;
-            block.inverses.push(inverse);
-            block.lower.push_row(
-                row(state)
-                    .filter(|entry| entry.0 < state)
-                    .map(|(target, chance)| (target, chance * inverse)),
-            );
-        }
-        for (state, inverse) in block.inverses.iter().enumerate().rev() {
-            let later = row(state).rev().filter(|entry| (state..len).contains(&entry.0));
-            block.upper.push_row(later.map(|(target, chance)| (target, chance * inverse)));
-        }
-        block.lower.finish(0..len);
-        block.upper.finish((0..len).rev());
-        block
+            inverses
+        });
+        let triangle = |reads, index| {
+            Schedule::new(len, entries, reads, |state| {
+                let inverse = inverses[state];
+                part(state, index).map(move |(to, chance)| (to - first as u32, chance * inverse))
+            })
+        };
+        let (lower, upper) = (triangle(Reads::Earlier, 1), triangle(Reads::Later, 2));
+        let crossing = Schedule::new(len, entries, Reads::None, |state| {
+            part(state, 0).chain(part(state, 3)).map(|(target, chance)| (target, -chance))
+        });
+        Self { states, inverses, lower, upper, crossing }
     }
 
     /// `x = (D - U)^-1 D v`
     pub fn solve_upper(&self, v: &[f64], x: &mut [f64]) {
-        self.upper.solve(x, (0..v.len()).rev(), |state, _| v[state]);
+        x.copy_from_slice(v);
+        self.upper.solve(x);
     }
 
     /// Replaces `x` by `(D - L)^-1 x`.
     pub fn solve_lower(&self, x: &mut [f64]) {
-        self.lower.solve(x, 0..self.states.len(), |state, entry| entry * self.inverses[state]);
+        x.iter_mut().zip(&self.inverses).for_each(|(entry, inverse)| *entry *= inverse);
+        self.lower.solve(x);
     }
 
     /// Replaces `x` by `(D - L)^-1 (x + (I - P) t)`, where `t` holds [`Self::solve_upper`] of `v` for
     /// all blocks. That is `t + (D - L)^-1 (x + D v + (I - 2 D) t - the crossings)`.
     pub fn finish_product(&self, v: &[f64], t: &[f64], x: &mut [f64]) {
-        self.crossing
-            .iter()
-            .for_each(|&(state, target, chance)| x[state as usize] -= chance * t[target as usize]);
-        let (t, inverses) = (&t[self.states.clone()], &self.inverses[..v.len()]);
-        self.lower.solve(x, 0..v.len(), |state, entry| {
-            (entry + t[state]) * inverses[state] + (v[state] - 2.0 * t[state])
-        });
+        self.crossing.add_product(x, t);
+        let t = &t[self.states.clone()];
+        for ((entry, inverse), (v, t)) in x.iter_mut().zip(&self.inverses).zip(v.iter().zip(t)) {
+            *entry = (*entry + t) * inverse + (v - 2.0 * t);
+        }
+        self.lower.solve(x);
         x.iter_mut().zip(t).for_each(|(entry, t)| *entry += t);
     }
 }

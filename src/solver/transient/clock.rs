@@ -21,11 +21,11 @@ impl Clock {
     /// below, and Bernstein's above.
     pub(super) fn range(self, depth: f64) -> (u64, u64) {
         let Self::Poisson(mean) = self else { return (self.whole(), self.whole()) };
-        let (mean, depth) = (mean.to_f64(), depth + 1.0);
+        let (is_zero, mean, depth) = (mean.is_zero(), mean.to_f64(), depth + 1.0);
         let reach = (2.0 * mean * depth).sqrt();
         (
             (mean * (1.0 - 1e-15) - reach) as u64,
-            if mean == 0.0 { 0 } else { (mean * (1.0 + 1e-15) + reach + depth + 1.0) as u64 },
+            if is_zero { 0 } else { (mean * (1.0 + 1e-15) + reach + depth + 1.0) as u64 },
         )
     }
 

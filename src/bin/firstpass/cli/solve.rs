@@ -25,7 +25,7 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     reward: Option<String>,
 
-    /// Count what the reward earns in turn t, from 0, as (1 + R)^-t
+    /// Count what the reward earns in turn t, from 0, as (1 + R)^-t; R is such as 0.03 or 3%
     #[arg(long, value_name = "R", requires = "reward")]
     discount: Option<firstpass::Exact>,
 

@@ -1,7 +1,8 @@
 //! The transitions that were seen.
 
+use crate::advice::Advice;
 use crate::chain::{Names, Triplets, listed};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 use crate::format::cells::{MISSING, identity};
 use crate::format::csv::states::{Key, States};
 use crate::format::csv::values::NOT_AVAILABLE;
@@ -16,6 +17,8 @@ pub(super) struct Counts<'a> {
     pub walks: u64,
     /// Where the first walk begins.
     pub first: Option<u32>,
+    /// How many walks begin in each state, unless the start is given.
+    starts: Option<Vec<u64>>,
     /// The first line on which a state is missing.
     pub first_gap: Option<usize>,
 }
@@ -32,6 +35,8 @@ impl<'a> Counts<'a> {
             pairs: FxHashMap::default(),
             walks: 0,
             first: None,
+            starts: (options.setup.from.is_none() && options.setup.starts.is_empty())
+                .then(Vec::new),
             first_gap: None,
         }
     }
@@ -64,15 +69,21 @@ impl<'a> Counts<'a> {
     /// Counts a walk so many `times`. No transition is counted across a gap.
     #[inline]
     pub fn add(&mut self, walk: impl Iterator<Item = Option<u32>>, times: u64) -> Result<()> {
-        let (mut last, known) = (None, self.pairs.len());
-        for state in walk.filter(|_| times > 0) {
+        let (mut walk, known) = (walk.filter(|_| times > 0), self.pairs.len());
+        let mut last = walk.find(Option::is_some).flatten();
+        self.first = self.first.or(last);
+        if let Some((starts, first)) = self.starts.as_mut().zip(last) {
+            starts.resize(starts.len().max(first as usize + 1), 0);
+            starts[first as usize] = starts[first as usize].saturating_add(times);
+        }
+        for state in walk {
             if let Some(pair) = last.zip(state) {
                 let count = self.pairs.entry(pair).or_default();
                 *count = count
                     .checked_add(times)
                     .ok_or_else(|| Error::limit("a count is past the limit of 2^64"))?;
             }
-            (last, self.first) = (state, self.first.or(state));
+            last = state;
         }
         self.walks = self.walks.saturating_add(times);
         self.triplets.charge(64 * (self.pairs.len() - known))
@@ -112,6 +123,16 @@ impl<'a> Counts<'a> {
             format!("a state is missing on line {line}; no transition is counted across such a gap")
         }));
         triplets.first = self.first.unwrap_or(0) as usize;
+        let starts =
+            states.names.iter().zip(self.starts.iter().flatten()).filter(|start| *start.1 > 0);
+        if starts.clone().nth(1).is_some() {
+            triplets.warnings.push(format!(
+                "the start is {}, where the first walk begins, but the walks begin as {}; {}",
+                quoted(&states.names[triplets.first]),
+                listed(starts.map(|(name, walks)| format!("{name}={walks}"))),
+                Advice::option("for that mix, give each to {}", "from")
+            ));
+        }
         states.finish(&has_row, false, &mut triplets);
         let plural = |count: u128| if count == 1 { "" } else { "s" };
         Ok((

@@ -1,12 +1,11 @@
 //! One observation in each row: who, when, and the state.
 
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::counts::Counts;
 use super::records::{column, no_column};
+use super::time::{Time, ends_with_year, time};
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::headings;
 use crate::format::csv::row::Row;
@@ -18,9 +17,9 @@ use crate::graph::NONE;
 
 /// The length and the bytes of a short ID, so that most need no table; or the number of a long one.
 type Subject = (u32, u64);
-/// The bits of a double in their numeric order, and what that leaves out.
-type Time = (i64, i32);
 
+/// That of every row, if no column has IDs.
+const SOLE_ID: &str = "walk";
 const SHORT_ID: usize = 11;
 /// The subjects are dealt into 2^this parts, which are sorted within the caches.
 const PART_BITS: u32 = 9;
@@ -78,21 +77,17 @@ pub(super) fn read(
         table.add_corner();
     }
     let first = table.head()[0].clone();
-    let index = usize::from(first.cell(0).is_empty());
-    let is_plain = first.width() == index + 3
-        && headings::is_of_observer(first.cell(index))
-        && (first.cell(index + 1) == "t"
-            || TIME_WORDS.iter().any(|word| first.cell(index + 1).to_lowercase().contains(word)));
-    let find = |name: &String| column(&first, name).ok_or_else(|| no_column(&first, name));
-    let columns = match &options.columns[..] {
-        [id, time, state] => [find(id)?, find(time)?, find(state)?],
-        [] if is_plain => [index, index + 1, index + 2],
-        _ => {
-            return Err(Error::input("must give three columns of a log: ID,TIME,STATE")
-                .of_option("columns"));
-        }
-    };
-    let has_header = time(first.cell(columns[1])).is_none();
+    let columns = columns(&first, &options.columns)?;
+    let has_header = time(first.cell(columns.time)).is_none();
+    let body = &table.head()[usize::from(has_header)..];
+    if body.len() > 1 && body.iter().all(|row| ends_with_year(row.cell(columns.time))) {
+        let cause = format!(
+            "the time {} seems to end with its year, and would be out of order as a number; \
+            write dates as 2024-03-31",
+            quoted(body[0].cell(columns.time))
+        );
+        return Err(Error::input(cause).at_line(body[0].line));
+    }
     if has_header {
         table.skip_header();
     }
@@ -105,19 +100,55 @@ pub(super) fn read(
         last_long: Default::default(),
         has_dates: None,
     };
-    let [id, when, what] = columns.map(Some);
-    table.each_line([id, when, what, None], log.width, &mut log)?;
+    table.each_line(
+        [columns.id, Some(columns.time), Some(columns.state), None],
+        log.width,
+        &mut log,
+    )?;
     log.count()?;
-    let [id, when, what] =
-        columns.map(|at| if has_header { quoted(first.cell(at)) } else { (at + 1).to_string() });
+    let name = |at: usize| if has_header { quoted(first.cell(at)) } else { (at + 1).to_string() };
+    let id = columns.id.map_or("one walk".to_owned(), |at| format!("ID column {}", name(at)));
     let from = if first.line > 1 { format!(" from line {} on", first.line) } else { String::new() };
-    Ok(format!("a log{from} (ID column {id}, time {when}, state {what})"))
+    Ok(format!("a log{from} ({id}, time {}, state {})", name(columns.time), name(columns.state)))
+}
+
+#[derive(Clone, Copy)]
+struct Columns {
+    /// Without one, all rows are one walk.
+    id: Option<usize>,
+    time: usize,
+    state: usize,
+}
+
+/// The columns that are `named`, or else those of a `header` that has no others.
+fn columns(header: &Row, named: &[String]) -> Result<Columns> {
+    let find = |name: &String| column(header, name).ok_or_else(|| no_column(header, name));
+    let mut rest = Vec::from_iter(usize::from(header.cell(0).is_empty())..header.width());
+    let mut take = |is_wanted: &dyn Fn(&str) -> bool| {
+        rest.iter().position(|&at| is_wanted(header.cell(at))).map(|place| rest.remove(place))
+    };
+    let id = take(&headings::is_identifier);
+    let time = take(&|cell| {
+        cell == "t" || TIME_WORDS.iter().any(|word| cell.to_lowercase().contains(word))
+    });
+    Ok(match (named, time, &rest[..]) {
+        ([id, time, state], ..) => {
+            Columns { id: Some(find(id)?), time: find(time)?, state: find(state)? }
+        }
+        ([time, state], ..) if id.is_none() => {
+            Columns { id, time: find(time)?, state: find(state)? }
+        }
+        ([], Some(time), &[state]) => Columns { id, time, state },
+        _ => {
+            let cause = "must give three columns of a log: ID,TIME,STATE";
+            return Err(Error::input(cause).of_option("columns"));
+        }
+    })
 }
 
 struct Log<'a, 'b> {
     counts: &'a mut Counts<'b>,
-    /// ID, time and state.
-    columns: [usize; 3],
+    columns: Columns,
     width: usize,
     parts: Vec<Vec<Observation>>,
     long_ids: FxHashMap<Box<str>, u64>,
@@ -129,9 +160,12 @@ impl Reader for Log<'_, '_> {
     type Parsed = (Option<Subject>, (Time, bool), Key);
     type Shared = ();
 
-    fn parser((): &mut (), _: [bool; 4]) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
-        |text, [id, when, what, _]| {
-            let id = &text[id.range()];
+    fn parser(
+        (): &mut (),
+        [has_id, ..]: [bool; 4],
+    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
+        move |text, [id, when, what, _]| {
+            let id = if has_id { &text[id.range()] } else { SOLE_ID.as_bytes() };
             let is_bare = |id: &str| !id.is_empty() && id.trim().len() == id.len();
             if !matches!(id, [b'!'..=b'~', .., b'!'..=b'~'])
                 && !str::from_utf8(id).is_ok_and(is_bare)
@@ -157,7 +191,8 @@ impl Reader for Log<'_, '_> {
     }
 
     fn read(&mut self, row: &Row) -> Result<()> {
-        let [id, when, what] = self.columns.map(|at| row.cell(at));
+        let id = self.columns.id.map_or(SOLE_ID, |at| row.cell(at));
+        let (when, what) = (row.cell(self.columns.time), row.cell(self.columns.state));
         if id.is_empty() {
             return Err(Error::input("the ID is missing"));
         }
@@ -222,8 +257,9 @@ impl Log<'_, '_> {
         };
         let (clashes, repeats): (Vec<_>, Vec<_>) = self.parts.par_iter_mut().map(sort).unzip();
         if let Some((line, other)) = clashes.into_iter().flatten().min() {
+            let subject = if self.columns.id.is_some() { "this ID" } else { "the only walk" };
             return Err(Error::input(format!(
-                "this ID has another state at the same time on line {other}, so their order is not known"
+                "{subject} has another state at the same time on line {other}, so their order is not known"
             ))
             .at_line(line));
         }
@@ -253,31 +289,4 @@ fn short(id: &[u8]) -> Option<Subject> {
         let bits = id.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         ((bits >> 64) as u32 | (id.len() as u32) << 24, bits as u64)
     })
-}
-
-/// The time in `cell`, and whether it is a date. One without an offset is taken as it stands.
-#[inline]
-fn time(cell: &str) -> Option<((i64, i32), bool)> {
-    let ordered = |number: f64| {
-        let bits = (number + 0.0).to_bits() as i64;
-        if bits < 0 { bits ^ i64::MAX } else { bits }
-    };
-    if let Ok(whole) = cell.parse::<i64>() {
-        return Some((
-            (ordered(whole as f64), (i128::from(whole) - whole as f64 as i128) as i32),
-            false,
-        ));
-    }
-    if cell.as_bytes().get(4) != Some(&b'-') || !cell.as_bytes()[3].is_ascii_digit() {
-        let number: f64 = cell.parse().or_else(|_| cell.replacen(',', ".", 1).parse()).ok()?;
-        return number.is_finite().then(|| ((ordered(number), 0), false));
-    }
-    let month = (cell.len() == 7).then(|| format!("{cell}-01"));
-    let pieces = Pieces::parse(month.as_deref().unwrap_or(cell)).ok()?;
-    let instant = pieces
-        .to_numeric_offset()
-        .unwrap_or(Offset::UTC)
-        .to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default()))
-        .ok()?;
-    Some(((ordered(instant.as_second() as f64), instant.subsec_nanosecond()), true))
 }

@@ -4,23 +4,18 @@ mod counts;
 mod log;
 mod paths;
 mod records;
+mod time;
 
 use super::layout::Layout;
 use super::table::Table;
 use crate::chain::Triplets;
-use crate::error::{Error, Result, quoted};
+use crate::error::Result;
 use crate::format::options::ReadOptions;
 use crate::format::source::Source;
 use counts::Counts;
 use records::Records;
 
 pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
-    if let Some(name) = &options.reward {
-        return Err(Error::input(format!(
-            "cannot take the reward {} from observed walks; it needs an edge list",
-            quoted(name)
-        )));
-    }
     let mut counts = Counts::new(options);
     let reading = if options.layout == Some(Layout::Log) {
         log::read(Table::open(source, &options.columns, &options.budget)?, options, &mut counts)

@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use feral_amd::{CscPattern, amd_order};
 
-use super::pivot::require_memory;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::Scalar;
+use crate::solver::direct::pivot::require_memory;
 use crate::solver::system::System;
 
 const NONE: u32 = u32::MAX;
@@ -52,6 +52,8 @@ pub(crate) struct Tree {
     borders: Vec<u32>,
     /// The multiply-adds of all fronts.
     pub operations: f64,
+    /// The factors, and room for the largest front with the remainders that wait beside it.
+    pub peak_entries: f64,
 }
 
 impl Tree {
@@ -69,6 +71,7 @@ impl Tree {
                 positions: order.clone(),
                 order,
                 operations: front.operations(),
+                peak_entries: 4.0 * front.fill() as f64,
                 fronts: vec![front],
                 borders: Vec::new(),
             });
@@ -84,9 +87,13 @@ impl Tree {
             fronts: Vec::new(),
             borders: Vec::new(),
             operations: 0.0,
+            peak_entries: 0.0,
         };
         tree.gather_fronts(&pattern, budget)?;
         tree.operations = tree.fronts.iter().map(Front::operations).sum();
+        let largest = tree.fronts.iter().map(Front::size).max().unwrap_or(0) as f64;
+        tree.peak_entries = tree.fronts.iter().map(|front| front.fill() as f64).sum::<f64>()
+            + 3.0 * largest * largest;
         Ok(tree)
     }
 
@@ -95,10 +102,10 @@ impl Tree {
         &self.borders[front.border.clone()]
     }
 
-    /// The factors, and room for the largest front with the remainders that wait beside it.
-    pub fn peak_entries(&self) -> f64 {
-        let largest = self.fronts.iter().map(Front::size).max().unwrap_or(0) as f64;
-        self.fronts.iter().map(|front| front.fill() as f64).sum::<f64>() + 3.0 * largest * largest
+    /// The positions of its pivots, and then those of its border.
+    #[inline(always)]
+    pub(super) fn positions_in(&self, front: &Front) -> impl Iterator<Item = usize> + Clone {
+        front.pivots.clone().chain(self.border(front).iter().map(|&position| position as usize))
     }
 
     /// A pivot is joined to its later neighbours and to the borders of its children.

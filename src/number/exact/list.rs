@@ -1,0 +1,60 @@
+//! Many exact numbers, with their doubles side by side.
+
+use super::{Exact, Form};
+
+/// A list whose doubles serve a solver as they stand, and in which plain doubles take no more room.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ExactList {
+    nearest: Vec<f64>,
+    /// Any number past these is a double.
+    forms: Vec<Form>,
+}
+
+impl ExactList {
+    pub fn len(&self) -> usize {
+        self.nearest.len()
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, number: Exact) {
+        if !number.is_double() {
+            self.forms.resize(self.nearest.len(), Form::Double);
+            self.forms.push(number.form);
+        }
+        self.nearest.push(number.nearest);
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Exact {
+        Exact { nearest: self.nearest[index], form: self.form(index).clone() }
+    }
+
+    #[inline(always)]
+    fn form(&self, index: usize) -> &Form {
+        self.forms.get(index).unwrap_or(&Form::Double)
+    }
+
+    /// Whether `number` is stored at `index`, and alike.
+    #[inline(always)]
+    pub fn holds(&self, index: usize, number: &Exact) -> bool {
+        self.nearest[index] == number.nearest && *self.form(index) == number.form
+    }
+
+    /// [`Exact::to_f64`] of each.
+    #[inline(always)]
+    pub fn doubles(&self) -> &[f64] {
+        &self.nearest
+    }
+
+    pub fn forget_negatives(&mut self) {
+        for (index, nearest) in self.nearest.iter_mut().enumerate().filter(|entry| *entry.1 < 0.0) {
+            *nearest = 0.0;
+            self.forms.get_mut(index).into_iter().for_each(|form| *form = Form::Double);
+        }
+    }
+
+    /// The memory that the numbers occupy, roughly.
+    pub fn bytes(&self) -> f64 {
+        (size_of_val(&self.nearest[..]) + size_of_val(&self.forms[..])) as f64
+    }
+}

@@ -1,0 +1,113 @@
+//! Eliminating the leading states of a dense front.
+
+use rayon::prelude::*;
+
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::number::{Dense, Scalar, check_range};
+use crate::simd::vectorized;
+use crate::solver::direct::pivot::{add_multiple, normalize};
+
+/// So few pivots are applied row by row.
+const PANEL: usize = 16;
+/// Below this many multiply-adds, a matrix product costs more to set up than it saves.
+const SMALL_PRODUCT: usize = 4096;
+
+/// Eliminates the first `pivots` states of `front`, whose rows hold `size` weights and an exit.
+///
+/// Afterwards a pivot's diagonal holds the inverse of the pivot, the rest of its row its chances of
+/// going on, and its column the weights that led to it. The other entries are the remainder.
+pub(super) fn eliminate<S: Scalar>(
+    front: &mut [S],
+    size: usize,
+    pivots: usize,
+    budget: &Budget,
+) -> Result<()> {
+    // Rows are updated by so many pivots at a time and in strips of this height, the same however many
+    // threads share them. In a deep product of wide numbers, few are near enough in size to be doubles.
+    let (depth, strip) = if size_of::<S>() > 8 { (64, 64) } else { (128, 128) };
+    let stride = size + 1;
+    for first in (0..pivots).step_by(depth) {
+        let (block, rest) =
+            front[first * stride..].split_at_mut(depth.min(pivots - first) * stride);
+        factor(block, first, stride)?;
+        let update = |rows: &mut [S]| update(rows, block, first, stride, stride);
+        if rest.len() > strip * stride {
+            budget.check_time()?;
+            let strips = rest.len().div_ceil(strip * stride).next_multiple_of(2);
+            rest.par_chunks_mut((rest.len() / stride).div_ceil(strips) * stride).for_each(update);
+        } else if !rest.is_empty() {
+            update(rest);
+        }
+    }
+    Ok(())
+}
+
+/// Eliminates the `rows`, whose first pivot is column `first`, among themselves.
+fn factor<S: Scalar>(rows: &mut [S], first: usize, stride: usize) -> Result<()> {
+    if rows.len() <= PANEL * stride {
+        factor_panel(rows, first, stride);
+        return check_range(rows);
+    }
+    let half = (rows.len() / stride).div_ceil(2 * PANEL) * PANEL;
+    let (early, late) = rows.split_at_mut(half * stride);
+    factor(early, first, stride)?;
+    update(late, early, first, stride, stride);
+    factor(late, first + half, stride)
+}
+
+/// Adds to `row` the rows of the `panel`, whose first pivot is column `first`, each times the weight
+/// that leads to it. Columns past the end of `row` are left for later.
+#[inline(always)]
+fn apply<S: Scalar>(row: &mut [S], panel: &[S], first: usize, stride: usize) {
+    for (pivot, pivot_row) in (first..).zip(panel.chunks_exact(stride)) {
+        let weight = row[pivot].clone();
+        if !weight.is_zero() {
+            add_multiple(&mut row[pivot + 1..], &weight, &pivot_row[pivot + 1..]);
+        }
+    }
+}
+
+fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for index in 0..panel.len() / stride {
+                let (done, rest) = panel.split_at_mut(index * stride);
+                let (row, pivot) = (&mut rest[..stride], first + index);
+                apply(row, done, first, stride);
+                row[pivot] = normalize(&mut row[pivot + 1..]);
+            }
+        },
+    );
+}
+
+/// Applies the `pivots`, the first of which is column `first`, to the `rows` up to column `limit`.
+fn update<S: Scalar>(rows: &mut [S], pivots: &[S], first: usize, stride: usize, limit: usize) {
+    let (height, depth) = (rows.len() / stride, pivots.len() / stride);
+    let end = first + depth;
+    let by_product = depth > PANEL || depth >= 4 && height * depth * (limit - end) >= SMALL_PRODUCT;
+    if depth > PANEL {
+        let half = depth.div_ceil(2 * PANEL) * PANEL;
+        let (early, late) = pivots.split_at(half * stride);
+        update(rows, early, first, stride, end);
+        update(rows, late, first + half, stride, end);
+    } else {
+        let direct_columns = if by_product { end } else { limit };
+        vectorized(
+            #[inline(always)]
+            || {
+                for row in rows.chunks_exact_mut(stride) {
+                    apply(&mut row[..direct_columns], pivots, first, stride);
+                }
+            },
+        );
+    }
+    if by_product && end < limit {
+        let mut weights = Vec::with_capacity(height * depth);
+        rows.chunks_exact(stride).for_each(|row| weights.extend_from_slice(&row[first..end]));
+        let weights = Dense { values: &weights, rows: height, columns: depth, stride: depth };
+        let chances = Dense { values: &pivots[end..], rows: depth, columns: limit - end, stride };
+        S::add_matrix_product(&mut rows[end..], stride, weights, chances);
+    }
+}

@@ -147,3 +147,25 @@ fn a_diagonal_must_be_zero_or_balance_its_row() {
     solve(",a,b\na,0.5,0.5\nb,0,0").assert_fails(2, &["leave out --rates"]);
     solve(",a,b\na,0,-2\nb,0,0").assert_fails(2, &["from state \"a\" to \"b\" is negative"]);
 }
+
+#[test]
+fn a_generator_may_leak_and_earn_on_its_diagonal() {
+    let ask = |command: &str| {
+        let text = "from,to,rate,cost\nup,up,-4,10\nup,down,1,2\ndown,down,-2,0\ndown,up,2,0\n";
+        piped(&format!("{command} - --format csv --rates --json"), text)
+    };
+    ask("solve").assert_fails(2, &["--rest"]);
+    // There are 4/3 stays in up, of 1/4 each, and 1/3 in down, of 1/2 each.
+    let solution = ask("solve --rest scrapped --reward cost --exact").json();
+    assert_eq!(solution["expected_turns"]["exact"], "1/2");
+    assert_eq!(solution["reward"]["exact"], "4");
+    assert_eq!(ask("solve --rest scrapped --reward down --exact").json()["reward"]["exact"], "1/6");
+}
+
+#[test]
+fn quantiles_far_below_the_step_of_the_grid_are_refined() {
+    let text = "from,to,rate\na,b,1000\n";
+    let found = piped("dist - --format csv --rates --turns 100 --json", text).json();
+    let (median, truth) = (found["median"].as_f64().unwrap(), 2_f64.ln() / 1000.0);
+    assert!((truth..=1.06 * truth).contains(&median), "{median}");
+}

@@ -18,7 +18,7 @@ use crate::solver::system::System;
 const NONE: u32 = u32::MAX;
 
 /// A dense submatrix: some pivots, and the later states that they are joined to.
-pub(super) struct Front {
+pub(in crate::solver::direct) struct Front {
     /// Positions in the order of elimination.
     pub pivots: Range<usize>,
     border: Range<usize>,
@@ -48,7 +48,7 @@ pub(crate) struct Tree {
     pub(super) order: Vec<u32>,
     /// The position of each state.
     pub(super) positions: Vec<u32>,
-    pub(super) fronts: Vec<Front>,
+    pub(in crate::solver::direct) fronts: Vec<Front>,
     borders: Vec<u32>,
     /// The multiply-adds of all fronts.
     pub operations: f64,

@@ -6,6 +6,7 @@ module runs in the interpreter that has the peers.
 
 import json
 import math
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,9 @@ from pathlib import Path
 from typing import Any
 
 import stormpy
+
+# A check by Storm is stopped after so many seconds.
+TIME_LIMIT = 60
 
 
 @dataclass(frozen=True)
@@ -87,12 +91,22 @@ def built(case: Case, folder: Path, export: Path) -> tuple[Any, Any]:
     return model, formula
 
 
-def by_storm(model: Any, formula: Any) -> tuple[float, float]:
-    began = time.perf_counter()
-    value = stormpy.model_checking(model, formula, only_initial_states=True).get_value(
-        model.initial_states[0]
-    )
-    return time.perf_counter() - began, value
+def by_storm(model: Any, formula: Any, runs: int) -> tuple[float, float]:
+    """The best time and the value, which is NaN past the time limit."""
+
+    def check() -> None:
+        for _ in range(runs):
+            began = time.perf_counter()
+            result = stormpy.model_checking(model, formula, only_initial_states=True)
+            sender.send((time.perf_counter() - began, result.get_value(model.initial_states[0])))
+
+    (receiver, sender), found = multiprocessing.Pipe(), list[tuple[float, float]]()
+    child = multiprocessing.get_context("fork").Process(target=check)
+    child.start()
+    while len(found) < runs and receiver.poll(TIME_LIMIT):
+        found.append(receiver.recv())
+    child.kill()
+    return min(found, default=(TIME_LIMIT, math.nan))
 
 
 def by_firstpass(program: str, case: Case, export: Path) -> tuple[float, float]:
@@ -117,13 +131,15 @@ def main(folder: Path, program: str, runs: int) -> int:
             export = Path(scratch) / "model.drn"
             model, formula = built(case, folder, export)
             own = min(by_firstpass(program, case, export) for _ in range(runs))
-            storm = min(by_storm(model, formula) for _ in range(runs))
+            storm = by_storm(model, formula, runs)
         errors = [abs(value / case.reference - 1) for _, value in (own, storm)]
         ratios.append(storm[0] / own[0])
         is_right &= errors[0] <= 1e-6
+        over = "over " if math.isnan(storm[1]) else ""
         print(
             f"| `{case.model}` {case.constants} | `{case.operator}` | {model.nr_states:,} "
-            f"| {own[0]:.2g} | {storm[0]:.2g} | {ratios[-1]:.2g} | {errors[0]:.0e} | {errors[1]:.0e} |",
+            f"| {own[0]:.2g} | {over}{storm[0]:.2g} | {over}{ratios[-1]:.3g} "
+            f"| {errors[0]:.0e} | {'' if over else f'{errors[1]:.0e}'} |",
             flush=True,
         )
     print(f"\nThe geometric mean of the ratios is {math.prod(ratios) ** (1 / len(ratios)):.2g}.")

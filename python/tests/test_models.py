@@ -106,6 +106,36 @@ def test_a_chain_takes_names_rewards_and_any_start():
     assert fp.states(chain).to_pandas().loc["two", "ends_at_rich"] == pytest.approx(0.5)
 
 
+def test_states_are_found_by_equality_and_by_position():
+    chain = fp.Chain(RUIN, [(0, "a"), 1.0, 2.0, 3.0, (4, "b")])
+    assert fp.solve(chain, start=np.int8(2), exact=True).expected_turns.exact == 4
+    assert fp.solve(chain, start=[0, 3, 1, 0, 0], exact=True).expected_turns.exact == 3.25
+    outside = np.array([True, False, False, True, True])
+    assert fp.solve(RUIN, start=1, targets=outside, exact=True).expected_turns.exact == 2
+
+
+@pytest.mark.filterwarnings("ignore::firstpass.InputWarning")
+@pytest.mark.parametrize("form", [list, pd.Series, pd.DataFrame])
+def test_walks_may_be_lists_or_rows(form):
+    # 1 is left for itself once and for 2 twice.
+    solution = fp.solve(form([[1, 1, 2], [1, 2, None]]), layout="paths", exact=True)
+    assert solution.expected_turns.exact == Fraction(3, 2)
+
+
+def test_counts_are_not_rounded_or_wrapped():
+    repeats = sparse.coo_array((np.uint8([200, 200, 100]), ([0, 0, 0], [0, 0, 1])), (2, 2))
+    assert fp.solve(repeats, normalize=True, exact=True).expected_turns.exact == 5
+    large = fp.solve([[2**60 + 1, 1.0], [0, 1]], normalize=True, exact=True)
+    assert large.expected_turns.exact == 2**60 + 2
+
+
+def test_a_chain_is_made_from_a_file(tmp_path):
+    FRAME.to_csv(tmp_path / "ruin.csv")
+    turns = fp.solve(fp.Chain(tmp_path / "ruin.csv"), start="two").expected_turns
+    assert 3.9 < turns < 4.1
+    assert 1 + turns / 2 == pytest.approx(3)
+
+
 def test_a_generator_is_read_as_rates():
     chain = fp.Chain([[-1, 1], [3, -3]], rates=True)
     assert fp.steady(chain).shares == pytest.approx([0.75, 0.25])

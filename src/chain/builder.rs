@@ -77,7 +77,7 @@ impl Builder {
             if targets[row.clone()].iter().all(|&target| target as usize == state) {
                 builder.ending_states.push((state as u32, 0));
                 durations.get_mut(state).into_iter().for_each(|turns| *turns = ValueId::ONE);
-            } else if targets[row.clone()].is_sorted_by(|a, b| a < b) {
+            } else if ordered(&mut targets[row.clone()], &mut weights[row.clone()]) {
                 end += row.len();
                 if start < row.start {
                     targets.copy_within(row.clone(), start);
@@ -235,4 +235,14 @@ impl Builder {
         let weights = CsMatI::new((states, states), self.starts, self.targets, self.weights);
         (Matrix { weights, durations, profile: self.profile }, self.values.into_values())
     }
+}
+
+/// Whether the `targets` of a row increase, once it is turned round if they fell. Sparse products list them so.
+#[inline(always)]
+fn ordered(targets: &mut [u32], weights: &mut [ValueId]) -> bool {
+    if targets.first() > targets.last() {
+        targets.reverse();
+        weights.reverse();
+    }
+    targets.is_sorted_by(|a, b| a < b)
 }

@@ -183,6 +183,29 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     }
 }
 
+impl Weighted<'_, f64> {
+    /// The rows from `first` on, times each lane of `x`. A loop that does nothing else has the most
+    /// loads under way.
+    #[inline(never)]
+    pub fn multiply<const LANES: usize>(
+        &self,
+        first: usize,
+        x: &[[f64; LANES]],
+        products: &mut [[f64; LANES]],
+    ) {
+        let (targets, values) = (self.graph.targets, self.values);
+        let (weights, mut start) = (&self.weights[..targets.len()], self.graph.span(first).start);
+        for (product, &end) in products.iter_mut().zip(&self.graph.starts[first + 1..]) {
+            let mut sums = [0.0; LANES];
+            for (&target, weight) in targets[start..end].iter().zip(&weights[start..end]) {
+                let (weight, terms) = (values[weight.index()], x[target as usize]);
+                sums = std::array::from_fn(|lane| sums[lane] + weight * terms[lane]);
+            }
+            (*product, start) = (sums, end);
+        }
+    }
+}
+
 impl<S> Clone for Weighted<'_, S> {
     fn clone(&self) -> Self {
         *self

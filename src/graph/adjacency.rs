@@ -3,7 +3,7 @@
 /// The structure of a chain's matrix, borrowed for tight loops.
 #[derive(Clone, Copy)]
 pub(crate) struct Graph<'a> {
-    starts: &'a [usize],
+    pub starts: &'a [usize],
     pub targets: &'a [u32],
 }
 

@@ -4,40 +4,37 @@ use super::adjacency::Graph;
 
 /// The `members` of a cycle in such an order, unless more than one in twenty have to be placed before
 /// some state that leads to them. This is a topological sort, which when it is stuck takes a state
-/// that waits for the fewest others. `slots` holds one more than each member's position, and else 0.
-pub(crate) fn nearly_topological(
-    graph: Graph<'_>,
-    members: &[u32],
-    slots: &[u32],
-) -> Option<Vec<u32>> {
+/// that waits for the fewest others.
+pub(crate) fn nearly_topological(graph: Graph<'_>, members: &[u32]) -> Option<Vec<u32>> {
+    /// All other states count as placed.
     const PLACED: u32 = u32::MAX;
     /// Those that wait for more are not told apart.
     const MOST_WAITS: usize = 8;
-    let successors = |index: usize| {
-        let others = graph
-            .successors(members[index] as usize)
-            .iter()
-            .filter(move |&&target| target != members[index]);
-        others.filter_map(|&target| (slots[target as usize] as usize).checked_sub(1))
-    };
-    let mut waits = vec![0_u32; members.len()];
-    (0..members.len()).flat_map(successors).for_each(|target| waits[target] += 1);
+    let mut waits = vec![PLACED; graph.len()];
+    members.iter().for_each(|&state| waits[state as usize] = 0);
+    for &state in members {
+        for &target in graph.successors(state as usize) {
+            waits[target as usize] =
+                waits[target as usize].saturating_add(u32::from(target != state));
+        }
+    }
     let mut stacks: [Vec<u32>; MOST_WAITS + 1] = Default::default();
-    stacks[MOST_WAITS].push((0..members.len()).min_by_key(|&index| waits[index])? as u32);
+    stacks[MOST_WAITS].push(*members.iter().min_by_key(|&&state| waits[state as usize])?);
     let (mut order, mut early) = (Vec::with_capacity(members.len()), 0);
-    while let Some(index) = stacks.iter_mut().find_map(Vec::pop) {
-        match std::mem::replace(&mut waits[index as usize], PLACED) {
+    while let Some(state) = stacks.iter_mut().find_map(Vec::pop) {
+        match std::mem::replace(&mut waits[state as usize], PLACED) {
             PLACED => continue,
             waited => early += usize::from(waited > 0),
         }
-        order.push(members[index as usize]);
+        order.push(state);
         if early > 500 + order.len() / 20 {
             return None;
         }
-        for target in successors(index as usize) {
-            if waits[target] != PLACED {
-                waits[target] -= 1;
-                stacks[MOST_WAITS.min(waits[target] as usize)].push(target as u32);
+        for &target in graph.successors(state as usize) {
+            let waits = &mut waits[target as usize];
+            if *waits != PLACED {
+                *waits -= 1;
+                stacks[MOST_WAITS.min(*waits as usize)].push(target);
             }
         }
     }

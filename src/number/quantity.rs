@@ -217,7 +217,9 @@ impl Quantity {
         Some(match (lower == upper, self.value.is_zero()) {
             (true, _) => 0.0,
             (false, true) => f64::INFINITY,
-            (false, false) => ((upper - lower) / self.value.abs()).to_f64(),
+            (false, false) => {
+                ((upper - lower).convert::<f64>() / self.value.abs().convert()).to_f64()
+            }
         })
     }
 

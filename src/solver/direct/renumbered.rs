@@ -7,6 +7,8 @@ use crate::error::Result;
 use crate::graph::Graph;
 use crate::number::Scalar;
 
+const BATCH: usize = 256;
+
 pub(super) struct Renumbered {
     /// The old number of each state: the members, and then the states that they leave for.
     pub states: Vec<u32>,
@@ -31,19 +33,27 @@ impl Renumbered {
         (0..).zip(&states).for_each(|(number, &state)| numbers[state as usize] = number);
         let (mut starts, mut targets, mut weights) =
             (vec![0], Vec::with_capacity(transitions), Vec::with_capacity(transitions));
-        let mut row = Vec::new();
-        for index in 0..states.len() {
-            for (target, weight) in rows.ids(states[index] as usize) {
-                if numbers[target as usize] == u32::MAX {
-                    numbers[target as usize] = states.len() as u32;
-                    states.push(target);
-                }
-                row.push((numbers[target as usize], weight));
+        // The rows lie all over memory. Each step is taken for a batch of them, so that many loads are
+        // under way at once.
+        let (members, mut entries) = (states.len(), Vec::new());
+        for first in (0..members).step_by(BATCH) {
+            let (batch, offset) = (&states[first..members.min(first + BATCH)], targets.len());
+            for &state in batch {
+                starts.push(starts[starts.len() - 1] + rows.graph.span(state as usize).len());
             }
-            row.sort_unstable_by_key(|entry| entry.0);
-            targets.extend(row.iter().map(|entry| entry.0));
-            weights.extend(row.drain(..).map(|entry| entry.1));
-            starts.push(targets.len());
+            batch.iter().for_each(|&state| entries.extend(rows.ids(state as usize)));
+            for (target, _) in &mut entries {
+                if numbers[*target as usize] == u32::MAX {
+                    numbers[*target as usize] = states.len() as u32;
+                    states.push(*target);
+                }
+                *target = numbers[*target as usize];
+            }
+            for span in starts[first..].windows(2) {
+                entries[span[0] - offset..span[1] - offset].sort_unstable_by_key(|entry| entry.0);
+            }
+            targets.extend(entries.iter().map(|entry| entry.0));
+            weights.extend(entries.drain(..).map(|entry| entry.1));
         }
         starts.resize(states.len() + 1, targets.len());
         Ok(Self { states, starts, targets, weights })

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
 use crate::number::dot;
+use crate::simd::vectorized;
 use crate::solver::direct;
 use crate::solver::equations::{Goal, Kernel};
 use crate::solver::system::System;
@@ -30,16 +31,24 @@ pub(super) struct Clusters {
     coarse: Box<dyn Kernel<f64>>,
 }
 
+/// The least and the most. Chances are ordered as their bits, and those are compared in vectors.
+fn extremes(chances: &[f64]) -> [f64; 2] {
+    let bits = || chances.iter().map(|chance| chance.to_bits() as i64);
+    let found = vectorized(
+        #[inline(always)]
+        || {
+            bits().fold([1_f64.to_bits() as i64, 0], |[least, most], bits| {
+                [least.min(bits), most.max(bits)]
+            })
+        },
+    );
+    found.map(|bits| f64::from_bits(bits as u64))
+}
+
 /// The components of the strong links, taken both ways, and their number.
 fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
     let has_weak = |chances: &[f64]| {
-        let (least, most) =
-            chances.iter().fold((1.0, 0.0), |(least, most): (f64, f64), &chance| {
-                (
-                    if chance < least { chance } else { least },
-                    if chance > most { chance } else { most },
-                )
-            });
+        let [least, most] = extremes(chances);
         least < WEAK * most
     };
     if !has_weak(&matrix.weights)
@@ -57,10 +66,12 @@ fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
         state
     };
     for state in 0..matrix.len() {
-        let weak = WEAK * matrix.row(state).fold(0.0, |most: f64, (_, &chance)| most.max(chance));
+        let weak = WEAK * extremes(&matrix.weights[matrix.graph().span(state)])[1];
+        let mut own = root(&mut parents, state);
         for (target, _) in matrix.row(state).filter(|&(_, &chance)| chance >= weak) {
-            let (own, other) = (root(&mut parents, state), root(&mut parents, target));
+            let other = root(&mut parents, target);
             parents[own.max(other)] = own.min(other) as u32;
+            own = own.min(other);
         }
     }
     let mut count = 0;
@@ -179,10 +190,12 @@ impl Clusters {
             image[state as usize - first] +=
                 term(chance * (self.level(levels, state as usize) - levels[other as usize]));
         }
-        for ((entry, exit), &cluster) in
-            image.iter_mut().zip(&self.exits[first..]).zip(&self.of_states[first..])
-        {
-            *entry += term(exit * levels[cluster as usize]);
+        let entries = image.iter_mut().zip(&self.exits[first..]);
+        match *levels {
+            [level] => entries.for_each(|(entry, exit)| *entry += term(exit * level)),
+            _ => entries.zip(&self.of_states[first..]).for_each(|((entry, exit), &cluster)| {
+                *entry += term(exit * levels[cluster as usize])
+            }),
         }
     }
 

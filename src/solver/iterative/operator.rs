@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::schedule::{Reads, Schedule};
 use crate::number::{Real, Scalar, sum_depth, sum_pairwise};
-use crate::parallel::{PARALLEL_STATES, by_rows};
+use crate::parallel::PARALLEL_STATES;
 use crate::solver::system::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
@@ -124,23 +124,16 @@ impl Operator {
     /// Divides each row by its sum, and gives the inverses of those sums too. `D` makes up for the
     /// share `modification` of the fill that is left out.
     pub fn normalized<S: Real>(system: System<S>, modification: f64) -> (Self, Vec<S>) {
-        let inverses = by_rows(system.len(), system.entries(), |state| {
-            sum_pairwise(&system.weights[system.graph().span(state)])
-                .plus(&system.exits[state])
-                .inverse()
-        });
-        let chance = |weight: &S, inverse: &S| flushed(weight.times(inverse).to_double());
-        let exits = Vec::from_iter(
-            system.exits.iter().zip(&inverses).map(|(exit, inverse)| chance(exit, inverse)),
-        );
-        let (System { starts, columns, weights, .. }, mut state) = (system, 0);
-        // Doubles are converted where they stand.
-        let weights = Vec::from_iter(weights.into_iter().enumerate().map(|(at, weight)| {
-            while starts[state + 1] <= at {
-                state += 1;
-            }
-            chance(&weight, &inverses[state])
+        let System { starts, columns, mut weights, mut exits } = system;
+        let inverses = Vec::from_iter(starts.windows(2).zip(&mut exits).map(|(span, exit)| {
+            let row = &mut weights[span[0]..span[1]];
+            let inverse = sum_pairwise(row).plus(exit).inverse();
+            row.iter_mut().chain([exit]).for_each(|weight| *weight = weight.times(&inverse));
+            inverse
         }));
+        // Doubles are converted where they stand.
+        let [weights, exits] = [weights, exits]
+            .map(|chances| chances.into_iter().map(|chance| flushed(chance.to_double())).collect());
         let matrix = System { starts, columns, weights, exits };
         // More blocks make a weaker preconditioner.
         let count = match matrix.entries() / PARALLEL_STATES {

@@ -99,11 +99,12 @@ fn sweeps<const LANES: usize>(
     if check_range(now.as_flattened()).is_err() {
         return Ok(None);
     }
+    let mut inverses = vec![0.0; graph.len()];
     let step = Slack::roundings::<f64>(2 * graph.longest_row() + LANES + 8);
     let (mut sums, mut square, mut slack, mut doubts) =
         ([0.0; LANES], 0.0, costs.slack, Vec::new());
     for turn in 0..MOST_SWEEPS {
-        let Some(ratios) = sweep(rows, &now, &mut next, costs.exits) else { break };
+        let Some(ratios) = sweep(rows, &mut inverses, &now, &mut next, costs.exits) else { break };
         slack += step;
         // Each ratio is of two rounded numbers. A difference has the rounding of its terms.
         let widened = |[least, most]: [f64; 2], more: f64| {
@@ -171,8 +172,10 @@ fn quantity([lower, upper]: [f64; 2]) -> Quantity {
 
 /// `next = P now`. Gives the least and the most of each lane of `now` over `u`, with the chance to end
 /// in place of `u` itself; `None` if a number is out of range. An entry of `u` that is zero stays zero.
+/// The `inverse_totals` of the rows are 0 until the first sweep finds them.
 fn sweep<const LANES: usize>(
     rows: &Weighted<'_, f64>,
+    inverse_totals: &mut [f64],
     now: &[[f64; LANES]],
     next: &mut [[f64; LANES]],
     exits: usize,
@@ -183,34 +186,37 @@ fn sweep<const LANES: usize>(
             (if low < *least { low } else { *least }, if high > *most { high } else { *most })
     };
     let chunk = (CHUNK * now.len()).div_ceil(rows.graph.transitions(0..now.len()).max(1));
-    let of_chunk = |(index, next): (usize, &mut [[f64; LANES]])| {
+    let of_chunk = |(index, (next, inverses)): (usize, (&mut [[f64; LANES]], &mut [f64]))| {
+        let first = index * chunk;
+        rows.multiply(first, now, next);
+        if inverses[0] == 0.0 {
+            let inverse =
+                |state| 1.0 / if rows.graph.is_ending(state) { 1.0 } else { rows.total(state) };
+            (first..).zip(&mut *inverses).for_each(|(state, entry)| *entry = inverse(state));
+        }
         let mut ratios = [NONE; LANES];
-        for (state, (next, own)) in
-            (index * chunk..).zip(next.iter_mut().zip(&now[index * chunk..]))
-        {
-            if own[0] == 0.0 {
-                *next = [0.0; LANES];
-                continue;
-            }
-            let (mut onward, mut total) = ([0.0; LANES], 0.0);
-            for (target, weight) in rows.row(state) {
-                onward.iter_mut().zip(&now[target]).for_each(|(sum, term)| *sum += weight * term);
-                total += weight;
-            }
-            let (inverse, scale) = (1.0 / total, 1.0 / own[0]);
-            *next = onward.map(|sum| sum * inverse);
-            let ending = if LANES == 1 || exits == 0 {
+        for ((next, own), inverse) in next.iter_mut().zip(&now[first..]).zip(&*inverses) {
+            *next = next.map(|sum| sum * inverse);
+            let (mut terms, scale) = (*own, 1.0 / own[0]);
+            terms[0] = if LANES == 1 || exits == 0 {
                 own[0] - next[0]
             } else {
                 (1..LANES).map(|lane| if lane <= exits { own[lane] } else { 0.0 }).sum()
             };
-            for (lane, ratios) in ratios.iter_mut().enumerate() {
-                include(ratios, [if lane == 0 { ending } else { own[lane] } * scale; 2]);
+            if own[0] > 0.0 {
+                ratios
+                    .iter_mut()
+                    .zip(terms)
+                    .for_each(|(ratios, term)| include(ratios, [term * scale; 2]));
             }
         }
         check_range(next.as_flattened()).ok().map(|()| ratios)
     };
-    let chunks = next.par_chunks_mut(chunk).enumerate().map(of_chunk);
+    let chunks = next
+        .par_chunks_mut(chunk)
+        .zip(inverse_totals.par_chunks_mut(chunk))
+        .enumerate()
+        .map(of_chunk);
     let ratios = chunks.try_reduce(
         || [NONE; LANES],
         |mut all, some| {

@@ -11,7 +11,28 @@ use rustix::mm::{Advice, madvise};
 
 const PAGE: usize = 1 << 12;
 /// Neighbouring blocks of this size share a huge page.
-const LARGE: usize = 1 << 19;
+const LARGE: usize = 1 << 16;
+/// The advice reaches this far past a block, since a huge page must be asked for before any of it is touched.
+const AHEAD: usize = 4 << 20;
+
+/// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. Under
+/// `ulimit -v` addresses are what is scarce, so there it keeps one heap for all threads instead.
+#[cfg(target_env = "gnu")]
+pub fn shape_heaps() {
+    use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD};
+    use rustix::process::{Resource, getrlimit};
+
+    let settings: &[_] = match getrlimit(Resource::As).current {
+        Some(_) => &[(M_ARENA_MAX, 1)],
+        None => {
+            &[(M_TOP_PAD, 64 << 20), (M_TRIM_THRESHOLD, 64 << 20), (M_MMAP_THRESHOLD, 32 << 20)]
+        }
+    };
+    for &(parameter, value) in settings {
+        // SAFETY: these parameters only say when the allocator takes and returns memory.
+        unsafe { libc::mallopt(parameter, value) };
+    }
+}
 
 struct HugePages;
 
@@ -21,11 +42,10 @@ static ALLOCATOR: HugePages = HugePages;
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
     if size >= LARGE && !block.is_null() {
         let before = block.addr() % PAGE;
-        // SAFETY: the range is the pages that hold the block, so it is mapped, and this advice changes
-        // neither what they hold nor who may use them. If it is refused, the pages stay small.
-        let _ = unsafe {
-            madvise(block.wrapping_sub(before).cast(), before + size, Advice::LinuxHugepage)
-        };
+        let (first, len) = (block.wrapping_sub(before).cast(), before + size + AHEAD);
+        // SAFETY: this advice changes neither what pages hold nor who may use them, and passes over
+        // those that are not mapped. If it is refused, the pages stay small.
+        let _ = unsafe { madvise(first, len, Advice::LinuxHugepage) };
     }
     block
 }

@@ -83,8 +83,7 @@ impl<S: Scalar> Tearing<S> {
             && segments.is_none()
             && members.len() > FEW_STATES.max(rows.graph.len() / 100)
             && rows.graph.reciprocity() < 0.5;
-        let order =
-            may_reorder.then(|| nearly_topological(rows.graph, members, &self.slots)).flatten();
+        let order = may_reorder.then(|| nearly_topological(rows.graph, members)).flatten();
         let reduced = match (segments, order) {
             (Some(segments), _) => Ok(self.eliminate(rows, members, segments, budget)?),
             (None, Some(order)) => Err(order),

@@ -15,18 +15,17 @@ const LARGE: usize = 1 << 16;
 /// The advice reaches this far past a block, since a huge page must be asked for before any of it is touched.
 const AHEAD: usize = 4 << 20;
 
-/// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. Under
+/// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. Under a tight
 /// `ulimit -v` addresses are what is scarce, so there it keeps one heap for all threads instead.
 #[cfg(target_env = "gnu")]
 pub fn shape_heaps() {
     use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD};
     use rustix::process::{Resource, getrlimit};
 
+    const TIGHT: u64 = 8 << 30;
     let settings: &[_] = match getrlimit(Resource::As).current {
-        Some(_) => &[(M_ARENA_MAX, 1)],
-        None => {
-            &[(M_TOP_PAD, 64 << 20), (M_TRIM_THRESHOLD, 64 << 20), (M_MMAP_THRESHOLD, 32 << 20)]
-        }
+        Some(..TIGHT) => &[(M_ARENA_MAX, 1)],
+        _ => &[(M_TOP_PAD, 64 << 20), (M_TRIM_THRESHOLD, 64 << 20), (M_MMAP_THRESHOLD, 32 << 20)],
     };
     for &(parameter, value) in settings {
         // SAFETY: these parameters only say when the allocator takes and returns memory.

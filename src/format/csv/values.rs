@@ -43,6 +43,9 @@ impl Kind {
 /// The marks between thousands that can be nothing else.
 const GROUPING: &[char] = &['\'', '\u{2019}', ' ', '\u{a0}', '\u{202f}', '\u{2009}'];
 
+/// As it is printed.
+const MINUS: char = '\u{2212}';
+
 /// The cell without the `marks` between its thousands, if it has such.
 fn ungrouped(cell: &str, marks: &[char]) -> Option<String> {
     let (first, rest) = cell.split_once(marks)?;
@@ -55,6 +58,9 @@ fn ungrouped(cell: &str, marks: &[char]) -> Option<String> {
 }
 
 fn with_point(cell: &str) -> Cow<'_, str> {
+    if let Some(size) = cell.strip_prefix(MINUS).filter(|size| !size.starts_with(MINUS)) {
+        return format!("-{}", with_point(size)).into();
+    }
     match ungrouped(cell, GROUPING) {
         Some(digits) => digits.replacen(',', ".", 1).into(),
         None if cell.contains(',') => cell.replacen(',', ".", 1).into(),
@@ -173,11 +179,13 @@ impl Numbers {
     }
 }
 
-/// The number in a `cell` that gave this `error` only for the marks between its thousands.
+/// The number in a `cell` that gave this `error` only for its minus, or the marks between its thousands.
 #[cold]
 fn respelled(cell: &str, error: Error) -> Result<String> {
     let advice = match cell {
-        _ if ungrouped(cell, GROUPING).is_some() => return Ok(with_point(cell).into_owned()),
+        _ if cell.starts_with(MINUS) || ungrouped(cell, GROUPING).is_some() => {
+            return Ok(with_point(cell).into_owned());
+        }
         _ if parse(cell).is_ok() || error.kind() == ErrorKind::Limit => return Err(error),
         _ if cell.contains(',') || ungrouped(cell, &['.']).is_some() => {
             "leave out any marks between thousands"
@@ -193,7 +201,7 @@ fn may_be_grouped(before: &str, after: &str) -> bool {
     if after.len() != 3 {
         return false;
     }
-    let before = before.trim_start_matches(['+', '-']);
+    let before = before.trim_start_matches(['+', '-', MINUS]);
     (1..=3).contains(&before.len())
         && !before.starts_with('0')
         && before.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit())

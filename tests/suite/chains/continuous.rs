@@ -169,3 +169,10 @@ fn quantiles_far_below_the_step_of_the_grid_are_refined() {
     let (median, truth) = (found["median"].as_f64().unwrap(), 2_f64.ln() / 1000.0);
     assert!((truth..=1.06 * truth).contains(&median), "{median}");
 }
+
+#[test]
+fn a_generator_may_have_the_minus_of_print() {
+    let text = "\u{2212}0,25;0,25\n0;0\n";
+    let solution = piped("solve - --format csv --rates --exact --json", text).json();
+    assert_eq!(solution["expected_turns"]["exact"], "4");
+}

@@ -10,11 +10,12 @@ fn paths_and_logs_of_the_same_walks_give_the_same_chain() {
         ("paths", "a > a > b > end\na>b>a\nb > end\n"),
         ("paths", "id;t0;t1;t2;t3\n1;a;a;b;end\n2;a;b;a;\n3;NA;b;end;NA\n"),
         ("paths", "customer,visit,wk1,wk2,wk3,wk4\nann,1,a,a,b,end\nbo,2,a,b,a,\ncy,3,b,end,,\n"),
+        ("paths", "t0,t1,t2,t3,user_id\na,a,b,end,7\na,b,a,,8\nb,end,,,9\n"),
         ("paths --columns path,n", "path,n\na > a,1\na > b > end,2\nb > a,1\n"),
         ("paths --columns path,n", "path,n\n\"a, a\",1\n\"a, b, end\",2.0E+00\n\"b, a\",1\n"),
         (
             "log",
-            "state,id,date\na,x,2023Q4\na,x,2024Q1\nend,x,2024/10/1\nb,x,2024/9/5\n\
+            "state,id,date,remark\na,x,2023Q4\na,x,2024Q1\nend,x,2024/10/1\nb,x,2024/9/5\n\
             a,y,2024-01-01\nb,y,2024-01-01 08:00 UTC\na,y,2024-01-02\nb,z,2020Q2\nend,z,2020Q3\n",
         ),
         (
@@ -36,6 +37,13 @@ fn paths_and_logs_of_the_same_walks_give_the_same_chain() {
             "{run:?}"
         );
     }
+}
+
+#[test]
+fn a_column_that_is_unlike_the_steps_is_named() {
+    let text = "t0,t1,t2,region\na,a,b,north\na,b,a,south\n";
+    let run = solve_text("csv", "--layout paths", text);
+    assert!(run.stderr.contains("read as states too: \"region\""), "{run:?}");
 }
 
 #[test]

@@ -120,7 +120,7 @@ struct Columns {
     state: usize,
 }
 
-/// The columns that are `named`, or else those of a `header` that has no others.
+/// The columns that are `named`, or else those that a `header` leaves in no doubt.
 fn columns(header: &Row, named: &[String]) -> Result<Columns> {
     let find = |name: &String| column(header, name).ok_or_else(|| no_column(header, name));
     let mut rest = Vec::from_iter(usize::from(header.cell(0).is_empty())..header.width());
@@ -131,6 +131,10 @@ fn columns(header: &Row, named: &[String]) -> Result<Columns> {
     let time = take(&|cell| {
         cell == "t" || TIME_WORDS.iter().any(|word| cell.to_lowercase().contains(word))
     });
+    // Without an ID, any other column may be that.
+    if let Some(state) = headings::find(header, "state status").filter(|_| id.is_some()) {
+        rest.retain(|&at| at == state);
+    }
     Ok(match (named, time, &rest[..]) {
         ([id, time, state], ..) => {
             Columns { id: Some(find(id)?), time: find(time)?, state: find(state)? }

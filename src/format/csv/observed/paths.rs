@@ -1,6 +1,6 @@
 //! A walk in each row: a state a cell, or `a > b > c` in one cell.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::Counts;
 use super::records::{Records, column, no_column};
@@ -84,6 +84,11 @@ pub(super) fn read(
 /// Whether any of the `rows` has this `cell`, from column `first` on.
 fn occurs(cell: &str, rows: &[Row], first: usize) -> bool {
     !cell.is_empty() && rows.iter().any(|row| row.cells().skip(first).any(|other| other == cell))
+}
+
+/// A heading without its number, which states may have, as in `week1`.
+fn stem(heading: &str) -> String {
+    headings::plain(heading).replace(char::is_numeric, "")
 }
 
 /// The first rows, and what the options say of their columns.
@@ -176,8 +181,20 @@ impl Head<'_> {
             return (false, if is_list { Walks::Down(labels) } else { Walks::From(labels) });
         }
         let is_ignored = |at: usize| self.ignored.iter().any(|name| name == first.cell(at));
-        let (skipped, columns): (Vec<_>, _) =
-            (0..first.len()).partition(|&at| at < labels || is_ignored(at));
+        let mut stems = FxHashMap::<_, usize>::default();
+        first.cells().for_each(|heading| *stems.entry(stem(heading)).or_default() += 1);
+        let is_alone = |at: usize| stems[&stem(first.cell(at))] == 1;
+        let is_label =
+            |at: usize| at < labels || headings::has_word(first.cell(at), "id") && is_alone(at);
+        let (skipped, columns): (Vec<_>, Vec<_>) =
+            (0..first.len()).partition(|&at| is_label(at) || is_ignored(at));
+        let odd =
+            Vec::from_iter(columns.iter().filter(|&&at| is_alone(at)).map(|&at| first.cell(at)));
+        if !odd.is_empty() && 2 * odd.len() < columns.len() {
+            let advice = Advice::option("if they are none, name them in {}", "ignore");
+            warnings
+                .push(format!("these columns are read as states too: {}; {advice}", listed(odd)));
+        }
         let skipped = Vec::from_iter(skipped.into_iter().map(|at| first.cell(at)));
         warnings.push(match &skipped[..] {
             [] | [""] => format!("line {} is read as a header", first.line),
@@ -194,8 +211,6 @@ impl Head<'_> {
     fn has_labels(&self, at: usize, has_header: bool) -> bool {
         let (first, body) = (&self.rows[0], &self.rows[usize::from(has_header)..]);
         let (heading, last) = (first.cell(at), first.cell(first.len() - 1));
-        let stem = |heading| headings::plain(heading).replace(char::is_numeric, "");
-        // States may be numbered in their headings, as in `week1`.
         let stands_apart = has_header && stem(heading) != stem(last);
         let cells = FxHashSet::from_iter(body.iter().map(|row| row.cell(at)));
         let states = || cells.iter().filter(|cell| occurs(cell, body, at + 1)).count();

@@ -88,9 +88,7 @@ impl Rows<'_> {
                 true => {
                     rows.extend(batch.extract::<Vec<String>>()?.iter().map(|text| text.parse()))
                 }
-                false => rows.extend(
-                    PyBuffer::<f64>::get(&batch)?.to_vec(py)?.into_iter().map(TryInto::try_into),
-                ),
+                false => rows.extend_doubles(&PyBuffer::get(&batch)?.to_vec(py)?),
             }
             py.check_signals()?;
         }

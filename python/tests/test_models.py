@@ -129,6 +129,20 @@ def test_counts_are_not_rounded_or_wrapped():
     assert large.expected_turns.exact == 2**60 + 2
 
 
+@pytest.mark.parametrize("least_stay", [0, 1])
+def test_many_different_chances_keep_their_values(least_stay):
+    # Each state is left with its own chance p, so it lasts 1 / p turns. A stored 0 is no transition.
+    stay = np.append(np.maximum(np.arange(9000) % 1000, least_stay) / 1024, 1)
+    columns = np.repeat(np.arange(9002), 2)[1:-2]
+    P = sparse.csr_array((np.c_[stay, 1 - stay].ravel()[:-1], columns, np.r_[0:18001:2, 18001]))
+    turns = fp.solve(P).expected_turns
+    assert turns.lower <= sum(1 / Fraction(1 - chance) for chance in stay[:-1]) <= turns.upper
+    for wrong, said in [(np.inf, "inf is not a finite"), (-0.5, "is negative")]:
+        P.data[10_000] = wrong
+        with pytest.raises(fp.InputError, match=rf"entry \(5000, 5000\): .*{said}"):
+            fp.solve(P)
+
+
 def test_a_chain_is_made_from_a_file(tmp_path):
     FRAME.to_csv(tmp_path / "ruin.csv")
     turns = fp.solve(fp.Chain(tmp_path / "ruin.csv"), start="two").expected_turns

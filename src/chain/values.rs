@@ -59,6 +59,25 @@ impl ValueTable {
         self.recent[slot]
     }
 
+    /// [`Self::add`] for finite `doubles`. If many of the first are new, the rest are not searched for repeats.
+    pub(super) fn add_doubles(&mut self, doubles: &[f64], ids: &mut Vec<ValueId>) {
+        let ((sample, rest), known) =
+            (doubles.split_at(doubles.len().min(256)), self.numbers.len());
+        let exact = |&double: &f64| Exact::try_from(double).unwrap_or(Exact::ZERO);
+        ids.extend(sample.iter().map(|double| self.add(&exact(double))));
+        let first = self.numbers.len();
+        if 4 * (first - known) < sample.len() {
+            return ids.extend(rest.iter().map(|double| self.add(&exact(double))));
+        }
+        self.numbers.extend_doubles(rest, ids.capacity() - ids.len());
+        let end = u32::try_from(self.numbers.len()).expect("fewer than 2^32 numbers");
+        ids.extend(rest.iter().zip(first as u32..end).map(|(&double, index)| match double {
+            0.0 => ValueId::ZERO,
+            1.0 => ValueId::ONE,
+            _ => ValueId(index),
+        }));
+    }
+
     /// Gives `number` a position that nothing else shares.
     #[inline(always)]
     pub fn add_unique(&mut self, number: Exact) -> ValueId {

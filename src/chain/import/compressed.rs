@@ -39,6 +39,15 @@ impl Compressed {
         }));
     }
 
+    /// The same, for `doubles`.
+    pub fn extend_doubles(&mut self, doubles: &[f64]) {
+        if doubles.iter().fold(true, |all, double| all & (double.abs() <= f64::MAX)) {
+            self.values.add_doubles(doubles, &mut self.ids);
+        } else {
+            self.extend(doubles.iter().map(|&double| double.try_into()));
+        }
+    }
+
     fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<Exact>)> {
         let value = |at: usize| match &self.fault {
             Some((place, error)) if *place == at => Err(error.clone()),

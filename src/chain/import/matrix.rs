@@ -72,6 +72,6 @@ fn from_doubles(
         return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
     }
     let mut matrix = Compressed::new(starts, targets);
-    matrix.extend(values.iter().map(|&value| value.try_into()));
+    values.chunks(1 << 13).for_each(|batch| matrix.extend_doubles(batch));
     matrix.into_chain(None, &[], setup, budget)
 }

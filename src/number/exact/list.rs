@@ -24,6 +24,12 @@ impl ExactList {
         self.nearest.push(number.nearest);
     }
 
+    /// Adds the first of so many `expected` doubles.
+    pub fn extend_doubles(&mut self, finite: &[f64], expected: usize) {
+        self.nearest.reserve(expected);
+        self.nearest.extend_from_slice(finite);
+    }
+
     #[inline(always)]
     pub fn get(&self, index: usize) -> Exact {
         Exact { nearest: self.nearest[index], form: self.form(index).clone() }

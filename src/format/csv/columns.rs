@@ -128,17 +128,10 @@ impl Columns {
         }
     }
 
-    /// Takes the column that is headed `name` for a reward, unless there is none and a state has that name.
-    pub fn with_reward(self, head: &Head, name: Option<&str>) -> Result<Self> {
-        let Some(name) = name.filter(|_| self.has_header) else { return Ok(self) };
-        let reward = headed(head.first, name);
-        let is_state = |row: &Row| row.cell(self.from) == name || row.cell(self.to) == name;
-        if reward.is_none() && !head.body.iter().any(is_state) {
-            let cause =
-                format!("there is no reward named {}; {}", quoted(name), choices(head.first));
-            return Err(Error::input(cause));
-        }
-        Ok(Self { reward, ..self })
+    /// Takes the column that is headed `name` for a reward, if there is one.
+    pub fn with_reward(self, header: &Row, name: Option<&str>) -> Self {
+        let reward = name.filter(|_| self.has_header).and_then(|name| headed(header, name));
+        Self { reward, ..self }
     }
 
     /// The columns that hold something, have no role, and do not just number the rows.

@@ -1,6 +1,6 @@
 //! Reading an edge list.
 
-use super::columns::{Columns, NAME_THEM};
+use super::columns::{Columns, NAME_THEM, choices};
 use super::headings;
 use super::margins::SkippedRows;
 use super::row::Row;
@@ -49,6 +49,13 @@ pub(super) fn read(
     };
     let roles = [Some(columns.from), Some(columns.to), columns.weight, columns.reward];
     table.each_line(roles, list.width, &mut list)?;
+    if let Some(name) = options.reward.as_deref().filter(|_| columns.has_header)
+        && list.reward.is_none()
+        && list.states.find(name).is_none()
+    {
+        let cause = format!("there is no reward named {}; {}", quoted(name), choices(&first));
+        return Err(Error::input(cause).at_line(first.line));
+    }
     let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
     if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
         list.triplets.warnings.push(

@@ -56,7 +56,7 @@ impl Plan {
                 columns = columns.directed(head.first, warnings);
             }
         }
-        columns = columns.with_reward(head, options.reward.as_deref())?;
+        columns = columns.with_reward(head.first, options.reward.as_deref());
         if !is_given {
             columns = columns.with_weight(head, &options.setup)?;
             warnings.extend(columns.leftovers(head)?);

@@ -5,6 +5,7 @@ use firstpass::{Budget, Chain, MatrixKind, Method, Model, Prepared, Quantity, Qu
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::piped;
 use crate::dense::{Matrix, solved, totals};
 use crate::support::{by, seeded, written};
 
@@ -221,4 +222,18 @@ fn a_table_too_large_to_print_names_what_to_ask() {
             .stdout
             .contains("\\mbox{50\\%} & \\frac{1}{2}")
     );
+}
+
+#[test]
+fn any_state_of_a_long_edge_list_serves_as_a_reward() {
+    let rows: String =
+        (0..100).map(|at| format!("s{at},s{},0.5\ns{at},s{at},0.5\n", at + 1)).collect();
+    let ask = |name: &str| {
+        piped(
+            &format!("solve - --format csv --exact --json --reward {name}"),
+            &format!("from,to,p\n{rows}"),
+        )
+    };
+    assert_eq!(ask("s90").json()["reward"]["exact"], "2");
+    ask("cost").assert_fails(2, &["line 1", "no reward named \"cost\"", "the columns are"]);
 }

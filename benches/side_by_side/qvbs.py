@@ -103,6 +103,8 @@ def by_storm(model: Any, formula: Any, runs: int) -> tuple[float, float]:
     (receiver, sender), found = multiprocessing.Pipe(), list[tuple[float, float]]()
     child = multiprocessing.get_context("fork").Process(target=check)
     child.start()
+    # A crash of the child then raises EOFError, and does not pass for the time limit.
+    sender.close()
     while len(found) < runs and receiver.poll(TIME_LIMIT):
         found.append(receiver.recv())
     child.kill()

@@ -13,7 +13,6 @@ from ._tables import Removals
 
 
 @overload
-@documented(Reading, Form, Accuracy, Resources)
 def sweep(
     model: Model,
     vary: Mapping[str, Iterable[object]],
@@ -33,6 +32,7 @@ def sweep(
 ) -> Effects: ...
 @overload
 def sweep(model: Model, *, each_state: Literal[True], **keywords: Unpack[Solving]) -> Removals: ...
+@documented(Reading, Form, Accuracy, Resources)
 def sweep(
     model: Model,
     vary: Mapping[str, Iterable[object]] | None = None,

@@ -7,7 +7,6 @@ use crate::chain::names::{Names, list_ranges};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Quantity};
-use crate::parallel::tabulated;
 
 /// A sum this near to 1 is taken for the rounding of doubles.
 pub(super) const SILENT: f64 = 1e-9;
@@ -47,24 +46,15 @@ impl RowSums<'_> {
     /// Refuses a row that is far from summing to 1, and warns of those that are rescaled.
     pub fn check(&self, warnings: &mut Vec<String>) -> Result<()> {
         let (mut rescaled, mut worst, mut made_absorbing) = (0, (0.0, 0), Vec::new());
-        let gap = |state: usize| {
-            let weights = self.rows.row(state).map(|(_, weight)| self.values.nearest(weight));
-            if self.setup.normalize || weights.len() == 0 {
-                0.0
-            } else {
-                (weights.sum::<f64>() - 1.0).abs()
+        for state in (0..self.rows.states()).filter(|&state| self.rows.row(state).len() > 0) {
+            if self.rows.is_absorbing(state) && !self.is_exactly_one(state) {
+                made_absorbing.push(state as u32);
             }
-        };
-        let is_made_absorbing = |state: usize| {
-            self.rows.is_absorbing(state)
-                && self.rows.row(state).len() > 0
-                && !self.is_exactly_one(state)
-        };
-        let is_doubtful =
-            tabulated(self.rows.states(), |state| gap(state) > SILENT || is_made_absorbing(state));
-        for state in (0..self.rows.states()).filter(|&state| is_doubtful[state]) {
-            made_absorbing.extend(is_made_absorbing(state).then_some(state as u32));
-            let gap = gap(state);
+            if self.setup.normalize {
+                continue;
+            }
+            let weights = self.rows.row(state).map(|(_, weight)| self.values.nearest(weight));
+            let gap = (weights.sum::<f64>() - 1.0).abs();
             if gap > TOLERATED {
                 return Err(self.refusal(state));
             }

@@ -279,21 +279,16 @@ impl Triplets {
             self.edges = std::mem::take(&mut self.actions.edges);
             self.sum_advice = Some(&[row_sums::NORMALIZE]);
         }
-        let kinds = [(self.is_continuous, "rates"), (setup.rest.is_some(), "rest")];
-        if let Some((_, kind)) = kinds.into_iter().find(|kind| kind.0) {
+        if self.is_continuous || setup.rest.is_some() {
+            let kind = if self.is_continuous { "rates" } else { "rest" };
             let refusal = |option, cause: &str| Err(Error::input(cause).of_option(option));
-            match kind {
-                "rates" if setup.normalize => {
-                    return refusal("normalize", "does not go with rates");
-                }
-                _ if setup.normalize => {
-                    return refusal("normalize", "does not go with an ending for the rest");
-                }
-                _ if self.is_counted => {
-                    return refusal(kind, "does not apply to walks, whose transitions are counted");
-                }
-                _ if actions > 0 => return refusal(kind, "does not apply to a decision process"),
-                _ => {}
+            if setup.normalize {
+                let other = if self.is_continuous { "rates" } else { "an ending for the rest" };
+                return refusal("normalize", &format!("does not go with {other}"));
+            } else if self.is_counted {
+                return refusal(kind, "does not apply to walks, whose transitions are counted");
+            } else if actions > 0 {
+                return refusal(kind, "does not apply to a decision process");
             }
         }
         let mut rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);

@@ -167,7 +167,7 @@ impl Board {
     }
 
     /// The state after a plain face of a die lands on `cell`.
-    fn landing_on(&self, cell: u64) -> Node {
+    pub(super) fn landing_on(&self, cell: u64) -> Node {
         self.after(Action::to(cell), cell, false, true)
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Stretch<'a> {
 }
 
 /// How far the faces of `draw` move back and forward, and whether that is all that those do.
-fn reach(draw: &Draw) -> (u64, u64, bool) {
+pub(super) fn reach(draw: &Draw) -> (u64, u64, bool) {
     if let Draw::Uniform { sides } = draw {
         return (0, *sides, true);
     }

@@ -19,6 +19,13 @@ impl ValueId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// Whether each is one more than the last. No early exit, so that the loop is vectorized.
+    #[inline(always)]
+    pub fn are_consecutive(ids: &[Self]) -> bool {
+        (0..ids.len()).fold(0, |gaps, at| gaps | (ids[at].0.wrapping_sub(at as u32) ^ ids[0].0))
+            == 0
+    }
 }
 
 const RECENT_BITS: u32 = 9;

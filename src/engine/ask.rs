@@ -38,7 +38,7 @@ pub(crate) struct Answered<A> {
 /// The most vectors over all states that a question and its solver hold at once.
 pub(crate) const VECTORS: usize = 3;
 /// On a small chain digits cost no time to speak of, so iteration finds as many as elimination would.
-const FEW_TRANSITIONS: usize = 60_000;
+pub(crate) const FEW_TRANSITIONS: usize = 60_000;
 const FINE_AIM: f64 = 1e-12;
 
 impl Instance<'_> {

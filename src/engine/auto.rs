@@ -79,11 +79,10 @@ fn forecast<S: Scalar>(system: &System<S>, levels: &Levels) -> (f64, f64) {
 /// edges beyond those of a tree.
 fn guess<S: Scalar>(system: &System<S>, levels: &Levels) -> f64 {
     let (states, entries) = (system.len() as f64, system.entries() as f64);
-    let edges = entries * (1.0 - system.graph().reciprocity() / 2.0);
     let front = if system.is_dense() {
         states
     } else {
-        (levels.widest as f64).min((edges - states).max(0.0) / 2.0)
+        (levels.widest as f64).min(system.graph().surplus_edges() / 2.0)
     };
     let fronts = if system.is_dense() { 1.0 / 3.0 } else { 2.0 };
     let ordering = if system.is_dense() {

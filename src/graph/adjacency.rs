@@ -84,6 +84,11 @@ impl<'a> Graph<'a> {
         self.share(|from, to| self.successors(to).binary_search(&(from as u32)).is_ok())
     }
 
+    /// About the edges beyond those of a tree, where a transition and its reverse are one.
+    pub fn surplus_edges(&self) -> f64 {
+        (self.targets.len() as f64 * (1.0 - self.reciprocity() / 2.0) - self.len() as f64).max(0.0)
+    }
+
     /// Whether many transitions join states whose numbers lie far apart.
     pub fn is_scattered(&self) -> bool {
         self.share(|from, to| from.abs_diff(to) > self.len() / 16) > 0.1

@@ -20,10 +20,21 @@ impl Levels {
     pub fn up_to(graph: Graph<'_>, most: usize) -> Self {
         let degree = |&state: &usize| graph.span(state).len().wrapping_sub(1);
         let root = (0..graph.len()).min_by_key(degree).unwrap_or(0);
+        Self::from(graph, root, most, |_| 1)
+    }
+
+    /// Whether the levels around `root` grow past `width`, and faster than in two dimensions.
+    pub fn spread(graph: Graph<'_>, root: usize, width: usize) -> bool {
+        Self::from(graph, root, width, |depth| 1 + depth.saturating_sub(12).pow(2) / 4).widest
+            > width
+    }
+
+    /// The search also stops at a level of fewer states than the `least` for its depth.
+    fn from(graph: Graph<'_>, root: usize, most: usize, least: impl Fn(usize) -> usize) -> Self {
         let (mut seen, mut order) = (vec![false; graph.len()], vec![root as u32]);
         let (mut level, mut widest, mut depth) = (0..1, 1, 0);
         seen[root] = true;
-        while !level.is_empty() {
+        while level.len() >= least(depth) {
             for at in level.clone() {
                 let successors = graph.successors(order[at] as usize).iter();
                 order.extend(

@@ -100,7 +100,8 @@ impl MeanTurns {
     /// The ruling for a game that is sure to finish, and the check if the options ask for one.
     pub fn of(&mut self, board: Board, options: &Options) -> Result<(Ruling, Option<Check>)> {
         let may_leap = matches!(options.method, Method::Auto | Method::Transfer);
-        let leapt = may_leap.then(|| self.leaps.mean(&board)).flatten();
+        let leapt = may_leap.then(|| self.leaps.solve(&board, &options.budget)).transpose()?;
+        let leapt = leapt.flatten().map(|leapt| leapt.mean.to_quantity());
         let model = board.into();
         let prepared = Prepared::new(&model);
         let ask =

@@ -39,6 +39,11 @@ impl Quantity {
         Self::unproven(Precise::from_f64(f64::INFINITY))
     }
 
+    /// A chance of exactly 1 or 0.
+    pub(crate) fn certainly(holds: bool) -> Self {
+        Self::new(&f64::from(holds), Slack::NONE)
+    }
+
     /// Stands where a question has no one answer.
     pub(crate) fn unknown() -> Self {
         Self::unproven(Precise::from_f64(f64::NAN))

@@ -1,104 +1,100 @@
-//! The shortcut of `auto` and `iterative` for a large chain that mixes quickly.
+//! The shortcut of `auto` and `iterative` for a large chain that is well connected.
 //!
 //! There, finding the components and copying them would take as long as the iteration itself.
 
 use super::reward;
-use crate::chain::{Absorbing, Reward, Rounded};
-use crate::engine::{Answered, Method, Options};
+use crate::chain::{Absorbing, Reward, Weighted};
+use crate::engine::{Answered, FEW_TRANSITIONS, Method, Options};
 use crate::error::Result;
 use crate::graph::Levels;
-use crate::number::{Quantity, Scalar, Slack};
-use crate::solver::iterative::sound_value_iteration;
-use crate::solver::{Answers, Costs, Effort, MOST_COSTS};
+use crate::number::{Ball, Quantity, sum_interleaved};
+use crate::parallel::in_pool;
+use crate::solver::poisson::{self, Lifetime, Steps};
+use crate::solver::{Answers, Effort};
 
-/// A dense block of this many states is eliminated as soon as it is swept.
-const FEW_STATES: usize = 600;
+/// Whether elimination would end in a front that costs more than the sweeps. Those are about as many as
+/// the levels of a search, so that takes levels wider than those of a square mesh.
+fn is_well_connected(chain: Absorbing<'_>) -> bool {
+    let (graph, states) = (chain.graph(), chain.states() as f64);
+    let front = (2.5 * states.sqrt()).max(250.0);
+    chain.transitions() > FEW_TRANSITIONS
+        && chain.forward_reach().is_none()
+        && graph.surplus_edges() > 2.0 * front
+        && Levels::spread(graph, chain.start(), front as usize)
+}
 
-/// The answers for an expander whose steps take one turn, if the shortcut proves them.
+/// The answers for a chain whose steps take one turn, if the shortcut proves them.
 pub(crate) fn answers(
     chain: Absorbing<'_>,
     reward: Option<&Reward>,
     options: &Options,
 ) -> Result<Option<Answered<Answers>>> {
-    let (graph, endings) = (chain.graph(), chain.endings());
-    let lanes = endings.names.len() + 2 * usize::from(reward.is_some());
+    let costs = (chain.endings().names.len() + 2 * usize::from(reward.is_some())).saturating_sub(1);
+    let bytes = chain.bytes() + poisson::bytes(chain.states(), chain.transitions(), costs);
     let applies = matches!(options.method, Method::Auto | Method::Iterative)
         && chain.has_unit_durations()
-        && chain.forward_reach().is_none()
-        && lanes <= MOST_COSTS
-        && options.budget.affords(chain.bytes() + (24 * (lanes + 1) * chain.states()) as f64)
-        && graph.is_scattered()
-        && matches!(Levels::of(graph), Levels { widest: FEW_STATES.., order: None, depth: ..24 });
-    let Some(Ok(values)) = applies.then(|| Rounded::new(chain)) else { return Ok(None) };
-    let rows = values.rows(chain);
-
-    let sample =
-        (0..graph.len()).step_by(graph.len() / 256).filter(|&state| !graph.is_ending(state));
-    let exit = |state| {
-        rows.row(state).filter(|entry| graph.is_ending(entry.0)).map(|entry| entry.1).sum::<f64>()
-            / rows.total(state)
-    };
-    let exits = Vec::from_iter(sample.map(exit).filter(|&chance| chance > 0.0));
-    if exits.len() < 16 {
-        // The chance to end would first have to spread from a few states.
+        && !chain.endings().states.is_empty()
+        && costs <= poisson::MOST_COSTS
+        && options.budget.affords(bytes)
+        && is_well_connected(chain);
+    if !applies {
         return Ok(None);
     }
-    // A chance to end that is not rare can be found as a difference, and the likeliest ending as the rest.
-    let is_common = exits.iter().sum::<f64>() / 256.0 * options.tolerance
-        > 1e3 * f64::UNIT * graph.longest_row() as f64;
-    let sole = endings.sole();
-    let mut costs =
-        if sole.is_some() && is_common { Costs::default() } else { Costs::of_endings(&rows) };
-    let sums = Vec::from_iter(costs.lanes.iter().map(|lane| lane.iter().sum::<f64>()));
-    let total = sums.iter().sum::<f64>();
-    let likeliest = sums.iter().position(|&sum| is_common && sum >= total / 2.0);
-    if let Some(likeliest) = likeliest {
-        costs.lanes.remove(likeliest);
-        costs.exits = 0;
+    in_pool(chain.transitions(), || {
+        Steps::new(Weighted::in_nearest_doubles(chain))
+            .map_or(Ok(None), |steps| by_steps(&steps, reward, options))
+    })
+}
+
+fn by_steps(
+    steps: &Steps<'_>,
+    reward: Option<&Reward>,
+    options: &Options,
+) -> Result<Option<Answered<Answers>>> {
+    let endings = steps.rows.chain.endings();
+    let mut stops = vec![Vec::new(); endings.names.len()];
+    endings.states.iter().for_each(|&(state, ending)| stops[ending as usize].push(state));
+    let possible = Vec::from_iter((0..stops.len()).filter(|&ending| !stops[ending].is_empty()));
+    // The ending that seems likeliest has the chance that the others leave.
+    let (mut costs, mut likeliest) = (Vec::new(), 0);
+    if possible.len() > 1 {
+        costs.extend(possible.iter().map(|&ending| steps.chances_into(&stops[ending])));
+        let sums = costs.iter().map(|costs| sum_interleaved(&costs.0)).enumerate();
+        likeliest = sums.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index);
+        costs.remove(likeliest);
     }
-    let chances = costs.lanes.len();
-    let tolerance = options.tolerance / if likeliest.is_some() { 1.2 } else { 1.0 };
     let mut signs = Vec::new();
-    for (reward, negative) in
-        reward.into_iter().flat_map(|reward| [(reward, false), (reward, true)])
-    {
-        let Ok(found) = reward::costs(&rows, reward, negative) else { return Ok(None) };
-        if let Some((lane, slack)) = found {
-            costs.lanes.push(lane);
-            costs.slack += slack;
-            signs.push(negative);
-        }
+    for (reward, sign) in reward.into_iter().flat_map(|reward| [(reward, 1.0), (reward, -1.0)]) {
+        let Ok(part) = reward::costs(&steps.rows, reward, sign < 0.0) else { return Ok(None) };
+        signs.extend(part.is_some().then_some(Ball::exactly(sign)));
+        costs.extend(part);
     }
-    let Some(mut found) =
-        sound_value_iteration::lifetime(&rows, &costs, tolerance, &options.budget)?
-    else {
-        return Ok(None);
+    // The mean, the chances, and then the standard deviation and the reward if there are any.
+    let wanted = |Lifetime { mean, std_dev, mut totals }| {
+        let parts = totals.split_off(possible.len() - 1).into_iter().zip(&signs);
+        totals.insert(likeliest, totals.iter().fold(Ball::ONE, |rest, &chance| rest - chance));
+        totals.insert(0, mean);
+        totals.extend(options.std_dev.then_some(std_dev));
+        totals
+            .extend(parts.map(|(part, &sign)| part * sign).reduce(|gains, losses| gains + losses));
+        totals
     };
+    let found = poisson::answers(steps, costs, wanted, options.tolerance, &options.budget)?;
+    let Some((mut found, iterations)) = found else { return Ok(None) };
 
-    let certainly = |holds| Quantity::new(&f64::from(holds), Slack::NONE);
-    let mut parts = [certainly(false), certainly(false)];
-    signs
-        .into_iter()
-        .zip(found.totals.split_off(chances))
-        .for_each(|(negative, total)| parts[usize::from(negative)] = total);
-    if let Some(likeliest) = likeliest {
-        let rest = found.totals.iter().fold(certainly(true), |rest, chance| rest.minus(chance));
-        found.totals.insert(likeliest, rest);
+    let mut others = found.split_off(1 + possible.len()).into_iter();
+    let mut chances = vec![Quantity::certainly(false); stops.len()];
+    for (&ending, chance) in possible.iter().zip(&found[1..]) {
+        chances[ending] = if possible.len() > 1 {
+            chance.to_quantity().at_most_one()
+        } else {
+            Quantity::certainly(true)
+        };
     }
-    let answer = Answers {
-        expected_turns: found.mean,
-        std_dev: if options.std_dev { found.std_dev } else { Quantity::infinite() },
-        finish: certainly(true),
-        never: certainly(false),
-        turns_if_finished: None,
-        endings: match sole {
-            Some(sole) => (0..endings.names.len()).map(|index| certainly(index == sole)).collect(),
-            None => found.totals.into_iter().map(Quantity::at_most_one).collect(),
-        },
-        reward: reward.map(|_| parts[0].minus(&parts[1])),
-    };
-    let effort = Effort { iterated: 1, iterations: found.sweeps, ..Effort::default() };
-    let is_narrow =
-        answer.endings.iter().chain(&answer.reward).all(|found| found.meets(options.tolerance));
-    Ok(is_narrow.then_some(Answered { answer, method: Method::Iterative, effort }))
+    let mut answer =
+        Answers::certain(found[0], options.std_dev.then(|| others.next()).flatten(), chances);
+    answer.reward =
+        reward.map(|_| others.next().map_or(Quantity::certainly(false), Ball::to_quantity));
+    let effort = Effort { iterated: 1, iterations, ..Effort::default() };
+    Ok(Some(Answered { answer, method: Method::Iterative, effort }))
 }

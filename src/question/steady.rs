@@ -17,6 +17,7 @@ use crate::engine::{
 use crate::error::{Error, Result};
 use crate::graph::{Block, Components, Qualitative};
 use crate::number::{Exact, Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
+use crate::parallel::tabulated;
 use crate::solver::Equations;
 
 /// What the answer for one cell or state occupies.
@@ -320,10 +321,9 @@ impl Question for LongRun<'_> {
             true => Slack::NONE,
             false => chance_slack + visit_slack + visit_slack + Slack::roundings::<S>(roundings),
         };
-        let share = |(place, share)| {
-            let share = Quantity::new(share, slack).at_most_one();
-            require_accuracy(&share, self.tolerance).map(|()| (name(place), share))
-        };
+        let bounded = Quantity::all_within(slack);
+        require_accuracy(&bounded(&S::one()), self.tolerance)?;
+        let share = |place: usize| (name(place), bounded(&shares[place]).at_most_one());
         let part = |sign: usize| {
             let own = costs[sign].as_ref().map_or(Slack::NONE, |costs| costs.1)
                 + Slack::roundings::<S>(sum_depth(largest) + chances.len() + 4);
@@ -331,6 +331,6 @@ impl Question for LongRun<'_> {
             require_accuracy(&part, self.tolerance).map(|()| part)
         };
         let reward = self.reward.map(|_| Ok::<_, Error>(part(0)?.minus(&part(1)?))).transpose()?;
-        Ok((shares.iter().enumerate().map(share).collect::<Result<_>>()?, reward))
+        Ok((tabulated(shares.len(), share), reward))
     }
 }

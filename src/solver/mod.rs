@@ -16,6 +16,7 @@ mod effort;
 mod equations;
 mod exact;
 pub(crate) mod iterative;
+pub(crate) mod poisson;
 mod policy;
 mod reordered;
 mod system;
@@ -38,9 +39,6 @@ pub(crate) use equations::Equations;
 pub(crate) use equations::Goal;
 pub(crate) use equations::Kernel;
 pub(crate) use equations::Solver;
-pub(crate) use iterative::Costs;
-
-pub(crate) use iterative::MOST_COSTS;
 pub(crate) use policy::Certificate;
 pub(crate) use policy::Evaluate;
 pub(crate) use policy::Finding;

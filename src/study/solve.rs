@@ -5,13 +5,14 @@ use std::time::Instant;
 use super::check;
 use super::solution::{Outline, Solution, Within};
 use crate::advice::Advice;
+use crate::board::{Board, Leaps};
 use crate::chain::{Reward, list_ranges};
 use crate::engine::{Answered, Instance, Method, Model, Options, Prepared, too_wide};
 use crate::error::{Error, Result, quoted};
 use crate::number::{Prime, Quantity};
 use crate::question::{Hitting, Tabulation, mixing};
 use crate::reference::{dp, sampling, simulate};
-use crate::solver::Effort;
+use crate::solver::{Answers, Effort};
 
 /// Finds the expected length of the game, its spread, and the chance of each ending.
 ///
@@ -39,7 +40,8 @@ impl Prepared<'_> {
             return Err(Error::input("is not a number").of_option("tolerance"));
         }
         let (reward, prime) = (self.reward(options)?, options.modulus.map(Prime::new).transpose()?);
-        if options.method == Method::Transfer {
+        let leapt = self.by_leaps(options)?;
+        if options.method == Method::Transfer && leapt.is_none() {
             self.smallest(options)?;
         }
         let optimal = self.optimal(options)?;
@@ -55,6 +57,7 @@ impl Prepared<'_> {
                 return Err(error.advise(&[Advice::AUTO]));
             }
             Method::Dp | Method::Simulate => None,
+            _ if leapt.is_some() => None,
             _ => Some(self.smallest(options)?),
         };
         let began = Instant::now();
@@ -66,7 +69,7 @@ impl Prepared<'_> {
                     .map(|reward| &instance.chain.rewards()[reward]),
                 options,
             )?,
-            None => self.by_rules(options)?,
+            None => leapt.map_or_else(|| self.by_rules(options), Ok)?,
         };
         self.add_totals(&mut solution, reward, options)?;
         self.add_optimum(&mut solution, options)?;
@@ -86,7 +89,7 @@ impl Prepared<'_> {
             solution.check = Some(check::against_dp(self, &mut solution, options)?);
         }
         solution.seconds.compile = instance.map_or(0.0, |instance| instance.seconds);
-        solution.seconds.solve =
+        solution.seconds.solve +=
             began.elapsed().as_secs_f64() + optimal.map_or(0.0, |(_, seconds)| seconds);
         Ok(solution)
     }
@@ -111,6 +114,41 @@ impl Prepared<'_> {
                 .is_empty()
                 .then(|| "there is no ending; steady gives the long-run share of turns".to_owned())
         })
+    }
+
+    /// The answers for a forward board with so many special cells that its contraction is large too.
+    fn by_leaps(&self, options: &Options) -> Result<Option<Solution>> {
+        let is_crowded = |board: &&Board| {
+            let special = board.effects.rules().len() as u64;
+            special >= 1000.max(board.cells() / 1000) && 20 * special <= board.cells()
+        };
+        let (began, may_leap) =
+            (Instant::now(), matches!(options.method, Method::Auto | Method::Transfer));
+        let Some(board) = self.plain_board().filter(is_crowded).filter(|_| may_leap) else {
+            return Ok(None);
+        };
+        let Some(leapt) = Leaps::default().solve(board, &options.budget)? else { return Ok(None) };
+        if ![leapt.mean, leapt.std_dev]
+            .iter()
+            .all(|answer| answer.relative_width() <= 0.999 * options.tolerance)
+        {
+            return Ok(None);
+        }
+        let std_dev = options.std_dev.then_some(leapt.std_dev);
+        let answer = Answers::certain(leapt.mean, std_dev, vec![Quantity::certainly(true)]);
+        let outline = Outline {
+            size: (leapt.states, leapt.transitions),
+            start: board.start.to_string(),
+            endings: &board.ending_names,
+            is_continuous: false,
+            stuck: String::new(),
+        };
+        let mut solution = Solution::new(
+            outline,
+            Answered { answer, method: Method::Transfer, effort: Effort::default() },
+        );
+        solution.seconds.solve = began.elapsed().as_secs_f64();
+        Ok(Some(solution))
     }
 
     /// The answers of the reference methods.

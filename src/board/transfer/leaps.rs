@@ -1,124 +1,293 @@
-//! The expected turns of a plain race, by back-substitution through its contracted chain.
+//! Back-substitution through the contracted chain of a forward board, which is never written out.
 //!
-//! Where one die and forward jumps are all the rules, a stretch is crossed by one row of a table,
-//! so the contracted chain need not be written out. Many small boards can share the table.
+//! Where one die serves all cells, a stretch is crossed by a row of one table. Each special cell is an
+//! *edge*. From the goal down, the turns after landing on or just past each edge follow from those of
+//! the edge above. Many small boards can share the table.
 
-use crate::board::{Action, Board, Draw, Motion, Overshoot, Rider, Track};
-use crate::number::{Precise, Quantity, Scalar, Slack};
+use rustc_hash::FxHashMap;
 
-/// The most sides that a die may have here.
-const WIDTH: usize = 6;
+use super::passage::Passage;
+use super::renewal;
+use super::rolls::Rolls;
+use super::states::seek;
+use crate::board::moves::{Node, Phase};
+use crate::board::stretch::{Stretch, reach};
+use crate::board::{Board, Draw, Track};
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::number::{Ball, Scalar, Slack};
+
+/// The farthest that the die may reach.
+const WIDEST: u64 = 32;
 /// The longest leap in the table; longer stretches take several.
-const LONGEST: usize = 1024;
-/// Past this many cells, squaring is quicker than leaping.
-const MOST_CELLS: u64 = 1 << 24;
+const LONGEST: u64 = 256;
+/// Past this many leaps between special cells, powers are quicker.
+const MOST_PLAIN_LEAPS: u64 = 1 << 16;
+/// The most parts of turns that may wait for one another.
+const DEEPEST: usize = 200;
 
-/// For a token some distance before an edge: the chance that its first landing at or past the edge
-/// is on each of the cells there, and last the expected turns until then.
-type Leap<S> = [S; WIDTH + 1];
-
-/// The leaps of one uniform die, by distance from 1 up.
-#[derive(Default)]
-pub(crate) struct Leaps {
-    sides: usize,
-    precise: Vec<Leap<Precise>>,
-    rounded: Vec<Leap<f64>>,
+/// A way on: its chance, and the mean and the variance of the turns by it.
+#[derive(Clone, Copy, Default)]
+struct Way {
+    chance: f64,
+    turns: Turns,
 }
 
-/// An edge, and the expected turns after landing on it and on each of the next cells.
-#[derive(Clone, Copy)]
-struct Edge {
-    cell: u64,
-    values: [f64; WIDTH],
+#[derive(Clone, Copy, Default)]
+struct Turns {
+    mean: f64,
+    variance: f64,
+}
+
+/// The leaps of one die.
+#[derive(Default)]
+pub(crate) struct Leaps {
+    die: Option<Draw>,
+    /// For a token with 0, 1, ... cells between it and an edge, the way to its first landing on each of
+    /// the cells from the edge on.
+    ways: Vec<Way>,
+}
+
+/// The turns from the start, and the size of the chain that was passed through.
+pub(crate) struct Leapt {
+    pub mean: Ball,
+    pub std_dev: Ball,
+    pub states: usize,
+    pub transitions: usize,
 }
 
 impl Leaps {
-    /// The expected turns with proven bounds; `None` unless `board` is a plain race.
-    pub fn mean(&mut self, board: &Board) -> Option<Quantity> {
-        let (Track::Line { goal: goal @ 1..MOST_CELLS }, Draw::Uniform { sides }) =
-            (board.track, &board.die)
+    /// `None` unless the board has one plain die and one ending, and its token only moves forward.
+    pub fn solve(&mut self, board: &Board, budget: &Budget) -> Result<Option<Leapt>> {
+        let (Track::Line { goal }, (0, width @ 1..=WIDEST, true)) =
+            (board.track, reach(&board.die))
         else {
-            return None;
+            return Ok(None);
         };
-        let is_plain = board.overshoot == Overshoot::Finish
-            && board.chain_effects
-            && board.dice.rules().is_empty();
-        let ends_at_goal = matches!(board.endings.rules(), [only] if only.first == goal);
-        if !is_plain || !ends_at_goal || board.start != 0 || *sides as usize > WIDTH {
+        let special =
+            board.effects.rules().iter().map(|rule| rule.last - rule.first + 1).sum::<u64>();
+        let edges = special + goal / LONGEST + 2;
+        let applies = board.dice.rules().is_empty()
+            && matches!(board.endings.rules(), [only] if only.first == goal)
+            && goal / LONGEST <= MOST_PLAIN_LEAPS + 4 * special
+            && budget.affords(edges as f64 * (100.0 + 16.0 * width as f64));
+        if !applies
+            || !self.tabulate(board, width, goal.min(LONGEST).next_power_of_two(), budget)?
+        {
+            return Ok(None);
+        }
+        let mut pass = Pass {
+            board,
+            table: &self.ways,
+            width: width as usize,
+            regular_end: (goal + 1).saturating_sub(width),
+            edges: Vec::with_capacity(edges as usize),
+            landings: Vec::with_capacity((edges * width) as usize),
+            played: FxHashMap::default(),
+            tally: Tally::default(),
+            base: 0.0,
+            hint: 0,
+        };
+        let mut cells = board
+            .effects
+            .rules()
+            .iter()
+            .rev()
+            .flat_map(|rule| (rule.first..=rule.last).rev())
+            .peekable();
+        let mut edge = pass.regular_end;
+        while edge > board.start {
+            if pass.add_edge(edge).is_none() {
+                return Ok(None);
+            }
+            while cells.next_if(|&cell| cell >= edge).is_some() {}
+            edge = edge.saturating_sub(LONGEST).max(cells.peek().copied().unwrap_or(0));
+            if pass.edges.len().is_multiple_of(1 << 12) {
+                budget.check_time()?;
+            }
+        }
+        Ok(pass.turns(Node::rest(board.start), 0).map(|turns| pass.tally.bounded(pass.base, turns)))
+    }
+
+    /// Makes the table that of the board's die, for leaps up to the `longest`. Fails for a die with a `goto`.
+    fn tabulate(
+        &mut self,
+        board: &Board,
+        width: u64,
+        longest: u64,
+        budget: &Budget,
+    ) -> Result<bool> {
+        if self.die.as_ref() == Some(&board.die) && self.ways.len() as u64 >= longest * width {
+            return Ok(true);
+        }
+        let stretch = Stretch {
+            cells: 0..1,
+            die: &board.die,
+            effect: None,
+            back: 0,
+            forward: width,
+            is_plain: true,
+        };
+        let Some(rolls) = Rolls::new(board, &stretch).filter(|rolls| rolls.gotos.is_empty()) else {
+            return Ok(false);
+        };
+        let way = |way: &Passage| match way.is_possible().then(|| way.delay()) {
+            Some(delay) => Way {
+                chance: way.chance.to_precise().to_f64(),
+                turns: Turns { mean: delay.mean.to_f64(), variance: delay.variance.to_f64() },
+            },
+            None => Way::default(),
+        };
+        let row = |ways: &[Passage]| Vec::from_iter(ways.iter().map(way));
+        self.ways = renewal::cross(&rolls, &Vec::from_iter(0..longest), budget, row)?.concat();
+        self.die = Some(board.die.clone());
+        Ok(true)
+    }
+}
+
+/// Means are kept less a whole number, the *base*, so that they are small and so is their rounding.
+struct Pass<'a> {
+    board: &'a Board,
+    table: &'a [Way],
+    width: usize,
+    /// No roll from below this cell passes the goal.
+    regular_end: u64,
+    /// From the goal down, each with its base and with the turns after landing on its `width` cells.
+    edges: Vec<(u64, f64)>,
+    landings: Vec<Turns>,
+    /// The states that play by the rules, each with its base.
+    played: FxHashMap<Node, (f64, Turns)>,
+    tally: Tally,
+    /// That of the lowest edge.
+    base: f64,
+    hint: usize,
+}
+
+impl Pass<'_> {
+    /// All cells between `cell` and the lowest edge are plain.
+    fn add_edge(&mut self, cell: u64) -> Option<()> {
+        let (first, above) = (self.landings.len(), self.edges.last().map(|edge| edge.0));
+        for landed in cell..cell + self.width as u64 {
+            let turns = match above {
+                Some(above) if landed >= above => {
+                    self.landings[first - self.width + (landed - above) as usize]
+                }
+                Some(_) if landed > cell => self.leap(self.edges.len() - 1, landed),
+                _ => self.turns(
+                    Some(self.board.landing_on(landed)).filter(|node| node.cell >= landed)?,
+                    0,
+                )?,
+            };
+            self.landings.push(turns);
+        }
+        let shift = self.landings[first].mean.floor();
+        self.landings[first..]
+            .iter_mut()
+            .for_each(|turns| *turns = self.tally.moved(*turns, -shift));
+        self.base += shift;
+        self.edges.push((cell, self.base));
+        (self.base < 1e15).then_some(())
+    }
+
+    /// The turns from rest on `cell`, for which the edge with this `index` is the next.
+    #[inline(always)]
+    fn leap(&mut self, index: usize, cell: u64) -> Turns {
+        let ways =
+            &self.table[(self.edges[index].0 - 1 - cell) as usize * self.width..][..self.width];
+        self.tally.mix(ways, &self.landings[index * self.width..][..self.width])
+    }
+
+    /// The turns from any state on or above the next edge. `None` if the token can go back.
+    fn turns(&mut self, node: Node, depth: usize) -> Option<Turns> {
+        let (base, turns) = if node.phase == Phase::Rest && node.cell < self.regular_end {
+            let index = seek(&self.edges, &mut self.hint, |edge| edge.0 > node.cell) - 1;
+            (self.edges[index].1, self.leap(index, node.cell))
+        } else if self.board.ending_at(node).is_some() {
+            (0.0, Turns::default())
+        } else if let Some(&known) = self.played.get(&node) {
+            known
+        } else {
+            let turns = self.play(node, depth)?;
+            self.played.insert(node, (self.base, turns));
+            return Some(turns);
+        };
+        Some(self.tally.moved(turns, base - self.base))
+    }
+
+    /// A loop on the state itself makes each way take a geometric number of visits.
+    fn play(&mut self, node: Node, depth: usize) -> Option<Turns> {
+        let (mut successors, mut staying, mut faces, mut is_safe) =
+            (Vec::new(), 0.0, 0, depth < DEEPEST);
+        self.board.successors(node, &mut |next, weight| {
+            is_safe &= next >= node && weight.to_f64().is_safe_weight();
+            faces += 1;
+            if next == node {
+                staying += weight.to_f64()
+            } else {
+                successors.push((next, weight.to_f64()))
+            }
+        });
+        let leaving = successors.iter().map(|next| next.1).sum::<f64>();
+        if !is_safe || leaving == 0.0 {
             return None;
         }
-        self.extend(*sides as usize, LONGEST.min(goal as usize));
-
-        // The edges, from the goal down: every jump's cell, and enough others to keep leaps short.
-        let mut edges =
-            Vec::with_capacity(board.effects.rules().len() + goal as usize / LONGEST + 2);
-        let mut edge = Edge { cell: goal, values: [0.0; WIDTH] };
-        for rule in board.effects.rules().iter().rev() {
-            let Draw::Certain(Action { motion: Motion::To(target), rider: Rider::None }) =
-                rule.value
-            else {
-                return None;
-            };
-            if rule.first != rule.last || rule.first == 0 || rule.first >= target {
-                return None;
-            }
-            edge = self.descend(edge, rule.first, &mut edges);
-            let above = edges[edges.partition_point(|edge| edge.cell >= target) - 1];
-            edge.values[0] = self.value(&above, target);
-        }
-        edge = self.descend(edge, 0, &mut edges);
-        // Each edge costs one rounded row and its sum; the table itself is good to far less than a rounding.
-        Some(Quantity::new(&edge.values[0], Slack::roundings::<f64>(edges.len() * (WIDTH + 4))))
+        let (duration, returns) = (node.duration() as f64, staying / leaving);
+        let mean = duration * (1.0 + returns);
+        self.tally.transitions += faces - successors.len();
+        self.tally.sizes += mean * faces as f64;
+        let turns = Turns { mean, variance: mean * duration * returns };
+        let ways =
+            Vec::from_iter(successors.iter().map(|next| Way { chance: next.1 / leaving, turns }));
+        let onward = successors.iter().map(|next| self.turns(next.0, depth + 1));
+        let onward = onward.collect::<Option<Vec<_>>>()?;
+        Some(self.tally.mix(&ways, &onward))
     }
+}
 
-    /// Moves the edge down to `cell` over plain cells, and records the edges that it leaves.
+/// The work so far, which bounds its rounding.
+#[derive(Default)]
+struct Tally {
+    states: usize,
+    transitions: usize,
+    /// The sum of each mean's roundings, times the size of what was rounded.
+    sizes: f64,
+}
+
+impl Tally {
     #[inline(always)]
-    fn descend(&self, mut edge: Edge, cell: u64, edges: &mut Vec<Edge>) -> Edge {
-        while edge.cell > cell {
-            edges.push(edge);
-            let next = cell.max(edge.cell.saturating_sub(LONGEST as u64));
-            edge = Edge {
-                cell: next,
-                values: std::array::from_fn(|offset| self.value(&edge, next + offset as u64)),
-            };
-        }
-        edge
+    fn moved(&mut self, turns: Turns, by: f64) -> Turns {
+        self.sizes += (turns.mean + by).abs();
+        Turns { mean: turns.mean + by, ..turns }
     }
 
-    /// The expected turns after landing on `cell`, which is one of the edge's or a plain cell before it.
+    /// The turns by any of the `ways`, and then its one of the `onward` turns.
     #[inline(always)]
-    fn value(&self, edge: &Edge, cell: u64) -> f64 {
-        match cell.checked_sub(edge.cell) {
-            Some(offset) => edge.values[offset as usize],
-            None => {
-                let leap = &self.rounded[(edge.cell - cell - 1) as usize];
-                leap.iter()
-                    .zip(&edge.values)
-                    .fold(leap[WIDTH], |sum, (chance, value)| sum + chance * value)
-            }
+    fn mix(&mut self, ways: &[Way], onward: &[Turns]) -> Turns {
+        let (mut mean, mut variance, mut size) = (0.0, 0.0, 0.0);
+        for (way, next) in ways.iter().zip(onward) {
+            mean += way.chance * (way.turns.mean + next.mean);
+            size += way.turns.mean + next.mean.abs();
         }
+        for (way, next) in ways.iter().zip(onward) {
+            let deviation = way.turns.mean + next.mean - mean;
+            variance += way.chance * (deviation * deviation + way.turns.variance + next.variance);
+        }
+        (self.states, self.transitions) = (self.states + 1, self.transitions + ways.len());
+        self.sizes += size * (4 * ways.len() + 16) as f64;
+        Turns { mean, variance }
     }
 
-    /// Makes the table that of a die with `sides` sides, up to the distance `longest`.
-    fn extend(&mut self, sides: usize, longest: usize) {
-        if self.sides != sides {
-            *self = Self { sides, ..Self::default() };
-        }
-        let share = Precise::from_count(sides as u64).inverse();
-        for distance in self.precise.len() + 1..=longest {
-            let mut leap = [Precise::zero(); WIDTH + 1];
-            leap[WIDTH] = Precise::one();
-            for face in 1..=sides {
-                match face.checked_sub(distance) {
-                    Some(offset) => leap[offset].add(&share),
-                    None => leap
-                        .iter_mut()
-                        .zip(&self.precise[distance - face - 1])
-                        .for_each(|(sum, term)| sum.add_product(&share, term)),
-                }
-            }
-            self.precise.push(leap);
-            self.rounded.push(leap.map(Precise::to_f64));
+    /// A walk enters each state at most once, so all roundings together bound its drift.
+    fn bounded(&self, base: f64, turns: Turns) -> Leapt {
+        let Self { states, transitions, sizes } = *self;
+        let (drift, slack) =
+            (1.01 * f64::UNIT * sizes, Slack::roundings::<f64>(4 * transitions + 16 * states));
+        let variance = Ball { centre: turns.variance, radius: 1.01 * slack.0 * turns.variance };
+        Leapt {
+            mean: (Ball::exactly(base) + Ball::exactly(turns.mean)).widened(drift),
+            std_dev: variance.sqrt().widened(3.0 * drift),
+            states,
+            transitions,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
-use crate::number::dot;
+use crate::number::sum_interleaved;
 use crate::simd::vectorized;
 use crate::solver::direct;
 use crate::solver::equations::{Goal, Kernel};
@@ -18,8 +18,6 @@ use crate::solver::system::System;
 const WEAK: f64 = 0.02;
 /// With more clusters than this, all states are taken as one.
 const MOST_CLUSTERS: usize = 2000;
-
-static ONES: [f64; 256] = [1.0; 256];
 
 pub(super) struct Clusters {
     of_states: Vec<u32>,
@@ -131,7 +129,7 @@ impl Clusters {
     pub fn sums(&self, first: usize, v: &[f64]) -> Vec<f64> {
         let mut sums = vec![0.0; self.count];
         match self.count {
-            1 => sums[0] = v.chunks(ONES.len()).map(|chunk| dot(chunk, &ONES)).sum(),
+            1 => sums[0] = sum_interleaved(v),
             _ => self.of_states[first..]
                 .iter()
                 .zip(v)

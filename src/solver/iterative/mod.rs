@@ -8,7 +8,6 @@ mod clusters;
 mod krylov;
 mod operator;
 mod schedule;
-pub(crate) mod sound_value_iteration;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -29,7 +28,6 @@ use certificate::{Gauge, Residual};
 use clusters::Clusters;
 use krylov::{Allowance, Estimate, Side};
 use operator::{Operator, flushed};
-pub(crate) use sound_value_iteration::{Costs, MOST_COSTS};
 
 const MOST_ROUNDS: usize = 12;
 /// The vectors that a solve holds at once.

@@ -76,8 +76,10 @@ pub fn print_text(text: &str) -> io::Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {
     print_with(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
+        // The many small writes go to a buffer whose type is known, and so are inlined.
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        serde_json::to_writer_pretty(&mut out, value)?;
+        writeln!(out).and_then(|()| out.flush())
     })
 }
 

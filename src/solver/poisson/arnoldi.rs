@@ -1,0 +1,133 @@
+//! Arnoldi's method with a short memory (Saad 1981), for several costs in step.
+//!
+//! Each new vector is made orthogonal to the constants and to the last few. For a symmetric chain that
+//! is Lanczos's method, and for an expander no worse than the power method.
+
+use std::array::from_fn;
+use std::collections::VecDeque;
+
+use rayon::prelude::*;
+
+use super::relation::{Relation, Summary};
+use super::steps::{Costs, Steps};
+use crate::number::{dot_lanes, largest_sizes, sum_lanes};
+use crate::parallel::tabulated;
+use crate::simd::vectorized;
+
+/// The vectors that are kept. Long rows leave time for more.
+pub(super) fn memory(states: usize, transitions: usize) -> usize {
+    (transitions / states / 6).max(3)
+}
+
+pub(super) struct Arnoldi<'a, const LANES: usize> {
+    steps: &'a Steps<'a>,
+    /// All are zero on the endings.
+    latest: VecDeque<Vec<[f64; LANES]>>,
+    spare: Vec<Vec<[f64; LANES]>>,
+    /// One for each cost. Any further lanes are idle.
+    pub relations: Vec<Relation>,
+}
+
+impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
+    pub fn new(steps: &'a Steps<'a>, costs: Vec<Costs>) -> Self {
+        let first: Vec<[f64; LANES]> = tabulated(steps.inverses.len(), |state| {
+            from_fn(|lane| costs.get(lane).map_or(0.0, |costs| costs.0[state]))
+        });
+        let (means, largest) =
+            (sum_lanes(&first).map(|sum| sum / steps.live()), largest_sizes(&first));
+        let mut own =
+            Self { steps, latest: VecDeque::new(), spare: Vec::new(), relations: Vec::new() };
+        let summaries = own.push(first, &[], means, [1.0; LANES]);
+        for (lane, (costs, summary)) in costs.into_iter().zip(summaries).enumerate() {
+            own.relations.push(Relation::new(means[lane], largest[lane], costs.1, summary));
+        }
+        own
+    }
+
+    /// Multiplies the latest vector by `I - P`, and makes the next of that.
+    pub fn step(&mut self, sweep: usize) {
+        let (steps, latest, mut image) =
+            (self.steps, &self.latest, self.spare.pop().unwrap_or_default());
+        image.resize(steps.inverses.len(), [0.0; LANES]);
+        let products = image.par_chunks_mut(steps.piece).enumerate().map(|(index, image)| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let (from, mut products) =
+                        (index * steps.piece, Vec::with_capacity(latest.len() + 1));
+                    steps.subtract_step(from, &latest[latest.len() - 1], image);
+                    for vector in latest {
+                        products.push(dot_lanes(image, &vector[from..]));
+                    }
+                    products.push(sum_lanes(image));
+                    products
+                },
+            )
+        });
+        let products: Vec<_> = products.collect();
+        let total =
+            |at: usize, lane: usize| products.iter().map(|piece| piece[at][lane]).sum::<f64>();
+        let norm = |at: usize, lane: usize| {
+            self.relations.get(lane).map_or(1.0, |relation| relation.norm(latest.len() - 1 - at))
+        };
+        let share = |at| from_fn(|lane| total(at, lane) / norm(at, lane).powi(2));
+        let shares: Vec<[f64; LANES]> = Vec::from_iter((0..latest.len()).map(share));
+        let constants = from_fn(|lane| total(latest.len(), lane) / steps.live());
+        let scales: [f64; LANES] = from_fn(|lane| norm(latest.len() - 1, lane));
+        // Where the older vectors count for nothing, as in an expander, they are tried only now and then.
+        let counts = |at: usize, lane: usize| {
+            (shares[at][lane] * norm(at, lane)).abs() > 0.02 * scales[lane]
+        };
+        let recalls = sweep.is_multiple_of(4)
+            || (0..latest.len() - 1).any(|at| (0..LANES).any(|lane| counts(at, lane)));
+        let summaries = self.push(image, &shares, constants, scales);
+        for (lane, (relation, summary)) in self.relations.iter_mut().zip(summaries).enumerate() {
+            let entries = shares.iter().map(|share| share[lane]).chain([scales[lane]]).collect();
+            relation.push(entries, constants[lane], steps.rounding, summary);
+        }
+        let kept =
+            if recalls { memory(steps.inverses.len(), steps.rows.chain.transitions()) } else { 1 };
+        self.spare.extend(self.latest.drain(..self.latest.len().saturating_sub(kept)));
+    }
+
+    /// Takes `shares` of the latest vectors and `constants` from `vector`, divides it by the `scales`,
+    /// and makes it the latest.
+    fn push(
+        &mut self,
+        mut vector: Vec<[f64; LANES]>,
+        shares: &[[f64; LANES]],
+        constants: [f64; LANES],
+        scales: [f64; LANES],
+    ) -> [Summary; LANES] {
+        let (steps, latest, factors) = (self.steps, &self.latest, scales.map(f64::recip));
+        let sizes = vector.par_chunks_mut(steps.piece).enumerate().map(|(index, piece)| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    let (from, constants, factors) = (index * steps.piece, constants, factors);
+                    for (&share, other) in shares.iter().zip(latest) {
+                        for (entry, other) in piece.iter_mut().zip(&other[from..]) {
+                            *entry = from_fn(|lane| entry[lane] - share[lane] * other[lane]);
+                        }
+                    }
+                    for entry in &mut *piece {
+                        *entry = from_fn(|lane| (entry[lane] - constants[lane]) * factors[lane]);
+                    }
+                    steps
+                        .endings_in(from..from + piece.len())
+                        .for_each(|state| piece[state - from] = [0.0; LANES]);
+                    (dot_lanes(piece, piece), largest_sizes(piece))
+                },
+            )
+        });
+        let (squares, sizes): (Vec<_>, Vec<_>) = sizes.unzip();
+        let (at_start, squares, largest) =
+            (vector[steps.rows.chain.start()], sum_lanes(&squares), largest_sizes(&sizes));
+        self.latest.push_back(vector);
+        from_fn(|lane| Summary {
+            at_start: at_start[lane],
+            largest: largest[lane],
+            norm: squares[lane].sqrt(),
+        })
+    }
+}

@@ -1,0 +1,74 @@
+use std::cell::Cell;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::*;
+use crate::chain::Weighted;
+use crate::{Chain, Method, Options, Step, solve};
+
+/// State `i` leads to the targets in `rows[i]`; any state past the rows is an ending.
+fn chain(rows: &[Vec<(usize, f64)>]) -> Chain {
+    let step = |&state: &usize| match rows.get(state) {
+        Some(row) => Step::to(row.iter().copied()),
+        None => Step::end(state.to_string()),
+    };
+    Chain::explore(0, &Budget::default(), step).unwrap().0
+}
+
+/// The mean, the standard deviation and the chance of each ending.
+fn of(chain: &Chain, tolerance: f64) -> Option<Vec<Ball>> {
+    let steps = Steps::new(Weighted::in_nearest_doubles(chain.absorbing()))?;
+    let mut endings = chain.absorbing().endings().states.clone();
+    endings.sort_by_key(|ending| ending.1);
+    let costs = endings.iter().map(|ending| steps.chances_into(&[ending.0])).collect();
+    let all = |found: Lifetime| [vec![found.mean, found.std_dev], found.totals].concat();
+    answers(&steps, costs, all, tolerance, &Budget::default()).unwrap().map(|found| found.0)
+}
+
+#[test]
+fn a_trap_gives_no_answer() {
+    for chance in [1.0, 1e-30] {
+        let rows = [vec![(0, 1.0), (1, chance), (2, 1.0)], vec![(1, 1.0)]];
+        assert!(of(&chain(&rows), 1e-6).is_none(), "{chance}");
+    }
+}
+
+#[test]
+fn the_bounds_enclose_the_exact_answers() {
+    let rows = (2..40_usize, prop_oneof![0..6_i32, 0..60_i32], prop_oneof![Just(8), Just(90)]);
+    let rows = rows.prop_flat_map(|(states, smallness, width)| {
+        let exit = (0..3, states..states + 2)
+            .prop_map(move |(size, ending)| (ending, f64::from(size) * 0.1_f64.powi(smallness)));
+        let weight = prop_oneof![9 => 0.1..1.0, 1 => Just(1e-310)];
+        let row = (vec((0..states, weight), 1..width), exit);
+        vec(row.prop_map(move |(row, exit)| [row, vec![exit]].concat()), states)
+    });
+    let config = Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::with_cases(300)
+    };
+    let answered = Cell::new(0);
+    let result = TestRunner::new(config).run(&(rows, 1..13), |(rows, digits)| {
+        let (chain, tolerance) = (chain(&rows), 0.1_f64.powi(digits));
+        let Some(found) = of(&chain, tolerance) else { return Ok(()) };
+        answered.set(answered.get() + 1);
+        let options = Options { method: Method::Direct, tolerance: 1e-20, ..Options::default() };
+        let exact = solve(&chain.into(), &options)?;
+        let chances = exact.endings.iter().map(|ending| &ending.1);
+        for (found, truth) in
+            found.iter().zip([&exact.expected_turns, &exact.std_dev].into_iter().chain(chances))
+        {
+            let found = found.to_quantity();
+            let (lower, upper) = found.precise_bounds().unwrap();
+            prop_assert!(
+                lower <= truth.precise() && truth.precise() <= upper && found.meets(tolerance)
+            );
+        }
+        Ok(())
+    });
+    result.unwrap();
+    assert!(answered.get() > 100, "only {} chains were answered", answered.get());
+}

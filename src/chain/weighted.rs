@@ -1,7 +1,5 @@
 //! A chain's numbers in one arithmetic.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::ValueId;
@@ -9,7 +7,7 @@ use super::delay::Delay;
 use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::number::{DoubleDouble, Exact, Scalar, weigh_lanes};
+use crate::number::{Exact, Scalar};
 use crate::parallel::{PARALLEL_STATES, tabulated};
 use crate::simd::vectorized;
 
@@ -185,10 +183,6 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     }
 }
 
-/// A row of more than `SHORT` entries is added up in runs of `RUN`, so that few roundings meet a term.
-const SHORT: usize = 24;
-const RUN: usize = 64;
-
 impl<'a> Weighted<'a, f64> {
     /// The rows of a chain without delays, whatever the range of its weights.
     pub fn in_nearest_doubles(chain: Absorbing<'a>) -> Self {
@@ -196,101 +190,10 @@ impl<'a> Weighted<'a, f64> {
         Self { chain, graph: chain.graph(), weights, values, delays: &[] }
     }
 
-    /// The most roundings that a term meets in the sums of [`Self::multiply`] and [`Self::accurate_total`].
-    pub fn sum_depth(&self) -> usize {
-        self.graph.longest_row().min(SHORT)
-    }
-
+    /// The position of each transition's weight, and the values that they are among.
     #[inline(always)]
-    pub fn accurate_total(&self, state: usize) -> f64 {
-        match self.graph.span(state) {
-            span if span.len() > SHORT => self.long_product::<1>(span, None)[0],
-            _ => self.total(state),
-        }
-    }
-
-    /// The rows from `first` on, times each lane of `x`. A loop that does nothing else has the most
-    /// loads under way.
-    #[inline(never)]
-    pub fn multiply<const LANES: usize>(
-        &self,
-        first: usize,
-        x: &[[f64; LANES]],
-        products: &mut [[f64; LANES]],
-    ) {
-        let (targets, values) = (self.graph.targets, self.values);
-        let (weights, mut start) = (&self.weights[..targets.len()], self.graph.span(first).start);
-        for (product, &end) in products.iter_mut().zip(&self.graph.starts[first + 1..]) {
-            let mut sums = [0.0; LANES];
-            if end - start > SHORT {
-                *product = self.long_product(start..end, Some(x));
-            } else {
-                for (&target, weight) in targets[start..end].iter().zip(&weights[start..end]) {
-                    let (weight, terms) = (values[weight.index()], x[target as usize]);
-                    sums = std::array::from_fn(|lane| sums[lane] + weight * terms[lane]);
-                }
-                *product = sums;
-            }
-            start = end;
-        }
-    }
-
-    /// The entries in `span` times `x`, or else times ones. The runs add up without rounding.
-    #[inline(never)]
-    fn long_product<const LANES: usize>(
-        &self,
-        span: Range<usize>,
-        x: Option<&[[f64; LANES]]>,
-    ) -> [f64; LANES] {
-        let (targets, ids) = (
-            self.graph.targets[span.clone()].as_chunks::<RUN>(),
-            self.weights[span].as_chunks::<RUN>(),
-        );
-        vectorized(
-            #[inline(always)]
-            || {
-                let mut gathered = ([0.0; RUN], [[1.0; LANES]; RUN]);
-                let (mut sums, mut lost) =
-                    (self.run_product(targets.1, ids.1, x, &mut gathered), [0.0; LANES]);
-                for (targets, ids) in targets.0.iter().zip(ids.0) {
-                    let run = self.run_product(targets, ids, x, &mut gathered);
-                    for lane in 0..LANES {
-                        let DoubleDouble { high, low } = DoubleDouble::sum(sums[lane], run[lane]);
-                        (sums[lane], lost[lane]) = (high, lost[lane] + low);
-                    }
-                }
-                std::array::from_fn(|lane| sums[lane] + lost[lane])
-            },
-        )
-    }
-
-    /// Dense rows of distinct numbers need no gathering.
-    #[inline(always)]
-    fn run_product<const LANES: usize>(
-        &self,
-        targets: &[u32],
-        ids: &[ValueId],
-        x: Option<&[[f64; LANES]]>,
-        (weights, terms): &mut ([f64; RUN], [[f64; LANES]; RUN]),
-    ) -> [f64; LANES] {
-        let Some((&first, &last)) = targets.first().zip(targets.last()) else {
-            return [0.0; LANES];
-        };
-        let weights = if ValueId::are_consecutive(ids) {
-            &self.values[ids[0].index()..]
-        } else {
-            weights.iter_mut().zip(ids).for_each(|(weight, id)| *weight = self.values[id.index()]);
-            &weights[..]
-        };
-        let terms = match x {
-            Some(x) if ((last - first) as usize) < ids.len() => &x[first as usize..],
-            Some(x) => {
-                terms.iter_mut().zip(targets).for_each(|(term, &to)| *term = x[to as usize]);
-                &terms[..]
-            }
-            None => &terms[..],
-        };
-        weigh_lanes(&weights[..ids.len()], terms)
+    pub fn table(&self) -> (&'a [ValueId], &'a [f64]) {
+        (self.weights, self.values)
     }
 }
 

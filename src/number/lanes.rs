@@ -6,7 +6,7 @@ use std::array::from_fn;
 const GROUP: usize = 16;
 
 /// The sum of each lane of `values`, whose entries are first passed to `term` with their position in a
-/// group, and that group's share of the `factors`. Of 64 terms, none meets more than 18 additions.
+/// group, and that group's share of the `factors`. Of 64 terms, none meets more than 34 additions.
 #[inline(always)]
 fn sum_terms<const LANES: usize>(
     values: &[[f64; LANES]],

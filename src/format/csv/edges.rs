@@ -143,6 +143,11 @@ impl Reader for List<'_> {
     }
 
     #[inline(always)]
+    fn foresee(&self, (keys, _): &Self::Parsed) {
+        keys.iter().for_each(|&key| self.states.foresee(key));
+    }
+
+    #[inline(always)]
     fn take(
         &mut self,
         text: &str,

@@ -19,6 +19,9 @@ pub(super) trait Reader: Send {
         has: [bool; 4],
     ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed>;
 
+    /// Loads what taking a line will need. For a batch of lines, those loads overlap.
+    fn foresee(&self, _: &Self::Parsed) {}
+
     /// Takes the parsed line of this `number` in `text`, or says that it needs the row.
     fn take(
         &mut self,

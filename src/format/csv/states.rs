@@ -45,9 +45,9 @@ impl Key {
     }
 
     fn of_name(name: &str) -> Self {
-        let mut text = [0; 16];
-        text.iter_mut().zip(name.bytes()).for_each(|(room, byte)| *room = byte);
-        Self::of((&text, name.len()))
+        let bits =
+            name.bytes().take(16).rev().fold(0_u128, |bits, byte| bits << 8 | u128::from(byte));
+        Self::of((&bits.to_le_bytes(), name.len()))
     }
 }
 
@@ -74,6 +74,18 @@ impl States {
             Key::Short(key) => self.short.get(&key).copied(),
             Key::Long => self.long.get(name()).copied(),
         }
+    }
+
+    /// Brings the state of a small number into the cache.
+    #[inline(always)]
+    pub fn foresee(&self, key: Key) {
+        if let Key::Small(number) = key {
+            std::hint::black_box(self.small.get(number as usize).copied());
+        }
+    }
+
+    fn has_only_small(&self) -> bool {
+        self.short.is_empty() && self.long.is_empty()
     }
 
     /// The state that `cell` names, which is added if it is new.
@@ -115,11 +127,19 @@ impl States {
             let name = identity(name);
             name.parse::<i64>().ok().filter(|&number| itoa::Buffer::new().format(number) == name)
         };
+        let order = if self.has_only_small() {
+            Some(Vec::from_iter(
+                (0..)
+                    .zip(&self.small)
+                    .filter_map(|(value, state)| Some((value, state.checked_sub(1)?))),
+            ))
+        } else {
+            self.names.iter().zip(0..).map(|(name, state)| Some((integer(name)?, state))).collect()
+        };
         let (mut numbers, mut names) = (Vec::from_iter(0..self.names.len() as u32), self.names);
         triplets.rowless =
             numbers.iter().copied().filter(|&state| !has_row[state as usize]).collect();
-        if let Some(values) = names.iter().map(integer).collect::<Option<Vec<_>>>() {
-            let mut order: Vec<(i64, u32)> = values.into_iter().zip(0..).collect();
+        if let Some(mut order) = order {
             order.sort_unstable();
             for (number, (name, (value, state))) in (0..).zip(names.iter_mut().zip(order)) {
                 numbers[state as usize] = number;
@@ -136,7 +156,7 @@ impl States {
     /// A warning about a name that is more likely a gap, a path, a comment or totals than a state. Totals
     /// would fail the sums, if those `are_checked`.
     pub fn doubt(&self, are_checked: bool) -> Option<String> {
-        self.names.iter().find_map(|name| {
+        self.names.iter().take_while(|_| !self.has_only_small()).find_map(|name| {
             let is_comment = |rest: &str| rest.starts_with(' ') || self.find(rest).is_some();
             let other = match name.as_str() {
                 "NA" | "<NA>" | "N/A" | "NULL" => "marks a missing value",

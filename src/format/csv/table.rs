@@ -297,7 +297,13 @@ impl Table {
         let scan = |piece: &Piece, found: &mut _| scan::<R>(piece, delimiter, &roles, found);
         pieces.read_all(first, scan, |piece, (lines, shared)| {
             let (text, mut start) = (str::from_utf8(&piece.padded[..piece.len]), 0);
-            for (line, number) in lines.iter().zip(*count + 1..) {
+            for (at, line) in lines.iter().enumerate() {
+                const BATCH: usize = 64;
+                if at.is_multiple_of(BATCH) {
+                    let batch = lines[at..].iter().take(BATCH);
+                    batch.flat_map(|line| &line.parsed).for_each(|parsed| reader.foresee(parsed));
+                }
+                let number = *count + 1 + at;
                 let place = |error: Error| error.at_line(number);
                 let is_taken = match (text, &line.parsed) {
                     (Ok(text), Some(parsed)) if splitter.open.is_none() => {

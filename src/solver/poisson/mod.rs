@@ -8,6 +8,7 @@
 
 mod arnoldi;
 mod relation;
+mod runs;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,8 @@ const FINEST_AIM: f64 = 1e-13;
 
 /// The memory that [`answers`] takes for so many `costs`.
 pub(crate) fn bytes(states: usize, transitions: usize, costs: usize) -> f64 {
-    (8 * states * (costs + 1).next_power_of_two() * (memory(states, transitions) + 3)) as f64
+    let vectors = (costs + 1).next_power_of_two() * (memory(states, transitions) + 3);
+    (8 * states * vectors + 2 * transitions) as f64
 }
 
 /// What is proven of a walk from the start, whose steps take one turn each.

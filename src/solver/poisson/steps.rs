@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::runs::{self, Run};
 use crate::chain::Weighted;
 use crate::number::{Slack, sum_interleaved};
-use crate::parallel::by_rows;
+use crate::simd::vectorized;
 
 /// About the transitions that one thread takes at a time. It fixes the order of the sums.
 const PIECE: usize = 1 << 15;
+/// A row of more entries is cut into runs.
+const SHORT: usize = 32;
 /// With the totals of the rows in this range, all that underflows in a row is below [`UNDERFLOW`].
 const TOTALS: Range<f64> = 1e-40..1e40;
 pub(super) const UNDERFLOW: f64 = 1e-140;
@@ -20,7 +23,9 @@ pub(crate) struct Steps<'a> {
     pub(super) inverses: Vec<f64>,
     /// The states that one thread takes at a time.
     pub(super) piece: usize,
-    /// The relative error of each term of a product with `P`.
+    /// For each piece, those of its long rows.
+    runs: Vec<Vec<Run<'a>>>,
+    /// The error of a product with `P`, over the largest entry of the vector.
     pub(super) rounding: f64,
 }
 
@@ -31,15 +36,30 @@ impl<'a> Steps<'a> {
     /// `None` if a total is out of range. Single weights may be as small as they like.
     pub fn new(rows: Weighted<'a, f64>) -> Option<Self> {
         let (states, transitions) = (rows.graph.len(), rows.chain.transitions());
-        let inverses = by_rows(states, transitions, |state| match rows.accurate_total(state) {
-            _ if rows.graph.is_ending(state) => 0.0,
-            total if TOTALS.contains(&total) => 1.0 / total,
-            _ => f64::INFINITY,
+        let (piece, mut inverses) =
+            ((PIECE * states).div_ceil(transitions.max(1)), vec![0.0; states]);
+        let runs = inverses.par_chunks_mut(piece).enumerate().map(|(index, inverses)| {
+            let mut runs = Vec::new();
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (state, inverse) in (index * piece..).zip(&mut *inverses) {
+                        let total = match rows.graph.span(state).len() {
+                            0 => continue,
+                            1..=SHORT => rows.total(state),
+                            _ => Run::cut(&rows, state, &mut runs),
+                        };
+                        *inverse =
+                            if TOTALS.contains(&total) { 1.0 / total } else { f64::INFINITY };
+                    }
+                },
+            );
+            runs
         });
-        let rounding = Slack::roundings::<f64>(2 * rows.sum_depth() + 5).0;
-        let piece = (PIECE * states).div_ceil(transitions.max(1));
+        let runs = runs.collect();
+        let rounding = Slack::roundings::<f64>(2 * rows.graph.longest_row().min(runs::DEPTH) + 8).0;
         let is_safe = sum_interleaved(&inverses).is_finite();
-        is_safe.then_some(Self { rows, inverses, piece, rounding })
+        is_safe.then_some(Self { rows, inverses, piece, runs, rounding })
     }
 
     /// The chance to step into one of the `stops`, which increase.
@@ -78,7 +98,29 @@ impl<'a> Steps<'a> {
         later.iter().map(|ending| ending.0 as usize).take_while(move |&state| state < states.end)
     }
 
-    /// The entries of `x - P x` from the state `first` on.
+    /// A loop that does nothing else has the most loads under way.
+    #[inline(never)]
+    fn multiply_short_rows<const LANES: usize>(
+        &self,
+        first: usize,
+        x: &[[f64; LANES]],
+        products: &mut [[f64; LANES]],
+    ) {
+        let (graph, (ids, values)) = (self.rows.graph, self.rows.table());
+        let (ids, mut start) = (&ids[..graph.targets.len()], graph.starts[first]);
+        for (product, &end) in products.iter_mut().zip(&graph.starts[first + 1..]) {
+            let mut sums = [0.0; LANES];
+            if end - start <= SHORT {
+                for (&target, id) in graph.targets[start..end].iter().zip(&ids[start..end]) {
+                    let (weight, terms) = (values[id.index()], x[target as usize]);
+                    sums = std::array::from_fn(|lane| sums[lane] + weight * terms[lane]);
+                }
+            }
+            (*product, start) = (sums, end);
+        }
+    }
+
+    /// The entries of `x - P x` in the piece that begins with the state `first`.
     #[inline(always)]
     pub(super) fn subtract_step<const LANES: usize>(
         &self,
@@ -86,7 +128,8 @@ impl<'a> Steps<'a> {
         x: &[[f64; LANES]],
         image: &mut [[f64; LANES]],
     ) {
-        self.rows.multiply(first, x, image);
+        self.multiply_short_rows(first, x, image);
+        Run::multiply(&self.runs[first / self.piece], &self.rows, first, x, image);
         for ((entry, own), inverse) in
             image.iter_mut().zip(&x[first..]).zip(&self.inverses[first..])
         {

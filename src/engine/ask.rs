@@ -37,9 +37,6 @@ pub(crate) struct Answered<A> {
 
 /// The most vectors over all states that a question and its solver hold at once.
 pub(crate) const VECTORS: usize = 3;
-/// On a small chain digits cost no time to speak of, so iteration finds as many as elimination would.
-pub(crate) const FEW_TRANSITIONS: usize = 60_000;
-const FINE_AIM: f64 = 1e-12;
 
 impl Instance<'_> {
     /// Answers `question` by the method of `options`. Each of the `live` states can leave them.
@@ -107,10 +104,8 @@ impl<'a, Q: Question> Asking<'a, Q> {
         question: &'a Q,
         options: &Options,
     ) -> Self {
-        let mut goal = Goal::new(options.tolerance, options.budget.less(instance.chain.bytes()));
-        if instance.chain.transitions() <= FEW_TRANSITIONS {
-            goal.aim = goal.aim.min(FINE_AIM);
-        }
+        let (chain, Options { tolerance, budget, .. }) = (instance.chain, options);
+        let goal = Goal::on_chain(chain.transitions(), *tolerance, budget.less(chain.bytes()));
         Self { instance, live, question, goal, has_iterated: Cell::new(false) }
     }
 

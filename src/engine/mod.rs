@@ -11,7 +11,7 @@ mod options;
 mod prepared;
 mod sharpen;
 
-pub(crate) use ask::{Answered, FEW_TRANSITIONS, Question};
+pub(crate) use ask::{Answered, Question};
 pub(crate) use instance::Instance;
 pub(crate) use ladder::Precision;
 pub(crate) use ladder::require_accuracy;

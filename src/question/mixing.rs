@@ -4,21 +4,22 @@
 
 use super::reward;
 use crate::chain::{Absorbing, Reward, Weighted};
-use crate::engine::{Answered, FEW_TRANSITIONS, Method, Options};
+use crate::engine::{Answered, Method, Options};
 use crate::error::Result;
 use crate::graph::Levels;
 use crate::number::{Ball, Quantity, sum_interleaved};
 use crate::parallel::in_pool;
 use crate::solver::poisson::{self, Lifetime, Steps};
-use crate::solver::{Answers, Effort};
+use crate::solver::{Answers, Effort, FEW_TRANSITIONS, Goal};
 
 /// Whether elimination would end in a front that costs more than the sweeps. Those are about as many as
 /// the levels of a search, so that takes levels wider than those of a square mesh.
 fn is_well_connected(chain: Absorbing<'_>) -> bool {
     let (graph, states) = (chain.graph(), chain.states() as f64);
-    let front = (2.5 * states.sqrt()).max(250.0);
-    chain.transitions() > FEW_TRANSITIONS
-        && chain.forward_reach().is_none()
+    // Elimination gives more digits, so a small chain is left to it for as long as that is quick.
+    let least = if chain.transitions() > FEW_TRANSITIONS { 250.0 } else { 600.0 };
+    let front = (2.5 * states.sqrt()).max(least);
+    chain.forward_reach().is_none()
         && graph.surplus_edges() > 2.0 * front
         && Levels::spread(graph, chain.start(), front as usize)
 }
@@ -79,7 +80,8 @@ fn by_steps(
             .extend(parts.map(|(part, &sign)| part * sign).reduce(|gains, losses| gains + losses));
         totals
     };
-    let found = poisson::answers(steps, costs, wanted, options.tolerance, &options.budget)?;
+    let goal = Goal::on_chain(steps.rows.chain.transitions(), options.tolerance, options.budget);
+    let found = poisson::answers(steps, costs, &wanted, &goal)?;
     let Some((mut found, iterations)) = found else { return Ok(None) };
 
     let mut others = found.split_off(1 + possible.len()).into_iter();

@@ -7,6 +7,9 @@ use crate::chain::Weighted;
 use crate::error::Result;
 use crate::number::{Scalar, Slack};
 
+pub(crate) const FEW_TRANSITIONS: usize = 60_000;
+const FINE_AIM: f64 = 1e-12;
+
 /// How hard a solve should try. Only iteration has a choice.
 #[derive(Clone, Copy)]
 pub(crate) struct Goal {
@@ -20,6 +23,12 @@ pub(crate) struct Goal {
 impl Goal {
     pub fn new(tolerance: f64, budget: Budget) -> Self {
         Self { aim: tolerance, tolerance, budget }
+    }
+
+    /// On a small chain digits cost no time to speak of, so iteration finds as many as elimination would.
+    pub fn on_chain(transitions: usize, tolerance: f64, budget: Budget) -> Self {
+        let is_small = transitions <= FEW_TRANSITIONS;
+        Self { aim: if is_small { tolerance.min(FINE_AIM) } else { tolerance }, tolerance, budget }
     }
 }
 

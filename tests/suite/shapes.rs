@@ -132,6 +132,83 @@ fn iteration_proves_many_rare_endings() {
     }
 }
 
+/// A walk that flips one of so many `bits` at a time, until all are set. It is lumpable by their count,
+/// which is the walk that is given unless it is to be `whole`.
+fn ehrenfest(bits: u32, whole: bool) -> Model {
+    explored(0, |&state: &u64| match state.count_ones() {
+        count if count == bits => Step::end("full"),
+        _ => Step::to(
+            (0..bits)
+                .map(|bit| state ^ 1 << bit)
+                .map(|next| (if whole { next } else { (1 << next.count_ones()) - 1 }, 1)),
+        ),
+    })
+}
+
+#[track_caller]
+fn assert_swept(model: &Model, lumped: &Model, most_sweeps: usize) {
+    let exact = solve(lumped, &by(Method::Exact)).unwrap();
+    let found = solve(model, &by(Method::Auto)).unwrap();
+    assert_enclosed(&serde_json::json!(exact), &serde_json::json!(found));
+    assert!(
+        found.std_dev.lower() <= exact.std_dev.upper()
+            && exact.std_dev.lower() <= found.std_dev.upper()
+    );
+    assert!(
+        found.method == Method::Iterative && found.effort.iterations <= most_sweeps,
+        "{:?}",
+        found.effort
+    );
+}
+
+#[test]
+fn a_periodic_chain_with_one_way_out_takes_a_sweep_for_each_eigenvalue() {
+    assert_swept(&ehrenfest(14, true), &ehrenfest(14, false), 14);
+}
+
+#[test]
+fn dense_rows_with_chances_below_doubles_are_enclosed() {
+    const GENES: usize = 400;
+    // A neutral allele is fixed with the chance of its share, since the count is a martingale. That holds
+    // for any steps that are as likely up as down.
+    let model = explored(100, |&copies: &usize| match copies {
+        0 => Step::end("lost"),
+        GENES => Step::end("fixed"),
+        _ => {
+            let reach = copies.min(GENES - copies);
+            let weight = |to: usize| {
+                format!("1e-{}", to.abs_diff(copies).pow(2) / 100).parse::<Exact>().unwrap()
+            };
+            Step::to((copies - reach..=copies + reach).map(|to| (to, weight(to))))
+        }
+    });
+    let [swept, direct] =
+        [Method::Auto, Method::Direct].map(|method| solve(&model, &by(method)).unwrap());
+    assert_holds(swept.ending("fixed").unwrap(), &(RBig::ONE / RBig::from(4)));
+    assert_eq!(swept.method, Method::Iterative);
+    for (a, b) in
+        [(&swept.expected_turns, &direct.expected_turns), (&swept.std_dev, &direct.std_dev)]
+    {
+        assert!(a.lower() <= b.upper() && b.lower() <= a.upper(), "{a} and {b}");
+    }
+}
+
+#[test]
+fn an_ending_too_rare_for_sweeps_is_still_proven() {
+    // Only one state in thousands leads to the rare ending, and 1e-40 of the walks that leave it do.
+    let model = explored(0, |&state: &u64| match state {
+        0..20_000 => {
+            let moves = (1..6).map(|k| ((state * (state + k) * 7919 / 11 + k) % 20_000, 1.0));
+            Step::to(moves.chain([(20_000, 0.01), (20_001, if state == 2 { 1e-40 } else { 0.0 })]))
+        }
+        _ => Step::end(if state == 20_000 { "common" } else { "rare" }),
+    });
+    let solution = solve(&model, &by(Method::Auto)).unwrap();
+    crate::support::assert_close(solution.expected_turns.value(), 501.0, 1e-6);
+    let rare = solution.ending("rare").unwrap();
+    assert!(rare.lower() > Some(1e-43) && rare.relative_width() <= Some(1e-6), "{rare}");
+}
+
 #[test]
 fn a_wide_die_with_a_chance_below_doubles_is_enclosed() {
     let faces: String = (2..22).map(|face| format!(", {face} = 1")).collect();

@@ -136,6 +136,41 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_crowded_forward_board_agrees_with_the_explicit_matrix(
+        die in prop::sample::select(&["'d6'", "'2d6'", "'d20'", "[0, 1, 5]", "{ 2 = 1e-30, 3 = 1 }", "[1, 2, '+3, again']"][..]),
+        overshoot in prop::sample::select(&["finish", "stay", "reroll", "bounce"][..]),
+        effects in prop::sample::subsequence(&["'+7'", "'+900'", "'skip 2'", "'again'", "['+1', 'stay', '+30, skip']", "'+2, again'"][..], 1..4),
+        (chain, start, gaps) in (any::<bool>(), 0..50_u64, prop::collection::vec(prop_oneof![1..4_u64, 1..90_u64, Just(300)], 1100)),
+    ) {
+        let mut cell = 50;
+        let cells = gaps.iter().map(|gap| { cell += gap; format!("{cell} = {}\n", effects[cell as usize % effects.len()]) });
+        let cells = String::from_iter(cells);
+        let text = format!("goal = {}\nstart = {start}\ndie = {die}\novershoot = '{overshoot}'\nchain = {chain}\n[cells]\n{cells}", cell + 1 + start);
+        let Some(board) = playable(&text) else { return Ok(()) };
+        let [auto, direct] = [Method::Auto, Method::Direct].map(|method| solve(&board.clone().into(), &by(method)).unwrap());
+        assert_overlap(&auto.expected_turns, &direct.expected_turns);
+        assert_overlap(&auto.std_dev, &direct.std_dev);
+        assert_overlap(&auto.finish_probability, &direct.finish_probability);
+    }
+}
+
+#[test]
+fn a_crowded_forward_board_is_solved_without_its_matrix() {
+    // Each jump is 400 cells from the last, so it is met with chance 2/7 whatever came before.
+    let jumps = String::from_iter((1..=5000).map(|k| format!("{} = {}\n", 400 * k, 400 * k + 70)));
+    let mut options = by(Method::Transfer);
+    options.budget = options.budget.with_memory(4_000_000);
+    let solution = solve(&board(&format!("goal = 2000400\n[jumps]\n{jumps}")), &options).unwrap();
+    assert_encloses(
+        &solution.expected_turns,
+        (2_000_400.0 - 5000.0 * 20.0) * 2.0 / 7.0 + 10.0 / 21.0,
+    );
+}
+
 #[test]
 fn a_check_and_a_deadline_work_on_a_huge_board() {
     let mut options = by(Method::Auto);

@@ -3,8 +3,9 @@
 use super::columns::{Columns, NAME_THEM, choices};
 use super::headings;
 use super::margins::SkippedRows;
+use super::numbered::{Edge, Numbered};
 use super::row::Row;
-use super::scan::{Reader, Span};
+use super::scan::{BATCH, Reader, Span};
 use super::states::{Key, States};
 use super::table::Table;
 use super::values::Numbers;
@@ -174,11 +175,7 @@ impl Reader for List<'_> {
         };
         let weight = match weights.get_mut(numbers[0] as usize) {
             None => ValueId::ONE,
-            Some((_, Some(known))) => *known,
-            Some((weight, id)) => {
-                self.numbers.note(cell(2), number);
-                *id.insert(self.triplets.weight(weight)?)
-            }
+            Some(found) => self.weight(found, || cell(2), number)?,
         };
         if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
             let (amount, id) = &mut amounts[numbers[1] as usize];
@@ -189,6 +186,36 @@ impl Reader for List<'_> {
             reward.push(edge, weight, amount, self.triplets)?;
         }
         self.push(edge, known, weight, number).map(|()| true)
+    }
+
+    fn takes_numbered(&self) -> bool {
+        !self.skipped.may_have_ends()
+    }
+
+    fn take_numbered(&mut self, text: &str, piece: &mut Numbered, first: usize) -> Result<()> {
+        for (index, batch) in piece.edges.chunks(BATCH).enumerate() {
+            batch.iter().for_each(|edge| self.states.foresee(Key::Small(edge.states[1])));
+            for (&Edge { states: [from, to], weight, cell }, number) in
+                batch.iter().zip(first + index * BATCH..)
+            {
+                let mut take = || {
+                    let known = self.states.names.len() as u32;
+                    let edge = (
+                        self.states.numbered(from, self.triplets)?,
+                        self.states.numbered(to, self.triplets)?,
+                    );
+                    self.has_row.resize(self.states.names.len(), false);
+                    let weight = self.weight(
+                        &mut piece.weights[weight as usize],
+                        || &text[cell.range()],
+                        number,
+                    )?;
+                    self.push(edge, known, weight, number)
+                };
+                take().map_err(|error| error.at_line(number))?;
+            }
+        }
+        Ok(())
     }
 
     fn read(&mut self, row: &Row) -> Result<()> {
@@ -232,6 +259,21 @@ impl List<'_> {
         let edge = (state(0)?, state(1)?);
         self.has_row.resize(self.states.names.len(), false);
         Ok(Some(edge))
+    }
+
+    /// The weight that was `found` in a `cell` on the line of this `number`.
+    #[inline(always)]
+    fn weight<'t>(
+        &mut self,
+        (weight, id): &mut Found,
+        cell: impl FnOnce() -> &'t str,
+        number: usize,
+    ) -> Result<ValueId> {
+        if let Some(known) = id {
+            return Ok(*known);
+        }
+        self.numbers.note(cell(), number);
+        Ok(*id.insert(self.triplets.weight(weight)?))
     }
 
     /// Adds an edge, before whose `line` this many states were `known`.

@@ -267,6 +267,10 @@ impl SkippedRows {
         Ok(())
     }
 
+    pub fn may_have_ends(&self) -> bool {
+        !self.ends.is_empty()
+    }
+
     /// Whether an edge with a state of this `name` is left out.
     #[inline]
     pub fn has_end(&mut self, name: &str) -> bool {

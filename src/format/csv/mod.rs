@@ -10,6 +10,7 @@ mod headings;
 mod layout;
 mod margins;
 mod matrix;
+mod numbered;
 mod observed;
 mod plan;
 mod row;

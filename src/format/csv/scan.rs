@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
+use super::numbered::Numbered;
 use super::row::Row;
 use crate::error::Result;
 use crate::format::pieces::Piece;
+
+/// The lines whose loads are started together.
+pub(super) const BATCH: usize = 64;
 
 /// What reads up to four columns of a long table.
 pub(super) trait Reader: Send {
@@ -32,6 +36,16 @@ pub(super) trait Reader: Send {
     ) -> Result<bool>;
 
     fn read(&mut self, row: &Row) -> Result<()>;
+
+    /// Whether it takes [`Numbered`] pieces whole.
+    fn takes_numbered(&self) -> bool {
+        false
+    }
+
+    /// Takes such a piece of `text`, whose first line has this `number`.
+    fn take_numbered(&mut self, _text: &str, _piece: &mut Numbered, _number: usize) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What a cell of a plain line holds.
@@ -45,7 +59,7 @@ pub(super) enum Role {
 
 /// Where a cell is in its piece, without quotes.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span(u32, u32);
+pub(super) struct Span(pub u32, pub u32);
 
 impl Span {
     #[inline(always)]

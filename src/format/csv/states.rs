@@ -17,7 +17,7 @@ const NAME_BYTES: usize = 120;
 const LEAVE_OUT: Advice = Advice::option("to leave out its rows, name it in {}", "ignore");
 
 /// Names that are whole numbers below this are found without hashing.
-const SMALL: u32 = 1 << 22;
+pub(super) const SMALL: u32 = 1 << 22;
 
 /// A name in a form that is found without following a pointer.
 #[derive(Clone, Copy, Default)]
@@ -105,7 +105,23 @@ impl States {
             ))
             .advise(&[LEAVE_OUT]));
         }
-        triplets.charge(NAME_BYTES + 2 * cell.len())?;
+        let state = self.add(key, restored(cell), triplets)?;
+        self.long.extend(matches!(key, Key::Long).then(|| (name.into(), state)));
+        Ok(state)
+    }
+
+    /// The same, for a cell that is this small `number`.
+    #[inline(always)]
+    pub fn numbered(&mut self, number: u32, triplets: &mut Triplets) -> Result<u32> {
+        match self.get(Key::Small(number), || "") {
+            Some(state) => Ok(state),
+            None => self.add(Key::Small(number), itoa::Buffer::new().format(number), triplets),
+        }
+    }
+
+    /// A long name is left to the caller to enter.
+    fn add(&mut self, key: Key, name: &str, triplets: &mut Triplets) -> Result<u32> {
+        triplets.charge(NAME_BYTES + 2 * name.len())?;
         let state = Triplets::check_count(self.names.len() as u64 + 1)? as u32 - 1;
         triplets.mention(state);
         match key {
@@ -114,9 +130,9 @@ impl States {
                 self.small[number as usize] = state + 1;
             }
             Key::Short(key) => _ = self.short.insert(key, state),
-            Key::Long => _ = self.long.insert(name.into(), state),
+            Key::Long => {}
         }
-        self.names.push(restored(cell).to_owned());
+        self.names.push(name.to_owned());
         Ok(state)
     }
 

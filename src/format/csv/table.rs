@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 
 use super::headings::{ends, paired_ends};
+use super::numbered::Numbered;
 use super::row::Row;
-use super::scan::{Reader, Role, scan};
+use super::scan::{BATCH, Reader, Role, scan};
 use super::split::{Returns, Splitter};
 use super::values::Kind;
 use crate::advice::Advice;
@@ -294,11 +295,25 @@ impl Table {
         let mut row = Row { margin: self.margin, ..Row::default() };
         let Records { pieces, piece, start, count, splitter } = &mut self.records;
         let first = Piece { padded: piece.padded.split_off(*start), len: piece.len - *start };
-        let scan = |piece: &Piece, found: &mut _| scan::<R>(piece, delimiter, &roles, found);
-        pieces.read_all(first, scan, |piece, (lines, shared)| {
+        let width = Numbered::width(&roles).filter(|_| reader.takes_numbered());
+        let scan_lines = |piece: &Piece, found: &mut _| scan::<R>(piece, delimiter, &roles, found);
+        let scan = |piece: &Piece, (numbered, found): &mut (Numbered, _)| {
+            if !width.is_some_and(|width| numbered.scan(piece, delimiter, width)) {
+                scan_lines(piece, found);
+            }
+        };
+        pieces.read_all(first, scan, |piece, (numbered, found)| {
             let (text, mut start) = (str::from_utf8(&piece.padded[..piece.len]), 0);
+            match (text, numbered.edges.len()) {
+                (_, 0) => {}
+                (Ok(text), lines) if splitter.open.is_none() => {
+                    *count += lines;
+                    return reader.take_numbered(text, numbered, *count - lines + 1);
+                }
+                _ => scan_lines(piece, found),
+            }
+            let (lines, shared) = found;
             for (at, line) in lines.iter().enumerate() {
-                const BATCH: usize = 64;
                 if at.is_multiple_of(BATCH) {
                     let batch = lines[at..].iter().take(BATCH);
                     batch.flat_map(|line| &line.parsed).for_each(|parsed| reader.foresee(parsed));

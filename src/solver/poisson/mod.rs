@@ -17,14 +17,16 @@ use arnoldi::{Arnoldi, memory};
 use relation::{Relation, Split};
 pub(crate) use steps::{Costs, Steps};
 
-use crate::budget::Budget;
+use super::equations::Goal;
 use crate::error::Result;
 use crate::number::Ball;
 
 /// The most costs that the sweeps carry beside the chance to end.
 pub(crate) const MOST_COSTS: usize = 7;
 /// No rate is proven more narrowly than this.
-const FINEST_AIM: f64 = 1e-13;
+const FINEST_AIM: f64 = 1e-14;
+/// No answer is wider than this, whatever the tolerance, so none has bounds of both signs.
+const ROUGHEST: f64 = 0.1;
 
 /// The memory that [`answers`] takes for so many `costs`.
 pub(crate) fn bytes(states: usize, transitions: usize, costs: usize) -> f64 {
@@ -54,14 +56,13 @@ impl Lifetime {
     }
 }
 
-/// The `wanted` answers to a relative `tolerance`, and the sweeps that they took. They prove that every
+/// The `wanted` answers to the `goal`, and the sweeps that they took. They prove that every
 /// state leads to an ending. `None` if the chain mixes too slowly, or an answer is too small.
 pub(crate) fn answers(
     steps: &Steps<'_>,
     mut costs: Vec<Costs>,
-    wanted: impl Fn(Lifetime) -> Vec<Ball>,
-    tolerance: f64,
-    budget: &Budget,
+    wanted: &dyn Fn(Lifetime) -> Vec<Ball>,
+    goal: &Goal,
 ) -> Result<Option<(Vec<Ball>, usize)>> {
     let endings = Vec::from_iter(steps.rows.chain.endings().states.iter().map(|ending| ending.0));
     costs.insert(0, steps.chances_into(&endings));
@@ -71,15 +72,14 @@ pub(crate) fn answers(
         3 | 4 => sweeps::<4>,
         _ => sweeps::<{ MOST_COSTS + 1 }>,
     };
-    sweeps(steps, costs, &wanted, tolerance, budget)
+    sweeps(steps, costs, wanted, goal)
 }
 
 fn sweeps<const LANES: usize>(
     steps: &Steps<'_>,
     costs: Vec<Costs>,
     wanted: &dyn Fn(Lifetime) -> Vec<Ball>,
-    tolerance: f64,
-    budget: &Budget,
+    goal: &Goal,
 ) -> Result<Option<(Vec<Ball>, usize)>> {
     let (chain, mut arnoldi) = (steps.rows.chain, Arnoldi::<LANES>::new(steps, costs));
     // A residual may rest while news crosses three dimensions, or while the memory fills.
@@ -91,24 +91,20 @@ fn sweeps<const LANES: usize>(
     let mut sweeps = 0;
     loop {
         let found = wanted(Lifetime::of(&arnoldi.relations));
-        let excess =
-            found.iter().map(|answer| (answer.relative_width() / tolerance.min(0.1)).abs());
-        let excess = excess.max_by(f64::total_cmp).unwrap_or(0.0);
-        if excess <= 0.999 {
-            return Ok(Some((found, sweeps)));
-        }
+        let widths = found.iter().map(|answer| 1.001 * answer.relative_width().abs());
+        let reached = widths.max_by(f64::total_cmp).unwrap_or(0.0);
         // The answers are about as wide as the widest rate, times what cancels in them.
         let widest = arnoldi.relations.iter().max_by(|a, b| width(a).total_cmp(&width(b)));
         let is_hopeless = |widest: &Relation| {
             let (halved, is_sharp) = (widest.progress.0, width(widest) < 1e-4);
             widest.is_spent
                 || sweeps > halved + patience(halved)
-                || is_sharp && excess * FINEST_AIM > width(widest)
+                || is_sharp && reached * FINEST_AIM > width(widest) * goal.tolerance
         };
-        if widest.is_none_or(is_hopeless) {
-            return Ok(None);
+        if reached <= goal.aim.min(ROUGHEST) || widest.is_none_or(is_hopeless) {
+            return Ok((reached <= goal.tolerance.min(ROUGHEST)).then_some((found, sweeps)));
         }
-        budget.check_time()?;
+        goal.budget.check_time()?;
         arnoldi.step(sweeps);
         sweeps += 1;
     }

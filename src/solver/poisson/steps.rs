@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::runs::{self, Run};
 use crate::chain::Weighted;
 use crate::number::{Slack, sum_interleaved};
+use crate::parallel::PARALLEL_STATES;
 use crate::simd::vectorized;
 
 /// About the transitions that one thread takes at a time. It fixes the order of the sums.
@@ -36,8 +37,8 @@ impl<'a> Steps<'a> {
     /// `None` if a total is out of range. Single weights may be as small as they like.
     pub fn new(rows: Weighted<'a, f64>) -> Option<Self> {
         let (states, transitions) = (rows.graph.len(), rows.chain.transitions());
-        let (piece, mut inverses) =
-            ((PIECE * states).div_ceil(transitions.max(1)), vec![0.0; states]);
+        let pieces = if transitions > PARALLEL_STATES { transitions.div_ceil(PIECE) } else { 1 };
+        let (piece, mut inverses) = (states.div_ceil(pieces), vec![0.0; states]);
         let runs = inverses.par_chunks_mut(piece).enumerate().map(|(index, inverses)| {
             let mut runs = Vec::new();
             vectorized(

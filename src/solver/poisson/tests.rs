@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
+use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::{Chain, Method, Options, Step, solve};
 
@@ -24,7 +25,9 @@ fn of(chain: &Chain, tolerance: f64) -> Option<Vec<Ball>> {
     endings.sort_by_key(|ending| ending.1);
     let costs = endings.iter().map(|ending| steps.chances_into(&[ending.0])).collect();
     let all = |found: Lifetime| [vec![found.mean, found.std_dev], found.totals].concat();
-    answers(&steps, costs, all, tolerance, &Budget::default()).unwrap().map(|found| found.0)
+    answers(&steps, costs, &all, &Goal::new(tolerance, Budget::default()))
+        .unwrap()
+        .map(|found| found.0)
 }
 
 #[test]

@@ -119,3 +119,28 @@ fn late_rows_of_an_edge_list_mean_the_same_in_any_spelling() {
         assert!((reward - 1.5 * STEPS as f64).abs() < 1e-3, "{reward}");
     }
 }
+
+#[test]
+fn a_numbered_edge_list_means_the_same_with_an_index_or_an_odd_line() {
+    let lines = |index: &str| {
+        let edge =
+            |at: usize| format!("{index}{at},{at},{STAY}\r\n{index}{at},{},{LEAVE}\n", at + 1);
+        String::from_iter((0..STEPS).map(edge))
+    };
+    let plain = format!("from,to,p\n{}", lines(""));
+    for text in [
+        format!(",from,to,p\n{}", lines("7,")),
+        plain.replace("\n30000,30001,", "\n30000.0,\"30001\","),
+        plain.replace(",30001,", ",030001,").replace("\n30001,", "\n030001,"),
+        plain.clone(),
+    ] {
+        let json = Folder::with(&[("m.csv", &text)]).run("solve @m.csv --json").json();
+        assert_eq!(json["states"], STEPS + 1);
+        let turns = json["expected_turns"]["value"].as_f64().unwrap();
+        assert!((turns - 4.0 * STEPS as f64).abs() < 1e-3, "{turns}");
+    }
+    let negative = plain.replace("\n30000,30000,", "\n30000,30000,-");
+    Folder::with(&[("m.csv", &negative)])
+        .run("solve @m.csv")
+        .assert_fails(2, &["line 60002:", "negative"]);
+}

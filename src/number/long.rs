@@ -3,7 +3,7 @@
 use dashu_base::{BitTest, UnsignedAbs};
 use dashu_int::UBig;
 
-use super::double_double::power_of_two;
+use super::double_double::{DoubleDouble, power_of_two};
 use super::exact::Exact;
 use super::scalar::Scalar;
 use super::wide::Precise;
@@ -71,10 +71,16 @@ impl Long {
 
     /// The value to within three roundings.
     pub fn to_precise(self) -> Precise {
-        let place =
-            |value: Precise, &limb: &u64| value.times_power_of_two(64) + Precise::from_count(limb);
-        let digits = self.limbs[1..].iter().rfold(Precise::zero(), place);
-        digits.times_power_of_two(64 * (i128::from(self.exponent) + 1))
+        let [_, b, c, d] = self.limbs;
+        let shift = d.leading_zeros() % 64;
+        let top = (u128::from(d) << 64 | u128::from(c)) << shift | u128::from(b) << shift >> 64;
+        // The first 53 bits are exact, and the next 64 are rounded.
+        let digits = DoubleDouble::sum(
+            (top >> 75) as u64 as f64 * power_of_two(64),
+            (top >> 11) as u64 as f64,
+        );
+        Precise::from_pair(digits)
+            .times_power_of_two(64 * (i128::from(self.exponent) + 2) + 11 - i128::from(shift))
     }
 }
 

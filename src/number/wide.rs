@@ -248,6 +248,16 @@ impl<M: Mantissa> Wide<M> {
         Self::new(mantissa, 0)
     }
 
+    pub(super) fn from_pair(pair: DoubleDouble) -> Self {
+        Self::new(M::narrow(pair), 0)
+    }
+
+    /// The number as a sum of two doubles, if it lies within 2^640 of 1.
+    pub(super) fn to_pair(self) -> Option<DoubleDouble> {
+        let steps = i32::try_from(self.steps).ok().filter(|steps| (-2..=2).contains(steps))?;
+        Some(self.mantissa.widen().scaled(power_of_two(STEP_BITS * steps)))
+    }
+
     /// The same number with another mantissa.
     #[inline(always)]
     pub fn convert<N: Mantissa>(self) -> Wide<N> {

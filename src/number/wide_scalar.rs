@@ -131,6 +131,11 @@ impl<M: Mantissa> Real for Wide<M> {
     }
 
     #[inline(always)]
+    fn size(&self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
     fn to_double(&self) -> f64 {
         self.to_plain().map_or_else(|| self.to_f64(), |plain| plain.widen().high)
     }

@@ -207,6 +207,7 @@ impl ContractionPlan<'_> {
                     rounded,
                 ),
             };
+            delays.reserve(places.len() * (rolls.ways.len() + 1) + 2);
             for (place, (duration, ways)) in places.iter().zip(rows?) {
                 let duration = values.add_unique(duration);
                 let mut weight = |(chance, delay)| {

@@ -11,7 +11,7 @@ use dashu_int::{IBig, UBig};
 
 pub(crate) use self::list::ExactList;
 pub(crate) use self::parse::leading_digits;
-use super::{Precise, Rational};
+use super::{DoubleDouble, Precise, Rational};
 use crate::error::{Error, Result};
 
 /// A rational number that keeps its exact value beside the nearest double: `0.1` is 1/10.
@@ -45,6 +45,8 @@ enum Form {
         denominator: u32,
     },
     Fraction(Arc<Rational>),
+    /// A computed number, which is `nearest` and this.
+    Pair(f64),
     /// A computed number, whose exponent may be far too large to write out.
     Binary(Arc<Precise>),
 }
@@ -96,7 +98,7 @@ impl Exact {
                 Rational::from_parts(signed(*numerator), (*denominator).into())
             }
             Form::Fraction(value) => (**value).clone(),
-            Form::Binary(value) => value.to_rational(),
+            Form::Pair(_) | Form::Binary(_) => self.to_precise().to_rational(),
         }
     }
 
@@ -129,6 +131,9 @@ impl Exact {
         if value.is_zero() {
             return Self::ZERO;
         }
+        if let Some(DoubleDouble { high, low }) = value.to_pair() {
+            return Self { nearest: high, form: Form::Pair(low) };
+        }
         let nearest = value.to_f64().max(f64::MIN_POSITIVE);
         Self { nearest, form: Form::Binary(Arc::new(value)) }
     }
@@ -137,6 +142,7 @@ impl Exact {
     pub(crate) fn to_precise(&self) -> Precise {
         match &self.form {
             Form::Double => Precise::from_f64(self.nearest),
+            &Form::Pair(low) => Precise::from_pair(DoubleDouble { high: self.nearest, low }),
             Form::Binary(value) => **value,
             // Both parts are exact doubles, so one division is the only rounding.
             &Form::Decimal {

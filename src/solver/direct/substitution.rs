@@ -1,7 +1,7 @@
 //! One step of substitution: a single row of the chain, used in either direction.
 
 use crate::chain::Weighted;
-use crate::number::{Scalar, Slack};
+use crate::number::{Scalar, Slack, power_of_two};
 
 /// The sums over a row that its equation needs.
 pub(crate) struct Balance<S> {
@@ -16,6 +16,10 @@ pub(crate) struct Balance<S> {
 impl<S: Scalar> Balance<S> {
     #[inline(always)]
     pub fn of(rows: &Weighted<'_, S>, state: usize, values: &[S]) -> Self {
+        let is_long = S::one().to_floored().is_some() && rows.graph.span(state).len() > 32;
+        if let Some(balance) = is_long.then(|| Self::in_doubles(rows, state, values)).flatten() {
+            return balance;
+        }
         let (mut onward, mut leaving, mut staying) = (S::zero(), S::zero(), None);
         // The nearest successor was solved last, so taking it last shortens the wait for it.
         for (target, weight) in rows.row(state).rev() {
@@ -28,6 +32,26 @@ impl<S: Scalar> Balance<S> {
         }
         let total = staying.map_or_else(|| leaving.clone(), |weight| leaving.plus(weight));
         Self { onward, leaving, total }
+    }
+
+    /// Wide numbers are slow, so a long row is first tried in doubles, with every number that is not zero
+    /// raised to the floor. `None` unless that adds under `2^-100` of each sum. No value is negative.
+    #[inline(never)]
+    fn in_doubles(rows: &Weighted<'_, S>, state: usize, values: &[S]) -> Option<Self> {
+        let (mut onward, mut leaving, mut sizes, mut staying) = (0.0, 0.0, 1.0, S::zero());
+        for (target, weight) in rows.row(state).rev() {
+            if target == state {
+                staying = weight.clone();
+            } else {
+                let (weight, value) = (weight.to_floored()?, values[target].to_floored()?);
+                (onward, leaving, sizes) =
+                    (onward + weight * value, leaving + weight, sizes + value);
+            }
+        }
+        let least = (leaving + sizes) * power_of_two(-360);
+        let is_sound = (onward == 0.0 || onward > least) && leaving > least && onward.is_finite();
+        let [onward, leaving] = is_sound.then_some([onward, leaving])?.map(S::from_double);
+        Some(Self { onward, total: leaving.plus(&staying), leaving })
     }
 
     /// The right side of the row's equation.

@@ -1,12 +1,13 @@
 //! Where the walks from a segment's kept states next meet a kept state, or leave the component.
 
+use rayon::prelude::*;
+
 use super::plan::Segment;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::number::power_of_two;
-use crate::number::{FLOOR, Scalar, Slack, check_range, check_range_of};
+use crate::number::{FLOOR, Scalar, Slack, check_range_of, power_of_two};
 use crate::simd::vectorized;
 use crate::solver::direct::substitution::sweep_slack;
 use crate::solver::system::System;
@@ -17,6 +18,12 @@ const LANES: usize = 8;
 /// Aligned, since a load that straddles two cache lines must wait for the store just before it.
 #[repr(align(64))]
 pub(super) struct Lanes<S>([S; LANES]);
+
+/// What a sweep finds for a kept state: the weights of its outcomes, and that of leaving it at all.
+pub(super) struct Kept<S> {
+    weights: [S; LANES],
+    total: S,
+}
 
 /// A segment with its outcomes: the exit is outcome 0, and the ports follow.
 pub(super) struct Passage<'a> {
@@ -45,7 +52,7 @@ impl<'a> Passage<'a> {
         (self.states.len() * size_of::<Lanes<S>>()) as f64
     }
 
-    /// For each kept state of the segment, a row with the weight of each outcome. `slots` holds one
+    /// For each eight outcomes, their weights from each kept state of the segment. `slots` holds one
     /// more than each member's position, and `chances` is scratch space.
     pub fn weights<S: Scalar>(
         &self,
@@ -53,13 +60,27 @@ impl<'a> Passage<'a> {
         slots: &[u32],
         chances: &mut Vec<Lanes<S>>,
         budget: &Budget,
-    ) -> Result<Vec<S>> {
-        if let Some(weights) = self.weights_in_doubles(rows, slots, budget)? {
-            return Ok(weights);
+    ) -> Result<Vec<Vec<Kept<S>>>> {
+        let weigh = |chances: &mut Vec<Lanes<S>>, first_lane: usize| {
+            budget.check_time()?;
+            if let Some(weights) = self.weights_in_doubles(rows, slots, first_lane) {
+                return Ok(weights);
+            }
+            let weights = self.sweep(rows, slots, chances, first_lane, S::clone, S::times);
+            check_range_of(chances.iter().flat_map(|lanes| &lanes.0))?;
+            check_range_of(weights.iter().flat_map(|kept| &kept.weights)).map(|()| weights)
+        };
+        let first_lanes = 0..self.ports.len() + 1;
+        if self.is_shared(rows.graph) {
+            first_lanes.into_par_iter().step_by(LANES).map_init(Vec::new, weigh).collect()
+        } else {
+            first_lanes.step_by(LANES).map(|first_lane| weigh(chances, first_lane)).collect()
         }
-        let weights =
-            self.sweeps::<S, S, true>(rows, slots, chances, budget, S::clone, S::times)?;
-        check_range(&weights).map(|()| weights)
+    }
+
+    /// Whether each sweep is worth a thread. Its scratch space is then small beside the rows.
+    fn is_shared(&self, graph: Graph<'_>) -> bool {
+        graph.transitions_of(self.states) > (64 * self.states.len()).max(1 << 20)
     }
 
     /// Wide numbers are slow, so their sweeps are first tried in doubles, with every number that is not
@@ -69,11 +90,9 @@ impl<'a> Passage<'a> {
         &self,
         rows: &Weighted<'_, S>,
         slots: &[u32],
-        budget: &Budget,
-    ) -> Result<Option<Vec<S>>> {
-        if S::one().to_floored().is_none() {
-            return Ok(None);
-        }
+        first_lane: usize,
+    ) -> Option<Vec<Kept<S>>> {
+        S::one().to_floored()?;
         let is_moderate = |total: f64| (power_of_two(-20)..power_of_two(400)).contains(&total);
         let convert = |weight: &S| weight.to_floored().unwrap_or(f64::NAN);
         let scaled = |sum: &f64, scale: &f64| match is_moderate(1.0 / scale) && !sum.is_nan() {
@@ -81,44 +100,17 @@ impl<'a> Passage<'a> {
             true => (sum * scale).max(FLOOR),
             false => f64::NAN,
         };
-        let weights =
-            self.sweeps::<S, f64, false>(rows, slots, &mut Vec::new(), budget, convert, scaled)?;
-        let is_sound = weights.chunks(1 + self.ports.len()).all(|row| {
-            let total = row.iter().sum::<f64>();
-            is_moderate(total)
-                && row.iter().all(|&weight| weight == 0.0 || weight > total * power_of_two(-380))
-        });
-        Ok(is_sound.then(|| weights.into_iter().map(S::from_double).collect()))
-    }
-
-    /// The weights in `T`, eight outcomes at a time. The chances are `CHECKED` to be in its range.
-    fn sweeps<S: Scalar, T: Scalar, const CHECKED: bool>(
-        &self,
-        rows: &Weighted<'_, S>,
-        slots: &[u32],
-        chances: &mut Vec<Lanes<T>>,
-        budget: &Budget,
-        convert: impl Fn(&S) -> T,
-        scaled: impl Fn(&T, &T) -> T,
-    ) -> Result<Vec<T>> {
-        let width = 1 + self.ports.len();
-        let mut weights = vec![T::zero(); self.own.len() * width];
-        chances.resize_with(self.states.len(), || Lanes(zeros()));
-        for first_lane in (0..width).step_by(LANES) {
-            budget.check_time()?;
-            vectorized(
-                #[inline(always)]
-                || {
-                    self.sweep(rows, slots, chances, first_lane, &mut weights, (&convert, &scaled));
-                    if CHECKED {
-                        check_range_of(chances.iter().flat_map(|lanes| &lanes.0))
-                    } else {
-                        Ok(())
-                    }
-                },
-            )?;
-        }
-        Ok(weights)
+        let widened = |Kept { weights, total }: Kept<f64>| {
+            let is_sound = |&weight: &f64| weight == 0.0 || weight > total * power_of_two(-380);
+            (is_moderate(total) && weights.iter().all(is_sound)).then(|| Kept {
+                weights: weights.map(S::from_double),
+                total: S::from_double(total),
+            })
+        };
+        self.sweep(rows, slots, &mut Vec::new(), first_lane, convert, scaled)
+            .into_iter()
+            .map(widened)
+            .collect()
     }
 
     /// The rounding of a sweep, over all rows or, where they are long, over the longest path alone.
@@ -146,36 +138,37 @@ impl<'a> Passage<'a> {
     /// Appends the rows of [`Self::weights`] to the equations on all the `kept` states.
     pub fn append_rows<S: Scalar>(
         &self,
-        mut weights: Vec<S>,
+        mut sweeps: Vec<Vec<Kept<S>>>,
         kept: &[u32],
         system: &mut System<S>,
     ) {
         let column = |port| kept.partition_point(|state| state < port);
         let columns = Vec::from_iter(self.ports.iter().map(column));
-        for row in weights.chunks_mut(1 + columns.len()) {
-            for (weight, &column) in row[1..].iter_mut().zip(&columns) {
+        for row in 0..self.own.len() {
+            let mut weight =
+                |outcome: usize| sweeps[outcome / LANES][row].weights[outcome % LANES].take();
+            for (outcome, &column) in (1..).zip(&columns) {
+                let weight = weight(outcome);
                 if column != system.len() && !weight.is_zero() {
-                    system.push(column as u32, weight.take());
+                    system.push(column as u32, weight);
                 }
             }
-            system.end_row(row[0].take());
+            system.end_row(weight(0));
         }
     }
 
-    /// Fills the columns of `weights` from `first_lane` on, by way of the `chances` of those
-    /// outcomes from each state.
-    #[inline(always)]
+    /// The weights of the outcomes from `first_lane` on, by way of their `chances` from each state.
     fn sweep<S: Scalar, T: Scalar>(
         &self,
         rows: &Weighted<'_, S>,
         slots: &[u32],
-        chances: &mut [Lanes<T>],
+        chances: &mut Vec<Lanes<T>>,
         first_lane: usize,
-        weights: &mut [T],
-        (convert, scaled): (impl Fn(&S) -> T, impl Fn(&T, &T) -> T),
-    ) {
-        let width = 1 + self.ports.len();
-        let lanes = first_lane..width.min(first_lane + LANES);
+        convert: impl Fn(&S) -> T,
+        scaled: impl Fn(&T, &T) -> T,
+    ) -> Vec<Kept<T>> {
+        chances.resize_with(self.states.len(), || Lanes(zeros()));
+        let chances = &mut chances[..];
         let position = |state: usize| (slots[state] as usize).wrapping_sub(1 + self.offset);
         let arrived = |state: usize| {
             let outcome = match slots[state] {
@@ -183,37 +176,44 @@ impl<'a> Passage<'a> {
                 _ => 1 + self.ports.partition_point(|&port| (port as usize) < state),
             };
             std::array::from_fn(
-                |lane| {
-                    if first_lane + lane == outcome { T::one() } else { T::zero() }
-                },
+                |lane| if first_lane + lane == outcome { T::one() } else { T::zero() },
             )
         };
         for &state in self.own {
             chances[position(state as usize)] = Lanes(arrived(state as usize));
         }
-        let mut kept_rows = self.own.iter().zip(weights.chunks_mut(width)).rev().peekable();
-        for (at, &state) in self.states.iter().enumerate().rev() {
-            let (mut sum, mut leaving) = (zeros::<T>(), T::zero());
-            for (target, weight) in rows.row(state as usize).rev() {
-                if target != state as usize {
-                    let weight = &convert(weight);
-                    let mut add = |onward: &[T; LANES]| {
-                        (0..LANES).for_each(|lane| sum[lane].add_product(weight, &onward[lane]))
-                    };
-                    match chances.get(position(target)) {
-                        Some(onward) => add(&onward.0),
-                        None => add(&arrived(target)),
+        let (mut own, mut kept) =
+            (self.own.iter().rev().peekable(), Vec::with_capacity(self.own.len()));
+        vectorized(
+            #[inline(always)]
+            || {
+                for (at, state) in self.states.iter().enumerate().rev() {
+                    let (mut sum, mut leaving) = (zeros::<T>(), T::zero());
+                    for (target, weight) in rows.row(*state as usize).rev() {
+                        if target != *state as usize {
+                            let weight = &convert(weight);
+                            let mut add = |onward: &[T; LANES]| {
+                                (0..LANES)
+                                    .for_each(|lane| sum[lane].add_product(weight, &onward[lane]))
+                            };
+                            match chances.get(position(target)) {
+                                Some(onward) => add(&onward.0),
+                                None => add(&arrived(target)),
+                            }
+                            leaving.add(weight);
+                        }
                     }
-                    leaving.add(weight);
+                    if own.next_if_eq(&state).is_some() {
+                        kept.push(Kept { weights: sum, total: leaving });
+                    } else {
+                        let scale = leaving.inverse();
+                        chances[at].0 = std::array::from_fn(|lane| scaled(&sum[lane], &scale));
+                    }
                 }
-            }
-            if let Some((_, row)) = kept_rows.next_if(|&(&kept, _)| kept == state) {
-                row[lanes.clone()].clone_from_slice(&sum[..lanes.len()]);
-            } else {
-                let scale = leaving.inverse();
-                chances[at].0 = std::array::from_fn(|lane| scaled(&sum[lane], &scale));
-            }
-        }
+            },
+        );
+        kept.reverse();
+        kept
     }
 }
 

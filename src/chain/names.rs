@@ -62,7 +62,6 @@ impl Names {
     pub fn positions(&self) -> Option<&Positions> {
         if let Self::Positions(positions) = self { Some(positions) } else { None }
     }
-    //@@
 
     /// The one of `states` states that has this name.
     pub fn find(&self, name: &str, states: usize) -> Option<usize> {

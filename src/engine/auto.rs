@@ -33,7 +33,14 @@ pub(crate) fn prepare<S: Real>(
         // That which is no more than the passes over the whole component is quick too.
         let quick = share
             * QUICK_NANOSECONDS.max(30.0 * transitions as f64 * f64::from(system.len() < states));
-        if may_guess && system.len() > 200 && direct::bandwidths(&system, budget).is_none() {
+        // Long paths slow iteration more than a search shows, and cost elimination nothing.
+        let is_stringy =
+            system.len() > 200 && 10.0 * system.graph().surplus_edges() < system.len() as f64;
+        if may_guess
+            && !is_stringy
+            && system.len() > 200
+            && direct::bandwidths(&system, budget).is_none()
+        {
             let levels = Levels::of(system.graph());
             let (sweeps, sweep) = forecast(&system, &levels);
             let elimination = guess(&system, &levels);
@@ -53,8 +60,12 @@ pub(crate) fn prepare<S: Real>(
             let levels = Levels::of(rest.graph());
             let (sweeps, sweep) = forecast(&rest, &levels);
             // After a guess has failed, iteration is known to be slower than it looks.
-            let is_cheap =
-                elimination <= quick.max(sweeps * sweep * if may_guess { 2.0 } else { 20.0 });
+            let margin = match (may_guess, is_stringy) {
+                (false, _) => 20.0,
+                (_, true) => 6.0,
+                _ => 2.0,
+            };
+            let is_cheap = elimination <= quick.max(margin * sweeps * sweep);
             let most_sweeps = match analysis
                 .and_then(|analysis| is_cheap.then(|| analysis.factor(budget)).transpose())
             {

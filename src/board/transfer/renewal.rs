@@ -58,7 +58,7 @@ impl Joinable for Polynomial {
 /// The rough cost of [`cross`] from so many `places`, with up to `longest` cells to go.
 pub(super) fn nanoseconds(reach: f64, places: f64, longest: u64) -> f64 {
     let by_powers = 2.0 * reach * (joins(places, longest) + 2.0 * places);
-    Passage::NANOSECONDS * reach * by_powers.min(8.0 * longest as f64)
+    Passage::NANOSECONDS * reach * by_powers.min(2.0 * longest as f64)
 }
 
 /// The ways out for a token with each of these numbers of cells `above` it, which increase.

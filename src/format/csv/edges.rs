@@ -343,6 +343,9 @@ impl RewardColumn<'_> {
     fn finish(mut self, numbers: &[u32], triplets: &mut Triplets) -> Result<()> {
         self.numbers.require_clear(&mut triplets.warnings)?;
         let reward = triplets.declare_reward(self.name, false);
+        for ((from, to), ..) in &mut self.entries {
+            (*from, *to) = (numbers[*from as usize], numbers[*to as usize]);
+        }
         // Counting sorts by state in two passes.
         let mut starts = vec![0; numbers.len() + 1];
         self.entries.iter().for_each(|entry| starts[entry.0.0 as usize + 1] += 1);
@@ -368,7 +371,7 @@ impl RewardColumn<'_> {
                 }
                 Exact::from_rational(earned / total)
             };
-            triplets.earn(reward, numbers[*from as usize], Some(numbers[*to as usize]), amount)?;
+            triplets.earn(reward, *from, Some(*to), amount)?;
         }
         Ok(())
     }

@@ -16,13 +16,64 @@ const CHUNK: usize = 1 << 9;
 
 /// The ways into some consecutive states.
 struct Chunk<S> {
-    /// Those states, by their number of ways in, so that the length of each loop can be foreseen.
-    rows: Vec<(u16, u32)>,
-    ways: Vec<(u32, S)>,
+    /// Those states, by their number of ways in.
+    runs: Vec<Run<S>>,
+    transitions: usize,
     /// The chunks that the ways come from.
     sources: Range<usize>,
     /// The states that hand their mass back.
     others: Vec<u32>,
+}
+
+/// States with as many ways in, so that the length of each loop can be foreseen.
+struct Run<S> {
+    length: usize,
+    rows: Vec<u16>,
+    sources: Vec<u32>,
+    /// One stands for all if they are equal, as under a fair die. Reading them is most of the work.
+    chances: Vec<S>,
+}
+
+impl<S: Real> Run<S> {
+    /// The `rows` count from the state `first`.
+    fn new(incoming: &System<S>, first: usize, rows: &[u16]) -> Self {
+        let ways = rows.iter().flat_map(|&row| incoming.row(first + usize::from(row)));
+        let (sources, mut chances): (Vec<_>, Vec<_>) =
+            ways.map(|(source, chance)| (source as u32, chance.clone())).unzip();
+        if chances.iter().all(|chance| *chance == chances[0]) {
+            chances = chances[..chances.len().min(1)].to_vec();
+        }
+        Self { length: sources.len() / rows.len(), rows: rows.to_vec(), sources, chances }
+    }
+
+    /// Finds the `sums` of what the `masses` send to its states. A constant length unrolls the loop.
+    fn gather(&self, masses: &[S], sums: &mut [S]) {
+        match self.length {
+            0 => self.rows.iter().for_each(|&row| sums[usize::from(row)] = S::zero()),
+            2 => self.gather_by(2, masses, sums),
+            4 => self.gather_by(4, masses, sums),
+            6 => self.gather_by(6, masses, sums),
+            length => self.gather_by(length, masses, sums),
+        }
+    }
+
+    #[inline(always)]
+    fn gather_by(&self, length: usize, masses: &[S], sums: &mut [S]) {
+        let rows =
+            self.rows.iter().map(|&row| usize::from(row)).zip(self.sources.chunks_exact(length));
+        if let [chance] = &self.chances[..] {
+            for (row, sources) in rows {
+                let mass = |at: usize| &masses[sources[at] as usize];
+                sums[row] =
+                    (1..length).fold(mass(0).clone(), |sum, at| sum.plus(mass(at))).times(chance);
+            }
+        } else {
+            for ((row, sources), chances) in rows.zip(self.chances.chunks_exact(length)) {
+                let term = |at: usize| chances[at].times(&masses[sources[at] as usize]);
+                sums[row] = (1..length).fold(term(0), |sum, at| sum.plus(&term(at)));
+            }
+        }
+    }
 }
 
 /// A mass for each state, and whether each chunk may hold any.
@@ -53,19 +104,19 @@ impl<S: Real> Gather<S> {
         let incoming = outgoing.transposed();
         let chunk = |first: usize| {
             let own = first..states.min(first + CHUNK);
-            let mut rows =
-                Vec::from_iter(own.clone().map(|state| {
-                    ((state - first) as u16, incoming.successors(state).len() as u32)
-                }));
-            rows.sort_by_key(|row| row.1);
-            let ways = rows.iter().flat_map(|row| incoming.row(first + usize::from(row.0)));
-            let ways = Vec::from_iter(ways.map(|(source, chance)| (source as u32, chance.clone())));
-            let sources = || ways.iter().map(|way| way.0 as usize / CHUNK);
+            let length = |row: &u16| incoming.successors(first + usize::from(*row)).len();
+            let mut rows = Vec::from_iter(0..own.len() as u16);
+            rows.sort_by_key(length);
+            let runs = rows.chunk_by(|a, b| length(a) == length(b));
+            let runs = Vec::from_iter(runs.map(|rows| Run::new(&incoming, first, rows)));
+            let transitions = incoming.graph().transitions(own.clone());
+            let sources =
+                || runs.iter().flat_map(|run| &run.sources).map(|&source| source as usize / CHUNK);
             let sources =
                 sources().min().zip(sources().max()).map_or(0..0, |(least, most)| least..most + 1);
             let others =
                 own.filter(|&state| !keeps(state) && !incoming.successors(state).is_empty());
-            Chunk { others: others.map(|state| state as u32).collect(), rows, ways, sources }
+            Chunk { others: others.map(|state| state as u32).collect(), runs, transitions, sources }
         };
         let masses =
             || Masses { values: rows.zeros(), is_held: vec![false; states.div_ceil(CHUNK)] };
@@ -110,14 +161,7 @@ impl<S: Real> Gather<S> {
                 }
                 return Precise::zero();
             }
-            let (mut ways, masses) = (&chunk.ways[..], &now.values[..]);
-            for &(state, length) in &chunk.rows {
-                let (row, later) = ways.split_at(length as usize);
-                sums[usize::from(state)] = row.iter().fold(S::zero(), |sum, (source, chance)| {
-                    sum.plus(&chance.times(&masses[*source as usize]))
-                });
-                ways = later;
-            }
+            chunk.runs.iter().for_each(|run| run.gather(&now.values, sums));
             let tiny =
                 check_range(sums).err().map(|_| sums.iter_mut().filter(|mass| !mass.in_range()));
             let dropped =
@@ -126,7 +170,7 @@ impl<S: Real> Gather<S> {
             dropped.to_precise()
         };
         let transitions =
-            chunks.iter().filter(|chunk| is_due(chunk)).map(|chunk| chunk.ways.len()).sum();
+            chunks.iter().filter(|chunk| is_due(chunk)).map(|chunk| chunk.transitions).sum();
         let dropped: Vec<_> = match transitions > PARALLEL_STATES / 2 {
             true => chunks
                 .par_iter()

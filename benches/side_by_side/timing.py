@@ -186,8 +186,13 @@ def time_program(command: Sequence[str | Path], limit: float, runs: int) -> Timi
 
 
 def start_worker(python: Path) -> subprocess.Popen[str]:
+    """Waits for its imports, which would take a core from whatever is timed first."""
     pipe = subprocess.PIPE
-    return subprocess.Popen([python, *WORKER], stdin=pipe, stdout=pipe, text=True, env=ENVIRONMENT)
+    command: Sequence[str | Path] = [python, *WORKER]
+    worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=ENVIRONMENT)
+    assert worker.stdout is not None
+    next_message(worker.stdout, worker.kill, PREPARING_SECONDS)
+    return worker
 
 
 def time_job(worker: subprocess.Popen[str], job: Job, limit: float, runs: int) -> Timing:

@@ -2,10 +2,11 @@
 
 With a job, it goes once from the file to the answer, and prints the time after its imports.
 
-Otherwise it takes jobs from standard input. It reads each file once, and forks for each job. The
-child prints `{"pid": PID}`, prepares, prints `{}`, and then does the timed work again and again
-until it is killed, printing the time and the answer of each run. A peer that does not apply prints
-`{"skipped": REASON}` instead. Once the child has ended, the parent prints `{"ended": STATUS}`.
+Otherwise it prints `{}` after its imports, and takes jobs from standard input. It reads each file
+once, and forks for each job. The child prints `{"pid": PID}`, prepares, prints `{}`, and then does
+the timed work again and again until it is killed, printing the time and the answer of each run. A
+peer that does not apply prints `{"skipped": REASON}` instead. Once the child has ended, the parent
+prints `{"ended": STATUS}`.
 """
 
 import importlib
@@ -45,6 +46,7 @@ def repeat(job: Job) -> NoReturn:
 
 def serve() -> None:
     child = 0
+    say()
     for line in sys.stdin:
         # Only now is the last child's number given up, so that a late kill cannot hit another.
         if child:

@@ -138,22 +138,24 @@ impl<'a> Passage<'a> {
     /// Appends the rows of [`Self::weights`] to the equations on all the `kept` states.
     pub fn append_rows<S: Scalar>(
         &self,
-        mut sweeps: Vec<Vec<Kept<S>>>,
+        sweeps: Vec<Vec<Kept<S>>>,
         kept: &[u32],
         system: &mut System<S>,
     ) {
         let column = |port| kept.partition_point(|state| state < port);
         let columns = Vec::from_iter(self.ports.iter().map(column));
-        for row in 0..self.own.len() {
-            let mut weight =
-                |outcome: usize| sweeps[outcome / LANES][row].weights[outcome % LANES].take();
-            for (outcome, &column) in (1..).zip(&columns) {
-                let weight = weight(outcome);
+        let mut sweeps = Vec::from_iter(sweeps.into_iter().map(Vec::into_iter));
+        for _ in self.own {
+            let mut weights =
+                sweeps.iter_mut().flat_map(Iterator::next).flat_map(|kept| kept.weights);
+            let exit = weights.next().unwrap_or_else(S::zero);
+            // Every sweep holds an outcome, so each moves on by one state.
+            for (&column, weight) in columns.iter().zip(weights) {
                 if column != system.len() && !weight.is_zero() {
                     system.push(column as u32, weight);
                 }
             }
-            system.end_row(weight(0));
+            system.end_row(exit);
         }
     }
 

@@ -74,3 +74,37 @@ impl fmt::Display for Advice {
         }))
     }
 }
+
+/// Flags of the command line, written so that they can be pasted into a shell.
+#[derive(Clone)]
+pub(crate) struct Flags {
+    /// The name of the first.
+    pub name: &'static str,
+    pub text: String,
+}
+
+impl Flags {
+    pub fn switch(name: &'static str) -> Self {
+        Self { name, text: format!("--{name}") }
+    }
+
+    pub fn with(name: &'static str, value: &str) -> Self {
+        let is_word = |letter: char| letter.is_alphanumeric() || ",._-+/:@".contains(letter);
+        let joint = if value.starts_with('-') { '=' } else { ' ' };
+        let text = if !value.is_empty() && value.chars().all(is_word) {
+            format!("--{name}{joint}{value}")
+        } else {
+            let value = value.replace(char::is_control, "\u{fffd}").replace('\'', r"'\''");
+            format!("--{name}{joint}'{value}'")
+        };
+        Self { name, text }
+    }
+
+    /// These, and then any `others`.
+    pub fn and(mut self, others: impl IntoIterator<Item = Self>) -> Self {
+        for other in others {
+            self.text += &format!(" {}", other.text);
+        }
+        self
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::advice::Advice;
+use crate::advice::{Advice, Flags};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -130,6 +130,17 @@ impl Error {
             self.0.cause += &format!("{joint} {advice}");
             self.0.advice.push(*advice);
         }
+        self
+    }
+
+    /// Adds a line with the `flags` of one way to read a doubtful input, and what they mean.
+    #[must_use]
+    pub(crate) fn offer(mut self, flags: Flags, meaning: impl fmt::Display) -> Self {
+        if !self.0.cause.contains('\n') {
+            self.0.cause += "; give the flags of the right reading:";
+        }
+        self.0.cause += &format!("\n  {}  # {meaning}", flags.text);
+        self.0.advice.push(Advice::option("say which reading is right with {}", flags.name));
         self
     }
 

@@ -11,12 +11,14 @@ pub(crate) struct Boundary {
     pub(super) stopped: Option<Matrix>,
     /// Whether the start is known to lead to every state, which saves a search.
     pub(super) reaches_all: bool,
+    /// Whether the user has named the endings.
+    pub(super) is_targeted: bool,
 }
 
 impl Boundary {
     /// The `endings` are the states that have no row.
     pub(super) fn new(start: usize, endings: Endings) -> Self {
-        Self { start, endings, stopped: None, reaches_all: false }
+        Self { start, endings, stopped: None, reaches_all: false, is_targeted: false }
     }
 }
 

@@ -9,6 +9,7 @@ use super::names::Names;
 use super::objective::Objective;
 use super::reward::Reward;
 use super::values::{ValueId, ValueTable};
+use crate::advice::Flags;
 use crate::error::{Error, Result, quoted};
 use crate::graph::{Graph, Qualitative, reachable};
 use crate::number::{Exact, ExactList, Rational};
@@ -41,7 +42,11 @@ pub struct Chain {
     /// If the last state only draws the start, and takes no time: that distribution in words.
     pub(super) entry: Option<String>,
     pub(super) warnings: Vec<String>,
+    /// How its file holds it, in words; and the same with its size and endings.
+    pub(super) layout: Option<String>,
     pub(super) read_as: Option<String>,
+    /// Of a chain that was fitted to walks, the states that are absorbing only because they were seen last.
+    pub(super) seen_last: Vec<u32>,
     /// The start and the endings, unless a query gives others.
     pub(super) boundary: Boundary,
 }
@@ -61,7 +66,9 @@ impl Chain {
             is_continuous: false,
             entry: None,
             warnings,
+            layout: None,
             read_as: None,
+            seen_last: Vec::new(),
             boundary,
         }
     }
@@ -109,21 +116,8 @@ impl Chain {
     }
 
     /// The same chain, known to come from a file with this `layout`.
-    pub(crate) fn read_from(self, layout: &str) -> Self {
-        let endings = match &self.boundary.endings.names[..] {
-            [] => "no ending".to_owned(),
-            [name] => format!("the ending {}", quoted(name)),
-            names => format!("the endings {}", listed(names)),
-        };
-        let states = self.absorbing().own_states();
-        let plural = if states == 1 { "" } else { "s" };
-        let choices = self
-            .choices
-            .as_ref()
-            .map(|choices| format!(" and {} actions", choices.len()))
-            .unwrap_or_default();
-        let read_as = format!("{layout}: {states} state{plural}{choices}, with {endings}");
-        Self { read_as: Some(read_as), ..self }
+    pub(crate) fn read_from(self, layout: String) -> Self {
+        Self { read_as: Some(self.absorbing().describe(&layout)), layout: Some(layout), ..self }
     }
 
     /// The chain with its own start and endings.
@@ -137,10 +131,13 @@ impl Chain {
     }
 }
 
+const MOST_LISTED: usize = 8;
+
 /// The first few `names` in quotes, for a message.
 pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(8).map(|name| quoted(name.as_ref())).collect();
+    let shown: Vec<_> =
+        names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -169,6 +166,43 @@ impl<'a> Absorbing<'a> {
                 ..self.chain.clone()
             }),
         }
+    }
+
+    /// The `layout` of its file, then its size and its endings.
+    pub(super) fn describe(self, layout: &str) -> String {
+        let endings = match &self.endings().names[..] {
+            [] => "no ending".to_owned(),
+            [name] => format!("the ending {}", quoted(name)),
+            names => format!("the endings {}", listed(names)),
+        };
+        let states = self.own_states();
+        let plural = if states == 1 { "" } else { "s" };
+        let choices =
+            self.chain.choices.as_ref().map(|choices| format!(" and {} actions", choices.len()));
+        format!("{layout}: {states} state{plural}{}, with {endings}", choices.unwrap_or_default())
+    }
+
+    /// Refuses a fitted chain in which a state is absorbing only because it was seen last, unless it is a target.
+    pub fn require_known_endings(self) -> Result<()> {
+        let is_target = |state| self.boundary.is_targeted && self.endings().of(state).is_some();
+        let states = self.chain.seen_last.iter().map(|&state| state as usize);
+        let names = Vec::from_iter(
+            states.filter(|&state| !is_target(state)).map(|state| self.state_name(state)),
+        );
+        let each = |flag| {
+            Flags::with(flag, &names[0])
+                .and(names[1..].iter().take(MOST_LISTED).map(|name| Flags::with(flag, name)))
+        };
+        if names.is_empty() {
+            return Ok(());
+        }
+        let cause = format!(
+            "the long run depends on {}, seen only last in a walk and so never left",
+            listed(&names)
+        );
+        Err(Error::input(cause)
+            .offer(each("ignore"), "the walks were only cut off there")
+            .offer(each("target"), "a walk stays there for good"))
     }
 
     /// Each ending state counts one loop.

@@ -52,11 +52,14 @@ impl Chain {
             endings = first.ok_or(unknown)?.followed_by(&endings);
         }
         let stopped = self.matrix.stopped_at(endings.states.iter().map(|&(state, _)| state));
-        Ok(Boundary { stopped, ..Boundary::new(start, endings) })
+        let is_targeted = self.boundary.is_targeted || !targets.is_empty();
+        Ok(Boundary { stopped, is_targeted, ..Boundary::new(start, endings) })
     }
 
     pub(crate) fn asked(self, boundary: Boundary, objective: Option<Objective>) -> Self {
-        Self { boundary, objective, read_as: None, ..self }
+        let read_as =
+            self.layout.as_ref().map(|layout| self.absorbing_at(&boundary).describe(layout));
+        Self { boundary, objective, read_as, ..self }
     }
 
     fn state_named(&self, name: &str) -> Option<usize> {

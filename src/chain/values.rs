@@ -119,6 +119,11 @@ impl ValueTable {
         self.numbers.doubles()[id.index()]
     }
 
+    /// [`Self::nearest`] of each.
+    pub(super) fn doubles(&self) -> &[f64] {
+        self.numbers.doubles()
+    }
+
     pub fn sum(&mut self, a: ValueId, b: ValueId) -> ValueId {
         if b == ValueId::ZERO {
             return a;

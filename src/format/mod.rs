@@ -23,8 +23,9 @@ mod siblings;
 mod source;
 mod spellings;
 mod tra;
+mod workbook;
 
-pub use self::csv::Layout;
+pub use self::csv::{DateOrder, DecimalMark, Layout, Matching, Sampling};
 pub(crate) use board::words;
 pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};

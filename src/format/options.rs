@@ -1,7 +1,7 @@
 //! How to read a model.
 
 use super::board::Setting;
-use super::csv::Layout;
+use super::csv::{DateOrder, DecimalMark, Layout, Matching, Sampling};
 use super::kind::Format;
 use crate::budget::Budget;
 use crate::chain::Setup;
@@ -20,14 +20,34 @@ pub struct ReadOptions {
     pub setup: Setup,
     /// How a CSV file is laid out, for one that does not settle it.
     pub layout: Option<Layout>,
-    /// The columns of an edge list: from, to, and the weight unless each row counts once. Each is a
-    /// heading, or a position from 1. By default the file shows them.
+    /// The columns that have a role, each by its heading or its position from 1. For an edge list they
+    /// are from, to and any weight; for a log the ID, the time or `-`, and the state. By default the
+    /// file shows them.
     pub columns: Vec<String>,
     /// The names of rows and columns to leave out of a table, such as totals.
     pub ignore: Vec<String>,
-    /// A further column of a CSV edge list, to read as the reward of that name. Other formats give
-    /// all their rewards; there it may name a label, which then earns 1 for each turn in its states.
+    /// Names in a table that are states, though they look like missing values, totals or headings.
+    pub keep: Vec<String>,
+    /// Which names in a table are one state, if some are nearly alike.
+    pub matching: Option<Matching>,
+    /// The decimal mark in numbers such as `1,500`, where a table does not settle it.
+    pub decimal: Option<DecimalMark>,
+    /// The order of day and month in dates such as `6/7/16`, where a log does not settle it.
+    pub dates: Option<DateOrder>,
+    /// What a turn is in a log whose observations are not evenly spaced.
+    pub step: Option<Sampling>,
+    /// The sheet of a workbook, if several hold anything.
+    pub sheet: Option<String>,
+    /// A further column of a table, to read as the reward of that name. Other formats give all their
+    /// rewards. It may also name a label or a state, which then earns 1 for each turn there.
     pub reward: Option<String>,
     /// Limits on memory and time.
     pub budget: Budget,
+}
+
+impl ReadOptions {
+    /// Whether the user has said that this name is a state.
+    pub(super) fn keeps(&self, name: &str) -> bool {
+        self.keep.iter().chain(&self.setup.targets).chain(&self.setup.from).any(|kept| kept == name)
+    }
 }

@@ -27,6 +27,12 @@ pub(super) struct Piece {
     pub len: usize,
 }
 
+impl Piece {
+    pub fn text(&self) -> &[u8] {
+        &self.padded[..self.len]
+    }
+}
+
 /// The pieces depend on the text alone, not on how the stream delivers it.
 pub(super) struct Pieces<R> {
     input: R,

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::options::ReadOptions;
-use super::{Format, Layout, Source, board, csv, drn, mtx, parse_board, tra};
+use super::{Format, Layout, Source, board, csv, drn, mtx, parse_board, tra, workbook};
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
@@ -52,11 +52,13 @@ pub fn read_board_text(path: impl AsRef<Path>, budget: &Budget) -> Result<String
 
 fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
     let format = options.format.map_or_else(|| format_of(source), Ok)?;
-    refuse_unused(format, options)?;
+    let is_workbook = format == Format::Csv && workbook::is_named(source);
+    refuse_unused(format, is_workbook, options)?;
     let ReadOptions { setup, budget, .. } = options;
     let (mut triplets, mut layout) = match format {
         Format::Board => return read_board(source, options).map(Model::from),
-        Format::Csv => csv::read(source, options)?,
+        Format::Csv if is_workbook => workbook::read(source, options)?,
+        Format::Csv => csv::read(source, None, options)?,
         Format::Mtx => (mtx::read(source, setup, budget)?, "a Matrix Market matrix".to_owned()),
         Format::Tra => (tra::read(source, setup, budget)?, "explicit transitions".to_owned()),
         Format::Drn => (drn::read(source, setup, budget)?, "a DRN model".to_owned()),
@@ -66,11 +68,14 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
     for (is_set, words) in [
         (triplets.is_continuous, ", of rates in continuous time"),
         (setup.transpose, ", transposed"),
-        (setup.normalize, ", normalized"),
+        (setup.normalizes(), ", normalized"),
     ] {
         layout += if is_set { words } else { "" };
     }
-    Ok(triplets.finish(setup)?.read_from(&layout).into())
+    if !triplets.starts.is_empty() {
+        layout += " (the bounds leave out sampling error)";
+    }
+    Ok(triplets.finish(setup)?.read_from(layout).into())
 }
 
 /// The format that the name shows, or for plain text the first lines.
@@ -86,7 +91,8 @@ fn format_of(source: &Source) -> Result<Format> {
             let is_board = lines.take(20).any(|line| board::begins_with_key(&line));
             return Ok(if is_board { Format::Board } else { Format::Csv });
         }
-        "xlsx" | "xlsm" | "xls" | "ods" => ("a spreadsheet workbook", "save the sheet as CSV"),
+        _ if workbook::is_named(source) => return Ok(Format::Csv),
+        "xz" | "bz2" | "zst" | "zip" => ("packed in another way than by gzip", "unpack it"),
         "umb" => {
             ("in the binary UMB format", "export it as .tra from PRISM, or as .drn from Storm")
         }
@@ -104,18 +110,27 @@ fn format_of(source: &Source) -> Result<Format> {
         .advise(&[Advice::plain(way_out)]))
 }
 
-fn refuse_unused(format: Format, options: &ReadOptions) -> Result<()> {
+fn refuse_unused(format: Format, is_workbook: bool, options: &ReadOptions) -> Result<()> {
+    const TABLES: &str = "applies only to tables";
     let (is_board, setup) = (format == Format::Board, &options.setup);
     let (is_table, has_columns) = (format == Format::Csv, !options.columns.is_empty());
     let is_matrix = options
         .layout
         .is_some_and(|layout| !matches!(layout, Layout::Edges | Layout::Paths | Layout::Log));
+    let is_log = is_table && options.layout.is_none_or(|layout| layout == Layout::Log);
     let unused = [
         (!is_board && !options.settings.is_empty(), "applies only to boards", "set"),
-        (!is_table && options.layout.is_some(), "applies only to CSV files", "layout"),
-        (!is_table && has_columns, "applies only to CSV files", "columns"),
-        (!is_table && !options.ignore.is_empty(), "applies only to CSV files", "ignore"),
+        (!is_table && options.layout.is_some(), TABLES, "layout"),
+        (!is_table && has_columns, TABLES, "columns"),
+        (!is_table && !options.ignore.is_empty(), TABLES, "ignore"),
+        (!is_table && !options.keep.is_empty(), TABLES, "keep"),
+        (!is_table && options.matching.is_some(), TABLES, "match"),
+        (!is_table && options.decimal.is_some(), TABLES, "decimal"),
+        (!is_log && options.dates.is_some(), "applies only to logs", "dates"),
+        (!is_log && options.step.is_some(), "applies only to logs", "step"),
+        (!is_workbook && options.sheet.is_some(), "applies only to workbooks", "sheet"),
         (is_matrix && has_columns, "applies only to edge lists, paths and logs", "columns"),
+        (is_board && setup.weights, "applies only to chain files", "weights"),
         (is_board && setup.normalize, "applies only to chain files", "normalize"),
         (is_board && setup.rates, "applies only to chain files", "rates"),
         (is_board && setup.rest.is_some(), "applies only to chain files", "rest"),

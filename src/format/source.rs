@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::MultiGzDecoder;
 
 use crate::error::{Error, Result};
 
@@ -49,14 +49,29 @@ impl Source {
     /// The bytes, unpacked if the name ends in `.gz`, and as UTF-8 without the mark if they begin
     /// with a byte-order mark.
     pub fn open(&self) -> Result<impl Read + Send + use<>> {
+        Ok(DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(self.unpacked()?))
+    }
+
+    fn unpacked(&self) -> Result<Box<dyn Read + Send>> {
         let file = |path| File::open(path).map_err(|error| self.blame(error));
-        let bytes: Box<dyn Read + Send> = match (&self.1, self.path()) {
+        Ok(match (&self.1, self.path()) {
             (Some(held), _) => Box::new(io::Cursor::new(Arc::clone(held))),
-            (None, Some(path)) if self.is_gzipped() => Box::new(MultiGzDecoder::new(file(path)?)),
+            (None, Some(path)) if self.is_gzipped() => {
+                gunzipped(file(path)?).map_err(|error| self.blame(error))?
+            }
             (None, Some(path)) => Box::new(file(path)?),
             (None, None) => Box::new(io::stdin()),
-        };
-        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+        })
+    }
+
+    /// The bytes of a file that is no text, up to so many.
+    pub(super) fn bytes(&self, most: u64) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.unpacked()?.take(most).read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     /// All of the text.
@@ -86,6 +101,34 @@ impl fmt::Display for Source {
             Some(path) => path.display().fmt(f),
             None => f.write_str("standard input"),
         }
+    }
+}
+
+/// What a `.gz` file holds. Storm packs a tar archive of one file, and stormpy writes plain text under that name.
+fn gunzipped(file: File) -> io::Result<Box<dyn Read + Send>> {
+    const BLOCK: u64 = 512;
+    let mut file = BufReader::with_capacity(1 << 15, file);
+    if !file.fill_buf()?.starts_with(&[0x1f]) {
+        return Ok(Box::new(file));
+    }
+    let mut bytes = MultiGzDecoder::new(file);
+    loop {
+        let mut block = Vec::new();
+        bytes.by_ref().take(BLOCK).read_to_end(&mut block)?;
+        let header = (block.len() as u64 == BLOCK).then(|| tar::Header::from_byte_slice(&block));
+        let Some(header) =
+            header.filter(|header| header.as_ustar().is_some() || header.as_gnu().is_some())
+        else {
+            return Ok(Box::new(io::Cursor::new(block).chain(bytes)));
+        };
+        let size = header.entry_size()?;
+        if header.entry_type().is_file() {
+            return Ok(Box::new(bytes.take(size)));
+        }
+        io::copy(
+            &mut bytes.by_ref().take(size.div_ceil(BLOCK).saturating_mul(BLOCK)),
+            &mut io::sink(),
+        )?;
     }
 }
 

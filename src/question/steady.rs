@@ -77,6 +77,7 @@ impl Prepared<'_> {
     pub fn steady(&self, options: &Options) -> Result<Steady> {
         let instance = self.explicit(SHARE_BYTES as f64, options)?;
         let chain = instance.chain;
+        chain.require_known_endings()?;
         let positions = chain.names().positions().filter(|_| options.by_state);
         let turn_states = positions.map(|positions| {
             Vec::from_iter((0..chain.states()).filter(|&state| positions.phase(state) == 0))

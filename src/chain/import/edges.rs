@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::chain::values::ValueId;
+use super::totals::Totals;
+use crate::chain::values::{ValueId, ValueTable};
 
 /// Consecutive edges that leave one state.
 struct Run {
@@ -70,6 +71,16 @@ impl Edges {
         self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end)).chain(rows)
     }
 
+    /// The source, the target and the weight of each edge; with the first two swapped if they are `reversed`.
+    pub fn iter(&self, reversed: bool) -> impl Iterator<Item = (u32, u32, ValueId)> {
+        self.spans().flat_map(move |(source, span)| {
+            span.map(move |at| match reversed {
+                false => (source, self.targets[at], self.weights[at]),
+                true => (self.targets[at], source, self.weights[at]),
+            })
+        })
+    }
+
     /// Groups the edges by their source, or by their target if they are to be `reversed`.
     pub fn into_rows(mut self, states: usize, reversed: bool) -> Rows {
         if !reversed && self.runs.is_sorted_by_key(|run| run.source) {
@@ -79,20 +90,13 @@ impl Edges {
             starts.resize(states + 1, self.len());
             return Rows { starts, targets: self.targets, weights: self.weights, runs: self.runs };
         }
-        let edges = || {
-            let edges = self.spans().flat_map(|(source, span)| span.map(move |at| (source, at)));
-            edges.map(|(source, at)| match reversed {
-                false => (source as usize, self.targets[at], self.weights[at]),
-                true => (self.targets[at] as usize, source, self.weights[at]),
-            })
-        };
         let mut starts = vec![0; states + 2];
-        edges().for_each(|(source, ..)| starts[source + 2] += 1);
+        self.iter(reversed).for_each(|(source, ..)| starts[source as usize + 2] += 1);
         (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
         let mut targets = vec![0; self.len()];
         let mut weights = vec![ValueId::ZERO; self.len()];
-        edges().for_each(|(source, target, weight)| {
-            let at = &mut starts[source + 1];
+        self.iter(reversed).for_each(|(source, target, weight)| {
+            let at = &mut starts[source as usize + 1];
             (targets[*at], weights[*at]) = (target, weight);
             *at += 1;
         });
@@ -131,6 +135,12 @@ impl Rows {
             starts.push(entries.0.len());
         }
         Self { starts, targets: entries.0, weights: entries.1, ..self }
+    }
+
+    pub fn totals(&self, values: &ValueTable) -> Totals {
+        let row =
+            |from| self.row(from).map(move |(to, id)| (from, to as usize, values.nearest(id)));
+        Totals::of(self.states(), (0..self.states()).flat_map(row))
     }
 
     /// Whether no edge leads to another state.

@@ -5,12 +5,16 @@ mod compressed;
 mod edges;
 mod matrix;
 mod rates;
+mod rest;
+mod rounding;
 mod row_sums;
 mod rules;
 mod setup;
+mod totals;
 mod triplets;
 
 pub use compressed::Compressed;
 pub use rules::Step;
 pub use setup::Setup;
+pub(crate) use totals::Totals;
 pub(crate) use triplets::Triplets;

@@ -1,7 +1,9 @@
 //! Checking a matrix of rates.
 
+use std::cell::LazyCell;
+
 use super::edges::Rows;
-use super::row_sums::TOLERATED;
+use super::rounding::{Rounding, WIDEST_GAP};
 use crate::advice::Advice;
 use crate::chain::names::Names;
 use crate::chain::values::ValueTable;
@@ -12,18 +14,20 @@ use crate::number::{Precise, Quantity, Wide};
 /// A gap this small is taken for the rounding of doubles. Even a tiny leak decides whether a walk ends.
 const SILENT: f64 = 1e-13;
 const LEAK: Advice =
-    Advice::option("if what a row lacks of 0 is lost, name that ending with {}", "rest");
+    Advice::option("if what a row lacks of 0 is lost, use {}", "rest").set_to("lost");
 
-/// The rows without their diagonal, which is 0 or balances its row. If the file `keeps_loops`, a positive one
-/// is a transition like any other.
+/// The rows without their diagonal, which is 0 or balances its row but for rounding to so many `places`.
+/// If the file `keeps_loops`, a positive one is a transition like any other.
 pub(super) fn without_diagonal(
     rows: Rows,
     values: &mut ValueTable,
     names: &Names,
     keeps_loops: bool,
+    places: u8,
     warnings: &mut Vec<String>,
 ) -> Result<Rows> {
     let (mut worst, mut is_balanced) = ((SILENT, None), vec![false; rows.states()]);
+    let rounding = LazyCell::new(|| Rounding::of(values, places));
     for (state, is_balanced) in is_balanced.iter_mut().enumerate() {
         let name = |state: usize| quoted(&names.state(state));
         let refusal = |cause: String, advice: &[Advice]| {
@@ -49,6 +53,11 @@ pub(super) fn without_diagonal(
         if diagonal.is_zero() || (keeps_loops && !*is_balanced) {
             continue;
         }
+        let is_rounding = || {
+            let rates = rows.row(state).map(|(_, id)| values.nearest(id));
+            gap <= WIDEST_GAP && rounding.explains((diagonal + others).to_f64().abs(), rates)
+        };
+        let is_refused = gap > SILENT && !is_rounding();
         let leak = (diagonal + others).is_negative().then_some(LEAK);
         let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
         let words = || {
@@ -57,7 +66,7 @@ pub(super) fn without_diagonal(
                 name(state)
             )
         };
-        if gap > TOLERATED {
+        if is_refused {
             let advice = match *is_balanced {
                 true => Advice::option("if it is the columns that sum to 0, check {}", "transpose"),
                 false => Advice::option(
@@ -72,8 +81,7 @@ pub(super) fn without_diagonal(
             );
         }
         if gap > worst.0 {
-            let advice = leak.map_or(String::new(), |advice| format!("; {advice}"));
-            worst = (gap, Some(format!("{}; the diagonal is left out{advice}", words())));
+            worst = (gap, Some(format!("{}; the gap is taken for rounding", words())));
         }
     }
     warnings.extend(worst.1);

@@ -1,9 +1,11 @@
 //! A chain as it comes from a file or a matrix, before it is checked and given its endings.
 
+use rustc_hash::FxHashMap;
+
 use super::actions::Actions;
 use super::edges::{Edges, Rows};
 use super::rates::without_diagonal;
-use super::row_sums::{self, RowSums};
+use super::row_sums::{self, Hints, RowSums};
 use super::setup::Setup;
 use crate::advice::Advice;
 use crate::budget::Budget;
@@ -14,8 +16,8 @@ use crate::chain::matrix::Matrix;
 use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
-use crate::error::{Error, Result, quoted};
-use crate::number::{Exact, Quantity, Rational};
+use crate::error::{Error, Result};
+use crate::number::{Exact, Quantity};
 
 const TOO_LARGE: &[Advice] =
     &[Advice::plain("check the numbers of the states"), Advice::MORE_MEMORY];
@@ -40,12 +42,13 @@ pub(crate) struct Triplets {
     /// The number of states that a header gives.
     pub claimed: usize,
     pub warnings: Vec<String>,
-    /// What else to try for a row that does not sum to 1.
-    pub other_advice: &'static [Advice],
-    /// What to try for such a row, where the file says more about its numbers than they show.
-    pub sum_advice: Option<&'static [Advice]>,
+    pub hints: Hints,
     /// Whether the weights count observations, so that no sum is checked.
     pub is_counted: bool,
+    /// How many observed walks began in each state. This mix comes before `first`.
+    pub starts: Vec<(u32, u64)>,
+    /// The states in which observed walks only ended, so that nothing is known of leaving them.
+    pub seen_last: Vec<u32>,
     /// Whether the weights are rates, and whether a positive one on the diagonal is a transition.
     pub is_continuous: bool,
     pub keeps_loops: bool,
@@ -55,7 +58,8 @@ pub(crate) struct Triplets {
     pub actions: Actions,
     has_round_off: bool,
     edges: Edges,
-    rewards: Vec<Reward>,
+    pub(super) rewards: Vec<Reward>,
+    reward_indices: FxHashMap<String, usize>,
     /// Whether there is a state reward that gives durations.
     timed: bool,
     /// One more than the highest state so far.
@@ -80,13 +84,15 @@ impl Triplets {
             first: 0,
             claimed: 0,
             warnings: Vec::new(),
-            other_advice: &[],
-            sum_advice: None,
+            hints: Hints::default(),
+            starts: Vec::new(),
+            seen_last: Vec::new(),
             is_counted: false,
             actions: Actions::default(),
             has_round_off: false,
             edges: Edges::default(),
             rewards: Vec::new(),
+            reward_indices: FxHashMap::default(),
             timed: false,
             mentioned: 0,
             extra_bytes: 0,
@@ -148,6 +154,19 @@ impl Triplets {
         if self.edges.len().is_multiple_of(1 << 14) { self.check_growth() } else { Ok(()) }
     }
 
+    /// The transitions so far, with their rough weights; turned round if they are to be `reversed`.
+    pub fn entries(&self, reversed: bool) -> impl Iterator<Item = (usize, usize, f64)> {
+        let edges = self.edges.iter(reversed);
+        edges.map(|(from, to, weight)| (from as usize, to as usize, self.values.nearest(weight)))
+    }
+
+    /// For each of so many `states`, whether it leads to another.
+    pub fn states_left(&self, states: usize) -> Vec<bool> {
+        let mut is_left = vec![false; states];
+        self.edges.iter(false).for_each(|(from, to, _)| is_left[from as usize] |= from != to);
+        is_left
+    }
+
     /// Takes all transitions at once, as rows with positive weights among these `values`.
     pub(super) fn take_rows(
         &mut self,
@@ -205,7 +224,7 @@ impl Triplets {
     /// The index of the reward with this name, which is added if it is new.
     pub fn declare_reward(&mut self, name: &str, on_states: bool) -> usize {
         self.timed |= on_states && name == TURNS;
-        self.rewards.iter().position(|reward| reward.name == name).unwrap_or_else(|| {
+        *self.reward_indices.entry(name.to_owned()).or_insert_with(|| {
             self.rewards.push(Reward::new(name));
             self.actions.rewards.push(Reward::new(name));
             self.rewards.len() - 1
@@ -239,7 +258,7 @@ impl Triplets {
     pub fn reward_label(&mut self, name: &str) {
         let state = self.names.find(name, self.mentioned).map(|state| state as u32);
         let states = self.labels.states(name).unwrap_or(state.as_slice());
-        let is_taken = self.rewards.iter().any(|reward| reward.name == name);
+        let is_taken = self.reward_indices.contains_key(name);
         if states.is_empty() && self.labels.states(name).is_none()
             || is_taken
             || self.timed && !self.is_continuous
@@ -256,7 +275,10 @@ impl Triplets {
     pub fn renumber(&mut self, numbers: &[u32]) {
         self.edges.renumber(numbers);
         self.first = numbers[self.first] as usize;
-        self.rowless.iter_mut().for_each(|state| *state = numbers[*state as usize]);
+        let starts = self.starts.iter_mut().map(|start| &mut start.0);
+        for state in starts.chain(&mut self.rowless).chain(&mut self.seen_last) {
+            *state = numbers[*state as usize];
+        }
     }
 
     /// Checks the rows, and settles the start and the endings.
@@ -277,14 +299,14 @@ impl Triplets {
             Self::check_count((states + actions) as u64)?;
             self.actions.edges.shift_sources(states as u32);
             self.edges = std::mem::take(&mut self.actions.edges);
-            self.sum_advice = Some(&[row_sums::NORMALIZE]);
         }
         if self.is_continuous || setup.rest.is_some() {
             let kind = if self.is_continuous { "rates" } else { "rest" };
             let refusal = |option, cause: &str| Err(Error::input(cause).of_option(option));
-            if setup.normalize {
+            if setup.normalizes() {
                 let other = if self.is_continuous { "rates" } else { "an ending for the rest" };
-                return refusal("normalize", &format!("does not go with {other}"));
+                let option = if setup.weights { "weights" } else { "normalize" };
+                return refusal(option, &format!("does not go with {other}"));
             } else if self.is_counted {
                 return refusal(kind, "does not apply to walks, whose transitions are counted");
             } else if actions > 0 {
@@ -292,37 +314,31 @@ impl Triplets {
             }
         }
         let mut rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
-        if let Some(name) = &setup.rest {
-            rows = self.with_rest(rows, name, setup);
-        }
-        if self.is_continuous {
-            self.earn_on_diagonal(&rows);
-            rows = without_diagonal(
-                rows,
-                &mut self.values,
-                &self.names,
-                self.keeps_loops,
-                &mut self.warnings,
-            )?;
-        } else if !self.is_counted {
-            let Self { values, names, other_advice, sum_advice, warnings, actions, .. } = &mut self;
-            let sum_advice = *sum_advice;
-            RowSums {
-                rows: &rows,
-                actions: &actions.all,
-                values,
-                names,
-                setup,
-                other_advice,
-                sum_advice,
-            }
-            .check(warnings)?;
-        }
-
         if setup.transpose {
             let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);
             entries.for_each(|(from, to, _)| std::mem::swap(from, to));
         }
+        let mut whole = 1;
+        if let Some(name) = &setup.rest {
+            whole = self.whole(&rows);
+            rows = self.with_rest(rows, whole, name, setup)?;
+        }
+        if self.is_continuous {
+            self.earn_on_diagonal(&rows);
+            let Self { values, names, keeps_loops, hints, warnings, .. } = &mut self;
+            rows = without_diagonal(rows, values, names, *keeps_loops, hints.places, warnings)?;
+        } else if !self.is_counted {
+            let Self { values, names, hints, actions, .. } = &self;
+            let sums =
+                RowSums { rows: &rows, actions: &actions.all, values, names, setup, hints: *hints };
+            if setup.normalizes() {
+                sums.check_weights()?;
+            } else {
+                self.warnings.extend(sums.check(whole.into())?);
+            }
+        }
+
+        let starts = std::mem::take(&mut self.starts);
         let mut chain = self.build(rows)?;
         chain.boundary.endings = chain.absorbing_endings();
         if setup.from.is_none()
@@ -339,7 +355,13 @@ impl Triplets {
             &mut warnings,
         )?;
         let chain = Chain { boundary, warnings, objective: setup.objective.clone(), ..chain };
-        if setup.starts.is_empty() { Ok(chain) } else { chain.entered(&setup.starts) }
+        if !setup.starts.is_empty() {
+            chain.entered(&setup.starts)
+        } else if setup.from.is_none() && !starts.is_empty() {
+            chain.entered_as_observed(&starts)
+        } else {
+            Ok(chain)
+        }
     }
 
     /// A generator's diagonal is no transition, so what it earns is for each unit of time in its state.
@@ -352,53 +374,6 @@ impl Triplets {
             let amounts = reward.on_transitions.extract_if(.., is_diagonal);
             reward.on_states.extend(amounts.map(|(state, _, amount)| (state, amount)));
         }
-    }
-
-    /// Gives what each row lacks of 1, or with rates of 0, to the state of this `name`, which is added if there is none.
-    fn with_rest(&mut self, rows: Rows, name: &str, setup: &Setup) -> Rows {
-        let states = rows.states();
-        let rest = self.names.find(name, states).unwrap_or_else(|| {
-            self.names = Names::Listed(
-                (0..states).map(|state| self.names.state(state)).chain([name.to_owned()]).collect(),
-            );
-            states
-        });
-        let lack = |state: usize| {
-            rows.row(state)
-                .fold(Rational::from(u8::from(!self.is_continuous)), |lack, (_, weight)| {
-                    lack - self.values.get(weight).to_rational()
-                })
-        };
-        // A row of doubles lacks about this much by their rounding alone.
-        let is_real = |state: usize, lack: &Exact| {
-            let sizes = rows.row(state).map(|(_, weight)| self.values.nearest(weight).abs());
-            lack.to_f64() > f64::EPSILON * sizes.len() as f64 * sizes.sum::<f64>()
-        };
-        let mut lacks = Vec::from_iter((0..states).map(|state| {
-            Some(Exact::from_rational(lack(state)))
-                .filter(|lack| state != rest && is_real(state, lack))
-        }));
-        self.rowless
-            .iter()
-            .filter(|_| !setup.transpose)
-            .for_each(|&state| lacks[state as usize] = None);
-        let mut earning = self.rewards.iter().flat_map(|reward| &reward.on_transitions);
-        if earning
-            .any(|&(from, to, _)| lacks[if setup.transpose { to } else { from } as usize].is_some())
-        {
-            self.warnings.push(format!(
-                "a step to {} earns no reward; if it should, give it a row of its own",
-                quoted(name)
-            ));
-        }
-        if rest < states && rows.row(rest).any(|(target, _)| target as usize != rest) {
-            self.warnings.push(format!("the rest goes to {}, which is no ending", quoted(name)));
-        }
-        rows.revised(
-            states.max(rest + 1),
-            |_, _| true,
-            |state| Some((rest as u32, self.values.add(lacks.get(state)?.as_ref()?))),
-        )
     }
 
     fn count_states(&mut self) -> Result<usize> {
@@ -417,33 +392,31 @@ impl Triplets {
     }
 
     /// The duration of each state and of each action; none unless a reward gives them.
-    fn durations(&mut self, rows: &Rows) -> [Vec<ValueId>; 2] {
+    fn durations(&mut self, rows: &Rows) -> Result<[Vec<ValueId>; 2]> {
         let Some(turns) = self
             .rewards
             .iter()
             .position(|reward| self.timed && !self.is_continuous && reward.name == TURNS)
         else {
-            return Default::default();
+            return Ok(Default::default());
         };
         let of_actions = self.actions.durations(turns, rows, &mut self.values);
         if !(self.rewards[turns].on_transitions.is_empty()
             && self.actions.rewards[turns].on_transitions.is_empty())
         {
-            self.warnings.push(format!(
-                "only the state rewards of {TURNS:?} count as durations; {}",
-                Advice::option("{} adds its transition rewards", "reward").set_to(TURNS)
-            ));
+            let cause = format!(
+                "the reward {TURNS:?} gives the durations of states, so it cannot be on transitions too"
+            );
+            return Err(Error::input(cause)
+                .advise(&[Advice::plain("give it another name, and ask for it as a reward")]));
         }
-        [
-            self.values
-                .sums_by_row(&self.rewards[turns].on_states, rows.states() - of_actions.len()),
-            of_actions,
-        ]
+        let states = rows.states() - of_actions.len();
+        Ok([self.values.sums_by_row(&self.rewards[turns].on_states, states), of_actions])
     }
 
     /// The chain with every row but those of absorbing states, whose endings have no names yet.
     fn build(mut self, rows: Rows) -> Result<Chain> {
-        let [of_states, of_actions] = self.durations(&rows);
+        let [of_states, of_actions] = self.durations(&rows)?;
         let (builder, earned) = if self.actions.all.is_empty() {
             (Builder::from_rows(self.values, rows.into_parts(), of_states), self.actions.rewards)
         } else {
@@ -456,6 +429,11 @@ impl Triplets {
             true => Chain { rewards: self.rewards, ..chain }.in_continuous_time(earned),
             false => chain.earning((self.rewards, earned)),
         };
-        Ok(Chain { labels: self.labels, warnings: self.warnings, ..chain })
+        Ok(Chain {
+            labels: self.labels,
+            warnings: self.warnings,
+            seen_last: self.seen_last,
+            ..chain
+        })
     }
 }

@@ -42,13 +42,26 @@ pub(crate) fn weighted_starts<T>(
 
 impl Chain {
     /// The chain that begins as `starts` says. If they are several, a further state draws one.
-    pub(crate) fn entered(mut self, starts: &[String]) -> Result<Self> {
+    pub(crate) fn entered(self, starts: &[String]) -> Result<Self> {
         let (starts, words) = weighted_starts(starts, |name| self.start_named(name))?;
+        self.drawn(&starts, words)
+    }
+
+    /// The same, given how many observed walks began in each state.
+    pub(crate) fn entered_as_observed(self, walks: &[(u32, u64)]) -> Result<Self> {
+        let named =
+            |&(state, count): &(u32, u64)| format!("{}={count}", self.state_name(state as usize));
+        let words = list_ranges(walks.iter().map(named));
+        let starts = walks.iter().map(|&(state, count)| (state as usize, count.into()));
+        self.drawn(&Vec::from_iter(starts), words)
+    }
+
+    fn drawn(mut self, starts: &[(usize, Exact)], words: String) -> Result<Self> {
         if let [(state, _)] = starts[..] {
             (self.boundary.start, self.boundary.reaches_all) = (state, false);
             return Ok(self);
         }
-        let (states, endings) = (self.absorbing().own_states(), self.boundary.endings.clone());
+        let states = self.absorbing().own_states();
         let (mut builder, mut entries) = (
             Builder::new(self.absorbing().value_table(), states + 1, self.transitions()),
             Vec::new(),
@@ -74,7 +87,8 @@ impl Chain {
         builder.push_row(&mut entries, ValueId::ZERO);
         let Self { matrix, values, .. } =
             builder.finish(states, Vec::new(), Names::Numbered { first: 0 });
-        let stopped = matrix.stopped_at(endings.states.iter().map(|&(state, _)| state));
+        let stopped =
+            matrix.stopped_at(self.boundary.endings.states.iter().map(|&(state, _)| state));
         match &mut self.names {
             Names::Listed(names) => names.resize(states + 1, format!("({words})")),
             Names::Numbered { .. } => {}
@@ -88,7 +102,7 @@ impl Chain {
             matrix,
             values,
             entry: Some(words),
-            boundary: Boundary { stopped, ..Boundary::new(states, endings) },
+            boundary: Boundary { stopped, start: states, reaches_all: false, ..self.boundary },
             ..self
         })
     }

@@ -49,7 +49,8 @@ impl<'a> Elimination<'a> {
             return Err(lasts_no_turn(state as usize, "leads to none that does"));
         }
         if chain.duration(chain.start()).is_zero() {
-            return Err(lasts_no_turn(chain.start(), "is the start"));
+            let one_start = Advice::option("give one state to {}", "from");
+            return Err(lasts_no_turn(chain.start(), "is the start").advise(&[one_start]));
         }
         let (mut order, mut ranks) = (Vec::new(), vec![KEPT; chain.states()]);
         instant.live.for_each_state(|state| order.push(state));

@@ -1,377 +1,275 @@
 //! Reading an edge list.
 
-use super::columns::{Columns, NAME_THEM, choices};
-use super::headings;
-use super::margins::SkippedRows;
-use super::numbered::{Edge, Numbered};
-use super::row::Row;
-use super::scan::{BATCH, Reader, Span};
-use super::states::{Key, States};
+use std::cell::LazyCell;
+
+use super::columns::Columns;
+use super::headings::{self, Vocabulary};
+use super::names::{Evidence, require_apart, require_met, require_states};
+use super::scan::{Row, Rows};
+use super::states::{ABSENT, IGNORED, Key, States};
+use super::stream::Stream;
 use super::table::Table;
-use super::values::Numbers;
+use super::values::{self, DecimalMark, Marks};
+use crate::advice::{Advice, Flags};
 use crate::chain::{Triplets, ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
-use crate::format::recurring;
-use crate::format::spellings::{ABSENT, Found, Spellings};
+use crate::format::spellings::{self, Found, Spellings};
 use crate::number::{Exact, Rational};
 
-pub(super) fn read(
-    table: &mut Table,
-    columns: &Columns,
-    options: &ReadOptions,
-    skipped: &mut SkippedRows,
-    numbers: &mut Numbers,
-    triplets: &mut Triplets,
-) -> Result<()> {
-    let first = table.head()[0].clone();
-    doubt_weights(columns, &first, options.setup.normalize, triplets);
-    if columns.has_header {
-        table.skip_header();
-    }
-    let reward = options.reward.as_deref().zip(columns.reward).map(|(name, column)| RewardColumn {
-        name,
-        column,
-        numbers: numbers.fresh(),
-        amounts: ValueTable::default(),
-        entries: Vec::new(),
-    });
-    let mut list = List {
-        columns,
-        width: first.width().max(columns.weight.map_or(0, |at| at + 1)),
-        skipped,
-        numbers,
-        reward,
-        states: States::default(),
-        has_row: Vec::new(),
-        triplets,
-        is_linked: false,
-        has_apostrophe: false,
-    };
-    let roles = [Some(columns.from), Some(columns.to), columns.weight, columns.reward];
-    table.each_line(roles, list.width, &mut list)?;
-    if let Some(name) = options.reward.as_deref().filter(|_| columns.has_header)
-        && list.reward.is_none()
-        && list.states.find(name).is_none()
-    {
-        let cause = format!("there is no reward named {}; {}", quoted(name), choices(&first));
-        return Err(Error::input(cause).at_line(first.line));
-    }
-    let [from, to] = [columns.from, columns.to].map(|at| list.states.find(first.cell(at)));
-    if columns.has_header && from.and(to).is_some() && !first.kind(columns.from).is_numeric() {
-        list.triplets.warnings.push(
-            "the headings are read as states too; remove any repeat of the header".to_owned(),
-        );
-    }
-    list.finish(!options.setup.normalize && columns.weight.is_some())
-}
+/// The rows whose states are fetched together, so that those loads overlap.
+const BATCH: usize = 64;
 
-/// Says what the weights may be instead: in a warning if no sums will check them, and else in the
-/// advice for a wrong sum.
-fn doubt_weights(columns: &Columns, first: &Row, normalize: bool, triplets: &mut Triplets) {
-    let Some(weight) = columns.weight else { return triplets.is_counted = true };
-    let name = columns.name(first, weight);
-    let (warning, advice): (_, &[_]) = if columns.has_header
-        && headings::is_rate(first.cell(weight))
-    {
-        if triplets.is_continuous {
-            return;
-        }
-        (format!("the column {name} is read as weights; {}", Triplets::RATES), &[Triplets::RATES])
-    } else if columns.is_weight_guessed {
-        (
-            format!(
-                "the column {name} is read as weights, though its heading does not say so; {NAME_THEM}"
-            ),
-            &[NAME_THEM],
-        )
-    } else {
-        return;
-    };
-    triplets.warnings.extend(normalize.then_some(warning));
-    triplets.sum_advice = Some(advice);
+/// What the rows of a piece say by themselves.
+#[derive(Default)]
+struct Parsed {
+    /// For each row, its two states and the indices of its weight and its reward among the numbers.
+    edges: Vec<([Key; 2], [u32; 2])>,
+    numbers: [Vec<Found>; 2],
 }
 
 struct List<'a> {
-    columns: &'a Columns,
-    /// The cells of the first row. A row with more has one that was split.
+    /// Where the file has the two states, and the weight and the reward.
+    ends: [usize; 2],
+    numbers: [Option<usize>; 2],
+    /// A row with more cells has one that was split.
     width: usize,
-    skipped: &'a mut SkippedRows,
-    numbers: &'a mut Numbers,
-    reward: Option<RewardColumn<'a>>,
-    states: States,
+    /// Of the weights and of the rewards.
+    marks: [Marks; 2],
+    states: States<'a>,
     has_row: Vec<bool>,
+    amounts: ValueTable,
+    /// An edge, its weight and what it earns.
+    earnings: Vec<([u32; 2], ValueId, ValueId)>,
     triplets: &'a mut Triplets,
-    /// Whether some state is known to be both entered and left.
-    is_linked: bool,
-    /// Whether a state may have the name `'=x`, which as a cell stands for `=x`.
-    has_apostrophe: bool,
 }
 
-/// Reads a `word` of at most 32 bytes, with either decimal mark.
-fn parse(word: &[u8], read: impl Fn(&[u8]) -> Result<Exact>) -> Result<Exact> {
-    let mut copy = [0; 32];
-    copy[..word.len()].copy_from_slice(word);
-    copy.iter_mut().find(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b'.');
-    read(&copy[..word.len()])
+pub(super) fn read(
+    stream: Stream,
+    table: &Table,
+    columns: &Columns,
+    options: &ReadOptions,
+    triplets: &mut Triplets,
+) -> Result<String> {
+    let cells = |column: Option<usize>| column.into_iter().flat_map(|at| table.column(at));
+    let marks = Marks::new(options.decimal, cells(columns.weight).chain(cells(columns.reward)));
+    let heading =
+        columns.weight.filter(|_| table.header_rows > 0).map_or("", |at| table.first()[at]);
+    triplets.is_counted = columns.weight.is_none();
+    triplets.hints.places = cells(columns.weight).map(values::places).max().unwrap_or(0);
+    triplets.hints.are_counts = Vocabulary::COUNT.is_in(heading);
+    triplets.hints.may_be_anything = !triplets.hints.are_counts
+        && !headings::plain(heading).starts_with("weight")
+        && !Vocabulary::AMOUNT.has(heading);
+
+    let ends = [columns.from, columns.to].map(|at| table.sources[at]);
+    let numbers = [columns.weight, columns.reward].map(|column| column.map(|at| table.sources[at]));
+    let decimal = marks.decimal;
+    let mut list = List {
+        ends,
+        numbers,
+        width: table.file_width,
+        marks: [marks.clone(), marks],
+        states: States::new(options),
+        has_row: Vec::new(),
+        amounts: ValueTable::default(),
+        earnings: Vec::new(),
+        triplets,
+    };
+    stream.read(
+        table,
+        |rows, parsed| parse(rows, ends, numbers, decimal, parsed),
+        |rows, parsed| list.take(rows, parsed),
+    )?;
+    list.confirm(table, columns, options)?;
+    list.finish(options)?;
+    Ok(columns.describe(table))
 }
 
-/// The columns are from, to, weight and reward.
-impl Reader for List<'_> {
-    /// The two states, and the indices of the weight and the reward among those found.
-    type Parsed = ([Key; 2], [u32; 2]);
-    type Shared = [Vec<Found>; 2];
-
-    #[inline(always)]
-    fn parser(
-        found: &mut Self::Shared,
-        [.., has_weight, has_reward]: [bool; 4],
-    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
-        let [mut weights, mut rewards] = found.each_mut().map(Spellings::new);
-        move |text: &[u8], cells: &[Span; 4]| {
-            let mut numbers = [0; 2];
-            if has_weight {
-                let (text, len) = cells[2].onward(text);
-                numbers[0] = weights.index(text, len, |word| parse(word, recurring::read));
-            }
-            if has_reward {
-                let (text, len) = cells[3].onward(text);
-                numbers[1] = rewards.index(text, len, |word| parse(word, Exact::from_bytes));
-            }
-            let keys = [Key::of(cells[0].onward(text)), Key::of(cells[1].onward(text))];
-            (!numbers.contains(&ABSENT)).then_some((keys, numbers))
-        }
-    }
-
-    #[inline(always)]
-    fn foresee(&self, (keys, _): &Self::Parsed) {
-        keys.iter().for_each(|&key| self.states.foresee(key));
-    }
-
-    #[inline(always)]
-    fn take(
-        &mut self,
-        text: &str,
-        (cells, (keys, numbers)): (&[Span; 4], &Self::Parsed),
-        [weights, amounts]: &mut Self::Shared,
-        number: usize,
-    ) -> Result<bool> {
-        let cell = |at: usize| &text[cells[at].range()];
-        let known = self.states.names.len() as u32;
-        let from = self.states.get(keys[0], || cell(0));
-        let to = self.states.get(keys[1], || cell(1));
-        let edge = match (from, to) {
-            (Some(from), Some(to)) if !self.has_apostrophe => (from, to),
-            _ => {
-                let is_bare = |name: &str| !name.is_empty() && name.trim().len() == name.len();
-                if !is_bare(cell(0)) || !is_bare(cell(1)) {
-                    return Ok(false);
-                }
-                let Some(edge) = self.edge([cell(0), cell(1)], [from, to])? else {
-                    return Ok(true);
-                };
-                edge
-            }
+fn parse(
+    rows: &Rows,
+    ends: [usize; 2],
+    numbers: [Option<usize>; 2],
+    decimal: Option<DecimalMark>,
+    parsed: &mut Parsed,
+) {
+    let [mut weights, mut rewards] = parsed.numbers.each_mut().map(Spellings::new);
+    let index = |row: Row, column: Option<usize>, found: &mut Spellings| {
+        // The spellings take a point for a decimal mark.
+        let Some(column) =
+            column.filter(|&at| decimal != Some(DecimalMark::Comma) || !row.cell(at).contains('.'))
+        else {
+            return spellings::ABSENT;
         };
-        let weight = match weights.get_mut(numbers[0] as usize) {
-            None => ValueId::ONE,
-            Some(found) => self.weight(found, || cell(2), number)?,
-        };
-        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
-            let (amount, id) = &mut amounts[numbers[1] as usize];
-            let amount = *id.get_or_insert_with(|| {
-                reward.numbers.note(cell(3), number);
-                reward.amounts.add(amount)
-            });
-            reward.push(edge, weight, amount, self.triplets)?;
-        }
-        self.push(edge, known, weight, number).map(|()| true)
-    }
+        let (text, len) = row.padded(column);
+        found.index(text, len, |_| values::parse(row.cell(column), decimal))
+    };
+    parsed.edges.clear();
+    parsed.edges.extend(rows.iter().map(|row| {
+        let keys = [Key::of(row.padded(ends[0])), Key::of(row.padded(ends[1]))];
+        (keys, [index(row, numbers[0], &mut weights), index(row, numbers[1], &mut rewards)])
+    }));
+}
 
-    fn takes_numbered(&self) -> bool {
-        !self.skipped.may_have_ends()
-    }
-
-    fn take_numbered(&mut self, text: &str, piece: &mut Numbered, first: usize) -> Result<()> {
-        for (index, batch) in piece.edges.chunks(BATCH).enumerate() {
-            batch.iter().for_each(|edge| self.states.foresee(Key::Small(edge.states[1])));
-            for (&Edge { states: [from, to], weight, cell }, number) in
-                batch.iter().zip(first + index * BATCH..)
-            {
-                let mut take = || {
-                    let known = self.states.names.len() as u32;
-                    let edge = (
-                        self.states.numbered(from, self.triplets)?,
-                        self.states.numbered(to, self.triplets)?,
-                    );
-                    self.has_row.resize(self.states.names.len(), false);
-                    let weight = self.weight(
-                        &mut piece.weights[weight as usize],
-                        || &text[cell.range()],
-                        number,
-                    )?;
-                    self.push(edge, known, weight, number)
-                };
-                take().map_err(|error| error.at_line(number))?;
+impl List<'_> {
+    fn take(&mut self, rows: &Rows, parsed: &mut Parsed) -> Result<()> {
+        for (first, batch) in (0..).step_by(BATCH).zip(parsed.edges.chunks(BATCH)) {
+            batch.iter().for_each(|(keys, _)| self.states.prefetch(keys[1]));
+            for (index, edge) in (first..).zip(batch) {
+                let row = rows.get(index);
+                self.take_edge(row, edge, &mut parsed.numbers)
+                    .map_err(|error| error.at_line(row.line))?;
             }
         }
         Ok(())
     }
 
-    fn read(&mut self, row: &Row) -> Result<()> {
+    #[inline(always)]
+    fn take_edge(
+        &mut self,
+        row: Row,
+        &(keys, indices): &([Key; 2], [u32; 2]),
+        found: &mut [Vec<Found>; 2],
+    ) -> Result<()> {
         if row.len() > self.width && row.width() > self.width {
-            return Err(Error::input(format!(
-                "this row has {} cells, and the first has {}; put quotes around a name or a number with a comma",
-                row.width(),
-                self.width
-            )));
+            let cause =
+                format!("this row has {} cells, and the first has {}", row.width(), self.width);
+            return Err(Error::input(cause)
+                .advise(&[Advice::plain("put quotes around a name or a number with a comma")]));
         }
-        let (known, names) = (
-            self.states.names.len() as u32,
-            [self.columns.from, self.columns.to].map(|at| row.cell(at)),
-        );
-        let Some(edge) = self.edge(names, [None; 2])? else { return Ok(()) };
-        let weight = match self.columns.weight.map(|column| row.cell(column)) {
-            None => ValueId::ONE,
-            Some("") => return Err(Error::input("the probability is missing")),
-            Some(cell) => self.numbers.weight(cell, row.line, self.triplets)?,
+        let known = [0, 1].map(|end| self.states.get(keys[end], || row.cell(self.ends[end])));
+        let [from, to] = match known {
+            [Some(from), Some(to)] if from.max(to) < IGNORED => [from, to],
+            _ => match self.new_edge(row, keys)? {
+                Some(edge) => edge,
+                None => return Ok(()),
+            },
         };
-        if let Some(reward) = self.reward.as_mut().filter(|_| weight != ValueId::ZERO) {
-            let amount = reward.read(row)?;
-            reward.push(edge, weight, amount, self.triplets)?;
+        let weight = match (self.numbers[0], found[0].get_mut(indices[0] as usize)) {
+            (None, _) => ValueId::ONE,
+            (_, Some((_, Some(id)))) => *id,
+            (Some(column), Some((number, id))) => {
+                self.marks[0].note(row.cell(column), row.line)?;
+                *id.insert(self.triplets.weight(number)?)
+            }
+            (Some(column), None) if row.cell(column).is_empty() => {
+                return Err(Error::input("the probability is missing"));
+            }
+            (Some(column), None) => {
+                self.triplets.weight(&self.marks[0].read(row.cell(column), row.line)?)?
+            }
+        };
+        if let Some(column) = self.numbers[1].filter(|_| weight != ValueId::ZERO) {
+            let amount = match found[1].get_mut(indices[1] as usize) {
+                Some((_, Some(id))) => *id,
+                Some((number, id)) => {
+                    self.marks[1].note(row.cell(column), row.line)?;
+                    *id.insert(self.amounts.add(number))
+                }
+                None => self.amounts.add(&self.marks[1].reward(row.cell(column), row.line)?),
+            };
+            self.earnings.push(([from, to], weight, amount));
+            self.triplets.charge(size_of_val(&self.earnings[0]) + size_of::<Exact>())?;
         }
-        self.push(edge, known, weight, row.line)
+        self.has_row[from as usize] = true;
+        self.triplets.push(from, to, weight, row.line)
     }
-}
 
-impl List<'_> {
-    /// The states with these `names`, of which some may have been `found`, unless one is left out.
-    fn edge(&mut self, names: [&str; 2], found: [Option<u32>; 2]) -> Result<Option<(u32, u32)>> {
-        if names.iter().any(|name| self.skipped.has_end(name)) {
+    /// The states of a row that has a new name, unless the row is left out.
+    fn new_edge(&mut self, row: Row, keys: [Key; 2]) -> Result<Option<[u32; 2]>> {
+        let cells = self.ends.map(|column| row.cell(column));
+        let is_total = cells.contains(&"") && row.cells().any(|cell| Vocabulary::TOTAL.has(cell));
+        if is_total || cells.map(|cell| self.states.ignores(cell)).contains(&true) {
             return Ok(None);
         }
-        let mut state = |at: usize| {
-            self.has_apostrophe |= names[at].starts_with('\'');
-            found[at]
-                .filter(|_| !self.has_apostrophe)
-                .map_or_else(|| self.states.state(names[at], self.triplets), Ok)
-        };
-        let edge = (state(0)?, state(1)?);
+        let mut edge = [0; 2];
+        for end in 0..2 {
+            edge[end] = self.states.keyed(keys[end], || cells[end], self.triplets)?;
+            if edge[end] == ABSENT {
+                let error = Error::input("the name of a state is missing");
+                // A spreadsheet leaves a cell empty where it repeats the one above.
+                return Err(match self.numbers[0] {
+                    Some(_) if cells[0].is_empty() => {
+                        error.advise(&[Advice::plain("name it in every row")])
+                    }
+                    _ => error.offer(Flags::with("ignore", cells[end]), "leave out such rows"),
+                });
+            }
+        }
         self.has_row.resize(self.states.names.len(), false);
         Ok(Some(edge))
     }
 
-    /// The weight that was `found` in a `cell` on the line of this `number`.
-    #[inline(always)]
-    fn weight<'t>(
-        &mut self,
-        (weight, id): &mut Found,
-        cell: impl FnOnce() -> &'t str,
-        number: usize,
-    ) -> Result<ValueId> {
-        if let Some(known) = id {
-            return Ok(*known);
+    /// Refuses what the list leaves in doubt.
+    fn confirm(&self, table: &Table, columns: &Columns, options: &ReadOptions) -> Result<()> {
+        let (setup, has_row) = (&options.setup, &self.has_row[..]);
+        if has_row.is_empty() {
+            return Err(Error::input("no row is left"));
         }
-        self.numbers.note(cell(), number);
-        Ok(*id.insert(self.triplets.weight(weight)?))
+        require_met(&self.states, table, options)?;
+        if let Some(name) = options
+            .reward
+            .as_deref()
+            .filter(|name| columns.reward.is_none() && self.states.find(name).is_none())
+        {
+            let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
+            return Err(Error::input(cause).at_line(table.line()));
+        }
+        columns
+            .confirm(table, self.triplets, has_row.len(), options)
+            .map_err(|error| error.at_line(table.line()))?;
+        let is_checked = columns.weight.is_some() && !setup.normalizes() && !setup.rates;
+        if !(table.is_export && (is_checked || setup.rates) && !has_row.contains(&false)) {
+            let evidence = Evidence { has_row, is_checked: is_checked && setup.rest.is_none() };
+            let is_left = LazyCell::new(|| self.triplets.states_left(has_row.len()));
+            require_apart(&self.states, &evidence, options)?;
+            require_states(&self.states, &evidence, |state| is_left[state], options)?;
+        }
+        // Where commas are delimiters, only counts and money have points between thousands.
+        if !is_checked && !(setup.rates && table.delimiter == b',' && self.marks[0].doubts_point())
+        {
+            self.marks[0].require_clear(!setup.rates)?;
+        }
+        self.marks[1].require_clear(false)?;
+        let is_said = options.layout.is_some() || !options.columns.is_empty();
+        let has_sources = has_row.iter().filter(|&&has| has).nth(1).is_some();
+        if !is_said && has_sources && !self.triplets.entries(false).any(|(_, to, _)| has_row[to]) {
+            return Err(Error::input(
+                "no state is both entered and left, so every walk would end after one step",
+            )
+            .advise(&[Advice::plain("name the states alike in both columns")])
+            .offer(Flags::with("layout", "edges"), "that is meant"));
+        }
+        Ok(())
     }
 
-    /// Adds an edge, before whose `line` this many states were `known`.
-    #[inline(always)]
-    fn push(
-        &mut self,
-        (from, to): (u32, u32),
-        known: u32,
-        weight: ValueId,
-        line: usize,
-    ) -> Result<()> {
-        if !self.is_linked {
-            // A state that is known and has no row came as a target.
-            self.is_linked = from == to
-                || self.has_row[to as usize]
-                || (from < known && !self.has_row[from as usize]);
-        }
-        self.has_row[from as usize] = true;
-        self.triplets.push(from, to, weight, line)
-    }
-
-    fn finish(self, are_checked: bool) -> Result<()> {
+    fn finish(mut self, options: &ReadOptions) -> Result<()> {
         let triplets = self.triplets;
-        triplets.warnings.extend(self.states.doubt(are_checked));
-        if self.states.names.is_empty() {
-            return Err(Error::input("the file has a header and no rows"));
+        triplets.rowless =
+            (0..).zip(&self.has_row).filter(|(_, has)| !**has).map(|(state, _)| state).collect();
+        let numbers = self.states.finish(triplets);
+        let Some(name) = options.reward.as_ref().filter(|_| self.numbers[1].is_some()) else {
+            return Ok(());
+        };
+        let reward = triplets.declare_reward(name, false);
+        for (edge, ..) in &mut self.earnings {
+            *edge = edge.map(|state| numbers[state as usize]);
         }
-        if !self.is_linked && self.has_row.iter().filter(|&&has| has).nth(1).is_some() {
-            triplets.warnings.push("no state is both entered and left, so every walk ends after one step; check that this is an edge list".to_owned());
-        }
-        let numbers = self.states.finish(&self.has_row, are_checked, triplets);
-        self.reward.map_or(Ok(()), |reward| reward.finish(&numbers, triplets))
-    }
-}
-
-/// A column of rewards on transitions.
-struct RewardColumn<'a> {
-    name: &'a str,
-    column: usize,
-    numbers: Numbers,
-    amounts: ValueTable,
-    /// An edge, its weight and its amount.
-    entries: Vec<((u32, u32), ValueId, ValueId)>,
-}
-
-impl RewardColumn<'_> {
-    fn read(&mut self, row: &Row) -> Result<ValueId> {
-        match row.cell(self.column) {
-            "" => Err(Error::input(format!("the reward {} is missing", quoted(self.name)))),
-            cell => Ok(self.amounts.add(&self.numbers.amount(cell, row.line)?)),
-        }
-    }
-
-    #[inline(always)]
-    fn push(
-        &mut self,
-        edge: (u32, u32),
-        weight: ValueId,
-        amount: ValueId,
-        triplets: &mut Triplets,
-    ) -> Result<()> {
-        self.entries.push((edge, weight, amount));
-        triplets.charge(size_of_val(&self.entries[0]) + size_of::<Exact>())
-    }
-
-    /// Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
-    fn finish(mut self, numbers: &[u32], triplets: &mut Triplets) -> Result<()> {
-        self.numbers.require_clear(&mut triplets.warnings)?;
-        let reward = triplets.declare_reward(self.name, false);
-        for ((from, to), ..) in &mut self.entries {
-            (*from, *to) = (numbers[*from as usize], numbers[*to as usize]);
-        }
-        // Counting sorts by state in two passes.
-        let mut starts = vec![0; numbers.len() + 1];
-        self.entries.iter().for_each(|entry| starts[entry.0.0 as usize + 1] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut sorted = self.entries.clone();
-        for entry in std::mem::take(&mut self.entries) {
-            let at: &mut usize = &mut starts[entry.0.0 as usize];
-            (sorted[*at], *at) = (entry, *at + 1);
-        }
-        sorted
-            .chunk_by_mut(|a, b| a.0.0 == b.0.0)
-            .for_each(|row| row.sort_unstable_by_key(|entry| entry.0.1));
-        for outcomes in sorted.chunk_by(|a, b| a.0 == b.0) {
-            let ((from, to), _, first) = &outcomes[0];
-            let amount = if outcomes.len() == 1 {
-                self.amounts.get(*first).clone()
-            } else {
-                let (mut earned, mut total) = (Rational::ZERO, Rational::ZERO);
-                for (_, weight, amount) in outcomes {
-                    let weight = triplets.values.get(*weight).to_rational();
-                    earned += &weight * self.amounts.get(*amount).to_rational();
+        self.earnings.sort_by_key(|&([from, to], ..)| u64::from(from) << 32 | u64::from(to));
+        // Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
+        for rows in self.earnings.chunk_by(|a, b| a.0 == b.0) {
+            let ([from, to], _, first) = rows[0];
+            let mut amount = self.amounts.get(first);
+            if rows.iter().any(|row| row.2 != first) {
+                let (mut total, mut earned) = (Rational::ZERO, Rational::ZERO);
+                for &(_, weight, amount) in rows {
+                    let weight = triplets.values.get(weight).to_rational();
+                    earned += &weight * self.amounts.get(amount).to_rational();
                     total += weight;
                 }
-                Exact::from_rational(earned / total)
-            };
-            triplets.earn(reward, *from, Some(*to), amount)?;
+                amount = Exact::from_rational(if total.is_zero() { total } else { earned / total });
+            }
+            triplets.earn(reward, from, Some(to), amount)?;
         }
         Ok(())
     }

@@ -1,143 +1,209 @@
 //! What the headings of columns say.
 
-use super::row::Row;
 use super::values::Kind;
 
-// In each list, the earlier names are preferred.
-const FROM: &str =
-    "from fromstate statefrom source sourcestate src origin currentstate current state row";
-const TO: &str =
-    "to tostate stateto target targetstate dst dest destination nextstate next column col";
-const WEIGHT: &str = "probability transitionprobability prob p chance weight count frequency freq \
-    n percent value probabilities proportion share fraction percentage pct weights counts";
-const TIME: &str = "time t date datetime timestamp step period year month week day wave visit";
-const TOTAL: &str = "all sum total totals grandtotal rowsum rowtotal σ gesamt summe \
-    gesamtergebnis totale totaal totalgénéral totalgeneral итого 合計 合计 总计";
-const EARLY: &str = "from source src origin previous prev prior lag lagged old before initial";
-const LATE: &str = "to target dst dest destination next lead new after final";
+/// Words in lower case, which spaces separate. The earlier ones are preferred.
+#[derive(Clone, Copy)]
+pub(super) struct Vocabulary(&'static str);
+
+impl Vocabulary {
+    const FROM: Self =
+        Self("from von de source src origin currentstate current state row i u start");
+    const TO: Self =
+        Self("to nach à target dst dest destination nextstate next column col j v end");
+    const EARLY: Self = Self(
+        "from von source src origin previous prev prior lag lagged old before initial yesterday",
+    );
+    const LATE: Self =
+        Self("to nach target dst dest destination next lead new after final tomorrow");
+    /// Headings that can only mean the weight of an edge.
+    pub const WEIGHT: Self = Self(
+        "probability transitionprobability prob p chance weight count frequency freq n percent probabilities \
+        proportion share fraction percentage pct weights counts anzahl anteil",
+    );
+    /// Words that mean it only in a list that has each edge once.
+    pub const AMOUNT: Self = Self(
+        "count counts freq frequency n num number value size total flow transitions \
+        customers users visitors visits sessions trips people persons patients cases occurrences",
+    );
+    pub const CHANCE: Self = Self("probability prob chance");
+    pub const ACTION: Self = Self("action decision choice");
+    pub const COUNT: Self = Self("count counts frequency freq n anzahl");
+    pub const RATE: Self = Self("rate rates intensity hazard lambda q");
+    /// Words for what is measured of a state, and is no state.
+    pub const MEASURE: Self = Self(
+        "cost costs reward rewards price value revenue profit income utility qaly qalys payoff fee amount margin \
+        n count number size issuers obs observations population weight share percent pct mean avg average \
+        duration days months years initial prior stationary check id total sum",
+    );
+    pub const TOTAL: Self = Self(
+        "all sum total totals grandtotal rowsum rowtotal columntotal coltotal σ gesamt summe ergebnis \
+        gesamtergebnis totale totaal totalgénéral totalgeneral итого 合計 合计 总计",
+    );
+    pub const START: Self = Self("start begin entry entrance init source");
+    pub const STATUS: Self = Self("state status rating stage regime");
+    pub const STATE: Self = Self(
+        "state states status rating stage regime page event weather grade plan channel category value x",
+    );
+    pub const DATE: Self = Self("date datetime datum");
+    pub const MONEY: Self = Self("value revenue cost amount");
+    pub const TIME: Self = Self(
+        "time t date datetime timestamp ts step period year quarter month week day wave round visit datum zeit years months weeks days hours minutes seconds cycle turn",
+    );
+    pub const SUBJECT: Self = Self(
+        "id uid uuid user customer client visitor patient subject person firm issuer account session case loan",
+    );
+    pub const PATH: Self = Self("path paths journey sequence walk route");
+    pub const INDEX: Self = Self("unnamed0 index idx");
+    pub const FOOTNOTE: Self = Self("source sources note notes quelle");
+
+    /// Whether it has the whole of a `heading`.
+    pub fn has(self, heading: &str) -> bool {
+        let heading = plain(heading);
+        self.0.split(' ').any(|word| word == heading)
+    }
+
+    /// Whether it has a word of a `heading`.
+    pub fn is_in(self, heading: &str) -> bool {
+        words(heading).iter().any(|word| self.has(word))
+    }
+
+    /// The column of a `header` that has the earliest of these headings.
+    pub fn find(self, header: &[&str]) -> Option<usize> {
+        let headings =
+            Vec::from_iter(header.iter().take(WIDEST_LIST).map(|heading| plain(heading)));
+        self.0.split(' ').find_map(|word| headings.iter().position(|heading| heading == word))
+    }
+}
+
+/// No edge list or log has more columns.
+const WIDEST_LIST: usize = 200;
+
 /// Words that set apart two headings which are otherwise alike, as in `page` and `next_page`.
-const PAIRS: &[(&str, &str)] = &[
-    ("from", "to"),
-    ("source", "target"),
-    ("src", "dst"),
-    ("origin", "destination"),
-    ("before", "after"),
-    ("current", "next"),
-    ("prev", "next"),
-    ("previous", "next"),
-    ("previous", "current"),
-    ("old", "new"),
-    ("", "next"),
-    ("prev", ""),
-    ("previous", ""),
-    ("lag", ""),
-];
+const PAIRS: &str = "from-to source-target src-dst origin-destination before-after current-next prev-next \
+    previous-next previous-current old-new start-end initial-final today-tomorrow yesterday-today -next prev- previous- lag-";
 
 /// A heading in lower case, with only its letters and digits.
 pub(super) fn plain(heading: &str) -> String {
     heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn is_among(heading: &str, names: &str) -> bool {
-    let heading = plain(heading);
-    names.split(' ').any(|name| name == heading)
-}
-
-fn plain_headings(header: &Row) -> Vec<String> {
-    const WIDEST_LIST: usize = 200;
-    header.cells().take(WIDEST_LIST).map(plain).collect()
-}
-
-/// The column of `header` that has the earliest of the `names`, which spaces separate.
-pub(super) fn find(header: &Row, names: &str) -> Option<usize> {
-    let headings = plain_headings(header);
-    names.split(' ').find_map(|name| headings.iter().position(|heading| heading == name))
-}
-
-/// The columns for the two ends of an edge, if `header` names both.
-pub(super) fn ends(header: &Row) -> Option<(usize, usize)> {
-    // A row with a number is data, though pandas heads a column of counts with 0.
-    if !header.cells().all(|cell| cell == "0" || !Kind::of(cell).is_numeric()) {
-        return None;
-    }
-    find(header, FROM).zip(find(header, TO))
-}
-
-/// The same, if two headings differ only by a pair of words such as "from" and "to".
-pub(super) fn paired_ends(header: &Row) -> Option<(usize, usize)> {
-    let headings = plain_headings(header);
-    let column = |name: String| headings.iter().position(|at| *at == name && !name.is_empty());
-    PAIRS.iter().find_map(|(early, late)| {
-        headings.iter().enumerate().filter(|at| !at.1.is_empty()).find_map(|(from, heading)| {
-            let before = heading.strip_prefix(early).map(|stem| format!("{late}{stem}"));
-            let after = heading.strip_suffix(early).map(|stem| format!("{stem}{late}"));
-            Some((from, before.into_iter().chain(after).find_map(column)?))
-        })
-    })
-}
-
-/// Whether a `heading` has one of the `words`, as `state_lag1` and `lagState` have "lag".
-pub(super) fn has_word(heading: &str, words: &str) -> bool {
-    let letters: Vec<_> = heading.chars().collect();
+/// The words of a `heading`: `state_lag1` and `lagState` both have "lag".
+fn words(heading: &str) -> Vec<String> {
+    let letters = Vec::from_iter(heading.chars().take(WIDEST_LIST));
     let is_joined = |a: &char, b: &char| {
         a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
     };
-    letters.chunk_by(is_joined).any(|word| is_among(&String::from_iter(word), words))
+    letters
+        .chunk_by(is_joined)
+        .filter(|word| word[0].is_alphabetic())
+        .map(String::from_iter)
+        .collect()
 }
 
-/// Negative if a `heading` speaks of the earlier state, and positive if of the later.
-pub(super) fn lateness(heading: &str) -> i8 {
-    i8::from(has_word(heading, LATE)) - i8::from(has_word(heading, EARLY))
+/// A heading without its digits, and the numbers that those make.
+pub(super) fn series(heading: &str) -> (String, Vec<u64>) {
+    let numbers = heading
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|number| number.parse().ok());
+    (plain(heading).replace(char::is_numeric, ""), numbers.collect())
 }
 
-pub(super) fn weight(header: &Row) -> Option<usize> {
-    let is_weight =
-        |heading: &String| ["probability", "prob"].iter().any(|end| heading.ends_with(end));
-    find(header, WEIGHT).or_else(|| plain_headings(header).iter().position(is_weight))
+/// Whether a `row` is the header of an edge list or of a log.
+pub(super) fn is_header(row: &[&str]) -> bool {
+    let has =
+        |is_wanted: fn(&str) -> bool| row.iter().take(WIDEST_LIST).any(|cell| is_wanted(cell));
+    let is_log = has(is_subject)
+        && has(|cell| Vocabulary::TIME.has(cell))
+        && row.iter().all(|cell| !Kind::of(cell).is_numeric());
+    ends(row).is_some() || is_log
+}
+
+/// The pairs of columns that `header` names as the two ends of an edge; just one if that is clear.
+pub(super) fn ends(header: &[&str]) -> Option<Vec<(usize, usize)>> {
+    // A row with a number is data, though pandas heads a column of counts with 0.
+    if header.len() > WIDEST_LIST
+        || header.iter().any(|cell| *cell != "0" && Kind::of(cell).is_numeric())
+    {
+        return None;
+    }
+    let headings = Vec::from_iter(header.iter().map(|heading| plain(heading)));
+    let column =
+        |name: String| headings.iter().position(|heading| *heading == name && !name.is_empty());
+    let mut pairs = Vec::new();
+    for (early, late) in PAIRS.split(' ').filter_map(|pair| pair.split_once('-')) {
+        for (from, heading) in headings.iter().enumerate().filter(|heading| !heading.1.is_empty()) {
+            let before =
+                heading.strip_prefix(early).and_then(|stem| column(format!("{late}{stem}")));
+            let after =
+                heading.strip_suffix(early).and_then(|stem| column(format!("{stem}{late}")));
+            match before.or(after) {
+                Some(to) if heading == "from" => return Some(vec![(from, to)]),
+                Some(to) if !Vocabulary::TIME.is_in(header[from]) => pairs.push((from, to)),
+                _ => {}
+            }
+        }
+    }
+    pairs.dedup();
+    let is_short = |at: usize| headings[at].len() < 3 || ["start", "end"].contains(&&*headings[at]);
+    let known = Vocabulary::FROM.find(header).zip(Vocabulary::TO.find(header));
+    // Short words such as `i` and `j` count only together, and beside a weight.
+    let known = known.filter(|&(from, to)| {
+        headings[to] == "to"
+            || !is_short(from) && !is_short(to)
+            || is_short(from) && is_short(to) && Vocabulary::WEIGHT.find(header).is_some()
+    });
+    if pairs.is_empty() { known.map(|pair| vec![pair]) } else { Some(pairs) }
+}
+
+/// Whether the heading `first` is of the earlier of two states, if the two headings show that.
+pub(super) fn comes_before(first: &str, second: &str) -> Option<bool> {
+    let lateness = |heading| {
+        i8::from(Vocabulary::LATE.is_in(heading)) - i8::from(Vocabulary::EARLY.is_in(heading))
+    };
+    if lateness(first) != lateness(second) {
+        return Some(lateness(first) < lateness(second));
+    }
+    // Programs write `Var1,Var2`, `index,variable` or nothing for columns in order; people write `t,t+1` or `2023,2024`.
+    let [(stem, numbers), (next_stem, next_numbers)] = [first, second].map(series);
+    let counts_back = lateness(first) != 0 || second.contains("t-");
+    let counts_up =
+        stem == next_stem && !counts_back && (numbers < next_numbers || first.is_empty());
+    (counts_up || next_stem == "variable").then_some(true)
+}
+
+/// Whether the first word for a direction in a `heading` means "to".
+pub(super) fn begins_with_target(heading: &str) -> bool {
+    let direction = words(heading).into_iter().find(|word| {
+        Vocabulary::EARLY.has(word)
+            || Vocabulary::TO.has(word) && word.len() > 1 && Vocabulary::LATE.has(word)
+    });
+    direction.is_some_and(|word| Vocabulary::LATE.has(&word))
+}
+
+pub(super) fn is_source(heading: &str) -> bool {
+    words(heading).first().is_some_and(|word| word.eq_ignore_ascii_case("from"))
+        && !Vocabulary::LATE.is_in(heading)
+        && words(heading).len() < 3
 }
 
 /// Whether this is what a program writes over a column that has no name.
 pub(super) fn is_placeholder(heading: &str) -> bool {
-    let heading = plain(heading);
-    let word = heading.trim_end_matches(|last: char| last.is_ascii_digit());
-    matches!(word, "" | "unnamed" | "v")
+    matches!(&*series(heading).0, "" | "unnamed" | "v" | "x")
 }
 
-pub(super) fn is_identifier(heading: &str) -> bool {
-    plain(heading).ends_with("id") || is_among(heading, "index idx")
+/// Whether a `heading` says that its column tells subjects apart.
+pub(super) fn is_subject(heading: &str) -> bool {
+    let has_id = words(heading).iter().any(|word| word.eq_ignore_ascii_case("id"));
+    has_id
+        || Vocabulary::SUBJECT.has(heading)
+        || plain(heading).strip_suffix("id").is_some_and(|stem| Vocabulary::SUBJECT.has(stem))
 }
 
-/// Whether `header` speaks of a subject or a time, and so of observations rather than transitions.
-pub(super) fn is_of_log(header: &Row) -> bool {
-    let has_subject = header.cells().filter(|cell| is_identifier(cell)).count() == 1;
-    let has_time = find(header, TIME).is_some();
-    // `t,t+1` heads pairs.
-    let is_series =
-        || match &Vec::from_iter(header.cells().map(plain).filter(|at| !at.is_empty()))[..] {
-            [first, second] => !second.contains(first) && !first.contains(second),
-            _ => false,
-        };
-    match find(header, "state status") {
-        Some(_) => has_time || (has_subject && weight(header).is_none()),
-        None => has_time && (has_subject || is_series()),
-    }
-}
-
-/// Whether a log has this `heading` over its subjects or its times.
-pub(super) fn is_of_observer(heading: &str) -> bool {
-    is_among(heading, TIME) || is_identifier(heading)
-}
-
-pub(super) fn is_rate(heading: &str) -> bool {
-    has_word(heading, "rate rates intensity hazard lambda q")
-}
-
-pub(super) fn is_total(name: &str) -> bool {
-    is_among(name, TOTAL)
-}
-
-pub(super) fn is_target(heading: &str) -> bool {
-    is_among(heading, "to tostate tofrom target destination next nextstate")
+/// Whether a `heading` ends with a word for time, as `event_date` and `time (s)` do and `time_spent` does not.
+pub(super) fn is_time(heading: &str) -> bool {
+    let name = heading.split(['(', '[']).next().unwrap_or_default();
+    Vocabulary::TIME.has(name) || words(name).last().is_some_and(|word| Vocabulary::TIME.has(word))
 }
 
 /// A name such as `to_well` without its word for a direction, and whether that word means "to".

@@ -2,9 +2,10 @@
 
 use std::str::FromStr;
 
-use crate::error::{Error, Result, quoted};
+use crate::chain::listed;
+use crate::error::{Error, Result};
 
-/// How a CSV file holds a chain.
+/// How a table holds a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Layout {
@@ -74,7 +75,34 @@ impl FromStr for Layout {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let found = Self::ALL.iter().find(|layout| layout.name() == name);
-        found.copied().ok_or_else(|| Error::input(format!("there is no layout {}", quoted(name))))
+        named(name, &Vec::from_iter(Self::ALL.iter().map(|&layout| (layout.name(), layout))))
     }
+}
+
+/// Which names in a table are one state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Matching {
+    /// Only those that are spelled alike.
+    Exact,
+    /// Also those that differ in letter case, accents or the marks between words.
+    Loose,
+    /// Each row of a matrix and the column at its position, whatever their names.
+    Order,
+}
+
+impl FromStr for Matching {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        named(name, &[("exact", Self::Exact), ("loose", Self::Loose), ("order", Self::Order)])
+    }
+}
+
+/// The one of the `choices` that has this `name`.
+pub(super) fn named<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let found = choices.iter().find(|choice| choice.0 == name).map(|choice| choice.1);
+    found.ok_or_else(|| {
+        Error::input(format!("expected one of {}", listed(choices.iter().map(|choice| choice.0))))
+    })
 }

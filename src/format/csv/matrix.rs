@@ -2,60 +2,112 @@
 
 use rustc_hash::FxHashMap;
 
-use super::head::Head;
-use super::headings::{directed, is_target};
-use super::layout::Layout;
-use super::margins::{IGNORE, SkippedRows};
-use super::row::Row;
-use super::states::{States, loose, mangled, misspelling, spellings};
+use super::headings::{self, Vocabulary, directed};
+use super::layout::{Layout, Matching};
+use super::margins::{self, Margins};
+use super::names::{
+    Evidence, in_doubt, loose, mangled, require_apart, require_met, require_states, spellings,
+};
+use super::scan::Row;
+use super::states::{ABSENT, IGNORED, States};
+use super::stream::Stream;
 use super::table::Table;
-use super::values::{NOT_AVAILABLE, Numbers};
-use crate::advice::Advice;
-use crate::chain::listed;
-use crate::chain::{Names, Setup, Triplets};
+use super::values::{self, Kind, Marks, is_blank};
+use crate::advice::{Advice, Flags};
+use crate::chain::{Names, Totals, Triplets, ValueId, listed};
 use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
 use crate::format::cells::restored;
 
-const TRANSPOSE: Advice =
-    Advice::option("if the columns are the states that are left, use {}", "transpose");
+/// Column `c` of the numbers leads to state `c`.
+struct Matrix<'a> {
+    layout: Layout,
+    /// Where the file has the names of the rows, and the numbers.
+    names: usize,
+    columns: &'a [usize],
+    margins: Margins<'a>,
+    /// The cells of a row in the file.
+    width: usize,
+    states: States<'a>,
+    /// See [`direction`].
+    row_direction: Option<bool>,
+    /// The columns that no row is seen to name exactly, by their loose names; none if two share one.
+    unclaimed: FxHashMap<String, Option<u32>>,
+    /// The state of each row so far, and whether each state has one.
+    rows: Vec<u32>,
+    has_row: Vec<bool>,
+    /// Of the weights and of the rewards.
+    marks: [Marks; 2],
+    /// The first cell such as `NA` in a row that has numbers, with its line; and whether any cell says 0.
+    gap: Option<(String, usize)>,
+    has_zero: bool,
+    options: &'a ReadOptions,
+    triplets: &'a mut Triplets,
+}
 
 pub(super) fn read(
-    table: &mut Table,
+    stream: Stream,
+    mut table: Table,
     layout: Layout,
-    skipped: &mut SkippedRows,
-    setup: &Setup,
-    numbers: &mut Numbers,
+    options: &ReadOptions,
     triplets: &mut Triplets,
-) -> Result<()> {
-    let (mut line, mut corner) = (table.head()[0].line, table.head()[0].cell(0).to_owned());
-    let mut matrix = Matrix::new(&Head::of(table), layout, setup, triplets)
-        .map_err(|error| error.at_line(line))?;
+) -> Result<String> {
+    table.header_rows = table.header_rows.max(layout.names_columns().into());
+    let cells = || {
+        table.rows[table.header_rows..]
+            .iter()
+            .flat_map(|row| &row[layout.names_rows().into()..])
+            .copied()
+    };
+    let marks = Marks::new(options.decimal, cells());
+    let margins = if layout.names_columns() {
+        Margins::take_from(&mut table, layout, options)
+    } else {
+        Margins::default()
+    };
+    let first = usize::from(layout.names_rows());
+    triplets.hints.places = table.rows[table.header_rows..]
+        .iter()
+        .flat_map(|row| &row[first..])
+        .map(|cell| values::places(cell))
+        .max()
+        .unwrap_or(0);
+    let mut matrix = Matrix {
+        layout,
+        names: table.sources.first().copied().unwrap_or(0),
+        columns: &table.sources[first..],
+        margins,
+        width: table.file_width,
+        states: States::new(options),
+        row_direction: None,
+        unclaimed: FxHashMap::default(),
+        rows: Vec::new(),
+        has_row: Vec::new(),
+        marks: [marks.clone(), marks],
+        gap: None,
+        has_zero: false,
+        options,
+        triplets,
+    };
+    let mut line = table.line();
     if layout.names_columns() {
-        table.skip_header();
+        matrix.name_columns(&table).map_err(|error| error.at_line(line))?;
     }
-    table.each_row(|row| {
+    stream.each_row(&table, |row| {
         line = row.line;
-        let is_state = || matrix.states.find(row.cell(0)).is_some();
-        if matrix.by_name && matrix.rows == 0 && row.width() == 1 && !is_state() {
-            // pandas gives the heading of the names a row of its own.
-            corner = row.cell(0).to_owned();
-        } else if !skipped.has(row, layout, is_state, &mut triplets.warnings) {
-            matrix.read(row, numbers, triplets)?;
-        }
-        Ok(())
+        matrix.read(row)
     })?;
-    if layout == Layout::Named && setup.normalize && !setup.transpose && is_target(&corner) {
-        triplets.warnings.push(format!("the rows are headed {}; {TRANSPOSE}", quoted(&corner)));
-    }
-    matrix.finish(setup, triplets).map_err(|error| error.at_line(line))
+    matrix.require_square().map_err(|error| error.at_line(line))?;
+    matrix.confirm(&table).map_err(|error| error.at_line(table.line()))?;
+    Ok(matrix.finish())
 }
 
 /// Whether most of the `names` have a word for "to", or else most have one for "from".
 fn direction<'a>(names: impl Iterator<Item = &'a str>) -> Option<bool> {
-    let words: Vec<_> = names.map(|name| Some(directed(name)?.1)).collect();
-    let is_common =
-        |to: &bool| 2 * words.iter().filter(|word| **word == Some(*to)).count() > words.len();
-    [true, false].into_iter().find(is_common)
+    let words = Vec::from_iter(names.map(|name| Some(directed(name)?.1)));
+    [true, false]
+        .into_iter()
+        .find(|&to| 2 * words.iter().filter(|word| **word == Some(to)).count() > words.len())
 }
 
 /// A `name` without the word for the `direction` that its side of the matrix has.
@@ -63,230 +115,327 @@ fn undirected(name: &str, direction: Option<bool>) -> &str {
     direction.and_then(|to| directed(name).filter(|bare| bare.1 == to)).map_or(name, |bare| bare.0)
 }
 
-/// Column `c` of the numbers leads to state `c`.
-struct Matrix {
-    layout: Layout,
-    /// The number of columns that hold transitions.
-    columns: usize,
-    states: States,
-    /// Whether rows find their columns by name, rather than by position.
-    by_name: bool,
-    /// See [`direction`].
-    row_direction: Option<bool>,
-    /// The columns that no row is seen to name exactly, by their loose names; none if two share one.
-    unclaimed: FxHashMap<String, Option<u32>>,
-    /// Whether some row has exactly the name of a column, so that a near miss is suspect.
-    has_exact_names: bool,
-    has_row: Vec<bool>,
-    rows: usize,
-    /// The first line with a cell that is not available.
-    first_gap: Option<usize>,
+fn goes_by_columns() -> Error {
+    Error::input("the headings say that the matrix leads from its columns to its rows")
+        .advise(&[Advice::plain("if it does not, correct them")])
+        .offer(Flags::switch("transpose"), "each column is a state that is left")
 }
 
-impl Matrix {
-    fn new(head: &Head, layout: Layout, setup: &Setup, triplets: &mut Triplets) -> Result<Self> {
-        let first = usize::from(layout.names_rows());
-        let (mut states, mut columns) = (States::default(), head.width.saturating_sub(first));
-        let mut row_direction = None;
-        if layout.names_columns() {
-            let names: Vec<_> = head.first.cells().take(head.first.width()).skip(first).collect();
-            let mut column_direction = None;
-            if layout == Layout::Named && !head.column(0).any(|name| names.contains(&name)) {
-                (row_direction, column_direction) =
-                    (direction(head.column(0)), direction(names.iter().copied()));
-            }
-            if !setup.transpose && (row_direction == Some(true) || column_direction == Some(false))
-            {
-                return Err(Error::input(
-                    "the names say that the matrix leads from its columns to its rows",
-                )
-                .advise(&[TRANSPOSE]));
-            }
-            columns = names.len();
-            for (column, name) in (0..).zip(names) {
-                if states.state(undirected(name, column_direction), triplets)? != column {
-                    return Err(Error::input(format!("two columns are named {}", quoted(name))));
+impl Matrix<'_> {
+    fn name_columns(&mut self, table: &Table) -> Result<()> {
+        let headings = &table.first()[self.layout.names_rows().into()..];
+        let mut column_direction = None;
+        if self.layout == Layout::Named
+            && !table.column(0).any(|name| headings.contains(&name) && !Vocabulary::TOTAL.has(name))
+        {
+            self.row_direction = direction(table.column(0));
+            column_direction = direction(headings.iter().copied());
+        }
+        if !self.options.setup.transpose
+            && (self.row_direction == Some(true) || column_direction == Some(false))
+        {
+            return Err(goes_by_columns());
+        }
+        for (column, heading) in (0..).zip(headings) {
+            match self.states.state(undirected(heading, column_direction), self.triplets)? {
+                ABSENT | IGNORED => {
+                    return Err(Error::input(format!(
+                        "column {} has no name",
+                        self.columns[column as usize] + 1
+                    )));
                 }
+                state if state != column => {
+                    return Err(Error::input(format!("two columns are named {}", quoted(heading))));
+                }
+                _ => {}
             }
         }
-        let is_numbered =
-            layout == Layout::Named && !head.rows_repeat_header() && head.counts_rows();
-        if is_numbered {
-            triplets.warnings.push(
-                "the rows are numbered and the columns named; they are taken in the same order"
-                    .to_owned(),
-            );
-        }
-        let mut is_claimed = vec![false; columns];
-        head.column(0)
-            .filter_map(|name| states.find(undirected(name, row_direction)))
-            .for_each(|at| is_claimed[at as usize] = true);
-        let mut unclaimed = FxHashMap::default();
-        for (column, name) in (0..).zip(&states.names).filter(|&(at, _)| !is_claimed[at as usize]) {
-            unclaimed
+        let claimed = Vec::from_iter(
+            table
+                .column(0)
+                .filter_map(|name| self.states.find(undirected(name, self.row_direction))),
+        );
+        for (column, name) in
+            (0..).zip(&self.states.names).filter(|(column, _)| !claimed.contains(column))
+        {
+            self.unclaimed
                 .entry(loose(name))
                 .and_modify(|shared| *shared = None)
                 .or_insert(Some(column));
         }
-        Ok(Self {
-            layout,
-            columns,
-            states,
-            by_name: layout == Layout::Named && !is_numbered,
-            row_direction,
-            unclaimed,
-            has_exact_names: is_claimed.contains(&true),
-            has_row: Vec::new(),
-            rows: 0,
-            first_gap: None,
-        })
+        Ok(())
     }
 
-    fn read(&mut self, row: &Row, numbers: &mut Numbers, triplets: &mut Triplets) -> Result<()> {
-        let name = undirected(row.cell(0), self.row_direction);
-        let first = usize::from(self.layout.names_rows());
-        let width = first + self.columns;
-        if row.len() < width || row.width() > width {
-            let cells = if row.len() < width { row.len() } else { row.width() };
+    fn read(&mut self, row: Row) -> Result<()> {
+        let Some(from) = self.state_of_row(undirected(row.cell(self.names), self.row_direction))?
+        else {
+            return Ok(());
+        };
+        if row.len() < self.width || row.width() > self.width {
+            let cells = if row.len() < self.width { row.len() } else { row.width() };
             return Err(Error::input(format!(
-                "the table has {width} columns, and this row has {cells}"
+                "the table has {} columns, and this row has {cells}",
+                self.width
             )));
         }
-        let from = self.state_of_row(name, triplets)?;
         self.has_row.resize(self.has_row.len().max(from as usize + 1), false);
         if std::mem::replace(&mut self.has_row[from as usize], true) {
-            return Err(Error::input(format!("two rows are named {}", quoted(name)))
-                .advise(&[Advice::plain("if the file holds several matrices, keep only one")]));
+            return Err(Error::input(format!(
+                "two rows are named {}",
+                quoted(row.cell(self.names))
+            ))
+            .advise(&[Advice::plain("if the file holds several matrices, keep only one")]));
         }
-        if self.rows == 0 {
-            triplets.first = from as usize;
+        self.rows.push(from);
+        self.triplets.mention(from);
+        let (mut gap, mut has_numbers, mut is_left) = (None, false, false);
+        for (to, &column) in (0..).zip(self.columns) {
+            match row.cell(column) {
+                "0" | "0.0" => (has_numbers, self.has_zero) = (true, true),
+                "" => {}
+                // The diagonal of rates follows from the rest of its row.
+                cell if is_blank(cell) => {
+                    gap = gap.or((to != from || !self.options.setup.rates).then_some(cell))
+                }
+                cell => {
+                    let weight = self.marks[0]
+                        .read(cell, row.line)
+                        .and_then(|number| self.triplets.weight(&number));
+                    let weight = weight
+                        .map_err(|error| error.while_in(format_args!("column {}", column + 1)))?;
+                    self.has_zero |= weight == ValueId::ZERO;
+                    is_left |= to != from && weight != ValueId::ZERO;
+                    has_numbers = true;
+                    self.triplets.push(from, to, weight, row.line)?;
+                }
+            }
         }
-        self.rows += 1;
-        triplets.mention(from);
-        for column in 0..self.columns {
-            let cell = row.cell(first + column);
-            if cell == NOT_AVAILABLE {
-                self.first_gap.get_or_insert(row.line);
-            } else if !matches!(cell, "" | "0") {
-                let weight = numbers.weight(cell, row.line, triplets);
-                let place =
-                    |error: Error| error.while_in(format_args!("column {}", first + column + 1));
-                triplets.push(from, column as u32, weight.map_err(place)?, row.line)?;
+        match gap {
+            Some(cell) if has_numbers => {
+                _ = self.gap.get_or_insert_with(|| (cell.to_owned(), row.line))
+            }
+            // Dividing counts by their sum leaves such a row for a state that was never left.
+            Some(_) => self.triplets.rowless.push(from),
+            None => {}
+        }
+        let may_be_left =
+            is_left || self.options.setup.transpose || self.options.setup.rest.is_some();
+        if let Some((column, name)) = self.margins.reward.zip(self.options.reward.as_ref()) {
+            let reward = self.triplets.declare_reward(name, true);
+            if may_be_left || !is_blank(row.cell(column)) {
+                self.triplets.earn(
+                    reward,
+                    from,
+                    None,
+                    self.marks[1].reward(row.cell(column), row.line)?,
+                )?;
             }
         }
         Ok(())
     }
 
-    fn state_of_row(&mut self, name: &str, triplets: &mut Triplets) -> Result<u32> {
-        if !self.by_name && self.rows == self.columns {
+    /// The state of the next row, which has this `name` if the rows have any; none if it is left out.
+    fn state_of_row(&mut self, name: &str) -> Result<Option<u32>> {
+        let position = self.rows.len();
+        if self.layout.names_rows() {
+            let is_total = position > 0
+                && Vocabulary::TOTAL.has(name)
+                && !self.options.keeps(name)
+                && self.states.find(name).is_none();
+            if self.states.ignores(name)
+                || is_total && (self.layout == Layout::Named || position == self.columns.len())
+            {
+                return Ok(None);
+            }
+        }
+        if self.layout != Layout::Named && position == self.columns.len() {
             return Err(self.not_square("more rows"));
+        } else if !self.layout.names_rows() {
+            return Ok(Some(position as u32));
+        } else if let Some(column) = self.near_column(name) {
+            restored(name).clone_into(&mut self.states.names[column as usize]);
+            return Ok(Some(column));
         }
-        if !self.by_name && self.layout != Layout::NamedRows {
-            return Ok(self.rows as u32);
+        let reward = self.options.reward.as_deref().filter(|_| self.margins.reward.is_some());
+        if self
+            .margins
+            .left_out
+            .iter()
+            .copied()
+            .chain(reward)
+            .any(|heading| heading == name && !name.is_empty())
+        {
+            return Err(in_doubt(name, "a measure of the others"));
         }
-        let Some(column) = self.near_column(name)? else {
-            return self.states.state(name, triplets);
-        };
-        let heading =
-            std::mem::replace(&mut self.states.names[column as usize], restored(name).to_owned());
-        if self.has_exact_names && !heading.starts_with(&mangled(name)) {
-            triplets.warnings.push(format!(
-                "the row {} is taken for the state of the column {}",
-                quoted(name),
-                quoted(&heading)
-            ));
+        match self.states.state(name, self.triplets)? {
+            ABSENT => Err(Error::input("the name of a state is missing")),
+            state => Ok(Some(state)),
         }
-        Ok(column)
     }
 
     /// The column that has the `name` of the next row in another spelling, if none has it exactly.
-    fn near_column(&self, name: &str) -> Result<Option<u32>> {
-        if self.states.find(name).is_some() {
-            return Ok(None);
-        }
-        let find = |name: &String| self.unclaimed.get(name).copied().flatten();
-        let stem = mangled(name);
-        if find(&loose(&format!("{stem}.1"))).is_none() {
-            return Ok(spellings(name).iter().find_map(find));
+    fn near_column(&self, name: &str) -> Option<u32> {
+        if self.states.find(name).is_some() || self.options.matching == Some(Matching::Exact) {
+            return None;
         }
         // R heads `A+` and `A-` with `A.` and `A..1`, which only their order tells apart.
-        let suffix = self.states.names.get(self.rows).and_then(|own| own.strip_prefix(&stem));
-        let is_count =
-            |suffix: &str| suffix.strip_prefix('.').is_some_and(|n| n.parse::<u32>().is_ok());
-        match suffix.is_some_and(|suffix| suffix.is_empty() || is_count(suffix)) {
-            true => Ok(Some(self.rows as u32)),
-            false => Err(Error::input(format!(
-                "several columns may be that of the row {}",
-                quoted(name)
-            ))
-            .advise(&[Advice::plain("name the rows and the columns alike")])),
-        }
+        let position = self.rows.len();
+        let suffix = self
+            .states
+            .names
+            .get(position)
+            .filter(|_| position < self.columns.len())
+            .and_then(|own| own.strip_prefix(&mangled(name)));
+        let is_count = |suffix: &str| {
+            suffix.strip_prefix('.').is_some_and(|count| count.parse::<u32>().is_ok())
+        };
+        let find = |name: &String| self.unclaimed.get(name).copied().flatten();
+        suffix
+            .filter(|suffix| is_count(suffix) && find(&loose(&mangled(name))).is_some())
+            .map(|_| position as u32)
+            .or_else(|| spellings(name).iter().find_map(find))
     }
 
     fn not_square(&self, rows: &str) -> Error {
-        Error::input(format!("the matrix has {} columns and {rows}", self.columns)).advise(&[
+        Error::input(format!("the matrix has {} columns and {rows}", self.columns.len())).advise(&[
             Advice::option("if it is not truncated, say where its names are with {}", "layout"),
-            match self.columns {
-                2 => Advice::option("for a list of pairs, use {}", "layout").set_to("edges"),
-                _ => IGNORE,
-            },
+            Advice::option("leave out what is no state with {}", "ignore"),
         ])
     }
 
-    /// Names the rows without a column, and the columns without a row unless the sums vouch for them.
-    fn report_unmatched(&self, setup: &Setup, warnings: &mut Vec<String>) -> Result<()> {
-        let (columns, rows) = self.states.names.split_at(self.columns);
-        let rowless: Vec<_> =
-            columns.iter().zip(&self.has_row).filter(|at| !at.1).map(|at| at.0).collect();
-        if self.rows > 1 && rowless.len() == self.columns {
-            let cause = "no row has the name of a column, so every walk ends after one step";
-            if self.rows == self.columns {
-                return Err(Error::input(cause)
-                    .advise(&[Advice::plain("name the rows and the columns alike")]));
+    fn require_square(&mut self) -> Result<()> {
+        self.has_row.resize(self.states.names.len().max(self.columns.len()), false);
+        match self.rows.len() {
+            0 => Err(Error::input("no row is left")),
+            rows if rows < self.columns.len() && self.layout != Layout::Named => {
+                Err(self.not_square(&format!("only {rows} rows")))
             }
-            warnings.push(cause.to_owned());
-        } else if !rows.is_empty() {
-            let others = match rowless.is_empty() {
-                true => IGNORE.to_string(),
-                false => format!(
-                    "if it is among the columns without a row, {}, spell them alike",
-                    listed(&rowless)
-                ),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses what the matrix leaves in doubt.
+    fn confirm(&self, table: &Table) -> Result<()> {
+        let (options, setup, has_row) = (self.options, &self.options.setup, &self.has_row[..]);
+        require_met(&self.states, table, options)?;
+        self.require_matched()?;
+        let totals = Totals::of(has_row.len(), self.triplets.entries(setup.transpose));
+        let is_vouched = !setup.rates && Totals::are_shares(&totals.rows);
+        let is_titled = table.titles.last().is_some_and(|title| {
+            title[0].is_empty() && title.iter().any(|cell| headings::is_source(cell))
+        });
+        let is_reversed = is_titled
+            || self.layout == Layout::Named
+                && headings::begins_with_target(table.rows[table.header_rows - 1][0]);
+        if is_reversed && !setup.transpose && (!is_vouched || Totals::are_shares(&totals.columns)) {
+            return Err(goes_by_columns());
+        }
+        if self.layout != Layout::Bare {
+            let is_ending = |state: usize| {
+                if setup.transpose { state >= self.columns.len() } else { !has_row[state] }
             };
-            warnings.push(format!(
-                "a row without a column is read as a state of its own: {}; {others}",
-                listed(rows)
-            ));
+            margins::require_states(
+                &self.states.names,
+                is_ending,
+                &totals,
+                self.triplets,
+                options,
+            )?;
+            let evidence = Evidence { has_row, is_checked: is_vouched || setup.rates };
+            require_apart(&self.states, &evidence, options)?;
+            require_states(
+                &self.states,
+                &Evidence { is_checked: true, ..evidence },
+                |_| true,
+                options,
+            )?;
         }
-        if setup.normalize && !rowless.is_empty() {
-            let role = if setup.transpose { "is never entered" } else { "is read as an ending" };
-            warnings.push(format!("a column without a row {role}: {}; {IGNORE}", listed(&rowless)));
+        if let Some((cell, line)) = self.gap.as_ref().filter(|_| self.has_zero && !is_vouched) {
+            let cause = format!("{} is not a number, and other cells say 0", quoted(cell));
+            return Err(Error::input(cause)
+                .advise(&[Advice::plain("if it means no transition, write 0")])
+                .at_line(*line));
         }
-        warnings.extend(misspelling(&self.states.names, &self.has_row, true));
+        if !is_vouched
+            && setup.rest.is_none()
+            && !(setup.rates && table.delimiter == b',' && self.marks[0].doubts_point())
+        {
+            self.marks[0].require_clear(!setup.rates)?;
+        }
+        self.marks[1].require_clear(false)
+    }
+
+    /// Refuses a row without a column, if a column without a row may be the same state.
+    fn require_matched(&self) -> Result<()> {
+        let (names, columns) = (&self.states.names, self.columns.len());
+        if self.layout != Layout::Named || self.options.matching == Some(Matching::Exact) {
+            return Ok(());
+        }
+        let rowless =
+            Vec::from_iter((0..columns).filter(|&column| !self.has_row[column]).take(1000));
+        let rows = || self.rows.iter().map(|&state| state as usize).enumerate();
+        let are_in_order = rows().all(|(position, state)| state == position || state >= columns);
+        let is_unlinked = self.rows.len() > 1 && rows().all(|(_, state)| state >= columns);
+        let is_unmatched = |&(_, state): &(usize, usize)| {
+            state >= columns
+                && !self.options.keep.contains(&names[state])
+                && !Vocabulary::START.has(&names[state])
+        };
+        for (position, state) in rows().filter(is_unmatched).take(1000) {
+            let row = loose(&names[state]);
+            let may_be_same = |&&column: &&usize| {
+                let heading = loose(&names[column]);
+                let are_numbers = Kind::of(&row).is_numeric() && Kind::of(&heading).is_numeric();
+                let are_alike = row.len().min(heading.len()) > 2
+                    && (row.contains(&heading)
+                        || heading.contains(&row)
+                        || strsim::jaro_winkler(&row, &heading) > 0.85);
+                is_unlinked || are_numbers || are_alike || are_in_order && column == position
+            };
+            let Some(&column) = rowless.iter().find(may_be_same) else { continue };
+            let cause = if is_unlinked {
+                "no row has the name of a column".to_owned()
+            } else {
+                format!(
+                    "the row {} has no column, and the column {} no row",
+                    quoted(&names[state]),
+                    quoted(&names[column])
+                )
+            };
+            let mut error =
+                Error::input(cause).advise(&[Advice::plain("name the rows and the columns alike")]);
+            if self.rows.len() == columns && (are_in_order || Kind::of(&row).is_numeric()) {
+                error = error.offer(
+                    Flags::with("match", "order"),
+                    "the rows are in the order of the columns",
+                );
+            }
+            return Err(error.offer(Flags::with("match", "exact"), "they are different states"));
+        }
         Ok(())
     }
 
-    fn finish(mut self, setup: &Setup, triplets: &mut Triplets) -> Result<()> {
-        if self.rows == 0 {
-            return Err(Error::input("the file has a header and no rows"));
-        }
-        if !self.by_name && self.rows != self.columns {
-            return Err(self.not_square(&format!("only {} rows", self.rows)));
-        }
-        if self.by_name {
-            self.has_row.resize(self.states.names.len(), false);
-            self.report_unmatched(setup, &mut triplets.warnings)?;
-            triplets.rowless = (0..self.has_row.len() as u32)
-                .filter(|&state| !self.has_row[state as usize])
-                .collect();
-        }
-        if let Some(line) = self.first_gap {
-            triplets.warnings.push(format!("{NOT_AVAILABLE} is read as 0, first on line {line}"));
-        }
-        triplets.warnings.extend(self.states.doubt(!setup.normalize));
+    fn finish(self) -> String {
+        let triplets = self.triplets;
+        triplets.first = self.rows[0] as usize;
+        triplets.mention(self.has_row.len() as u32 - 1);
+        triplets
+            .rowless
+            .extend((0..).zip(&self.has_row).filter(|(_, has)| !**has).map(|(state, _)| state));
         if self.layout != Layout::Bare {
             triplets.names = Names::Listed(self.states.names);
         }
-        Ok(())
+        let reward = self
+            .options
+            .reward
+            .as_ref()
+            .filter(|_| self.margins.reward.is_some())
+            .map(|name| format!("reward {}", quoted(name)));
+        let left_out = (!self.margins.left_out.is_empty())
+            .then(|| format!("without {}", listed(&self.margins.left_out)));
+        match Vec::from_iter(reward.into_iter().chain(left_out))[..] {
+            [] => self.layout.describe().to_owned(),
+            ref parts => format!("{} ({})", self.layout.describe(), parts.join(", ")),
+        }
     }
 }

@@ -1,91 +1,50 @@
-//! Reading a chain from a table: a matrix or an edge list, as spreadsheets, R, pandas and NumPy save them.
+//! Reading a chain from a table: a matrix, an edge list or observed walks, as spreadsheets, R, pandas
+//! and NumPy save them.
 //!
-//! The first rows settle a role for each column. The rows are then streamed, and whatever has no
-//! role is named in a warning.
+//! The first rows give each column a role, and then the rows are streamed. What the table does not
+//! settle is a doubt, and a doubt is a refusal that offers the flags of each reading.
 
 mod columns;
 mod edges;
-mod head;
 mod headings;
 mod layout;
 mod margins;
 mod matrix;
-mod numbered;
+mod names;
 mod observed;
 mod plan;
-mod row;
+mod remarks;
 mod scan;
-mod split;
 mod states;
+mod stream;
 mod table;
 mod values;
 
-pub use self::layout::Layout;
-use self::margins::SkippedRows;
+pub use self::layout::{Layout, Matching};
+pub use self::observed::{DateOrder, Sampling};
 use self::plan::Plan;
+use self::stream::Stream;
 use self::table::Table;
-use self::values::Numbers;
+pub use self::values::DecimalMark;
 use super::{ReadOptions, Source};
-use crate::advice::Advice;
-use crate::chain::{Names, Setup, Triplets};
+use crate::chain::{Names, Triplets};
 use crate::error::Result;
 
-/// The chain, and in words how the table holds it.
-pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
-    if matches!(options.layout, Some(Layout::Paths | Layout::Log)) {
-        return observed::read(source, options);
-    }
-    // As with counts, no sum vouches for the reading of rates.
-    let options = &ReadOptions {
-        setup: Setup {
-            normalize: options.setup.normalize || options.setup.rates,
-            ..options.setup.clone()
-        },
-        ..options.clone()
-    };
-    let ReadOptions { layout, columns, setup, budget, .. } = options;
-    let mut table = Table::open(source, columns, budget)?;
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
-    let mut numbers = Numbers::new(table.delimiter());
-    let line = table.head()[0].line;
-
-    if matches!(layout, None | Some(Layout::Named | Layout::Edges)) {
-        margins::add_corner(&mut table);
-    }
-    let mut skipped = SkippedRows::ignore(&mut table, options)?;
-    if matches!(layout, None | Some(Layout::Named)) && columns.is_empty() {
-        margins::put_names_first(&mut table, &mut triplets.warnings);
-    }
-    let plan = Plan::choose(&table, options, &mut triplets.warnings);
-    let reading = match plan.map_err(|error| error.at_line(line))? {
-        Plan::Edges(columns) => {
-            let reading = columns.describe(&table.head()[0]);
-            edges::read(&mut table, &columns, options, &mut skipped, &mut numbers, &mut triplets)?;
-            reading
-        }
-        Plan::Matrix(layout) => {
-            if layout.names_columns() {
-                let found =
-                    skipped.find_totals(&mut table, layout, options, &mut triplets.warnings);
-                found.map_err(|error| error.at_line(line))?;
-            }
-            matrix::read(&mut table, layout, &mut skipped, setup, &mut numbers, &mut triplets)?;
-            layout.describe().to_owned()
-        }
-    };
-    skipped.finish()?;
-    // Unless rows are normalized, the sum of its row shows whether a weight was read rightly.
-    if setup.normalize {
-        numbers.require_clear(&mut triplets.warnings)?;
-    } else if numbers.may_be_grouped() {
-        triplets.sum_advice.get_or_insert(
-            const {
-                &[Advice::option(
-                    "for counts, write thousands without a mark and use {}",
-                    "normalize",
-                )]
-            },
-        );
-    }
+/// The chain, and in words how the table holds it. The `delimiter` is told from the text unless it is given.
+pub(super) fn read(
+    source: &Source,
+    delimiter: Option<u8>,
+    options: &ReadOptions,
+) -> Result<(Triplets, String)> {
+    let (stream, sample) = Stream::open(source, delimiter, &options.budget)?;
+    let mut table = Table::new(&sample, options)?;
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &options.setup, &options.budget);
+    triplets.hints.may_be_anything = true;
+    let line = table.line();
+    let reading = match Plan::choose(&mut table, options).map_err(|error| error.at_line(line))? {
+        Plan::Edges(columns) => edges::read(stream, &table, &columns, options, &mut triplets),
+        Plan::Matrix(layout) => matrix::read(stream, table, layout, options, &mut triplets),
+        Plan::Observed => observed::read(stream, table, options, &mut triplets),
+    }?;
     Ok((triplets, if line > 1 { format!("{reading}, from line {line} on") } else { reading }))
 }

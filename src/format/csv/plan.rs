@@ -1,217 +1,210 @@
 //! Telling an edge list from a matrix, and names from numbers, by the first rows alone.
 
-use super::columns::{Columns, NAME_THEM};
-use super::head::{Head, are_distinct, are_near, sums_by};
-use super::headings;
-use super::layout::Layout;
-use super::row::Row;
-use super::table::Table;
-use super::values::{Kind, rough};
-use crate::advice::Advice;
-use crate::error::{Error, Result, quoted};
-use crate::format::ReadOptions;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-const PAIR_THEM: Advice =
-    Advice::option("to count its transitions, use {} with the columns ID,TIME,STATE", "layout")
-        .set_to("log");
-const AS_PAIRS: Advice = Advice::option("for a list of pairs, use {}", "layout").set_to("edges");
+use super::columns::Columns;
+use super::headings::{self, Vocabulary, directed};
+use super::layout::{Layout, Matching};
+use super::names::{loose, spellings};
+use super::observed;
+use super::table::{Table, are_distinct};
+use super::values::{Kind, rough};
+use crate::advice::Flags;
+use crate::chain::Totals;
+use crate::error::{Error, Result};
+use crate::format::ReadOptions;
 
 /// How to read a table.
 pub(super) enum Plan {
     Edges(Columns),
+    /// Any names of the rows are in the table's first column.
     Matrix(Layout),
+    Observed,
 }
 
 impl Plan {
-    /// The plan that the `options` ask for, or else the only one that fits. What it leaves
-    /// unexplained goes to `warnings`.
-    pub fn choose(
-        table: &Table,
-        options: &ReadOptions,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self> {
-        let (head, normalize) = (&Head::of(table), options.setup.normalize);
-        let in_order = || Columns::in_order(head, table.is_commented);
-        let is_given = !options.columns.is_empty();
-        let mut columns = match (options.layout, Columns::named(head)) {
-            _ if is_given => Columns::given(head, &options.columns, table.is_commented)?,
-            (Some(Layout::Edges), named) => named.unwrap_or_else(in_order),
-            (Some(layout), _) => return Ok(Self::Matrix(layout)),
-            (None, Some(columns)) if !is_matrix_of(head, columns) => columns,
-            (None, _) => match infer(head, in_order(), normalize, warnings)? {
-                Self::Edges(columns) => columns,
-                matrix => return Ok(matrix),
-            },
-        };
-        let ends = [columns.from, columns.to].map(|at| head.first.cell(at));
-        if columns.has_header && Columns::named(head).is_none() {
-            if let Some(name) = ends.iter().find(|name| headings::is_of_observer(name))
-                && headings::is_of_log(head.first)
-            {
-                warnings.push(format!(
-                    "the column {} is read as states, but this looks like a log; {PAIR_THEM}",
-                    quoted(name)
-                ));
-            } else if !is_given {
-                columns = columns.directed(head.first, warnings);
-            }
-        }
-        columns = columns.with_reward(head.first, options.reward.as_deref());
-        if !is_given {
-            columns = columns.with_weight(head, &options.setup)?;
-            warnings.extend(columns.leftovers(head)?);
-        }
-        let may_be_header = match columns.weight {
-            Some(_) => normalize && head.first.cells().eq(["0", "1", "2"]),
-            None => head.first.kind(columns.from) == Kind::Text && !columns.first_row_recurs(head),
-        };
-        if !columns.has_header && may_be_header && !head.body.is_empty() {
-            let line = head.first.line;
-            warnings.push(format!(
-                "line {line} is read as an edge; if it is a header, write from and to in it"
+    /// The plan that the `options` ask for, or else the only one that fits.
+    pub fn choose(table: &mut Table, options: &ReadOptions) -> Result<Self> {
+        let is_log = options.step.is_some()
+            || options.dates.is_some()
+            || options.columns.iter().any(|name| name == "-");
+        table.ignore(options)?;
+        if options.layout != Some(Layout::Paths) {
+            // A row that is longer than the first is a fault of its own.
+            table.drop_columns(&Vec::from_iter(
+                (1..table.width()).filter(|&at| table.sources[at] >= table.file_width),
             ));
         }
-        Ok(Self::Edges(columns))
+        let layout = match options.layout {
+            Some(layout) => layout,
+            None if is_log => Layout::Log,
+            None if !options.columns.is_empty() => Layout::Edges,
+            None => infer(table, options)?,
+        };
+        Ok(match layout {
+            Layout::Paths | Layout::Log => Self::Observed,
+            Layout::Edges => Self::Edges(Columns::choose(table, options)?),
+            Layout::Named => Self::Matrix(put_names_first(table, options)),
+            layout => Self::Matrix(layout),
+        })
     }
 }
 
-/// Whether headings such as "source" and "target" are only the names of a matrix's states.
-fn is_matrix_of(head: &Head, columns: Columns) -> bool {
-    let is_plain_list = columns.weight.is_some() && head.first.kind(0) != Kind::Empty;
-    let headings = || head.first.cells().skip(1).filter(|&heading| heading != "0");
-    let has_row = head.rows_repeat_header()
-        && (head.is_text(0) || headings().any(|at| Kind::of(at).is_numeric()));
-    let is_square = fits(head, Layout::NamedColumns) && rows_sum_to_one(head, Layout::NamedColumns);
-    let has_chances =
-        is_square && headings::find(head.first, "from").is_none() && !head.is_text(columns.from);
-    !is_plain_list && (has_row || has_chances) && !head.is_text(columns.to)
+/// The column that repeats the headings of the columns of numbers, and so names the rows of a matrix.
+fn names_column(table: &Table) -> Option<usize> {
+    let bare = |name| [name, directed(name).map_or(name, |bare| bare.0)];
+    let is_text = Vec::from_iter((0..table.width()).map(|at| table.is_text(at)));
+    let headings = (0..table.width()).filter(|&at| !is_text[at] && !table.first()[at].is_empty());
+    let headings: FxHashSet<_> =
+        headings.flat_map(|at| bare(table.first()[at])).map(loose).collect();
+    let is_heading =
+        |cell| bare(cell).into_iter().flat_map(spellings).any(|name| headings.contains(&name));
+    let matches =
+        |at: usize| {
+            let corner = table.first()[at];
+            let is_at_edge = at < 2 || at + 1 == table.width();
+            if !is_text[at]
+                && (!is_at_edge || Kind::of(corner).is_numeric() || !table.holds_names(at))
+            {
+                return None;
+            }
+            let count = table.column(at).filter(|&cell| is_heading(cell)).count();
+            let is_most = 2 * count > table.column(at).count();
+            let is_key = are_distinct(table.column(at));
+            (if is_text[at] { is_most || count > 0 && is_key } else { is_most && is_key })
+                .then_some((is_text[at], count, at))
+        };
+    (0..table.width()).filter_map(matches).max().map(|best| best.2)
 }
 
-/// The plan for a table without known headings, which has these `edges` if it is a list.
-fn infer(head: &Head, edges: Columns, normalize: bool, warnings: &mut Vec<String>) -> Result<Plan> {
-    if head.body.is_empty() && head.first.cells().all(|cell| !Kind::of(cell).is_numeric()) {
+/// Moves the names of a matrix's rows to the front, and leaves out row numbers. If the rows go by
+/// their order, it leaves out their names too.
+fn put_names_first(table: &mut Table, options: &ReadOptions) -> Layout {
+    let found = names_column(table);
+    let last = table.width() - 1;
+    let names = found
+        .or_else(|| [0, 1, last].into_iter().find(|&at| at <= last && table.is_text(at)))
+        .unwrap_or(0);
+    table.move_to_front(names);
+    let is_index = |&at: &usize| {
+        table.is_index(at)
+            || headings::is_subject(table.first()[at]) && table.counts_rows(at)
+            || at == 1 && names == 1 && table.first()[0].is_empty() && table.counts_rows(1)
+    };
+    table.drop_columns(&Vec::from_iter(
+        [1, last].into_iter().take(last.min(2)).filter(|_| names > 0).filter(is_index),
+    ));
+    // pandas gives the heading of the names a row of its own.
+    let has_second = table.rows.get(1).is_some_and(|row| {
+        row[1..].iter().all(|cell| cell.is_empty()) && !table.first().contains(&row[0])
+    });
+    table.header_rows = 1 + usize::from(has_second);
+    let is_numbered = found.is_none()
+        && table.counts_rows(0)
+        && !table.first()[1..].iter().all(|cell| Kind::of(cell).is_numeric());
+    if is_numbered || options.matching == Some(Matching::Order) {
+        table.drop_columns(&[0]);
+        return Layout::NamedColumns;
+    }
+    Layout::Named
+}
+
+/// The layout of a table of which the user has said nothing.
+fn infer(table: &mut Table, options: &ReadOptions) -> Result<Layout> {
+    let (first, width) = (&table.first().to_vec()[..], table.width());
+    if table.rows.len() == 1 && first.iter().all(|cell| !Kind::of(cell).is_numeric()) {
         return Err(Error::input("the file has a header and no rows"));
     }
-    let (matrix, width) = (matrix_layout(head), head.width - edges.from);
-    let data = &head.rows[usize::from(edges.has_header)..];
-    let is_name = |kind| matches!(kind, Kind::Integer | Kind::Text);
-    let has_names =
-        data.iter().all(|row| is_name(row.kind(edges.from)) && is_name(row.kind(edges.to)));
-    let has_corner = head.first.kind(0) != Kind::Empty || head.first.kind(1) == Kind::Empty;
-    let has_text_targets = (has_corner || edges.from > 0) && head.is_text(edges.to) && width > 1;
-    let repeats_names = !are_distinct(data.iter().map(|row| row.cell(edges.from)));
-    let may_be_matrix = (!repeats_names && head.rows_repeat_header())
-        || (head.len == Some(width + 1) && !head.is_text(head.width - 1));
-    if edges.has_header && !may_be_matrix && headings::is_of_log(head.first) {
-        // A subject, a time and a state leave no column for the next state.
-        let advice = &[PAIR_THEM, NAME_THEM][..if width > 3 { 2 } else { 1 }];
-        return Err(
-            Error::input("this looks like a log, with one observed state a row").advise(advice)
-        );
+    let texts = Vec::from_iter((0..width).filter(|&at| table.is_text(at)));
+    let has_names = names_column(table).is_some();
+    if let Some((from, to)) = headings::ends(first).map(|ends| ends[0]) {
+        // Words such as "source" and "target" may also be the states of a matrix.
+        let is_square = table.has_rows(width + 1) && Totals::are_shares(&row_sums(table, 1, 0));
+        let holds_chances = !table.holds_names(from) || !table.holds_names(to);
+        let is_list =
+            table.is_text(to) || Vocabulary::WEIGHT.find(first).is_some() && !holds_chances;
+        if is_list || !(has_names || holds_chances || is_square && first[from] != "from") {
+            return Ok(Layout::Edges);
+        }
     }
-    if has_text_targets {
-        let is_pairs = width == 2 && !edges.has_header && edges.first_row_recurs(head);
-        return match width == 3 || is_pairs {
-            true => Ok(Plan::Edges(edges)),
-            false if width == 2 && !edges.first_row_recurs(head) => {
-                let names = [edges.from, edges.to].map(|at| head.first.cell(at)).join(",");
-                Err(Error::input(format!(
-                    "this looks like an edge list that begins with {}",
-                    quoted(&names)
-                ))
-                .advise(&[
-                    Advice::option("if that is its header, give those words to {}", "columns"),
-                    Advice::option("if it is an edge, use {}", "layout").set_to("edges"),
-                ]))
-            }
-            false => Err(Error::input("this looks like an edge list").advise(&[NAME_THEM])),
-        };
+    if has_names {
+        return Ok(Layout::Named);
     }
-    if edges.from > 0 {
-        // Numbered rows are a matrix if there is one for each column.
-        let has_headings = (1..3).all(|at| head.first.kind(at) == Kind::Text);
-        let is_square =
-            head.len == Some(4) && (edges.weight.is_none() || head.first.cell(3).len() == 1);
-        let is_list = width == 3
-            && has_names
-            && has_headings
-            && !is_square
-            && (repeats_names || edges.weight.is_some());
-        return Ok(if is_list { Plan::Edges(edges) } else { Plan::Matrix(matrix) });
-    }
-    if width == 2
-        && has_names
-        && !edges.has_header
-        && matrix == Layout::NamedColumns
-        && !rows_sum_to_one(head, matrix)
+    observed::refuse_lookalike(table)?;
+    let index = usize::from(width > 2 && table.is_index(0));
+    let is_named_matrix = first[0].is_empty() && !first[1.min(width - 1)].is_empty() && index == 0;
+    if !is_named_matrix
+        && (texts.len() > 1 && width < 5 + index
+            || texts.contains(&(index + 1)) && texts.len() + 3 > width)
     {
-        let cause = "these two columns may be an edge list or a matrix";
-        if !normalize {
-            return Err(Error::input(cause).advise(&[
-                AS_PAIRS,
-                Advice::option("for a matrix of counts, use {}", "normalize"),
-            ]));
-        } else if !head.first.cells().eq(["0", "1"]) {
-            warnings.push(format!("{cause}, and are read as a matrix; {AS_PAIRS}"));
-        }
+        return Ok(Layout::Edges);
     }
-    let is_clearly_named =
-        head.rows_repeat_header() && (1..3).all(|at| head.first.kind(at) == Kind::Text);
-    if width != 3 || !has_corner || !has_names || is_clearly_named {
-        return Ok(Plan::Matrix(matrix));
-    }
-    // Of two readings that fit, the sums may rule out one.
-    let edges_sum_to_one = are_near(1.0, sums_by(data, 2, |row| row.cell(0)));
-    match (fits(head, matrix), edges_sum_to_one, rows_sum_to_one(head, matrix)) {
-        (false, ..) => Ok(Plan::Edges(edges)),
-        (true, true, false) if !normalize => Ok(Plan::Edges(edges)),
-        (true, false, true) if !normalize => Ok(Plan::Matrix(matrix)),
-        _ => Err(Error::input("these three columns may be an edge list or a matrix").advise(
-            &["edges", matrix.name()].map(|name| Advice::option("use {}", "layout").set_to(name)),
-        )),
-    }
-}
 
-/// Where the names are, if this is a matrix.
-fn matrix_layout(head: &Head) -> Layout {
-    let headings = || (1..head.width).map(|column| head.first.cell(column));
-    let count = |kind| headings().filter(|cell| Kind::of(cell) == kind).count();
-    let has_text_header = count(Kind::Text) > count(Kind::Number) * head.width / 2;
-    let corner = head.first.kind(0);
-    let names_match = head.rows_repeat_header()
-        && !corner.is_numeric()
-        && count(Kind::Empty) == 0
-        && are_distinct(headings())
-        && are_distinct(head.column(0));
-    let has_row_per_column = head.len.is_none_or(|len| len == head.width + 1);
-    if has_text_header {
-        let has_numbered_rows = !has_row_per_column && head.counts_rows();
-        let has_numeric_names = names_match && head.holds_names(0);
-        match corner == Kind::Empty || head.is_text(0) || has_numeric_names || has_numbered_rows {
-            true => Layout::Named,
-            false => Layout::NamedColumns,
-        }
-    } else if names_match && head.width > 2 {
+    let headings = |kind| first[1..].iter().filter(|cell| Kind::of(cell) == kind).count();
+    let has_header = headings(Kind::Text) > headings(Kind::Number) * width / 2;
+    let has_row_per_column = !table.is_complete || table.has_rows(width + 1);
+    let can_be_header =
+        first.iter().all(|cell| Kind::of(cell).is_name()) && are_distinct(first.iter());
+    let matrix = if has_header
+        && (first[0].is_empty() || !texts.is_empty() || !has_row_per_column && table.counts_rows(0))
+        || is_named_matrix
+            && table.column(0).all(|cell| Kind::of(cell).is_name())
+            && headings(Kind::Integer) == width - 1
+            && are_distinct(first.iter())
+    {
         Layout::Named
-    } else if head.is_text(0) {
-        Layout::NamedRows
-    } else if has_row_per_column && head.first_row_can_be_names() {
+    } else if has_header || texts.is_empty() && has_row_per_column && can_be_header {
         Layout::NamedColumns
+    } else if texts.contains(&0) {
+        Layout::NamedRows
     } else {
         Layout::Bare
+    };
+    let ends_hold_names = (index..width.min(index + 2))
+        .all(|at| table.holds_names(at) && Kind::of(first[at]) != Kind::Number);
+    if !ends_hold_names || !(2..=3).contains(&(width - index)) || is_named_matrix {
+        return Ok(matrix);
+    }
+
+    // Two or three columns may be either. Their shape may rule out one reading, or else their sums.
+    let fits = match matrix {
+        Layout::Named => {
+            table.has_rows(width)
+                && table.counts_rows(0)
+                && !Vocabulary::WEIGHT.has(first[width - 1])
+        }
+        Layout::NamedColumns => table.has_rows(width + 1),
+        Layout::NamedRows => table.has_rows(width - 1),
+        _ => table.has_rows(width),
+    };
+    let is_matrix = Totals::are_shares(&row_sums(
+        table,
+        matrix.names_columns().into(),
+        matrix.names_rows().into(),
+    ));
+    let mut sums = FxHashMap::<_, f64>::default();
+    for row in table.rows[usize::from(has_header)..].iter().filter(|_| width - index == 3) {
+        *sums.entry(row[index]).or_default() += rough(row[index + 2]);
+    }
+    let is_list = sums.values().any(|&sum| sum > 0.0)
+        && Totals::are_shares(&Vec::from_iter(sums.into_values()));
+    let are_free = options.setup.normalizes() || options.setup.rates;
+    let is_headed = index > 0
+        || first.iter().all(|cell| Kind::of(cell) == Kind::Text)
+            && headings::comes_before(first[0], first[1]).is_none()
+        || first == ["0", "1"] && are_free;
+    match (fits, is_list, is_matrix) {
+        (false, ..) => Ok(Layout::Edges),
+        (true, true, false) if !are_free => Ok(Layout::Edges),
+        (true, false, true) if !are_free || has_header => Ok(matrix),
+        (true, false, false) if is_headed && (index > 0 || width == 2) => Ok(matrix),
+        _ => Err(Error::input("these columns may be an edge list or a matrix")
+            .offer(Flags::with("layout", "edges"), "each row is a transition")
+            .offer(Flags::with("layout", matrix.name()), "each row is a state")),
     }
 }
 
-fn fits(head: &Head, layout: Layout) -> bool {
-    match layout {
-        Layout::Named => head.rows_repeat_header() && are_distinct(head.column(0)),
-        Layout::NamedColumns => head.len == Some(head.width + 1),
-        Layout::NamedRows => head.len == Some(head.width - 1),
-        _ => head.len == Some(head.width),
-    }
-}
-
-fn rows_sum_to_one(head: &Head, layout: Layout) -> bool {
-    let sum = |row: &Row| row.cells().skip(layout.names_rows().into()).map(rough).sum();
-    are_near(1.0, head.rows.iter().skip(layout.names_columns().into()).map(sum))
+/// The sum of each row, without so many rows `above` and columns on the `left`.
+fn row_sums(table: &Table, above: usize, left: usize) -> Vec<f64> {
+    table.rows[above..].iter().map(|row| row[left..].iter().map(|cell| rough(cell)).sum()).collect()
 }

@@ -1,165 +1,232 @@
-//! Taking apart the lines that plainly are rows of a long table, on any thread.
+//! Splitting a piece of text into rows and cells, on any thread.
 
-use std::ops::Range;
+use crate::error::Error;
+use crate::format::lines::not_utf8;
 
-use super::numbered::Numbered;
-use super::row::Row;
-use crate::error::Result;
-use crate::format::pieces::Piece;
+/// This many zeros follow the cells, so that they can be read in blocks.
+const PADDING: usize = 32;
 
-/// The lines whose loads are started together.
-pub(super) const BATCH: usize = 64;
+/// Where a cell is in its text, without quotes and without the space around it.
+#[derive(Clone, Copy)]
+struct Span(u32, u32);
 
-/// What reads up to four columns of a long table.
-pub(super) trait Reader: Send {
-    /// What the cells of a line say by themselves.
-    type Parsed: Send;
-    /// What the lines of a piece share.
-    type Shared: Default + Send;
-
-    /// Parses the cells of the columns that it `has` in a padded text, or leaves them to [`Self::read`].
-    fn parser(
-        shared: &mut Self::Shared,
-        has: [bool; 4],
-    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed>;
-
-    /// Loads what taking a line will need. For a batch of lines, those loads overlap.
-    fn foresee(&self, _: &Self::Parsed) {}
-
-    /// Takes the parsed line of this `number` in `text`, or says that it needs the row.
-    fn take(
-        &mut self,
-        text: &str,
-        line: (&[Span; 4], &Self::Parsed),
-        shared: &mut Self::Shared,
-        number: usize,
-    ) -> Result<bool>;
-
-    fn read(&mut self, row: &Row) -> Result<()>;
-
-    /// Whether it takes [`Numbered`] pieces whole.
-    fn takes_numbered(&self) -> bool {
-        false
-    }
-
-    /// Takes such a piece of `text`, whose first line has this `number`.
-    fn take_numbered(&mut self, _text: &str, _piece: &mut Numbered, _number: usize) -> Result<()> {
-        Ok(())
-    }
+/// Where a row is: its first byte, its line counted from 0, and its cells.
+#[derive(Clone, Copy)]
+struct Place {
+    start: u32,
+    line: u32,
+    cells: Span,
 }
 
-/// What a cell of a plain line holds.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    /// The reader's column with this index.
-    Used(u8),
-    Unused,
-    Empty,
+/// The rows of a text that are not blank. They mean nothing if the text begins within quotes.
+#[derive(Default)]
+pub(super) struct Rows {
+    /// The text, and then a copy of each cell that had doubled quotes.
+    text: String,
+    cells: Vec<Span>,
+    places: Vec<Place>,
+    /// The number of the first line in the file.
+    pub first_line: usize,
+    /// The lines and the bytes of whole rows. Any further bytes are a row whose quote is still open.
+    pub lines: usize,
+    pub len: usize,
+    /// What is wrong with the line after those.
+    pub fault: Option<Error>,
 }
 
-/// Where a cell is in its piece, without quotes.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Span(pub u32, pub u32);
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    text: &'a str,
+    cells: &'a [Span],
+    pub start: usize,
+    pub line: usize,
+}
 
-impl Span {
+impl<'a> Row<'a> {
+    /// Empty if the row is too short.
     #[inline(always)]
-    pub fn range(self) -> Range<usize> {
-        self.0 as usize..self.1 as usize
+    pub fn cell(self, column: usize) -> &'a str {
+        self.cells
+            .get(column)
+            .map_or("", |&Span(start, end)| &self.text[start as usize..end as usize])
     }
 
-    /// The padded `text` from this cell on, and the cell's length.
+    /// At least 32 bytes from the start of a cell on, and the length of the cell.
     #[inline(always)]
-    pub fn onward(self, text: &[u8]) -> (&[u8], usize) {
-        (&text[self.0 as usize..], (self.1 - self.0) as usize)
+    pub fn padded(self, column: usize) -> (&'a [u8], usize) {
+        let Span(start, end) = self.cells.get(column).copied().unwrap_or(Span(0, 0));
+        (&self.text.as_bytes()[start as usize..], (end - start) as usize)
+    }
+
+    pub fn cells(self) -> impl DoubleEndedIterator<Item = &'a str> + Clone {
+        (0..self.len()).map(move |column| self.cell(column))
+    }
+
+    /// The number of cells, empty ones too.
+    pub fn len(self) -> usize {
+        self.cells.len()
+    }
+
+    /// The number of cells up to the last that is not empty.
+    #[inline(always)]
+    pub fn width(self) -> usize {
+        self.cells.iter().rposition(|cell| cell.0 < cell.1).map_or(0, |last| last + 1)
     }
 }
 
-pub(super) struct Line<T> {
-    pub end: usize,
-    pub cells: [Span; 4],
-    pub parsed: Option<T>,
-}
-
-/// Finds the `lines` of a `piece`. None is parsed if there are no `roles`.
-pub(super) fn scan<R: Reader>(
-    piece: &Piece,
-    delimiter: u8,
-    roles: &[Role],
-    (lines, shared): &mut (Vec<Line<R::Parsed>>, R::Shared),
-) {
-    let (text, mut start) = (&piece.padded[..], 0);
-    let mut parse = R::parser(shared, [0, 1, 2, 3].map(|at| roles.contains(&Role::Used(at))));
-    let may_be_plain = !roles.is_empty() && u32::try_from(piece.len).is_ok();
-    lines.clear();
-    for end in memchr::memchr_iter(b'\n', &text[..piece.len]) {
-        let last = end - usize::from(end > start && text[end - 1] == b'\r');
-        let mut cells = Default::default();
-        let is_plain = may_be_plain && split(text, start..last, delimiter, roles, &mut cells);
-        let parsed = if is_plain { parse(text, &cells) } else { None };
-        lines.push(Line { end, cells, parsed });
-        start = end + 1;
-    }
-}
-
-/// Finds the `cells` of a `line`, if it has one for each role, no comment mark, and only simple quotes.
-#[inline(always)]
-fn split(
-    text: &[u8],
-    line: Range<usize>,
-    delimiter: u8,
-    roles: &[Role],
-    cells: &mut [Span; 4],
-) -> bool {
-    let (mut at, end) = (line.start, line.end);
-    if matches!(text[at + usize::from(text[at] == b'"')], b'#' | b'%' | b'/') {
-        return false;
-    }
-    for &role in roles {
-        if at > end {
-            return false;
+impl Rows {
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Row<'_> {
+        let Place { start, line, cells } = self.places[index];
+        let cells = &self.cells[cells.0 as usize..cells.1 as usize];
+        Row {
+            text: &self.text,
+            cells,
+            start: start as usize,
+            line: self.first_line + line as usize,
         }
-        let (mut start, stop);
-        if text[at] == b'"' {
-            (start, stop) = (at + 1, find(text, at + 1, end, b'"'));
-            if stop + 1 != end && (stop == end || text[stop + 1] != delimiter) {
-                return false;
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        (0..self.places.len()).map(|index| self.get(index))
+    }
+
+    /// Finds the first `most` rows that are `kept` in `bytes`, which are whole lines.
+    pub fn scan(
+        &mut self,
+        bytes: &[u8],
+        delimiter: u8,
+        most: usize,
+        is_kept: impl Fn(Row) -> bool,
+    ) {
+        (self.lines, self.len, self.fault) = (0, 0, None);
+        self.cells.clear();
+        self.places.clear();
+        self.text.clear();
+        if bytes.len() > u32::MAX as usize / 4 {
+            self.fault = Some(Error::limit("a line is past the limit of 1 GB"));
+            return;
+        }
+        let valid = str::from_utf8(bytes).unwrap_or_else(|_| {
+            self.fault = Some(not_utf8());
+            let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            &valid[..valid.rfind(['\n', '\r']).map_or(0, |last| last + 1)]
+        });
+        self.text.push_str(valid);
+        self.text.extend(['\0'; PADDING]);
+        while self.len < valid.len() && self.places.len() < most {
+            let first = self.cells.len() as u32;
+            let Some((end, lines)) = self.scan_row(valid.len(), delimiter) else { break };
+            let cells = Span(first, self.cells.len() as u32);
+            self.places.push(Place { start: self.len as u32, line: self.lines as u32, cells });
+            let row = self.get(self.places.len() - 1);
+            // A single column has `""` for a missing value.
+            let is_blank = row.width() == 0 && self.text[self.len..end].trim_end() != "\"\"";
+            if is_blank || !is_kept(row) {
+                self.places.pop();
             }
-            at = stop + 2;
-        } else {
-            (start, stop) = (at, find(text, at, end, delimiter));
-            while start < stop && text[start] == b' ' {
-                start += 1;
+            self.len = end;
+            self.lines += lines;
+        }
+    }
+
+    /// Adds the cells of the next row. Gives its end and its number of lines, unless a quote stays open.
+    #[inline(always)]
+    fn scan_row(&mut self, end: usize, delimiter: u8) -> Option<(usize, usize)> {
+        let (mut at, mut lines) = (self.len, 1);
+        loop {
+            let bytes = self.text.as_bytes();
+            let mut stop = cell_end(bytes, at, delimiter);
+            if matches!(bytes[at], b'#'..=b'~')
+                && (stop == at || matches!(bytes[stop - 1], b'!'..=b'~'))
+            {
+                self.cells.push(Span(at as u32, stop as u32));
+            } else {
+                stop = self.scan_odd_cell(at..stop, end, delimiter, &mut lines)?;
             }
             at = stop + 1;
-        }
-        // Between spaces, a blank cell is none.
-        if text[start] == b'"' && start < stop
-            || delimiter == b' ' && (start == stop || text[start] <= b' ')
-        {
-            return false;
-        }
-        match role {
-            Role::Used(at) => cells[usize::from(at & 3)] = Span(start as u32, stop as u32),
-            Role::Empty if start < stop => return false,
-            _ => {}
+            match self.text.as_bytes()[stop..] {
+                [b'\n', ..] => return Some((at, lines)),
+                [b'\r', next, ..] => return Some((at + usize::from(next == b'\n'), lines)),
+                _ => {}
+            }
         }
     }
-    at > end
+
+    /// Adds a cell that has space or quotes around it, and would take this `range` without quotes. Gives its end.
+    fn scan_odd_cell(
+        &mut self,
+        range: std::ops::Range<usize>,
+        end: usize,
+        delimiter: u8,
+        lines: &mut usize,
+    ) -> Option<usize> {
+        let bytes = self.text.as_bytes();
+        let opening =
+            range.start + bytes[range.clone()].iter().take_while(|&&byte| byte == b' ').count();
+        let (mut inside, mut stop) = (range.clone(), range.end);
+        let mut has_quotes = false;
+        if bytes[opening] == b'"' {
+            let mut closing = opening + 1;
+            loop {
+                closing += memchr::memchr(b'"', &bytes[closing..end])?;
+                if bytes[closing + 1] != b'"' {
+                    break;
+                }
+                has_quotes = true;
+                closing += 2;
+            }
+            let after = cell_end(bytes, closing + 1, delimiter);
+            let breaks = bytes[opening..closing].iter().filter(|&&byte| byte == b'\n').count();
+            if bytes[closing + 1..after].trim_ascii().is_empty() {
+                (inside, stop) = (opening + 1..closing, after);
+                *lines += breaks;
+            } else if breaks > 0 {
+                self.fault = Some(never_closed());
+                return None;
+            }
+        }
+        let mut cell = self.text[inside.clone()].trim_start();
+        let mut start = inside.end - cell.len();
+        cell = cell.trim_end();
+        let mut len = cell.len();
+        if has_quotes {
+            let copy = cell.replace("\"\"", "\"");
+            (start, len) = (self.text.len(), copy.len());
+            self.text.push_str(&copy);
+            self.text.extend(['\0'; PADDING]);
+        }
+        // A run of spaces is one delimiter.
+        if delimiter != b' ' || len > 0 || inside != range {
+            self.cells.push(Span(start as u32, (start + len) as u32));
+        }
+        Some(stop)
+    }
 }
 
-/// Where `byte` is next in a padded `text`, or else `end`.
+pub(super) fn never_closed() -> Error {
+    Error::input("a quote is never closed")
+}
+
+/// Where the next `delimiter` or line break is in a padded `text`, looking at eight bytes at a time.
 #[inline(always)]
-fn find(text: &[u8], mut at: usize, end: usize, byte: u8) -> usize {
+fn cell_end(text: &[u8], mut at: usize, delimiter: u8) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    while at < end
-        && let Some(bytes) = text[at..].first_chunk()
-    {
-        let others = u64::from_le_bytes(*bytes) ^ (u64::from(byte) * ONES);
-        let same = others.wrapping_sub(ONES) & !others & (0x80 * ONES);
-        if same != 0 {
-            return end.min(at + same.trailing_zeros() as usize / 8);
+    // The lowest bit that is set lies in the first byte that is less than `bound`.
+    let below = |bytes: u64, bound: u8| {
+        bytes.wrapping_sub(u64::from(bound) * ONES) & !bytes & (0x80 * ONES)
+    };
+    loop {
+        let bytes = u64::from_le_bytes(
+            *text[at..].first_chunk().expect("a line break precedes the padding"),
+        );
+        let found = below(bytes ^ (u64::from(delimiter) * ONES), 1) | below(bytes, b'\r' + 1);
+        at += found.trailing_zeros() as usize / 8;
+        if found != 0 {
+            if text[at] == delimiter || matches!(text[at], b'\n' | b'\r') {
+                return at;
+            }
+            at += 1;
         }
-        at += 8;
     }
-    end
 }

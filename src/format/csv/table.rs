@@ -1,343 +1,360 @@
-//! The rows of a CSV file, without its titles, comments, empty rows and empty margin.
+//! The first rows of a table, without its titles, comments and empty columns.
 
-use std::collections::VecDeque;
-use std::io::{Cursor, Read};
+use std::hash::Hash;
 
-use super::headings::{ends, paired_ends};
-use super::numbered::Numbered;
-use super::row::Row;
-use super::scan::{BATCH, Reader, Role, scan};
-use super::split::{Returns, Splitter};
-use super::values::Kind;
-use crate::advice::Advice;
-use crate::budget::Budget;
-use crate::error::{Error, Result};
-use crate::format::Source;
-use crate::format::lines::Words;
-use crate::format::pieces::{Piece, Pieces};
+use rustc_hash::FxHashSet;
 
-/// This many rows are read ahead, to tell how the file is laid out.
-const HEAD_ROWS: usize = 80;
-/// The delimiter is told from this many lines.
-const SAMPLE_LINES: usize = 24;
+use super::headings::{self, Vocabulary};
+use super::remarks::{is_remark, is_title};
+use super::scan::Row;
+use super::stream::Sample;
+use super::values::{Kind, rough};
+use crate::advice::Flags;
+use crate::chain::listed;
+use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
 
-/// Rows, one after another.
-struct Records<R> {
-    pieces: Pieces<R>,
-    piece: Piece,
-    /// The bytes of the piece, and the lines of the file, that have been read.
-    start: usize,
-    count: usize,
-    splitter: Splitter,
-}
-
-impl<R: Read> Records<R> {
-    fn new(input: R, delimiter: u8, budget: &Budget) -> Self {
-        let (pieces, splitter) = (Pieces::new(input, budget), Splitter::new(delimiter));
-        Self { pieces, piece: Piece::default(), start: 0, count: 0, splitter }
-    }
-
-    /// Reads the next row that is not blank into `row`, if there is one.
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
-        loop {
-            let rest = &self.piece.padded[self.start..self.piece.len];
-            if let Some(len) = memchr::memchr(b'\n', rest) {
-                (self.start, self.count) = (self.start + len + 1, self.count + 1);
-                if self.splitter.read(&rest[..len], self.count, row)? {
-                    return Ok(true);
-                }
-            } else if self.pieces.is_done {
-                return self.pieces.finish(self.count).and(self.splitter.finish()).map(|()| false);
-            } else {
-                self.pieces.fill(&mut self.piece);
-                self.start = 0;
-            }
-        }
-    }
-
-    /// The first rows, and whether the first is a header that was written as a comment.
-    fn head(&mut self) -> Result<(Vec<Row>, bool)> {
-        let (mut rows, mut row, mut above) = (Vec::<Row>::new(), Row::default(), VecDeque::new());
-        while rows.len() < HEAD_ROWS && self.read(&mut row)? {
-            match rows.last() {
-                None if self.splitter.is_comment(&row, 0) => {
-                    above.truncate(HEAD_ROWS);
-                    above.push_front(row.clone());
-                }
-                // R's header lacks a cell.
-                Some(last)
-                    if self.splitter.is_comment(&row, last.record.len())
-                        && (rows.len() > 1
-                            || self.splitter.is_comment(&row, last.record.len() + 1)) => {}
-                _ => rows.push(row.clone()),
-            }
-        }
-        let Some(first) = rows.first().cloned() else { return Ok((rows, false)) };
-        if let Some(header) = above.front().and_then(|last| self.as_header(last, &first)) {
-            rows.insert(0, header);
-            return Ok((rows, true));
-        }
-        // What is like the rows below it is one of them.
-        let kinds = |row: &Row| Vec::from_iter(row.cells().map(|cell| Kind::of(cell).is_numeric()));
-        let is_row = |row: &Row| {
-            let (own, below) = (kinds(row), kinds(&first));
-            let is_alike = own == below || (own.len() == 3 && row.cell(1).starts_with('#'));
-            !self.splitter.is_comment(row, first.len()) && is_alike && own.contains(&true)
-        };
-        above.into_iter().take_while(is_row).for_each(|row| rows.insert(0, row));
-        Ok((rows, false))
-    }
-
-    /// The `comment` without its mark, if it heads the columns of the `first` row, as NumPy writes.
-    fn as_header(&self, comment: &Row, first: &Row) -> Option<Row> {
-        let is_spaced = self.splitter.delimiter == b' ';
-        let unmarked = comment.cell(0).trim_start_matches(['#', '%', '/']).trim();
-        let cells = [unmarked].into_iter().chain(comment.cells().skip(1));
-        let record = cells.filter(|cell| !is_spaced || !cell.is_empty()).collect();
-        let header = Row { record, ..*comment };
-        let are_all =
-            |row: &Row, kind| row.cells().all(|cell| [kind, Kind::Empty].contains(&Kind::of(cell)));
-        let is_list = ends(&header).or_else(|| paired_ends(&header)).is_some();
-        let is_names = !is_spaced
-            && comment.fits(first.len())
-            && (are_all(&header, Kind::Text) || are_all(&header, Kind::Integer));
-        let has_own = ends(first).is_some()
-            || first.kind(0) == Kind::Empty
-            || (!is_list && are_all(first, Kind::Text));
-        (header.len() == first.len() && (is_list || is_names) && !has_own).then_some(header)
-    }
-}
-
-/// The delimiter that gives a known header, or else the most numbers, or else splits the most rows.
-/// A decimal comma splits a number in two, so the comma loses a tie. A space counts only where
-/// nothing else gives a number.
-fn delimiter(sample: &[u8], budget: &Budget) -> u8 {
-    let score = |delimiter| {
-        let (mut records, mut row) = (Records::new(sample, delimiter, budget), Row::default());
-        let (mut has_header, mut numbers, mut split, mut lines) = (false, 0, 0, 0);
-        while lines < SAMPLE_LINES
-            && records.count < 2 * HEAD_ROWS
-            && records.read(&mut row) != Ok(false)
-        {
-            if records.splitter.is_comment(&row, 0) {
-                continue;
-            }
-            lines += 1;
-            if row.len() > 1 {
-                has_header |= ends(&row).is_some();
-                numbers += row.cells().filter(|cell| Kind::of(cell).is_numeric()).count();
-                split += 1;
-            }
-        }
-        (has_header, numbers, split, 2 * split > lines)
-    };
-    let scores = [b'|', b',', b'\t', b';'].map(|delimiter| (score(delimiter), delimiter));
-    let best = scores.into_iter().max_by_key(|&(score, _)| (score.0, score.1, score.3));
-    let is_printed_by_r = Words(sample).any(|word| word == b"[,1]" || word == b"[1,]");
-    match best {
-        _ if is_printed_by_r => b' ',
-        Some(((true, ..) | (_, 1.., ..) | (.., true), delimiter)) => delimiter,
-        _ if score(b' ').2 > 0 => b' ',
-        _ => b',',
-    }
-}
-
-/// A stream of rows, the first of which can be looked at beforehand.
-pub(super) struct Table {
-    records: Records<Box<dyn Read + Send>>,
-    head: VecDeque<Row>,
-    is_all_in_head: bool,
-    /// Whether the first row was written as a comment, and so is a header.
-    pub is_commented: bool,
-    /// The cells of a row, by which a comment is told from one.
+pub(super) struct Table<'a> {
+    /// The cells of the first rows, all filled up to one width.
+    pub rows: Vec<Vec<&'a str>>,
+    /// The first byte and the line of each.
+    places: Vec<(usize, usize)>,
+    /// For each column, its position in the file.
+    pub sources: Vec<usize>,
+    /// The cells of the lines of text above them.
+    pub titles: Vec<Vec<&'a str>>,
+    /// The rows that are no data. It is the first of them that names the columns.
+    pub header_rows: usize,
+    pub delimiter: u8,
+    /// Whether there are no other rows.
+    pub is_complete: bool,
+    /// Whether the header is that of an export, in which every name is meant as it is written.
+    pub is_export: bool,
+    /// The cells of a row in the file, by which a comment is told from one.
     cells: usize,
-    /// See [`Self::arrange`].
-    arrangements: Vec<(Vec<usize>, usize)>,
-    margin: usize,
+    /// The cells of the first row in the file, but for empty ones that head nothing.
+    pub file_width: usize,
+    /// The names that `--ignore` has taken for headings.
+    pub ignored: Vec<String>,
+    /// The first line, if a later one like it can only be the header again.
+    repeated: Option<Row<'a>>,
 }
 
-impl Table {
-    /// Fails unless there is a row. A header may be known by its `headings`.
-    pub fn open(source: &Source, headings: &[String], budget: &Budget) -> Result<Self> {
-        let (mut input, mut sample, mut breaks) = (source.open()?, Vec::new(), 0);
-        while breaks < 2 * SAMPLE_LINES {
-            budget.require(
-                20.0 * sample.len() as f64,
-                "the first lines",
-                &[Advice::plain("check the file's format")],
-            )?;
-            let old = sample.len();
-            if input.by_ref().take(1 << 16).read_to_end(&mut sample)? == 0 {
-                break;
-            }
-            breaks += memchr::memchr2_iter(b'\n', b'\r', &sample[old..]).count();
-        }
-        let mut input: Box<dyn Read + Send> = Box::new(input);
-        if sample.contains(&b'\r') && !sample.contains(&b'\n') {
-            sample.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-            input = Box::new(Returns(input));
-        }
-        let delimiter = delimiter(&sample, budget);
-        let input: Box<dyn Read + Send> = Box::new(Cursor::new(sample).chain(input));
-        let mut records = Records::new(input, delimiter, budget);
-
-        let (mut head, is_commented) = records.head()?;
-        let is_all_in_head = head.len() < HEAD_ROWS;
-        let is_header = |row: &Row| {
-            let is_heading = |name: &String| {
-                Kind::of(name) == Kind::Text && row.cells().any(|cell| cell == name)
-            };
-            ends(row).is_some() || headings.iter().any(is_heading)
+impl<'a> Table<'a> {
+    /// Fails unless there is a row.
+    pub fn new(sample: &'a Sample, options: &ReadOptions) -> Result<Self> {
+        let all = Vec::from_iter(sample.rows.iter());
+        let last = all.iter().rev().find(|row| !is_remark(**row, 0, false) && row.width() > 1);
+        let is_export = all.first().is_some_and(|first| {
+            ["probability", "rate"].iter().any(|&weight| first.cells().eq(["from", "to", weight]))
+        });
+        let mut table = Self {
+            rows: Vec::new(),
+            places: Vec::new(),
+            sources: Vec::new(),
+            titles: Vec::new(),
+            header_rows: 0,
+            delimiter: sample.delimiter,
+            is_complete: sample.is_complete,
+            is_export,
+            cells: last.or(all.last()).map_or(0, |row| row.len()),
+            file_width: 0,
+            ignored: Vec::new(),
+            repeated: None,
         };
-        let titles = (0..head.len())
-            .take_while(|&at| !is_commented && head[at].is_title(&head[at + 1..], is_header))
-            .count();
-        head.drain(..titles);
-        let indent = |row: &Row| row.cells().take_while(|cell| cell.is_empty()).count();
-        let margin =
-            head.iter().map(indent).min().ok_or_else(|| Error::input("the file has no rows"))?;
-        head.iter_mut().for_each(|row| row.margin = margin);
-        Ok(Self {
-            records,
-            cells: head.last().map_or(0, |row| row.record.len()),
-            head: head.into(),
-            is_all_in_head,
-            is_commented,
-            arrangements: Vec::new(),
-            margin,
-        })
+        let mut data = Vec::from_iter(all.iter().copied().filter(|&row| table.is_data(row)));
+        table.rows = data.iter().map(|row| row.cells().collect()).collect();
+        let titles = (0..data.len()).take_while(|&at| is_title(&table.rows[at..], options)).count();
+        table.titles = table.rows.drain(..titles).collect();
+        data.drain(..titles);
+        let first = *data.first().ok_or_else(|| Error::input("the file has no rows"))?;
+
+        let above = all.iter().rev().find(|row| row.line < first.line).filter(|_| titles == 0);
+        if let Some((&comment, header)) =
+            above.and_then(|row| Some((row, table.uncommented(*row)?)))
+        {
+            data.insert(0, comment);
+            table.rows.insert(0, header);
+            table.header_rows = 1;
+        } else if let Some(header) = table.unmarked_first() {
+            table.rows[0] = header;
+            table.header_rows = 1;
+        }
+        let is_apart = |row: &Vec<&str>| {
+            *row == table.rows[0]
+                || !row.iter().any(|cell| !cell.is_empty() && table.rows[0].contains(cell))
+        };
+        if first.width() > 1
+            && first.cells().any(|cell| Kind::of(cell) == Kind::Text)
+            && table.rows.iter().all(is_apart)
+        {
+            table.repeated = Some(first).filter(|_| headings::is_header(&table.rows[0]));
+        }
+        table.places = data.iter().map(|row| (row.start, row.line)).collect();
+        for at in (1..data.len())
+            .rev()
+            .filter(|&at| table.repeated.is_some_and(|first| first.cells().eq(data[at].cells())))
+        {
+            table.rows.remove(at);
+            table.places.remove(at);
+        }
+        table.add_corner();
+        table.fill_up();
+        Ok(table)
     }
 
-    pub fn delimiter(&self) -> u8 {
-        self.records.splitter.delimiter
+    /// Whether a row is no comment, no rule and no repeat of the header.
+    #[inline(always)]
+    pub fn is_data(&self, row: Row) -> bool {
+        let (text, len) = row.padded(0);
+        let is_header = |first: Row| {
+            first.padded(0).1 == len
+                && first.padded(0).0[0] == text[0]
+                && first.cells().eq(row.cells())
+        };
+        let is_plain = len > 0 && text[0].is_ascii_alphanumeric() && row.width() > 1;
+        (is_plain
+            || !is_remark(row, if self.delimiter == b' ' { 0 } else { self.cells }, self.is_export))
+            && !self.repeated.is_some_and(is_header)
     }
 
-    /// The first rows that [`Self::each_row`] has yet to give.
-    pub fn head(&self) -> &[Row] {
-        self.head.as_slices().0
+    /// The cells of a `comment` without its mark, if it heads the columns below, as NumPy writes.
+    fn uncommented(&self, comment: Row<'a>) -> Option<Vec<&'a str>> {
+        let header = self.unmarked(comment.cells().collect())?;
+        let are_all = |row: &[&str], kind| {
+            row.iter().all(|cell| [kind, Kind::Empty].contains(&Kind::of(cell)))
+        };
+        let is_prose = header.iter().filter(|cell| cell.contains(' ')).count() * 2 > header.len();
+        let are_names = self.delimiter != b' '
+            && !is_prose
+            && (are_all(&header, Kind::Text) || are_all(&header, Kind::Integer));
+        let (first, is_list) = (&self.rows[0], headings::ends(&header).is_some());
+        let has_own = headings::ends(first).is_some()
+            || first[0].is_empty()
+            || (!is_list && are_all(first, Kind::Text));
+        (header.len() == first.len() && (is_list || are_names) && !has_own).then_some(header)
     }
 
-    /// The number of rows to come, if it is small.
-    pub fn len(&self) -> Option<usize> {
-        self.is_all_in_head.then_some(self.head.len())
+    /// The same for a first row such as `#from,to,p`.
+    fn unmarked_first(&self) -> Option<Vec<&'a str>> {
+        let is_alone = !self.rows[1..].iter().flatten().any(|cell| cell.starts_with('#'));
+        let has_words = self.rows[0].iter().all(|cell| Kind::of(cell) == Kind::Text);
+        self.unmarked(self.rows[0].clone())
+            .filter(|header| is_alone && has_words && !header[0].is_empty())
     }
 
-    /// From now on gives these of the first `width` columns, in this `order`.
-    pub fn arrange(&mut self, order: Vec<usize>, width: usize) {
-        let arrangement = (order, width);
-        self.head.iter_mut().for_each(|row| row.arrange(&arrangement));
-        self.arrangements.push(arrangement);
+    fn unmarked(&self, mut cells: Vec<&'a str>) -> Option<Vec<&'a str>> {
+        cells[0] = cells[0].strip_prefix(['#', '%', '/'])?.trim_start_matches(['#', '%', '/', ' ']);
+        cells.retain(|cell| self.delimiter != b' ' || !cell.is_empty());
+        Some(cells)
     }
 
-    /// From now on leaves out these `columns`.
-    pub fn drop_columns(&mut self, columns: &[usize]) {
-        if let Some(&last) = columns.iter().max() {
-            self.arrange((0..last).filter(|at| !columns.contains(at)).collect(), last + 1);
+    /// Gives the names of the rows a heading, if the header begins over the next column, as R's
+    /// `write.table` has it. Between commas, a further cell is more often a number that was split.
+    fn add_corner(&mut self) {
+        let (header, body) = (&self.rows[0], &self.rows[1..]);
+        let is_short = !body.is_empty()
+            && body.iter().all(|row| {
+                row.len() == header.len() + 1 && !row[header.len()].is_empty() || row.len() == 1
+            });
+        let names = || body.iter().map(|row| row[0]);
+        let is_numbered = (1..).zip(names()).all(|(number, name)| name.parse() == Ok(number));
+        let is_labelled =
+            self.delimiter != b',' && are_distinct(names()) && Kind::of(header[0]) == Kind::Text;
+        let is_header =
+            are_distinct(header.iter()) && header.iter().all(|cell| Kind::of(cell).is_name());
+        if is_short
+            && is_header
+            && (is_numbered || is_labelled || names().any(|name| header.contains(&name)))
+        {
+            self.rows[0].insert(0, "");
         }
     }
 
-    /// Puts an empty cell before the first row.
-    pub fn add_corner(&mut self) {
-        let header = &mut self.head[0];
-        header.record = header.record_of([""].into_iter().chain(header.cells()));
+    /// Gives all rows one width, and leaves out empty columns that cannot be the zeros of a bare matrix.
+    fn fill_up(&mut self) {
+        let filled = |row: &Vec<&str>| {
+            row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+        };
+        let width = self.rows.iter().map(filled).max().unwrap_or(0);
+        self.file_width = width.min(self.rows[0].len());
+        self.rows.iter_mut().for_each(|row| row.resize(width, ""));
+        self.sources = Vec::from_iter(0..width);
+        let has_text = self.first().iter().any(|cell| Kind::of(cell) == Kind::Text);
+        let is_empty = |&at: &usize| self.rows.iter().all(|row| row[at].is_empty());
+        let margin = (0..width).take_while(is_empty).count();
+        self.drop_columns(&Vec::from_iter(
+            (0..if has_text { width } else { margin }).filter(is_empty),
+        ));
     }
 
-    /// Leaves out the first row.
-    pub fn skip_header(&mut self) {
-        self.head.pop_front();
+    /// From now on leaves out these `columns`, which are in increasing order.
+    pub fn drop_columns(&mut self, columns: &[usize]) {
+        for &column in columns.iter().rev() {
+            self.rows.iter_mut().for_each(|row| _ = row.remove(column));
+            self.sources.remove(column);
+        }
     }
 
-    /// Calls `read` with each row. An error is placed at its row.
-    pub fn each_row(&mut self, mut read: impl FnMut(&Row) -> Result<()>) -> Result<()> {
-        let mut read = |row: &Row| read(row).map_err(|error| error.at_line(row.line));
-        std::mem::take(&mut self.head).iter().try_for_each(&mut read)?;
-        let mut row = Row { margin: self.margin, ..Row::default() };
-        while self.records.read(&mut row)? {
-            if !self.records.splitter.is_comment(&row, self.cells) {
-                self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
-                read(&row)?;
+    pub fn move_to_front(&mut self, column: usize) {
+        self.rows.iter_mut().for_each(|row| row[..=column].rotate_right(1));
+        self.sources[..=column].rotate_right(1);
+    }
+
+    /// Leaves out the columns whose headings the user ignores, unless the first row is data.
+    pub fn ignore(&mut self, options: &ReadOptions) -> Result<()> {
+        let has_words = self.first().iter().all(|cell| Kind::of(cell) != Kind::Number);
+        let is_list = |at: usize| {
+            self.is_text(at)
+                && (0..self.width()).any(|other| {
+                    self.is_text(other) && self.column(other).any(|cell| cell == self.first()[at])
+                })
+        };
+        let mut columns = Vec::new();
+        for name in options.ignore.iter().filter(|name| has_words && !name.is_empty()) {
+            if let Some(at) = self.headed(name).filter(|&at| !is_list(at)) {
+                columns.push((at, name.clone()));
             }
         }
+        columns.sort_unstable();
+        let mut dropped = Vec::from_iter(columns.iter().map(|column| column.0));
+        dropped.dedup();
+        self.ignored = columns.into_iter().map(|column| column.1).collect();
+        if dropped.len() == self.width() {
+            return Err(Error::input("leaves no column").of_option("ignore"));
+        }
+        self.drop_columns(&dropped);
         Ok(())
     }
 
-    /// The role of each cell in the file, given the `columns` that a reader uses and the
-    /// `width` past which cells are empty. There are none unless each has a cell of its own.
-    fn roles(&self, columns: [Option<usize>; 4], width: usize) -> Option<Vec<Role>> {
-        let mut sources = Vec::from_iter(self.margin..self.cells);
-        let mut roles = vec![Role::Empty; self.margin];
-        roles.resize(self.cells, Role::Unused);
-        for (order, width) in &self.arrangements {
-            let rest = sources.get(*width..)?.iter().copied();
-            sources = order.iter().map(|&at| sources[at]).chain(rest).collect();
-        }
-        sources.iter().skip(width).for_each(|&at| roles[at] = Role::Empty);
-        for (column, role) in columns.into_iter().zip((0..).map(Role::Used)) {
-            if let Some(column) = column {
-                let old = std::mem::replace(&mut roles[*sources.get(column)?], role);
-                (old == Role::Unused).then_some(())?;
-            }
-        }
-        Some(roles)
+    /// The first byte and the line of the data.
+    pub fn start(&self) -> Result<(usize, usize)> {
+        let start = self.places.get(self.header_rows).copied();
+        start.ok_or_else(|| Error::input("the file has a header and no rows").at_line(self.line()))
     }
 
-    /// As [`Self::each_row`], with the plain lines taken apart on all threads; see [`Self::roles`].
-    pub fn each_line<R: Reader>(
-        &mut self,
-        columns: [Option<usize>; 4],
-        width: usize,
-        reader: &mut R,
-    ) -> Result<()> {
-        for row in std::mem::take(&mut self.head) {
-            reader.read(&row).map_err(|error| error.at_line(row.line))?;
-        }
-        let (roles, delimiter) = (self.roles(columns, width).unwrap_or_default(), self.delimiter());
-        let mut row = Row { margin: self.margin, ..Row::default() };
-        let Records { pieces, piece, start, count, splitter } = &mut self.records;
-        let first = Piece { padded: piece.padded.split_off(*start), len: piece.len - *start };
-        let width = Numbered::width(&roles).filter(|_| reader.takes_numbered());
-        let scan_lines = |piece: &Piece, found: &mut _| scan::<R>(piece, delimiter, &roles, found);
-        let scan = |piece: &Piece, (numbered, found): &mut (Numbered, _)| {
-            if !width.is_some_and(|width| numbered.scan(piece, delimiter, width)) {
-                scan_lines(piece, found);
-            }
-        };
-        pieces.read_all(first, scan, |piece, (numbered, found)| {
-            let (text, mut start) = (str::from_utf8(&piece.padded[..piece.len]), 0);
-            match (text, numbered.edges.len()) {
-                (_, 0) => {}
-                (Ok(text), lines) if splitter.open.is_none() => {
-                    *count += lines;
-                    return reader.take_numbered(text, numbered, *count - lines + 1);
-                }
-                _ => scan_lines(piece, found),
-            }
-            let (lines, shared) = found;
-            for (at, line) in lines.iter().enumerate() {
-                if at.is_multiple_of(BATCH) {
-                    let batch = lines[at..].iter().take(BATCH);
-                    batch.flat_map(|line| &line.parsed).for_each(|parsed| reader.foresee(parsed));
-                }
-                let number = *count + 1 + at;
-                let place = |error: Error| error.at_line(number);
-                let is_taken = match (text, &line.parsed) {
-                    (Ok(text), Some(parsed)) if splitter.open.is_none() => {
-                        reader.take(text, (&line.cells, parsed), shared, number).map_err(place)?
-                    }
-                    _ => false,
-                };
-                if !is_taken
-                    && splitter.read(&piece.padded[start..line.end], number, &mut row)?
-                    && !splitter.is_comment(&row, self.cells)
-                {
-                    self.arrangements.iter().for_each(|arrangement| row.arrange(arrangement));
-                    reader.read(&row).map_err(place)?;
-                }
-                start = line.end + 1;
-            }
-            *count += lines.len();
-            Ok(())
-        })?;
-        pieces.finish(*count).and(splitter.finish())
+    /// The line of the first row.
+    pub fn line(&self) -> usize {
+        self.places[0].1
     }
+
+    pub fn first(&self) -> &[&'a str] {
+        &self.rows[0]
+    }
+
+    pub fn width(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Whether it is known to have exactly so many rows, the first included.
+    pub fn has_rows(&self, count: usize) -> bool {
+        self.is_complete && self.rows.len() == count
+    }
+
+    /// The cells of a column below the first row and any other headings.
+    pub fn column(&self, column: usize) -> impl Iterator<Item = &'a str> + Clone {
+        self.rows[self.header_rows.max(1)..].iter().map(move |row| row[column])
+    }
+
+    pub fn numbers(&self, column: usize) -> impl Iterator<Item = f64> {
+        self.column(column).map(rough)
+    }
+
+    /// Whether most of a column is text, below the first row if there are more.
+    pub fn is_text(&self, column: usize) -> bool {
+        let rows = &self.rows[usize::from(self.rows.len() > 1)..];
+        let kinds =
+            rows.iter().map(|row| Kind::of(row[column])).filter(|kind| *kind != Kind::Empty);
+        kinds.map(|kind| if kind == Kind::Text { 1 } else { -1 }).sum::<i32>() > 0
+    }
+
+    pub fn holds_names(&self, column: usize) -> bool {
+        self.column(column).all(|cell| Kind::of(cell) != Kind::Number)
+    }
+
+    /// Whether a column only numbers the rows, as R and pandas do unless told not to.
+    pub fn is_index(&self, column: usize) -> bool {
+        let heading = self.first()[column];
+        (Vocabulary::INDEX.has(heading) || headings::plain(heading).is_empty())
+            && self.column(column).all(|cell| Kind::of(cell) == Kind::Integer)
+            && are_distinct(self.column(column))
+    }
+
+    /// Whether a column counts the rows, from 0 or from 1.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        (0..2).any(|first: usize| {
+            (first..).zip(self.column(column)).all(|(number, cell)| {
+                rough(cell) == number as f64 && Kind::of(cell) == Kind::Integer
+            })
+        })
+    }
+
+    /// The column with this heading, or else with one that differs only in letter case and marks.
+    pub fn headed(&self, name: &str) -> Option<usize> {
+        let plain = headings::plain(name);
+        let near = || {
+            self.first()
+                .iter()
+                .position(|heading| !plain.is_empty() && headings::plain(heading) == plain)
+        };
+        self.first().iter().position(|heading| *heading == name).or_else(near)
+    }
+
+    /// The columns that the user `names`, by heading or by position from 1. A heading shows that there is a header.
+    pub fn given(&mut self, names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let position = |name: &str| name.parse::<usize>().ok()?.checked_sub(1);
+        let by_heading = names.iter().any(|name| position(name.as_ref()).is_none());
+        self.header_rows = self.header_rows.max(by_heading.into());
+        let column = |name: &str| {
+            let at = || self.sources.iter().position(|&source| Some(source) == position(name));
+            self.headed(name).filter(|_| by_heading).or_else(at).ok_or_else(|| {
+                Error::input(format!("{} matches no column; {}", quoted(name), self.choices()))
+                    .of_option("columns")
+            })
+        };
+        let columns = names.iter().map(|name| column(name.as_ref())).collect::<Result<Vec<_>>>()?;
+        if !are_distinct(columns.iter()) {
+            return Err(Error::input("takes different columns").of_option("columns"));
+        }
+        Ok(columns)
+    }
+
+    /// As in `the columns are "from", "to"`.
+    pub fn choices(&self) -> String {
+        format!("the columns are {}", listed(self.first()))
+    }
+
+    /// The heading of a column in quotes, or else its position.
+    pub fn name(&self, column: usize) -> String {
+        match self.first()[column] {
+            heading if self.header_rows > 0 && !heading.is_empty() => quoted(heading),
+            _ => (self.sources[column] + 1).to_string(),
+        }
+    }
+
+    /// The flag that picks these `columns`: by their headings, if it can hold those.
+    pub fn picking(&self, columns: impl IntoIterator<Item = impl Into<Option<usize>>>) -> Flags {
+        let word = |column: Option<usize>| match column.map(|at| (at, self.first()[at])) {
+            None => "-".to_owned(),
+            Some((at, heading))
+                if self.header_rows > 0
+                    && !heading.is_empty()
+                    && self.headed(heading) == Some(at)
+                    && !heading.contains(|mark: char| mark == ',' || mark.is_control())
+                    && heading.parse::<std::num::NonZeroUsize>().is_err() =>
+            {
+                heading.to_owned()
+            }
+            Some((at, _)) => (self.sources[at] + 1).to_string(),
+        };
+        Flags::with(
+            "columns",
+            &Vec::from_iter(columns.into_iter().map(Into::into).map(word)).join(","),
+        )
+    }
+}
+
+pub(super) fn are_distinct<T: Hash + Eq>(mut items: impl Iterator<Item = T>) -> bool {
+    let mut seen = FxHashSet::default();
+    items.all(|item| seen.insert(item))
 }

@@ -32,6 +32,7 @@ pub(super) struct Header {
     pub may_end_unnamed: bool,
     pub old_names: OldNames,
     pub states: Option<u64>,
+    pub choices: Option<u64>,
     /// By name, with its `$`.
     pub placeholders: FxHashMap<Vec<u8>, Exact>,
 }
@@ -81,7 +82,7 @@ impl Header {
                 return Err(not_read(&format!("parametric, in {}", shown(names))));
             }
             (Section::States, number) => self.states = Some(count(number)?),
-            (Section::Choices, number) => drop(count(number)?),
+            (Section::Choices, number) => self.choices = Some(count(number)?),
             (Section::Placeholders, line) => return self.read_placeholder(line),
             (Section::None | Section::Rewards, _) => {
                 return Err(expected("a section such as \"@type: DTMC\"", line));

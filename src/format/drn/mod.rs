@@ -54,6 +54,7 @@ struct Body {
     triplets: Triplets,
     numbering: Numbering,
     states: Tally,
+    choices: Option<Tally>,
     weights: Weights,
     /// The number of reward models, which the triplets hold in their order.
     rewards: usize,
@@ -63,6 +64,9 @@ struct Body {
     actions: u32,
     action: Option<u32>,
     has_transition: bool,
+    /// The exit rate of the state, the share of it that rounding can explain, and the sum of its rates so far.
+    exit: Option<(f64, f64)>,
+    rates: f64,
 }
 
 impl Body {
@@ -76,7 +80,11 @@ impl Body {
             );
         }
         let states = Triplets::check_count(header.states.unwrap_or(0))?;
+        let choices = header.choices.filter(|_| header.kind == Some(ModelType::Mdp));
         let mut body = Self {
+            choices: choices.map(|claimed| Tally::new("choices", claimed)),
+            exit: None,
+            rates: 0.0,
             header,
             triplets,
             numbering: Numbering { first: 0, states: Some(states) },
@@ -138,6 +146,9 @@ impl Body {
     #[inline(always)]
     fn push(&mut self, state: u32, to: u32, weight: ValueId, number: usize) -> Result<()> {
         self.has_transition = true;
+        if self.exit.is_some() {
+            self.rates += self.triplets.values.nearest(weight);
+        }
         match (self.action, self.header.kind) {
             (Some(action), _) => self.triplets.push_by(action, to, weight, number),
             (_, Some(ModelType::Mdp)) => Err(Error::input(
@@ -158,6 +169,7 @@ impl Body {
     fn read_action(&mut self, state: u32, rest: &[u8]) -> Result<()> {
         let open = rest.iter().position(|&byte| byte == b'[');
         if self.header.kind == Some(ModelType::Mdp) {
+            self.choices.as_mut().map(Tally::add).transpose()?;
             // Storm writes an action's index where it has no name.
             let name = rest[..open.unwrap_or(rest.len())].trim_ascii();
             let is_unnamed = name == b"__NOLABEL__"
@@ -165,7 +177,7 @@ impl Body {
             self.action = Some(self.triplets.action(
                 state,
                 self.actions,
-                if is_unnamed { "" } else { text(name)? },
+                if is_unnamed { "" } else { self.header.old_names.action(text(name)?) },
             )?);
             self.has_transition = false;
         } else if self.actions > 0 {
@@ -179,6 +191,7 @@ impl Body {
 
     /// Reads a number, and then labels and rewards in either order.
     fn read_state(&mut self, rest: &[u8]) -> Result<()> {
+        self.check_exit()?;
         self.states.add()?;
         let mut words = Words(rest);
         let state = self.numbering.state(words.next().unwrap_or_default())?;
@@ -194,7 +207,15 @@ impl Body {
                 [] | [b'/', b'/', ..] => return Ok(()),
                 // A label such as `!(x)` is no rate.
                 [b'!', b'0'..=b'9' | b'$', ..] if self.triplets.is_continuous => {
-                    words.next();
+                    let rate = &words.next().unwrap_or_default()[1..];
+                    // Storm writes six significant digits or more.
+                    let digits = rate
+                        .iter()
+                        .take_while(|byte| !b"eE/".contains(byte))
+                        .skip_while(|byte| b"0.".contains(byte));
+                    let digits =
+                        digits.filter(|byte| byte.is_ascii_digit()).count().clamp(6, 10) as i32;
+                    self.exit = Some((self.value(rate)?.to_f64(), 10_f64.powi(1 - digits)));
                     continue;
                 }
                 [b'!', b'0'..=b'9' | b'$', ..] => {
@@ -215,6 +236,21 @@ impl Body {
             };
             let label = self.triplets.labels.declare(text(label)?);
             self.triplets.mark(label, state)?;
+        }
+    }
+
+    /// Holds the rates of the last state to its exit rate.
+    fn check_exit(&mut self) -> Result<()> {
+        let rates = std::mem::take(&mut self.rates);
+        match self.exit.take().zip(self.state) {
+            Some(((exit, share), state))
+                if self.has_transition && (rates - exit).abs() > share * exit =>
+            {
+                Err(Error::input(format!(
+                    "the rates of state {state} sum to {rates}, and its exit rate is {exit}; the file may be truncated"
+                )))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -250,6 +286,8 @@ impl Body {
     fn finish(mut self) -> Result<Triplets> {
         self.header.old_names.restore(&mut self.triplets.labels);
         self.states.finish()?;
+        self.choices.map(Tally::finish).transpose()?;
+        self.check_exit()?;
         match self.state {
             Some(state) if !self.has_transition => {
                 Err(truncated(&format!("before the transitions of state {state}")))

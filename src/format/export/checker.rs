@@ -3,13 +3,15 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::names::{Distinct, identifier, identifiers, quotable};
+use rustc_hash::FxHashMap;
+
+use super::names::{Distinct, identifiers, quotable};
 use super::numbers::{Notation, RowTexts, write_amount, write_entry};
 use super::staged::Staged;
 use crate::budget::Budget;
 use crate::chain::{Chain, Labels, Names, Portable, TURNS, Way};
 use crate::error::{Error, Result};
-use crate::format::renamed::Renamed;
+use crate::format::renamed::{HOLDS_RATES, Renamed};
 use crate::format::siblings::Siblings;
 use crate::number::Exact;
 
@@ -19,6 +21,9 @@ pub(super) struct Checked<'a> {
     /// By ending.
     labels: Vec<Renamed>,
     reward_names: Vec<Renamed>,
+    /// The names of the options, and the index of each among them.
+    action_names: Vec<Renamed>,
+    action_indices: FxHashMap<&'a str, usize>,
     /// For each reward after the first, the amount for a visit to each state of the source.
     amounts: Vec<Vec<Exact>>,
     /// The same, for each of its options.
@@ -40,6 +45,19 @@ impl<'a> Checked<'a> {
         reward_names.insert(0, TURNS.to_owned());
         let (labels, reward_names) =
             (identifiers(labels, warnings), identifiers(reward_names, warnings));
+        let (mut names, mut action_indices) = (Vec::new(), FxHashMap::default());
+        for name in chain
+            .choices()
+            .into_iter()
+            .flat_map(|choices| (0..choices.len()).map(|option| choices.name(option)))
+        {
+            action_indices.entry(name).or_insert_with(|| {
+                names.push(quotable(name));
+                names.len() - 1
+            });
+        }
+        // No property names an action, so its identifier needs no warning.
+        let action_names = identifiers(names, &mut Vec::new());
         let amounts = |reward: usize| {
             let mut amounts = chain.reward_per_visit(&chain.rewards()[reward]);
             // In continuous time a state earns by the unit of time.
@@ -57,7 +75,15 @@ impl<'a> Checked<'a> {
         let amounts = whole.own_rewards().map(amounts).collect();
         let option_amounts =
             whole.own_rewards().map(|reward| chain.reward_per_option(reward)).collect();
-        Ok(Self { portable, labels, reward_names, amounts, option_amounts })
+        Ok(Self {
+            portable,
+            labels,
+            reward_names,
+            action_names,
+            action_indices,
+            amounts,
+            option_amounts,
+        })
     }
 
     fn states(&self) -> std::ops::Range<usize> {
@@ -102,9 +128,14 @@ impl<'a> Checked<'a> {
             .enumerate()
     }
 
-    fn action_name(&self, way: Option<Way<'_>>) -> Option<String> {
-        Some(identifier(self.portable.chain().choices()?.name(way?.option?)))
-            .filter(|name| !name.is_empty())
+    fn action_name(&self, way: Option<Way<'_>>) -> Option<&str> {
+        let name = self.portable.chain().choices()?.name(way?.option?);
+        let index = self.action_indices.get(name).filter(|_| !name.is_empty())?;
+        Some(&self.action_names[*index].identifier)
+    }
+
+    fn comments(&self) -> impl Iterator<Item = String> {
+        Renamed::comments(&self.labels, &self.reward_names, &self.action_names)
     }
 
     fn all_actions(&self) -> impl Iterator<Item = (usize, usize, Option<Way<'_>>)> {
@@ -130,8 +161,7 @@ impl<'a> Checked<'a> {
 
     pub fn write_drn(&self, out: &mut impl Write) -> io::Result<()> {
         let (chain, states) = (self.portable.chain(), self.states().len());
-        Renamed::comments(&self.labels, &self.reward_names)
-            .try_for_each(|comment| writeln!(out, "// {comment}"))?;
+        self.comments().try_for_each(|comment| writeln!(out, "// {comment}"))?;
         let rewards = Vec::from_iter(self.reward_names.iter().map(Renamed::to_string)).join(" ");
         let (kind, actions) = (
             if self.has_choices() {
@@ -171,9 +201,7 @@ impl<'a> Checked<'a> {
             out.write_all(b"\n")?;
             for (index, way) in self.actions(state) {
                 out.write_all(b"\taction ")?;
-                out.write_all(
-                    self.action_name(way).as_deref().unwrap_or(number.format(index)).as_bytes(),
-                )?;
+                out.write_all(self.action_name(way).unwrap_or(number.format(index)).as_bytes())?;
                 if self.has_choices() {
                     self.write_amounts(out, |reward| self.option_amount(reward, state, way))?;
                 }
@@ -200,9 +228,6 @@ impl<'a> Checked<'a> {
                     writeln!(out, "{from} {index} {to} {text}{name}")
                 })
             });
-        }
-        if chain.is_continuous() {
-            writeln!(out, "# Transitions (CTMC)")?;
         }
         writeln!(out, "{} {}", chain.states(), chain.transitions())?;
         self.states()
@@ -284,15 +309,11 @@ impl<'a> Checked<'a> {
         let names = self.portable.source().names();
         if let Some(positions) = names.positions() {
             let mut distinct = Distinct::reserving(&["cell", "part"]);
-            writeln!(
-                out,
-                "(cell{},part)",
-                positions
-                    .counters
-                    .iter()
-                    .map(|name| format!(",{}", distinct.take(identifier(name))))
-                    .collect::<String>()
-            )?;
+            let counters =
+                positions.counters.iter().map(|name| distinct.take(name.clone())).collect();
+            let counters =
+                identifiers(counters, &mut Vec::new()).into_iter().map(|name| format!(",{name}"));
+            writeln!(out, "(cell{},part)", String::from_iter(counters))?;
             return self.states().try_for_each(|state| match self.portable.origin(state) {
                 Some(origin) => {
                     let values: String =
@@ -352,8 +373,8 @@ impl<'a> Checked<'a> {
         writeln!(out, "# Reward structure \"{}\"\n# State rewards", self.reward_names[reward])?;
         // Every export has this file, and PRISM skips comments here in releases that do not in `.lab`.
         if reward == 0 {
-            Renamed::comments(&self.labels, &self.reward_names)
-                .try_for_each(|comment| writeln!(out, "# {comment}"))?;
+            let kind = self.portable.chain().is_continuous().then(|| HOLDS_RATES.to_owned());
+            self.comments().chain(kind).try_for_each(|comment| writeln!(out, "# {comment}"))?;
         }
         writeln!(out, "{} {}", self.states().len(), earning().count())?;
         earning().try_for_each(|state| {

@@ -108,6 +108,12 @@ impl<'a> Export<'a> {
                 Advice::option("read it with {}", "rates")
             ));
         }
+        if chain.is_continuous() && format == Format::Tra {
+            warnings.push(format!(
+                "only a comment in the .srew file says that the .tra file holds rates; give PRISM -ctmc, and {}",
+                Advice::option("read the .tra file alone with {}", "rates")
+            ));
+        }
         let endings = chain.absorbing().endings().names.iter().map(String::as_str);
         let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
         let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();

@@ -68,7 +68,7 @@ pub(super) fn identifiers(names: Vec<String>, warnings: &mut Vec<String>) -> Vec
 }
 
 /// `name` in ASCII letters, digits and underscores, with no digit first.
-pub(super) fn identifier(name: &str) -> String {
+fn identifier(name: &str) -> String {
     let first = name.starts_with(|first: char| first.is_ascii_digit()).then(|| "_".to_owned());
     let letters = name.chars().map(|letter| match letter {
         _ if letter.is_ascii_alphanumeric() => letter.to_string(),

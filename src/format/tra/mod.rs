@@ -9,6 +9,7 @@ use super::Source;
 use super::entries::{Entry, Reader, Shape, read_all};
 use super::lines::{Numbering, Tally, Weights, Words, count, expected, text, truncated};
 use super::model_type::{ModelType, not_read};
+use super::renamed::OldNames;
 use super::siblings::Siblings;
 use crate::budget::Budget;
 use crate::chain::{Labels, Names, Setup, Triplets, ValueId};
@@ -20,11 +21,14 @@ const ENTRY: &str = "FROM TO PROBABILITY";
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
     let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
-    (triplets.other_advice, triplets.keeps_loops) = (&[Triplets::RATES], true);
+    triplets.hints.may_be_rates = true;
+    triplets.keeps_loops = true;
     let siblings = source.path().filter(|path| path.is_file()).map(Siblings::of);
-    let reward_files = siblings.as_ref().map_or(Ok(Vec::new()), Siblings::rewards)?;
+    let mut reward_files = siblings.as_ref().map_or(Ok(Vec::new()), Siblings::rewards)?;
+    let old_names = rewards::read_names(&mut reward_files)?;
+    triplets.is_continuous |= old_names.holds_rates;
     let has_paid_steps = reward_files.iter().any(|file| !file.on_states);
-    let mut file = File { triplets, has_paid_steps, transitions: None };
+    let mut file = File { triplets, has_paid_steps, old_names: &old_names, transitions: None };
     let last = read_all(source, Shape::Words, budget, &mut file)?;
     let File { mut triplets, transitions, .. } = file;
     let transitions = transitions.ok_or_else(|| truncated("before its header").at_line(last))?;
@@ -45,8 +49,10 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
         labels::read_sta(&path, numbering, setup, &mut triplets, budget)?;
     }
     let steps = Steps::new(transitions.lines.unwrap_or_default());
+    old_names.restore(&mut triplets.labels);
     rewards::read_all(
-        reward_files,
+        &reward_files,
+        &old_names,
         states,
         (!transitions.has_choices).then_some(&steps),
         &mut triplets,
@@ -55,21 +61,31 @@ pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Tr
     // Storm's format has no count of transitions, so a cut shows only as states without rows.
     let deadlocks = triplets.labels.states(Labels::DEADLOCK).unwrap_or_default();
     let rows = transitions.rows;
-    if transitions.tally.is_none() && rows < states && !deadlocks.contains(&(rows as u32)) {
-        triplets.warnings.push(format!(
-            "the rows end at line {last}, before state {rows}; the later states are taken as absorbing, but the file may be truncated"
-        ));
+    let is_target = |target: &String| {
+        *target == rows.to_string()
+            || triplets.labels.states(target).is_some_and(|states| states.contains(&(rows as u32)))
+    };
+    if transitions.tally.is_none()
+        && rows < states
+        && !deadlocks.contains(&(rows as u32))
+        && !setup.targets.iter().any(is_target)
+    {
+        let cause = format!(
+            "the rows end before state {rows}, so the file may be truncated; if that state is absorbing, add the line \"{rows} {rows} 1\""
+        );
+        return Err(Error::input(cause).at_line(last));
     }
     Ok(triplets)
 }
 
-struct File {
+struct File<'a> {
+    old_names: &'a OldNames,
     triplets: Triplets,
     has_paid_steps: bool,
     transitions: Option<Transitions>,
 }
 
-impl File {
+impl File<'_> {
     fn take_type(&mut self, name: &[u8]) -> Result<()> {
         let is_continuous = ModelType::named(name)? == ModelType::Ctmc;
         match std::mem::replace(&mut self.triplets.is_continuous, is_continuous) && !is_continuous {
@@ -80,7 +96,7 @@ impl File {
     }
 }
 
-impl Reader for File {
+impl Reader for File<'_> {
     #[inline(always)]
     fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
         let Self { triplets, transitions: Some(transitions), .. } = self else { return Ok(false) };
@@ -103,7 +119,9 @@ impl Reader for File {
             ([b'#', comment @ ..], _) => {
                 model_type(comment).map_or(Ok(()), |name| self.take_type(name))
             }
-            (line, Some(transitions)) => transitions.read(line, number, &mut self.triplets),
+            (line, Some(transitions)) => {
+                transitions.read(line, number, self.old_names, &mut self.triplets)
+            }
             (line, None) => {
                 if line[0].is_ascii_alphabetic() && !line.contains(&b' ') {
                     self.take_type(line)?;
@@ -175,7 +193,13 @@ impl Transitions {
     }
 
     #[inline(always)]
-    fn read(&mut self, line: &[u8], number: usize, triplets: &mut Triplets) -> Result<()> {
+    fn read(
+        &mut self,
+        line: &[u8],
+        number: usize,
+        old_names: &OldNames,
+        triplets: &mut Triplets,
+    ) -> Result<()> {
         let mut words = Words(line);
         let (first, second) = (words.next().unwrap_or_default(), words.clone().next());
         if first == b"-" {
@@ -188,7 +212,7 @@ impl Transitions {
         let from = self.numbering.state(first)?;
         self.rows = self.rows.max(from as usize + 1);
         if self.has_choices {
-            return self.read_choice(from, line, number, triplets);
+            return self.read_choice(from, line, number, old_names, triplets);
         }
         if self.tally.is_some() && second.is_none_or(|word| word.contains(&b':')) {
             return words.try_for_each(|word| self.read_pair(from, word, number, triplets));
@@ -207,6 +231,7 @@ impl Transitions {
         from: u32,
         line: &[u8],
         number: usize,
+        old_names: &OldNames,
         triplets: &mut Triplets,
     ) -> Result<()> {
         let mut words = Vec::from_iter(Words(line).skip(1));
@@ -234,7 +259,7 @@ impl Transitions {
         if triplets.actions.find(from, index).is_none() {
             self.choices.as_mut().map(Tally::add).transpose()?;
         }
-        let action = triplets.action(from, index, name)?;
+        let action = triplets.action(from, index, old_names.action(name))?;
         entries.into_iter().try_for_each(|(to, value)| {
             self.tally.as_mut().map(Tally::add).transpose()?;
             let weight = self.weights.read(value, triplets)?;

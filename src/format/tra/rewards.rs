@@ -1,5 +1,6 @@
 //! The reward files beside a `.tra` file.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
@@ -7,26 +8,31 @@ use super::steps::Steps;
 use crate::budget::Budget;
 use crate::chain::{TURNS, Triplets};
 use crate::error::{Error, Result, quoted};
-use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, shown, truncated};
+use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, truncated};
 use crate::format::renamed::OldNames;
 use crate::format::siblings::RewardFile;
 use crate::format::{Source, UNNAMED_REWARD, recurring};
 use crate::number::Exact;
 
-/// Reads the rewards in `files`, and the names that their comments keep for labels. A decision process has no `steps`.
+/// Reads the opening comments of `files`, which name their rewards and keep what an export could not say.
+pub(super) fn read_names(files: &mut [RewardFile]) -> Result<OldNames> {
+    let mut old_names = OldNames::default();
+    for file in files.iter_mut().filter(|file| file.has_sizes) {
+        file.name = read_comments(&file.path, &mut old_names)?;
+    }
+    Ok(old_names)
+}
+
+/// Reads the rewards in `files`. A decision process has no `steps`.
 pub(super) fn read_all(
-    mut files: Vec<RewardFile>,
+    files: &[RewardFile],
+    old_names: &OldNames,
     states: usize,
     steps: Option<&Steps>,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
-    let mut old_names = OldNames::default();
-    for file in files.iter_mut().filter(|file| file.has_sizes) {
-        file.name = read_comments(&file.path, &mut old_names)?;
-    }
-    old_names.restore(&mut triplets.labels);
-    for (name, [on_states, on_steps]) in by_name(&files)? {
+    for (name, [on_states, on_steps]) in by_name(files)? {
         let (name, mut entries) = (old_names.reward(name), Vec::new());
         if let Some(file) = on_steps.filter(|_| steps.is_some()) {
             read(file, states, budget, |from, to, amount| {
@@ -136,12 +142,7 @@ fn read(
             let [state, amount] = Words(line).exactly("STATE REWARD")?;
             entry(state, amount)
         } else if file.has_sizes && words.clone().next().is_none_or(|word| word.contains(&b':')) {
-            words.try_for_each(|word| {
-                let mut parts = word.splitn(3, |&byte| byte == b':');
-                let pair = parts.next().zip(parts.next());
-                let (amount, to) = pair.ok_or_else(|| expected("REWARD:TO", word))?;
-                entry(to, amount)
-            })
+            words.try_for_each(|word| pair(word).and_then(|[amount, to]| entry(to, amount)))
         } else {
             let [_, to, amount] = Words(line).exactly("FROM TO REWARD")?;
             entry(to, amount)
@@ -149,7 +150,14 @@ fn read(
     })
 }
 
-/// Reads what the transitions of a decision process earn of the `reward` with this index.
+/// The two parts of a word in PRISM's row form, which may go on with an action.
+fn pair(word: &[u8]) -> Result<[&[u8]; 2]> {
+    let mut parts = word.splitn(3, |&byte| byte == b':');
+    parts.next().zip(parts.next()).map(Into::into).ok_or_else(|| expected("REWARD:TO", word))
+}
+
+/// Reads what the transitions of a decision process earn of the `reward` with this index. The row form
+/// has a line for each choice of a state, in their order, also for one that earns nothing.
 fn read_by_action(
     file: &RewardFile,
     states: usize,
@@ -158,17 +166,40 @@ fn read_by_action(
     budget: &Budget,
 ) -> Result<()> {
     let numbering = Numbering { first: 0, states: Some(states) };
+    let mut rows = BTreeMap::<u32, u32>::new();
     each_entry(file, states, budget, |line, tally| {
-        let [from, index, to, amount] = Words(line).exactly("FROM CHOICE TO REWARD")?;
-        let action = triplets
-            .actions
-            .find(numbering.state(from)?, count(index)?.min(u32::MAX.into()) as u32);
-        let action = action.ok_or_else(|| {
-            Error::input(format!("state {} has no choice {}", shown(from), shown(index)))
-        })?;
-        tally.as_mut().map(Tally::add).transpose()?;
-        triplets.earn_by(reward, action, Some(numbering.state(to)?), recurring::read(amount)?)
-    })
+        let mut words = Words(line);
+        let from = numbering.state(words.next().unwrap_or_default())?;
+        let (index, entries) = if words
+            .clone()
+            .next()
+            .is_none_or(|word| !word[0].is_ascii_digit() || word.contains(&b':'))
+        {
+            let lines = rows.entry(from).or_default();
+            *lines += 1;
+            let pairs = words.filter(|word| !word[0].is_ascii_alphabetic() && word[0] != b'_');
+            (*lines - 1, pairs.map(pair).collect::<Result<_>>()?)
+        } else {
+            let [_, index, to, amount] = Words(line).exactly("FROM CHOICE TO REWARD")?;
+            (count(index)?.min(u32::MAX.into()) as u32, vec![[amount, to]])
+        };
+        entries.into_iter().try_for_each(|[amount, to]| {
+            let action = triplets.actions.find(from, index);
+            let action = action
+                .ok_or_else(|| Error::input(format!("state {from} has no choice {index}")))?;
+            tally.as_mut().map(Tally::add).transpose()?;
+            triplets.earn_by(reward, action, Some(numbering.state(to)?), recurring::read(amount)?)
+        })
+    })?;
+    let Some((state, lines)) =
+        rows.into_iter().find(|&(state, lines)| triplets.actions.find(state, lines).is_some())
+    else {
+        return Ok(());
+    };
+    let cause = format!(
+        "state {state} has more choices than its {lines} lines, so it is not known which of them earn"
+    );
+    Err(Error::input(cause).in_file(file.path.display()))
 }
 
 /// Calls `read` with each line after the comments and the sizes, and the count that it must keep.

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
-use firstpass::format::{Format, Layout, ReadOptions, Setting, Source, read_model};
+use firstpass::format::{
+    DateOrder, DecimalMark, Format, Layout, Matching, ReadOptions, Sampling, Setting, Source,
+    read_model,
+};
 use firstpass::{Budget, Error, Method, Model, Objective, Options};
 
 use super::output::{message, warn};
@@ -13,11 +16,12 @@ use super::values::tolerance;
 
 /// The heading in `--help` of the flags that only chain files take.
 const CHAIN_FLAGS: &str = "Chain files";
+const TABLE_FLAGS: &str = "Tables and workbooks";
 
 /// The model to read.
 #[derive(Args)]
 pub struct Input {
-    /// A board file, a chain file (.csv, .txt, .mtx, .tra, .drn; also as .gz), or - for standard input
+    /// A board file, a chain file (.csv, .txt, .xlsx, .mtx, .tra, .drn; also as .gz), or - for standard input
     #[arg(value_name = "FILE")]
     pub file: PathBuf,
 
@@ -44,29 +48,57 @@ pub struct Input {
     #[arg(long, help_heading = CHAIN_FLAGS)]
     normalize: bool,
 
+    /// The same, even if the numbers look like rates or like chances
+    #[arg(long, help_heading = CHAIN_FLAGS)]
+    weights: bool,
+
     /// Take columns, not rows, as the chances of leaving a state
     #[arg(long, help_heading = CHAIN_FLAGS)]
     transpose: bool,
 
-    /// Take the entries for rates in continuous time; turns then mean time
+    /// Take the entries for rates in continuous time, or fit rates to a log; turns then mean time
     #[arg(long, help_heading = CHAIN_FLAGS)]
     rates: bool,
 
-    /// Send what each row lacks of 1 to the ending NAME, as for a survival matrix
+    /// Send what each row lacks of 1, or of 100%, to the ending NAME, as for a survival matrix
     #[arg(long, value_name = "NAME", help_heading = CHAIN_FLAGS)]
     rest: Option<String>,
 
-    /// How a CSV file holds the chain [default: as the file shows]
-    #[arg(long, value_parser = layouts(), help_heading = CHAIN_FLAGS)]
+    /// How the table holds the chain [default: as the file shows]
+    #[arg(long, value_parser = layouts(), help_heading = TABLE_FLAGS)]
     layout: Option<Layout>,
 
-    /// The columns of an edge list, by heading or by position from 1; without WEIGHT each row counts once. For a log, ID,TIME,STATE
-    #[arg(long, value_name = "FROM,TO[,WEIGHT]", value_delimiter = ',', action = ArgAction::Set, help_heading = CHAIN_FLAGS)]
+    /// By heading or by position from 1: FROM,TO[,WEIGHT] of an edge list; ID,TIME,STATE of a log, with - for no time; PATH[,COUNT...] of paths
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',', allow_hyphen_values = true, action = ArgAction::Set, help_heading = TABLE_FLAGS)]
     columns: Vec<String>,
 
     /// Leave out the row and the column of this name, such as totals; may be repeated
-    #[arg(long, value_name = "NAME", allow_negative_numbers = true, help_heading = CHAIN_FLAGS)]
+    #[arg(long, value_name = "NAME", allow_negative_numbers = true, help_heading = TABLE_FLAGS)]
     ignore: Vec<String>,
+
+    /// Take this name for a state, though it looks like a missing value or a total; may be repeated
+    #[arg(long, value_name = "NAME", allow_negative_numbers = true, help_heading = TABLE_FLAGS)]
+    keep: Vec<String>,
+
+    /// Which names are one state: exact ones, loose ones that differ in case or spacing, or a matrix's rows and columns in order
+    #[arg(long = "match", value_name = "exact|loose|order", help_heading = TABLE_FLAGS)]
+    matching: Option<Matching>,
+
+    /// The decimal mark in numbers such as 1,500 and 1.500
+    #[arg(long, value_name = "point|comma", help_heading = TABLE_FLAGS)]
+    decimal: Option<DecimalMark>,
+
+    /// The order in dates such as 6/7/16
+    #[arg(long, value_name = "dmy|mdy|ymd", help_heading = TABLE_FLAGS)]
+    dates: Option<DateOrder>,
+
+    /// A turn in a log: "event" for each observation, or a span such as 5, 7d, 1mo or 1y
+    #[arg(long, help_heading = TABLE_FLAGS)]
+    step: Option<Sampling>,
+
+    /// The sheet of a workbook, if several hold anything
+    #[arg(long, value_name = "NAME", help_heading = TABLE_FLAGS)]
+    sheet: Option<String>,
 }
 
 /// What the choices are made for.
@@ -97,9 +129,15 @@ impl Input {
 
     /// Whether it has any flag but the settings and the objective.
     pub fn has_reading_flags(&self) -> bool {
-        let lists = [&self.from, &self.targets, &self.columns, &self.ignore];
+        let lists = [&self.from, &self.targets, &self.columns, &self.ignore, &self.keep];
         lists.iter().any(|list| !list.is_empty())
             || self.normalize
+            || self.weights
+            || self.matching.is_some()
+            || self.decimal.is_some()
+            || self.dates.is_some()
+            || self.step.is_some()
+            || self.sheet.is_some()
             || self.transpose
             || self.rates
             || self.rest.is_some()
@@ -120,6 +158,13 @@ impl Input {
         options.settings.clone_from(&self.settings);
         options.columns = self.columns.iter().map(|name| name.trim().to_owned()).collect();
         options.ignore.clone_from(&self.ignore);
+        options.keep.clone_from(&self.keep);
+        options.sheet.clone_from(&self.sheet);
+        options.matching = self.matching;
+        options.decimal = self.decimal;
+        options.dates = self.dates;
+        options.step = self.step;
+        options.setup.weights = self.weights;
         match &self.from[..] {
             [sole] if !sole.contains('=') => options.setup.from = Some(sole.clone()),
             starts => options.setup.starts = starts.to_vec(),

@@ -3,294 +3,252 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::counts::Counts;
-use super::records::{column, no_column};
-use super::time::{Time, ends_with_year, time};
+use super::counts::GAPS;
+use super::dates::DateOrder;
+use super::fit::{Observation, Walks};
+use super::roles::Roles;
+use super::time::{Clock, Form, Time, unknown_order};
+use crate::advice::{Advice, Flags};
+use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
-use crate::format::csv::headings;
-use crate::format::csv::row::Row;
-use crate::format::csv::scan::{Reader, Span};
-use crate::format::csv::states::Key;
+use crate::format::ReadOptions;
+use crate::format::csv::scan::{Row, Rows};
+use crate::format::csv::states::{Key, States};
+use crate::format::csv::stream::Stream;
 use crate::format::csv::table::Table;
-use crate::format::options::ReadOptions;
-use crate::graph::NONE;
+use crate::format::csv::values::is_blank;
 
-/// The length and the bytes of a short ID, so that most need no table; or the number of a long one.
+/// The length and the bytes of a short ID, so that most need no table; or 0 and the number of a long one.
 type Subject = (u32, u64);
 
-/// That of every row, if no column has IDs.
-const SOLE_ID: &str = "walk";
 const SHORT_ID: usize = 11;
 /// The subjects are dealt into 2^this parts, which are sorted within the caches.
 const PART_BITS: u32 = 9;
 
-#[derive(Clone, Copy)]
-struct Observation {
-    /// The subject, the time, the line and the state, in the order of their significance.
-    bits: (u128, u128),
-}
-
-impl Observation {
-    #[inline(always)]
-    fn new(subject: Subject, (time, rest): Time, line: u32, state: u32) -> Self {
-        let (time, rest) = ((time ^ i64::MIN) as u64, (rest ^ i32::MIN) as u32);
-        let join = |high: u32, middle: u64, low: u32| {
-            u128::from(high) << 96 | u128::from(middle) << 32 | u128::from(low)
-        };
-        let rest = u64::from(rest) << 32 | u64::from(line);
-        Self {
-            bits: (join(subject.0, subject.1, (time >> 32) as u32), join(time as u32, rest, state)),
-        }
-    }
-
-    fn subject(&self) -> u128 {
-        self.bits.0 >> 32
-    }
-
-    fn is_tied(&self, other: &Self) -> bool {
-        self.bits.0 == other.bits.0 && self.bits.1 >> 64 == other.bits.1 >> 64
-    }
-
-    fn line(&self) -> usize {
-        (self.bits.1 >> 32) as u32 as usize
-    }
-
-    fn state(&self) -> Option<u32> {
-        Some(self.bits.1 as u32).filter(|&state| state != NONE)
-    }
-}
-
-const TIME_WORDS: [&str; 9] =
-    ["time", "date", "year", "month", "week", "day", "period", "step", "wave"];
-
-pub(super) fn read(
-    mut table: Table,
-    options: &ReadOptions,
-    counts: &mut Counts<'_>,
-) -> Result<String> {
-    // R's header lacks a cell for the names of the rows.
-    if let [header, rows @ ..] = table.head()
-        && !rows.is_empty()
-        && rows.iter().all(|row| row.width() == header.len() + 1)
-        && rows.iter().zip(1..).all(|(row, number)| row.cell(0).parse() == Ok(number))
-    {
-        table.add_corner();
-    }
-    let first = table.head()[0].clone();
-    let columns = columns(&first, &options.columns)?;
-    let has_header = time(first.cell(columns.time)).is_none();
-    let body = &table.head()[usize::from(has_header)..];
-    if body.len() > 1 && body.iter().all(|row| ends_with_year(row.cell(columns.time))) {
-        let cause = format!(
-            "the time {} seems to end with its year, and would be out of order as a number; \
-            write dates as 2024-03-31",
-            quoted(body[0].cell(columns.time))
-        );
-        return Err(Error::input(cause).at_line(body[0].line));
-    }
-    if has_header {
-        table.skip_header();
-    }
-    let mut log = Log {
-        counts,
-        columns,
-        width: first.len(),
-        parts: vec![Vec::new(); 1 << PART_BITS],
-        long_ids: FxHashMap::default(),
-        last_long: Default::default(),
-        has_dates: None,
-    };
-    table.each_line(
-        [columns.id, Some(columns.time), Some(columns.state), None],
-        log.width,
-        &mut log,
-    )?;
-    log.count()?;
-    let name = |at: usize| if has_header { quoted(first.cell(at)) } else { (at + 1).to_string() };
-    let id = columns.id.map_or("one walk".to_owned(), |at| format!("ID column {}", name(at)));
-    let from = if first.line > 1 { format!(" from line {} on", first.line) } else { String::new() };
-    Ok(format!("a log{from} ({id}, time {}, state {})", name(columns.time), name(columns.state)))
-}
-
-#[derive(Clone, Copy)]
-struct Columns {
-    /// Without one, all rows are one walk.
-    id: Option<usize>,
-    time: usize,
-    state: usize,
-}
-
-/// The columns that are `named`, or else those that a `header` leaves in no doubt.
-fn columns(header: &Row, named: &[String]) -> Result<Columns> {
-    let find = |name: &String| column(header, name).ok_or_else(|| no_column(header, name));
-    let mut rest = Vec::from_iter(usize::from(header.cell(0).is_empty())..header.width());
-    let mut take = |is_wanted: &dyn Fn(&str) -> bool| {
-        rest.iter().position(|&at| is_wanted(header.cell(at))).map(|place| rest.remove(place))
-    };
-    let id = take(&headings::is_identifier);
-    let time = take(&|cell| {
-        cell == "t" || TIME_WORDS.iter().any(|word| cell.to_lowercase().contains(word))
-    });
-    // Without an ID, any other column may be that.
-    if let Some(state) = headings::find(header, "state status").filter(|_| id.is_some()) {
-        rest.retain(|&at| at == state);
-    }
-    Ok(match (named, time, &rest[..]) {
-        ([id, time, state], ..) => {
-            Columns { id: Some(find(id)?), time: find(time)?, state: find(state)? }
-        }
-        ([time, state], ..) if id.is_none() => {
-            Columns { id, time: find(time)?, state: find(state)? }
-        }
-        ([], Some(time), &[state]) => Columns { id, time, state },
-        _ => {
-            let cause = "must give three columns of a log: ID,TIME,STATE";
-            return Err(Error::input(cause).of_option("columns"));
-        }
-    })
-}
-
 struct Log<'a, 'b> {
-    counts: &'a mut Counts<'b>,
-    columns: Columns,
+    /// Where the file has the roles.
+    roles: Roles,
     width: usize,
+    clock: &'a Clock,
+    states: States<'a>,
     parts: Vec<Vec<Observation>>,
     long_ids: FxHashMap<Box<str>, u64>,
     last_long: (String, u64),
-    has_dates: Option<bool>,
+    /// Until the order of day and month is known: the first date that hangs on it with its line, and for each
+    /// such observation its part, its index and its time if the month comes first.
+    unordered: Option<(String, usize)>,
+    alternatives: Vec<(usize, usize, Time)>,
+    /// Whether the dates have offsets from UTC.
+    is_zoned: Option<bool>,
+    triplets: &'b mut Triplets,
 }
 
-impl Reader for Log<'_, '_> {
-    type Parsed = (Option<Subject>, (Time, bool), Key);
-    type Shared = ();
-
-    fn parser(
-        (): &mut (),
-        [has_id, ..]: [bool; 4],
-    ) -> impl FnMut(&[u8], &[Span; 4]) -> Option<Self::Parsed> {
-        move |text, [id, when, what, _]| {
-            let id = if has_id { &text[id.range()] } else { SOLE_ID.as_bytes() };
-            let is_bare = |id: &str| !id.is_empty() && id.trim().len() == id.len();
-            if !matches!(id, [b'!'..=b'~', .., b'!'..=b'~'])
-                && !str::from_utf8(id).is_ok_and(is_bare)
-            {
-                return None;
-            }
-            let time = time(str::from_utf8(&text[when.range()]).ok()?)?;
-            Some((short(id), time, Key::of(what.onward(text))))
-        }
+pub(super) fn read(
+    stream: Stream,
+    mut table: Table,
+    options: &ReadOptions,
+    triplets: &mut Triplets,
+) -> Result<String> {
+    let line = table.line();
+    let roles = Roles::choose(&mut table, &options.columns).map_err(|error| error.at_line(line))?;
+    let is_new = |at: usize| table.column(at).all(|cell| cell != table.first()[at]);
+    if table.header_rows == 0
+        && roles.time.is_none()
+        && roles.id.is_none_or(is_new)
+        && is_new(roles.state)
+        && !options.keeps(table.first()[roles.state])
+    {
+        return Err(Error::input("this line may be a header or an observation")
+            .advise(&[Advice::option("if it is a header, give its words to {}", "columns")])
+            .offer(Flags::with("keep", table.first()[roles.state]), "it is an observation")
+            .at_line(line));
     }
-
-    #[inline(always)]
-    fn take(
-        &mut self,
-        text: &str,
-        ([id, _, what, _], &(subject, time, key)): (&[Span; 4], &Self::Parsed),
-        (): &mut (),
-        line: usize,
-    ) -> Result<bool> {
-        let subject = subject.map_or_else(|| self.long(&text[id.range()]), Ok)?;
-        let state = self.counts.keyed_state(key, &text[what.range()])?;
-        self.observe(subject, time, state, line).map(|()| true)
-    }
-
-    fn read(&mut self, row: &Row) -> Result<()> {
-        let id = self.columns.id.map_or(SOLE_ID, |at| row.cell(at));
-        let (when, what) = (row.cell(self.columns.time), row.cell(self.columns.state));
-        if id.is_empty() {
-            return Err(Error::input("the ID is missing"));
-        }
-        if row.width() > self.width {
-            return Err(Error::input("this row has more cells than the first"));
-        }
-        let time = time(when).ok_or_else(|| {
-            Error::input(format!(
-                "the time {} is neither a number nor an ISO date such as 2024-03-31",
-                quoted(when)
-            ))
+    let first_line = table.start()?.1;
+    let clock = roles
+        .time
+        .map_or_else(|| Ok(Clock::default()), |at| Clock::of(&table, at, options))
+        .map_err(|error| error.at_line(first_line))?;
+    let source = |at: usize| table.sources[at];
+    let sources = Roles {
+        id: roles.id.map(source),
+        time: roles.time.map(source),
+        state: source(roles.state),
+    };
+    let mut log = Log {
+        roles: sources,
+        width: table.file_width,
+        clock: &clock,
+        states: States::new(options),
+        parts: vec![Vec::new(); 1 << PART_BITS],
+        long_ids: FxHashMap::default(),
+        last_long: Default::default(),
+        unordered: None,
+        alternatives: Vec::new(),
+        is_zoned: None,
+        triplets,
+    };
+    log.states.gaps = GAPS;
+    let parse = |rows: &Rows, parsed: &mut Vec<_>| {
+        parsed.clear();
+        parsed.extend(rows.iter().map(|row| {
+            let subject = sources.id.map_or(Some((0, 0)), |at| short(row.cell(at)));
+            let time = sources.time.map_or(Some(Time::default()), |at| clock.read(row.cell(at)));
+            (subject, time, Key::of(row.padded(sources.state)))
+        }));
+    };
+    stream.read(&table, parse, |rows, parsed| {
+        rows.iter().zip(&*parsed).try_for_each(|(row, &parsed)| {
+            log.observe(row, parsed).map_err(|error| error.at_line(row.line))
         })?;
-        let subject = short(id.as_bytes()).map_or_else(|| self.long(id), Ok)?;
-        let state = self.counts.state(what)?;
-        self.observe(subject, time, state, row.line)
+        log.triplets.charge(2 * size_of::<Observation>() * parsed.len())
+    })?;
+    log.settle_dates()?;
+
+    // Times of day may pass midnight, so only the file can give their order.
+    let is_daytime = roles.time.is_some_and(|at| {
+        table.column(at).all(|cell| cell.get(1..3).is_some_and(|start| start.contains(':')))
+    });
+    let Log { mut parts, states, long_ids, .. } = log;
+    let disorder = parts.par_iter_mut().filter_map(|part| sort(part, &clock, is_daytime)).min();
+    let name = |subject: Subject| match (roles.id, long_ids.iter().find(|id| (0, *id.1) == subject))
+    {
+        (None, _) => "the walk".to_owned(),
+        (_, Some((id, _))) => format!("the ID {}", quoted(id)),
+        _ => format!("the ID {}", quoted(&unpacked(subject))),
+    };
+    if let Some(subject) = disorder {
+        let cause = if is_daytime {
+            "has times of day that go back, and no dates"
+        } else {
+            "runs backwards in the file, so the order of its states at one time is not known"
+        };
+        return Err(Error::input(format!("{} {cause}", name(subject)))
+            .advise(&[Advice::plain("give full times, or put the rows in the order of time")]));
     }
+    let walks =
+        Walks { parts: &parts, clock: &clock, has_times: roles.time.is_some(), name: &name };
+    Ok(format!("a log ({}), {}", roles.describe(&table), walks.fit(states, options, triplets)?))
 }
 
 impl Log<'_, '_> {
+    #[inline(always)]
+    fn observe(
+        &mut self,
+        row: Row,
+        (subject, time, key): (Option<Subject>, Option<Time>, Key),
+    ) -> Result<()> {
+        if row.len() > self.width && row.width() > self.width {
+            return Err(Error::input("this row has more cells than the first"));
+        }
+        let cell = |column: Option<usize>| column.map_or("", |at| row.cell(at));
+        let subject = subject.map_or_else(|| self.long(cell(self.roles.id)), Ok)?;
+        let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let part = (hash >> (64 - PART_BITS)) as usize;
+        let time = time.map_or_else(|| self.date(cell(self.roles.time), part, row.line), Ok)?;
+        if self.clock.form == Form::Dates
+            && *self.is_zoned.get_or_insert(time.offset().is_some()) != time.offset().is_some()
+        {
+            return Err(Error::input("some times have a time zone and some have none"));
+        }
+        let column = self.roles.state;
+        let state = self.states.keyed(key, || row.cell(column), self.triplets)?;
+        self.parts[part].push(Observation::new(subject, time, state));
+        Ok(())
+    }
+
     fn long(&mut self, id: &str) -> Result<Subject> {
+        if is_blank(id) {
+            return Err(Error::input("the ID is missing"));
+        }
         if id != self.last_long.0 {
             id.clone_into(&mut self.last_long.0);
             self.last_long.1 = self.long_ids.get(id).copied().unwrap_or(self.long_ids.len() as u64);
             if self.last_long.1 == self.long_ids.len() as u64 {
                 self.long_ids.insert(id.into(), self.last_long.1);
-                self.counts.triplets.charge(80 + id.len())?;
+                self.triplets.charge(80 + id.len())?;
             }
         }
         Ok((0, self.last_long.1))
     }
 
-    #[inline(always)]
-    fn observe(
-        &mut self,
-        subject: Subject,
-        (time, is_date): (Time, bool),
-        state: Option<u32>,
-        line: usize,
-    ) -> Result<()> {
-        if *self.has_dates.get_or_insert(is_date) != is_date {
-            return Err(Error::input("the times are partly numbers and partly dates"));
+    /// The time of the next observation in a `part`, whose `cell` hangs on the order of day and month, or settles it.
+    #[cold]
+    fn date(&mut self, cell: &str, part: usize, line: usize) -> Result<Time> {
+        let readings = [DateOrder::Dmy, DateOrder::Mdy].map(|order| self.clock.date(cell, order));
+        match (self.clock.order.get(), readings) {
+            (None, [Some(time), Some(other)]) => {
+                self.unordered.get_or_insert_with(|| (cell.to_owned(), line));
+                self.alternatives.push((part, self.parts[part].len(), other));
+                return Ok(time);
+            }
+            (None, [Some(_), None]) => _ = self.clock.order.set(DateOrder::Dmy),
+            (None, [None, Some(_)]) => _ = self.clock.order.set(DateOrder::Mdy),
+            _ => {}
         }
-        if state.is_none() {
-            self.counts.first_gap.get_or_insert(line);
-        }
-        let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let seen = Observation::new(subject, time, line as u32, state.unwrap_or(NONE));
-        self.parts[(hash >> (64 - PART_BITS)) as usize].push(seen);
-        self.counts.triplets.charge(2 * size_of::<Observation>())
+        self.clock.read(cell).ok_or_else(|| {
+            let cause = match readings {
+                _ if cell.is_empty() => return Error::input("the time is missing"),
+                [None, None] if self.clock.form == Form::Numbers => {
+                    "is no number from 1e-7 to 1e19, as the first times are"
+                }
+                [None, None] => "is no date in a known form, such as 2024-03-31 14:30",
+                _ => "has its day and month in another order than was given or seen before",
+            };
+            Error::input(format!("the time {} {cause}", quoted(cell)))
+        })
     }
 
-    /// Puts each subject's observations in order, and counts that walk.
-    fn count(mut self) -> Result<()> {
-        let sort = |part: &mut Vec<Observation>| {
-            part.par_sort_unstable_by_key(|seen| seen.bits);
-            let pairs = part.iter().zip(part.iter().skip(1));
-            let clashes = pairs.filter(|(a, b)| a.is_tied(b) && a.state() != b.state());
-            let clash = clashes.map(|(a, b)| (b.line(), a.line())).min();
-            let rows = part.len();
-            part.dedup_by(|later, first| first.is_tied(later));
-            (clash, rows - part.len())
-        };
-        let (clashes, repeats): (Vec<_>, Vec<_>) = self.parts.par_iter_mut().map(sort).unzip();
-        if let Some((line, other)) = clashes.into_iter().flatten().min() {
-            let subject = if self.columns.id.is_some() { "this ID" } else { "the only walk" };
-            return Err(Error::input(format!(
-                "{subject} has another state at the same time on line {other}, so their order is not known"
-            ))
-            .at_line(line));
-        }
-        let repeats: usize = repeats.into_iter().sum();
-        self.counts.triplets.warnings.extend((repeats > 0).then(|| {
-            format!("rows that repeat another's ID, time and state are left out: {repeats}")
-        }));
-        // The start is the first state of the subject that the file has first.
-        let mut start = (usize::MAX, None);
-        for walk in
-            self.parts.iter().flat_map(|part| part.chunk_by(|a, b| a.subject() == b.subject()))
-        {
-            self.counts.add(walk.iter().map(Observation::state), 1)?;
-            if let Some(first) = walk.iter().find_map(Observation::state) {
-                let line = walk.iter().map(Observation::line).fold(usize::MAX, usize::min);
-                start = start.min((line, Some(first)));
+    /// By custom, the day comes first in a date with points.
+    fn settle_dates(&mut self) -> Result<()> {
+        match (self.clock.order.get(), &self.unordered) {
+            (Some(DateOrder::Mdy), _) => self
+                .alternatives
+                .iter()
+                .for_each(|&(part, index, time)| self.parts[part][index].time = time),
+            (None, Some((cell, line)))
+                if !cell.trim_start_matches(char::is_numeric).starts_with('.') =>
+            {
+                return Err(unknown_order(cell).at_line(*line));
             }
+            _ => {}
         }
-        self.counts.first = start.1;
         Ok(())
     }
 }
 
+/// Puts the observations of each subject together, in the order of their times and then of the file. Gives a
+/// subject for which that order is in doubt.
+fn sort(part: &mut [Observation], clock: &Clock, must_be_in_order: bool) -> Option<Subject> {
+    part.sort_by_key(Observation::subject);
+    let ticks = |seen: &Observation| clock.ticks(seen.time);
+    for walk in part
+        .chunk_by_mut(|a, b| a.subject() == b.subject())
+        .filter(|walk| !walk.is_sorted_by_key(ticks))
+    {
+        let is_tied = |pair: &[Observation]| {
+            ticks(&pair[0]) == ticks(&pair[1]) && pair[0].state != pair[1].state
+        };
+        if must_be_in_order
+            || walk.is_sorted_by(|a, b| ticks(a) >= ticks(b)) && walk.windows(2).any(is_tied)
+        {
+            return Some(walk[0].subject());
+        }
+        walk.sort_by_key(ticks);
+    }
+    None
+}
+
 #[inline(always)]
-fn short(id: &[u8]) -> Option<Subject> {
-    (id.len() <= SHORT_ID).then(|| {
-        let bits = id.iter().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+fn short(id: &str) -> Option<Subject> {
+    // A column of whole numbers may have been saved as `1.0`.
+    let id = id.strip_suffix(".0").unwrap_or(id);
+    (id.len() <= SHORT_ID && !is_blank(id)).then(|| {
+        let bits = id.bytes().fold(0, |bits, byte| bits << 8 | u128::from(byte));
         ((bits >> 64) as u32 | (id.len() as u32) << 24, bits as u64)
     })
+}
+
+fn unpacked((high, low): Subject) -> String {
+    let bytes = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
+    String::from_utf8_lossy(&bytes[16 - (high >> 24) as usize..]).into_owned()
 }

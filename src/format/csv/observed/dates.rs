@@ -1,0 +1,212 @@
+//! Dates as people and programs write them.
+
+use std::str::FromStr;
+
+use jiff::civil::{Date, DateTime, ISOWeekDate, Time, Weekday};
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+use jiff::{ToSpan, ZonedDateTime};
+
+use crate::error::{Error, Result};
+use crate::format::csv::layout::named;
+use crate::format::csv::table::Table;
+use crate::format::csv::values::Kind;
+
+/// The order of day, month and year in a date such as `6/7/16`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DateOrder {
+    /// 6 July 2016.
+    Dmy,
+    /// 7 June 2016.
+    Mdy,
+    /// 16 July 2006.
+    Ymd,
+}
+
+impl FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        named(name, &[("dmy", Self::Dmy), ("mdy", Self::Mdy), ("ymd", Self::Ymd)])
+    }
+}
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// The names of time zones that have one meaning, with their hours east of Greenwich.
+const ZONES: [(&str, i8); 17] = [
+    ("z", 0),
+    ("utc", 0),
+    ("gmt", 0),
+    ("wet", 0),
+    ("west", 1),
+    ("bst", 1),
+    ("cet", 1),
+    ("cest", 2),
+    ("eet", 2),
+    ("eest", 3),
+    ("jst", 9),
+    ("est", -5),
+    ("edt", -4),
+    ("mst", -7),
+    ("mdt", -6),
+    ("pst", -8),
+    ("pdt", -7),
+];
+
+/// The index of the one of `names` that `word` is, or shortens.
+fn among(word: &str, names: &[&str]) -> Option<usize> {
+    names.iter().position(|name| {
+        word.len() > 2
+            && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+    })
+}
+
+/// Whether a `word` is a month or a day of the week.
+pub(super) fn is_name(word: &str) -> bool {
+    among(word, &MONTHS).or(among(word, &WEEKDAYS)).is_some()
+}
+
+/// Whether a `column` holds dates that are no numbers.
+pub(super) fn fill(table: &Table, column: usize) -> bool {
+    let is_date = |cell| {
+        Kind::of(cell) != Kind::Integer
+            && !cell.contains("days")
+            && [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&order| read(cell, order).is_some())
+    };
+    table.column(column).next().is_some() && table.column(column).all(is_date)
+}
+
+/// The date and time in a `cell`, and any offset from UTC. A time alone is taken on the first day of 1970.
+pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
+    if let Some(pieces) = Some(cell)
+        .filter(|cell| cell.as_bytes().get(4) == Some(&b'-'))
+        .and_then(|cell| Pieces::parse(cell).ok())
+    {
+        let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+        return match (pieces.offset(), pieces.time_zone_annotation()) {
+            (None, Some(_)) => Some((civil, Some(cell.parse::<ZonedDateTime>().ok()?.offset()))),
+            _ => Some((civil, pieces.to_numeric_offset())),
+        };
+    }
+    let Some(colon) = cell.find(':') else { return Some((date(cell, order)?.into(), None)) };
+    let before = cell[..colon].trim_end_matches(|digit: char| digit.is_ascii_digit());
+    let rest = &cell[before.len()..];
+    let (clock, after) = rest.split_at(
+        rest.find(|mark: char| !mark.is_ascii_digit() && !":.".contains(mark))
+            .unwrap_or(rest.len()),
+    );
+    let (hour, minutes) = clock.split_once(':')?;
+    let (mut hour, mut day, mut offset, mut zone) =
+        (hour.parse::<u8>().ok()?, before.to_owned(), None, None);
+    for word in after.split([' ', '[', ']', ',']).filter(|word| !word.is_empty()) {
+        let lower = word.to_ascii_lowercase().replace('.', "");
+        let shift = lower.trim_start_matches("utc").trim_start_matches("gmt");
+        if matches!(&*lower, "am" | "pm") && (1..=12).contains(&hour) {
+            hour = hour % 12 + if lower == "pm" { 12 } else { 0 };
+        } else if let Some(&(_, hours)) = ZONES.iter().find(|zone| zone.0 == lower) {
+            offset = offset.or(Offset::from_hours(hours).ok());
+        } else if shift.starts_with(['+', '-']) {
+            let padded = if shift.len() == 2 {
+                format!("{}0{}", &shift[..1], shift.get(1..)?)
+            } else {
+                shift.to_owned()
+            };
+            offset = Pieces::parse(&format!("1970-01-01T00:00{padded}")).ok()?.to_numeric_offset();
+        } else if word.contains('/') {
+            zone = Some(word);
+        } else {
+            day = format!("{day} {word}");
+        }
+    }
+    let time: Time = format!("{hour:02}:{minutes}").parse().ok()?;
+    let civil = if day.is_empty() { Date::constant(1970, 1, 1) } else { date(&day, order)? }
+        .to_datetime(time);
+    match zone.filter(|_| offset.is_none()) {
+        Some(zone) => Some((civil, Some(civil.in_tz(zone).ok()?.offset()))),
+        None => Some((civil, offset)),
+    }
+}
+
+/// A date without a time. A month, a quarter or a week stands for its first day.
+fn date(text: &str, order: DateOrder) -> Option<Date> {
+    // Each number with its digits; and the month, or the letter that says what a number counts.
+    let (mut numbers, mut len) = ([(0_i16, 0); 6], 0);
+    let (mut month, mut unit) = (None, ' ');
+    for token in text.as_bytes().chunk_by(|a, b| {
+        a.is_ascii_digit() && b.is_ascii_digit()
+            || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
+    }) {
+        let token = str::from_utf8(token).ok()?;
+        match token {
+            _ if token.as_bytes()[0].is_ascii_digit() => {
+                *numbers.get_mut(len)? = (token.parse().ok()?, token.len());
+                len += 1;
+            }
+            "-" | "/" | "." | "," | " " | "'" | "T" | "at" | "of" | "st" | "nd" | "rd" | "th"
+            | "M" => {}
+            "Q" | "q" | "W" | "w" | "days" => unit = token.chars().next()?.to_ascii_uppercase(),
+            _ if among(token, &WEEKDAYS).is_some() => {}
+            _ => month = Some(among(token, &MONTHS)? as i16 + 1),
+        }
+    }
+    let year = |(year, digits): (i16, usize)| match digits {
+        2 => Some(year + if year < 69 { 2000 } else { 1900 }),
+        _ => (digits == 4).then_some(year),
+    };
+    let (year, month, day) = match (month, unit, &numbers[..len]) {
+        (None, 'D', &[(days, _)]) => {
+            return Date::constant(1970, 1, 1).checked_add(days.days()).ok();
+        }
+        (None, 'W', &[(year, 4), (week, _)]) => {
+            return Some(
+                ISOWeekDate::new(year, week.try_into().ok()?, Weekday::Monday).ok()?.date(),
+            );
+        }
+        (
+            None,
+            'Q',
+            &[written @ (_, 2..), (quarter @ 1..=4, 1)] | &[(quarter @ 1..=4, 1), written],
+        ) => (year(written)?, 3 * quarter - 2, 1),
+        (Some(month), ' ', &[written])
+            if written.1 == 4
+                || text.contains(['-', '\'']) && text.starts_with(char::is_alphabetic) =>
+        {
+            (year(written)?, month, 1)
+        }
+        (Some(month), ' ', &[(year, 4), (day, _)]) => (year, month, day),
+        (Some(month), ' ', &[(day, _), written]) => (year(written)?, month, day),
+        (
+            None,
+            ' ',
+            &[(year @ 1000.., 4), (month, ..=2)] | &[(month, ..=2), (year @ 1000.., 4)],
+        ) if !text.contains('.') => (year, month, 1),
+        (
+            None,
+            ' ',
+            &[(year, 4), (month, _), (day, _)] | &[(year, 4), (month, _), (day, _), (_, 4), _, _],
+        ) => (year, month, day),
+        (None, ' ', &[first, second, third]) => match order {
+            DateOrder::Dmy => (year(third)?, second.0, first.0),
+            DateOrder::Mdy => (year(third)?, first.0, second.0),
+            DateOrder::Ymd => (year(first)?, second.0, third.0),
+        },
+        _ => return None,
+    };
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
+}

@@ -1,0 +1,425 @@
+//! The methods that make a chain of observations with times: counting, cohorts and durations.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::ToSpan;
+use rayon::prelude::*;
+
+use super::counts::Counts;
+use super::time::{Clock, DAY, Form, SECOND, Time, UNIT, civil_at, ticks_in, ticks_of};
+use crate::advice::{Advice, Flags};
+use crate::chain::Triplets;
+use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
+use crate::format::csv::states::{IGNORED, States};
+use crate::number::Rational;
+
+/// What a turn is in a log: `event` for each observation, or a span such as `5`, `7d`, `1mo` or `1y`.
+///
+/// ```
+/// let mut reading = firstpass::format::ReadOptions::default();
+/// reading.step = Some("1y".parse()?);
+/// # Ok::<(), firstpass::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sampling(Option<Span>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Span {
+    /// In the ticks of numbers.
+    Number(i128),
+    /// In the ticks of dates.
+    Fixed(i128),
+    Months(i32),
+}
+
+/// Each unit of a span with its other names, and its ticks or its months.
+const UNITS: [(&str, Span); 8] = [
+    ("y yr year years", Span::Months(12)),
+    ("q quarter quarters", Span::Months(3)),
+    ("mo month months", Span::Months(1)),
+    ("w week weeks", Span::Fixed(7 * DAY)),
+    ("d day days", Span::Fixed(DAY)),
+    ("h hour hours", Span::Fixed(3600 * SECOND)),
+    ("min minute minutes", Span::Fixed(60 * SECOND)),
+    ("s sec second seconds", Span::Fixed(SECOND)),
+];
+/// A twelfth of 365.25 days.
+const MEAN_MONTH: i128 = DAY * 36_525 / 1200;
+
+impl FromStr for Sampling {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim().to_ascii_lowercase();
+        let number = text.trim_end_matches(char::is_alphabetic);
+        let unit =
+            UNITS.iter().find(|unit| unit.0.split(' ').any(|name| name == &text[number.len()..]));
+        let span = |ticks: i128| match unit.map(|unit| unit.1) {
+            Some(Span::Months(months)) => i32::try_from(
+                ticks.checked_mul(months.into()).filter(|ticks| ticks % UNIT == 0)? / UNIT,
+            )
+            .ok()
+            .map(Span::Months),
+            Some(Span::Fixed(unit)) => Some(ticks.checked_mul(unit / SECOND)? / (UNIT / SECOND))
+                .filter(|&ticks| ticks > 0)
+                .map(Span::Fixed),
+            _ => (number == text).then_some(Span::Number(ticks)),
+        };
+        match ticks_in(number.trim(), None).filter(|&ticks| ticks > 0).and_then(span) {
+            None if text != "event" => Err(Error::input(
+                "expected event, or a span such as 5, 30min, 12h, 7d, 2w, 1mo or 1y",
+            )),
+            span => Ok(Self(span)),
+        }
+    }
+}
+
+impl fmt::Display for Span {
+    /// Writes it in the largest unit that divides it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = |unit: Span| match (*self, unit) {
+            (Self::Months(months), Self::Months(unit)) if unit != 3 && months % unit == 0 => {
+                Some(f64::from(months / unit))
+            }
+            (Self::Fixed(ticks), Self::Fixed(unit))
+                if unit <= DAY && (ticks % unit == 0 || unit == SECOND) =>
+            {
+                Some(ticks as f64 / unit as f64)
+            }
+            _ => None,
+        };
+        match (
+            self,
+            UNITS.iter().find_map(|unit| Some((count(unit.1)?, unit.0.split(' ').next()?))),
+        ) {
+            (_, Some((count, unit))) => write!(f, "{count}{unit}"),
+            (Self::Number(ticks), _) => write!(f, "{}", *ticks as f64 / UNIT as f64),
+            _ => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Observation {
+    pub time: Time,
+    subject_low: u64,
+    subject_high: u32,
+    pub state: u32,
+}
+
+impl Observation {
+    #[inline(always)]
+    pub fn new((subject_high, subject_low): (u32, u64), time: Time, state: u32) -> Self {
+        Self { time, subject_low, subject_high, state }
+    }
+
+    #[inline(always)]
+    pub fn subject(&self) -> (u32, u64) {
+        (self.subject_high, self.subject_low)
+    }
+}
+
+/// The observations of a log, in parts that have each subject's together and in order.
+pub(super) struct Walks<'a> {
+    pub parts: &'a [Vec<Observation>],
+    pub clock: &'a Clock,
+    pub has_times: bool,
+    /// A subject in words.
+    pub name: &'a (dyn Fn((u32, u64)) -> String + Sync),
+}
+
+fn walks_in(part: &[Observation]) -> impl Iterator<Item = &[Observation]> {
+    part.chunk_by(|a, b| a.subject() == b.subject())
+}
+
+impl Walks<'_> {
+    /// Fills the `triplets` by the method that the `options` ask for, and says which that is.
+    pub fn fit(
+        &self,
+        states: States,
+        options: &ReadOptions,
+        triplets: &mut Triplets,
+    ) -> Result<String> {
+        let span =
+            options.step.and_then(|step| step.0).map(|span| self.suited(span)).transpose()?;
+        let has_rates = options.setup.rates;
+        if has_rates && (!self.has_times || options.step.is_some() && span.is_none()) {
+            return Err(Error::input(
+                "needs the times of a log, so it does not go with counting events",
+            )
+            .of_option("rates"));
+        }
+        // An observation that only repeats the one before it is no turn of an evenly spaced log.
+        let even = if options.step.is_none() && !has_rates { self.even_gap()? } else { None };
+        let mut counts = self.count(|walk, counts| {
+            let is_new = |&at: &usize| {
+                even.is_none() || at == 0 || self.ticks(&walk[at]) != self.ticks(&walk[at - 1])
+            };
+            counts.add((0..walk.len()).filter(is_new).map(|at| (walk[at].state, 1)), 1);
+        });
+        counts.confirm(&states, false, options)?;
+        let mut spent = None;
+        let method = match (span, even) {
+            _ if has_rates => {
+                let unit = span.unwrap_or(if self.clock.form == Form::Numbers {
+                    Span::Number(UNIT)
+                } else {
+                    Span::Fixed(DAY)
+                });
+                spent = Some(self.time_spent(unit, &counts, &states)?);
+                format!("the duration method in units of {unit}")
+            }
+            (Some(span), _) => {
+                counts = self.cohorts(span, &counts, &states, options)?;
+                format!("the cohort method with a turn of {span}")
+            }
+            (_, Some(gap)) => format!("counting turns of {gap}"),
+            _ => "counting each event as a turn".to_owned(),
+        };
+        Ok(format!(
+            "fitted by {method}, {}",
+            counts.fit(states, spent.as_deref(), options, triplets)?
+        ))
+    }
+
+    #[inline(always)]
+    fn ticks(&self, seen: &Observation) -> i128 {
+        self.clock.ticks(seen.time)
+    }
+
+    /// The same on the clock of the observation's own time zone.
+    fn local_ticks(&self, seen: &Observation) -> i128 {
+        self.ticks(seen) + seen.time.offset().unwrap_or(0)
+    }
+
+    /// The `span` in the terms of the log's times.
+    fn suited(&self, span: Span) -> Result<Span> {
+        let cause = match (span, self.clock.form) {
+            _ if !self.has_times => "takes a span only for a log with times",
+            (Span::Number(_), Form::Numbers) => return Ok(span),
+            (Span::Number(days), Form::Serial) => {
+                return Ok(Span::Fixed((days / SECOND * 86_400).max(1)));
+            }
+            (Span::Number(_), _) => "needs a unit for dates, as in 7d, 1mo or 1y",
+            (_, Form::Numbers) => "takes no unit, since the times are plain numbers",
+            _ => return Ok(span),
+        };
+        Err(Error::input(cause).of_option("step"))
+    }
+
+    fn count(&self, add: impl Fn(&[Observation], &mut Counts) + Sync) -> Counts {
+        let add_part = |mut counts: Counts, part: &Vec<Observation>| {
+            walks_in(part).for_each(|walk| add(walk, &mut counts));
+            counts
+        };
+        self.parts
+            .par_iter()
+            .with_min_len(self.parts.len() / 8)
+            .fold(Counts::default, add_part)
+            .reduce(Counts::default, Counts::merge)
+    }
+
+    /// The first two successive observations of a subject that are `wanted`.
+    fn find_pair(
+        &self,
+        is_wanted: impl Fn(&Observation, &Observation) -> bool + Sync,
+    ) -> Option<&[Observation]> {
+        self.parts.par_iter().find_map_first(|part| {
+            part.windows(2).find(|pair| {
+                pair[0].subject() == pair[1].subject() && is_wanted(&pair[0], &pair[1])
+            })
+        })
+    }
+
+    /// The gap that all successive observations have, by number or by calendar; none if that is 0.
+    fn even_gap(&self) -> Result<Option<Span>> {
+        let is_apart = |a: &Observation, b: &Observation| self.ticks(a) != self.ticks(b);
+        let Some(first) = self.find_pair(is_apart) else { return Ok(None) };
+        let elapsed = |a: &Observation, b: &Observation| match self.clock.form {
+            Form::Numbers => Span::Number(self.ticks(b) - self.ticks(a)),
+            _ => Span::Fixed(self.ticks(b) - self.ticks(a)),
+        };
+        let by_calendar = |a: &Observation, b: &Observation| {
+            let [early, late] = [a, b].map(|seen| civil_at(self.local_ticks(seen)));
+            // A short month has its last day for those that it lacks.
+            let reaches = |a: jiff::civil::DateTime, b: jiff::civil::DateTime| {
+                a.day() >= b.day() || a.day() == a.days_in_month()
+            };
+            let months = 12 * i32::from(late.year() - early.year())
+                + i32::from(late.month() - early.month());
+            (months > 0
+                && early.time() == late.time()
+                && reaches(early, late)
+                && reaches(late, early))
+            .then_some(Span::Months(months))
+        };
+        let by_clock = |a: &Observation, b: &Observation| {
+            Some(Span::Fixed(self.local_ticks(b) - self.local_ticks(a)))
+        };
+        let gap = elapsed(&first[0], &first[1]);
+        let is_uneven = |a: &Observation, b: &Observation| match (elapsed(a, b), gap) {
+            _ if !is_apart(a, b) => a.state != b.state,
+            // Sums of doubles drift by this much.
+            (Span::Number(ticks), Span::Number(gap)) => (ticks - gap).abs() > gap >> 30,
+            (other, _) => other != gap,
+        };
+        let Some(other) = self.find_pair(is_uneven) else { return Ok(Some(gap)) };
+        type Measure<'a> = &'a (dyn Fn(&Observation, &Observation) -> Option<Span> + Sync);
+        for measure in [&by_calendar as Measure, &by_clock]
+            .into_iter()
+            .filter(|_| self.clock.form != Form::Numbers)
+        {
+            if let Some(gap) = measure(&first[0], &first[1])
+                && self
+                    .find_pair(|a, b| {
+                        if is_apart(a, b) { measure(a, b) != Some(gap) } else { a.state != b.state }
+                    })
+                    .is_none()
+            {
+                return Ok(Some(gap));
+            }
+        }
+        let [one, another] = [first, other].map(|pair| {
+            format!("{} for {}", elapsed(&pair[0], &pair[1]), (self.name)(pair[0].subject()))
+        });
+        let example = match gap {
+            Span::Fixed(ticks) if ticks >= 180 * DAY => Span::Months(12),
+            Span::Fixed(ticks) if ticks >= 28 * DAY => Span::Months(1),
+            Span::Fixed(_) => Span::Fixed(DAY),
+            _ => Span::Number(UNIT),
+        };
+        Err(Error::input(format!("the gaps between observations differ, from {one} to {another}, so a turn has no one length"))
+            .offer(Flags::with("step", &example.to_string()), "look at each walk at this or any other interval")
+            .offer(Flags::switch("rates"), "fit rates in continuous time, if every change was recorded when it happened")
+            .offer(Flags::with("step", "event"), "a turn is one observation, however long it took"))
+    }
+
+    /// The time spent in each state, in this `unit`.
+    fn time_spent(&self, unit: Span, changes: &Counts, states: &States) -> Result<Vec<Rational>> {
+        // The high and the low half of each sum, which one integer could not hold.
+        let mut sums = vec![(0_u128, 0_u128); states.names.len()];
+        for pair in self
+            .parts
+            .iter()
+            .flat_map(|part| walks_in(part))
+            .flat_map(|walk| walk.windows(2))
+            .filter(|pair| pair[0].state < IGNORED)
+        {
+            let ticks = (self.ticks(&pair[1]) - self.ticks(&pair[0])) as u128;
+            let sum = &mut sums[pair[0].state as usize];
+            *sum = (sum.0 + (ticks >> 64), sum.1 + u128::from(ticks as u64));
+        }
+        let is_left = changes.states_left(sums.len());
+        if let Some(state) = (0..sums.len()).find(|&state| is_left[state] && sums[state] == (0, 0))
+        {
+            return Err(Error::input(format!(
+                "no time is spent in {}, so it has no finite rates",
+                quoted(&states.names[state])
+            ))
+            .advise(&[
+                Advice::plain("give finer times"),
+                Advice::option("count events in place of rates, with {}", "step").set_to("event"),
+            ]));
+        }
+        let unit = Rational::from(unit.mean_ticks());
+        Ok(sums
+            .into_iter()
+            .map(|(high, low)| {
+                (Rational::from(high) * Rational::from(1_u128 << 64) + Rational::from(low)) / &unit
+            })
+            .collect())
+    }
+
+    /// The transitions between looks at each walk, which are a `span` apart and find it in the state last seen.
+    fn cohorts(
+        &self,
+        span: Span,
+        changes: &Counts,
+        states: &States,
+        options: &ReadOptions,
+    ) -> Result<Counts> {
+        let is_left = changes.states_left(states.names.len());
+        let is_ending = Vec::from_iter(
+            states
+                .names
+                .iter()
+                .zip(&is_left)
+                .map(|(name, is_left)| !is_left || options.setup.targets.contains(name)),
+        );
+        let counts = self.count(|walk, counts| {
+            let looks_before = self.looks(walk, span);
+            let last = &walk[walk.len() - 1];
+            let mut seen = 0;
+            let stays = walk.iter().enumerate().map(|(at, observation)| {
+                let until = walk
+                    .get(at + 1)
+                    .map_or_else(|| looks_before(last, true), |next| looks_before(next, false));
+                let looks = until.saturating_sub(seen);
+                seen += looks;
+                // An ending that comes after the last look is reached at the next.
+                let is_end =
+                    at + 1 == walk.len() && is_ending.get(last.state as usize) == Some(&true);
+                (observation.state, looks.max(is_end.into()))
+            });
+            counts.add(stays.filter(|stay| stay.1 > 0), 1);
+        });
+        let is_still_left = counts.states_left(is_left.len());
+        match counts.pairs.keys().map(|pair| pair.1 as usize).filter(|&state| !is_ending[state] && !is_still_left[state]).min() {
+            Some(state) => Err(Error::input(format!("is too long: {} is left in the log, but never between two looks, and would become an ending", quoted(&states.names[state])))
+                .of_option("step")
+                .advise(&[Advice::plain("take a shorter one"), Advice::option("leave the state out with {}", "ignore")])),
+            None => Ok(counts),
+        }
+    }
+
+    /// Counts the looks at a `walk` before an observation, or up to and at it.
+    fn looks(&self, walk: &[Observation], span: Span) -> impl Fn(&Observation, bool) -> u128 {
+        // Days and months go by the clock where the walk began, which may change for summer.
+        let is_civil = matches!(span, Span::Months(_))
+            || matches!(span, Span::Fixed(ticks) if ticks % DAY == 0);
+        let home = walk[0].time.offset().unwrap_or(0);
+        let ticks = move |seen: &Observation| match seen.time.offset().filter(|_| is_civil) {
+            Some(offset) => {
+                self.ticks(seen)
+                    + if (offset - home).abs() <= 3600 * SECOND { offset } else { home }
+            }
+            None => self.ticks(seen),
+        };
+        let start = ticks(&walk[0]);
+        let is_month_end = |seen: &Observation| {
+            Some(civil_at(ticks(seen))).is_some_and(|day| day.day() == day.days_in_month())
+        };
+        let at_month_ends = matches!(span, Span::Months(_)) && walk.iter().all(is_month_end);
+        move |seen, is_included| {
+            let time = ticks(seen);
+            // A time that was summed in doubles is this near to the look that it means.
+            let noise = if matches!(span, Span::Number(_)) && time % UNIT != 0 {
+                time.abs() >> 46
+            } else {
+                0
+            };
+            let end = if is_included { time + noise + 1 } else { time - noise };
+            let Span::Months(months) = span else {
+                return ((end - start).max(0) as u128).div_ceil(span.mean_ticks() as u128);
+            };
+            let look = |count: i128| {
+                let day = civil_at(start)
+                    .saturating_add(((count * i128::from(months)).min(239_000) as i32).months());
+                ticks_of(if at_month_ends { day.last_of_month() } else { day })
+            };
+            let least = ((end - start) / span.mean_ticks() - 1).max(0);
+            (least..least + 4).find(|&count| look(count) >= end).unwrap_or(least + 4) as u128
+        }
+    }
+}
+
+impl Span {
+    fn mean_ticks(self) -> i128 {
+        match self {
+            Self::Number(ticks) | Self::Fixed(ticks) => ticks,
+            Self::Months(months) => i128::from(months) * MEAN_MONTH,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The text of a table: its delimiter, its first rows, and then all rows on all threads.
+
+use std::cmp::Reverse;
+use std::io::Read;
+
+use super::scan::{Row, Rows, never_closed};
+use super::table::Table;
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::format::Source;
+use crate::format::pieces::{Piece, Pieces};
+
+/// The layout is told from this many rows, comments included.
+const SAMPLE_ROWS: usize = 100;
+/// A quote that stays open for this many bytes is taken for a stray one.
+const LONGEST_QUOTE: usize = 1 << 20;
+
+pub(super) struct Stream {
+    pieces: Pieces<Box<dyn Read + Send>>,
+    /// What has been read ahead.
+    text: Vec<u8>,
+}
+
+/// The first rows of a table.
+pub(super) struct Sample {
+    pub rows: Rows,
+    pub delimiter: u8,
+    /// Whether there are no others.
+    pub is_complete: bool,
+}
+
+impl Stream {
+    /// The delimiter is told from the text, unless it is `known`.
+    pub fn open(source: &Source, known: Option<u8>, budget: &Budget) -> Result<(Self, Sample)> {
+        let mut pieces = Pieces::new(Box::new(source.open()?) as Box<dyn Read + Send>, budget);
+        let (mut text, mut piece, mut lines) = (Vec::new(), Piece::default(), 0);
+        while !pieces.is_done
+            && (lines < 4 * SAMPLE_ROWS && text.len() < LONGEST_QUOTE || lines < 8)
+        {
+            pieces.fill(&mut piece);
+            lines += memchr::memchr2_iter(b'\n', b'\r', piece.text()).count();
+            text.extend(piece.text());
+            // Each byte may be a cell, which is held in several forms.
+            let sampled = text.len() as f64 * (SAMPLE_ROWS as f64 / lines.max(1) as f64).min(1.0);
+            budget.require(32.0 * sampled, "the first lines", &[])?;
+        }
+        let delimiter = known.unwrap_or_else(|| delimiter(&text));
+        let mut rows = Rows::default();
+        rows.scan(&text, delimiter, SAMPLE_ROWS, |_| true);
+        rows.first_line = 1;
+        let is_complete = pieces.is_done && rows.len == text.len();
+        if pieces.is_done {
+            pieces.finish(lines)?;
+        }
+        if rows.iter().len() < SAMPLE_ROWS && rows.len < text.len() {
+            let is_stray = pieces.is_done || text.len() - rows.len > LONGEST_QUOTE / 2;
+            let fault = rows.fault.take().or_else(|| is_stray.then(never_closed));
+            fault.map_or(Ok(()), |fault| Err(fault.at_line(rows.lines + 1)))?;
+        }
+        Ok((Self { pieces, text }, Sample { rows, delimiter, is_complete }))
+    }
+
+    /// Goes through the rows of a `table` piece by piece: `parse` on any thread, and then `take` in order.
+    pub fn read<P: Default + Send>(
+        mut self,
+        table: &Table,
+        parse: impl Fn(&Rows, &mut P) + Sync,
+        mut take: impl FnMut(&Rows, &mut P) -> Result<()> + Send,
+    ) -> Result<()> {
+        let (start, mut line) = table.start()?;
+        let scan = |bytes: &[u8], (rows, parsed): &mut (Rows, P)| {
+            rows.scan(bytes, table.delimiter, usize::MAX, |row| table.is_data(row));
+            parse(rows, parsed);
+        };
+        // The start of a row whose quote runs into the next piece.
+        let mut open = Vec::new();
+        let first = Piece { len: self.text.len() - start, padded: self.text.split_off(start) };
+        let scan_piece = |piece: &Piece, found: &mut (Rows, P)| scan(piece.text(), found);
+        self.pieces.read_all(first, scan_piece, |piece, found| {
+            let mut bytes = piece.text();
+            if !open.is_empty() {
+                open.extend(bytes);
+                bytes = &open;
+                scan(bytes, found);
+            }
+            let (rows, parsed) = found;
+            rows.first_line = line;
+            take(rows, parsed)?;
+            line += rows.lines;
+            open = bytes[rows.len..].to_vec();
+            let fault =
+                rows.fault.take().or_else(|| (open.len() > LONGEST_QUOTE).then(never_closed));
+            fault.map_or(Ok(()), |fault| Err(fault.at_line(line)))
+        })?;
+        self.pieces.finish(line - 1)?;
+        if open.is_empty() { Ok(()) } else { Err(never_closed().at_line(line)) }
+    }
+
+    /// Calls `take` with each row of a `table`. An error is placed at its row.
+    pub fn each_row(
+        self,
+        table: &Table,
+        mut take: impl FnMut(Row) -> Result<()> + Send,
+    ) -> Result<()> {
+        let take = |rows: &Rows, (): &mut ()| {
+            rows.iter().try_for_each(|row| take(row).map_err(|error| error.at_line(row.line)))
+        };
+        self.read(table, |_, ()| {}, take)
+    }
+}
+
+/// The delimiter that splits the most rows in succession. A comma loses a tie, since it may be a decimal mark.
+fn delimiter(text: &[u8]) -> u8 {
+    /// So many bytes are enough, if they hold a few lines.
+    const ENOUGH: usize = 1 << 14;
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text).skip(8).find(|&end| end > ENOUGH);
+    let text = &text[..ends.map_or(text.len(), |end| end + 1)];
+    let mut rows = Rows::default();
+    let mut splits = |delimiter| {
+        let is_comment = |row: Row| row.cell(0).starts_with("# ") || row.cell(0) == "#";
+        rows.scan(text, delimiter, SAMPLE_ROWS, |row| !is_comment(row));
+        let is_split = Vec::from_iter(rows.iter().map(|row| row.len() > 1));
+        let runs = is_split.split(|is_split| !is_split).map(<[_]>::len);
+        (runs.max().unwrap_or(0), is_split.len())
+    };
+    let has = |part: &str| memchr::memmem::find(text, part.as_bytes()).is_some();
+    let marks = b"\t;,|".iter().map(|&mark| (splits(mark), mark));
+    match marks.min_by_key(|&((run, _), _)| Reverse(run)) {
+        // R prints a matrix so.
+        _ if has("[,1]") || has("\n[1,]") => b' ',
+        Some(((run, rows), mark)) if run > 1 || run == 1 && (rows < 3 || splits(b' ').0 < 2) => {
+            mark
+        }
+        // A path in one cell is not split.
+        _ if has(">") || has("→") => b',',
+        _ if Some(splits(b' ')).is_some_and(|(run, rows)| 2 * run >= rows.min(8)) => b' ',
+        _ => b',',
+    }
+}

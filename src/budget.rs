@@ -8,16 +8,21 @@ use std::time::{Duration, Instant};
 
 use crate::advice::Advice;
 use crate::error::{Error, ErrorKind, Result};
+use crate::meter::Meter;
 
 /// Requests below this size pass without asking the system what is free.
 const ALWAYS_AFFORDABLE: f64 = 32e6;
 
 /// How much memory and time a computation may take, and who hears of its progress.
 ///
-/// The default allows most of the available memory, and any time.
+/// The default allows most of the memory that is left, and any time. Memory is forecast, which refuses
+/// early, and metered: each call that takes a budget may add that much to what the process holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
+    /// What forecasts may still claim.
     memory: Option<u64>,
+    /// Set once a job has begun.
+    meter: Option<Meter>,
     deadline: Option<Instant>,
     cancelled: Option<&'static AtomicBool>,
     listener: Option<Listener>,
@@ -80,12 +85,39 @@ impl Budget {
         Self { listener: Some(Listener(listener)), ..self }
     }
 
+    /// Begins a job, whose memory is metered from now on; within a job, begins a part of it.
+    /// Every public function that does long work calls this first.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn begin(self) -> Self {
+        self.begin_with_input(0.0)
+    }
+
+    /// [`Self::begin`], for a job whose input is in memory already and takes so many `bytes`.
+    #[must_use]
+    pub(crate) fn begin_with_input(self, bytes: f64) -> Self {
+        let start = || Meter::start(self.memory, bytes as u64);
+        Self { meter: Some(self.meter.map_or_else(start, Meter::for_part)), ..self }
+    }
+
+    /// Blocks until the job is far past its memory, in work that never looks at its budget.
+    #[doc(hidden)]
+    pub fn wait_for_overrun(&self) -> Error {
+        let meter = self.meter.expect("the job has begun");
+        outgrown(meter.wait_for_overrun())
+    }
+
     /// Says that `fraction` of `stage`, such as "eliminating", is done. Keep it out of inner loops.
     #[inline]
     pub(crate) fn report(&self, stage: &'static str, fraction: f64) {
         if let Some(Listener(listener)) = self.listener {
             listener(stage, if fraction > 0.0 { fraction.min(1.0) } else { 0.0 });
         }
+    }
+
+    /// Whether the deadline has passed.
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline < Instant::now())
     }
 
     /// Whether the user has said how much memory the work may take.
@@ -103,7 +135,10 @@ impl Budget {
     }
 
     pub(crate) fn memory(&self) -> u64 {
-        self.memory.unwrap_or_else(default_memory)
+        // Work outside any job has the room that the first such work found.
+        static FIRST: OnceLock<Meter> = OnceLock::new();
+        let meter = || self.meter.unwrap_or_else(|| *FIRST.get_or_init(|| Meter::start(None, 0)));
+        self.memory.unwrap_or_else(|| meter().default_limit())
     }
 
     pub(crate) fn affords(&self, bytes: f64) -> bool {
@@ -118,7 +153,7 @@ impl Budget {
         instead: &[Advice],
     ) -> Result<()> {
         if self.affords(bytes) {
-            return Ok(());
+            return self.check_memory();
         }
         Err(Error::limit(format!(
             "{work} would need about {} of memory, and {} is available",
@@ -126,6 +161,14 @@ impl Budget {
             size(self.memory() as f64)
         ))
         .advise(instead))
+    }
+
+    /// Fails once the job has taken more memory than it may. It costs a look at the clock.
+    pub(crate) fn check_memory(&self) -> Result<()> {
+        match self.meter.as_ref().and_then(Meter::outgrown) {
+            Some(limit) => Err(outgrown(limit)),
+            None => Ok(()),
+        }
     }
 
     /// Fails once the work is cancelled.
@@ -160,7 +203,8 @@ impl Budget {
         }
     }
 
-    /// Fails once the time is up, or the work is cancelled.
+    /// Fails once the time is up, the memory is outgrown, or the work is cancelled. Every long or
+    /// growing loop calls this.
     pub(crate) fn check_time(&self) -> Result<()> {
         self.require_time(0.0)
     }
@@ -168,6 +212,7 @@ impl Budget {
     /// Refuses work that is predicted to last past the deadline.
     pub(crate) fn require_time(&self, seconds: f64) -> Result<()> {
         self.check_cancelled()?;
+        self.check_memory()?;
         let Some(deadline) = self.deadline else { return Ok(()) };
         match deadline.checked_duration_since(Instant::now()) {
             None => Err(Error::limit("out of time")),
@@ -179,27 +224,9 @@ impl Budget {
     }
 }
 
-/// Seven eighths of what the machine, a container and the process limit leave free.
-fn default_memory() -> u64 {
-    static MEMORY: OnceLock<u64> = OnceLock::new();
-    *MEMORY.get_or_init(|| {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory();
-        let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
-        let group = system.cgroup_limits().map(|limits| limits.total_memory);
-        [machine, group, address_space_limit()].into_iter().flatten().min().unwrap_or(u64::MAX) / 8
-            * 7
-    })
-}
-
-#[cfg(target_os = "linux")]
-fn address_space_limit() -> Option<u64> {
-    rustix::process::getrlimit(rustix::process::Resource::As).current
-}
-
-#[cfg(not(target_os = "linux"))]
-fn address_space_limit() -> Option<u64> {
-    None
+fn outgrown(limit: u64) -> Error {
+    let cause = format!("the work outgrows the {} of memory that is available", size(limit as f64));
+    Error::limit(cause).advise(&[Advice::MORE_MEMORY])
 }
 
 /// An amount of memory, for people.

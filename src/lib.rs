@@ -53,12 +53,17 @@ mod number;
 mod advice;
 mod budget;
 mod error;
+mod meter;
 mod parallel;
 mod simd;
 
 // The harness of `firstpass bench` serves that command alone, and may change.
 #[doc(hidden)]
 pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
+
+// These let `firstpass sweep` print its rows as they come.
+#[doc(hidden)]
+pub use study::{AnswerNames, Grid};
 
 // This serves the Python package alone.
 #[doc(hidden)]

@@ -14,6 +14,7 @@ impl Board {
     /// A board with choices gives a chain that has them.
     /// Fails if effects can keep a turn from ever ending, or if the matrix is past the budget.
     pub fn compile(&self, budget: &Budget) -> Result<Chain> {
+        let budget = &budget.begin();
         if let Some(program) = &self.program {
             return self.explore(program, budget);
         }
@@ -27,6 +28,7 @@ impl Board {
             builder: Builder::new(ValueTable::default(), numbering.states(), numbering.transitions),
             entries: Vec::new(),
             budget,
+            unchecked: 0,
         };
         let mut cell = 0;
         for stretch in self.plain_stretches() {
@@ -48,6 +50,7 @@ impl Board {
 
     /// The chain over (turn, cell) for a game that is cut off after `turns` turns; see [`Chain::within`].
     pub fn compile_within(&self, turns: u64, budget: &Budget) -> Result<Chain> {
+        let budget = &budget.begin();
         self.compile(budget)?.within(turns, budget)
     }
 
@@ -82,12 +85,17 @@ struct Rows<'a> {
     builder: Builder,
     entries: Vec<(u32, ValueId)>,
     budget: &'a Budget,
+    /// The cells and moves since the last look at the budget.
+    unchecked: usize,
 }
 
 impl Rows<'_> {
     fn add_cell(&mut self, cell: usize) -> Result<()> {
-        let Self { board, numbering, builder, entries, budget } = self;
-        if cell % 4096 == 4095 {
+        let Self { board, numbering, builder, entries, budget, unchecked } = self;
+        // Moves are counted rather than cells, since one wide die can cost as much as thousands of cells.
+        *unchecked += 1;
+        if *unchecked >= 1 << 12 {
+            *unchecked = 0;
             budget.check_time()?;
             budget.report("compiling", cell as f64 / board.cells() as f64);
         }
@@ -99,6 +107,7 @@ impl Rows<'_> {
             board.successors(node, &mut |successor, weight| {
                 entries.push((numbering.state(successor), builder.values.add(weight)))
             });
+            *unchecked += entries.len();
             let duration = builder.values.add(&node.duration().into());
             builder.push_row(entries, duration);
         }
@@ -125,7 +134,7 @@ impl Rows<'_> {
             (offsets[0].min(0).unsigned_abs() as usize, offsets[offsets.len() - 1].max(0) as usize);
         let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
         while cell < end {
-            self.budget.check_cancelled()?;
+            self.budget.check_time()?;
             let window = cell - back..end.min(cell + (1 << 20)) + forward;
             let obstacle = cell - back + self.numbering.count_simple(window);
             let copied = obstacle.saturating_sub(forward).saturating_sub(cell);

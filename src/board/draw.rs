@@ -58,6 +58,18 @@ impl Draw {
         }))
     }
 
+    /// Whether it can change a counter or a total. A rolled number does what `motion` says.
+    pub(super) fn assigns(&self, motion: Option<&Self>) -> bool {
+        let Self::Rule(rule) = self else { return false };
+        match &rule.kind {
+            Kind::Act(formula) => !(formula.assignments.is_empty() && formula.earnings.is_empty()),
+            Kind::Number { .. } => motion.is_some_and(|motion| motion.assigns(None)),
+            Kind::Mix(faces) => faces.iter().any(|(face, _)| face.assigns(motion)),
+            Kind::If { then, otherwise, .. } => then.assigns(motion) || otherwise.assigns(motion),
+            Kind::Choose { options, .. } => options.iter().any(|(_, rule)| rule.assigns(motion)),
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self {
             Self::Certain(_) => 1,

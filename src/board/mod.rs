@@ -206,6 +206,22 @@ impl Board {
         self.program.as_ref().is_none_or(|program| program.has_track)
     }
 
+    /// Whether `cell` ends the game and has an effect with assignments. They are carried out, but its
+    /// moves and riders are not. Any other effect on an ending is never read.
+    pub(crate) fn has_last_effect(&self, cell: u64) -> bool {
+        let motion = self.program.as_ref().and_then(|program| program.motion.as_ref());
+        self.endings.get(cell).is_some()
+            && self.effects.get(cell).is_some_and(|effect| effect.assigns(motion))
+    }
+
+    /// Whether copies of the game can race: its one ending is its goal, and it has no choices.
+    pub(crate) fn is_race(&self) -> bool {
+        let Track::Line { goal } = self.track else { return false };
+        let is_plain = |program: &Program| program.conditions.is_empty() && !program.has_choices;
+        matches!(self.endings.rules(), [only] if only.first == goal)
+            && self.program.as_deref().is_none_or(is_plain)
+    }
+
     pub(crate) fn die_at(&self, cell: u64) -> &Draw {
         self.dice.get(cell).unwrap_or(&self.die)
     }

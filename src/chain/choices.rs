@@ -171,6 +171,16 @@ impl<'a> Absorbing<'a> {
         amounts
     }
 
+    /// States with the parts of what a visit earns on average. A state may come twice, or not at all.
+    pub fn earnings(self, reward: &Reward) -> Vec<(usize, Exact)> {
+        let mut earnings = Vec::new();
+        let row = |state| (self.graph().successors(state), self.weight_ids(state));
+        reward.for_each_mean(row, &self.chain.values, |state, amount| {
+            earnings.extend((!self.graph().is_ending(state)).then(|| (state, amount.clone())))
+        });
+        earnings
+    }
+
     /// What each option earns on average of the reward with this index.
     pub fn reward_per_option(self, reward: usize) -> Vec<Exact> {
         let Some(choices) = self.choices() else { return Vec::new() };

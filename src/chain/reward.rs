@@ -46,10 +46,18 @@ impl Reward {
         values: &ExactList,
     ) -> Vec<Exact> {
         let mut amounts = vec![Exact::ZERO; rows];
-        let mut earn = |from: u32, amount: &Exact| {
-            amounts[from as usize] = amounts[from as usize].plus(amount)
-        };
-        self.on_states.iter().for_each(|(state, amount)| earn(*state, amount));
+        self.for_each_mean(row, values, |from, amount| amounts[from] = amounts[from].plus(amount));
+        amounts
+    }
+
+    /// Calls `earn` with a row and a part of what it earns on average, for each part.
+    pub(super) fn for_each_mean<'a>(
+        &self,
+        row: impl Fn(usize) -> (&'a [u32], &'a [ValueId]),
+        values: &ExactList,
+        mut earn: impl FnMut(usize, &Exact),
+    ) {
+        self.on_states.iter().for_each(|(state, amount)| earn(*state as usize, amount));
         for entries in self.on_transitions.chunk_by(|a, b| a.0 == b.0) {
             let (targets, weights) = row(entries[0].0 as usize);
             let weights =
@@ -58,13 +66,12 @@ impl Reward {
             for (from, to, amount) in entries {
                 if let Ok(at) = targets.binary_search(to) {
                     earn(
-                        *from,
+                        *from as usize,
                         &Exact::from_rational(amount.to_rational() * &weights[at] / &total),
                     );
                 }
             }
         }
-        amounts
     }
 
     /// The index of the one of `names` that is this `name`, or is it with underscores as in an export.

@@ -159,6 +159,11 @@ impl Options {
         self.within_time.clone().or(self.within.map(Exact::from))
     }
 
+    /// The same options, with their budget's job begun.
+    pub(crate) fn begin(&self) -> Self {
+        Self { budget: self.budget.begin(), ..self.clone() }
+    }
+
     /// The same options with another method.
     #[must_use]
     pub fn with_method(&self, method: Method) -> Self {

@@ -154,6 +154,16 @@ impl<'a> Prepared<'a> {
         }
     }
 
+    /// The `options` for one question, whose job is begun.
+    pub(crate) fn begin(&self, options: &Options) -> Options {
+        let chain = match self.model() {
+            Model::Board(_) => self.compiled.built.get().map(|(chain, _)| chain),
+            Model::Chain(chain) => Some(chain),
+        };
+        let bytes = chain.map_or(0.0, |chain| self.given(chain).bytes());
+        Options { budget: options.budget.begin_with_input(bytes), ..options.clone() }
+    }
+
     /// The same model and matrix, with no play chosen yet.
     pub(crate) fn afresh(&self) -> Prepared<'_> {
         let (boundary, reward, objective) =
@@ -169,7 +179,7 @@ impl<'a> Prepared<'a> {
 
     /// The chain that the questions are put to: with choices, that of the best play.
     pub fn chain(&self, options: &Options) -> Result<Cow<'_, Chain>> {
-        Ok(self.explicit(0.0, options)?.chain.to_chain())
+        Ok(self.explicit(0.0, &self.begin(options))?.chain.to_chain())
     }
 
     /// What was doubtful about the query, such as a target that is both a label and a state.

@@ -29,11 +29,12 @@ impl Outlook {
         Self { endings, may_get_stuck: self.may_get_stuck || other.may_get_stuck }
     }
 
-    /// The chance of `ending`, if the graph decides it: true for 1, and false for 0.
-    pub fn decides(self, ending: u32) -> Option<bool> {
-        match self.endings {
-            Reach::None => Some(false),
-            Reach::Only(only) if only != ending || !self.may_get_stuck => Some(only == ending),
+    /// The chance of `ending`, or else of any ending, if the graph decides it: true for 1, and false for 0.
+    pub fn decides(self, ending: Option<u32>) -> Option<bool> {
+        match (self.endings, ending) {
+            (Reach::None, _) => Some(false),
+            (Reach::Only(only), Some(ending)) if only != ending => Some(false),
+            (Reach::Only(_), _) | (_, None) if !self.may_get_stuck => Some(true),
             _ => None,
         }
     }

@@ -48,6 +48,7 @@ pub fn classes(model: &Model, options: &Options) -> Result<Classes> {
 impl Prepared<'_> {
     /// The answers of [`classes`].
     pub fn classes(&self, options: &Options) -> Result<Classes> {
+        let options = &self.begin(options);
         let chain = self.explicit(200.0, options)?.chain;
         options.budget.require(
             chain.bytes() + 200.0 * chain.states() as f64,

@@ -63,6 +63,7 @@ impl Prepared<'_> {
         every: Option<Exact>,
         options: &Options,
     ) -> Result<Lifetime> {
+        let options = &self.begin(options);
         let mut lifetime = self.on_grid(until, every, options)?;
         let mut grid = lifetime.clone();
         // Each round looks again at the quantiles in the first few steps, on a grid that ends with them.

@@ -32,9 +32,11 @@ pub(crate) use residues::Residues;
 pub(crate) use states::rows_at;
 
 pub use classes::{Class, Classes, classes};
+pub(crate) use distribution::MOST_PLAYERS;
 pub use lifetime::Lifetime;
 pub use matrix::{MatrixKind, Square, matrix};
 pub use removal::{StateRemovals, each_state};
+pub(crate) use states::Chances;
 pub use trace::{Times, Trace, trace};
 pub(crate) use turns::Horizon;
 pub(crate) use turns::check_time;

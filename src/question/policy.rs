@@ -68,6 +68,7 @@ pub fn policy(model: &Model, options: &Options) -> Result<Policy> {
 impl Prepared<'_> {
     /// The answers of [`policy`].
     pub fn policy(&self, options: &Options) -> Result<Policy> {
+        let options = &self.begin(options);
         if !options.method.proves_bounds() {
             return Err(Error::unsupported(format!("method {} gives no policy", options.method))
                 .advise(&[Advice::AUTO]));

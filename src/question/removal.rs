@@ -52,6 +52,7 @@ pub fn each_state(model: &Model, options: &Options) -> Result<StateRemovals> {
 impl Prepared<'_> {
     /// The answers of [`each_state`].
     pub fn each_state(&self, options: &Options) -> Result<StateRemovals> {
+        let options = &self.begin(options);
         let instance = self.explicit(0.0, options)?;
         let (chain, endings) = (instance.chain, instance.chain.endings().names.clone());
         if endings.is_empty() {

@@ -58,24 +58,29 @@ impl Residues {
         if visits.iter().chain(&chances).any(|residue| residue.value().is_none()) {
             return Ok(None);
         }
-        let total = |cost: &dyn Fn(usize) -> Residue| {
-            let mut sum = Residue::zero();
-            live.for_each_state(|state| sum.add_product(&visits[state], &cost(state)));
-            sum
-        };
+        let mut finished_turns = Residue::zero();
+        live.for_each_state(|state| {
+            finished_turns.add_product(&visits[state], &chances[state].times(rows.duration(state)))
+        });
         let mut endings = vec![prime.residue(&Exact::ZERO); chain.endings().names.len()];
         chain
             .endings()
             .states
             .iter()
             .for_each(|&(state, ending)| endings[ending as usize].add(&visits[state as usize]));
-        let rewards = chain.rewards().iter().map(|reward| chain.reward_per_visit(reward));
+        let mut is_live = vec![false; chain.states()];
+        live.for_each_state(|state| is_live[state] = true);
+        let earned = |reward| {
+            let mut sum = Residue::zero();
+            for (state, amount) in chain.earnings(reward).iter().filter(|entry| is_live[entry.0]) {
+                sum.add_product(&visits[*state], &prime.residue(amount));
+            }
+            sum
+        };
         Ok(Some(Self {
-            finished_turns: total(&|state| chances[state].times(rows.duration(state))),
+            finished_turns,
             endings,
-            rewards: rewards
-                .map(|amounts| total(&|state| prime.residue(&amounts[state])))
-                .collect(),
+            rewards: chain.rewards().iter().map(earned).collect(),
             within: within
                 .map(|turns| by_deadline(rows, prime, turns, budget))
                 .transpose()?
@@ -107,7 +112,8 @@ fn by_deadline(
     }
     let is_played = playing <= extrapolating;
     let amounts = |reward| {
-        Vec::from_iter(chain.reward_per_visit(reward).iter().map(|amount| prime.residue(amount)))
+        let earnings = chain.earnings(reward).into_iter();
+        Vec::from_iter(earnings.map(|(state, amount)| (state, prime.residue(&amount))))
     };
     let rewards = Vec::from_iter(chain.rewards().iter().map(amounts));
     let (mut stepper, mut sums, mut terms) =
@@ -115,10 +121,9 @@ fn by_deadline(
     // What states that take time earn counts from the next turn on.
     let earn = |sums: &mut [Residue], entered: &[Residue], is_instant: bool| {
         for (sum, amounts) in sums[endings.names.len()..].iter_mut().zip(&rewards) {
-            let states = (0..entered.len()).filter(|&state| {
-                !rows.graph.is_ending(state) && chain.duration(state).is_zero() == is_instant
-            });
-            states.for_each(|state| sum.add_product(&entered[state], &amounts[state]));
+            let due =
+                amounts.iter().filter(|entry| chain.duration(entry.0).is_zero() == is_instant);
+            due.for_each(|(state, amount)| sum.add_product(&entered[*state], amount));
         }
     };
     loop {

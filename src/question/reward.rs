@@ -3,7 +3,7 @@
 use crate::chain::{Reward, Weighted};
 use crate::engine::{Instance, Options, Question, require_accuracy};
 use crate::error::{Error, Result};
-use crate::number::{Exact, Quantity, Real, Slack};
+use crate::number::{Exact, Quantity, Real, Slack, check_range};
 use crate::solver::Equations;
 
 /// Gains and losses are totalled apart, so that only the last step subtracts. Each part is held to the
@@ -22,6 +22,34 @@ impl Question for Total<'_> {
         require_accuracy(&gains, self.tolerance)?;
         require_accuracy(&losses, self.tolerance)?;
         Ok(gains.minus(&losses))
+    }
+}
+
+/// Every reward's total from one transposed solve: the visits to each state times what a visit earns.
+struct AllTotals;
+
+impl Question for AllTotals {
+    type Answer = Vec<Quantity>;
+
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Vec<Quantity>> {
+        let chain = equations.rows.chain;
+        let mut visits = equations.rows.zeros();
+        visits[chain.start()] = S::one();
+        let slack = equations.visits(&mut visits)?;
+        check_range(&visits)?;
+        let total = |reward| {
+            equations.goal.budget.check_time()?;
+            let earnings = chain.earnings(reward);
+            let (mut gains, mut losses) = (S::zero(), S::zero());
+            for (state, amount) in &earnings {
+                let size = Some(S::from_exact(&amount.abs())).filter(S::in_range);
+                let part = if amount.is_negative() { &mut losses } else { &mut gains };
+                part.add_product(&visits[*state], &size.ok_or_else(Error::range)?);
+            }
+            let slack = slack + Slack::roundings::<S>(earnings.len() + 2);
+            Ok(Quantity::new(&gains, slack).minus(&Quantity::new(&losses, slack)))
+        };
+        chain.rewards().iter().map(total).collect()
     }
 }
 
@@ -82,6 +110,11 @@ pub(super) fn costs<S: Real>(
 }
 
 impl Instance<'_> {
+    /// The totals of all rewards, for the price of one. Each is as narrow as that one solve proves it.
+    pub(crate) fn all_totals(self, options: &Options) -> Result<Vec<Quantity>> {
+        Ok(self.ask(&self.qualitative().live, &AllTotals, options)?.answer)
+    }
+
     /// The total of the reward with this index. It may be left wider than the tolerance if it has both signs.
     pub(crate) fn total(self, reward: usize, options: &Options) -> Result<Quantity> {
         let question =

@@ -76,11 +76,24 @@ pub fn states(model: &Model, options: &Options) -> Result<States> {
 impl Prepared<'_> {
     /// The answers of [`states`].
     pub fn states(&self, options: &Options) -> Result<States> {
+        self.rows(Chances::ByEnding, &self.begin(options))
+    }
+
+    /// The table of [`states`], with these `chances`.
+    pub(crate) fn rows(&self, chances: Chances, options: &Options) -> Result<States> {
         let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
         let instance = self.explicit(least_row_bytes as f64, options)?;
         let places = places(instance.chain, self.board().is_some(), options.by_state);
-        rows_at(instance, places.collect(), self.reward(options)?, options)
+        rows_at(instance, places.collect(), self.reward(options)?, chances, options)
     }
+}
+
+/// What [`StateRow::chances`] holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Chances {
+    ByEnding,
+    /// One chance, of any ending: one solve, however many endings there are.
+    OfFinishing,
 }
 
 /// The rows of some of the [`places`].
@@ -88,10 +101,12 @@ pub(crate) fn rows_at(
     instance: Instance<'_>,
     places: Vec<Range<usize>>,
     reward: Option<usize>,
+    chances: Chances,
     options: &Options,
 ) -> Result<States> {
     let chain = instance.chain;
-    let (count, endings) = (places.len(), chain.endings().names.len());
+    let count = places.len();
+    let endings = if chances == Chances::ByEnding { chain.endings().names.len() } else { 1 };
     let row_bytes = size_of::<StateRow>() + 96 + endings * size_of::<Quantity>();
     let bytes = count as f64 * row_bytes as f64;
     options.budget.less(chain.bytes()).require(
@@ -110,6 +125,8 @@ pub(crate) fn rows_at(
     let places = places.into_iter().map(|place| (beginning(chain, &place), place)).collect();
     let question = EachState {
         reward: reward.map(|reward| &chain.rewards()[reward]),
+        chances,
+        columns: endings,
         outlooks,
         stuck,
         places,
@@ -132,6 +149,9 @@ pub(crate) fn rows_at(
 }
 
 struct EachState<'a> {
+    chances: Chances,
+    /// The number of chances in a row.
+    columns: usize,
     outlooks: Vec<Outlook>,
     /// The states of the closed classes that the start leads to.
     stuck: Vec<u32>,
@@ -204,7 +224,7 @@ impl EachState<'_> {
                     ),
                     (earned, _) => earned.as_ref().map(|_| Quantity::unknown()),
                 },
-                chances: Vec::with_capacity(chain.endings().names.len()),
+                chances: Vec::with_capacity(self.columns),
             })
         };
         check_range(&visits)?;
@@ -220,10 +240,13 @@ impl Question for EachState<'_> {
         let (mut table, endings) = (self.times(equations)?, rows.chain.endings());
         let [never, always] =
             [S::zero(), S::one()].map(|chance| Quantity::new(&chance, Slack::NONE));
-        for ending in 0..endings.names.len() as u32 {
+        for column in 0..self.columns as u32 {
+            equations.goal.budget.check_time()?;
+            let ending = Some(column).filter(|_| self.chances == Chances::ByEnding);
             let (mut chances, mut slack) = (rows.zeros(), Slack::NONE);
             if self.outlooks.iter().any(|outlook| outlook.decides(ending).is_none()) {
-                let states = endings.states.iter().filter(|state| state.1 == ending);
+                let states =
+                    endings.states.iter().filter(|state| ending.is_none_or(|own| state.1 == own));
                 states.for_each(|&(state, _)| chances[state as usize] = S::one());
                 slack = equations.totals(&mut chances)?;
             }

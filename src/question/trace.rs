@@ -117,6 +117,7 @@ impl Occupancy {
 impl Prepared<'_> {
     /// The answers of [`trace`].
     pub fn trace(&self, times: &Times, options: &Options) -> Result<Trace> {
+        let options = &self.begin(options);
         if !matches!(options.method, Method::Auto | Method::Direct | Method::Exact) {
             return Err(Error::unsupported(format!("method {} gives no trace", options.method))
                 .advise(&[Advice::AUTO]));

@@ -58,10 +58,8 @@ impl Tableau {
             numbers: FxHashMap::default(),
         };
         // Node 0 draws the start.
-        let (mut entry, sole) = (
-            Turning { moves: Vec::new(), earned: vec![Wide::zero(); program.totals.len()] },
-            [(board.start, Exact::ONE)],
-        );
+        let mut entry = Turning::default();
+        let sole = [(board.start, Exact::ONE)];
         player.found.push((Vec::new(), Stage::Roll, Vec::new()));
         let starts = program.entry.as_ref().map_or(&sole[..], |entry| &entry.0);
         let total =
@@ -92,8 +90,7 @@ impl Tableau {
                 ),
             };
             let play = |rule| {
-                let mut turning =
-                    Turning { moves: Vec::new(), earned: vec![Wide::zero(); program.totals.len()] };
+                let mut turning = Turning::default();
                 player.play(
                     rule,
                     Context { variables: &variables, roll, again, by_die },
@@ -110,7 +107,7 @@ impl Tableau {
                 options,
                 played: played.unwrap_or(0),
             });
-            if nodes.len().is_multiple_of(1 << 8) {
+            if nodes.len().is_multiple_of(16) {
                 budget.require(bytes as f64, "playing by the rules", &[Advice::MORE_MEMORY])?;
                 budget.check_time()?;
             }
@@ -250,7 +247,9 @@ impl<'a> Player<'a> {
         turning: &mut Turning,
     ) -> Result<()> {
         let (board, mut after) = (self.board, context.variables.to_vec());
-        let action = context.action(leaf)?.expect("the leaf is an action");
+        let is_over = board.endings.get(after[CELL] as u64).is_some();
+        let action = if is_over { Some(Action::by(0)) } else { context.action(leaf)? };
+        let action = action.expect("the leaf is an action");
         if let Draw::Rule(rule) = leaf
             && let Kind::Act(formula) = &rule.kind
         {
@@ -259,8 +258,7 @@ impl<'a> Player<'a> {
                     context.whole(value)?.min(self.program.counters[*counter].max).max(0);
             }
             for (total, amount) in &formula.earnings {
-                turning.earned[*total]
-                    .add_product(&chance, &Wide::from_exact(&context.value(amount)?.to_exact()));
+                turning.earn(*total, chance * Wide::from_exact(&context.value(amount)?.to_exact()));
             }
         }
         let landing = self.track.landing(after[CELL] as u64, action);
@@ -272,6 +270,9 @@ impl<'a> Player<'a> {
             .get(cell)
             .filter(|_| landing.is_some() && (context.by_die || board.chain_effects));
         let (turns, to) = match (self.ending(&after)?, action.rider, effect) {
+            (Some(_), _, Some(effect)) if board.has_last_effect(cell) => {
+                (0, self.node(after, Stage::Effect { again: false }, vec![effect]))
+            }
             (Some(ending), ..) => (0, ending),
             (_, Rider::Skip(lost), _) => {
                 (lost + 1, self.node(after, Stage::Roll, vec![board.die_at(cell)]))

@@ -6,15 +6,29 @@ use crate::budget::Budget;
 use crate::chain::{Absorbing, Way};
 use crate::error::{Error, Result};
 use crate::number::Scalar;
-use crate::number::Wide;
+use crate::number::{Exact, Wide};
 
 /// One way to go on from a node.
 #[derive(Default)]
 pub(super) struct Turning {
     /// Their chances sum to 1.
     pub moves: Vec<Move>,
-    /// The mean of what it adds to each total.
-    pub earned: Vec<Wide>,
+    /// Totals in increasing order, each with the mean of what is added to it. Others get nothing.
+    earned: Vec<(usize, Wide)>,
+}
+
+impl Turning {
+    pub fn earn(&mut self, total: usize, amount: Wide) {
+        match self.earned.binary_search_by_key(&total, |entry| entry.0) {
+            Ok(at) => self.earned[at].1.add(&amount),
+            Err(at) => self.earned.insert(at, (total, amount)),
+        }
+    }
+
+    pub fn earned(&self, total: usize) -> Wide {
+        let found = self.earned.binary_search_by_key(&total, |entry| entry.0);
+        found.map_or(Wide::zero(), |at| self.earned[at].1)
+    }
 }
 
 pub(super) struct Node {
@@ -34,8 +48,9 @@ pub(crate) struct Tableau {
 impl Tableau {
     /// `policy` gives each state an index among its ways, or is empty.
     pub fn of_chain(chain: Absorbing<'_>, policy: &[u32], budget: &Budget) -> Result<Self> {
-        budget.require(12.0 * chain.bytes(), "value iteration", &[Advice::MORE_MEMORY])?;
         let (game, totals) = (ChainGame(chain), chain.rewards().len());
+        let bytes = 12.0 * chain.bytes() + (totals * chain.states() * size_of::<Exact>()) as f64;
+        budget.require(bytes, "value iteration", &[Advice::MORE_MEMORY])?;
         let mut amounts = Vec::from_iter(
             [None]
                 .into_iter()
@@ -58,9 +73,10 @@ impl Tableau {
                 turns,
                 to: game.target(to as usize),
             });
+            let earned = amounts.enumerate().filter(|(_, amount)| !amount.is_zero());
             Ok(Turning {
                 moves: moves.collect(),
-                earned: amounts.map(|amount| Wide::from_exact(&amount)).collect(),
+                earned: earned.map(|(total, amount)| (total, Wide::from_exact(&amount))).collect(),
             })
         };
         let node = |state: usize| {
@@ -99,7 +115,7 @@ impl Game for &Tableau {
     }
 
     fn earned(&self, node: u64, total: usize) -> Wide {
-        self.played(node).earned[total]
+        self.played(node).earned(total)
     }
 
     fn opening(&self) -> Move {

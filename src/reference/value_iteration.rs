@@ -39,7 +39,7 @@ impl Tableau {
                 .moves
                 .iter()
                 .fold(zero, |sum, step| sum + sign * step.chance * Wide::from_count(step.turns)),
-            Aim::Total(total) => sign * option.earned[total],
+            Aim::Total(total) => sign * option.earned(total),
             Aim::Ending(_) => zero,
         };
         let ending = &|ending| if aim == Aim::Ending(ending) { sign } else { zero };
@@ -105,7 +105,7 @@ impl Tableau {
         let allowed = &|node: usize, option| is_met[node] && option == self.nodes[node].played;
         let part = |sign: f64| {
             let reward =
-                &|option: &Turning| (option.earned[total] * Wide::from_f64(sign)).max(zero);
+                &|option: &Turning| (option.earned(total) * Wide::from_f64(sign)).max(zero);
             self.iterate(
                 &Payoff { reward, ending: &|_| zero, allowed, first: zero, floor: zero },
                 most_work,

@@ -23,7 +23,11 @@ pub use policy::write_policy_csv;
 pub use solution::{check_text, solution_text};
 pub use states::write_states_csv;
 pub use steady::steady_text;
+#[doc(hidden)]
+pub use sweep::{SweepColumns, SweepWriter};
 pub use sweep::{write_effects_csv, write_sweep_csv};
+#[doc(hidden)]
+pub use table::printable;
 
 pub use crate::study::Report;
 

@@ -24,7 +24,8 @@ pub(super) fn aligned(rows: impl IntoIterator<Item = impl IntoIterator<Item = St
     text
 }
 
-pub(super) fn printable(text: &str) -> String {
+/// `text` with its control characters written as escapes.
+pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for character in text.chars() {
         if character.is_control() {

@@ -110,6 +110,7 @@ pub fn compare(model: &Model, options: &Options, time_each: Duration) -> Result<
 impl Prepared<'_> {
     /// The answers of [`compare`]. The methods share the matrix, but each makes its own factors.
     pub fn compare(&self, options: &Options, time_each: Duration) -> Result<Comparison> {
+        let options = &self.begin(options);
         let mut runs = Vec::new();
         // Compiling is on no method's clock. If it is refused, each that needs it says so.
         if let Err(error) = self.smallest(&options.with_method(Method::Direct))
@@ -120,7 +121,7 @@ impl Prepared<'_> {
         let has_choices = self.optimal(options).is_ok_and(|optimal| optimal.is_some());
         for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
             self.forget_factors();
-            let (began, budget) = (Instant::now(), options.budget.at_most(time_each));
+            let (began, budget) = (Instant::now(), options.budget.begin().at_most(time_each));
             let options = Options { budget, check: false, ..options.with_method(method) };
             let solve =
                 |()| if has_choices { self.afresh().solve(&options) } else { self.solve(&options) };
@@ -229,7 +230,7 @@ impl Trial {
 
     fn unanswered(method: Method, error: &Error, elapsed: Duration, budget: &Budget) -> Self {
         let was_refused = matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit)
-            && budget.check_time().is_ok();
+            && !budget.is_out_of_time();
         // What to try instead is in the other rows.
         let cause = error.fault();
         Self {

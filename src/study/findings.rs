@@ -15,7 +15,7 @@ use crate::engine::{Model, Options, Prepared};
 use crate::error::Result;
 use crate::number::{Exact, Precise, Quantity, Rational};
 use crate::question::{
-    Distribution, Lifetime, StateRow, Tabulation, Times, Trace, places, rows_at,
+    Chances, Distribution, Lifetime, StateRow, Tabulation, Times, Trace, places, rows_at,
 };
 
 use serde::Serialize;
@@ -48,7 +48,8 @@ pub struct Report<'a> {
     pub title: String,
     /// The main answers.
     pub solution: Solution,
-    /// The distribution of the length, with a race: of two on a board, unless the options say.
+    /// The distribution of the length, with a race of as many as the options say. By default that
+    /// is two if the one ending is a board's goal and there are no choices, and otherwise there is none.
     pub distribution: Option<Distribution>,
     /// The same in continuous time.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,9 +131,9 @@ impl Pattern {
 impl<'a> Report<'a> {
     /// Answers all the page's questions. A model without a name of its own goes by `title`.
     pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
-        let (wanted, options) =
-            (options.players, &Options { players: None, by_state: false, ..options.clone() });
         let prepared = Prepared::new(model);
+        let players = options.players;
+        let options = &Options { players: None, by_state: false, ..prepared.begin(options) };
         let landmarks =
             prepared.plain_board().filter(|board| board.cells() > MOST_CELLS).map(landmarks);
         let prepared = prepared.with_landmarks(landmarks.unwrap_or_default());
@@ -140,7 +141,7 @@ impl<'a> Report<'a> {
         let seconds = solution.seconds.compile + solution.seconds.solve;
         let patience = |least: f64| Duration::from_secs_f64(least.max(4.0 * seconds));
         let timed = || Options {
-            budget: options.budget.at_most(patience(SECONDS_EACH)),
+            budget: options.budget.begin().at_most(patience(SECONDS_EACH)),
             ..options.clone()
         };
         let board = prepared.board();
@@ -176,7 +177,11 @@ impl<'a> Report<'a> {
             let found = report.find_places(&prepared, &timed());
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
-        let wanted = Tabulation { turns: None, players: wanted.or(board.map(|_| 2)) };
+        if players.is_some() && !report.is_race() {
+            let why = "it shows one only for a board whose one ending is its goal, and that has no choices";
+            report.notes.push(format!("the page leaves out the race: {why}; dist gives it"));
+        }
+        let wanted = Tabulation { turns: None, players: players.or(report.is_race().then_some(2)) };
         if model.is_continuous() && wanted.players.is_none() {
             let ends = !report.solution.finish_probability.is_zero();
             report.lifetime = report
@@ -262,6 +267,11 @@ impl<'a> Report<'a> {
         Ok(Times { until, every: Some(every) })
     }
 
+    /// Whether finishing first is winning, so that the page may show a race.
+    pub(crate) fn is_race(&self) -> bool {
+        matches!(self.model, Model::Board(board) if board.is_race())
+    }
+
     /// What one run of the model is called.
     pub(crate) fn game_noun(&self) -> &'static str {
         match self.model {
@@ -300,13 +310,13 @@ impl<'a> Report<'a> {
             self.places = Some(Places { measure: Measure::Share, all: all.collect() });
             return Ok(());
         }
-        let rows = prepared.states(options)?.rows;
+        let rows = prepared.rows(Chances::OfFinishing, options)?.rows;
         let rows = || rows.iter().enumerate();
         let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
         self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
         let outlook = |row: &StateRow| match self.solution.never_probability.is_zero() {
             true => row.expected_turns.precise(),
-            false => row.chances.iter().fold(Precise::zero(), |sum, chance| sum + chance.precise()),
+            false => row.chances[0].precise(),
         };
         self.remaining = rows()
             .filter(|(_, row)| !row.expected_turns.is_unknown())
@@ -336,7 +346,7 @@ fn sample(
         all.next()
     };
     let chosen = Vec::from_iter(landmarks(board).into_iter().filter_map(at));
-    let rows = rows_at(instance, chosen.clone(), None, options)?.rows;
+    let rows = rows_at(instance, chosen.clone(), None, Chances::OfFinishing, options)?.rows;
     Ok(chosen
         .iter()
         .map(cell_of)

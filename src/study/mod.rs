@@ -23,6 +23,8 @@ pub(crate) use findings::Places;
 pub use findings::Report;
 pub use solution::{Seconds, Solution, Within};
 pub use solve::solve;
-pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};
+pub use sweep::{
+    AnswerNames, Change, Effects, Grid, Removal, Sweep, Variant, Variation, each_effect, sweep,
+};
 pub(crate) use tactics::Shape;
 pub(crate) use tactics::Tactic;

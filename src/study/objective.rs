@@ -41,6 +41,19 @@ impl Prepared<'_> {
         }
     }
 
+    /// All `count` totals, if they are many and one solve can give them; or else none.
+    fn many_totals(&self, count: usize, options: &Options) -> Result<Vec<Quantity>> {
+        /// Up to so many get a solve each, which iteration proves more readily than a transposed one.
+        const FEW_TOTALS: usize = 16;
+        if count <= FEW_TOTALS || !options.method.proves_bounds() {
+            return Ok(Vec::new());
+        }
+        match self.explicit(0.0, options)?.all_totals(options) {
+            Err(error) if !error.is_final() => Ok(Vec::new()),
+            totals => totals,
+        }
+    }
+
     /// `reward` is the index of the one that was asked for, which the matrix methods have found already.
     pub(super) fn add_totals(
         &self,
@@ -51,8 +64,10 @@ impl Prepared<'_> {
         let names = self.board().map(Board::totals).unwrap_or_default();
         let mut totals = Vec::new();
         if solution.never_probability.is_zero() {
+            let mut at_once = self.many_totals(names.len(), options)?.into_iter();
             for (index, &name) in names.iter().enumerate() {
-                let known = solution.reward.clone().filter(|_| reward == Some(index));
+                let narrow = at_once.next().filter(|total| total.meets(options.tolerance));
+                let known = solution.reward.clone().filter(|_| reward == Some(index)).or(narrow);
                 let total = known.map_or_else(|| self.total(index, options), Ok)?;
                 solution.notes.extend(too_wide(
                     &format!("total {name}"),

@@ -35,6 +35,7 @@ pub fn solve(model: &Model, options: &Options) -> Result<Solution> {
 impl Prepared<'_> {
     /// The answers of [`solve`].
     pub fn solve(&self, options: &Options) -> Result<Solution> {
+        let options = &self.begin(options);
         options.budget.check_cancelled()?;
         if options.tolerance.is_nan() {
             return Err(Error::input("is not a number").of_option("tolerance"));

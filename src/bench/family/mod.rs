@@ -107,6 +107,7 @@ impl Family {
 
     /// The member of this size and seed.
     pub fn model(self, size: u64, seed: u64, budget: &Budget) -> Result<Model> {
+        let budget = &budget.begin();
         Self::check_size(size)?;
         let random = Random::new(seed);
         let chain = match self {

@@ -1,5 +1,6 @@
 //! From a board with a program to a chain, by a search from the start.
 
+mod earned;
 mod play;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use crate::chain::{Builder, Chain, Matrix, Names, Positions, Reward, ValueId, Va
 use crate::error::{Error, Result};
 use crate::expression::{Operator, Value};
 use crate::number::Exact;
+use earned::Earned;
 use play::{Phase, Play};
 
 /// The rows as they were found, before the states are put in order.
@@ -20,8 +22,8 @@ struct Found {
     firsts: Vec<u32>,
     starts: Vec<usize>,
     entries: Vec<(u32, ValueId)>,
-    /// For each row, the mean of what it adds to each total.
-    earnings: Vec<Exact>,
+    /// A row, a total, and the mean of what the row adds to it, if anything; in the order of the rows.
+    earnings: Vec<(u32, u32, Exact)>,
     /// Pairs of a state and its ending.
     endings: Vec<(u32, u32)>,
     values: ValueTable,
@@ -38,6 +40,9 @@ impl Board {
             if state + found.entries.len() >= next_check {
                 next_check += 1 << 14;
                 found.check_size(&play.positions, state, budget)?;
+            } else if state.is_multiple_of(16) {
+                // A few states may hold long numbers, or many counters.
+                budget.check_time()?;
             }
             if let Some(ending) = play.play(state, &mut |row, earned| found.push(row, earned))? {
                 found.endings.push((state as u32, ending as u32));
@@ -55,17 +60,19 @@ impl Board {
 
 impl Found {
     /// Adds a row whose targets differ, and that has `earned` these sums of weight times amount.
-    fn push(&mut self, row: &[(u32, Value)], earned: &[Value]) -> Result<()> {
+    fn push(&mut self, row: &[(u32, Value)], earned: &mut Earned) -> Result<()> {
         self.entries.extend(
             row.iter().map(|(target, weight)| (*target, self.values.add(&weight.to_exact()))),
         );
+        let number = self.starts.len() as u32 - 1;
         self.starts.push(self.entries.len());
         if !earned.is_empty() {
-            let total = row
+            let weight = row
                 .iter()
-                .try_fold(Value::ZERO, |total, entry| total.apply(Operator::Plus, &entry.1))?;
-            for sum in earned {
-                self.earnings.push(sum.apply(Operator::Over, &total)?.to_exact());
+                .try_fold(Value::ZERO, |sum, entry| sum.apply(Operator::Plus, &entry.1))?;
+            for (total, sum) in earned.drain() {
+                let mean = sum.apply(Operator::Over, &weight)?.to_exact();
+                self.earnings.push((number, total as u32, mean));
             }
         }
         Ok(())
@@ -142,11 +149,11 @@ impl Found {
                         (&mut of_states, state as u32)
                     }
                 };
-                let amounts = &self.earnings[row * rewards.len()..];
-                for (reward, amount) in
-                    rewards.iter_mut().zip(amounts).filter(|(_, amount)| !amount.is_zero())
-                {
-                    reward.on_states.push((earner, amount.clone()));
+                let first = self.earnings.partition_point(|earning| (earning.0 as usize) < row);
+                let own =
+                    self.earnings[first..].iter().take_while(|earning| earning.0 as usize == row);
+                for (_, total, amount) in own {
+                    rewards[*total as usize].on_states.push((earner, amount.clone()));
                 }
             }
             if let Phase::Choose(..) = phase {

@@ -5,6 +5,7 @@
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
+use super::earned::Earned;
 use crate::advice::Advice;
 use crate::board::action::{Action, Motion, Rider};
 use crate::board::draw::{Draw, Kind, no_weight};
@@ -53,8 +54,8 @@ struct Turn {
 
 const OPENING: Turn = Turn { frame: 0, roll: None, again: false, by_die: true };
 
-/// Takes a row, and the sums of weight times amount that it adds to each total.
-pub(super) type Emit<'a> = &'a mut dyn FnMut(&[(u32, Value)], &[Value]) -> Result<()>;
+/// Takes a row, and what it earns.
+pub(super) type Emit<'a> = &'a mut dyn FnMut(&[(u32, Value)], &mut Earned) -> Result<()>;
 
 pub(super) struct Play<'a> {
     board: &'a Board,
@@ -70,7 +71,7 @@ pub(super) struct Play<'a> {
     /// The faces of the draws under way.
     faces: Vec<(&'a Draw, Turn, Value)>,
     row: Vec<(u32, Value)>,
-    earned: Vec<Value>,
+    earned: Earned,
 }
 
 impl<'a> Play<'a> {
@@ -98,7 +99,7 @@ impl<'a> Play<'a> {
             frames: [(); 3].map(|()| program.opening(board.start)),
             faces,
             row,
-            earned: vec![Value::ZERO; program.totals.len()],
+            earned: Earned::new(program.totals.len()),
         };
         play.arrive(0, if program.entry.is_some() { Phase::Enter } else { Phase::Rest }, Value::ONE)
             .map(|()| play)
@@ -152,9 +153,8 @@ impl<'a> Play<'a> {
 
     fn end_row(&mut self, emit: Emit<'_>) -> Result<()> {
         self.merge()?;
-        emit(&self.row, &self.earned)?;
+        emit(&self.row, &mut self.earned)?;
         self.row.clear();
-        self.earned.fill(Value::ZERO);
         Ok(())
     }
 
@@ -224,9 +224,14 @@ impl<'a> Play<'a> {
     #[inline]
     fn action(&mut self, draw: &Draw, turn: Turn) -> Result<Option<Action>> {
         let track = self.board.track;
+        // The effect of an ending's cell neither moves nor rides.
+        let cell = self.frames[turn.frame][CELL] as u64;
+        let is_last = !turn.by_die && self.board.endings.get(cell).is_some();
         match draw {
+            Draw::Certain(_) if is_last => Ok(Some(Action::by(0))),
             Draw::Certain(action) => Ok(Some(*action)),
             Draw::Rule(rule) => match &rule.kind {
+                Kind::Act(_) if is_last => Ok(Some(Action::by(0))),
                 Kind::Act(formula) => self
                     .read(turn, &rule.source, |variables| formula.action(variables, track))
                     .map(Some),
@@ -328,21 +333,21 @@ impl<'a> Play<'a> {
             }
             for (index, amount) in &formula.earnings {
                 let amount = self.read(turn, &rule.source, |variables| amount.value(variables))?;
-                self.earned[*index] = self.earned[*index]
-                    .apply(Operator::Plus, &amount.apply(Operator::Times, &weight)?)?;
+                self.earned.add(*index, &amount.apply(Operator::Times, &weight)?)?;
             }
         }
         let landed = board.destination(action.motion, self.frames[frame][CELL] as u64);
         landed.into_iter().for_each(|cell| self.frames[frame][CELL] = cell as i64);
 
-        let again = turn.again || action.rider == Rider::Again;
         let effect = landed
             .filter(|_| turn.by_die || board.chain_effects)
             .and_then(|cell| board.effects.get(cell));
+        let is_last = effect.is_some() && landed.is_some_and(|cell| board.has_last_effect(cell));
+        let again = !is_last && (turn.again || action.rider == Rider::Again);
         let phase = match (action.rider, effect) {
             (Rider::None, None) if !again => Phase::Rest,
-            _ if self.ending(frame)?.is_some() => Phase::Rest,
-            (Rider::Skip(turns), _) => Phase::Wait(turns),
+            _ if !is_last && self.ending(frame)?.is_some() => Phase::Rest,
+            (Rider::Skip(turns), _) if !is_last => Phase::Wait(turns),
             (_, Some(effect)) => {
                 let (effect, next) =
                     self.resolve(effect, Turn { frame, roll: None, again, by_die: false })?;
@@ -391,7 +396,7 @@ impl<'a> Play<'a> {
             self.positions.intern(&mut self.index, &self.frames[frame][CELL..], index),
             weight,
         ));
-        if self.row.len().is_multiple_of(1 << 16) {
+        if self.row.len().is_multiple_of(1 << 10) {
             let bytes = 3.0 * (size_of_val(&self.row[..]) as f64 + self.positions.bytes());
             self.budget.require(
                 bytes,

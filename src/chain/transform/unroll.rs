@@ -26,6 +26,7 @@ impl Chain {
     /// It has the same endings and one more, the last, for games that run out of time. A state
     /// `T:S` is state `S` after `T` turns. It has no rewards, and a warning if this chain has any.
     pub fn within(&self, limit: u64, budget: &Budget) -> Result<Self> {
+        let budget = &budget.begin_with_input(self.absorbing().bytes());
         self.require_no_choices("the chain over turns")?;
         let chain = self.absorbing();
         let (fewest, budget) = (fewest_states(chain, limit), budget.less(chain.bytes()));

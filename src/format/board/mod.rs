@@ -4,6 +4,7 @@ mod action;
 mod declarations;
 mod item;
 mod keys;
+mod nesting;
 mod origin;
 mod rules;
 mod setting;
@@ -93,10 +94,14 @@ impl FromStr for Board {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn parse_board(text: &str, settings: &[Setting], budget: &Budget) -> Result<Board> {
+    let budget = &budget.begin();
     require_room(text.len(), memory_to_parse(text.as_bytes()), budget)?;
     let origin = Origin::new(text, settings);
     let mut document =
         DeTable::parse(text).map_err(|error| origin.syntax_error(&error, 0))?.into_inner();
+    for value in document.values() {
+        nesting::check(value, 0).map_err(|error| origin.place(error, value.span().start))?;
+    }
     let is_declared = |name: &str| {
         document.get("constants").is_some_and(|table| table.get_ref().get(name).is_some())
     };
@@ -105,8 +110,10 @@ pub fn parse_board(text: &str, settings: &[Setting], budget: &Budget) -> Result<
     });
     let (new_constants, mut notes) = (Vec::from_iter(new_constants), Vec::new());
     for &(at, setting) in &origin.settings {
-        let value = setting.value_at(at).map_err(|error| origin.syntax_error(&error, at))?;
-        notes.extend(setting.apply(value, &mut document).map_err(|error| origin.place(error, at))?);
+        let value = setting.value().map_err(|error| origin.syntax_error(&error, at))?;
+        notes.extend(
+            setting.apply(value, at, &mut document).map_err(|error| origin.place(error, at))?,
+        );
     }
     let keys = Keys::new(in_file_order(&document, &origin), &origin)?;
     let board = keys.board(budget)?;

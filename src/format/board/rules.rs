@@ -171,6 +171,9 @@ impl<'a> Rules<'a> {
         }
         let mut faces = Vec::new();
         for (roll, ways) in dice.sums(self.budget)? {
+            if faces.len().is_multiple_of(1 << 10) {
+                self.budget.check_time()?;
+            }
             let doubles = if self.names.is_read("double") { dice.doubles(roll) } else { 0 };
             for (double, ways) in [(false, ways - doubles), (true, doubles.into())]
                 .into_iter()

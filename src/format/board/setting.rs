@@ -5,6 +5,7 @@ use std::str::FromStr;
 use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue};
 
+use super::nesting;
 use crate::error::{Error, Result, quoted};
 use crate::expression::{key_and_value, split_outside};
 
@@ -44,31 +45,33 @@ impl Setting {
         if let ["constants", name] = self.path()[..] { Some(name) } else { None }
     }
 
-    /// The value, as if it stood at `offset` of a file.
-    pub(super) fn value_at(&self, offset: usize) -> Result<Spanned<DeValue<'_>>, toml::de::Error> {
+    pub(super) fn value(&self) -> Result<Spanned<DeValue<'_>>, toml::de::Error> {
         let as_text =
             || Spanned::new(0..self.value.len(), DeValue::String(self.value.as_str().into()));
         // TOML would drop the sign of an effect such as +3.
         let is_text = self.key == "name"
             || (self.value.starts_with(['+', '-'])
                 && matches!(self.path()[..], ["move"] | ["cells", _]));
-        let value = match DeValue::parse(&self.value) {
-            Ok(value) if is_text && !value.get_ref().is_str() => as_text(),
-            Err(_) if !self.value.starts_with(['[', '{', '"', '\'']) => as_text(),
-            parsed => parsed?,
-        };
-        Ok(shifted(value, offset))
+        match DeValue::parse(&self.value) {
+            Ok(value) if is_text && !value.get_ref().is_str() => Ok(as_text()),
+            Err(_) if !self.value.starts_with(['[', '{', '"', '\'']) => Ok(as_text()),
+            parsed => parsed,
+        }
     }
 
-    /// Puts its `value` into `document`, and gives a note if that drops more than may be meant. A key
-    /// that it adds has an empty span.
+    /// Puts its `value` into `document` as if it stood at `offset` of the file, and gives a note if that
+    /// drops more than may be meant. A key that it adds has an empty span.
     pub(super) fn apply<'a>(
         &'a self,
         value: Spanned<DeValue<'a>>,
+        offset: usize,
         document: &mut DeTable<'a>,
     ) -> Result<Option<String>> {
-        let (path, at) = (self.path(), value.span().start);
+        let path = self.path();
         let (&last, above) = path.split_last().expect("a split has a piece");
+        nesting::check(&value, above.len())?;
+        let value = shifted(value, offset);
+        let at = value.span().start;
         RIVALS
             .iter()
             .filter(|rivals| rivals.contains(&&*self.key))

@@ -20,7 +20,7 @@ use sums::{later_sums, running_sums};
 use table::Tabulator;
 
 /// The most players in a race.
-const MOST_PLAYERS: u64 = 1000;
+pub(crate) const MOST_PLAYERS: u64 = 1000;
 
 /// What [`distribution`] is to find. Start from the default and change fields.
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,6 +110,7 @@ pub fn distribution(model: &Model, wanted: &Tabulation, options: &Options) -> Re
 impl Prepared<'_> {
     /// The answers of [`distribution`].
     pub fn distribution(&self, wanted: &Tabulation, options: &Options) -> Result<Distribution> {
+        let options = &self.begin(options);
         if !matches!(options.method, Method::Auto | Method::Direct) {
             let method = options.method;
             return Err(Error::unsupported(format!("method {method} gives no distribution")));

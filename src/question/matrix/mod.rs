@@ -74,6 +74,7 @@ pub fn matrix(model: &Model, kind: MatrixKind, options: &Options) -> Result<Squa
 impl Prepared<'_> {
     /// The answers of [`matrix`].
     pub fn matrix(&self, kind: MatrixKind, options: &Options) -> Result<Square> {
+        let options = &self.begin(options);
         let require = |states: usize| {
             let instead = [
                 Advice::plain("use export for the transitions as a list"),

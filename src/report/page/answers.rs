@@ -189,14 +189,15 @@ fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> 
             strong(&grouped(late))
         ));
     }
-    if let Some(&[first, second]) = lengths.players.as_deref()
+    let seats = lengths.players.as_deref().filter(|_| report.is_race());
+    if let Some(&[first, second]) = seats
         && first > 0.0
     {
         let (first, second) = (strong(&percent(first, 4)), percent(second, 4));
         sentences.push(format!(
             "Of two players, the one who starts finishes first with a chance of {first}, against {second}."
         ));
-    } else if let Some(seats @ [_, _, _, ..]) = lengths.players.as_deref() {
+    } else if let Some(seats @ [_, _, _, ..]) = seats {
         let chances = Vec::from_iter(
             seats.iter().take(MOST_ENDINGS).map(|&chance| strong(&percent(chance, 4))),
         )

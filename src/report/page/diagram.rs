@@ -5,13 +5,13 @@ use std::f64::consts::TAU;
 use super::drawing::{EDGE, ENDING, Point, STUCK, UNVISITED, arrow, shade, toward};
 use super::html::{heading, note};
 use crate::chain::Absorbing;
-use crate::number::Precise;
+use crate::number::{Precise, Quantity};
 use crate::report::distribution::percent;
 use crate::report::plot::{INK, MUTED, escaped, haloed, label, svg};
 use crate::study::Places;
 
 const MOST_STATES: usize = 12;
-/// With more transitions than this, their chances are only in tooltips.
+/// With more transitions than this, their labels are only in tooltips.
 const MOST_LABELLED: usize = 20;
 const LONGEST_NAME: usize = 9;
 const SIZE: f64 = 440.0;
@@ -32,12 +32,15 @@ pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
     let centre = |state| around(state, 0.0, ORBIT);
     let finite = places.all.iter().map(|place| place.spent).filter(|spent| spent.is_finite());
     let deepest = finite.fold(Precise::zero(), Precise::max);
-    let (mut arrows, mut chances, mut nodes) = (String::new(), String::new(), String::new());
+    let (mut arrows, mut labels, mut nodes) = (String::new(), String::new(), String::new());
     for (state, place) in places.all.iter().enumerate() {
         let (from, name) = (centre(state), chain.state_name(state));
         let total =
             chain.row(state).fold(Precise::zero(), |sum, (_, weight)| sum + weight.to_precise());
-        for (target, weight) in chain.row(state) {
+        // A state that takes no time has chances even in continuous time.
+        let has_rates = chain.is_continuous() && !chain.duration(state).is_zero();
+        // A rate of staying means nothing.
+        for (target, weight) in chain.row(state).filter(|entry| !has_rates || entry.0 != state) {
             let (to, chance) = (centre(target), (weight.to_precise() / total).to_f64());
             let (start, control, end, middle) = if target == state {
                 let side = |turn| toward(from, around(state, turn, ORBIT + RADIUS), RADIUS);
@@ -62,7 +65,12 @@ pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
                     bent(0.1),
                 )
             };
-            let ((shaft, head), text) = (arrow(start, control, end), percent(chance, 3));
+            let (shaft, head) = arrow(start, control, end);
+            let text = if has_rates {
+                format!("{:.4}", Quantity::unproven(weight.to_precise()))
+            } else {
+                percent(chance, 3)
+            };
             arrows += &format!(
                 "<g class=\"transition\" fill=\"{MUTED}\"><title>{}</title><path d=\"{shaft}\" fill=\"none\" \
                  stroke=\"{MUTED}\" stroke-width=\"{:.1}\"/><path d=\"{head}\"/></g>\n",
@@ -70,7 +78,7 @@ pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
                 0.8 + 3.0 * chance,
             );
             if chain.transitions() <= MOST_LABELLED {
-                chances += &label(
+                labels += &label(
                     (middle.0, middle.1 + 4.5),
                     "middle",
                     INK,
@@ -96,8 +104,12 @@ pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
         );
     }
     let picture =
-        svg(SIZE, SIZE, "The states and their transitions", &(arrows + &nodes + &haloed(&chances)));
-    let key = "The start is outlined and endings are yellow. The deeper the blue, the more turns are spent.";
+        svg(SIZE, SIZE, "The states and their transitions", &(arrows + &nodes + &haloed(&labels)));
+    let key = if chain.is_continuous() {
+        "Arrows are labelled with rates, for each unit of time. The start is outlined and endings are yellow. The deeper the blue, the more time is spent."
+    } else {
+        "The start is outlined and endings are yellow. The deeper the blue, the more turns are spent."
+    };
     Some(heading("The chain") + &picture + &note(key))
 }
 

@@ -78,9 +78,7 @@ impl IntegerSystem {
             }
             system.totals.push(total);
             system.diagonal.push(leaving);
-            if index.is_multiple_of(1 << 12) {
-                budget.check_time()?;
-            }
+            budget.check_time()?;
         }
         Ok(Self { states, ..system })
     }

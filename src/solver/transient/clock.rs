@@ -21,7 +21,10 @@ impl Clock {
     /// below, and Bernstein's above.
     pub(super) fn range(self, depth: f64) -> (u64, u64) {
         let Self::Poisson(mean) = self else { return (self.whole(), self.whole()) };
-        let (is_zero, mean, depth) = (mean.is_zero(), mean.to_f64(), depth + 1.0);
+        let is_zero = mean.is_zero();
+        // Both ends saturate long before this, and an infinite mean would leave the lower one NaN.
+        let mean = mean.to_f64().min(1e30);
+        let depth = depth + 1.0;
         let reach = (2.0 * mean * depth).sqrt();
         (
             (mean * (1.0 - 1e-15) - reach) as u64,

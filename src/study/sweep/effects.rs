@@ -98,6 +98,7 @@ impl Removal {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
+    let options = &options.begin();
     let model = board.clone().into();
     let prepared = Prepared::new(&model);
     rank_effects(&prepared, board, prepared.solve(options)?, options, &options.budget)
@@ -126,8 +127,9 @@ pub(crate) fn rank_effects(
         }),
         result,
     };
-    let results =
-        each_variant(rules.len(), options, |index, options| solve(&without(index), options))?;
+    let results = each_variant(0..rules.len(), rules.len(), options, |index, options| {
+        solve(&without(index), options)
+    })?;
     let mut variants: Vec<_> = rules.iter().zip(results).map(removal).collect();
     sharpen(&mut variants, prepared, without, &Options { budget: *extra, ..options.clone() })?;
     // Logarithms are totally ordered, and tell sizes apart as far as doubles do.
@@ -182,7 +184,7 @@ fn sharpen(
 
         Ok(Some(best))
     };
-    let changes = each_variant(variants.len(), options, sharper)?;
+    let changes = each_variant(0..variants.len(), variants.len(), options, sharper)?;
     for (variant, sharper) in variants.iter_mut().zip(changes) {
         if let (Some(Change::By(change)), Ok(solution)) = (&mut variant.change, &mut variant.result)
         {

@@ -1,5 +1,6 @@
 //! Every combination of several values of a board's keys.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
@@ -11,11 +12,13 @@ use crate::budget::Budget;
 use crate::engine::Options;
 use crate::error::{Error, Result, quoted};
 use crate::expression::{key_and_value, split_outside};
-use crate::number::Exact;
+use crate::number::{Exact, Quantity};
 use crate::study::solution::Solution;
 use crate::study::solve::solve;
 
 const MOST_VARIANTS: usize = 100_000;
+/// A batch is long enough to keep the threads busy, and short enough to keep in memory.
+const VARIANTS_PER_THREAD: usize = 128;
 
 /// `KEY=A,B,C`: the values to try for a key. A comma inside brackets, braces or quotes belongs to
 /// its value, as in `die=d6,[1,2,2]`. A value may be an inclusive range: `40..100`, `d4..d20`.
@@ -133,27 +136,108 @@ pub fn sweep(
     build: impl Fn(&[(String, String)], &Budget) -> Result<Board> + Sync,
     options: &Options,
 ) -> Result<Sweep> {
-    let mut grid = vec![Vec::new()];
-    for (index, Variation { key, values }) in variations.iter().enumerate() {
-        if variations[..index].iter().any(|earlier| earlier.key == *key) {
-            return Err(Error::input(format!("{} is varied twice", quoted(key)))
-                .advise(&[Advice::option("list all its values in one {}", "vary")]));
+    let options = &options.begin();
+    let grid = Grid::new(variations, build, options)?;
+    let mut variants = Vec::new();
+    for batch in grid.batches() {
+        variants.extend(batch?);
+        // All have much the same answers as the last.
+        let last = variants.last().and_then(|variant| variant.result.as_ref().ok());
+        let named =
+            last.map_or(0, |last| last.endings.len() + last.totals.iter().flatten().count());
+        let each = 2 * size_of::<Variant>() + named * size_of::<(String, Quantity)>();
+        let instead = [Advice::plain("try fewer keys or values"), Advice::MORE_MEMORY];
+        if !options.budget.affords((variants.len() * each) as f64) && variants.len() < grid.len {
+            options.budget.require((grid.len * each) as f64, "keeping all variants", &instead)?;
         }
-        if grid.len().saturating_mul(values.len()) > MOST_VARIANTS {
-            return Err(Error::limit(format!("the grid has more than {MOST_VARIANTS} variants"))
-                .advise(&[Advice::plain("try fewer keys or values")]));
-        }
-        let extended = |settings: &Vec<(String, String)>| {
-            let with = |value: &String| [&settings[..], &[(key.clone(), value.clone())]].concat();
-            values.iter().map(with).collect::<Vec<_>>()
-        };
-        grid = grid.iter().flat_map(extended).collect();
     }
-    let results = each_variant(grid.len(), options, |index, options| {
-        solve(&build(&grid[index], &options.budget)?.into(), options)
-    })?;
-    let variants = grid.into_iter().zip(results);
-    Ok(Sweep {
-        variants: variants.map(|(settings, result)| Variant { settings, result }).collect(),
-    })
+    Ok(Sweep { variants })
+}
+
+/// The variants of a [`sweep`], solved a batch at a time so that they need not all be kept.
+#[doc(hidden)]
+pub struct Grid<'a, B> {
+    variations: &'a [Variation],
+    build: B,
+    options: &'a Options,
+    len: usize,
+}
+
+impl<'a, B: Fn(&[(String, String)], &Budget) -> Result<Board> + Sync> Grid<'a, B> {
+    /// Fails if a key is varied twice, or if there are too many variants.
+    pub fn new(variations: &'a [Variation], build: B, options: &'a Options) -> Result<Self> {
+        let mut len = 1;
+        for (index, Variation { key, values }) in variations.iter().enumerate() {
+            if variations[..index].iter().any(|earlier| earlier.key == *key) {
+                return Err(Error::input(format!("{} is varied twice", quoted(key)))
+                    .advise(&[Advice::option("list all its values in one {}", "vary")]));
+            }
+            len = values.len().saturating_mul(len);
+            if len > MOST_VARIANTS {
+                return Err(Error::limit(format!(
+                    "the grid has more than {MOST_VARIANTS} variants"
+                ))
+                .advise(&[Advice::plain("try fewer keys or values")]));
+            }
+        }
+        Ok(Self { variations, build, options, len })
+    }
+
+    /// Every variant with its answers, in order.
+    pub fn batches(&self) -> impl Iterator<Item = Result<Vec<Variant>>> + Clone {
+        self.ranges().map(|range| {
+            let results = each_variant(range.clone(), self.len, self.options, |index, options| {
+                solve(&self.board(index, options)?.into(), options)
+            })?;
+            let variant = |(index, result)| Variant { settings: self.settings(index), result };
+            Ok(range.zip(results).map(variant).collect())
+        })
+    }
+
+    /// Calls `visit` with the names of the answers of each variant past the first batch. It solves none.
+    pub fn preview(&self, mut visit: impl FnMut(&AnswerNames)) -> Result<()> {
+        let options = &Options {
+            budget: self.options.budget.with_progress(&|_, _| ()),
+            ..self.options.clone()
+        };
+        for range in self.ranges().skip(1) {
+            let names = each_variant(range, self.len, options, |index, options| {
+                let board = self.board(index, options)?;
+                Ok(AnswerNames {
+                    totals: board.totals().into_iter().map(str::to_owned).collect(),
+                    has_optimum: board.objective.is_some(),
+                    endings: board.ending_names,
+                })
+            })?;
+            names.iter().flatten().for_each(&mut visit);
+        }
+        Ok(())
+    }
+
+    fn ranges(&self) -> impl Iterator<Item = Range<usize>> + Clone {
+        let size = VARIANTS_PER_THREAD * rayon::current_num_threads();
+        (0..self.len).step_by(size).map(move |first| first..self.len.min(first + size))
+    }
+
+    fn board(&self, index: usize, options: &Options) -> Result<Board> {
+        (self.build)(&self.settings(index), &options.budget)
+    }
+
+    /// The digits of `index` pick the values, and the last key has the lowest digit.
+    fn settings(&self, index: usize) -> Vec<(String, String)> {
+        let mut stride = self.len;
+        let setting = |Variation { key, values }: &Variation| {
+            stride /= values.len();
+            (key.clone(), values[index / stride % values.len()].clone())
+        };
+        self.variations.iter().map(setting).collect()
+    }
+}
+
+/// The answers that a board has beside those of every board.
+#[doc(hidden)]
+pub struct AnswerNames {
+    pub(crate) endings: Vec<String>,
+    pub(crate) totals: Vec<String>,
+    pub(crate) has_optimum: bool,
 }

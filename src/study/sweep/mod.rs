@@ -6,4 +6,4 @@ mod variants;
 
 pub(crate) use effects::rank_effects;
 pub use effects::{Change, Effects, Removal, each_effect};
-pub use grid::{Sweep, Variant, Variation, sweep};
+pub use grid::{AnswerNames, Grid, Sweep, Variant, Variation, sweep};

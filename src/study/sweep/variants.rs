@@ -1,5 +1,6 @@
 //! Solving variants of a board in parallel.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -10,25 +11,27 @@ use crate::engine::Options;
 use crate::error::{ErrorKind, Result};
 use crate::study::solution::Solution;
 
-/// Does the `work` for each of `0..count`, in parallel. One's failure is its own.
+/// Does the `work` for each of the `indices`, which are some of `count`, in parallel. One's failure is its own.
 pub(super) fn each_variant<T: Send>(
+    indices: Range<usize>,
     count: usize,
     options: &Options,
     work: impl Fn(usize, &Options) -> Result<T> + Sync,
 ) -> Result<Vec<Result<T>>> {
     let attempt = |index: usize, budget: Budget| {
+        let budget = budget.begin();
         budget.check_time().and_then(|()| work(index, &Options { budget, ..options.clone() }))
     };
-    let threads = rayon::current_num_threads().min(count).max(1);
+    let threads = rayon::current_num_threads().min(indices.len()).max(1);
     let share = options.budget.with_memory(options.budget.memory() / threads as u64);
-    let (share, done) = (share.with_progress(&|_, _| ()), AtomicUsize::new(0));
+    let (share, done) = (share.with_progress(&|_, _| ()), AtomicUsize::new(indices.start));
     let in_share = |index: usize| {
         let result = attempt(index, share);
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;
         options.budget.report("solving variants", done as f64 / count as f64);
         result
     };
-    let results: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(in_share).collect();
+    let results: Vec<_> = indices.clone().into_par_iter().with_max_len(1).map(in_share).collect();
     // What did not fit in a thread's share of the memory gets all of it, alone.
     let second_try = |(index, result): (usize, Result<T>)| match result {
         Err(error) if threads > 1 && error.kind() == ErrorKind::Limit => {
@@ -36,7 +39,7 @@ pub(super) fn each_variant<T: Send>(
         }
         result => result,
     };
-    let results = results.into_iter().enumerate().map(second_try).collect();
+    let results = indices.zip(results).map(second_try).collect();
     options.budget.check_cancelled().map(|()| results)
 }
 

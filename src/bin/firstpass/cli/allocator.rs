@@ -15,17 +15,19 @@ const LARGE: usize = 1 << 16;
 /// The advice reaches this far past a block, since a huge page must be asked for before any of it is touched.
 const AHEAD: usize = 4 << 20;
 
-/// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. Under a tight
+/// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. What it keeps
+/// counts against `max_memory`, so it keeps only a share of that. Under a tight
 /// `ulimit -v` addresses are what is scarce, so there it keeps one heap for all threads instead.
 #[cfg(target_env = "gnu")]
-pub fn shape_heaps() {
+pub fn shape_heaps(max_memory: Option<u64>) {
     use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD};
     use rustix::process::{Resource, getrlimit};
 
     const TIGHT: u64 = 8 << 30;
+    let spare = max_memory.map_or(u64::MAX, |bytes| bytes / 16).clamp(1 << 20, 64 << 20) as i32;
     let settings: &[_] = match getrlimit(Resource::As).current {
         Some(..TIGHT) => &[(M_ARENA_MAX, 1)],
-        _ => &[(M_TOP_PAD, 64 << 20), (M_TRIM_THRESHOLD, 64 << 20), (M_MMAP_THRESHOLD, 32 << 20)],
+        _ => &[(M_TOP_PAD, spare), (M_TRIM_THRESHOLD, spare), (M_MMAP_THRESHOLD, spare / 2)],
     };
     for &(parameter, value) in settings {
         // SAFETY: these parameters only say when the allocator takes and returns memory.
@@ -39,7 +41,9 @@ struct HugePages;
 static ALLOCATOR: HugePages = HugePages;
 
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
-    if size >= LARGE && !block.is_null() {
+    if block.is_null() {
+        super::watchdog::allocation_failed();
+    } else if size >= LARGE {
         let before = block.addr() % PAGE;
         let (first, len) = (block.wrapping_sub(before).cast(), before + size + AHEAD);
         // SAFETY: this advice changes neither what pages hold nor who may use them, and passes over

@@ -68,6 +68,7 @@ pub fn export_model<T>(
     mut tell: impl FnMut(&str, &str),
     write: impl FnOnce(&Export<'_>) -> T,
 ) -> Result<T, Error> {
+    let budget = &budget.begin();
     let mut chain = model.chain(budget)?;
     if chain.has_choices() && (within.is_some() || !matches!(format, Format::Tra | Format::Drn)) {
         let (process, mut options) = (chain.into_owned().into(), Options::default());

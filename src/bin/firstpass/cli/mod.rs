@@ -25,6 +25,7 @@ mod steady;
 mod sweep;
 mod trace;
 pub mod values;
+mod watchdog;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
@@ -108,12 +109,12 @@ fn reads_the_terminal(arguments: &ArgMatches) -> bool {
 
 /// Does what the `words` say, and gives the exit status. `program` is how to start another such process.
 pub fn run(program: Vec<OsString>, words: Vec<OsString>) -> u8 {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::shape_heaps();
     let named = [OsString::from("firstpass")].into_iter().chain(words.clone());
     let matches = help::grouped(Cli::command()).get_matches_from(named);
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, arguments) = matches.subcommand().expect("clap requires a command");
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::shape_heaps(resources::max_memory(arguments));
     if !reads_the_terminal(arguments) {
         progress::start();
     }

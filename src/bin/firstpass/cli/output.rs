@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
 use firstpass::format::Source;
+use firstpass::report::printable;
 use firstpass::{Error, ErrorKind, Model};
 use serde::Serialize;
 
@@ -52,10 +53,11 @@ pub fn exit_status(result: Result<Outcome, Failure>) -> u8 {
     }
 }
 
-/// Writes to standard error. If that is closed, there is nowhere left to complain.
+/// Writes to standard error, without the control characters that names from the input may hold. If that is closed, there is nowhere left to complain.
 pub fn message(label: &str, text: impl Display) {
     let _pause = progress::pause();
-    let _ = writeln!(io::stderr(), "{label}: {text}");
+    let lines = Vec::from_iter(text.to_string().split('\n').map(printable));
+    let _ = writeln!(io::stderr(), "{label}: {}", lines.join("\n"));
 }
 
 pub fn warn(source: &Source, warning: &str) {
@@ -89,7 +91,7 @@ fn read_as(model: &Model) -> Option<&str> {
 
 /// Prints the `text` of an answer, below how a chain file was read.
 pub fn print_answer_text(model: &Model, text: &str) -> io::Result<()> {
-    let reading = read_as(model).map(|reading| format!("Read as {reading}\n"));
+    let reading = read_as(model).map(|reading| format!("Read as {}\n", printable(reading)));
     print_text(&(reading.unwrap_or_default() + text))
 }
 

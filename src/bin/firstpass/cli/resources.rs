@@ -1,17 +1,19 @@
 //! The arguments that limit what a computation may use.
 
+use std::sync::OnceLock;
+
 use clap::{ArgMatches, Args, value_parser};
 use firstpass::{Budget, Error, ErrorKind};
 
-use super::progress;
 use super::values::bytes;
+use super::{progress, watchdog};
 
 const THREADS: &str = "threads";
 
 /// What a computation may use.
 #[derive(Args)]
 pub struct Resources {
-    /// Refuse work that needs more memory, as in 500M or 2G [default: most of what is available]
+    /// Refuse work that needs more memory, as in 500M or 2G [default: most of what is left]
     #[arg(long, value_name = "SIZE", value_parser = bytes)]
     max_memory: Option<u64>,
 
@@ -21,10 +23,22 @@ pub struct Resources {
 }
 
 impl Resources {
+    /// The budget of the whole command, whose job the first call begins.
     pub fn budget(&self) -> Budget {
-        let budget = progress::watch(Budget::default());
-        self.max_memory.map_or(budget, |bytes| budget.with_memory(bytes))
+        static BUDGET: OnceLock<Budget> = OnceLock::new();
+        *BUDGET.get_or_init(|| {
+            let budget = progress::watch(Budget::default());
+            let budget = self.max_memory.map_or(budget, |bytes| budget.with_memory(bytes)).begin();
+            watchdog::start(budget);
+            budget
+        })
     }
+}
+
+/// The command's `--max-memory`, if it has one.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn max_memory(command: &ArgMatches) -> Option<u64> {
+    command.try_get_one("max_memory").ok().flatten().copied()
 }
 
 /// Sizes the pool of threads, which the whole process shares, if the command has `--threads`.

@@ -1,15 +1,17 @@
 //! `firstpass sweep`
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::io;
 use std::sync::{Mutex, PoisonError};
 
 use clap::ArgGroup;
 use firstpass::format::{Setting, Source, parse_board, read_board_text};
-use firstpass::report::{write_effects_csv, write_removals_csv, write_sweep_csv};
-use firstpass::{Budget, Error, ErrorKind, Solution, Variation};
+use firstpass::report::{SweepColumns, SweepWriter, write_effects_csv, write_removals_csv};
+use firstpass::{Budget, Error, ErrorKind, Grid, Solution, Variant, Variation};
 
 use super::arguments::{Input, Solving};
 use super::output::{Failure, Outcome, message, print_json, print_table, print_with, warn};
+use super::progress;
 use super::values::count;
 
 /// Solve many variants: other dice and rules, or each effect or state removed
@@ -100,51 +102,120 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         if effects.variants.is_empty() {
             message("note", "the board has no jumps or effects to remove");
         }
-        let print = || match arguments.json {
-            true => print_json(&effects),
-            false => print_with(|out| write_effects_csv(&effects, out)),
-        };
-        let variants = effects.variants.iter();
-        let results = variants.map(|one| (format!("without {}", one.cells), &one.result));
-        return conclude(&source, results.collect(), print);
+        let mut tally = Tally::default();
+        for removal in &effects.variants {
+            tally.add(|| format!("without {}", removal.cells), &removal.result);
+        }
+        if let Some(fault) = shared_fault(effects.variants.iter().map(|one| &one.result)) {
+            return Err(source.blame(fault.clone()).into());
+        }
+        if arguments.json {
+            print_json(&effects)?;
+        } else {
+            print_with(|out| write_effects_csv(&effects, out))?;
+        }
+        return tally.outcome(&source);
     }
-    let sweep = firstpass::sweep(&arguments.vary, build, &options)?;
-    let print = || match arguments.json {
-        true => print_json(&sweep),
-        false => print_with(|out| write_sweep_csv(&sweep, out)),
-    };
-    let results = sweep.variants.iter().map(|variant| {
-        let settings = variant.settings.iter().map(|(key, value)| format!("{key}={value:.40}"));
-        (format!("with {}", settings.collect::<Vec<_>>().join(" ")), &variant.result)
-    });
-    conclude(&source, results.collect(), print)
-}
 
-/// Prints the results if any variant has one, and then fails if any has none.
-fn conclude(
-    source: &Source,
-    results: Vec<(String, &Result<Solution, Error>)>,
-    print: impl FnOnce() -> std::io::Result<()>,
-) -> Result<Outcome, Failure> {
-    let mut failures = Vec::new();
-    for (variant, result) in &results {
-        match result {
-            Ok(solution) => {
-                solution.notes.iter().for_each(|note| message("note", format!("{variant}: {note}")))
-            }
-            Err(error) => failures.push((variant, error)),
+    let grid = Grid::new(&arguments.vary, build, &options)?;
+    let mut batches = grid.batches();
+    let first = batches.next().transpose()?.unwrap_or_default();
+    if let Some(fault) = shared_fault(results(&first))
+        && batches.clone().flatten().all(|batch| shared_fault(results(&batch)) == Some(fault))
+    {
+        return Err(source.blame(fault.clone()).into());
+    }
+    let mut tally = Tally::default();
+    tally.add_variants(&first);
+    let rest = batches.map(|batch| batch.inspect(|batch| tally.add_variants(batch)));
+    if arguments.json {
+        print_json_batches([Ok(first)].into_iter().chain(rest))?;
+    } else {
+        // The heading must name the answers of the variants that are still to come.
+        let mut columns = SweepColumns::of(results(&first));
+        grid.preview(|names| columns.expect(names, &options))?;
+        let mut writer = without_bar(|| SweepWriter::start(columns, &first, io::stdout()))?;
+        for batch in rest {
+            let batch = batch?;
+            without_bar(|| writer.write(&batch))?;
         }
     }
-    let Some(&(variant, first)) = failures.first() else {
-        print()?;
-        return Ok(Outcome::Answered);
-    };
-    // One fault in all variants lies in what they share.
-    if failures.len() == results.len() && failures.iter().all(|failure| failure.1 == first) {
-        return Err(source.blame(first.clone()).into());
+    tally.outcome(&source)
+}
+
+fn results(variants: &[Variant]) -> impl Iterator<Item = &Result<Solution, Error>> {
+    variants.iter().map(|variant| &variant.result)
+}
+
+/// The fault of all `results`, if they have the same. It lies in what the variants share.
+fn shared_fault<'a>(
+    mut results: impl Iterator<Item = &'a Result<Solution, Error>>,
+) -> Option<&'a Error> {
+    let first = results.next()?.as_ref().err()?;
+    results.all(|result| result.as_ref().err() == Some(first)).then_some(first)
+}
+
+fn without_bar<T>(print: impl FnOnce() -> T) -> T {
+    let _pause = progress::pause();
+    print()
+}
+
+/// Prints the JSON of a [`firstpass::Sweep`] while its variants are being solved.
+fn print_json_batches(
+    batches: impl Iterator<Item = Result<Vec<Variant>, Error>>,
+) -> Result<(), Failure> {
+    const OPENING: &str = "{\n  \"variants\": [";
+    const CLOSING: &str = "\n  ]\n}";
+    let mut before = OPENING;
+    for batch in batches {
+        // Each batch is written as a sweep of its own, which gives its variants their indentation.
+        let sweep = BTreeMap::from([("variants", batch?)]);
+        let json = serde_json::to_string_pretty(&sweep).map_err(io::Error::from)?;
+        let variants = &json[OPENING.len()..json.len() - CLOSING.len()];
+        print_with(|out| write!(out, "{before}{variants}"))?;
+        before = ",";
     }
-    print()?;
-    let (failed, all) = (failures.len(), results.len());
-    let summary = format!("{failed} of {all} variants failed; the first, {variant}: {first}");
-    Err(source.blame(Error::new(first.kind(), summary)).into())
+    Ok(print_with(|out| writeln!(out, "{CLOSING}"))?)
+}
+
+/// How the variants have fared so far.
+#[derive(Default)]
+struct Tally {
+    all: usize,
+    failed: usize,
+    /// The first variant that failed, in words, and why.
+    first_failure: Option<(String, Error)>,
+}
+
+impl Tally {
+    /// Counts a `result`, and prints its notes.
+    fn add(&mut self, variant: impl Fn() -> String, result: &Result<Solution, Error>) {
+        self.all += 1;
+        match result {
+            Ok(solution) => {
+                for note in &solution.notes {
+                    message("note", format_args!("{}: {note}", variant()));
+                }
+            }
+            Err(error) => {
+                self.failed += 1;
+                self.first_failure.get_or_insert_with(|| (variant(), error.clone()));
+            }
+        }
+    }
+
+    fn add_variants(&mut self, variants: &[Variant]) {
+        for Variant { settings, result, .. } in variants {
+            let settings = || settings.iter().map(|(key, value)| format!("{key}={value:.40}"));
+            self.add(|| format!("with {}", Vec::from_iter(settings()).join(" ")), result);
+        }
+    }
+
+    /// Fails if any variant did.
+    fn outcome(self, source: &Source) -> Result<Outcome, Failure> {
+        let Self { all, failed, first_failure } = self;
+        let Some((variant, first)) = first_failure else { return Ok(Outcome::Answered) };
+        let summary = format!("{failed} of {all} variants failed; the first, {variant}: {first}");
+        Err(source.blame(Error::new(first.kind(), summary)).into())
+    }
 }

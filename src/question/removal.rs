@@ -75,6 +75,8 @@ impl Prepared<'_> {
             ))
             .advise(&instead));
         }
+        let bytes = places.len() * endings.len() * size_of::<Quantity>();
+        options.budget.require(bytes as f64, "the table", &[instead[0], Advice::MORE_MEMORY])?;
         let chances = |instance: Instance<'_>| {
             let question =
                 Hitting { instance, reward: None, std_dev: false, tolerance: options.tolerance };
@@ -124,6 +126,8 @@ impl Question for Shared<'_> {
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
         let (rows, start, endings) =
             (&equations.rows, equations.rows.chain.start(), equations.rows.chain.endings());
+        let bytes = endings.names.len() * rows.graph.len() * size_of::<S>();
+        equations.goal.budget.require(bytes as f64, "the chances from every state", &[])?;
         let (mut visits, mut chances, is_live) = (
             rows.zeros(),
             vec![rows.zeros(); endings.names.len()],
@@ -140,6 +144,7 @@ impl Question for Shared<'_> {
             .map(|chances| equations.totals(chances))
             .collect::<Result<Vec<_>>>()?;
         let without = |place: &Range<usize>| {
+            equations.goal.budget.check_time()?;
             let (state, mut returns) = (place.start, rows.zeros());
             returns[state] = S::one();
             let slack = visit_slack

@@ -136,6 +136,11 @@ impl Prepared<'_> {
         )?;
         let found = Horizon { chain, options }.occupancy(&spans, &column, |_| true)?;
         let (relative_error, absolute_error) = found.errors();
+        let mut exact = Vec::new();
+        for row in found.exact {
+            options.budget.check_time()?;
+            exact.push(row.iter().map(Rational::to_string).collect());
+        }
         Ok(Trace {
             start: chain.start_name(),
             turns,
@@ -145,13 +150,7 @@ impl Prepared<'_> {
                 .iter()
                 .map(|row| row.iter().map(|chance| chance.to_f64().min(1.0)).collect())
                 .collect(),
-            exact: (!found.exact.is_empty()).then(|| {
-                found
-                    .exact
-                    .iter()
-                    .map(|row| row.iter().map(Rational::to_string).collect())
-                    .collect()
-            }),
+            exact: Some(exact).filter(|exact| !exact.is_empty()),
             relative_error,
             absolute_error,
         })

@@ -173,6 +173,12 @@ impl Solution {
         }
     }
 
+    /// The least memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let named = self.endings.len() + self.totals.as_ref().map_or(0, Vec::len);
+        size_of::<Self>() + named * size_of::<(String, Quantity)>()
+    }
+
     /// Whether the optimum is a chance.
     pub(crate) fn aims_at_ending(&self) -> bool {
         self.objective.as_ref().is_some_and(|objective| {

@@ -14,6 +14,7 @@ mod interface;
 mod judges;
 mod large_boards;
 mod mangled;
+mod memory;
 mod methods;
 mod prepared;
 mod proofs;

@@ -52,6 +52,7 @@ struct Turn {
     by_die: bool,
 }
 
+const MANY_FACES: usize = 1000;
 const OPENING: Turn = Turn { frame: 0, roll: None, again: false, by_die: true };
 
 /// Takes a row, and what it earns.
@@ -152,24 +153,10 @@ impl<'a> Play<'a> {
     }
 
     fn end_row(&mut self, emit: Emit<'_>) -> Result<()> {
-        self.merge()?;
+        merge(&mut self.row)?;
         emit(&self.row, &mut self.earned)?;
         self.row.clear();
         Ok(())
-    }
-
-    /// Adds up the entries that share a target.
-    fn merge(&mut self) -> Result<()> {
-        let mut result = Ok(());
-        self.row.sort_unstable_by_key(|entry| entry.0);
-        self.row.dedup_by(|later, first| {
-            if later.0 == first.0 {
-                result =
-                    result.and(first.1.apply(Operator::Plus, &later.1).map(|sum| first.1 = sum));
-            }
-            later.0 == first.0
-        });
-        Ok(result?)
     }
 
     /// Reads the variables of `turn` for the rule at `source`.
@@ -288,7 +275,12 @@ impl<'a> Play<'a> {
                 .iter()
                 .try_fold(Value::ZERO, |total, face| total.apply(Operator::Plus, &face.2))
         };
-        let scale = share.map(|share| share.apply(Operator::Over, &total()?)).transpose()?;
+        let mut scale = share.map(|share| share.apply(Operator::Over, &total()?)).transpose()?;
+        // The sums of many dice have long weights and often few targets. Adding whole numbers first
+        // spares a reduction of fractions for each face. Totals need each face's true share at once.
+        let is_wide = self.faces.len() - first > MANY_FACES && self.program.totals.is_empty();
+        let late_scale = scale.take_if(|_| is_wide);
+        let first_entry = self.row.len();
         for at in first..self.faces.len() {
             let (face, turn, weight) = self.faces[at].clone();
             let weight = scale
@@ -297,6 +289,17 @@ impl<'a> Play<'a> {
             self.follow(face, turn, Some(weight))?;
         }
         self.faces.truncate(first);
+        late_scale.map_or(Ok(()), |scale| self.scale_entries(first_entry, &scale))
+    }
+
+    /// Multiplies the weights of the row's entries from `first` on by `scale`.
+    fn scale_entries(&mut self, first: usize, scale: &Value) -> Result<()> {
+        let mut entries = self.row.split_off(first);
+        merge(&mut entries)?;
+        for (target, weight) in entries {
+            self.budget.check_time()?;
+            self.row.push((target, weight.apply(Operator::Times, scale)?));
+        }
         Ok(())
     }
 
@@ -407,6 +410,19 @@ impl<'a> Play<'a> {
         }
         Ok(())
     }
+}
+
+/// Adds up the entries that share a target.
+fn merge(row: &mut Vec<(u32, Value)>) -> Result<()> {
+    let mut result = Ok(());
+    row.sort_unstable_by_key(|entry| entry.0);
+    row.dedup_by(|later, first| {
+        if later.0 == first.0 {
+            result = result.and(first.1.apply(Operator::Plus, &later.1).map(|sum| first.1 = sum));
+        }
+        later.0 == first.0
+    });
+    Ok(result?)
 }
 
 /// The phase in which the player decides, if `draw` is a choice.

@@ -80,7 +80,9 @@ impl Prepared<'_> {
                 Advice::plain("use export for the transitions as a list"),
                 Advice::option("use states, with {} for the times to one state", "target"),
             ];
-            require_printable(states as f64, states, MOST_ENTRIES, &instead)
+            require_printable(states as f64, states, MOST_ENTRIES, &instead)?;
+            let bytes = states * states * size_of::<Quantity>();
+            options.budget.require(bytes as f64, "the table", &[Advice::MORE_MEMORY])
         };
         let instance = self.explicit(0.0, options)?;
         let chain = instance.chain;

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use serde::{Serialize, Serializer};
 
 use super::variants::{each_variant, flat_result};
+use crate::advice::Advice;
 use crate::board::{Board, CellMap, Draw, Ranged};
 use crate::budget::Budget;
 use crate::engine::{Method, Model, Options, Prepared, ladder, too_wide};
@@ -114,6 +115,11 @@ pub(crate) fn rank_effects(
     extra: &Budget,
 ) -> Result<Effects> {
     let rules = board.effects.rules();
+    options.budget.require(
+        (rules.len() * baseline.bytes()) as f64,
+        format_args!("keeping the answers without each of {} effects", rules.len()),
+        &[Advice::MORE_MEMORY],
+    )?;
     let without = |index: usize| {
         let others = CellMap::new([&rules[..index], &rules[index + 1..]].concat());
         let effects = others.ok().expect("a subset of rules has no overlap");

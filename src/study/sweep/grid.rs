@@ -1,97 +1,26 @@
 //! Every combination of several values of a board's keys.
 
 use std::ops::Range;
-use std::str::FromStr;
 
 use serde::{Serialize, Serializer};
 
 use super::variants::{each_variant, flat_result};
+use super::variation::{MOST_VARIANTS, Variation};
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
 use crate::engine::Options;
 use crate::error::{Error, Result, quoted};
-use crate::expression::{key_and_value, split_outside};
-use crate::number::{Exact, Quantity};
 use crate::study::solution::Solution;
 use crate::study::solve::solve;
 
-const MOST_VARIANTS: usize = 100_000;
-/// A batch is long enough to keep the threads busy, and short enough to keep in memory.
+const FEWER_VARIANTS: Advice = Advice::plain("try fewer keys or values");
+/// A batch is long enough to keep the threads busy, and short enough to keep in memory: each thread
+/// gets at most so many variants, and of their endings and totals.
 const VARIANTS_PER_THREAD: usize = 128;
-
-/// `KEY=A,B,C`: the values to try for a key. A comma inside brackets, braces or quotes belongs to
-/// its value, as in `die=d6,[1,2,2]`. A value may be an inclusive range: `40..100`, `d4..d20`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Variation {
-    key: String,
-    values: Vec<String>,
-}
-
-impl FromStr for Variation {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let wrong = |fault: &str| Error::input(format!("{} {fault}", quoted(text)));
-        let (key, list) = key_and_value(text).ok_or_else(|| wrong("is not KEY=A,B,C"))?;
-        let (pieces, is_paired) = split_outside(list, ',');
-        if !is_paired {
-            return Err(wrong("has a bracket or a quote without its partner"));
-        }
-        if key.is_empty() || pieces.contains(&"") {
-            return Err(wrong("has an empty key or value"));
-        }
-        let mut values = Vec::new();
-        for piece in pieces {
-            match piece.split_once("..").filter(|_| key != "name" && !piece.starts_with(['[', '{', '"', '\''])) {
-                Some((first, last)) => values.extend(range(first.trim(), last.trim()).ok_or_else(|| wrong("has a range whose ends do not differ in one whole number, as in 40..100, d4..d20 or 0.10..0.25"))?),
-                None => values.push(piece.to_owned()),
-            }
-            values.truncate(MOST_VARIANTS + 1);
-        }
-        Ok(Self { key: key.to_owned(), values })
-    }
-}
-
-/// The values from `first` to `last`, up or down, but no more than can be refused as too many.
-fn range(first: &str, last: &str) -> Option<Vec<String>> {
-    let whole = |text: &str| {
-        text.parse::<Exact>()
-            .ok()
-            .map(|number| number.to_rational())
-            .filter(|number| number.is_int() && !text.ends_with('%'))
-    };
-    let whole = |text: &str| i64::try_from(whole(text)?.numerator()).ok();
-    // What the ends share is kept, but for digits beside the part that differs.
-    let shared = |a: &mut dyn Iterator<Item = char>, b: &mut dyn Iterator<Item = char>| {
-        a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
-    };
-    let is_digit = |letter: char| letter.is_ascii_digit();
-    let (mut before, mut after) = ("", "");
-    if whole(first).zip(whole(last)).is_none() {
-        before = first[..shared(&mut first.chars(), &mut last.chars())].trim_end_matches(is_digit);
-        let [first, last] = [first, last].map(|end| &end[before.len()..]);
-        after = first[first.len() - shared(&mut first.chars().rev(), &mut last.chars().rev())..]
-            .trim_start_matches(is_digit);
-    }
-    let number = |end: &str| {
-        whole(&end[before.len()..end.len() - after.len()])
-            .filter(|_| !before.contains('.') || first.len() == last.len())
-    };
-    let (from, to) = (number(first)?, number(last)?);
-    let steps = 0..=from.abs_diff(to).min(MOST_VARIANTS as u64) as i64;
-    let width = if before.contains('.') { first.len() - before.len() - after.len() } else { 0 };
-    // A sign that both ends have belongs to each value: +1..+3 are moves.
-    let plus = if first.starts_with('+') && before.is_empty() { "+" } else { "" };
-    Some(
-        steps
-            .map(|step| from + if from <= to { step } else { -step })
-            .map(|value| {
-                format!("{before}{}{value:0width$}{after}", if value < 0 { "" } else { plus })
-            })
-            .collect(),
-    )
-}
+const NAMES_PER_THREAD: usize = 8192;
+/// A sweep with no more variants than this for each thread is one batch, whatever they hold.
+const FEW_PER_THREAD: usize = 4;
 
 /// The results of [`sweep`]. It serializes to the JSON of `firstpass sweep --vary`.
 #[derive(Clone, Debug, Serialize)]
@@ -138,18 +67,18 @@ pub fn sweep(
 ) -> Result<Sweep> {
     let options = &options.begin();
     let grid = Grid::new(variations, build, options)?;
-    let mut variants = Vec::new();
+    let mut variants = Vec::with_capacity(grid.len);
+    let mut bytes = 0;
     for batch in grid.batches() {
-        variants.extend(batch?);
-        // All have much the same answers as the last.
-        let last = variants.last().and_then(|variant| variant.result.as_ref().ok());
-        let named =
-            last.map_or(0, |last| last.endings.len() + last.totals.iter().flatten().count());
-        let each = 2 * size_of::<Variant>() + named * size_of::<(String, Quantity)>();
-        let instead = [Advice::plain("try fewer keys or values"), Advice::MORE_MEMORY];
-        if !options.budget.affords((variants.len() * each) as f64) && variants.len() < grid.len {
-            options.budget.require((grid.len * each) as f64, "keeping all variants", &instead)?;
-        }
+        let batch = batch?;
+        bytes +=
+            batch.iter().flat_map(|variant| &variant.result).map(Solution::bytes).sum::<usize>();
+        variants.extend(batch);
+        options.budget.require(
+            bytes as f64,
+            format_args!("keeping {} of the {} variants", variants.len(), grid.len),
+            &[FEWER_VARIANTS, Advice::MORE_MEMORY],
+        )?;
     }
     Ok(Sweep { variants })
 }
@@ -161,6 +90,7 @@ pub struct Grid<'a, B> {
     build: B,
     options: &'a Options,
     len: usize,
+    batch_len: usize,
 }
 
 impl<'a, B: Fn(&[(String, String)], &Budget) -> Result<Board> + Sync> Grid<'a, B> {
@@ -177,10 +107,18 @@ impl<'a, B: Fn(&[(String, String)], &Budget) -> Result<Board> + Sync> Grid<'a, B
                 return Err(Error::limit(format!(
                     "the grid has more than {MOST_VARIANTS} variants"
                 ))
-                .advise(&[Advice::plain("try fewer keys or values")]));
+                .advise(&[FEWER_VARIANTS]));
             }
         }
-        Ok(Self { variations, build, options, len })
+        let threads = rayon::current_num_threads();
+        let mut grid = Self { variations, build, options, len, batch_len: len };
+        if len > FEW_PER_THREAD * threads {
+            let first = grid.board(0, options);
+            let names = first.map_or(0, |board| board.ending_names.len() + board.totals().len());
+            let each = (NAMES_PER_THREAD / names.max(1)).clamp(1, VARIANTS_PER_THREAD);
+            grid.batch_len = each * threads;
+        }
+        Ok(grid)
     }
 
     /// Every variant with its answers, in order.
@@ -215,7 +153,7 @@ impl<'a, B: Fn(&[(String, String)], &Budget) -> Result<Board> + Sync> Grid<'a, B
     }
 
     fn ranges(&self) -> impl Iterator<Item = Range<usize>> + Clone {
-        let size = VARIANTS_PER_THREAD * rayon::current_num_threads();
+        let size = self.batch_len;
         (0..self.len).step_by(size).map(move |first| first..self.len.min(first + size))
     }
 

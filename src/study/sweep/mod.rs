@@ -3,7 +3,9 @@
 mod effects;
 mod grid;
 mod variants;
+mod variation;
 
 pub(crate) use effects::rank_effects;
 pub use effects::{Change, Effects, Removal, each_effect};
-pub use grid::{AnswerNames, Grid, Sweep, Variant, Variation, sweep};
+pub use grid::{AnswerNames, Grid, Sweep, Variant, sweep};
+pub use variation::Variation;

@@ -197,3 +197,33 @@ fn the_page_goes_to_a_file_and_its_figures_to_json() {
     assert!(std::fs::read_to_string(page).unwrap().contains("<h1>short.toml</h1>"));
     run(&["report", board, "-o", &format!("{page}/x.html")], "").assert_fails(2, &["cannot write"]);
 }
+
+#[test]
+fn only_a_game_whose_one_ending_is_its_goal_is_raced() {
+    let has_race = |flags: &[&str], text: &str| {
+        let answer = run(&[&["report", "-", "-o", "-"], flags].concat(), text);
+        assert_eq!(answer.status, 0, "{}", answer.stderr);
+        answer.stdout.contains("Of two players")
+    };
+    assert!(has_race(&[], "goal = 9"));
+    assert!(has_race(&[], "goal = 9\ncounters = { n = 1 }\nendings = { 9 = 'home' }"));
+    for game in [
+        "goal = 9\nendings = { 4 = 'death' }",
+        "ring = 9\nendings = { 4 = 'death' }",
+        "goal = 9\nendings = { 'cell == 4' = 'death' }",
+        "goal = 9\nminimize = 'turns'\ndie = { choose = ['d4', 'd6'] }",
+    ] {
+        assert!(!has_race(&[], game) && !has_race(&["--players", "2"], game), "{game}");
+    }
+    let chain = "from,to,probability\nwell,well,0.5\nwell,dead,0.5\n";
+    assert!(!has_race(&["--format", "csv", "--players", "2"], chain));
+}
+
+#[test]
+fn a_diagram_in_continuous_time_is_labelled_with_rates() {
+    let rates = "from,to,rate\nup,down,0.25\ndown,up,3\ndown,lost,1\n";
+    let page = run(&["report", "-", "--format", "csv", "--rates", "-o", "-"], rates).stdout;
+    for label in ["up to down: 0.25<", "down to up: 3<", "down to lost: 1<"] {
+        assert!(page.contains(label), "{label}");
+    }
+}

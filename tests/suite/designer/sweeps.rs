@@ -105,3 +105,45 @@ fn an_effect_that_decides_whether_the_game_ends_comes_first() {
     assert_eq!(answer["variants"][0]["expected_turns"]["value"], 8.0);
     assert!(answer["variants"][1]["change"].is_null());
 }
+
+#[test]
+fn a_long_sweep_has_every_row_and_the_columns_of_its_last_variants() {
+    let vary = ["--vary", "endings.1=early,late", "--vary", "goal=2..301", "--threads", "1"];
+    let (arguments, board) = ([&["sweep", "-"], &vary[..]].concat(), "goal = 2\ndie = [2]");
+    let rows = rows(&run(&arguments, board).stdout);
+    let json = run(&[&arguments[..], &["--json"]].concat(), board).json();
+    assert_eq!((rows.len(), json["variants"].as_array().unwrap().len()), (600, 600));
+    for (index, row) in rows.iter().enumerate() {
+        let turns = (index % 300 + 2).div_ceil(2) as f64;
+        assert_eq!(number(row, "expected_turns"), turns);
+        assert_eq!(json["variants"][index]["expected_turns"]["value"], turns);
+        assert_eq!(row["p_late"], if index < 300 { "" } else { "0.0" });
+    }
+}
+
+#[test]
+fn a_long_sweep_prints_nothing_only_if_all_its_variants_share_a_fault() {
+    let sweep =
+        |dice| run(&["sweep", "-", "--vary", dice, "--vary", "goal=1..200", "--threads", "1"], "");
+    assert_eq!(sweep("die=d0").stdout, "");
+    let answer = sweep("die=d0,[1]");
+    answer.assert_fails(2, &["200 of 400 variants failed"]);
+    assert_eq!(rows(&answer.stdout)[399]["p_goal"], "1.0");
+}
+
+#[test]
+fn no_command_prints_the_control_characters_of_a_name() {
+    let board = r#"name = "n\u001b[2J"
+        goal = 3
+        minimize = "turns"
+        endings = { 2 = "e\u001b[31m\u009b" }
+        cells = { 1 = { choose = { "c\u001b[1m" = "+1", other = "stay" } } }"#;
+    let sweeps =
+        ["sweep --vary name=\u{1b}[0m],b", "sweep --vary goal=4,\u{1b}c", "sweep --each-effect"];
+    let others = ["sweep --each-state", "solve", "solve --set x\u{1b}=\u{1b}", "states", "policy"];
+    for command in sweeps.into_iter().chain(others).chain(["classes", "dist", "report -o -"]) {
+        let answer = run(&Vec::from_iter(command.split(' ').chain(["-"])), board);
+        let printed = answer.stdout + &answer.stderr;
+        assert!(!printed.contains(['\u{1b}', '\u{9b}']), "{command:?} prints {printed:?}");
+    }
+}

@@ -1,6 +1,7 @@
 //! Boards with counters, conditions and choices, and decision processes.
 
 mod known;
+mod last_effects;
 mod optima;
 mod processes;
 mod random_rules;

@@ -83,12 +83,16 @@ pub(crate) struct Flags {
     pub text: String,
 }
 
-impl Flags {
-    pub fn switch(name: &'static str) -> Self {
+impl From<&'static str> for Flags {
+    /// A switch.
+    fn from(name: &'static str) -> Self {
         Self { name, text: format!("--{name}") }
     }
+}
 
-    pub fn with(name: &'static str, value: &str) -> Self {
+impl From<(&'static str, &str)> for Flags {
+    /// A flag with its value.
+    fn from((name, value): (&'static str, &str)) -> Self {
         let is_word = |letter: char| letter.is_alphanumeric() || ",._-+/:@".contains(letter);
         let joint = if value.starts_with('-') { '=' } else { ' ' };
         let text = if !value.is_empty() && value.chars().all(is_word) {
@@ -99,7 +103,9 @@ impl Flags {
         };
         Self { name, text }
     }
+}
 
+impl Flags {
     /// These, and then any `others`.
     pub fn and(mut self, others: impl IntoIterator<Item = Self>) -> Self {
         for other in others {

@@ -133,9 +133,16 @@ impl Error {
         self
     }
 
+    /// Adds advice that names no option.
+    #[must_use]
+    pub(crate) fn hint(self, words: &'static str) -> Self {
+        self.advise(&[Advice::plain(words)])
+    }
+
     /// Adds a line with the `flags` of one way to read a doubtful input, and what they mean.
     #[must_use]
-    pub(crate) fn offer(mut self, flags: Flags, meaning: impl fmt::Display) -> Self {
+    pub(crate) fn offer(mut self, flags: impl Into<Flags>, meaning: impl fmt::Display) -> Self {
+        let flags = flags.into();
         if !self.0.cause.contains('\n') {
             self.0.cause += "; give the flags of the right reading:";
         }

@@ -190,8 +190,8 @@ impl<'a> Absorbing<'a> {
             states.filter(|&state| !is_target(state)).map(|state| self.state_name(state)),
         );
         let each = |flag| {
-            Flags::with(flag, &names[0])
-                .and(names[1..].iter().take(MOST_LISTED).map(|name| Flags::with(flag, name)))
+            Flags::from((flag, &*names[0]))
+                .and(names[1..].iter().take(MOST_LISTED).map(|name| (flag, &**name).into()))
         };
         if names.is_empty() {
             return Ok(());

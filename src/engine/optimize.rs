@@ -98,9 +98,8 @@ impl Optimal {
         let verdict = reduction.verdicts[start];
         if verdict == Verdict::Mixed {
             let cause = "a player can go round a loop for ever that both adds to the total and takes from it, and such an optimum is not computed";
-            return Err(Error::limit(cause).advise(&[Advice::plain(
-                "give the loop an end, such as a limit of turns in a counter",
-            )]));
+            return Err(Error::limit(cause)
+                .hint("give the loop an end, such as a limit of turns in a counter"));
         }
         let (problem, policy) = reduction.problem();
         let mut iteration =

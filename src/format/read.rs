@@ -107,7 +107,7 @@ fn format_of(source: &Source) -> Result<Format> {
         _ => return Ok(extension.parse().unwrap_or(Format::Board)),
     };
     Err(Error::unsupported(format!("a .{extension} file is {what}, which is not read"))
-        .advise(&[Advice::plain(way_out)]))
+        .hint(way_out))
 }
 
 fn refuse_unused(format: Format, is_workbook: bool, options: &ReadOptions) -> Result<()> {

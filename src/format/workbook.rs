@@ -6,7 +6,7 @@ use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Sheets};
 use rustc_hash::FxHashMap;
 
 use super::{DecimalMark, ReadOptions, Source, csv};
-use crate::advice::{Advice, Flags};
+use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Triplets, listed};
 use crate::error::{Error, Result, quoted};
@@ -71,7 +71,7 @@ fn sheet(bytes: &[u8], wanted: Option<&str>, budget: &Budget) -> Result<(String,
         }
         _ => {
             let offer = |error: Error, name: &&String| {
-                error.offer(Flags::with("sheet", name), "read this sheet")
+                error.offer(("sheet", name.as_str()), "read this sheet")
             };
             Err(names.iter().take(20).fold(Error::input("several sheets hold something"), offer))
         }
@@ -101,7 +101,7 @@ fn text(workbook: &mut Workbook, name: &str, is_probe: bool, budget: &Budget) ->
                     cell.pos.1 + 1
                 ));
                 return Err(error
-                    .advise(&[Advice::plain("open the workbook and save it again")])
+                    .hint("open the workbook and save it again")
                     .at_line(cell.pos.0 as usize + 1));
             }
             page.write(cell.pos, &cell.value.into(), budget)?;

@@ -162,8 +162,7 @@ impl<'a> ContractionPlan<'a> {
         budget.require(bytes, "the contracted board", TOO_LARGE)?;
         if seconds > MOST_SECONDS {
             let cause = format!("contracting this board would take about {seconds:.0} s");
-            return Err(Error::limit(cause)
-                .advise(&[Advice::plain("try a narrower die, or fewer special cells")]));
+            return Err(Error::limit(cause).hint("try a narrower die, or fewer special cells"));
         }
         budget.require_time(seconds / 2.0)
     }

@@ -3,7 +3,6 @@
 use super::edges::Rows;
 use super::setup::Setup;
 use super::triplets::Triplets;
-use crate::advice::Advice;
 use crate::chain::names::Names;
 use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Rational};
@@ -72,8 +71,7 @@ impl Triplets {
                     let cause = format!(
                         "every step from {state} earns the same, and the one to {name} may too"
                     );
-                    return Err(Error::input(cause)
-                        .advise(&[Advice::plain("list that step, with its reward")]));
+                    return Err(Error::input(cause).hint("list that step, with its reward"));
                 }
             }
         }

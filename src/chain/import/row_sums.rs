@@ -152,10 +152,10 @@ impl RowSums<'_> {
             Meaning::Weights => NORMALIZE,
             Meaning::Rounded => ROUNDED,
             Meaning::Transposed if self.setup.transpose => {
-                Advice::option("the rows are complete, so leave out {}", "transpose")
+                Advice::option("the rows sum to 1 or 100, so leave out {}", "transpose")
             }
             Meaning::Transposed => {
-                Advice::option("the columns are complete, so try {}", "transpose")
+                Advice::option("the columns sum to 1 or 100, so try {}", "transpose")
             }
             Meaning::Pooled => POOLED,
             Meaning::Rates => RATES,

@@ -407,8 +407,9 @@ impl Triplets {
             let cause = format!(
                 "the reward {TURNS:?} gives the durations of states, so it cannot be on transitions too"
             );
-            return Err(Error::input(cause)
-                .advise(&[Advice::plain("give it another name, and ask for it as a reward")]));
+            return Err(
+                Error::input(cause).hint("give it another name, and ask for it as a reward")
+            );
         }
         let states = rows.states() - of_actions.len();
         Ok([self.values.sums_by_row(&self.rewards[turns].on_states, states), of_actions])

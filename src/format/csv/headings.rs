@@ -1,6 +1,6 @@
 //! What the headings of columns say.
 
-use super::values::Kind;
+use super::values::is_number;
 
 /// Words in lower case, which spaces separate. The earlier ones are preferred.
 #[derive(Clone, Copy)]
@@ -115,16 +115,14 @@ pub(super) fn is_header(row: &[&str]) -> bool {
         |is_wanted: fn(&str) -> bool| row.iter().take(WIDEST_LIST).any(|cell| is_wanted(cell));
     let is_log = has(is_subject)
         && has(|cell| Vocabulary::TIME.has(cell))
-        && row.iter().all(|cell| !Kind::of(cell).is_numeric());
+        && row.iter().all(|cell| !is_number(cell));
     ends(row).is_some() || is_log
 }
 
 /// The pairs of columns that `header` names as the two ends of an edge; just one if that is clear.
 pub(super) fn ends(header: &[&str]) -> Option<Vec<(usize, usize)>> {
     // A row with a number is data, though pandas heads a column of counts with 0.
-    if header.len() > WIDEST_LIST
-        || header.iter().any(|cell| *cell != "0" && Kind::of(cell).is_numeric())
-    {
+    if header.len() > WIDEST_LIST || header.iter().any(|cell| *cell != "0" && is_number(cell)) {
         return None;
     }
     let headings = Vec::from_iter(header.iter().map(|heading| plain(heading)));
@@ -221,4 +219,9 @@ pub(super) fn directed(name: &str) -> Option<(&str, bool)> {
         let is_to = ["to", "next"].iter().any(|to| word.eq_ignore_ascii_case(to));
         (is_to || word.eq_ignore_ascii_case("from")).then_some((rest.trim(), is_to))
     })
+}
+
+/// A `name` without any word for a direction.
+pub(super) fn bare(name: &str) -> &str {
+    directed(name).map_or(name, |(bare, _)| bare)
 }

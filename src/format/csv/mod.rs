@@ -4,11 +4,12 @@
 //! The first rows give each column a role, and then the rows are streamed. What the table does not
 //! settle is a doubt, and a doubt is a refusal that offers the flags of each reading.
 
-mod columns;
+mod amounts;
+mod column;
 mod edges;
+mod header;
 mod headings;
 mod layout;
-mod margins;
 mod matrix;
 mod names;
 mod observed;
@@ -20,12 +21,11 @@ mod stream;
 mod table;
 mod values;
 
+pub use self::amounts::DecimalMark;
 pub use self::layout::{Layout, Matching};
 pub use self::observed::{DateOrder, Sampling};
-use self::plan::Plan;
 use self::stream::Stream;
 use self::table::Table;
-pub use self::values::DecimalMark;
 use super::{ReadOptions, Source};
 use crate::chain::{Names, Triplets};
 use crate::error::Result;
@@ -38,13 +38,13 @@ pub(super) fn read(
 ) -> Result<(Triplets, String)> {
     let (stream, sample) = Stream::open(source, delimiter, &options.budget)?;
     let mut table = Table::new(&sample, options)?;
-    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &options.setup, &options.budget);
-    triplets.hints.may_be_anything = true;
     let line = table.line();
-    let reading = match Plan::choose(&mut table, options).map_err(|error| error.at_line(line))? {
-        Plan::Edges(columns) => edges::read(stream, &table, &columns, options, &mut triplets),
-        Plan::Matrix(layout) => matrix::read(stream, table, layout, options, &mut triplets),
-        Plan::Observed => observed::read(stream, table, options, &mut triplets),
+    let layout = plan::choose(&mut table).map_err(|error| error.at_line(line))?;
+    let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &options.setup, &options.budget);
+    let reading = match layout {
+        Layout::Edges => edges::read(stream, &table, &mut triplets),
+        Layout::Paths | Layout::Log => observed::read(stream, &table, &mut triplets),
+        _ => matrix::read(stream, table, layout, &mut triplets),
     }?;
     Ok((triplets, if line > 1 { format!("{reading}, from line {line} on") } else { reading }))
 }

@@ -2,128 +2,90 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::columns::Columns;
-use super::headings::{self, Vocabulary, directed};
+use super::column::{Column, are_distinct};
+use super::headings::{self, Vocabulary, bare};
 use super::layout::{Layout, Matching};
 use super::names::{loose, spellings};
 use super::observed;
-use super::table::{Table, are_distinct};
-use super::values::{Kind, rough};
-use crate::advice::Flags;
+use super::table::Table;
+use super::values::{is_fraction, is_number, is_whole, is_word, number};
 use crate::chain::Totals;
 use crate::error::{Error, Result};
-use crate::format::ReadOptions;
 
-/// How to read a table.
-pub(super) enum Plan {
-    Edges(Columns),
-    /// Any names of the rows are in the table's first column.
-    Matrix(Layout),
-    Observed,
-}
-
-impl Plan {
-    /// The plan that the `options` ask for, or else the only one that fits.
-    pub fn choose(table: &mut Table, options: &ReadOptions) -> Result<Self> {
-        let is_log = options.step.is_some()
-            || options.dates.is_some()
-            || options.columns.iter().any(|name| name == "-");
-        table.ignore(options)?;
-        if options.layout != Some(Layout::Paths) {
-            // A row that is longer than the first is a fault of its own.
-            table.drop_columns(&Vec::from_iter(
-                (1..table.width()).filter(|&at| table.sources[at] >= table.file_width),
-            ));
-        }
-        let layout = match options.layout {
-            Some(layout) => layout,
-            None if is_log => Layout::Log,
-            None if !options.columns.is_empty() => Layout::Edges,
-            None => infer(table, options)?,
-        };
-        Ok(match layout {
-            Layout::Paths | Layout::Log => Self::Observed,
-            Layout::Edges => Self::Edges(Columns::choose(table, options)?),
-            Layout::Named => Self::Matrix(put_names_first(table, options)),
-            layout => Self::Matrix(layout),
-        })
+/// The layout that the user asks for, or else the only one that fits. It leaves any names of a matrix's
+/// rows in the first column.
+pub(super) fn choose(table: &mut Table) -> Result<Layout> {
+    let options = table.options;
+    if options.layout != Some(Layout::Paths) {
+        // A row that is longer than the first is a fault of its own.
+        let end = table.file_width.max(table.columns[0].source + 1);
+        table.columns.retain(|column| column.source < end);
     }
+    let has_times = options.step.is_some() || options.dates.is_some();
+    let layout = match options.layout {
+        Some(layout) => layout,
+        None if has_times || options.columns.iter().any(|name| name == "-") => Layout::Log,
+        None if !options.columns.is_empty() => Layout::Edges,
+        None => infer(table)?,
+    };
+    Ok(if layout == Layout::Named { put_names_first(table) } else { layout })
 }
 
 /// The column that repeats the headings of the columns of numbers, and so names the rows of a matrix.
 fn names_column(table: &Table) -> Option<usize> {
-    let bare = |name| [name, directed(name).map_or(name, |bare| bare.0)];
-    let is_text = Vec::from_iter((0..table.width()).map(|at| table.is_text(at)));
-    let headings = (0..table.width()).filter(|&at| !is_text[at] && !table.first()[at].is_empty());
-    let headings: FxHashSet<_> =
-        headings.flat_map(|at| bare(table.first()[at])).map(loose).collect();
+    let forms = |name| [name, bare(name)];
+    let headed = table.select(|column| !column.is_text && !column.first.is_empty());
+    let headings = FxHashSet::from_iter(headed.iter().flat_map(|one| forms(one.first)).map(loose));
     let is_heading =
-        |cell| bare(cell).into_iter().flat_map(spellings).any(|name| headings.contains(&name));
-    let matches =
-        |at: usize| {
-            let corner = table.first()[at];
-            let is_at_edge = at < 2 || at + 1 == table.width();
-            if !is_text[at]
-                && (!is_at_edge || Kind::of(corner).is_numeric() || !table.holds_names(at))
-            {
-                return None;
-            }
-            let count = table.column(at).filter(|&cell| is_heading(cell)).count();
-            let is_most = 2 * count > table.column(at).count();
-            let is_key = are_distinct(table.column(at));
-            (if is_text[at] { is_most || count > 0 && is_key } else { is_most && is_key })
-                .then_some((is_text[at], count, at))
-        };
-    (0..table.width()).filter_map(matches).max().map(|best| best.2)
+        |cell| forms(cell).map(spellings).iter().flatten().any(|name| headings.contains(name));
+    let score = |(at, column): (usize, &Column<'_>)| {
+        let is_at_edge = at < 2 || at + 1 == table.columns.len();
+        (column.is_text || is_at_edge && column.holds_names && !is_number(column.first))
+            .then_some(())?;
+        let count = table.columns[at].below().iter().filter(|cell| is_heading(cell)).count();
+        let (is_most, is_key) = (2 * count > column.below().len(), are_distinct(column.below()));
+        let fits = if column.is_text { is_most || count > 0 && is_key } else { is_most && is_key };
+        fits.then_some((column.is_text, count, at))
+    };
+    table.columns.iter().enumerate().filter_map(score).max().map(|best| best.2)
 }
 
 /// Moves the names of a matrix's rows to the front, and leaves out row numbers. If the rows go by
 /// their order, it leaves out their names too.
-fn put_names_first(table: &mut Table, options: &ReadOptions) -> Layout {
-    let found = names_column(table);
-    let last = table.width() - 1;
-    let names = found
-        .or_else(|| [0, 1, last].into_iter().find(|&at| at <= last && table.is_text(at)))
-        .unwrap_or(0);
-    table.move_to_front(names);
-    let is_index = |&at: &usize| {
-        table.is_index(at)
-            || headings::is_subject(table.first()[at]) && table.counts_rows(at)
-            || at == 1 && names == 1 && table.first()[0].is_empty() && table.counts_rows(1)
-    };
-    table.drop_columns(&Vec::from_iter(
-        [1, last].into_iter().take(last.min(2)).filter(|_| names > 0).filter(is_index),
-    ));
+fn put_names_first(table: &mut Table) -> Layout {
+    let (found, last) = (names_column(table), table.columns.len() - 1);
+    let is_text = |&at: &usize| at <= last && table.columns[at].is_text;
+    let names = table.columns.remove(found.or([0, 1, last].into_iter().find(is_text)).unwrap_or(0));
+    let is_id = |column: &Column| headings::is_subject(column.first) && column.counts_rows();
+    table.columns.retain(|column| !column.is_index() && !is_id(column));
+
     // pandas gives the heading of the names a row of its own.
-    let has_second = table.rows.get(1).is_some_and(|row| {
-        row[1..].iter().all(|cell| cell.is_empty()) && !table.first().contains(&row[0])
-    });
-    table.header_rows = 1 + usize::from(has_second);
-    let is_numbered = found.is_none()
-        && table.counts_rows(0)
-        && !table.first()[1..].iter().all(|cell| Kind::of(cell).is_numeric());
-    if is_numbered || options.matching == Some(Matching::Order) {
-        table.drop_columns(&[0]);
-        return Layout::NamedColumns;
-    }
-    Layout::Named
+    let is_empty = |column: &Column| column.cells.get(1) == Some(&"");
+    let is_heading = names.cells.get(1).is_some_and(|cell| !table.first().contains(cell));
+    let header_rows = 1 + usize::from(is_heading && table.columns.iter().all(is_empty));
+    let has_words = table.first().iter().any(|cell| !is_number(cell));
+    let is_numbered = found.is_none() && names.counts_rows() && has_words;
+    let is_ordered = is_numbered || table.options.matching == Some(Matching::Order);
+    let is_named = !is_ordered || table.columns.is_empty();
+    table.columns.splice(..0, is_named.then_some(names));
+    table.set_header_rows(header_rows);
+    if is_named { Layout::Named } else { Layout::NamedColumns }
 }
 
 /// The layout of a table of which the user has said nothing.
-fn infer(table: &mut Table, options: &ReadOptions) -> Result<Layout> {
-    let (first, width) = (&table.first().to_vec()[..], table.width());
-    if table.rows.len() == 1 && first.iter().all(|cell| !Kind::of(cell).is_numeric()) {
+fn infer(table: &Table) -> Result<Layout> {
+    let (first, columns, width) = (table.first(), &table.columns, table.columns.len());
+    if table.has_rows(1) && !first.iter().any(|cell| is_number(cell)) {
         return Err(Error::input("the file has a header and no rows"));
     }
-    let texts = Vec::from_iter((0..width).filter(|&at| table.is_text(at)));
     let has_names = names_column(table).is_some();
-    if let Some((from, to)) = headings::ends(first).map(|ends| ends[0]) {
+    if let Some(ends) = headings::ends(&first) {
+        let (from, to) = (&columns[ends[0].0], &columns[ends[0].1]);
         // Words such as "source" and "target" may also be the states of a matrix.
-        let is_square = table.has_rows(width + 1) && Totals::are_shares(&row_sums(table, 1, 0));
-        let holds_chances = !table.holds_names(from) || !table.holds_names(to);
-        let is_list =
-            table.is_text(to) || Vocabulary::WEIGHT.find(first).is_some() && !holds_chances;
-        if is_list || !(has_names || holds_chances || is_square && first[from] != "from") {
+        let is_square = table.has_rows(width + 1) && has_shares(table, Layout::NamedColumns);
+        let is_matrix = has_names || is_square && from.first != "from";
+        let is_list = Vocabulary::WEIGHT.find(&first).is_some() || !is_matrix;
+        if to.is_text || from.holds_names && to.holds_names && is_list {
             return Ok(Layout::Edges);
         }
     }
@@ -131,80 +93,88 @@ fn infer(table: &mut Table, options: &ReadOptions) -> Result<Layout> {
         return Ok(Layout::Named);
     }
     observed::refuse_lookalike(table)?;
-    let index = usize::from(width > 2 && table.is_index(0));
-    let is_named_matrix = first[0].is_empty() && !first[1.min(width - 1)].is_empty() && index == 0;
-    if !is_named_matrix
-        && (texts.len() > 1 && width < 5 + index
-            || texts.contains(&(index + 1)) && texts.len() + 3 > width)
-    {
+
+    let index = usize::from(width > 2 && columns[0].is_index());
+    let has_corner = first[0].is_empty() && !first[1.min(width - 1)].is_empty() && index == 0;
+    let texts = table.select(|column| column.is_text).len();
+    let has_text_targets = columns.get(index + 1).is_some_and(|to| to.is_text) && texts + 3 > width;
+    if !has_corner && (texts > 1 && width < 5 + index || has_text_targets) {
         return Ok(Layout::Edges);
     }
+    let matrix = matrix_layout(table);
+    let data = &columns[index..];
+    let is_end = |column: &Column| column.holds_names && !is_fraction(column.first);
+    if has_corner || !matches!(data.len(), 2 | 3) || !data[..2].iter().all(is_end) {
+        return Ok(matrix);
+    }
+    list_or_matrix(table, data, matrix)
+}
 
-    let headings = |kind| first[1..].iter().filter(|cell| Kind::of(cell) == kind).count();
-    let has_header = headings(Kind::Text) > headings(Kind::Number) * width / 2;
-    let has_row_per_column = !table.is_complete || table.has_rows(width + 1);
-    let can_be_header =
-        first.iter().all(|cell| Kind::of(cell).is_name()) && are_distinct(first.iter());
-    let matrix = if has_header
-        && (first[0].is_empty() || !texts.is_empty() || !has_row_per_column && table.counts_rows(0))
-        || is_named_matrix
-            && table.column(0).all(|cell| Kind::of(cell).is_name())
-            && headings(Kind::Integer) == width - 1
-            && are_distinct(first.iter())
+/// Which sides of a matrix have names, where those of the rows are not those of the columns.
+fn matrix_layout(table: &Table) -> Layout {
+    let (first, left) = (table.first(), &table.columns[0]);
+    let count = |is_kind: fn(&str) -> bool| first[1..].iter().filter(|cell| is_kind(cell)).count();
+    let has_words = count(is_word) > count(is_fraction) * first.len() / 2;
+    let has_numbers = count(is_whole) + 1 == first.len() && are_distinct(&first);
+    let has_texts = table.columns.iter().any(|column| column.is_text);
+    let is_square = !table.sample.is_complete || table.has_rows(first.len() + 1);
+    let has_row_names = left.first.is_empty() || has_texts || !is_square && left.counts_rows();
+    if has_words && has_row_names
+        || has_numbers && left.first.is_empty() && left.holds_names && left.is_distinct()
     {
         Layout::Named
-    } else if has_header || texts.is_empty() && has_row_per_column && can_be_header {
+    } else if has_words || has_numbers && is_square && !has_texts && !is_fraction(left.first) {
         Layout::NamedColumns
-    } else if texts.contains(&0) {
+    } else if left.is_text {
         Layout::NamedRows
     } else {
         Layout::Bare
-    };
-    let ends_hold_names = (index..width.min(index + 2))
-        .all(|at| table.holds_names(at) && Kind::of(first[at]) != Kind::Number);
-    if !ends_hold_names || !(2..=3).contains(&(width - index)) || is_named_matrix {
-        return Ok(matrix);
-    }
-
-    // Two or three columns may be either. Their shape may rule out one reading, or else their sums.
-    let fits = match matrix {
-        Layout::Named => {
-            table.has_rows(width)
-                && table.counts_rows(0)
-                && !Vocabulary::WEIGHT.has(first[width - 1])
-        }
-        Layout::NamedColumns => table.has_rows(width + 1),
-        Layout::NamedRows => table.has_rows(width - 1),
-        _ => table.has_rows(width),
-    };
-    let is_matrix = Totals::are_shares(&row_sums(
-        table,
-        matrix.names_columns().into(),
-        matrix.names_rows().into(),
-    ));
-    let mut sums = FxHashMap::<_, f64>::default();
-    for row in table.rows[usize::from(has_header)..].iter().filter(|_| width - index == 3) {
-        *sums.entry(row[index]).or_default() += rough(row[index + 2]);
-    }
-    let is_list = sums.values().any(|&sum| sum > 0.0)
-        && Totals::are_shares(&Vec::from_iter(sums.into_values()));
-    let are_free = options.setup.normalizes() || options.setup.rates;
-    let is_headed = index > 0
-        || first.iter().all(|cell| Kind::of(cell) == Kind::Text)
-            && headings::comes_before(first[0], first[1]).is_none()
-        || first == ["0", "1"] && are_free;
-    match (fits, is_list, is_matrix) {
-        (false, ..) => Ok(Layout::Edges),
-        (true, true, false) if !are_free => Ok(Layout::Edges),
-        (true, false, true) if !are_free || has_header => Ok(matrix),
-        (true, false, false) if is_headed && (index > 0 || width == 2) => Ok(matrix),
-        _ => Err(Error::input("these columns may be an edge list or a matrix")
-            .offer(Flags::with("layout", "edges"), "each row is a transition")
-            .offer(Flags::with("layout", matrix.name()), "each row is a state")),
     }
 }
 
-/// The sum of each row, without so many rows `above` and columns on the `left`.
-fn row_sums(table: &Table, above: usize, left: usize) -> Vec<f64> {
-    table.rows[above..].iter().map(|row| row[left..].iter().map(|cell| rough(cell)).sum()).collect()
+/// Two or three columns of `data` may be either. Their shape may rule out one reading, or else their sums.
+fn list_or_matrix(table: &Table, data: &[Column], matrix: Layout) -> Result<Layout> {
+    let (first, setup) = (table.first(), &table.options.setup);
+    let rows = first.len() + usize::from(matrix.names_columns()) - usize::from(matrix.names_rows());
+    let is_numbered = table.columns[0].counts_rows() && Vocabulary::WEIGHT.find(&first).is_none();
+    let fits = table.has_rows(rows) && (matrix != Layout::Named || is_numbered);
+    let is_matrix = has_shares(table, matrix);
+    let is_list = data.len() == 3 && are_shares(&data[0], &data[2]);
+    let has_words = first.iter().any(|cell| is_word(cell));
+    let is_free = setup.normalizes() || setup.rates;
+    // Row numbers, or two headings that give no direction, are those of a matrix.
+    let is_undirected = has_words && headings::comes_before(first[0], first[1]).is_none();
+    let is_headed = data.len() < first.len() || first.len() == 2 && is_undirected;
+    match (fits, is_list, is_matrix) {
+        (false, ..) => Ok(Layout::Edges),
+        (true, true, false) if !is_free => Ok(Layout::Edges),
+        (true, false, true) if !is_free || has_words => Ok(matrix),
+        (true, false, false) if is_headed => Ok(matrix),
+        _ => Err(Error::input("these columns may be an edge list or a matrix")
+            .offer(("layout", "edges"), "each row is a transition")
+            .offer(("layout", matrix.name()), "each row is a state")),
+    }
+}
+
+/// Whether the first rows sum to 1 or to 100 in the `layout` of a matrix.
+fn has_shares(table: &Table, layout: Layout) -> bool {
+    let columns = &table.columns[layout.names_rows().into()..];
+    let sum = |row| columns.iter().filter_map(|column| number(column.cells[row])).sum();
+    let rows = layout.names_columns().into()..table.columns[0].cells.len();
+    Totals::are_shares(&Vec::from_iter(rows.map(sum)))
+}
+
+/// The sum of the first `weights` of an edge list for each value of a `key`.
+pub(super) fn sums_by(key: &Column, weights: &Column) -> Vec<f64> {
+    let mut sums = FxHashMap::<_, f64>::default();
+    for (key, weight) in key.data().iter().zip(weights.data()) {
+        *sums.entry(key).or_default() += number(weight).unwrap_or(0.0);
+    }
+    sums.into_values().collect()
+}
+
+/// Whether those sums are 1 or 100.
+pub(super) fn are_shares(key: &Column, weights: &Column) -> bool {
+    let sums = sums_by(key, weights);
+    sums.iter().any(|&sum| sum > 0.0) && Totals::are_shares(&sums)
 }

@@ -7,13 +7,10 @@ use rustc_hash::FxHashMap;
 use super::layout::Matching;
 use super::names::loose;
 use crate::chain::{Names, Triplets};
-use crate::error::Result;
 use crate::format::ReadOptions;
 use crate::format::cells::{MISSING, defused, identity, restored};
 use crate::number::leading_digits;
 
-/// What a name costs beside its text, which is held twice.
-const NAME_BYTES: usize = 120;
 /// Names that are whole numbers below this are found without hashing.
 const SMALL: u32 = 1 << 22;
 
@@ -47,59 +44,28 @@ impl Key {
     }
 
     fn of_name(name: &str) -> Self {
-        let bits =
-            name.bytes().take(16).rev().fold(0_u128, |bits, byte| bits << 8 | u128::from(byte));
+        let bits = name.bytes().take(16).rfold(0, |bits, byte| bits << 8 | u128::from(byte));
         Self::of((&bits.to_le_bytes(), name.len()))
     }
 }
 
 /// The state of each spelling that has been met, and of the standard spelling of each.
-pub(super) struct States<'a> {
+#[derive(Default)]
+struct Index {
     small: Vec<u32>,
     short: FxHashMap<[u32; 3], u32>,
     long: FxHashMap<Box<str>, u32>,
-    pub names: Vec<String>,
-    /// Further words for a missing state.
-    pub gaps: &'static [&'static str],
-    options: &'a ReadOptions,
 }
 
-impl<'a> States<'a> {
-    pub fn new(options: &'a ReadOptions) -> Self {
-        Self {
-            small: Vec::new(),
-            short: FxHashMap::default(),
-            long: FxHashMap::default(),
-            names: Vec::new(),
-            gaps: &[],
-            options,
-        }
-    }
-
-    /// The spelling that all cells for one state share.
-    fn standard<'c>(&self, cell: &'c str) -> Cow<'c, str> {
-        let name = match self.options.matching {
-            Some(Matching::Loose) => loose(cell).into(),
-            _ => identity(restored(cell)),
-        };
-        if defused(&name).len() == name.len() { name } else { defused(&name).into_owned().into() }
-    }
-
-    /// The state of a `cell`, if it is known. It may be [`IGNORED`] or [`ABSENT`].
-    pub fn find(&self, cell: &str) -> Option<u32> {
-        let name = self.standard(cell);
-        self.get(Key::of_name(&name), || &name)
-    }
-
+impl Index {
     #[inline(always)]
-    pub fn get<'c>(&self, key: Key, name: impl FnOnce() -> &'c str) -> Option<u32> {
+    fn get<'c>(&self, key: Key, name: impl FnOnce() -> &'c str) -> Option<u32> {
         match key {
-            Key::Small(number) => {
-                self.small.get(number as usize).copied().filter(|&state| state != UNKNOWN)
-            }
-            Key::Short(key) => self.short.get(&key).copied(),
-            Key::Long => self.long.get(name()).copied(),
+            Key::Small(number) => self.small.get(number as usize).filter(|&&id| id != UNKNOWN),
+            Key::Short(key) => self.short.get(&key),
+            Key::Long => self.long.get(name()),
         }
+        .copied()
     }
 
     fn insert(&mut self, key: Key, name: &str, state: u32) {
@@ -112,118 +78,111 @@ impl<'a> States<'a> {
             Key::Long => _ = self.long.insert(name.into(), state),
         }
     }
+}
 
-    /// Brings the state of a small number into the cache.
+pub(super) struct States<'a> {
+    index: Index,
+    pub names: Vec<String>,
+    /// Further words for a missing state.
+    gaps: &'static [&'static str],
+    pub options: &'a ReadOptions,
+}
+
+impl<'a> States<'a> {
+    pub fn new(options: &'a ReadOptions, gaps: &'static [&'static str]) -> Self {
+        Self { index: Index::default(), names: Vec::new(), gaps, options }
+    }
+
+    /// The spelling that all cells for one state share.
+    fn standard<'c>(&self, cell: &'c str) -> Cow<'c, str> {
+        let is_loose = self.options.matching == Some(Matching::Loose);
+        let name = if is_loose { loose(cell).into() } else { identity(restored(cell)) };
+        if defused(&name).len() == name.len() { name } else { defused(&name).into_owned().into() }
+    }
+
+    /// The state of a `cell`, if it is known. It may be [`IGNORED`] or [`ABSENT`].
+    pub fn find(&self, cell: &str) -> Option<u32> {
+        let name = self.standard(cell);
+        self.index.get(Key::of_name(&name), || &name)
+    }
+
+    /// The state of a cell with this `key`, if that spelling has been met.
     #[inline(always)]
-    pub fn prefetch(&self, key: Key) {
-        if let Key::Small(number) = key {
-            std::hint::black_box(self.small.get(number as usize).copied());
-        }
+    pub fn get<'c>(&self, key: Key, cell: impl FnOnce() -> &'c str) -> Option<u32> {
+        self.index.get(key, cell)
     }
 
     /// The state that `cell` names, which is added if it is new; or [`IGNORED`] or [`ABSENT`].
-    pub fn state(&mut self, cell: &str, triplets: &mut Triplets) -> Result<u32> {
-        self.keyed(Key::of_name(cell), || cell, triplets)
+    pub fn state(&mut self, cell: &str) -> u32 {
+        self.keyed(Key::of_name(cell), || cell)
     }
 
-    /// The same, given the `key` of the cell.
+    /// [`Self::state`], given the `key` of the cell.
     #[inline(always)]
-    pub fn keyed<'c>(
-        &mut self,
-        key: Key,
-        cell: impl Fn() -> &'c str,
-        triplets: &mut Triplets,
-    ) -> Result<u32> {
-        match (self.get(key, &cell), key) {
-            (Some(state), _) => Ok(state),
-            (None, Key::Small(number)) if self.options.ignore.is_empty() => {
-                let mut digits = itoa::Buffer::new();
-                let state = self.add(digits.format(number), triplets)?;
-                self.insert(key, "", state);
-                Ok(state)
-            }
-            (None, _) => self.respell(key, cell(), triplets),
-        }
+    pub fn keyed<'c>(&mut self, key: Key, cell: impl Fn() -> &'c str) -> u32 {
+        self.index.get(key, &cell).unwrap_or_else(|| self.learn(key, cell()))
+    }
+
+    /// Whether the user leaves out the state of this `cell`, which is then noted as met.
+    pub fn ignores(&mut self, cell: &str) -> bool {
+        self.is_ignored(cell) && self.state(cell) == IGNORED
     }
 
     fn is_ignored(&self, cell: &str) -> bool {
         self.options.ignore.iter().any(|name| self.standard(name) == self.standard(cell))
     }
 
-    /// Whether the user leaves out the state of this `cell`, which is then noted as met.
-    pub fn ignores(&mut self, cell: &str) -> bool {
-        let is_ignored = self.is_ignored(cell);
-        if is_ignored {
-            let standard = self.standard(cell);
-            self.insert(Key::of_name(&standard), &standard, IGNORED);
-        }
-        is_ignored
-    }
-
     /// The state of a spelling that has not been met.
-    fn respell(&mut self, key: Key, cell: &str, triplets: &mut Triplets) -> Result<u32> {
-        let standard = self.standard(cell);
-        let is_standard = standard == cell;
-        let known = if is_standard { None } else { self.find(cell) };
-        let state = match known {
+    fn learn(&mut self, key: Key, cell: &str) -> u32 {
+        let standard = if matches!(key, Key::Small(_)) { cell.into() } else { self.standard(cell) };
+        let is_gap = MISSING.contains(&cell) || self.gaps.contains(&cell);
+        let state = match (standard != cell).then(|| self.find(cell)).flatten() {
             Some(state) => state,
             None if self.is_ignored(cell) => IGNORED,
-            None if cell.is_empty()
-                || (MISSING.contains(&cell) || self.gaps.contains(&cell))
-                    && !self.options.keeps(cell) =>
-            {
-                ABSENT
+            None if cell.is_empty() || is_gap && !self.options.keeps(cell) => ABSENT,
+            None => {
+                // A space that does not break is shown as any other, so that the name can be typed.
+                let name = restored(cell);
+                let shown = || name.replace(['\u{a0}', '\u{202f}'], " ");
+                self.names.push(if name.is_ascii() { name.to_owned() } else { shown() });
+                self.names.len() as u32 - 1
             }
-            // A space that does not break is shown as any other, so that the name can be typed.
-            None if !cell.is_ascii() => {
-                self.add(&restored(cell).replace(['\u{a0}', '\u{202f}'], " "), triplets)?
-            }
-            None => self.add(restored(cell), triplets)?,
         };
-        self.insert(key, cell, state);
-        if !is_standard {
-            self.insert(Key::of_name(&standard), &standard, state);
-            triplets.charge(NAME_BYTES + 2 * cell.len())?;
+        self.index.insert(key, cell, state);
+        if standard != cell {
+            self.index.insert(Key::of_name(&standard), &standard, state);
         }
-        Ok(state)
-    }
-
-    #[inline]
-    fn add(&mut self, name: &str, triplets: &mut Triplets) -> Result<u32> {
-        triplets.charge(NAME_BYTES + 2 * name.len())?;
-        Triplets::check_count(self.names.len() as u64 + 4)?;
-        self.names.push(name.to_owned());
-        Ok(self.names.len() as u32 - 1)
+        state
     }
 
     pub fn are_small_numbers(&self) -> bool {
-        self.short.is_empty() && self.long.is_empty()
+        self.index.short.is_empty() && self.index.long.is_empty()
     }
 
     /// Hands over the names, and gives the new number of each state. Names that are all whole numbers go in the
     /// order of those, and others as they came.
-    pub fn finish(self, triplets: &mut Triplets) -> Vec<u32> {
-        let integer = |name: &String| {
+    pub fn finish(mut self, triplets: &mut Triplets) -> Vec<u32> {
+        let integer = |(name, state): (&String, u32)| {
             let name = identity(name);
-            name.parse::<i64>().ok().filter(|&number| itoa::Buffer::new().format(number) == name)
+            let number = name.parse::<i64>().ok()?;
+            (itoa::Buffer::new().format(number) == name).then_some((number, state))
         };
         let order: Option<Vec<(i64, u32)>> = if self.are_small_numbers() {
-            Some((0..).zip(self.small).filter(|&(_, state)| state < IGNORED).collect())
+            Some((0..).zip(self.index.small).filter(|&(_, state)| state < IGNORED).collect())
         } else {
-            self.names.iter().zip(0..).map(|(name, state)| Some((integer(name)?, state))).collect()
+            self.names.iter().zip(0..).map(integer).collect()
         };
-        let mut names = self.names;
-        let mut numbers = Vec::from_iter(0..names.len() as u32);
-        numbers.last().into_iter().for_each(|&last| triplets.mention(last));
+        let mut numbers = Vec::from_iter(0..self.names.len() as u32);
+        triplets.mention(self.names.len() as u32 - 1);
         if let Some(mut order) = order {
             order.sort_unstable();
-            for (number, (name, (value, state))) in (0..).zip(names.iter_mut().zip(order)) {
+            for (number, (name, (value, state))) in (0..).zip(self.names.iter_mut().zip(order)) {
                 numbers[state as usize] = number;
                 itoa::Buffer::new().format(value).clone_into(name);
             }
             triplets.renumber(&numbers);
         }
-        triplets.names = Names::Listed(names);
+        triplets.names = Names::Listed(self.names);
         numbers
     }
 }

@@ -1,6 +1,5 @@
 //! The text of a table: its delimiter, its first rows, and then all rows on all threads.
 
-use std::cmp::Reverse;
 use std::io::Read;
 
 use super::scan::{Row, Rows, never_closed};
@@ -67,9 +66,9 @@ impl Stream {
         parse: impl Fn(&Rows, &mut P) + Sync,
         mut take: impl FnMut(&Rows, &mut P) -> Result<()> + Send,
     ) -> Result<()> {
-        let (start, mut line) = table.start()?;
+        let Row { start, mut line, .. } = table.start()?;
         let scan = |bytes: &[u8], (rows, parsed): &mut (Rows, P)| {
-            rows.scan(bytes, table.delimiter, usize::MAX, |row| table.is_data(row));
+            rows.scan(bytes, table.sample.delimiter, usize::MAX, |row| table.filter.is_data(row));
             parse(rows, parsed);
         };
         // The start of a row whose quote runs into the next piece.
@@ -124,16 +123,18 @@ fn delimiter(text: &[u8]) -> u8 {
         (runs.max().unwrap_or(0), is_split.len())
     };
     let has = |part: &str| memchr::memmem::find(text, part.as_bytes()).is_some();
-    let marks = b"\t;,|".iter().map(|&mark| (splits(mark), mark));
-    match marks.min_by_key(|&((run, _), _)| Reverse(run)) {
-        // R prints a matrix so.
-        _ if has("[,1]") || has("\n[1,]") => b' ',
-        Some(((run, rows), mark)) if run > 1 || run == 1 && (rows < 3 || splits(b' ').0 < 2) => {
-            mark
-        }
-        // A path in one cell is not split.
-        _ if has(">") || has("→") => b',',
-        _ if Some(splits(b' ')).is_some_and(|(run, rows)| 2 * run >= rows.min(8)) => b' ',
-        _ => b',',
+    let marks = b"\t;,|".map(|mark| (splits(mark), mark));
+    let ((run, rows), mark) =
+        marks.into_iter().rev().max_by_key(|mark| mark.0.0).unwrap_or_default();
+    let (spaced, _) = splits(b' ');
+    // R prints a matrix so.
+    if has("[,1]") || has("\n[1,]") {
+        b' '
+    } else if run > 1 || run == 1 && (rows < 3 || spaced < 2) {
+        mark
+    } else if 2 * spaced >= rows.min(8) && !has(">") && !has("→") {
+        b' '
+    } else {
+        b','
     }
 }

@@ -119,7 +119,7 @@ impl Prepared<'_> {
             return Err(Error::unsupported(
                 "a chain in continuous time has no table by turn, and no race",
             )
-            .advise(&[Advice::plain("ask for its lifetime on a grid of times")]));
+            .hint("ask for its lifetime on a grid of times"));
         }
         let players = wanted.players.unwrap_or(1);
         if !(1..=MOST_PLAYERS).contains(&players) {

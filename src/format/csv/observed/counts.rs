@@ -4,9 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::chain::Triplets;
 use crate::error::{Error, Result};
-use crate::format::ReadOptions;
 use crate::format::cells::defused;
-use crate::format::csv::names::{Evidence, in_doubt, require_apart, require_states};
+use crate::format::csv::names::{in_doubt, require_apart, require_states};
 use crate::format::csv::states::{ABSENT, IGNORED, States};
 use crate::number::{Exact, Rational};
 
@@ -41,42 +40,47 @@ impl Counts {
         }
     }
 
+    /// Counts a `walk` that has a state for each turn.
+    #[inline]
+    pub fn add_steps(&mut self, walk: impl Iterator<Item = u32>, times: u64) {
+        if times > 0 {
+            self.add(walk.map(|state| (state, 1)), times.into());
+        }
+    }
+
     pub fn merge(mut self, other: Self) -> Self {
-        other
-            .pairs
-            .into_iter()
-            .for_each(|(pair, count)| *self.pairs.entry(pair).or_default() += count);
-        other
-            .starts
-            .into_iter()
-            .for_each(|(state, count)| *self.starts.entry(state).or_default() += count);
-        self.gaps += other.gaps;
-        self
+        for (pair, count) in other.pairs {
+            *self.pairs.entry(pair).or_default() += count;
+        }
+        for (state, count) in other.starts {
+            *self.starts.entry(state).or_default() += count;
+        }
+        Self { gaps: self.gaps + other.gaps, ..self }
     }
 
     /// For each of so many `states`, whether it was seen to lead to another.
     pub fn states_left(&self, states: usize) -> Vec<bool> {
         let mut is_left = vec![false; states];
-        self.pairs.keys().for_each(|&(from, to)| is_left[from as usize] |= from != to);
+        for &(from, to) in self.pairs.keys() {
+            is_left[from as usize] |= from != to;
+        }
         is_left
     }
 
-    /// Refuses names that may be no states, or not different ones. In a `path` such as `a > null`, an ending
+    /// Refuses names that may be no states, or not different ones. In a path such as `a > null`, an ending
     /// may have any name.
-    pub fn confirm(&self, states: &States, is_path: bool, options: &ReadOptions) -> Result<()> {
+    pub fn confirm(&self, states: &States, is_path: bool) -> Result<()> {
+        // Among codes such as EU, NA may be North America or Namibia.
         let is_code = |name: &String| match name.as_bytes() {
-            [first, second] => {
-                first != second && name.bytes().all(|letter| letter.is_ascii_uppercase())
-            }
+            [first @ b'A'..=b'Z', second @ b'A'..=b'Z'] => first != second,
             name => matches!(name, b"EMEA" | b"APAC"),
         };
         if states.find("NA") == Some(ABSENT) && states.names.iter().any(is_code) {
             return Err(in_doubt("NA", "a missing value"));
         }
         let is_left = self.states_left(states.names.len());
-        let evidence = Evidence { has_row: &is_left, is_checked: false };
-        require_apart(states, &evidence, options)?;
-        require_states(states, &evidence, |state| is_path || is_left[state], options)
+        require_apart(states, &is_left, false)?;
+        require_states(states, true, |state| is_path || is_left[state])
     }
 
     /// Fills the `triplets` with the counts, or given the time `spent` in each state with rates. Says what was counted.
@@ -84,7 +88,6 @@ impl Counts {
         self,
         states: States,
         spent: Option<&[Rational]>,
-        options: &ReadOptions,
         triplets: &mut Triplets,
     ) -> Result<String> {
         let mut pairs = Vec::from_iter(self.pairs);
@@ -92,62 +95,44 @@ impl Counts {
         pairs.sort_unstable();
         if pairs.is_empty() {
             return Err(Error::input(
-                "no walk has two states in a row, so there is no transition to count",
+                "no walk has two states in a row, so there is nothing to count",
             ));
         }
-        let mut is_seen = vec![false; states.names.len()];
-        let mut is_followed = Vec::from_iter(
-            (0..is_seen.len()).map(|state| spent.is_some_and(|spent| !spent[state].is_zero())),
-        );
-        for &((from, to), _) in &pairs {
-            (is_seen[from as usize], is_seen[to as usize]) = (true, true);
-            is_followed[from as usize] = true;
-        }
-        self.starts.keys().for_each(|&state| is_seen[state as usize] = true);
-
         // A state that stood only between gaps, or between two looks, is none of the chain's.
-        let mut numbers = Vec::from_iter(0..is_seen.len() as u32);
-        let mut kept = states;
-        if is_seen.contains(&false) {
-            let names = std::mem::replace(&mut kept, States::new(options)).names;
-            for state in (0..names.len()).filter(|&state| is_seen[state]) {
-                numbers[state] = kept.state(&defused(&names[state]), triplets)?;
-            }
+        let mut seen = Vec::from_iter(pairs.iter().flat_map(|&((from, to), _)| [from, to]));
+        seen.extend(self.starts.keys());
+        seen.sort_unstable();
+        seen.dedup();
+        let mut kept = States::new(states.options, &[]);
+        let mut numbers = vec![0; states.names.len()];
+        for &state in &seen {
+            numbers[state as usize] = kept.state(&defused(&states.names[state as usize]));
         }
-        let exact = |count: u128| {
-            u64::try_from(count).map_err(|_| Error::limit("a count is past the limit of 2^64"))
-        };
+
+        let too_large = |_| Error::limit("a count is past the limit of 2^64");
         for &((from, to), count) in &pairs {
-            let weight = match spent.map(|spent| &spent[from as usize]) {
-                None => exact(count)?.into(),
-                Some(time) => Exact::from_rational(Rational::from(count) / time),
+            let weight = match spent {
+                None => u64::try_from(count).map_err(too_large)?.into(),
+                Some(spent) => Exact::from_rational(Rational::from(count) / &spent[from as usize]),
             };
             let weight = triplets.weight(&weight)?;
             triplets.push(numbers[from as usize], numbers[to as usize], weight, 0)?;
         }
         for (&state, &count) in &self.starts {
-            triplets.starts.push((numbers[state as usize], exact(count)?));
+            triplets.starts.push((numbers[state as usize], count.try_into().map_err(too_large)?));
         }
-        triplets.seen_last = (0..is_seen.len())
-            .filter(|&state| is_seen[state] && !is_followed[state])
-            .map(|state| numbers[state])
-            .collect();
+        seen.retain(|state| pairs.binary_search_by_key(state, |pair| pair.0.0).is_err());
+        seen.retain(|&state| spent.is_none_or(|spent| spent[state as usize].is_zero()));
+        triplets.seen_last = seen.iter().map(|&state| numbers[state as usize]).collect();
         triplets.is_counted = spent.is_none();
         kept.finish(triplets);
         triplets.starts.sort_unstable();
 
-        let some = |count: u128, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
-        let gaps = if self.gaps > 0 {
-            format!(" and none across {}", some(self.gaps, "gap"))
-        } else {
-            String::new()
-        };
+        let some =
+            |count: u128, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let transitions = some(pairs.iter().map(|pair| pair.1).sum(), "transition");
-        Ok(format!(
-            "with {transitions} counted in {}{gaps}",
-            some(self.starts.values().sum(), "walk")
-        ))
+        let walks = some(self.starts.values().sum(), "walk");
+        let gaps = (self.gaps > 0).then(|| format!(" and none across {}", some(self.gaps, "gap")));
+        Ok(format!("with {transitions} counted in {walks}{}", gaps.unwrap_or_default()))
     }
 }

@@ -8,9 +8,9 @@ use jiff::tz::Offset;
 use jiff::{ToSpan, ZonedDateTime};
 
 use crate::error::{Error, Result};
+use crate::format::csv::column::Column;
 use crate::format::csv::layout::named;
-use crate::format::csv::table::Table;
-use crate::format::csv::values::Kind;
+use crate::format::csv::values::is_whole;
 
 /// The order of day, month and year in a date such as `6/7/16`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,64 +32,46 @@ impl FromStr for DateOrder {
     }
 }
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] =
-    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-/// The names of time zones that have one meaning, with their hours east of Greenwich.
-const ZONES: [(&str, i8); 17] = [
-    ("z", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("wet", 0),
-    ("west", 1),
-    ("bst", 1),
-    ("cet", 1),
-    ("cest", 2),
-    ("eet", 2),
-    ("eest", 3),
-    ("jst", 9),
-    ("est", -5),
-    ("edt", -4),
-    ("mst", -7),
-    ("mdt", -6),
-    ("pst", -8),
-    ("pdt", -7),
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
+const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
+/// The names of time zones that have one meaning, by their hours east of Greenwich.
+const ZONES: [(i8, &str); 10] = [
+    (-8, "pst"),
+    (-7, "pdt mst"),
+    (-6, "mdt"),
+    (-5, "est"),
+    (-4, "edt"),
+    (0, "z utc gmt wet"),
+    (1, "west bst cet"),
+    (2, "cest eet"),
+    (3, "eest"),
+    (9, "jst"),
 ];
 
 /// The index of the one of `names` that `word` is, or shortens.
-fn among(word: &str, names: &[&str]) -> Option<usize> {
-    names.iter().position(|name| {
-        word.len() > 2
-            && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
-    })
+fn among(word: &str, names: &str) -> Option<usize> {
+    let begins =
+        |name: &str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    names.split(' ').position(begins).filter(|_| word.len() > 2)
 }
 
 /// Whether a `word` is a month or a day of the week.
-pub(super) fn is_name(word: &str) -> bool {
-    among(word, &MONTHS).or(among(word, &WEEKDAYS)).is_some()
+pub(in crate::format::csv) fn is_name(word: &str) -> bool {
+    among(word, MONTHS).or(among(word, WEEKDAYS)).is_some()
 }
 
-/// Whether a `column` holds dates that are no numbers.
-pub(super) fn fill(table: &Table, column: usize) -> bool {
-    let is_date = |cell| {
-        Kind::of(cell) != Kind::Integer
-            && !cell.contains("days")
-            && [DateOrder::Dmy, DateOrder::Mdy].iter().any(|&order| read(cell, order).is_some())
-    };
-    table.column(column).next().is_some() && table.column(column).all(is_date)
+/// Whether a `cell` holds a date that is no number.
+pub(in crate::format::csv) fn is_date(cell: &str) -> bool {
+    let is_read = |order| read(cell, order).is_some();
+    !is_whole(cell)
+        && !cell.contains("days")
+        && (is_read(DateOrder::Dmy) || is_read(DateOrder::Mdy))
+}
+
+/// Whether such dates fill a `column`.
+pub(in crate::format::csv) fn fill(column: &Column) -> bool {
+    !column.below().is_empty() && column.below().iter().all(|cell| is_date(cell))
 }
 
 /// The date and time in a `cell`, and any offset from UTC. A time alone is taken on the first day of 1970.
@@ -119,7 +101,9 @@ pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Off
         let shift = lower.trim_start_matches("utc").trim_start_matches("gmt");
         if matches!(&*lower, "am" | "pm") && (1..=12).contains(&hour) {
             hour = hour % 12 + if lower == "pm" { 12 } else { 0 };
-        } else if let Some(&(_, hours)) = ZONES.iter().find(|zone| zone.0 == lower) {
+        } else if let Some(&(hours, _)) =
+            ZONES.iter().find(|zone| zone.1.split(' ').any(|name| name == lower))
+        {
             offset = offset.or(Offset::from_hours(hours).ok());
         } else if shift.starts_with(['+', '-']) {
             let padded = if shift.len() == 2 {
@@ -161,8 +145,8 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
             "-" | "/" | "." | "," | " " | "'" | "T" | "at" | "of" | "st" | "nd" | "rd" | "th"
             | "M" => {}
             "Q" | "q" | "W" | "w" | "days" => unit = token.chars().next()?.to_ascii_uppercase(),
-            _ if among(token, &WEEKDAYS).is_some() => {}
-            _ => month = Some(among(token, &MONTHS)? as i16 + 1),
+            _ if among(token, WEEKDAYS).is_some() => {}
+            _ => month = Some(among(token, MONTHS)? as i16 + 1),
         }
     }
     let year = |(year, digits): (i16, usize)| match digits {

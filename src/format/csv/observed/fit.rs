@@ -8,10 +8,9 @@ use rayon::prelude::*;
 
 use super::counts::Counts;
 use super::time::{Clock, DAY, Form, SECOND, Time, UNIT, civil_at, ticks_in, ticks_of};
-use crate::advice::{Advice, Flags};
+use crate::advice::Advice;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
-use crate::format::ReadOptions;
 use crate::format::csv::states::{IGNORED, States};
 use crate::number::Rational;
 
@@ -101,6 +100,9 @@ impl fmt::Display for Span {
     }
 }
 
+/// The length and the bytes of a short ID, or 0 and the number of a long one.
+pub(super) type Subject = (u32, u64);
+
 #[derive(Clone, Copy)]
 pub(super) struct Observation {
     pub time: Time,
@@ -111,12 +113,12 @@ pub(super) struct Observation {
 
 impl Observation {
     #[inline(always)]
-    pub fn new((subject_high, subject_low): (u32, u64), time: Time, state: u32) -> Self {
+    pub fn new((subject_high, subject_low): Subject, time: Time, state: u32) -> Self {
         Self { time, subject_low, subject_high, state }
     }
 
     #[inline(always)]
-    pub fn subject(&self) -> (u32, u64) {
+    pub fn subject(&self) -> Subject {
         (self.subject_high, self.subject_low)
     }
 }
@@ -127,7 +129,7 @@ pub(super) struct Walks<'a> {
     pub clock: &'a Clock,
     pub has_times: bool,
     /// A subject in words.
-    pub name: &'a (dyn Fn((u32, u64)) -> String + Sync),
+    pub name: &'a (dyn Fn(Subject) -> String + Sync),
 }
 
 fn walks_in(part: &[Observation]) -> impl Iterator<Item = &[Observation]> {
@@ -136,12 +138,8 @@ fn walks_in(part: &[Observation]) -> impl Iterator<Item = &[Observation]> {
 
 impl Walks<'_> {
     /// Fills the `triplets` by the method that the `options` ask for, and says which that is.
-    pub fn fit(
-        &self,
-        states: States,
-        options: &ReadOptions,
-        triplets: &mut Triplets,
-    ) -> Result<String> {
+    pub fn fit(&self, states: States, triplets: &mut Triplets) -> Result<String> {
+        let options = states.options;
         let span =
             options.step.and_then(|step| step.0).map(|span| self.suited(span)).transpose()?;
         let has_rates = options.setup.rates;
@@ -157,9 +155,9 @@ impl Walks<'_> {
             let is_new = |&at: &usize| {
                 even.is_none() || at == 0 || self.ticks(&walk[at]) != self.ticks(&walk[at - 1])
             };
-            counts.add((0..walk.len()).filter(is_new).map(|at| (walk[at].state, 1)), 1);
+            counts.add_steps((0..walk.len()).filter(is_new).map(|at| walk[at].state), 1);
         });
-        counts.confirm(&states, false, options)?;
+        counts.confirm(&states, false)?;
         let mut spent = None;
         let method = match (span, even) {
             _ if has_rates => {
@@ -172,16 +170,13 @@ impl Walks<'_> {
                 format!("the duration method in units of {unit}")
             }
             (Some(span), _) => {
-                counts = self.cohorts(span, &counts, &states, options)?;
+                counts = self.cohorts(span, &counts, &states)?;
                 format!("the cohort method with a turn of {span}")
             }
             (_, Some(gap)) => format!("counting turns of {gap}"),
             _ => "counting each event as a turn".to_owned(),
         };
-        Ok(format!(
-            "fitted by {method}, {}",
-            counts.fit(states, spent.as_deref(), options, triplets)?
-        ))
+        Ok(format!("fitted by {method}, {}", counts.fit(states, spent.as_deref(), triplets)?))
     }
 
     #[inline(always)]
@@ -291,9 +286,9 @@ impl Walks<'_> {
             _ => Span::Number(UNIT),
         };
         Err(Error::input(format!("the gaps between observations differ, from {one} to {another}, so a turn has no one length"))
-            .offer(Flags::with("step", &example.to_string()), "look at each walk at this or any other interval")
-            .offer(Flags::switch("rates"), "fit rates in continuous time, if every change was recorded when it happened")
-            .offer(Flags::with("step", "event"), "a turn is one observation, however long it took"))
+            .offer(("step", &*example.to_string()), "look at each walk at this or any other interval")
+            .offer("rates", "fit rates in continuous time, if every change was recorded when it happened")
+            .offer(("step", "event"), "a turn is one observation, however long it took"))
     }
 
     /// The time spent in each state, in this `unit`.
@@ -333,20 +328,14 @@ impl Walks<'_> {
     }
 
     /// The transitions between looks at each walk, which are a `span` apart and find it in the state last seen.
-    fn cohorts(
-        &self,
-        span: Span,
-        changes: &Counts,
-        states: &States,
-        options: &ReadOptions,
-    ) -> Result<Counts> {
+    fn cohorts(&self, span: Span, changes: &Counts, states: &States) -> Result<Counts> {
         let is_left = changes.states_left(states.names.len());
         let is_ending = Vec::from_iter(
             states
                 .names
                 .iter()
                 .zip(&is_left)
-                .map(|(name, is_left)| !is_left || options.setup.targets.contains(name)),
+                .map(|(name, is_left)| !is_left || states.options.setup.targets.contains(name)),
         );
         let counts = self.count(|walk, counts| {
             let looks_before = self.looks(walk, span);

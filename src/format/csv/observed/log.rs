@@ -4,233 +4,86 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::counts::GAPS;
-use super::dates::DateOrder;
-use super::fit::{Observation, Walks};
+use super::fit::{Observation, Subject, Walks};
 use super::roles::Roles;
-use super::time::{Clock, Form, Time, unknown_order};
-use crate::advice::{Advice, Flags};
+use super::time::{Calendar, Clock, Time};
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
-use crate::format::ReadOptions;
 use crate::format::csv::scan::{Row, Rows};
 use crate::format::csv::states::{Key, States};
 use crate::format::csv::stream::Stream;
 use crate::format::csv::table::Table;
 use crate::format::csv::values::is_blank;
 
-/// The length and the bytes of a short ID, so that most need no table; or 0 and the number of a long one.
-type Subject = (u32, u64);
-
+/// An ID of up to so many bytes is its own [`Subject`], with its length; so most need no table.
 const SHORT_ID: usize = 11;
 /// The subjects are dealt into 2^this parts, which are sorted within the caches.
 const PART_BITS: u32 = 9;
 
-struct Log<'a, 'b> {
-    /// Where the file has the roles.
-    roles: Roles,
-    width: usize,
-    clock: &'a Clock,
-    states: States<'a>,
-    parts: Vec<Vec<Observation>>,
-    long_ids: FxHashMap<Box<str>, u64>,
-    last_long: (String, u64),
-    /// Until the order of day and month is known: the first date that hangs on it with its line, and for each
-    /// such observation its part, its index and its time if the month comes first.
-    unordered: Option<(String, usize)>,
-    alternatives: Vec<(usize, usize, Time)>,
-    /// Whether the dates have offsets from UTC.
-    is_zoned: Option<bool>,
-    triplets: &'b mut Triplets,
-}
-
-pub(super) fn read(
-    stream: Stream,
-    mut table: Table,
-    options: &ReadOptions,
-    triplets: &mut Triplets,
-) -> Result<String> {
-    let line = table.line();
-    let roles = Roles::choose(&mut table, &options.columns).map_err(|error| error.at_line(line))?;
-    let is_new = |at: usize| table.column(at).all(|cell| cell != table.first()[at]);
-    if table.header_rows == 0
-        && roles.time.is_none()
-        && roles.id.is_none_or(is_new)
-        && is_new(roles.state)
-        && !options.keeps(table.first()[roles.state])
-    {
-        return Err(Error::input("this line may be a header or an observation")
-            .advise(&[Advice::option("if it is a header, give its words to {}", "columns")])
-            .offer(Flags::with("keep", table.first()[roles.state]), "it is an observation")
-            .at_line(line));
-    }
-    let first_line = table.start()?.1;
-    let clock = roles
-        .time
-        .map_or_else(|| Ok(Clock::default()), |at| Clock::of(&table, at, options))
-        .map_err(|error| error.at_line(first_line))?;
-    let source = |at: usize| table.sources[at];
-    let sources = Roles {
-        id: roles.id.map(source),
-        time: roles.time.map(source),
-        state: source(roles.state),
-    };
-    let mut log = Log {
-        roles: sources,
-        width: table.file_width,
-        clock: &clock,
-        states: States::new(options),
-        parts: vec![Vec::new(); 1 << PART_BITS],
-        long_ids: FxHashMap::default(),
-        last_long: Default::default(),
-        unordered: None,
-        alternatives: Vec::new(),
-        is_zoned: None,
-        triplets,
-    };
-    log.states.gaps = GAPS;
+pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
+    let roles = Roles::choose(table).map_err(|error| error.at_line(table.line()))?;
+    let [id, time] = [roles.id, roles.time].map(|column| Some(column?.source));
+    let (state, first_line) = (roles.state.source, table.start()?.line);
+    let clock = roles.time.map(|column| Clock::of(table, column)).transpose();
+    let clock = clock.map_err(|error| error.at_line(first_line))?.unwrap_or_default();
     let parse = |rows: &Rows, parsed: &mut Vec<_>| {
         parsed.clear();
         parsed.extend(rows.iter().map(|row| {
-            let subject = sources.id.map_or(Some((0, 0)), |at| short(row.cell(at)));
-            let time = sources.time.map_or(Some(Time::default()), |at| clock.read(row.cell(at)));
-            (subject, time, Key::of(row.padded(sources.state)))
+            let subject = id.map_or(Some((0, 0)), |at| short(row.cell(at)));
+            let when = time.map_or(Some(Time::default()), |at| clock.read(row.cell(at)));
+            (subject, when, Key::of(row.padded(state)))
         }));
     };
-    stream.read(&table, parse, |rows, parsed| {
-        rows.iter().zip(&*parsed).try_for_each(|(row, &parsed)| {
-            log.observe(row, parsed).map_err(|error| error.at_line(row.line))
-        })?;
-        log.triplets.charge(2 * size_of::<Observation>() * parsed.len())
-    })?;
-    log.settle_dates()?;
 
-    // Times of day may pass midnight, so only the file can give their order.
-    let is_daytime = roles.time.is_some_and(|at| {
-        table.column(at).all(|cell| cell.get(1..3).is_some_and(|start| start.contains(':')))
-    });
-    let Log { mut parts, states, long_ids, .. } = log;
-    let disorder = parts.par_iter_mut().filter_map(|part| sort(part, &clock, is_daytime)).min();
-    let name = |subject: Subject| match (roles.id, long_ids.iter().find(|id| (0, *id.1) == subject))
-    {
-        (None, _) => "the walk".to_owned(),
-        (_, Some((id, _))) => format!("the ID {}", quoted(id)),
-        _ => format!("the ID {}", quoted(&unpacked(subject))),
+    let mut states = States::new(table.options, GAPS);
+    let (mut long_ids, mut calendar) = (LongIds::default(), Calendar::new(&clock));
+    let mut parts = vec![Vec::new(); 1 << PART_BITS];
+    let mut observe = |row: Row, (subject, when, key): (Option<Subject>, Option<Time>, Key)| {
+        table.require_width(row)?;
+        let cell = |column: Option<usize>| column.map_or("", |at| row.cell(at));
+        let subject = subject.map_or_else(|| long_ids.subject(cell(id)), Ok)?;
+        let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let part = (hash >> (64 - PART_BITS)) as usize;
+        let place = (part, parts[part].len());
+        let when = when.map_or_else(|| calendar.read(cell(time), place, row.line), Ok)?;
+        parts[part].push(Observation::new(subject, when, states.keyed(key, || row.cell(state))));
+        calendar.require_like_zones(when)
     };
-    if let Some(subject) = disorder {
-        let cause = if is_daytime {
+    stream.read(table, parse, |rows, parsed| {
+        let mut rows = rows.iter().zip(&*parsed);
+        rows.try_for_each(|(row, &parsed)| {
+            observe(row, parsed).map_err(|error| error.at_line(row.line))
+        })
+    })?;
+    for ((part, index), when) in calendar.corrections()? {
+        parts[part][index].time = when;
+    }
+
+    let name = |subject| id.map_or("the walk".to_owned(), |_| long_ids.name(subject));
+    if let Some(subject) = parts.par_iter_mut().filter_map(|part| sort(part, &clock)).min() {
+        let cause = if clock.is_daytime {
             "has times of day that go back, and no dates"
         } else {
             "runs backwards in the file, so the order of its states at one time is not known"
         };
-        return Err(Error::input(format!("{} {cause}", name(subject)))
-            .advise(&[Advice::plain("give full times, or put the rows in the order of time")]));
+        let error = Error::input(format!("{} {cause}", name(subject)));
+        return Err(error.hint("give full times, or put the rows in the order of time"));
     }
-    let walks =
-        Walks { parts: &parts, clock: &clock, has_times: roles.time.is_some(), name: &name };
-    Ok(format!("a log ({}), {}", roles.describe(&table), walks.fit(states, options, triplets)?))
-}
-
-impl Log<'_, '_> {
-    #[inline(always)]
-    fn observe(
-        &mut self,
-        row: Row,
-        (subject, time, key): (Option<Subject>, Option<Time>, Key),
-    ) -> Result<()> {
-        if row.len() > self.width && row.width() > self.width {
-            return Err(Error::input("this row has more cells than the first"));
-        }
-        let cell = |column: Option<usize>| column.map_or("", |at| row.cell(at));
-        let subject = subject.map_or_else(|| self.long(cell(self.roles.id)), Ok)?;
-        let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let part = (hash >> (64 - PART_BITS)) as usize;
-        let time = time.map_or_else(|| self.date(cell(self.roles.time), part, row.line), Ok)?;
-        if self.clock.form == Form::Dates
-            && *self.is_zoned.get_or_insert(time.offset().is_some()) != time.offset().is_some()
-        {
-            return Err(Error::input("some times have a time zone and some have none"));
-        }
-        let column = self.roles.state;
-        let state = self.states.keyed(key, || row.cell(column), self.triplets)?;
-        self.parts[part].push(Observation::new(subject, time, state));
-        Ok(())
-    }
-
-    fn long(&mut self, id: &str) -> Result<Subject> {
-        if is_blank(id) {
-            return Err(Error::input("the ID is missing"));
-        }
-        if id != self.last_long.0 {
-            id.clone_into(&mut self.last_long.0);
-            self.last_long.1 = self.long_ids.get(id).copied().unwrap_or(self.long_ids.len() as u64);
-            if self.last_long.1 == self.long_ids.len() as u64 {
-                self.long_ids.insert(id.into(), self.last_long.1);
-                self.triplets.charge(80 + id.len())?;
-            }
-        }
-        Ok((0, self.last_long.1))
-    }
-
-    /// The time of the next observation in a `part`, whose `cell` hangs on the order of day and month, or settles it.
-    #[cold]
-    fn date(&mut self, cell: &str, part: usize, line: usize) -> Result<Time> {
-        let readings = [DateOrder::Dmy, DateOrder::Mdy].map(|order| self.clock.date(cell, order));
-        match (self.clock.order.get(), readings) {
-            (None, [Some(time), Some(other)]) => {
-                self.unordered.get_or_insert_with(|| (cell.to_owned(), line));
-                self.alternatives.push((part, self.parts[part].len(), other));
-                return Ok(time);
-            }
-            (None, [Some(_), None]) => _ = self.clock.order.set(DateOrder::Dmy),
-            (None, [None, Some(_)]) => _ = self.clock.order.set(DateOrder::Mdy),
-            _ => {}
-        }
-        self.clock.read(cell).ok_or_else(|| {
-            let cause = match readings {
-                _ if cell.is_empty() => return Error::input("the time is missing"),
-                [None, None] if self.clock.form == Form::Numbers => {
-                    "is no number from 1e-7 to 1e19, as the first times are"
-                }
-                [None, None] => "is no date in a known form, such as 2024-03-31 14:30",
-                _ => "has its day and month in another order than was given or seen before",
-            };
-            Error::input(format!("the time {} {cause}", quoted(cell)))
-        })
-    }
-
-    /// By custom, the day comes first in a date with points.
-    fn settle_dates(&mut self) -> Result<()> {
-        match (self.clock.order.get(), &self.unordered) {
-            (Some(DateOrder::Mdy), _) => self
-                .alternatives
-                .iter()
-                .for_each(|&(part, index, time)| self.parts[part][index].time = time),
-            (None, Some((cell, line)))
-                if !cell.trim_start_matches(char::is_numeric).starts_with('.') =>
-            {
-                return Err(unknown_order(cell).at_line(*line));
-            }
-            _ => {}
-        }
-        Ok(())
-    }
+    let walks = Walks { parts: &parts, clock: &clock, has_times: time.is_some(), name: &name };
+    Ok(format!("a log ({}), {}", roles.describe(), walks.fit(states, triplets)?))
 }
 
 /// Puts the observations of each subject together, in the order of their times and then of the file. Gives a
 /// subject for which that order is in doubt.
-fn sort(part: &mut [Observation], clock: &Clock, must_be_in_order: bool) -> Option<Subject> {
+fn sort(part: &mut [Observation], clock: &Clock) -> Option<Subject> {
     part.sort_by_key(Observation::subject);
     let ticks = |seen: &Observation| clock.ticks(seen.time);
-    for walk in part
-        .chunk_by_mut(|a, b| a.subject() == b.subject())
-        .filter(|walk| !walk.is_sorted_by_key(ticks))
-    {
-        let is_tied = |pair: &[Observation]| {
-            ticks(&pair[0]) == ticks(&pair[1]) && pair[0].state != pair[1].state
-        };
-        if must_be_in_order
-            || walk.is_sorted_by(|a, b| ticks(a) >= ticks(b)) && walk.windows(2).any(is_tied)
-        {
+    let is_tied =
+        |pair: &[Observation]| ticks(&pair[0]) == ticks(&pair[1]) && pair[0].state != pair[1].state;
+    let walks = part.chunk_by_mut(|a, b| a.subject() == b.subject());
+    for walk in walks.filter(|walk| !walk.is_sorted_by_key(ticks)) {
+        let is_backward = walk.is_sorted_by(|a, b| ticks(a) >= ticks(b));
+        if clock.is_daytime || is_backward && walk.windows(2).any(is_tied) {
             return Some(walk[0].subject());
         }
         walk.sort_by_key(ticks);
@@ -248,7 +101,31 @@ fn short(id: &str) -> Option<Subject> {
     })
 }
 
-fn unpacked((high, low): Subject) -> String {
-    let bytes = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
-    String::from_utf8_lossy(&bytes[16 - (high >> 24) as usize..]).into_owned()
+/// The number of each ID that is not short, and the last of them.
+#[derive(Default)]
+struct LongIds(FxHashMap<Box<str>, u64>, (String, u64));
+
+impl LongIds {
+    fn subject(&mut self, id: &str) -> Result<Subject> {
+        let Self(numbers, (last, number)) = self;
+        if is_blank(id) {
+            return Err(Error::input("the ID is missing"));
+        } else if id != last {
+            id.clone_into(last);
+            let count = numbers.len() as u64;
+            *number = numbers
+                .get(id)
+                .copied()
+                .unwrap_or_else(|| *numbers.entry(id.into()).or_insert(count));
+        }
+        Ok((0, *number))
+    }
+
+    /// Any subject in words.
+    fn name(&self, (high, low): Subject) -> String {
+        let bytes = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
+        let short = String::from_utf8_lossy(&bytes[16 - (high >> 24) as usize..]);
+        let long = self.0.iter().find(|id| (0, *id.1) == (high, low));
+        format!("the ID {}", quoted(long.map_or(&short, |id| id.0)))
+    }
 }

@@ -1,51 +1,42 @@
 //! Fitting a chain to observed walks.
 
 mod counts;
-mod dates;
+pub(super) mod dates;
 mod fit;
 mod log;
 mod paths;
 mod roles;
+mod steps;
 mod time;
 
 pub use self::dates::DateOrder;
 pub use self::fit::Sampling;
 pub(super) use self::roles::{refuse_as_ends, refuse_lookalike};
-
-use self::paths::Walks;
+use self::steps::Walks;
+use super::header;
 use super::layout::Layout;
 use super::stream::Stream;
 use super::table::Table;
 use crate::chain::Triplets;
 use crate::error::{Error, Result};
-use crate::format::ReadOptions;
 
-pub(super) fn read(
-    stream: Stream,
-    mut table: Table,
-    options: &ReadOptions,
-    triplets: &mut Triplets,
-) -> Result<String> {
-    let setup = &options.setup;
-    let is_paths = options.layout == Some(Layout::Paths);
-    for (is_set, name) in [
-        (setup.transpose, "transpose"),
-        (setup.rest.is_some(), "rest"),
-        (setup.rates && is_paths, "rates"),
-    ] {
-        if is_set {
-            return Err(Error::input("does not apply to walks, whose transitions are counted")
-                .of_option(name));
-        }
+pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
+    let (setup, is_paths) = (&table.options.setup, table.options.layout == Some(Layout::Paths));
+    let flags = [
+        ("transpose", setup.transpose),
+        ("rest", setup.rest.is_some()),
+        ("rates", setup.rates && is_paths),
+    ];
+    if let Some((name, _)) = flags.into_iter().find(|flag| flag.1) {
+        let error = Error::input("does not apply to walks, whose transitions are counted");
+        return Err(error.of_option(name));
+    } else if table.has_header.is_none() {
+        return Err(header::in_doubt(table));
     }
-    let line = table.line();
-    let walks = if is_paths {
-        Walks::choose(&mut table, options).map_err(|error| error.at_line(line))?
-    } else {
-        None
-    };
-    match walks {
-        Some(walks) => paths::read(stream, &table, &walks, options, triplets),
-        None => log::read(stream, table, options, triplets),
+    let walks = if is_paths { Walks::choose(table) } else { Ok(None) };
+    match walks.map_err(|error| error.at_line(table.line()))? {
+        Some(Walks::InCell(cell)) => paths::read_cells(stream, table, &cell, triplets),
+        Some(Walks::InColumns(columns)) => paths::read_columns(stream, table, &columns, triplets),
+        None => log::read(stream, table, triplets),
     }
 }

@@ -6,12 +6,12 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
 use super::dates::{self, DateOrder};
-use crate::advice::{Advice, Flags};
 use crate::error::{Error, Result, quoted};
-use crate::format::ReadOptions;
+use crate::format::csv::amounts::{DecimalMark, Marks};
+use crate::format::csv::column::Column;
 use crate::format::csv::headings::Vocabulary;
 use crate::format::csv::table::Table;
-use crate::format::csv::values::{self, DecimalMark, Marks};
+use crate::format::csv::values;
 use crate::number::Rational;
 
 /// The ticks in 1, for a time that is a number.
@@ -68,71 +68,41 @@ pub(super) enum Form {
 pub(super) struct Clock {
     pub form: Form,
     /// Set once the user or some date has settled it.
-    pub order: OnceLock<DateOrder>,
+    order: OnceLock<DateOrder>,
     decimal: Option<DecimalMark>,
+    /// Whether the times are those of a day. They may pass midnight, so only the file can give their order.
+    pub is_daytime: bool,
 }
 
 impl Clock {
-    /// The clock that the first rows show in a `column`.
-    pub fn of(table: &Table, column: usize, options: &ReadOptions) -> Result<Self> {
-        let cells = Vec::from_iter(table.rows[table.header_rows..].iter().map(|row| row[column]));
-        let first = cells.first().copied().unwrap_or_default();
-        let all =
-            |test: &dyn Fn(&str) -> bool| !cells.is_empty() && cells.iter().all(|cell| test(cell));
-        let decimal = Marks::new(options.decimal, cells.iter().copied()).decimal;
+    /// The clock that the first rows of a `table` show in a `column`.
+    pub fn of(table: &Table, column: &Column) -> Result<Self> {
+        let cells = column.data();
+        let all = |test: &dyn Fn(&str) -> bool| cells.iter().all(|cell| test(cell));
         let mut clock = Self {
             form: Form::Numbers,
-            order: options.dates.map(OnceLock::from).unwrap_or_default(),
-            decimal,
+            order: table.options.dates.map(OnceLock::from).unwrap_or_default(),
+            decimal: Marks::new(table, cells.iter()).decimal,
+            is_daytime: all(&|cell| cell.get(1..3).is_some_and(|start| start.contains(':'))),
         };
-        let is_serial = |cell: &str| (20_000.0..80_000.0).contains(&values::rough(cell));
+        let is_serial =
+            |cell: &str| values::number(cell).is_some_and(|days| (2e4..8e4).contains(&days));
         if all(&|cell| in_digits(cell).is_some()) {
             clock.form = Form::Digits;
-        } else if Vocabulary::DATE.is_in(table.first()[column]) && all(&is_serial) {
+        } else if Vocabulary::DATE.is_in(column.heading) && all(&is_serial) {
             clock.form = Form::Serial;
-        } else if clock.number(first).is_none() || dates::read(first, DateOrder::Dmy).is_some() {
-            clock.form = Form::Dates;
-        }
-
-        let months = |cell: &str| {
-            cell.split_once('.').filter(|(year, _)| is_year(year)).and_then(|(_, month)| {
-                month
-                    .parse::<u8>()
-                    .ok()
-                    .filter(|month| (1..=12).contains(month))
-                    .map(|_| month.len())
-            })
-        };
-        let may_be_months = all(&|cell| months(cell).is_some())
-            && !(table.is_complete && all(&|cell| months(cell) == Some(1)));
-        let ends_with_year = all(&|cell| {
-            matches!(cell.len(), 7 | 8)
-                && cell.get(cell.len() - 4..).is_some_and(is_year)
-                && cell.parse::<u32>().is_ok_and(|digits| {
-                    (1..=31).contains(&(digits / 10_000 % 100)) && digits < 32_000_000
-                })
-        });
-        if clock.form == Form::Numbers && (may_be_months || ends_with_year && cells.len() > 1) {
-            let cause = format!(
-                "the time {} seems to be a date, and may be out of order as a number",
-                quoted(first)
-            );
-            return Err(Error::input(cause)
-                .advise(&[Advice::plain("write dates as 2024-03-31 or 2024-03")]));
-        }
-        // In `24-03-31` the year may come first, as it may where the first number stays and the last moves.
-        let may_be_ymd = all(&|cell| {
-            dates::read(cell, DateOrder::Ymd)
-                .is_some_and(|ymd| Some(ymd) != dates::read(cell, DateOrder::Dmy))
-        });
-        if options.dates.is_none()
-            && may_be_ymd
-            && (first.get(2..3) == Some("-")
-                || all(&|cell| cell.get(..2) == first.get(..2))
-                    && first.get(..2) > Some("12")
-                    && !all(&|cell| cell.get(..5) == first.get(..5)))
+        } else if clock.number(cells[0]).is_none()
+            || dates::read(cells[0], DateOrder::Dmy).is_some()
         {
-            return Err(unknown_order(first).offer(Flags::with("dates", "ymd"), "year, month, day"));
+            clock.form = Form::Dates;
+        } else if may_be_dates(cells, table.sample.is_complete) {
+            let time = quoted(cells[0]);
+            let cause =
+                format!("the time {time} seems to be a date, and may be out of order as a number");
+            return Err(Error::input(cause).hint("write dates as 2024-03-31 or 2024-03"));
+        }
+        if table.options.dates.is_none() && may_begin_with_year(cells) {
+            return Err(unknown_order(cells[0]).offer(("dates", "ymd"), "year, month, day"));
         }
         Ok(clock)
     }
@@ -162,7 +132,7 @@ impl Clock {
         }
     }
 
-    pub fn date(&self, cell: &str, order: DateOrder) -> Option<Time> {
+    fn date(&self, cell: &str, order: DateOrder) -> Option<Time> {
         dates::read(cell, order).filter(|_| self.form == Form::Dates).map(Time::of_date)
     }
 
@@ -202,6 +172,35 @@ fn is_year(text: &str) -> bool {
     text.len() == 4 && text.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
 }
 
+/// Whether these numbers may be months such as `2023.9` and `2023.10`, or days such as `31012024`.
+fn may_be_dates(cells: &[&str], are_all: bool) -> bool {
+    let month = |cell: &&str| {
+        let (_, month) = cell.split_once('.').filter(|(year, _)| is_year(year))?;
+        month.parse::<u8>().ok().filter(|month| (1..=12).contains(month))
+    };
+    let months: Option<Vec<_>> = cells.iter().map(month).collect();
+    let is_day = |cell: &&str| {
+        let has_year =
+            matches!(cell.len(), 7 | 8) && cell.get(cell.len() - 4..).is_some_and(is_year);
+        let is_in_range =
+            |digits: u32| (1..=31).contains(&(digits / 10_000 % 100)) && digits < 32_000_000;
+        has_year && cell.parse().is_ok_and(is_in_range)
+    };
+    let have_one_digit = are_all && cells.iter().all(|cell| cell.len() == 6);
+    months.is_some() && !have_one_digit || cells.len() > 1 && cells.iter().all(is_day)
+}
+
+/// In `24-03-31` the year may come first, as it may where the first number stays and the others move.
+fn may_begin_with_year(cells: &[&str]) -> bool {
+    let differs = |cell: &&str| {
+        let ymd = dates::read(cell, DateOrder::Ymd);
+        ymd.is_some() && ymd != dates::read(cell, DateOrder::Dmy)
+    };
+    let begin_alike = |len| cells.iter().all(|cell| cell.get(..len) == cells[0].get(..len));
+    let stays = cells[0].get(..2) > Some("12") && begin_alike(2) && !begin_alike(5);
+    (cells[0].get(2..3) == Some("-") || stays) && cells.iter().all(differs)
+}
+
 /// A date in the form [`Form::Digits`].
 fn in_digits(cell: &str) -> Option<Date> {
     let cell = cell.strip_suffix(".0").filter(|digits| digits.len() > 5).unwrap_or(cell);
@@ -219,8 +218,73 @@ fn in_digits(cell: &str) -> Option<Date> {
     .ok()
 }
 
-pub(super) fn unknown_order(cell: &str) -> Error {
+fn unknown_order(cell: &str) -> Error {
     Error::input(format!("no date shows the order of day and month in {}", quoted(cell)))
-        .offer(Flags::with("dates", "dmy"), "day, month, year")
-        .offer(Flags::with("dates", "mdy"), "month, day, year")
+        .offer(("dates", "dmy"), "day, month, year")
+        .offer(("dates", "mdy"), "month, day, year")
+}
+
+/// Where an observation is kept: its part, and its index there.
+type Place = (usize, usize);
+
+/// What the dates of a log have shown so far, in the order of the file.
+pub(super) struct Calendar<'a> {
+    clock: &'a Clock,
+    /// The first date that hangs on the order of day and month, with its line.
+    unordered: Option<(String, usize)>,
+    /// The time of each such observation if the month comes first.
+    alternatives: Vec<(Place, Time)>,
+    /// Whether the dates have offsets from UTC.
+    is_zoned: Option<bool>,
+}
+
+impl<'a> Calendar<'a> {
+    pub fn new(clock: &'a Clock) -> Self {
+        Self { clock, unordered: None, alternatives: Vec::new(), is_zoned: None }
+    }
+
+    /// The time in a `cell` that hangs on the order of day and month, or settles it.
+    #[cold]
+    pub fn read(&mut self, cell: &str, place: Place, line: usize) -> Result<Time> {
+        let clock = self.clock;
+        let readings = [DateOrder::Dmy, DateOrder::Mdy].map(|order| clock.date(cell, order));
+        match (clock.order.get(), readings) {
+            (None, [Some(time), Some(other)]) => {
+                self.unordered.get_or_insert_with(|| (cell.to_owned(), line));
+                self.alternatives.push((place, other));
+                return Ok(time);
+            }
+            (None, [Some(_), None]) => _ = clock.order.set(DateOrder::Dmy),
+            (None, [None, Some(_)]) => _ = clock.order.set(DateOrder::Mdy),
+            _ => {}
+        }
+        let cause = match readings {
+            _ if cell.is_empty() => "is missing",
+            _ if clock.form == Form::Numbers => "is no number from 1e-7 to 1e19, as the first are",
+            [None, None] => "is no date in a known form, such as 2024-03-31 14:30",
+            _ => "has its day and month in another order than was given or seen before",
+        };
+        clock.read(cell).ok_or_else(|| Error::input(format!("the time {} {cause}", quoted(cell))))
+    }
+
+    #[inline(always)]
+    pub fn require_like_zones(&mut self, time: Time) -> Result<()> {
+        let is_zoned = self.clock.form == Form::Dates && time.offset().is_some();
+        if *self.is_zoned.get_or_insert(is_zoned) != is_zoned {
+            return Err(Error::input("some times have a time zone and some have none"));
+        }
+        Ok(())
+    }
+
+    /// The times that were read with the day first, wrongly. By custom, it does come first before a point.
+    pub fn corrections(self) -> Result<Vec<(Place, Time)>> {
+        let is_dotted = |cell: &str| cell.trim_start_matches(char::is_numeric).starts_with('.');
+        match (self.clock.order.get(), self.unordered) {
+            (Some(DateOrder::Mdy), _) => Ok(self.alternatives),
+            (None, Some((cell, line))) if !is_dotted(&cell) => {
+                Err(unknown_order(&cell).at_line(line))
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
 }

@@ -1,0 +1,247 @@
+//! Reading an edge list.
+
+mod roles;
+
+use std::cell::LazyCell;
+
+use self::roles::Roles;
+use super::amounts::{DecimalMark, Marks};
+use super::header;
+use super::headings::{Vocabulary, plain};
+use super::names::{require_apart, require_met, require_states};
+use super::scan::{Row, Rows};
+use super::states::{ABSENT, IGNORED, Key, States};
+use super::stream::Stream;
+use super::table::Table;
+use super::values::{self, is_word};
+use crate::chain::{Triplets, ValueId, ValueTable};
+use crate::error::{Error, Result, quoted};
+use crate::format::spellings::{self, Found, Spellings};
+use crate::number::{Exact, Rational};
+
+/// The rows whose states are fetched together, so that those loads overlap.
+const BATCH: usize = 64;
+
+/// The two states of a row, and the indices of its weight and its reward among the numbers of its piece.
+type Edge = ([Key; 2], [u32; 2]);
+
+/// What the rows of a piece say by themselves: their edges, and the different weights and rewards.
+type Parsed = (Vec<Edge>, [Vec<Found>; 2]);
+
+struct List<'a> {
+    table: &'a Table<'a>,
+    /// Where the file has the two states, and the weight and the reward.
+    ends: [usize; 2],
+    numbers: [Option<usize>; 2],
+    /// Of the weights and of the rewards.
+    marks: [Marks; 2],
+    states: States<'a>,
+    has_row: Vec<bool>,
+    amounts: ValueTable,
+    /// An edge, its weight and what it earns.
+    earnings: Vec<([u32; 2], ValueId, ValueId)>,
+    triplets: &'a mut Triplets,
+}
+
+pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
+    let roles = Roles::choose(table).map_err(|error| error.at_line(table.line()))?;
+    let heading = roles.weight.map_or("", |column| column.heading);
+    let are_counts = Vocabulary::COUNT.is_in(heading);
+    let are_weights =
+        are_counts || plain(heading).starts_with("weight") || Vocabulary::AMOUNT.has(heading);
+    triplets.is_counted = roles.weight.is_none();
+    triplets.hints.places = values::places(roles.weight.iter().flat_map(|column| column.data()));
+    triplets.hints.are_counts = are_counts;
+    triplets.hints.may_be_anything = !are_weights;
+
+    let columns = [roles.weight, roles.reward];
+    let marks = Marks::new(table, columns.iter().flatten().flat_map(|column| column.data()));
+    let decimal = marks.decimal;
+    let ends = [roles.from.source, roles.to.source];
+    let numbers = columns.map(|column| Some(column?.source));
+    let parse = |rows: &Rows, (edges, found): &mut Parsed| {
+        let mut found = found.each_mut().map(Spellings::new);
+        edges.clear();
+        edges.extend(rows.iter().map(|row| {
+            let mut index = |at: usize| number_index(row, numbers[at], decimal, &mut found[at]);
+            ([Key::of(row.padded(ends[0])), Key::of(row.padded(ends[1]))], [index(0), index(1)])
+        }));
+    };
+    let mut list = List {
+        table,
+        ends,
+        numbers,
+        marks: [marks.clone(), marks],
+        states: States::new(table.options, &[]),
+        has_row: Vec::new(),
+        amounts: ValueTable::default(),
+        earnings: Vec::new(),
+        triplets,
+    };
+    stream.read(table, parse, |rows, parsed| list.take(rows, parsed))?;
+    list.confirm(&roles)?;
+    list.finish().map(|()| roles.describe())
+}
+
+/// The index of the number in a `column` of a `row` among those that were `found`, unless it is not kept there.
+#[inline(always)]
+fn number_index(
+    row: Row,
+    column: Option<usize>,
+    decimal: Option<DecimalMark>,
+    found: &mut Spellings,
+) -> u32 {
+    // The spellings take a point for a decimal mark.
+    let is_kept = |&at: &usize| decimal != Some(DecimalMark::Comma) || !row.cell(at).contains('.');
+    let Some(column) = column.filter(is_kept) else { return spellings::ABSENT };
+    let (text, len) = row.padded(column);
+    found.index(text, len, |_| values::parse(row.cell(column), decimal))
+}
+
+impl List<'_> {
+    fn take(&mut self, rows: &Rows, (edges, found): &mut Parsed) -> Result<()> {
+        for (first, batch) in (0..).step_by(BATCH).zip(edges.chunks(BATCH)) {
+            for (keys, _) in batch.iter().filter(|edge| matches!(edge.0[1], Key::Small(_))) {
+                std::hint::black_box(self.states.get(keys[1], || ""));
+            }
+            for (index, edge) in (first..).zip(batch) {
+                let row = rows.get(index);
+                self.take_edge(row, edge, found).map_err(|error| error.at_line(row.line))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take_edge(
+        &mut self,
+        row: Row,
+        &(keys, indices): &Edge,
+        found: &mut [Vec<Found>],
+    ) -> Result<()> {
+        self.table.require_width(row)?;
+        let edge = match [0, 1].map(|end| self.states.get(keys[end], || row.cell(self.ends[end]))) {
+            [Some(from), Some(to)] if from.max(to) < IGNORED => Some([from, to]),
+            _ => self.new_edge(row, keys)?,
+        };
+        let Some([from, to]) = edge else { return Ok(()) };
+        let weight = match (self.numbers[0], found[0].get_mut(indices[0] as usize)) {
+            (None, _) => ValueId::ONE,
+            (_, Some((_, Some(id)))) => *id,
+            (Some(at), Some((number, id))) => {
+                self.marks[0].note(row.cell(at), row.line)?;
+                *id.insert(self.triplets.weight(number)?)
+            }
+            (Some(at), None) if row.cell(at).is_empty() => {
+                return Err(Error::input("the probability is missing"));
+            }
+            (Some(at), None) => {
+                self.triplets.weight(&self.marks[0].read(row.cell(at), row.line)?)?
+            }
+        };
+        if let Some(at) = self.numbers[1].filter(|_| weight != ValueId::ZERO) {
+            let amount = match found[1].get_mut(indices[1] as usize) {
+                Some((_, Some(id))) => *id,
+                Some((number, id)) => {
+                    self.marks[1].note(row.cell(at), row.line)?;
+                    *id.insert(self.amounts.add(number))
+                }
+                None => self.amounts.add(&self.marks[1].reward(row.cell(at), row.line)?),
+            };
+            self.earnings.push(([from, to], weight, amount));
+        }
+        self.has_row[from as usize] = true;
+        self.triplets.push(from, to, weight, row.line)
+    }
+
+    /// The states of a row that has a new name, unless the row is left out.
+    fn new_edge(&mut self, row: Row, keys: [Key; 2]) -> Result<Option<[u32; 2]>> {
+        let cells = self.ends.map(|column| row.cell(column));
+        let is_total = cells.contains(&"") && row.cells().any(|cell| Vocabulary::TOTAL.has(cell));
+        if is_total || cells.map(|cell| self.states.ignores(cell)).contains(&true) {
+            return Ok(None);
+        }
+        let edge = [0, 1].map(|end| self.states.keyed(keys[end], || cells[end]));
+        self.has_row.resize(self.states.names.len(), false);
+        let Some(end) = edge.iter().position(|&state| state == ABSENT) else {
+            return Ok(Some(edge));
+        };
+        let error = Error::input("the name of a state is missing");
+        // A spreadsheet leaves a cell empty where it repeats the one above.
+        if cells[0].is_empty() && self.numbers[0].is_some() {
+            return Err(error.hint("name it in every row"));
+        }
+        Err(error.offer(("ignore", cells[end]), "leave out such rows"))
+    }
+
+    /// Refuses what the list leaves in doubt.
+    fn confirm(&self, roles: &Roles) -> Result<()> {
+        let Self { table, states, has_row, triplets, .. } = self;
+        let (options, setup) = (table.options, &table.options.setup);
+        if has_row.is_empty() {
+            return Err(Error::input("no row is left"));
+        }
+        require_met(states, table)?;
+        // The states 0 and 1 are those of the first row, which is data if another has them.
+        let is_met_again = || triplets.entries(false).skip(1).any(|(from, to, _)| from.min(to) < 2);
+        if table.has_header.is_none() && !(is_word(roles.from.first) && is_met_again()) {
+            return Err(header::in_doubt(table));
+        }
+        let is_unknown = |name: &&String| roles.reward.is_none() && states.find(name).is_none();
+        if let Some(name) = options.reward.as_ref().filter(is_unknown) {
+            let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
+            return Err(Error::input(cause));
+        }
+        roles.confirm(triplets, has_row.len()).map_err(|error| error.at_line(table.line()))?;
+
+        let are_chances = roles.weight.is_some() && !setup.normalizes() && !setup.rates;
+        if !(table.filter.is_export && !setup.normalizes() && !has_row.contains(&false)) {
+            let are_checked = are_chances && setup.rest.is_none();
+            let is_left = LazyCell::new(|| triplets.states_left(has_row.len()));
+            require_apart(states, has_row, are_checked)?;
+            require_states(states, !are_checked, |state| is_left[state])?;
+        }
+        if !are_chances {
+            self.marks[0].require_clear_weights(table)?;
+        }
+        let is_said = options.layout.is_some() || !options.columns.is_empty();
+        let has_sources = has_row.iter().filter(|&&has| has).nth(1).is_some();
+        if !is_said && has_sources && !triplets.entries(false).any(|(_, to, _)| has_row[to]) {
+            let cause = "no state is both entered and left, so every walk would end after one step";
+            let error = Error::input(cause).hint("name the states alike in both columns");
+            return Err(error.offer(("layout", "edges"), "that is meant"));
+        }
+        self.marks[1].require_clear()
+    }
+
+    fn finish(mut self) -> Result<()> {
+        let triplets = self.triplets;
+        triplets.rowless =
+            Vec::from_iter((0..).zip(self.has_row).filter(|row| !row.1).map(|row| row.0));
+        let numbers = self.states.finish(triplets);
+        let name = self.table.options.reward.as_ref().filter(|_| self.numbers[1].is_some());
+        let Some(reward) = name.map(|name| triplets.declare_reward(name, false)) else {
+            return Ok(());
+        };
+        for (edge, ..) in &mut self.earnings {
+            *edge = edge.map(|state| numbers[state as usize]);
+        }
+        self.earnings.sort_by_key(|&([from, to], ..)| u64::from(from) << 32 | u64::from(to));
+        // Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
+        for rows in self.earnings.chunk_by(|a, b| a.0 == b.0) {
+            let ([from, to], _, first) = rows[0];
+            let mut amount = self.amounts.get(first);
+            if rows.iter().any(|row| row.2 != first) {
+                let (mut total, mut earned) = (Rational::ZERO, Rational::ZERO);
+                for &(_, weight, amount) in rows {
+                    let weight = triplets.values.get(weight).to_rational();
+                    earned += &weight * self.amounts.get(amount).to_rational();
+                    total += weight;
+                }
+                amount = Exact::from_rational(if total.is_zero() { total } else { earned / total });
+            }
+            triplets.earn(reward, from, Some(to), amount)?;
+        }
+        Ok(())
+    }
+}

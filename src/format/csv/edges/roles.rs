@@ -1,0 +1,209 @@
+//! Which columns of an edge list hold what, and whether the list bears that out.
+
+use std::cell::LazyCell;
+
+use crate::advice::{Advice, Flags};
+use crate::chain::{Totals, Triplets};
+use crate::error::{Error, Result};
+use crate::format::csv::column::{Column, are_distinct};
+use crate::format::csv::headings::{self, Vocabulary};
+use crate::format::csv::observed;
+use crate::format::csv::plan::{are_shares, sums_by};
+use crate::format::csv::table::Table;
+
+pub(super) struct Roles<'a> {
+    table: &'a Table<'a>,
+    pub from: &'a Column<'a>,
+    pub to: &'a Column<'a>,
+    /// Without one, each row counts once.
+    pub weight: Option<&'a Column<'a>>,
+    pub reward: Option<&'a Column<'a>>,
+    /// Whether the user, the headings or custom say which way the edges go.
+    is_directed: bool,
+    /// Those that have no role and are no IDs, unless the user has picked the others.
+    unused: Vec<&'a Column<'a>>,
+}
+
+impl<'a> Roles<'a> {
+    /// The columns that the user names, or else those that the first rows suggest.
+    pub fn choose(table: &'a Table<'a>) -> Result<Self> {
+        let (options, has_header) = (table.options, table.has_header == Some(true));
+        let given = table.given()?;
+        let named = headings::ends(&table.first()).filter(|_| has_header);
+        let data = table.select(|column| table.columns.len() < 3 || !column.is_index());
+        let texts = table.select(|column| column.is_text);
+        let (from, to) = match (&given[..], &named, &texts[..], &data[..]) {
+            (&[Some(from), Some(to)] | &[Some(from), Some(to), Some(_)], ..) => (from, to),
+            ([_, ..], ..) => {
+                let cause = "takes two or three columns: FROM,TO[,WEIGHT]";
+                return Err(Error::input(cause).of_option("columns"));
+            }
+            (_, Some(ends), ..) => (&table.columns[ends[0].0], &table.columns[ends[0].1]),
+            (_, _, &[from, to, ..], _) | (.., &[from, to, ..]) => (from, to),
+            _ => {
+                let error = Error::input("an edge list needs two columns");
+                return Err(error.offer(("layout", "paths"), "the rows are observed"));
+            }
+        };
+        if named.is_none() && (given.is_empty() || options.layout.is_none()) {
+            observed::refuse_as_ends(table, from, to)?;
+        }
+        let weight = given.get(2).copied().flatten();
+        let reward =
+            options.reward.as_ref().filter(|_| has_header).and_then(|name| table.headed(name));
+        let mut roles =
+            Self { table, from, to, weight, reward, is_directed: true, unused: Vec::new() };
+        if !given.is_empty() {
+            return Ok(roles);
+        } else if !has_header && (data.len() > 3 || from != data[0]) {
+            let advice = Advice::option("say which are FROM,TO[,WEIGHT] with {}", "columns");
+            return Err(
+                Error::input("no headings give the roles of these columns").advise(&[advice])
+            );
+        }
+
+        let is_unused =
+            |one: &&Column| *one != from && *one != to && !headings::is_subject(one.heading);
+        roles.unused = data.into_iter().filter(is_unused).collect();
+        roles.weight = roles.find_weight()?;
+        roles.unused.retain(|&column| Some(column) != roles.weight && Some(column) != reward);
+        if let Some(column) = roles.unused.iter().find(|one| Vocabulary::ACTION.has(one.heading)) {
+            let cause = format!("the column {} holds choices, as in an MDP", column.name());
+            return Err(Error::input(cause).hint("a decision process needs a .drn or .tra file"));
+        }
+        match named {
+            Some(ends) => roles.is_directed = ends.len() == 1,
+            None if has_header => roles.direct(texts.len()),
+            None => {}
+        }
+        Ok(roles)
+    }
+
+    /// Turns the edges round if words in the headings, or else the sums, say so.
+    fn direct(&mut self, text_columns: usize) {
+        let Self { table, from, to, weight, .. } = *self;
+        let is_only_pair = text_columns == 2 || text_columns < 2 && self.unused.is_empty();
+        let is_forward = headings::comes_before(from.heading, to.heading).filter(|_| is_only_pair);
+        let is_backward = |weight| are_shares(to, weight) && !are_shares(from, weight);
+        let by_sums = table.sample.is_complete
+            && !table.options.setup.transpose
+            && weight.is_some_and(is_backward);
+        self.is_directed = is_forward.is_some();
+        if !is_forward.unwrap_or(!by_sums) {
+            (self.from, self.to) = (to, from);
+        }
+    }
+
+    /// The column that is headed as the weights, or sums to 1, or is the only one that can hold them.
+    fn find_weight(&self) -> Result<Option<&'a Column<'a>>> {
+        let (table, setup) = (self.table, &self.table.options.setup);
+        let mut numeric = self.unused.clone();
+        numeric.retain(|one| {
+            one.header_rows == 0 || !one.is_text && !Vocabulary::TIME.has(one.heading)
+        });
+        let sole = |is_wanted: &dyn Fn(&Column) -> bool| {
+            let mut wanted = numeric.iter().copied().filter(|column| is_wanted(column));
+            wanted.next().filter(|_| wanted.next().is_none())
+        };
+        // The sums of the first rows may still grow to 1.
+        let are_short = |one: &Column| sums_by(self.from, one).iter().all(|&sum| sum < 1.021);
+        let may_grow =
+            |one: &Column| !table.sample.is_complete && !one.holds_names && are_short(one);
+        let is_chance = |one: &Column| {
+            are_shares(self.from, one) || may_grow(one) || Vocabulary::CHANCE.is_in(one.heading)
+        };
+        let is_spare = |one: &Column| self.reward.is_none_or(|reward| reward != one);
+        let is_amount = |one: &Column| {
+            numeric.len() == 1 || is_spare(one) && Vocabulary::AMOUNT.is_in(one.heading)
+        };
+        let headed = Vocabulary::WEIGHT.find(&table.first()).map(|at| &table.columns[at]);
+        let found = sole(&|one| setup.rates && Vocabulary::RATE.is_in(one.heading))
+            .or(headed.filter(|column| self.unused.contains(column)))
+            .or_else(|| sole(&is_chance))
+            .or_else(|| sole(&is_spare))
+            .or_else(|| sole(&|one| (setup.normalizes() || setup.rates) && is_amount(one)));
+        if let ([one, other, ..], None) = (&numeric[..], found) {
+            let cause = format!("either {} or {} may hold the weights", one.name(), other.name());
+            return Err(self.offer_weights(cause, &numeric));
+        }
+        Ok(found)
+    }
+
+    /// The flags that read the table by these columns.
+    fn flags(&self, from: &Column, to: &Column, weight: Option<&Column>) -> Flags {
+        let setup = &self.table.options.setup;
+        let is_settled = setup.normalizes() || setup.rates || setup.rest.is_some();
+        let are_counts = weight.is_some_and(|column| column.holds_names);
+        let columns = Vec::from_iter([from, to].into_iter().chain(weight));
+        self.table.picking(&columns).and((are_counts && !is_settled).then(|| "normalize".into()))
+    }
+
+    fn offer_weights(&self, cause: String, weights: &[&Column]) -> Error {
+        let flags = |weight| self.flags(self.from, self.to, weight);
+        let mut error = Error::input(cause);
+        for &column in weights.iter().take(8) {
+            error =
+                error.offer(flags(Some(column)), format!("{} holds the weights", column.name()));
+        }
+        error.offer(flags(None), "each row counts once")
+    }
+
+    /// Refuses roles that neither the headings nor the sums of the `triplets` bear out.
+    pub fn confirm(&self, triplets: &Triplets, states: usize) -> Result<()> {
+        let Self { table, from, to, weight, .. } = *self;
+        let setup = &table.options.setup;
+        let totals = LazyCell::new(|| Totals::of(states, triplets.entries(setup.transpose)));
+        let is_vouched = || weight.is_some() && !setup.rates && Totals::are_shares(&totals.rows);
+        let is_one_way = || is_vouched() && !Totals::are_shares(&totals.columns);
+        if !self.is_directed && !setup.transpose && !is_one_way() {
+            let way = |from: &Column, to: &Column| format!("from {} to {}", from.name(), to.name());
+            let cause = format!("the headings do not say whether the walk goes {}", way(from, to));
+            let error = Error::input(cause).offer(self.flags(from, to, weight), way(from, to));
+            return Err(error.offer(self.flags(to, from, weight), way(to, from)));
+        }
+        let Some(weight) = weight else { return Ok(()) };
+        let (heading, name) = (weight.heading, weight.name());
+        let is_told = setup.rates || setup.weights || setup.rest.is_some();
+        if Vocabulary::RATE.is_in(heading) && !is_told && !is_vouched() {
+            let instead = if setup.normalize { ", in place of normalizing" } else { "" };
+            return Err(Error::input(format!("the column {name} may hold rates"))
+                .offer("rates", format!("rates in continuous time{instead}"))
+                .offer("weights", "weights, each divided by the sum of its state"));
+        } else if !table.options.columns.is_empty() {
+            return Ok(());
+        }
+
+        // A list that repeats an edge holds observations, or several chains. The triplets lack weights of 0.
+        let edges = || triplets.entries(false).map(|(from, to, _)| (from as u32, to as u32));
+        let is_listed_once = LazyCell::new(|| {
+            are_distinct(from.data().iter().zip(to.data())) && are_distinct(edges())
+        });
+        let is_headed = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
+        let is_sure = is_told || is_headed || headings::is_placeholder(heading);
+        let is_sure = is_sure || Vocabulary::AMOUNT.is_in(heading) && *is_listed_once;
+        let has_counts = self.unused.iter().any(|column| Vocabulary::COUNT.has(column.heading));
+        if (!is_sure || has_counts && headings::plain(heading) == "weight") && !is_vouched() {
+            let cause = format!("no heading or sum shows that the column {name} holds the weights");
+            return Err(self.offer_weights(cause, &[weight]));
+        }
+        let group = self.unused.iter().find(|column| column.holds_names).or(self.unused.first());
+        let Some(group) = group.filter(|_| !is_vouched() && !*is_listed_once) else {
+            return Ok(());
+        };
+        let cause =
+            format!("the file may hold a chain for each value of the column {}", group.name());
+        let mut error = Error::input(cause).hint("keep the rows of one");
+        if totals.are_whole || setup.rates {
+            error = error.offer(self.flags(from, to, Some(weight)), "the rows of an edge add up");
+        }
+        Err(error)
+    }
+
+    pub fn describe(&self) -> String {
+        let (from, to) = (self.from.name(), self.to.name());
+        let weight =
+            self.weight.map_or("each row once".into(), |one| format!("weight {}", one.name()));
+        let reward = self.reward.map(|one| format!(", reward {}", one.name())).unwrap_or_default();
+        format!("an edge list (from column {from}, to {to}, {weight}{reward})")
+    }
+}

@@ -1,0 +1,227 @@
+//! Reading a matrix. Its zeros are dropped as they stream by.
+
+mod margins;
+mod sides;
+
+use self::sides::{Sides, goes_by_columns};
+use super::amounts::Marks;
+use super::column::Column;
+use super::headings::{self, Vocabulary};
+use super::layout::Layout;
+use super::names::{in_doubt, require_apart, require_met, require_states};
+use super::scan::Row;
+use super::states::{ABSENT, States};
+use super::stream::Stream;
+use super::table::Table;
+use super::values::{self, is_blank};
+use crate::advice::Advice;
+use crate::chain::{Names, Totals, Triplets, ValueId, listed};
+use crate::error::{Error, Result, quoted};
+
+struct Matrix<'a> {
+    table: &'a Table<'a>,
+    layout: Layout,
+    /// Where the file has the numbers, and the reward.
+    sources: Vec<usize>,
+    reward: Option<usize>,
+    /// The columns that are no states.
+    margins: &'a [Column<'a>],
+    sides: Sides<'a>,
+    has_row: Vec<bool>,
+    /// Of the weights and of the rewards.
+    marks: [Marks; 2],
+    /// The first cell such as `NA` in a row that has numbers, with its line; and whether any cell says 0.
+    gap: Option<(String, usize)>,
+    has_zero: bool,
+    triplets: &'a mut Triplets,
+}
+
+pub(super) fn read(
+    stream: Stream,
+    mut table: Table,
+    layout: Layout,
+    triplets: &mut Triplets,
+) -> Result<String> {
+    let (is_headed, first) = (layout.names_columns(), usize::from(layout.names_rows()));
+    table.set_header_rows(if is_headed { table.columns[0].header_rows.max(1) } else { 0 });
+    let marks = Marks::new(&table, table.columns[first..].iter().flat_map(Column::data));
+    let (reward, others) = if is_headed { margins::find(&table, layout) } else { (None, vec![]) };
+    let is_margin =
+        |column: &mut Column| reward == Some(column.source) || others.contains(&column.source);
+    let last = table.columns.len() - usize::from(table.columns.iter_mut().all(is_margin));
+    let margins = Vec::from_iter(table.columns.extract_if(..last, is_margin));
+    let columns = &table.columns[first..];
+    triplets.hints.places = values::places(columns.iter().flat_map(Column::data));
+    triplets.hints.may_be_anything = true;
+
+    let mut line = table.line();
+    let row_names = if layout.names_rows() { table.columns[0].data() } else { &[] };
+    let sides = Sides::new(
+        States::new(table.options, &[]),
+        if is_headed { columns } else { &[] },
+        row_names,
+    );
+    let mut matrix = Matrix {
+        table: &table,
+        layout,
+        sources: columns.iter().map(|column| column.source).collect(),
+        reward,
+        margins: &margins,
+        sides: sides.map_err(|error| error.at_line(line))?,
+        has_row: vec![false; columns.len()],
+        marks: [marks.clone(), marks],
+        gap: None,
+        has_zero: false,
+        triplets,
+    };
+    stream.each_row(&table, |row| {
+        line = row.line;
+        matrix.state_of(row)?.map_or(Ok(()), |from| matrix.read(row, from))
+    })?;
+    let rows = matrix.sides.rows.len();
+    if rows == 0 || rows < columns.len() && layout != Layout::Named {
+        return Err(matrix.not_square(&format!("only {rows} rows")).at_line(line));
+    }
+    matrix.confirm().map_err(|error| error.at_line(table.line()))?;
+    Ok(matrix.finish())
+}
+
+impl Matrix<'_> {
+    /// The state of the next `row`; none if it is left out.
+    fn state_of(&mut self, row: Row) -> Result<Option<u32>> {
+        let (layout, table, states) = (self.layout, self.table, &mut self.sides.states);
+        let name = if layout.names_rows() { row.cell(table.columns[0].source) } else { "" };
+        let position = self.sides.rows.len();
+        let is_past = layout != Layout::Named && position == self.sources.len();
+        let is_total = Vocabulary::TOTAL.has(name)
+            && !table.options.keeps(name)
+            && states.find(name).is_none();
+        let may_be_total = is_past || layout == Layout::Named && position > 0;
+        if layout.names_rows() && (states.ignores(name) || is_total && may_be_total) {
+            return Ok(None);
+        } else if is_past {
+            return Err(self.not_square("more rows"));
+        } else if !name.is_empty() && self.margins.iter().any(|column| column.first == name) {
+            return Err(in_doubt(name, "a measure of the others"));
+        } else if row.len() < table.file_width || row.width() > table.file_width {
+            let cause = format!(
+                "the table has {} columns, and this row has {}",
+                table.file_width,
+                row.len()
+            );
+            return Err(Error::input(cause));
+        }
+        let state = if layout.names_rows() { self.sides.state(name) } else { position as u32 };
+        if state == ABSENT {
+            return Err(Error::input("the name of a state is missing"));
+        }
+        self.has_row.resize(self.has_row.len().max(state as usize + 1), false);
+        if std::mem::replace(&mut self.has_row[state as usize], true) {
+            let error = Error::input(format!("two rows are named {}", quoted(name)));
+            return Err(error.hint("if the file holds several matrices, keep only one"));
+        }
+        self.sides.rows.push(state);
+        Ok(Some(state))
+    }
+
+    fn not_square(&self, rows: &str) -> Error {
+        Error::input(format!("the matrix has {} columns and {rows}", self.sources.len())).advise(&[
+            Advice::option("if it is not truncated, say where its names are with {}", "layout"),
+            Advice::option("leave out what is no state with {}", "ignore"),
+        ])
+    }
+
+    /// Reads the `row` of the state `from`.
+    fn read(&mut self, row: Row, from: u32) -> Result<()> {
+        let (options, setup) = (self.table.options, &self.table.options.setup);
+        let (mut gap, mut has_numbers) = (None, false);
+        let mut may_be_left = setup.transpose || setup.rest.is_some();
+        for (to, &column) in (0..).zip(&self.sources) {
+            match row.cell(column) {
+                "0" | "0.0" => (has_numbers, self.has_zero) = (true, true),
+                "" => {}
+                // The diagonal of rates follows from the rest of its row.
+                cell if is_blank(cell) => {
+                    gap = gap.or((to != from || !setup.rates).then_some(cell))
+                }
+                cell => {
+                    let place =
+                        |error: Error| error.while_in(format_args!("column {}", column + 1));
+                    let number = self.marks[0].read(cell, row.line).map_err(place)?;
+                    let weight = self.triplets.weight(&number).map_err(place)?;
+                    self.has_zero |= weight == ValueId::ZERO;
+                    may_be_left |= to != from && weight != ValueId::ZERO;
+                    has_numbers = true;
+                    self.triplets.push(from, to, weight, row.line)?;
+                }
+            }
+        }
+        match gap {
+            Some(cell) if has_numbers => _ = self.gap.get_or_insert((cell.to_owned(), row.line)),
+            // Dividing counts by their sum leaves such a row for a state that was never left.
+            Some(_) => self.triplets.rowless.push(from),
+            None => {}
+        }
+        let Some((column, name)) = self.reward.zip(options.reward.as_ref()) else { return Ok(()) };
+        let reward = self.triplets.declare_reward(name, true);
+        let cell = if !may_be_left && is_blank(row.cell(column)) { "0" } else { row.cell(column) };
+        self.triplets.earn(reward, from, None, self.marks[1].reward(cell, row.line)?)
+    }
+
+    /// Refuses what the matrix leaves in doubt.
+    fn confirm(&self) -> Result<()> {
+        let Self { table, has_row, triplets, .. } = self;
+        let (states, setup) = (&self.sides.states, &table.options.setup);
+        require_met(states, table)?;
+        if self.layout == Layout::Named {
+            self.sides.require_matched(has_row)?;
+        }
+        let totals = Totals::of(has_row.len(), triplets.entries(setup.transpose));
+        let is_vouched = !setup.rates && Totals::are_shares(&totals.rows);
+
+        let corner = table.columns[0].cells[table.columns[0].header_rows.saturating_sub(1)];
+        let is_titled = table.title.first() == Some(&"")
+            && table.title.iter().any(|cell| headings::is_source(cell));
+        let is_reversed =
+            is_titled || self.layout == Layout::Named && headings::begins_with_target(corner);
+        if is_reversed && !setup.transpose && (!is_vouched || Totals::are_shares(&totals.columns)) {
+            return Err(goes_by_columns());
+        }
+        let is_ending = |state: usize| {
+            if setup.transpose { state >= self.sources.len() } else { !has_row[state] }
+        };
+        if !is_vouched && self.layout != Layout::Bare {
+            margins::require_states(states, is_ending, &totals, triplets)?;
+        }
+        require_apart(states, has_row, is_vouched || setup.rates)?;
+        require_states(states, false, |_| true)?;
+        if let Some((cell, line)) = self.gap.as_ref().filter(|_| self.has_zero && !is_vouched) {
+            let error =
+                Error::input(format!("{} is not a number, and other cells say 0", quoted(cell)));
+            return Err(error.hint("if it means no transition, write 0").at_line(*line));
+        }
+        if !is_vouched && setup.rest.is_none() {
+            self.marks[0].require_clear_weights(table)?;
+        }
+        self.marks[1].require_clear()
+    }
+
+    fn finish(self) -> String {
+        let triplets = self.triplets;
+        triplets.first = self.sides.rows[0] as usize;
+        triplets.mention(self.has_row.len() as u32 - 1);
+        triplets.rowless.extend((0..).zip(self.has_row).filter(|row| !row.1).map(|row| row.0));
+        if self.layout != Layout::Bare {
+            triplets.names = Names::Listed(self.sides.states.names);
+        }
+        let (rewards, others): (Vec<_>, Vec<_>) =
+            self.margins.iter().partition(|one| Some(one.source) == self.reward);
+        let mut reading = self.layout.describe().to_owned();
+        for (role, columns) in [("reward", rewards), ("without", others)] {
+            if !columns.is_empty() {
+                reading += &format!(" ({role} {})", listed(columns.iter().map(|one| one.first)));
+            }
+        }
+        reading
+    }
+}

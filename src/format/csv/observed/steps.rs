@@ -1,0 +1,188 @@
+//! Which columns of a table of paths hold the steps of its walks.
+
+use rustc_hash::FxHashSet;
+
+use super::dates;
+use crate::chain::listed;
+use crate::error::{Error, Result};
+use crate::format::csv::column::{Column, are_distinct, counts_from};
+use crate::format::csv::headings::{Vocabulary, is_subject, series};
+use crate::format::csv::table::Table;
+use crate::format::csv::values::is_blank;
+
+/// What stands between the states of a walk in one cell. The arrows need no heading to show that.
+pub(super) const ARROWS: [&str; 4] = ["->", "=>", "→", ">"];
+const SEPARATORS: [&str; 6] = [",", ";", "|", " - ", "-", " "];
+
+type Columns<'a> = Vec<&'a Column<'a>>;
+
+/// Where a row has its walk.
+pub(super) enum Walks<'a> {
+    InCell(Path<'a>),
+    /// If there is just one, the only walk runs down it.
+    InColumns(Columns<'a>),
+}
+
+pub(super) struct Path<'a> {
+    pub column: &'a Column<'a>,
+    pub separator: &'static str,
+    /// Several are those of the endings that their headings name.
+    pub counts: Columns<'a>,
+}
+
+impl<'a> Walks<'a> {
+    /// None if the table is a log.
+    pub fn choose(table: &'a Table<'a>) -> Result<Option<Self>> {
+        let given = Vec::from_iter(table.given()?.into_iter().flatten());
+        let has_counts = given.len() > 1 && given[1..].iter().all(|column| !column.is_text);
+        let mut candidates =
+            table.columns.iter().filter(|&one| given.first().is_none_or(|&path| path == one));
+        let has_repeats = |one: &Column| is_subject(one.heading) && !one.is_distinct();
+        if let Some((column, separator)) =
+            candidates.find_map(|one| Some((one, separator(one, has_counts)?)))
+        {
+            let counts = given
+                .get(1..)
+                .map_or_else(|| counts(table, column), |counts| Ok(counts.to_vec()))?;
+            if counts.len() > 1 && column.header_rows == 0 {
+                let cause = "takes several counts only under headings, which name their endings";
+                return Err(Error::input(cause).of_option("columns"));
+            }
+            return Ok(Some(Self::InCell(Path { column, separator, counts })));
+        } else if table.sample.delimiter == b' '
+            && table.columns.len() == 2
+            && table.columns[1].cells.contains(&"")
+        {
+            let error = Error::input("the spaces may lie between states or within their names");
+            return Err(error.hint("put commas between the states, or quotes around them"));
+        } else if given.len() == 1 && table.columns.iter().any(has_repeats) {
+            let error = Error::input("this looks like a log of several subjects");
+            return Err(error.offer(("layout", "log"), "in place of paths"));
+        }
+        let columns = match table.has_header {
+            _ if !given.is_empty() => return Ok(Some(Self::InColumns(given))),
+            Some(true) => headed_steps(table)?,
+            _ => bare_steps(table)?,
+        };
+        let is_observer = |one: &Column| {
+            has_repeats(one) || Vocabulary::TIME.has(one.heading) || dates::fill(one)
+        };
+        let is_log =
+            columns.is_empty() || columns.len() == 1 && table.columns.iter().any(is_observer);
+        Ok((!is_log).then_some(Self::InColumns(columns)))
+    }
+}
+
+/// What stands between the states in the cells of a `column`, if those hold walks.
+fn separator(column: &Column, has_counts: bool) -> Option<&'static str> {
+    let is_headed = Vocabulary::PATH.has(column.heading);
+    let others = SEPARATORS.into_iter().filter(|&mark| is_headed || mark == "," && has_counts);
+    let splits =
+        |cell: &str, mark| cell.split(mark).filter(|name| !name.trim().is_empty()).count() > 1;
+    let found = ARROWS
+        .into_iter()
+        .chain(others)
+        .find(|&mark| column.data().iter().any(|cell| splits(cell, mark)));
+    found.or((is_headed && has_counts).then_some(">"))
+}
+
+/// The column that counts the walks in `path`, if no other may count or end them.
+fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
+    let is_key =
+        |one: &Column| one.header_rows == 0 && one.source < path.source && one.is_distinct();
+    let is_label =
+        |one: &Column| one.is_index() || is_subject(one.heading) || dates::fill(one) || is_key(one);
+    let varies = |one: &Column| one.data().iter().any(|cell| Some(cell) != one.data().first());
+    let unused = table.select(|one| one != path && !is_label(one) && (!one.is_text || varies(one)));
+    let is_count = |one: &Column| {
+        Vocabulary::COUNT.has(one.heading)
+            || Vocabulary::SUBJECT.has(one.heading.trim_end_matches('s'))
+    };
+    if unused.len() < 2 && unused.iter().all(|column| is_count(column)) {
+        return Ok(unused);
+    }
+    let names = Vec::from_iter(unused.iter().take(8).map(|column| column.name())).join(", ");
+    let mut error =
+        Error::input(format!("the paths may be counted or ended by the columns {names}"));
+    let numeric = Vec::from_iter(unused.into_iter().filter(|column| !column.is_text));
+    if numeric.len() > 1 && path.header_rows > 0 {
+        let endings =
+            table.select(|one| numeric.contains(&one) && !Vocabulary::MONEY.is_in(one.heading));
+        let flags = table.picking(&[&[path], &endings[..]].concat());
+        error = error.offer(flags, "each counts the walks that have the ending of its name");
+    }
+    for &count in numeric.iter().take(8).filter(|one| numeric.len() == 1 || is_count(one)) {
+        error = error
+            .offer(table.picking(&[path, count]), format!("{} counts the walks", count.name()));
+    }
+    Err(error.offer(table.picking(&[path]), "each path is one whole walk"))
+}
+
+/// Whether two columns have a value in common.
+fn overlap(one: &Column, other: &Column) -> bool {
+    let values = FxHashSet::from_iter(one.data());
+    one != other && other.data().iter().any(|cell| !is_blank(cell) && values.contains(cell))
+}
+
+/// Whether the first column has another value in each row, and none that is elsewhere.
+fn has_key(table: &Table) -> bool {
+    let (first, rest) = (&table.columns[0], &table.columns[1..]);
+    let is_apart = !rest.is_empty() && !rest.iter().any(|other| overlap(first, other));
+    first.data().len() > 1 && first.is_distinct() && is_apart
+}
+
+/// The columns of a table without a header, but for a first one of IDs.
+fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
+    let (first, all) = (&table.columns[0], table.select(|_| true));
+    let has_stem = |cell: &&str| series(cell).0 == series(first.first).0;
+    let is_numbered = first.cells.iter().all(has_stem)
+        && !all[1..].iter().flat_map(|one| &one.cells).any(has_stem);
+    let may_be_ids = has_key(table) || all.len() > 1 && counts_from(1, &first.cells);
+    match first.cells.len() {
+        rows if may_be_ids && (rows >= 10 || is_numbered && rows > 1) => Ok(all[1..].to_vec()),
+        3.. if may_be_ids => Err(Error::input("column 1 may hold IDs or states")
+            .offer(table.picking(&all[1..]), "IDs")
+            .offer(table.picking(&all), "the first state of each walk")),
+        _ => Ok(all),
+    }
+}
+
+/// The columns whose headings differ only by a number, as `week1` and `week2` do, or that share their states.
+fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
+    let alike = |one: &Column| {
+        table
+            .select(|other| !other.first.is_empty() && series(other.first).0 == series(one.first).0)
+    };
+    let steps = table.columns.iter().take(64).map(alike).max_by_key(Vec::len);
+    let steps = steps.filter(|steps| steps.len() > 1).unwrap_or_default();
+    let is_label = |one: &Column| {
+        let is_key = *one == table.columns[0] && has_key(table);
+        one.first.is_empty() || is_subject(one.first) || Vocabulary::TIME.has(one.first) || is_key
+    };
+    let columns = table.select(|one| steps.contains(&one) || !is_label(one));
+    let is_step = |one: &&Column| match steps[..] {
+        [] => columns.len() == 1 || columns.iter().any(|other| overlap(one, other)),
+        _ => steps.contains(one) || one.is_text && steps.iter().any(|step| overlap(one, step)),
+    };
+    let (mut sure, unsure): (Columns, Columns) = columns.iter().copied().partition(is_step);
+    if !unsure.is_empty() {
+        let names = listed(unsure.iter().map(|column| column.first));
+        let mut error = Error::input(format!("these may hold states or something else: {names}"));
+        if sure.len() > 1 {
+            error = error.offer(table.picking(&sure), "they are no part of the walks");
+        }
+        return Err(error.offer(table.picking(&columns), "they are steps of the walks"));
+    }
+    // Several numbers in a heading give an order only if the first is a year.
+    let numbers = Vec::from_iter(steps.iter().map(|step| series(step.first).1));
+    let are_comparable = numbers.iter().all(|own| own.len() == 1 || own.first() > Some(&1000));
+    if are_comparable && are_distinct(&numbers) && !numbers.is_sorted() {
+        sure.sort_by_key(|step| series(step.first).1);
+        return Err(Error::input(
+            "the headings of the steps are not in the order of their numbers",
+        )
+        .offer(table.picking(&sure), "the walks go by those numbers")
+        .offer(table.picking(&columns), "they go from left to right"));
+    }
+    Ok(columns)
+}

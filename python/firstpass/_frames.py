@@ -48,14 +48,14 @@ def table_text(frame: Any, keywords: Texts) -> tuple[str, Texts]:
     layout, labels = keywords.get("layout", [""])[0], getattr(frame, "columns", ())
     is_numbered = frame.ndim == 2 and list(labels) == list(range(len(labels)))
     is_kept = frame.index.names != [None] or frame.index.dtype.kind not in "iu"
-    if frame.ndim == 2 and (layout in ("paths", "log") or "columns" in keywords):
+    if frame.ndim == 2 and (layout in ("paths", "log") or {"columns", "step"} & keywords.keys()):
         # Each row is a record. A heading that is a number would be taken for data or for a position.
         headings = {label: f"column {label}" for label in labels if not isinstance(label, str)}
         given = keywords.get("columns", labels if layout == "paths" and is_numbered else [])
         columns = [str(headings.get(getattr(one, "value", one), one)) for one in given]
         frame = frame.rename(columns=headings)
         for label in frame.select_dtypes("timedelta"):
-            frame[label] = frame[label].dt.total_seconds()
+            frame[label] = frame[label] + np.datetime64("1970-01-01")
         keywords = {**keywords, "columns": columns} if columns else keywords
         is_kept &= layout != "paths"
     elif is_numbered and len(labels) == len(frame) and frame.index.dtype.kind == "O" and not layout:
@@ -74,7 +74,4 @@ def in_frame(message: str) -> str:
         return f"row {int(line[1]) - 2}" if int(line[1]) > 1 else "the headings"
 
     message = message.replace("table.csv", "the DataFrame", 1).replace("the file", "the table")
-    message = message.replace("line 1 is read as a header, and these", "these").replace(
-        "columns as no states", "columns are no states"
-    )
     return re.sub(r"\bline (\d+)", position, message)

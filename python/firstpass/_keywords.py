@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
+from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Self, TypeAlias, TypedDict, TypeVar
@@ -35,18 +36,28 @@ class Accuracy(Resources, total=False):
 
 
 class Form(Resources, total=False):
-    """`normalize` divides each row by its sum, `transpose` reads columns as rows, `rates` reads rates
-    in continuous time, and `rest` names an ending for what each row lacks. For a table, `layout` is
-    such as "edges", "paths" or "log", `columns` picks its columns and `ignore` leaves out states.
+    """`normalize` divides each row by its sum, and `weights` does so whatever the numbers look like.
+    `transpose` reads columns as rows, `rates` reads or fits rates in continuous time, and `rest`
+    names an ending for what each row lacks. For a table, `layout` is such as "edges", "paths" or
+    "log", `columns` picks its columns, `ignore` leaves out states, and `sheet` picks a sheet. `step`
+    is a turn of a log: "event", or a span such as "7d". `keep`, `match`, `decimal` and `dates`
+    settle a doubt that an error has named.
     """
 
     normalize: bool
+    weights: bool
     transpose: bool
     rates: bool
     rest: str | None
     layout: str | None
     columns: Iterable[Hashable] | None
     ignore: Hashable | Iterable[Hashable] | None
+    keep: Hashable | Iterable[Hashable] | None
+    match: str | None
+    decimal: str | None
+    dates: str | None
+    step: Number | timedelta | None
+    sheet: str | None
 
 
 class Reading(Form, total=False):
@@ -120,8 +131,12 @@ def _texts(name: str, value: Any) -> list[str]:
         listed = [column.strip() for column in value.split(",")]
     elif name == "start" or (name == "targets" and getattr(value, "dtype", None) == np.bool_):
         return [Given(value)]
-    elif name in ("targets", "columns", "ignore"):
+    elif name == "columns":
+        listed = [Given("-" if one is None else one) for one in _several(value)]
+    elif name in ("targets", "ignore", "keep"):
         listed = [Given(one) for one in _several(value)]
+    elif name == "step" and isinstance(value, timedelta):
+        return [f"{value.total_seconds()}s"]
     else:
         return [str(value)]
     # Left empty, these would silently stand for the default.

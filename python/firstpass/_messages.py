@@ -1,7 +1,9 @@
 """The library's errors and warnings, as Python's."""
 
 import inspect
+import json
 import re
+import shlex
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,16 +20,16 @@ class LimitError(RuntimeError):
 
 
 class InputWarning(UserWarning):
-    """Something in the input is doubtful. The message says how it was taken."""
+    """The input was adjusted in a way that leaves the answer right. The message says how."""
 
 
 _RENAMED = {"from": "start", "target": "targets"}
-_SWITCHES = "normalize|transpose|rates|exact|check|by-state|each-effect|each-state"
+_SWITCHES = "normalize|weights|transpose|rates|exact|check|by-state|each-effect|each-state"
 _VALUED = (
     "from|target|rest|reward|within|turns|every|tolerance|max-memory|columns|ignore|set|vary"
-    "|minimize|maximize|discount|mod|players|method|layout|format|of|to|output"
+    "|minimize|maximize|discount|mod|players|method|layout|format|of|to|output|keep|match|step|sheet"
 )
-_WORDS = "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns"
+_WORDS = "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns|lost|event"
 _FLAG = re.compile(
     r'"(?:[^"\\]|\\.)*"'  # The user's own words are passed over.
     rf"|(?<![\w/-])--(?:(?P<switch>{_SWITCHES})|(?P<name>{_VALUED}))(?![\w-])"
@@ -46,7 +48,29 @@ def reworded(message: str) -> str:
         name = _RENAMED.get(flag["name"], flag["name"]).replace("-", "_")
         return f'{name}="{flag["word"]}"' if flag["word"] else f"{name}="
 
-    return _FLAG.sub(keyword, message).replace("--json lists", "the attributes list")
+    cause, *readings = message.split("\n  --")
+    cause = _FLAG.sub(keyword, cause).replace("--json lists", "the attributes list")
+    cause = cause.replace("give the flags", "give the keywords")
+    return "\n  ".join([cause, *(_offer(f"--{reading}") for reading in readings)])
+
+
+def _offer(line: str) -> str:
+    """A line of flags for a shell and their meaning, with keywords that can be pasted into a call."""
+    flags, _, meaning = line.rpartition("  # ")
+    keywords: dict[str, list[str]] = {}
+    for word in shlex.split(flags):
+        if word.startswith("--"):
+            name, has_value, value = word[2:].partition("=")
+            values = keywords.setdefault(_RENAMED.get(name, name), [])
+            values += [value] if has_value else []
+        else:
+            values.append(word)
+
+    def written(values: list[str]) -> str:
+        value = values[0] if len(values) == 1 else values
+        return json.dumps(value, ensure_ascii=False) if values else "True"
+
+    return f"{', '.join(f'{name}={written(all)}' for name, all in keywords.items())}  # {meaning}"
 
 
 @contextmanager

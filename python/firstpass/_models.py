@@ -15,8 +15,9 @@ from ._messages import InputError, refusals, warn
 from ._states import by_names, require_distinct
 
 _QUERY = ("start", "starts", "targets", "minimize", "maximize")
-_OF_TABLES = ("layout", "columns", "ignore")
-_OF_FILES = ("format", "set")
+_OF_MATRICES = ("normalize", "weights", "transpose", "rates", "rest")
+_OF_TABLES = ("layout", "columns", "ignore", "keep", "match", "decimal", "dates", "step")
+_OF_FILES = ("format", "set", "sheet")
 
 
 class Sparse(Protocol):
@@ -60,8 +61,8 @@ class Chain:
 
     `P` is a square array, a sparse matrix, a DataFrame in any layout of a CSV file, or a path.
     `names` names the states of an array. Each of the `rewards` is a vector that a turn in a state
-    earns, or a matrix that a transition earns; a dict, Series or DataFrame is matched by name. An
-    edge list has its reward in the column `reward`.
+    earns, or a matrix that a transition earns; a dict, Series or DataFrame is matched by name. A
+    table has its reward in the column `reward`.
     """
 
     def __init__(
@@ -87,7 +88,7 @@ class Chain:
         return self._loaded.states
 
     def _load(self, keywords: Texts) -> Loaded:
-        for name in ("normalize", "transpose", "rates", "rest", *_OF_TABLES, *_OF_FILES):
+        for name in (*_OF_MATRICES, *_OF_TABLES, *_OF_FILES):
             if keywords.get(name, ["False"]) != ["False"]:
                 raise InputError(f"{name}= does not apply to a Chain that is already made")
         if not any(name in keywords for name in _QUERY):
@@ -133,12 +134,12 @@ def _from_data(
     is_walks = are_walks(data, keywords)
     if not (is_pandas(data) or is_walks):
         for name in table_keywords:
-            raise InputError(f"{name}= applies only to DataFrames and CSV files")
+            raise InputError(f"{name}= applies only to DataFrames and tables")
         return _from_matrix(data, keywords, None if names is None else list(names), rewards)
     if names is not None:
         raise InputError("a DataFrame names its own states; leave out names=")
     # Counts may have margins, which only the reader of tables can tell from states.
-    may_have_totals = keywords.get("normalize", ["False"]) != ["False"]
+    may_have_totals = any(keywords.get(name, ["False"]) != ["False"] for name in _OF_MATRICES[:2])
     if rewards and not is_walks and data.ndim == 2 and set(data.index) < set(data.columns):
         # The endings have no rows.
         data = data.reindex(data.index.append(data.columns.drop(data.index)), fill_value=0)
@@ -154,12 +155,12 @@ def _from_data(
     if rewards:
         raise InputError(
             "rewards= needs a matrix with the same states on both sides;"
-            " an edge list names its column with reward="
+            " a table names its column with reward="
         )
     text, keywords = (walks_text if is_walks else table_text)(data, by_names(keywords, None))
     with refusals(in_frame):
         model = _native.read_table(text, keywords)
-    warn(in_frame(one) for one in model.warnings if one != "line 1 is read as a header")
+    warn(map(in_frame, model.warnings))
     return Loaded(model)
 
 

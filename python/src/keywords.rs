@@ -101,6 +101,7 @@ impl Keywords {
         (setup.targets, setup.objective) = (query.targets, query.objective);
         (setup.normalize, setup.transpose) = (self.switch("normalize")?, self.switch("transpose")?);
         (setup.rates, setup.rest) = (self.switch("rates")?, self.text("rest"));
+        setup.weights = self.switch("weights")?;
         Ok(setup)
     }
 
@@ -108,6 +109,12 @@ impl Keywords {
         let mut reading = ReadOptions::default();
         reading.format = self.one("format", FromStr::from_str)?;
         reading.layout = self.one("layout", FromStr::from_str)?;
+        reading.matching = self.one("match", FromStr::from_str)?;
+        reading.decimal = self.one("decimal", FromStr::from_str)?;
+        reading.dates = self.one("dates", FromStr::from_str)?;
+        reading.step = self.one("step", FromStr::from_str)?;
+        reading.sheet = self.text("sheet");
+        reading.keep = self.texts("keep");
         (reading.settings, reading.setup) = (self.all("set", str::parse)?, self.setup()?);
         (reading.columns, reading.ignore) = (self.texts("columns"), self.texts("ignore"));
         (reading.reward, reading.budget) = (options.reward.clone(), options.budget);

@@ -46,8 +46,10 @@ pub fn read_file(py: Python<'_>, path: PathBuf, keywords: Keywords) -> PyResult<
 #[pyfunction]
 pub fn read_table(py: Python<'_>, text: String, keywords: Keywords) -> PyResult<Model> {
     run(py, keywords, move |keywords, options| {
-        format::read_source(&Source::held("table.csv", text), &keywords.reading(&options)?)
-            .map(Model::new)
+        let mut reading = keywords.reading(&options)?;
+        reading.is_frame = true;
+        reading.decimal.get_or_insert(format::DecimalMark::Point);
+        format::read_source(&Source::held("table.csv", text), &reading).map(Model::new)
     })
 }
 

@@ -41,6 +41,9 @@ pub struct ReadOptions {
     /// A further column of a table, to read as the reward of that name. Other formats give all their
     /// rewards. It may also name a label or a state, which then earns 1 for each turn there.
     pub reward: Option<String>,
+    /// Whether a table was written from a DataFrame, so that its first line is its header.
+    #[doc(hidden)]
+    pub is_frame: bool,
     /// Limits on memory and time.
     pub budget: Budget,
 }

@@ -177,11 +177,8 @@ impl<'a> Report<'a> {
             let found = report.find_places(&prepared, &timed());
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
-        if players.is_some() && !report.is_race() {
-            let why = "it shows one only for a board whose one ending is its goal, and that has no choices";
-            report.notes.push(format!("the page leaves out the race: {why}; dist gives it"));
-        }
-        let wanted = Tabulation { turns: None, players: players.or(report.is_race().then_some(2)) };
+        let racers = board.filter(|board| board.is_race()).map(|_| 2);
+        let wanted = Tabulation { turns: None, players: players.or(racers) };
         if model.is_continuous() && wanted.players.is_none() {
             let ends = !report.solution.finish_probability.is_zero();
             report.lifetime = report
@@ -265,11 +262,6 @@ impl<'a> Report<'a> {
             every.to_rational() * Rational::from((span / every.to_f64()).ceil() as u64),
         );
         Ok(Times { until, every: Some(every) })
-    }
-
-    /// Whether finishing first is winning, so that the page may show a race.
-    pub(crate) fn is_race(&self) -> bool {
-        matches!(self.model, Model::Board(board) if board.is_race())
     }
 
     /// What one run of the model is called.

@@ -44,6 +44,8 @@ pub(crate) struct Hints {
     pub may_be_anything: bool,
     /// Whether they are headed as counts, and so are no percentages.
     pub are_counts: bool,
+    /// Whether they are headed as chances, and so are no rates.
+    pub are_chances: bool,
     /// Whether their format holds rates as well as chances, without saying which.
     pub may_be_rates: bool,
 }
@@ -107,6 +109,7 @@ impl RowSums<'_> {
         let is_doubt = match meanings.first() {
             None | Some(Meaning::Weights | Meaning::Rounded) => false,
             Some(Meaning::Transposed) => true,
+            Some(Meaning::Rates) if self.hints.are_chances => false,
             Some(_) => self.hints.may_be_anything,
         };
         let is_off = |&sum: &f64| !Totals::are_shares(&[sum]);

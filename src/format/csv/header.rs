@@ -7,7 +7,7 @@ use super::headings::{self, Vocabulary, series};
 use super::layout::Layout;
 use super::observed::dates;
 use super::table::Table;
-use super::values::{is_fraction, is_number, is_word};
+use super::values::{is_fraction, is_word};
 use crate::error::{Error, quoted};
 use crate::format::ReadOptions;
 
@@ -30,55 +30,48 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
         let (from, to) = (&columns[ends[0].0], &columns[ends[0].1]);
         first.len() > 2 || from.first == "from" || !from.below().contains(&to.first)
     });
-    if is_named(columns, options) || has_index || has_ends {
+    if options.is_frame || is_named(columns, options) || has_index || has_ends {
         return Some(true);
-    }
-    let is_kept = first.iter().any(|cell| options.keep.iter().any(|kept| kept == cell));
-    let is_doubt = |is_doubt: bool| (is_kept || !is_doubt).then_some(false);
-
-    // pandas heads columns without names `0,1,2`, and no probability is 2.
-    let is_observed = matches!(options.layout, Some(Layout::Paths | Layout::Log));
-    let is_free = options.setup.normalizes() || options.setup.rates || is_observed;
-    let has_text = columns.iter().any(|column| column.is_text);
-    if counts_from(0, &first) && (has_text || first.len() > 2) {
-        return if has_text || !is_free { Some(true) } else { is_doubt(true) };
+    } else if columns[0].below().is_empty() || first.iter().any(|cell| is_fraction(cell)) {
+        return Some(false);
     }
 
-    // Most words of a header are nowhere in the data, and something marks one of them as a heading.
+    // Most words of a header are nowhere in the data, and something marks it as one.
     let cells = columns.iter().flat_map(|column| column.below());
     let names = cells.flat_map(|cell| cell.split(['>', '→', ',']));
     let names = FxHashSet::from_iter(names.map(|name| name.trim_matches([' ', '-', '='])));
+    let is_new = |cell: &str| !names.contains(cell) && !cell.contains(['>', '→']);
     let filled = Vec::from_iter(columns.iter().filter(|column| !column.first.is_empty()));
-    let is_new = |column: &&&Column| !names.contains(column.first) && !column.first.contains('>');
-    let new = Vec::from_iter(filled.iter().filter(is_new).copied());
-    let has_chance = first.iter().any(|cell| is_fraction(cell));
+    let new = Vec::from_iter(filled.iter().copied().filter(|column| is_new(column.first)));
     let stems = FxHashSet::from_iter(names.iter().map(|name| series(name).0));
-    let is_step = |column: &&&Column| {
-        let (stem, numbers) = series(column.first);
-        let is_numbered = !numbers.is_empty() && !stems.contains(&stem);
-        !column.is_numeric && is_numbered
-            || is_year_over_states(column)
-            || dates::is_name(column.first)
-    };
-    let is_marked = first[0].is_empty()
-        || first.len() > 2 && first[first.len() - 1] == "0" && columns[0].is_text
-        || new.iter().filter(is_step).count() > 1
-        || new.iter().any(|column| is_heading(column));
-    if has_chance || columns[0].below().is_empty() {
-        Some(false)
-    } else if 2 * new.len() > filled.len() && is_marked {
-        Some(true)
-    } else {
-        let are_words = new.len() == filled.len() && new.iter().all(|column| is_word(column.first));
-        is_doubt(
-            are_words
-                || is_observed && first.len() > 2 && counts_from(1, &first) && !new.is_empty(),
-        )
+    let steps = new.iter().filter(|column| is_step(column, &stems)).count();
+    let is_marked = first[0].is_empty() || steps > 1 || new.iter().any(|column| is_heading(column));
+
+    // pandas heads values that have no name with 0, and columns with `0,1,2`. No probability is 2.
+    let is_unnamed = |end: &str| end.is_empty() || is_word(end) && is_new(end);
+    let is_series = matches!(first[..], [from, to, "0"] if is_unnamed(from) && is_unnamed(to));
+    let has_text = columns.iter().any(|column| column.is_text);
+    let is_numbered = counts_from(0, &first) && (has_text || first.len() > 2);
+    let is_observed = matches!(options.layout, Some(Layout::Paths | Layout::Log));
+    let are_chances = !is_observed && !options.setup.normalizes() && !options.setup.rates;
+    if is_marked && 2 * new.len() > filled.len()
+        || is_series
+        || is_numbered && (has_text || are_chances)
+    {
+        return Some(true);
     }
+    let are_words = new.len() == filled.len() && new.iter().all(|column| is_word(column.first));
+    let are_steps = is_observed && first.len() > 2 && counts_from(1, &first) && !new.is_empty();
+    let is_kept = options.keep.iter().any(|kept| first.contains(&kept.as_str()));
+    (is_kept || !(are_words || is_numbered || are_steps)).then_some(false)
 }
 
-fn is_year_over_states(column: &Column) -> bool {
-    column.first.len() == 4 && is_number(column.first) && column.numbers().all(|cell| cell < 1e3)
+/// Whether the first cell of a `column` is a month, a year, or numbered unlike any state with these `stems`.
+fn is_step(column: &Column, stems: &FxHashSet<String>) -> bool {
+    let (stem, numbers) = series(column.first);
+    let is_year = matches!(numbers[..], [1900..2100]) && column.numbers().all(|cell| cell < 1e3);
+    let is_numbered = !numbers.is_empty() && !stems.contains(&stem) && !column.is_numeric;
+    is_year || is_numbered || dates::is_name(column.first)
 }
 
 /// Whether the first cell of a `column` is a word over numbers or dates, or a heading that is known.

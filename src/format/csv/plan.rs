@@ -83,9 +83,9 @@ fn infer(table: &Table) -> Result<Layout> {
         let (from, to) = (&columns[ends[0].0], &columns[ends[0].1]);
         // Words such as "source" and "target" may also be the states of a matrix.
         let is_square = table.has_rows(width + 1) && has_shares(table, Layout::NamedColumns);
-        let is_matrix = has_names || is_square && from.first != "from";
-        let is_list = Vocabulary::WEIGHT.find(&first).is_some() || !is_matrix;
-        if to.is_text || from.holds_names && to.holds_names && is_list {
+        let is_list = Vocabulary::WEIGHT.find(&first).is_some() || !has_names && !is_square;
+        let is_literal = [from, to].map(|end| headings::plain(end.first)) == ["from", "to"];
+        if to.is_text || is_literal || from.holds_names && to.holds_names && is_list {
             return Ok(Layout::Edges);
         }
     }

@@ -86,7 +86,7 @@ pub(super) fn is_title(rows: &[Vec<&str>], options: &ReadOptions) -> bool {
     let is_header = |row: &Vec<&str>| headings::is_header(row) || row.iter().any(is_given);
     let (row, below) = (&rows[0], &rows[1..]);
     let words = row.iter().find(|cell| !cell.is_empty()).copied().unwrap_or_default();
-    if is_fraction(words) || is_header(row) {
+    if options.is_frame || is_fraction(words) || is_header(row) {
         return false;
     } else if below.iter().take(8).any(is_header) {
         return true;

@@ -189,7 +189,7 @@ fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> 
             strong(&grouped(late))
         ));
     }
-    let seats = lengths.players.as_deref().filter(|_| report.is_race());
+    let seats = lengths.players.as_deref();
     if let Some(&[first, second]) = seats
         && first > 0.0
     {

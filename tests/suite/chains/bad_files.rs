@@ -30,11 +30,11 @@ fn bad_csv() {
             ("from,to,p\na,b,1,0\n", 2, "has 4 cells"),
             ("from,to,p,note\na,b,1,\"oops\nb,c,1,\n", 2, "quote is never closed"),
             ("from,to,x,y\na,b,1,1\n", 1, "\"x\" or \"y\""),
-            ("state,action,next,p\na,0,b,1\na,1,c,1\n", 2, "MDP"),
+            ("state,action,next,p\na,0,b,1\na,1,c,1\n", 1, "MDP"),
             (",a,b\na,0.5,0.5\nb,1\n", 3, "this row has 2"),
             (",a,b\na,0.5,0.5\na,0,1\n", 3, "two rows are named \"a\""),
             (",a,a\na,0.5,0.5\n", 1, "two columns are named \"a\""),
-            (",P(a),P(b)\na,0.5,0.5\nb,0,1\n", 3, "no row has the name of a column"),
+            (",P(a),P(b)\na,0.5,0.5\nb,0,1\n", 1, "\"a\" has no column"),
             (".5,.5,0,0\n0,.5,.5,0\n", 2, "only 2 rows"),
             (".5,.5\n.5,inf\n", 2, "column 2: \"inf\""),
         ],
@@ -122,10 +122,18 @@ fn sizes_that_a_small_file_claims_take_no_memory() {
     assert!(claimed.stderr.contains("left out"), "{claimed:?}");
     within_a_megabyte("tra", "4000000000 999999999999\n0 1 1\n").assert_fails(2, &["truncated"]);
     within_a_megabyte("drn", &DRN.replace('2', "4000000000")).assert_fails(2, &["truncated"]);
-    solve_text("tra", "", "dtmc\n0 4000000000 1\n")
+    solve_text("tra", "", "dtmc\n0 4000000000 1\n4000000000 0 1\n")
         .assert_fails(3, &["4000000001 states", "memory"]);
     solve_text("tra", "", "dtmc\n0 99999999999 1\n").assert_fails(3, &["line 2", "limit"]);
     solve_text("mtx", "", &format!("{MTX}99999999999 99999999999 0\n")).assert_fails(3, &["limit"]);
+}
+
+#[test]
+fn a_cut_that_leaves_a_whole_line_is_found_by_the_counts() {
+    let rates = "@type: CTMC\n@nr_states\n2\n@model\nstate 0 !1 init\naction 0\n1 : 1\nstate 1 !125\naction 0\n0 : 12";
+    solve_text("drn", "", rates).assert_fails(2, &["sum to 12", "exit rate is 125"]);
+    solve_text("tra", "", "dtmc\n0 1 1\n1 2 1\n").assert_fails(2, &["before state 2", "truncated"]);
+    assert_eq!(summary(&solve_text("tra", "--target 2", "dtmc\n0 1 1\n1 2 1\n")), "0: 2; 2=1");
 }
 
 #[test]

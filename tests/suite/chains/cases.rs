@@ -47,27 +47,28 @@ fn a_matrix_by_columns_needs_transposing() {
 }
 
 #[test]
-fn a_row_sum_passes_warns_or_fails_by_its_distance_from_one() {
+fn a_row_is_rescaled_only_if_rounding_explains_its_sum() {
     let with = |second: &str, flags| {
         solve_text("csv", flags, &format!("from,to,p\na,b,0.5\na,c,{second}"))
     };
     assert_eq!(with("0.5000000001", "").stderr, "");
-    let rescaled = with("0.48", "");
-    assert_eq!(summary(&rescaled), "a: 1; b=25/49 c=24/49");
-    assert!(rescaled.stderr.contains("\"a\" sums to 0.98"), "{rescaled:?}");
-    with("0.479", "").assert_fails(2, &["line 2", "\"a\" sums to 0.979", "--normalize"]);
+    let rescaled = with("0.49", "");
+    assert_eq!(summary(&rescaled), "a: 1; b=50/99 c=49/99");
+    assert!(rescaled.stderr.contains("\"a\" sums to 0.99"), "{rescaled:?}");
+    with("0.48", "").assert_fails(2, &["line 2", "\"a\" sums to 0.98", "--normalize"]);
+    with("0.495", "").assert_fails(2, &["\"a\" sums to 0.995", "--rest lost"]);
     assert_eq!(summary(&with("1.5", "--normalize")), "a: 1; b=1/4 c=3/4");
 
-    let several = solve_text("csv", "", "from,to,p\na,b,0.999\nb,c,1.01\nc,d,0.995");
+    let several = solve_text("csv", "", "a,b,.333\na,c,.666\nb,c,.667\nb,d,.167\nb,e,.167");
     assert_eq!(several.stderr.lines().count(), 1);
-    assert!(several.stderr.contains("3 rows") && several.stderr.contains("\"b\" sums to 1.01"));
+    assert!(several.stderr.contains("2 rows were rescaled"), "{several:?}");
 }
 
 #[test]
-fn rescaling_that_makes_a_state_absorbing_always_warns() {
-    for (stays, flags) in [("0.99999999999999999999", ""), ("0.99", ""), ("40", "--normalize")] {
-        let run = solve_text("csv", flags, &format!("from,to,p\na,b,1\nb,b,{stays}"));
-        assert!(run.status == 0 && run.stderr.contains("makes state b absorbing"), "{run:?}");
+fn no_state_becomes_absorbing_by_rescaling() {
+    for stays in ["0.99", "0.9999999999"] {
+        solve_text("csv", "", &format!("from,to,p\na,b,1\nb,b,{stays}"))
+            .assert_fails(2, &["--rest"]);
     }
     assert_eq!(solve_text("csv", "", "from,to,p\na,b,1\nb,b,0.5\nb,b,1/2").stderr, "");
 }

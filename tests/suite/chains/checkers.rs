@@ -66,7 +66,7 @@ fn labels_are_identifiers_and_come_back_with_their_names() {
     let folder = Folder::with(&[("c.csv", &format!("from,to,p\n{chain}"))]);
     let endings = names.map(|name| format!("{name}=1/9")).join(" ");
     for format in ["tra", "drn"] {
-        assert_eq!(folder.run(&format!("export @c.csv -o @m.{format}")).status, 0);
+        assert_eq!(folder.run(&format!("export @c.csv --match exact -o @m.{format}")).status, 0);
         let solve =
             |flags| summary(&folder.run(&format!("solve @m.{format} --exact --json{flags}")));
         assert_eq!(solve(""), format!("0: 1; {endings}"));
@@ -109,4 +109,60 @@ fn a_short_decimal_stays_short_beside_recurring_ones() {
     assert!(written("csv").contains("\na,b,0.75\n") && written("mtx").contains("\n1 2 0.75\n"));
     assert_eq!(summary(&solve_text("csv", "", &written("csv"))), "a: 1; b=3/4 c=1/6 d=1/12");
     assert_eq!(summary(&solve_text("mtx", "", &written("mtx"))), "1: 1; 2=3/4 3=1/6 4=1/12");
+}
+
+#[test]
+fn a_tra_file_of_rates_has_no_comment_and_comes_back_as_rates() {
+    let folder = Folder::with(&[("c.csv", "from,to,rate\nup,down,0.25\n")]);
+    assert_eq!(folder.run("export @c.csv --rates -o @m.tra").status, 0);
+    assert!(!folder.read("m.tra").contains('#'));
+    assert_eq!(summary(&folder.run("solve @m.tra --exact --json")), "0: 4; down=1");
+}
+
+#[test]
+fn actions_that_are_keywords_are_renamed_and_come_back() {
+    let board = "goal = 2\nminimize = 'turns'\ndie = { choose = { A = '+1', max = '+2' } }";
+    let folder = Folder::with(&[("b.toml", board)]);
+    for name in ["m.tra", "m.drn"] {
+        assert_eq!(folder.run(&format!("export @b.toml -o @{name}")).status, 0);
+        let text = folder.read(name);
+        let words =
+            text.lines().filter(|line| !line.starts_with("//")).flat_map(str::split_whitespace);
+        let words = Vec::from_iter(words);
+        assert!(
+            words.contains(&"max_") && !words.contains(&"max") && !words.contains(&"A"),
+            "{text}"
+        );
+        let policy = folder.run(&format!("policy @{name} --minimize turns")).stdout;
+        assert!(policy.contains(",max,"), "{policy}");
+    }
+}
+
+#[test]
+fn the_row_form_gives_the_rewards_of_choices() {
+    let folder = Folder::with(&[
+        ("m.tra", "3 4 5\n0 0.5:1 0.5:2 risky\n0 1:1 safe\n1 1:2 go\n2 1:2 stay\n"),
+        ("m.trew", "# Reward structure \"cost\"\n3 4 3\n0 8:1 risky\n0 3:1 safe\n1 2:2 go\n2\n"),
+    ]);
+    // The risky choice costs (8 + 2) / 2, and the safe one 3 + 2. With 10 for 8 the risky one costs 6.
+    let optimum = |flags| fraction(&folder.run(flags).json()["optimum"]).to_owned();
+    assert_eq!(optimum("solve @m.tra --minimize cost --exact --json"), "5");
+    std::fs::write(folder.path("m.trew"), folder.read("m.trew").replace("8:1", "10:1")).unwrap();
+    assert_eq!(optimum("solve @m.tra --maximize cost --exact --json"), "6");
+}
+
+#[test]
+fn a_drn_file_is_found_in_the_archive_that_storm_packs() {
+    let text = crate::support::read("tests/data/chains/die.drn");
+    let folder = Folder::with(&[("plain.drn.gz", &text)]);
+    let file = std::fs::File::create(folder.path("m.drn.gz")).unwrap();
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(file, Default::default()));
+    let mut header = tar::Header::new_ustar();
+    header.set_size(text.len() as u64);
+    archive.append_data(&mut header, "m.drn", text.as_bytes()).unwrap();
+    drop(archive);
+    for name in ["m.drn.gz", "plain.drn.gz"] {
+        let json = folder.run(&format!("solve @{name} --exact --json")).json();
+        assert_eq!(fraction(&json["expected_turns"]), "11/3");
+    }
 }

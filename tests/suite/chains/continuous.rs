@@ -24,7 +24,7 @@ proptest! {
     #[test]
     fn two_states_however_stiff(failing in -6..7, mending in -6..7, time in 0.1..50.0_f64) {
         let (f, m, time) = (10_f64.powi(failing), 10_f64.powi(mending), (time * 8.0).round() / 8.0);
-        let text = format!("@type: CTMC\n@reward_models\nlost\n@nr_states\n2\n@model\nstate 0 !1 [0] init\naction 0 [0]\n0 : 5\n1 : 1e{failing}\nstate 1 !1 [1]\naction 0 [0]\n0 : 1e{mending}");
+        let text = format!("@type: CTMC\n@reward_models\nlost\n@nr_states\n2\n@model\nstate 0 !{} [0] init\naction 0 [0]\n0 : 5\n1 : 1e{failing}\nstate 1 !{m} [1]\naction 0 [0]\n0 : 1e{mending}", f + 5.0);
         let ask = |command: &str| piped(&format!("{command} - --format drn --json"), &text).json();
         let (x, share) = ((f + m) * time, f / (f + m));
         let trace = ask(&format!("trace --turns {time} --every {}", time / 4.0));

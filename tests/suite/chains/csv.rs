@@ -1,53 +1,12 @@
-//! CSV files as programs and people save them.
+//! What the notation of `tables.rs` cannot hold: long tables, other encodings, warnings and descriptions.
 
-use super::{fraction, solve_text, summary};
+use super::{fractions, piped, solve_text, summary};
 use crate::support::run;
-
-/// With `a` going to `a`, `b`, `c` by 1/2, 1/4, 1/4, and `b` to `a`, `c` by 1/2, 1/2:
-/// `x = 1 + x/2 + y/4` and `y = 1 + x/2` give `x = 10/3`.
-const NAMED: &str = "a: 10/3; c=1";
-const NUMBERED: &str = "0: 10/3; 2=1";
 
 #[track_caller]
 fn assert_reads(text: &str, flags: &str, expected: &str) {
     let run = solve_text("csv", flags, text);
-    assert_eq!((run.status, &*run.stderr), (0, ""), "{text}");
-    assert_eq!(summary(&run), expected, "{text}");
-}
-
-#[test]
-fn matrices_with_names() {
-    for text in [
-        ",a,b,c\na,0.5,0.25,0.25\nb,0.5,0,0.5\nc,0,0,1\n",
-        "\"\",\"a\",\"b\",\"c\"\n\"a\",0.5,0.25,0.25\n\"b\",0.5,0,0.5\n\"c\",0,0,0\n",
-        "\"\";\"a\";\"b\";\"c\"\n\"a\";0,5;0,25;0,25\n\"b\";0,5;0;0,5\n",
-        "\"a\" \"b\" \"c\"\n\"a\" 0.5 0.25 0.25\n\"b\" 0.5 0 0.5\n\"c\" 0 0 1\n",
-        "state,c,b,a\na,1/4,1/4,1/2\nb,1/2,,1/2",
-        "State\tA\tB\tc\na\t50%\t25%\t25%\nb\t50%\t0%\t50%\t\n",
-        "\u{feff}Shop visits,,,,\r\n,,,,\r\n,a,b,c,\r\na,\"0,5\",\"0,25\",\"0,25\",\r\n\r\nb,.5,0,.5,\r\n,,,,\r\n",
-        "sep=;\nModel 3; March\n;;;;\n;;a;b;c\n;a;0.5;0.25;0.25\n;b;0.5;0;0.5\n",
-        "a,b,c\r0.5,0.25,0.25\r0.5,0,0.5\r0,0,1\r",
-        "a, 0.5, 0.25, 0.25\nb, 0.5, 0, 0.5\nc, 0, 0, 1\n",
-        "a,b,c,state\n0.5,0.25,0.25,a\n0.5,0,0.5,b\n",
-    ] {
-        assert_reads(text, "", NAMED);
-    }
-}
-
-#[test]
-fn matrices_with_numbers_for_names_or_none() {
-    for text in [
-        "0.5,0.25,0.25\n0.5,0,0.5\n0,0,1\n",
-        "0,5;0,25;0,25\n0,5;0;0,5\n0;0;1\n",
-        "# P\n5.000000000000000000e-01 2.500000000000000000e-01 2.5e-01\n0.5  0 0.5\n0 0 1\n",
-        "0,1,2\n0.5,0.25,0.25\n0.5,0,0.5\n0,0,1\n",
-        ",0,1,2\n0,0.5,0.25,0.25\n1,0.5,0.0,0.5\n2,0.0,0.0,1.0\n",
-        "from,0,1.0,2\n0,0.5,0.25,0.25\n1,0.5,0.0,0.5\n",
-    ] {
-        assert_reads(text, "", NUMBERED);
-    }
-    assert_reads("0,1\n0,1\n", "", "0: 1; 1=1");
-    assert_reads("0,1\n0.5,0.5\n0,1\n", "", "0: 2; 1=1");
+    assert_eq!((&*summary(&run), &*run.stderr), (expected, ""));
 }
 
 #[test]
@@ -59,23 +18,48 @@ fn a_large_matrix_is_read_past_the_rows_that_settle_its_layout() {
     let header = (0..200).map(|state| state.to_string()).collect::<Vec<_>>().join(",");
     assert_reads(&bare, "", "0: 199; 199=1");
     assert_reads(&format!("{header}\n{bare}"), "", "0: 199; 199=1");
+
+    let named: String =
+        (0..200).map(|from| format!("{from},{},7\n", row(from).join(","))).collect();
+    let costs = solve_text("csv", "--reward cost", &format!(",{header},cost\n{named}"));
+    assert_eq!(costs.json()["reward"]["exact"], "1393");
 }
 
 #[test]
-fn edge_lists() {
-    for text in [
-        "from,to,probability\na,a,0.5\na,b,0.25\na,c,0.25\nb,a,0.5\nb,c,0.5\n",
-        "a,a,1/2\nb,a,1/2\na,b,1/4\nb,c,1/2\na,c,1/8\na,c,1/8\n",
-        "Report, 2 March\n\nSOURCE;Target;Weight\na;a;0,5\na;b;0,25\na;c;0,25\n;;\nb;a;0,5\nb;c;0,5\n",
-        ",Next State,prob,state\n0,a,.5,a\n1,b,.25,a\n2,c,.25,a\n3,a,.5,b\n4,c,.5,b\n",
-        "page, link, share\na, \"a\", 50%\na, b, 25%\na, c, 25%\nb, a, 50%\nb, c, 50%\n",
-    ] {
-        assert_reads(text, "", NAMED);
+fn rows_past_those_that_settle_the_layout_keep_their_roles() {
+    let row = |at| format!("\"{}\" \"s{at}\" \"s{}\" 1\n# after {at}\n", at + 1, at + 1);
+    let text = format!("\"Var1\" \"Var2\" \"Freq\"\n{}", String::from_iter((0..300).map(row)));
+    assert_reads(&text, "", "s0: 300; s300=1");
+}
+
+#[test]
+fn a_first_row_whose_states_come_again_late_is_an_edge() {
+    let links: String = (0..300).map(|at| format!("s{at},s{}\n", at + 1)).collect();
+    assert_reads(&format!("home,away\n{links}away,s0\n"), "", "home: 302; s300=1");
+}
+
+#[test]
+fn a_late_date_settles_the_order_of_day_and_month() {
+    let walk = |id| format!("{id},1/2/2024,a\n{id},2/1/2024,b\n");
+    let text = format!("id,date,state\n{}x,1/31/2024,a\n", String::from_iter((0..200).map(walk)));
+    assert_reads(&text, "--step event", "a: 1; b=1");
+}
+
+#[test]
+fn a_long_log_tells_long_ids_apart_and_starts_from_the_mix_of_starts() {
+    // Two in three subjects stay a turn in a; the others begin in b. Their rows are interleaved.
+    let row = |time: usize, subject: usize| {
+        let state = [["a", "a", "end"], ["a", "a", "end"], ["b", "a", "end"]][subject % 3][time];
+        format!("customer-number-{subject},{time},{state}\n")
+    };
+    let rows: String = (0..900).map(|at| row(at / 300, at % 300)).collect();
+    let text = format!("id,time,state\n{rows}");
+    assert_reads(&text, "--layout log", "a=200, b=100: 2; end=1");
+    assert_reads(&text, "--layout log --from a", "a: 5/3; end=1");
+    let reading = solve_text("csv", "--layout log", &text).json()["read_as"].to_string();
+    for words in ["counting turns of 1", "600 transitions counted in 300 walks", "sampling error"] {
+        assert!(reading.contains(words), "{reading}");
     }
-    assert_reads("0.0,0,0.5\n0.0,1,0.25\n0.0,2,0.25\n1.0,0,0.5\n1.0,2,0.5\n", "", NUMBERED);
-    assert_reads("from,to\na,a\na,b\nb,a\na,a\na,c\nb,c\n", "--normalize", NAMED);
-    assert_reads("x,source,1\nsource,target,1\n", "", "x: 2; target=1");
-    assert_reads("from,to,p\n#1 a/b,= c+!:,1\n", "", "#1 a/b: 1; = c+!:=1");
 }
 
 #[test]
@@ -89,59 +73,47 @@ fn a_file_in_utf16_is_read() {
 }
 
 #[test]
-fn three_columns_are_settled_by_the_file_or_by_a_flag() {
-    assert_reads("0,1,0.5\n0,2,0.5\n1,2,1\n", "", "0: 3/2; 2=1");
-    assert_reads("0,1,0\n0,0,1\n0,0,1\n", "", "0: 2; 2=1");
-    assert_reads("state,a,b\na,0,1\nb,0,1\n", "", "a: 1; b=1");
-    let counts = "0,1,3\n0,2,1\n0,0,0\n";
-    solve_text("csv", "--normalize", counts).assert_fails(2, &["--layout edges", "--layout bare"]);
-    assert_reads(counts, "--normalize --layout edges", "0: 1; 1=3/4 2=1/4");
-    assert_reads(counts, "--normalize --layout bare", "0: 7/4; 2=1");
+fn round_off_below_zero_is_zero() {
+    let steady = |text| piped("steady - --format csv --exact --json", text);
+    let rounded = steady("-2.2e-16,0.7,0.3\n0.2,0.5,0.3\n0.1,0.1,0.8\n");
+    assert_eq!(fractions(&rounded.json()["steady"]), "0=7/60 1=17/60 2=3/5");
+    assert!(rounded.stderr.contains("round-off"), "{rounded:?}");
+    steady("-1e-9,1\n1,0\n").assert_fails(2, &["negative"]);
 }
 
 #[test]
-fn what_is_left_out_or_doubtful_is_named() {
-    for (text, flags, expected, warning) in [
-        (
-            "s,a,b,c,All\na,2,1,1,4\nb,1,0,1,2\nAll,3,1,2,6\n",
-            "--normalize",
-            NAMED,
-            "\"All\" holds totals",
-        ),
-        (",a,b,c,note\na,.5,.25,.25,ok\nb,.5,0,.5,\n", "", NAMED, "\"note\" holds no numbers"),
-        (
-            ",note,Next State,prob,state\n0,x,a,.5,a\n1,,b,.25,a\n2,\"y, z\",c,.25,a\n3,,a,.5,b\n4,,c,.5,b\n",
-            "",
-            NAMED,
-            "\"note\" is not used",
-        ),
-        (",a,b,c\n0,.5,.25,.25\n1,.5,0,.5\n2,0,0,1\n", "", NAMED, "in the same order"),
-        (",a,B,c\na,.5,.25,.25\nb,.5,0,.5\n", "", NAMED, "the row \"b\" is taken for"),
-        ("a,Cart,1\ncart,c,1\n", "", "a: 1; Cart=1 c=0", "spell them alike"),
-        ("a,\u{e9},1\ne\u{301},c,1\n", "", "a: 1; \u{e9}=1 c=0", "spell them alike"),
+fn normalizing_is_not_advised_for_what_is_no_weights() {
+    for text in [
+        "from,to,rate\nup,down,0.01\ndown,up,2\n",
+        ",a,b,c\na,0,0.2,0.1\nb,3,0,0.4\nc,0,0,0\n",
+        ",a,b,c\na,0.1,0,0\nb,0.3,0.5,0.1\nc,0,0.3,0.8\n",
+        ",a,b,c\na,0,1.5,4\nb,.3,0,0\nc,0,.5,.8\n",
+        ",a,b\na,.5,0\nb,.5,1\n",
+        "from,to,p\na,a,.5\na,b,.5\na,a,.1\na,b,.9\n",
+        "id,time,state\n1,0,1\n1,1,1\n1,2,2\n2,0,1\n2,1,3\n",
     ] {
-        let run = solve_text("csv", flags, text);
-        assert_eq!(summary(&run), expected);
-        assert!(run.stderr.contains(warning), "{run:?}");
+        let refusal = solve_text("csv", "", text);
+        assert!(refusal.status == 2 && !refusal.stderr.contains("--normalize"), "{refusal:?}");
     }
 }
 
 #[test]
-fn marks_that_may_group_thousands_are_not_guessed() {
-    for text in ["from,to,n\na,b,\"1,500\"\na,c,500\n", "from;to;n\na;b;1.500\na;c;500\n"] {
-        solve_text("csv", "--normalize", text).assert_fails(2, &["line 2", "may be 1500"]);
+fn each_answer_says_how_the_file_was_read() {
+    let text = "cost,dst,src,p\n5,b,a,1\n";
+    let reading = "an edge list (from column \"src\", to \"dst\", weight \"p\"): 2 states, with the ending \"b\"";
+    let ask = |command: &str| piped(&format!("{command} - --format csv"), text);
+    for command in ["solve", "steady", "compare"] {
+        assert!(ask(command).stdout.starts_with(&format!("Read as {reading}\n")), "{command}");
     }
-    assert_reads("from;to;n\na;a;2\na;b;1,500\na;c;0,5\n", "--normalize", "a: 2; b=3/4 c=1/4");
-    assert_reads("from;to;p\na;b;1,000\n", "", "a: 1; b=1");
+    for command in ["solve", "states", "steady", "compare"] {
+        assert_eq!(ask(&format!("{command} --json")).json()["read_as"], reading);
+    }
+    let states = ask("states");
+    assert!(states.stdout.starts_with("state,") && states.stderr.contains(reading), "{states:?}");
+    assert!(piped("solve - --json", "goal = 3").json().get("read_as").is_none());
 }
 
 #[test]
-fn a_further_column_is_a_reward() {
-    // Two outcomes share an edge: 1/4 * 10 - 1/4 * 2 + 1/2 * (-3 + 1/2) = 3/4.
-    let text =
-        "state,next_state,prob,Gain\n5,1,1/4,10\n5,1,1/4,-2\n5,3,1/2,-3\n3,1,1,0.5\n1,1,1,99\n";
-    assert_eq!(fraction(&solve_text("csv", "--reward gain", text).json()["reward"]), "3/4");
-    solve_text("csv", "--reward cost", text).assert_fails(2, &["\"cost\"", "\"Gain\""]);
-    solve_text("csv", "--reward Gain", &text.replace("-3", "NaN"))
-        .assert_fails(2, &["line 4", "NaN"]);
+fn a_quote_left_open_in_a_comment_is_refused() {
+    solve_text("csv", "", "a,b,1\n# x,\"y\n").assert_fails(2, &["line 2", "never closed"]);
 }

@@ -103,7 +103,7 @@ fn a_failure_leaves_existing_files_whole() {
         ("old.tra", "precious"),
         ("old.trew", "4 0\n"),
     ]);
-    folder.run("export @long.csv --normalize -o @out.drn").assert_fails(2, &["out.drn", "digits"]);
+    folder.run("export @long.csv --weights -o @out.drn").assert_fails(2, &["out.drn", "digits"]);
     folder
         .run("export @b.toml -o @old.tra")
         .assert_fails(2, &["old.trew", "would be read as a reward"]);
@@ -111,4 +111,11 @@ fn a_failure_leaves_existing_files_whole() {
     folder.run("export @b.toml -o @b.toml").assert_fails(2, &["must end in .mtx"]);
     assert_eq!([folder.read("out.drn"), folder.read("old.tra")], ["precious"; 2]);
     assert_eq!(folder.0.path().read_dir().unwrap().count(), 5);
+}
+
+#[test]
+fn an_export_names_the_labels_that_it_leaves_out() {
+    let text = "@type: DTMC\n@nr_states\n2\n@model\nstate 0 init busy\naction 0\n1 : 1\nstate 1 done\naction 0\n1 : 1\n";
+    let run = super::piped("export - --format drn -o - --to drn --target done", text);
+    assert!(run.stderr.contains("left out: \"busy\";"), "{run:?}");
 }

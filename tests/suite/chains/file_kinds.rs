@@ -59,7 +59,6 @@ fn a_gzipped_model_finds_its_plain_and_gzipped_siblings() {
 #[test]
 fn a_format_that_is_not_read_is_named_with_the_way_out() {
     for (name, fragments) in [
-        ("m.xlsx", ["workbook", "as CSV"]),
         ("m.umb", ["UMB", ".drn"]),
         ("m.pexp.gz", ["PRISM", ".tra"]),
         ("m.pm", ["PRISM language", ".tra"]),

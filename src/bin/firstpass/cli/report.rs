@@ -23,7 +23,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT.html", required_unless_present = "json")]
     output: Option<PathBuf>,
 
-    /// Race K tokens to the goal, if that is the one ending and there are no choices [default: 2]
+    /// Race K tokens [default: 2 if a board's one ending is its goal and it has no choices]
     #[arg(long, value_name = "K", value_parser = super::values::count)]
     players: Option<u64>,
 

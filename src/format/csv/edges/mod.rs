@@ -52,6 +52,7 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     triplets.is_counted = roles.weight.is_none();
     triplets.hints.places = values::places(roles.weight.iter().flat_map(|column| column.data()));
     triplets.hints.are_counts = are_counts;
+    triplets.hints.are_chances = Vocabulary::WEIGHT.has(heading);
     triplets.hints.may_be_anything = !are_weights;
 
     let columns = [roles.weight, roles.reward];
@@ -190,7 +191,7 @@ impl List<'_> {
         let is_unknown = |name: &&String| roles.reward.is_none() && states.find(name).is_none();
         if let Some(name) = options.reward.as_ref().filter(is_unknown) {
             let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
-            return Err(Error::input(cause));
+            return Err(Error::input(cause).at_line(table.line()));
         }
         roles.confirm(triplets, has_row.len()).map_err(|error| error.at_line(table.line()))?;
 

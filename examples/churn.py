@@ -21,7 +21,7 @@ for customer in range(2000):
         plan = int(random.choice(len(PLANS), p=HABITS[plan]))
 records = pd.DataFrame(rows, columns=["customer", "month", "plan"])
 
-# Nobody returns from "left", so it becomes the ending, and a warning says so.
+# Nobody returns from "left", so it becomes the ending.
 chain = fp.Chain(records, layout="log", columns=["customer", "month", "plan"])
 print(fp.matrix(chain), fp.solve(chain, start="trial", within=12), sep="\n\n")
 

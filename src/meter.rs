@@ -162,7 +162,7 @@ impl Meter {
 
 /// What no job under this `limit` may take, whatever its allocator keeps.
 fn last_resort(limit: u64) -> u64 {
-    limit.saturating_add(limit / 8 + 28_000_000)
+    limit.saturating_add(limit / 8 + 24_000_000)
 }
 
 #[cfg(target_os = "linux")]

@@ -27,7 +27,11 @@ pub(crate) fn within(sample: &Sample, turns: u64) -> Quantity {
 
 pub(crate) fn answers(sample: &Sample, endings: usize) -> Answers {
     let mut counts = vec![0; endings];
-    sample.plays.iter().filter_map(|play| play.ending).for_each(|ending| counts[ending] += 1);
+    sample
+        .plays
+        .iter()
+        .filter_map(|play| play.ending)
+        .for_each(|ending| counts[ending as usize] += 1);
     let count: usize = counts.iter().sum();
     let games = count as f64;
     let mean = finished(sample).map(|play| play.turns).sum::<f64>() / games;

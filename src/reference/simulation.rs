@@ -26,7 +26,7 @@ const MOST_SURVEY_WORK: u64 = 1_000_000_000;
 pub(crate) struct Play {
     pub turns: f64,
     /// `None` if the token reached a node from which no ending can be reached.
-    pub ending: Option<usize>,
+    pub ending: Option<u32>,
 }
 
 pub(crate) struct Sample {
@@ -57,7 +57,7 @@ impl Table<'_> {
         for _ in 0..MOST_MOVES_IN_A_GAME {
             turns += choice.turns;
             let choices = match choice.to {
-                Target::Ending(ending) => return Ok(Play { turns, ending: Some(ending) }),
+                Target::Ending(ending) => return Ok(Play { turns, ending: Some(ending as u32) }),
                 Target::Node(index) => &self.choices[index as usize],
             };
             let Some((_, earlier)) = choices.split_last() else {
@@ -115,12 +115,13 @@ pub(crate) fn simulate(
     (0..PILOT_GAMES).try_for_each(|_| table.play(&mut random, &mut moves).map(drop))?;
     let games_per_batch = (MOVES * PILOT_GAMES / moves / BATCHES).clamp(2, MOST_GAMES / BATCHES);
     let streams: Vec<_> = (0..BATCHES).map(|_| Xoshiro256PlusPlus::from_rng(&mut random)).collect();
-    let batch = |mut random| {
+    let mut plays = vec![Play { turns: 0.0, ending: None }; (BATCHES * games_per_batch) as usize];
+    let batches = plays.par_chunks_mut(games_per_batch as usize).zip(streams);
+    batches.try_for_each(|(batch, mut random)| {
         let mut moves = 0;
-        (0..games_per_batch)
-            .map(|_| table.play(&mut random, &mut moves))
-            .collect::<Result<Vec<_>>>()
-    };
-    let batches: Vec<_> = streams.into_par_iter().map(batch).collect::<Result<_>>()?;
-    Ok(Sample { plays: batches.concat(), stuck: atlas.stuck })
+        batch
+            .iter_mut()
+            .try_for_each(|play| table.play(&mut random, &mut moves).map(|end| *play = end))
+    })?;
+    Ok(Sample { plays, stuck: atlas.stuck })
 }

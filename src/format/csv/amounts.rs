@@ -147,8 +147,11 @@ impl Marks {
     /// Takes note of the number in a `cell` on this `line`.
     #[inline]
     pub fn note(&mut self, cell: &str, line: usize) -> Result<()> {
-        let is_known = |byte| self.decimal.is_some() && matches!(byte, b'.' | b',' | b'e' | b'-');
-        if cell.bytes().all(|byte| byte.is_ascii_digit() || is_known(byte)) {
+        // Once the mark is settled, only a currency can be news. Its sign begins or ends the cell.
+        let ends = [cell.bytes().next(), cell.bytes().next_back()];
+        let is_settled =
+            self.decimal.is_some() && ends.iter().flatten().all(|end| (b'.'..=b'9').contains(end));
+        if is_settled || cell.bytes().all(|byte| byte.is_ascii_digit()) {
             self.has_others |= cell != "0";
             return Ok(());
         }

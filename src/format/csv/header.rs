@@ -32,8 +32,10 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
     });
     if options.is_frame || is_named(columns, options) || has_index || has_ends {
         return Some(true);
-    } else if columns[0].below().is_empty() || first.iter().any(|cell| is_fraction(cell)) {
+    } else if first.iter().any(|cell| is_fraction(cell)) {
         return Some(false);
+    } else if columns[0].below().is_empty() {
+        return Some(first[0].eq_ignore_ascii_case("id") || Vocabulary::PATH.has(first[0]));
     }
 
     // Most words of a header are nowhere in the data, and something marks it as one.

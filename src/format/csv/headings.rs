@@ -55,6 +55,7 @@ impl Vocabulary {
     );
     pub const PATH: Self = Self("path paths journey sequence walk route");
     pub const INDEX: Self = Self("unnamed0 index idx");
+    pub const REMARK: Self = Self("note notes remark remarks comment comments description");
     pub const FOOTNOTE: Self = Self("source sources note notes quelle");
 
     /// Whether it has the whole of a `heading`.

@@ -1,6 +1,8 @@
 //! Names that may not be the states that they seem: near misses, missing values and totals.
 
-use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use super::headings::Vocabulary;
@@ -46,16 +48,21 @@ pub(super) fn require_apart(states: &States, has_row: &[bool], are_checked: bool
     if states.are_small_numbers() || states.options.matching.is_some() {
         return Ok(());
     }
-    // Two spellings have the same digits but for zeros in front, which spares most names the rest.
-    let digits = |name: &str| {
-        let digits = name.bytes().filter(u8::is_ascii_digit).map(|digit| u64::from(digit - b'0'));
-        digits.fold(0_u64, |sum, digit| sum.wrapping_mul(10).wrapping_add(digit))
+    // Two spellings share this hash of their ASCII letters and digits, which spares most names the rest.
+    let trace = |name: &str| {
+        let name = if name.is_ascii() { Cow::from(name) } else { loose(name).into() };
+        let letters =
+            name.bytes().filter(|byte| byte.is_ascii_alphanumeric() && !b"xX".contains(byte));
+        let letters = letters.skip_while(|&byte| byte == b'0');
+        letters.fold(0_u64, |hash, letter| hash.wrapping_mul(131) ^ u64::from(letter | 0x20))
     };
-    let mut order = Vec::from_iter(states.names.iter().map(|name| digits(name)).zip(0_usize..));
-    order.sort_unstable();
     let is_suspect = |state: usize| !are_checked || !has_row[state];
-    let groups = order.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1);
-    for group in groups.filter(|group| group.iter().any(|entry| is_suspect(entry.1))) {
+    let mut order = Vec::from_iter(states.names.iter().map(|name| trace(name)).zip(0_usize..));
+    let suspects =
+        FxHashSet::from_iter(order.iter().filter(|one| !has_row[one.1]).map(|one| one.0));
+    order.retain(|one| !are_checked || suspects.contains(&one.0));
+    order.sort_unstable();
+    for group in order.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
         let mut seen = FxHashMap::default();
         for &(_, state) in group {
             let name = &states.names[state];

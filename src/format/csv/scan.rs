@@ -1,10 +1,14 @@
 //! Splitting a piece of text into rows and cells, on any thread.
 
+use std::ops::Range;
+
+use wide::u8x32;
+
 use crate::error::Error;
 use crate::format::lines::not_utf8;
 
-/// This many zeros follow the cells, so that they can be read in blocks.
-const PADDING: usize = 32;
+/// What follows the cells, so that they can be read in blocks.
+const PADDING: &str = "................................";
 
 /// Where a cell is in its text, without quotes and without the space around it.
 #[derive(Clone, Copy)]
@@ -43,6 +47,12 @@ pub(super) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
+    #[inline(always)]
+    fn at(text: &'a str, cells: &'a [Span], place: Place, first_line: usize) -> Self {
+        let cells = &cells[place.cells.0 as usize..place.cells.1 as usize];
+        Self { text, cells, start: place.start as usize, line: first_line + place.line as usize }
+    }
+
     /// Empty if the row is too short.
     #[inline(always)]
     pub fn cell(self, column: usize) -> &'a str {
@@ -77,128 +87,129 @@ impl<'a> Row<'a> {
 impl Rows {
     #[inline(always)]
     pub fn get(&self, index: usize) -> Row<'_> {
-        let Place { start, line, cells } = self.places[index];
-        let cells = &self.cells[cells.0 as usize..cells.1 as usize];
-        Row {
-            text: &self.text,
-            cells,
-            start: start as usize,
-            line: self.first_line + line as usize,
-        }
+        Row::at(&self.text, &self.cells, self.places[index], self.first_line)
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.places.truncate(len);
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
         (0..self.places.len()).map(|index| self.get(index))
     }
 
-    /// Finds the first `most` rows that are `kept` in `bytes`, which are whole lines.
-    pub fn scan(
-        &mut self,
-        bytes: &[u8],
-        delimiter: u8,
-        most: usize,
-        is_kept: impl Fn(Row) -> bool,
-    ) {
-        (self.lines, self.len, self.fault) = (0, 0, None);
-        self.cells.clear();
-        self.places.clear();
-        self.text.clear();
-        if bytes.len() > u32::MAX as usize / 4 {
-            self.fault = Some(Error::limit("a line is past the limit of 1 GB"));
-            return;
-        }
-        let valid = str::from_utf8(bytes).unwrap_or_else(|_| {
-            self.fault = Some(not_utf8());
-            let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            &valid[..valid.rfind(['\n', '\r']).map_or(0, |last| last + 1)]
-        });
-        self.text.push_str(valid);
-        self.text.extend(['\0'; PADDING]);
-        while self.len < valid.len() && self.places.len() < most {
-            let first = self.cells.len() as u32;
-            let Some((end, lines)) = self.scan_row(valid.len(), delimiter) else { break };
-            let cells = Span(first, self.cells.len() as u32);
-            self.places.push(Place { start: self.len as u32, line: self.lines as u32, cells });
-            let row = self.get(self.places.len() - 1);
-            // A single column has `""` for a missing value.
-            let is_blank = row.width() == 0 && self.text[self.len..end].trim_end() != "\"\"";
-            if is_blank || !is_kept(row) {
-                self.places.pop();
+    /// Finds the rows that are `kept` in `bytes`, which are whole lines.
+    pub fn scan(&mut self, bytes: &[u8], delimiter: u8, is_kept: impl Fn(Row) -> bool) {
+        let Self { text, cells, places, .. } = self;
+        let (valid, fault) = match str::from_utf8(bytes) {
+            _ if bytes.len() > 1 << 30 => {
+                ("", Some(Error::limit("a line is past the limit of 1 GB")))
             }
-            self.len = end;
-            self.lines += lines;
-        }
-    }
-
-    /// Adds the cells of the next row. Gives its end and its number of lines, unless a quote stays open.
-    #[inline(always)]
-    fn scan_row(&mut self, end: usize, delimiter: u8) -> Option<(usize, usize)> {
-        let (mut at, mut lines) = (self.len, 1);
-        loop {
-            let bytes = self.text.as_bytes();
-            let mut stop = cell_end(bytes, at, delimiter);
-            if matches!(bytes[at], b'#'..=b'~')
-                && (stop == at || matches!(bytes[stop - 1], b'!'..=b'~'))
-            {
-                self.cells.push(Span(at as u32, stop as u32));
+            Ok(valid) => (valid, None),
+            Err(_) => {
+                let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+                (&valid[..valid.rfind(['\n', '\r']).map_or(0, |last| last + 1)], Some(not_utf8()))
+            }
+        };
+        valid.clone_into(text);
+        text.push_str(PADDING);
+        cells.clear();
+        places.clear();
+        let mut stops = Stops::new(text.as_bytes(), 0, delimiter);
+        let mut quoting = Quoting { text, copies: String::new(), breaks: 0, is_stray: false };
+        let (mut at, mut place) = (0, Place { start: 0, line: 0, cells: Span(0, 0) });
+        while at < valid.len() {
+            let (bytes, mut stop) = (stops.text, stops.next());
+            let is_plain = matches!(bytes[at], b'#'..=b'~')
+                && (stop == at || matches!(bytes[stop - 1], b'!'..=b'~'));
+            if is_plain {
+                cells.push(Span(at as u32, stop as u32));
+            } else if let Some(end) = quoting.add_cell(at..stop, delimiter, cells) {
+                if end > stop {
+                    (stop, stops) = (end, Stops::new(bytes, end + 1, delimiter));
+                }
             } else {
-                stop = self.scan_odd_cell(at..stop, end, delimiter, &mut lines)?;
+                break;
             }
             at = stop + 1;
-            match self.text.as_bytes()[stop..] {
-                [b'\n', ..] => return Some((at, lines)),
-                [b'\r', next, ..] => return Some((at + usize::from(next == b'\n'), lines)),
-                _ => {}
+            if bytes[stop] != delimiter {
+                if bytes[stop] == b'\r' && bytes[at] == b'\n' {
+                    at = stops.next() + 1;
+                }
+                let (first, end) = (place.cells.0, cells.len() as u32);
+                places.push(Place { cells: Span(first, end), ..place });
+                let line = place.line + 1 + std::mem::take(&mut quoting.breaks);
+                place = Place { start: at as u32, line, cells: Span(end, end) };
             }
         }
+        let Quoting { copies, is_stray, .. } = quoting;
+        text.extend([&copies, PADDING]);
+        // Rows that all begin with a digit are neither blank nor remarks.
+        let is_other = |place: &Place| !text.as_bytes()[place.start as usize].is_ascii_digit();
+        let is_dropped = |place: &Place| {
+            let row = Row::at(text, cells, *place, 0);
+            // A single column has `""` for a missing value.
+            let is_missing = || row.len() == 1 && text[row.start..].starts_with('"');
+            row.width() == 0 && !is_missing() || !is_kept(row)
+        };
+        if places.iter().any(is_other) {
+            places.retain(|place| !is_dropped(place));
+        }
+        (self.lines, self.len) = (place.line as usize, place.start as usize);
+        self.fault = is_stray.then(never_closed).or(fault);
     }
+}
 
-    /// Adds a cell that has space or quotes around it, and would take this `range` without quotes. Gives its end.
-    fn scan_odd_cell(
+/// What reading cells in quotes leaves behind.
+struct Quoting<'a> {
+    text: &'a str,
+    /// The cells that had doubled quotes, which will follow the text.
+    copies: String,
+    /// The line breaks within the cells of this row.
+    breaks: u32,
+    /// Whether a quote closes in the middle of a cell on a later line.
+    is_stray: bool,
+}
+
+impl Quoting<'_> {
+    /// Adds to the `cells` one that has space or quotes around it, and would take this `range` without
+    /// quotes. Gives its end, unless its quote stays open.
+    fn add_cell(
         &mut self,
-        range: std::ops::Range<usize>,
-        end: usize,
+        range: Range<usize>,
         delimiter: u8,
-        lines: &mut usize,
+        cells: &mut Vec<Span>,
     ) -> Option<usize> {
-        let bytes = self.text.as_bytes();
-        let opening =
-            range.start + bytes[range.clone()].iter().take_while(|&&byte| byte == b' ').count();
+        let (text, bytes) = (self.text, self.text.as_bytes());
+        let opening = range.end - text[range.clone()].trim_start_matches(' ').len();
         let (mut inside, mut stop) = (range.clone(), range.end);
         let mut has_quotes = false;
         if bytes[opening] == b'"' {
-            let mut closing = opening + 1;
-            loop {
-                closing += memchr::memchr(b'"', &bytes[closing..end])?;
-                if bytes[closing + 1] != b'"' {
-                    break;
-                }
+            let mut closing = opening + 1 + memchr::memchr(b'"', &bytes[opening + 1..])?;
+            while bytes[closing + 1] == b'"' {
                 has_quotes = true;
-                closing += 2;
+                closing += 2 + memchr::memchr(b'"', &bytes[closing + 2..])?;
             }
-            let after = cell_end(bytes, closing + 1, delimiter);
+            let after = Stops::new(bytes, closing + 1, delimiter).next();
             let breaks = bytes[opening..closing].iter().filter(|&&byte| byte == b'\n').count();
             if bytes[closing + 1..after].trim_ascii().is_empty() {
                 (inside, stop) = (opening + 1..closing, after);
-                *lines += breaks;
+                self.breaks += breaks as u32;
             } else if breaks > 0 {
-                self.fault = Some(never_closed());
+                self.is_stray = true;
                 return None;
             }
         }
-        let mut cell = self.text[inside.clone()].trim_start();
-        let mut start = inside.end - cell.len();
-        cell = cell.trim_end();
-        let mut len = cell.len();
+        let cell = text[inside.clone()].trim_start();
+        let (mut start, mut len) = (inside.end - cell.len(), cell.trim_end().len());
         if has_quotes {
-            let copy = cell.replace("\"\"", "\"");
-            (start, len) = (self.text.len(), copy.len());
-            self.text.push_str(&copy);
-            self.text.extend(['\0'; PADDING]);
+            let copy = cell[..len].replace("\"\"", "\"");
+            (start, len) = (text.len() + self.copies.len(), copy.len());
+            self.copies += &copy;
         }
         // A run of spaces is one delimiter.
         if delimiter != b' ' || len > 0 || inside != range {
-            self.cells.push(Span(start as u32, (start + len) as u32));
+            cells.push(Span(start as u32, (start + len) as u32));
         }
         Some(stop)
     }
@@ -208,25 +219,31 @@ pub(super) fn never_closed() -> Error {
     Error::input("a quote is never closed")
 }
 
-/// Where the next `delimiter` or line break is in a padded `text`, looking at eight bytes at a time.
-#[inline(always)]
-fn cell_end(text: &[u8], mut at: usize, delimiter: u8) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    // The lowest bit that is set lies in the first byte that is less than `bound`.
-    let below = |bytes: u64, bound: u8| {
-        bytes.wrapping_sub(u64::from(bound) * ONES) & !bytes & (0x80 * ONES)
-    };
-    loop {
-        let bytes = u64::from_le_bytes(
-            *text[at..].first_chunk().expect("a line break precedes the padding"),
-        );
-        let found = below(bytes ^ (u64::from(delimiter) * ONES), 1) | below(bytes, b'\r' + 1);
-        at += found.trailing_zeros() as usize / 8;
-        if found != 0 {
-            if text[at] == delimiter || matches!(text[at], b'\n' | b'\r') {
-                return at;
-            }
-            at += 1;
+/// Where the delimiters and line breaks of a padded text are, found 32 bytes at a time.
+struct Stops<'a> {
+    text: &'a [u8],
+    delimiter: u8,
+    /// The end of the block that was last looked at, and a bit for each stop in it that is still to come.
+    end: usize,
+    mask: u32,
+}
+
+impl<'a> Stops<'a> {
+    fn new(text: &'a [u8], start: usize, delimiter: u8) -> Self {
+        Self { text, delimiter, end: start, mask: 0 }
+    }
+
+    #[inline(always)]
+    fn next(&mut self) -> usize {
+        while self.mask == 0 {
+            let block =
+                self.text[self.end..].first_chunk().expect("a line break precedes the padding");
+            let is = |byte| u8x32::from_array(*block).simd_eq(u8x32::splat(byte));
+            self.mask = (is(self.delimiter) | is(b'\n') | is(b'\r')).to_bitmask();
+            self.end += block.len();
         }
+        let stop = self.end - 32 + self.mask.trailing_zeros() as usize;
+        self.mask &= self.mask - 1;
+        stop
     }
 }

@@ -34,10 +34,12 @@ impl Key {
     pub fn of((text, len): (&[u8], usize)) -> Self {
         let Some(&bytes) = text.first_chunk().filter(|_| len < 12) else { return Self::Long };
         let bits = u128::from_le_bytes(bytes);
-        let (number, digits) = leading_digits((bits as u64).to_le_bytes());
-        let is_whole = digits == len || (digits + 2 == len && bytes[digits..len] == *b".0");
-        if is_whole && number < SMALL && (digits == 1 || (digits > 1 && bytes[0] != b'0')) {
-            return Self::Small(number);
+        if bytes[0].is_ascii_digit() {
+            let (number, digits) = leading_digits((bits as u64).to_le_bytes());
+            let is_whole = digits == len || (digits + 2 == len && bytes[digits..len] == *b".0");
+            if is_whole && number < SMALL && (bytes[0] != b'0' || digits == 1) {
+                return Self::Small(number);
+            }
         }
         let bits = (bits & ((1 << (8 * len)) - 1)) | (len as u128) << 88;
         Self::Short([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32])
@@ -124,8 +126,9 @@ impl<'a> States<'a> {
     }
 
     /// Whether the user leaves out the state of this `cell`, which is then noted as met.
+    #[inline]
     pub fn ignores(&mut self, cell: &str) -> bool {
-        self.is_ignored(cell) && self.state(cell) == IGNORED
+        !self.options.ignore.is_empty() && self.is_ignored(cell) && self.state(cell) == IGNORED
     }
 
     fn is_ignored(&self, cell: &str) -> bool {
@@ -134,7 +137,12 @@ impl<'a> States<'a> {
 
     /// The state of a spelling that has not been met.
     fn learn(&mut self, key: Key, cell: &str) -> u32 {
-        let standard = if matches!(key, Key::Small(_)) { cell.into() } else { self.standard(cell) };
+        if matches!(key, Key::Small(_)) && self.options.ignore.is_empty() {
+            self.index.insert(key, cell, self.names.len() as u32);
+            self.names.push(cell.to_owned());
+            return self.names.len() as u32 - 1;
+        }
+        let standard = self.standard(cell);
         let is_gap = MISSING.contains(&cell) || self.gaps.contains(&cell);
         let state = match (standard != cell).then(|| self.find(cell)).flatten() {
             Some(state) => state,

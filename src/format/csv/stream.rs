@@ -11,6 +11,8 @@ use crate::format::pieces::{Piece, Pieces};
 
 /// The layout is told from this many rows, comments included.
 const SAMPLE_ROWS: usize = 100;
+/// However long its lines are, it takes so many.
+const FEWEST_ROWS: usize = 8;
 /// A quote that stays open for this many bytes is taken for a stray one.
 const LONGEST_QUOTE: usize = 1 << 20;
 
@@ -34,25 +36,26 @@ impl Stream {
         let mut pieces = Pieces::new(Box::new(source.open()?) as Box<dyn Read + Send>, budget);
         let (mut text, mut piece, mut lines) = (Vec::new(), Piece::default(), 0);
         while !pieces.is_done
-            && (lines < 4 * SAMPLE_ROWS && text.len() < LONGEST_QUOTE || lines < 8)
+            && (lines < 4 * SAMPLE_ROWS && text.len() < LONGEST_QUOTE || lines < FEWEST_ROWS)
         {
             pieces.fill(&mut piece);
             lines += memchr::memchr2_iter(b'\n', b'\r', piece.text()).count();
             text.extend(piece.text());
             // Each byte may be a cell, which is held in several forms.
-            let sampled = text.len() as f64 * (SAMPLE_ROWS as f64 / lines.max(1) as f64).min(1.0);
-            budget.require(32.0 * sampled, "the first lines", &[])?;
+            budget.require(32.0 * text.len() as f64, "the first lines", &[])?;
         }
         let delimiter = known.unwrap_or_else(|| delimiter(&text));
         let mut rows = Rows::default();
-        rows.scan(&text, delimiter, SAMPLE_ROWS, |_| true);
+        rows.scan(&text, delimiter, |_| true);
         rows.first_line = 1;
-        let is_complete = pieces.is_done && rows.len == text.len();
+        let is_complete =
+            pieces.is_done && rows.len == text.len() && rows.iter().len() <= SAMPLE_ROWS;
+        rows.truncate(SAMPLE_ROWS);
         if pieces.is_done {
             pieces.finish(lines)?;
         }
         if rows.iter().len() < SAMPLE_ROWS && rows.len < text.len() {
-            let is_stray = pieces.is_done || text.len() - rows.len > LONGEST_QUOTE / 2;
+            let is_stray = pieces.is_done || rows.iter().len() < FEWEST_ROWS;
             let fault = rows.fault.take().or_else(|| is_stray.then(never_closed));
             fault.map_or(Ok(()), |fault| Err(fault.at_line(rows.lines + 1)))?;
         }
@@ -68,7 +71,7 @@ impl Stream {
     ) -> Result<()> {
         let Row { start, mut line, .. } = table.start()?;
         let scan = |bytes: &[u8], (rows, parsed): &mut (Rows, P)| {
-            rows.scan(bytes, table.sample.delimiter, usize::MAX, |row| table.filter.is_data(row));
+            rows.scan(bytes, table.sample.delimiter, |row| table.filter.is_data(row));
             parse(rows, parsed);
         };
         // The start of a row whose quote runs into the next piece.
@@ -112,13 +115,13 @@ impl Stream {
 fn delimiter(text: &[u8]) -> u8 {
     /// So many bytes are enough, if they hold a few lines.
     const ENOUGH: usize = 1 << 14;
-    let ends = memchr::memchr2_iter(b'\n', b'\r', text).skip(8).find(|&end| end > ENOUGH);
+    let ends = memchr::memchr2_iter(b'\n', b'\r', text).skip(FEWEST_ROWS).find(|&end| end > ENOUGH);
     let text = &text[..ends.map_or(text.len(), |end| end + 1)];
     let mut rows = Rows::default();
     let mut splits = |delimiter| {
         let is_comment = |row: Row| row.cell(0).starts_with("# ") || row.cell(0) == "#";
-        rows.scan(text, delimiter, SAMPLE_ROWS, |row| !is_comment(row));
-        let is_split = Vec::from_iter(rows.iter().map(|row| row.len() > 1));
+        rows.scan(text, delimiter, |row| !is_comment(row));
+        let is_split = Vec::from_iter(rows.iter().take(SAMPLE_ROWS).map(|row| row.len() > 1));
         let runs = is_split.split(|is_split| !is_split).map(<[_]>::len);
         (runs.max().unwrap_or(0), is_split.len())
     };
@@ -132,7 +135,7 @@ fn delimiter(text: &[u8]) -> u8 {
         b' '
     } else if run > 1 || run == 1 && (rows < 3 || spaced < 2) {
         mark
-    } else if 2 * spaced >= rows.min(8) && !has(">") && !has("→") {
+    } else if 2 * spaced >= rows.min(FEWEST_ROWS) && !has(">") && !has("→") {
         b' '
     } else {
         b','

@@ -42,8 +42,10 @@ pub(super) fn is_whole(cell: &str) -> bool {
 #[inline]
 pub(super) fn parse(cell: &str, decimal: Option<DecimalMark>) -> Result<Exact> {
     let has_point = decimal != Some(DecimalMark::Comma);
-    let is_plain =
-        |byte| matches!(byte, b'0'..=b'9' | b'e' | b'E' | b'-') || byte == b'.' && has_point;
+    let is_plain = |byte| {
+        matches!(byte, b'0'..=b'9' | b'e' | b'E' | b'-' | b'+' | b'/' | b'%')
+            || byte == b'.' && has_point
+    };
     let number = if cell.bytes().all(is_plain) {
         recurring::read(cell.as_bytes()).or_else(|_| amounts::read(cell, decimal))
     } else {

@@ -14,7 +14,8 @@ const MOST_SECONDS: f64 = 600.0;
 /// Refuses a matrix that is too large, before anything is allocated.
 pub(super) fn afford(states: usize, budget: &Budget) -> Result<()> {
     let (work, size) = (format!("a dense matrix of {states} states"), states as f64);
-    budget.require(16.0 * size * size, &work, &[Advice::DIRECT])?;
+    // Unpacking holds the matrix and both factors.
+    budget.require(24.0 * size * size, &work, &[Advice::DIRECT])?;
     let seconds = size.powi(3) / 3.0 * NANOSECONDS_PER_OPERATION * 1e-9;
     if seconds > MOST_SECONDS {
         return Err(Error::limit(format!("factoring {work} would take about {seconds:.0} s"))

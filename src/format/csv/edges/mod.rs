@@ -121,8 +121,10 @@ impl List<'_> {
         found: &mut [Vec<Found>],
     ) -> Result<()> {
         self.table.require_width(row)?;
-        let edge = match [0, 1].map(|end| self.states.get(keys[end], || row.cell(self.ends[end]))) {
-            [Some(from), Some(to)] if from.max(to) < IGNORED => Some([from, to]),
+        let from = self.states.get(keys[0], || row.cell(self.ends[0]));
+        let to = self.states.get(keys[1], || row.cell(self.ends[1]));
+        let edge = match from.zip(to) {
+            Some((from, to)) if from.max(to) < IGNORED => Some([from, to]),
             _ => self.new_edge(row, keys)?,
         };
         let Some([from, to]) = edge else { return Ok(()) };
@@ -157,12 +159,14 @@ impl List<'_> {
 
     /// The states of a row that has a new name, unless the row is left out.
     fn new_edge(&mut self, row: Row, keys: [Key; 2]) -> Result<Option<[u32; 2]>> {
-        let cells = self.ends.map(|column| row.cell(column));
-        let is_total = cells.contains(&"") && row.cells().any(|cell| Vocabulary::TOTAL.has(cell));
-        if is_total || cells.map(|cell| self.states.ignores(cell)).contains(&true) {
+        let cells = [row.cell(self.ends[0]), row.cell(self.ends[1])];
+        let is_total = cells.iter().any(|cell| cell.is_empty())
+            && row.cells().any(|cell| Vocabulary::TOTAL.has(cell));
+        if is_total || self.states.ignores(cells[0]) | self.states.ignores(cells[1]) {
             return Ok(None);
         }
-        let edge = [0, 1].map(|end| self.states.keyed(keys[end], || cells[end]));
+        let edge =
+            [self.states.keyed(keys[0], || cells[0]), self.states.keyed(keys[1], || cells[1])];
         self.has_row.resize(self.states.names.len(), false);
         let Some(end) = edge.iter().position(|&state| state == ABSENT) else {
             return Ok(Some(edge));

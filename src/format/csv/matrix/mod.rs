@@ -138,7 +138,10 @@ impl Matrix<'_> {
         let mut may_be_left = setup.transpose || setup.rest.is_some();
         for (to, &column) in (0..).zip(&self.sources) {
             match row.cell(column) {
-                "0" | "0.0" => (has_numbers, self.has_zero) = (true, true),
+                // NumPy writes the last.
+                "0" | "0.0" | "0.000000000000000000e+00" => {
+                    (has_numbers, self.has_zero) = (true, true)
+                }
                 "" => {}
                 // The diagonal of rates follows from the rest of its row.
                 cell if is_blank(cell) => {

@@ -91,7 +91,7 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
     let is_key =
         |one: &Column| one.header_rows == 0 && one.source < path.source && one.is_distinct();
     let is_label =
-        |one: &Column| one.is_index() || is_subject(one.heading) || dates::fill(one) || is_key(one);
+        |one: &Column| one.is_index() || is_aside(one.heading) || dates::fill(one) || is_key(one);
     let varies = |one: &Column| one.data().iter().any(|cell| Some(cell) != one.data().first());
     let unused = table.select(|one| one != path && !is_label(one) && (!one.is_text || varies(one)));
     let is_count = |one: &Column| {
@@ -116,6 +116,11 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
             .offer(table.picking(&[path, count]), format!("{} counts the walks", count.name()));
     }
     Err(error.offer(table.picking(&[path]), "each path is one whole walk"))
+}
+
+/// Whether a `heading` is that of IDs or of remarks.
+fn is_aside(heading: &str) -> bool {
+    is_subject(heading) || Vocabulary::REMARK.has(heading)
 }
 
 /// Whether two columns have a value in common.
@@ -157,7 +162,7 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
     let steps = steps.filter(|steps| steps.len() > 1).unwrap_or_default();
     let is_label = |one: &Column| {
         let is_key = *one == table.columns[0] && has_key(table);
-        one.first.is_empty() || is_subject(one.first) || Vocabulary::TIME.has(one.first) || is_key
+        one.first.is_empty() || is_aside(one.first) || Vocabulary::TIME.has(one.first) || is_key
     };
     let columns = table.select(|one| steps.contains(&one) || !is_label(one));
     let is_step = |one: &&Column| match steps[..] {

@@ -43,8 +43,14 @@ def walks_text(walks: Any, keywords: Texts) -> tuple[str, Texts]:
 
 def table_text(frame: Any, keywords: Texts) -> tuple[str, Texts]:
     """A DataFrame or Series as CSV. The index is left out if it only numbers the rows."""
-    if frame.ndim == 2 and frame.columns.nlevels > 1:
-        raise InputError("the DataFrame has several levels of columns; select or flatten them")
+    while frame.ndim == 2 and frame.columns.nlevels > 1:
+        # A pivot has the name of its values over all columns.
+        if frame.columns.get_level_values(0).nunique() > 1:
+            raise InputError("the DataFrame has several levels of columns; select or flatten them")
+        frame = frame.droplevel(0, axis=1)
+    if frame.ndim == 2 and frame.index.name and frame.columns.name:
+        # The names of the two sides may say which is left.
+        frame = frame.rename_axis(index=f"{frame.index.name}\\{frame.columns.name}")
     layout, labels = keywords.get("layout", [""])[0], getattr(frame, "columns", ())
     is_numbered = frame.ndim == 2 and list(labels) == list(range(len(labels)))
     is_kept = frame.index.names != [None] or frame.index.dtype.kind not in "iu"

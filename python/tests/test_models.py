@@ -87,9 +87,44 @@ def test_frames_are_matched_by_name(frame, keywords):
 def test_a_log_is_counted_in_order_of_time():
     days = pd.to_datetime(["2024-01-03", "2024-01-01", "2024-01-02", "2024-01-01", "2024-01-02"])
     log = pd.DataFrame({"who": [7, 7, 7, 8, 8], "day": days, "plan": list("baaab")})
-    with pytest.warns(fp.InputWarning, match='"b"'):
-        chain = fp.Chain(log, layout="log", columns=["who", "day", "plan"])
+    chain = fp.Chain(log, layout="log", columns=["who", "day", "plan"])
     assert fp.solve(chain, exact=True).expected_turns.exact == Fraction(3, 2)
+    untimed = fp.solve(log[1:], columns=["who", None, "plan"], exact=True)
+    assert untimed.expected_turns.exact == 2
+
+
+def test_an_uneven_log_needs_a_step_or_rates():
+    start, hours = pd.Timestamp("2024-03-30", tz="Europe/Berlin"), [0, 99, 100, 198, 200]
+    elapsed = pd.to_timedelta(hours, "h")
+    for times in (start + elapsed, elapsed):
+        log = pd.DataFrame({"time": times, "state": ["up", "down", "up", "down", "up"]})
+        with pytest.raises(fp.InputError, match='\n  rates=True  # .*\n  step="event"  # '):
+            fp.steady(log, layout="log")
+        for keywords in ({"rates": True}, {"step": pd.Timedelta(hours=1)}):
+            assert fp.steady(log, layout="log", **keywords).shares[0] == pytest.approx(0.985)
+
+
+def test_a_doubt_lists_keywords_that_can_be_pasted():
+    edges = pd.DataFrame({"the child": list("ab"), "parent's": list("aa"), "n": [3, 1]})
+    with pytest.raises(fp.InputError) as raised:
+        fp.solve(edges)
+    offer = str(raised.value).splitlines()[-1].partition("#")[0]
+    assert fp.solve(edges, exact=True, **eval(f"dict({offer})")).expected_turns.exact == 4
+
+    counts = pd.DataFrame([[9, 1], [6, 14]], list("AB"), list("AB"))
+    by_column = counts.rename_axis(index="2023", columns="2024").T
+    with pytest.raises(fp.InputError, match="transpose=True"):
+        fp.steady(by_column, normalize=True)
+
+
+def test_a_frame_may_hold_costs_lists_or_a_pivot():
+    costs = pd.DataFrame({"a": [0.75, 0], "b": [0.25, 1], "cost": [1.125, 0]}, list("ab"))
+    assert fp.solve(costs, reward="cost", exact=True).reward.exact == Fraction(9, 2)
+    paths = pd.DataFrame({"path": [["a", "a", "b"], ["a", "b"]], "n": [3, 1]})
+    assert fp.solve(paths, layout="paths", exact=True).expected_turns.exact == Fraction(7, 4)
+    edges = pd.DataFrame({"from": list("aa"), "to": list("ab"), "n": [3, 1]})
+    pivot = edges.pivot(index="from", columns="to")
+    assert fp.solve(pivot, normalize=True, exact=True).expected_turns.exact == 4
 
 
 def test_a_chain_takes_names_rewards_and_any_start():

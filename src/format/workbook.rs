@@ -138,9 +138,15 @@ impl Page {
             Data::Empty => return Ok(()),
             // A spreadsheet shows 15 digits, and so hides what its sums leave of 0.1 + 0.2.
             Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
-            Data::DateTime(time) if time.is_datetime() && time.as_f64() >= 1.0 => {
+            Data::DateTime(time) if time.is_datetime() => {
                 let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
-                format!("{year}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}.{milli:03}")
+                let date = format!("{year}-{month:02}-{day:02}");
+                let clock = format!("{hour:02}:{minute:02}:{second:02}.{milli:03}");
+                match time.as_f64() {
+                    ..1.0 => clock,
+                    days if days.fract() == 0.0 => date,
+                    _ => format!("{date} {clock}"),
+                }
             }
             Data::String(text) => {
                 format!("\"{}\"", text.replace('"', "\"\"").replace(['\n', '\r'], " "))

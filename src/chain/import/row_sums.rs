@@ -162,13 +162,16 @@ impl RowSums<'_> {
             }
             Meaning::Pooled => POOLED,
             Meaning::Rates => RATES,
-            Meaning::Survival if self.setup.rest.is_some() => {
-                Advice::option("if each column holds a state's chances, check {}", "transpose")
-            }
             Meaning::Survival => SURVIVAL,
+            Meaning::SurvivalByColumn => Advice::option(
+                "if each column holds a state's chances, check {} as well",
+                "transpose",
+            ),
             Meaning::Population => POPULATION,
         };
-        meanings.iter().map(advice).collect()
+        let is_taken =
+            |meaning: &&Meaning| **meaning == Meaning::Survival && self.setup.rest.is_some();
+        meanings.iter().filter(|meaning| !is_taken(meaning)).map(advice).collect()
     }
 
     fn refusal(&self, state: usize, whole: f64) -> Error {

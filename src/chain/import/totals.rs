@@ -16,6 +16,8 @@ pub(super) enum Meaning {
     Rates,
     /// Chances or percentages, without those of one ending.
     Survival,
+    /// The same, by columns.
+    SurvivalByColumn,
     /// The same, with births.
     Population,
 }
@@ -112,6 +114,7 @@ impl Totals {
             ),
             (*are_whole && are_near(columns, 1.0, WIDEST_GAP), Meaning::Transposed),
             (lacks_some, Meaning::Survival),
+            (*has_loop && are_short(columns), Meaning::SurvivalByColumn),
             (!has_loop && !are_slips, Meaning::Rates),
             (has_births && !are_slips, Meaning::Population),
         ];

@@ -62,7 +62,8 @@ impl<'a> Column<'a> {
     /// Whether it only numbers the rows, as R and pandas do unless told not to.
     pub fn is_index(&self) -> bool {
         let is_unnamed = Vocabulary::INDEX.has(self.first) || plain(self.first).is_empty();
-        is_unnamed && self.below().iter().all(|cell| is_whole(cell)) && are_distinct(self.below())
+        let are_keys = self.below().iter().all(|cell| is_whole(cell)) && are_distinct(self.below());
+        is_unnamed && are_keys && (self.source == 0 || self.counts_rows())
     }
 
     /// Whether it counts the rows below the first, from 0 or from 1.

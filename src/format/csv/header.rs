@@ -40,9 +40,9 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
 
     // Most words of a header are nowhere in the data, and something marks it as one.
     let cells = columns.iter().flat_map(|column| column.below());
-    let names = cells.flat_map(|cell| cell.split(['>', '→', ',']));
+    let names = cells.flat_map(|cell| cell.split(['>', '→', '⇒', '»', ',']));
     let names = FxHashSet::from_iter(names.map(|name| name.trim_matches([' ', '-', '='])));
-    let is_new = |cell: &str| !names.contains(cell) && !cell.contains(['>', '→']);
+    let is_new = |cell: &str| !names.contains(cell) && !cell.contains(['>', '→', '⇒', '»', '[']);
     let filled = Vec::from_iter(columns.iter().filter(|column| !column.first.is_empty()));
     let new = Vec::from_iter(filled.iter().copied().filter(|column| is_new(column.first)));
     let stems = FxHashSet::from_iter(names.iter().map(|name| series(name).0));

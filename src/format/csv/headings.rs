@@ -46,6 +46,10 @@ impl Vocabulary {
         "state states status rating stage regime page event weather grade plan channel category value x",
     );
     pub const DATE: Self = Self("date datetime datum");
+    pub const WEEK: Self = Self("week yearweek woche kw");
+    pub const QUARTER: Self = Self("quarter qtr quartal");
+    pub const DURATION: Self = Self("mtbf mttf mttr mean avg average duration time");
+    pub const PERCENT: Self = Self("percent percentage pct");
     pub const MONEY: Self = Self("value revenue cost amount");
     pub const TIME: Self = Self(
         "time t date datetime timestamp ts step period year quarter month week day wave round visit datum zeit years months weeks days hours minutes seconds cycle turn",
@@ -157,8 +161,9 @@ pub(super) fn ends(header: &[&str]) -> Option<Vec<(usize, usize)>> {
 
 /// Whether the heading `first` is of the earlier of two states, if the two headings show that.
 pub(super) fn comes_before(first: &str, second: &str) -> Option<bool> {
-    let lateness = |heading| {
-        i8::from(Vocabulary::LATE.is_in(heading)) - i8::from(Vocabulary::EARLY.is_in(heading))
+    let lateness = |heading: &str| {
+        let is_early = Vocabulary::EARLY.is_in(heading) || heading.contains("t-1");
+        i8::from(Vocabulary::LATE.is_in(heading)) - i8::from(is_early)
     };
     if lateness(first) != lateness(second) {
         return Some(lateness(first) < lateness(second));
@@ -171,15 +176,20 @@ pub(super) fn comes_before(first: &str, second: &str) -> Option<bool> {
     (counts_up || next_stem == "variable").then_some(true)
 }
 
-/// Whether the first word for a direction in a `heading` means "to".
-pub(super) fn begins_with_target(heading: &str) -> bool {
-    let direction = words(heading).into_iter().find(|word| {
-        Vocabulary::EARLY.has(word)
-            || Vocabulary::TO.has(word) && word.len() > 1 && Vocabulary::LATE.has(word)
-    });
-    direction.is_some_and(|word| Vocabulary::LATE.has(&word))
+/// Whether the `corner` of a matrix says that its rows are the later states, as `to\from` does.
+pub(super) fn begins_with_target(corner: &str) -> bool {
+    if let Some((rows, columns)) = corner.split_once(['\\', '/']) {
+        return comes_before(columns, rows) == Some(true)
+            && !rows.is_empty()
+            && !columns.is_empty();
+    }
+    let is_late = |word: &String| Vocabulary::LATE.has(word) && !word.eq_ignore_ascii_case("lead");
+    let direction =
+        words(corner).into_iter().find(|word| Vocabulary::EARLY.has(word) || is_late(word));
+    direction.as_ref().is_some_and(is_late)
 }
 
+/// Whether a `heading` is just "from", or such as "from state".
 pub(super) fn is_source(heading: &str) -> bool {
     words(heading).first().is_some_and(|word| word.eq_ignore_ascii_case("from"))
         && !Vocabulary::LATE.is_in(heading)
@@ -194,9 +204,9 @@ pub(super) fn is_placeholder(heading: &str) -> bool {
 /// Whether a `heading` says that its column tells subjects apart.
 pub(super) fn is_subject(heading: &str) -> bool {
     let has_id = words(heading).iter().any(|word| word.eq_ignore_ascii_case("id"));
-    has_id
-        || Vocabulary::SUBJECT.has(heading)
-        || plain(heading).strip_suffix("id").is_some_and(|stem| Vocabulary::SUBJECT.has(stem))
+    let is_joined =
+        plain(heading).strip_suffix("id").is_some_and(|stem| Vocabulary::SUBJECT.has(stem));
+    (has_id || is_joined || Vocabulary::SUBJECT.has(heading)) && !Vocabulary::COUNT.is_in(heading)
 }
 
 /// Whether a `heading` ends with a word for time, as `event_date` and `time (s)` do and `time_spent` does not.

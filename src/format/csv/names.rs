@@ -95,7 +95,7 @@ pub(super) fn require_states(
     let names = if states.are_small_numbers() { &[] } else { &states.names[..] };
     for (state, name) in names.iter().enumerate() {
         let other = match name.as_str() {
-            "NA" | "<NA>" | "N/A" | "n/a" | "NULL" => "a missing value",
+            "NA" | "<NA>" | "N/A" | "n/a" | "NULL" | "\\N" | "(blank)" => "a missing value",
             _ if name.strip_prefix(['#', '%']).is_some_and(is_comment) => "the start of a comment",
             _ if !is_unchecked => continue,
             "None" | "null" | "-" | "." | "?" if !is_left(state) => "a missing value",

@@ -20,9 +20,9 @@ pub(super) struct Filter<'a> {
 impl Filter<'_> {
     pub fn new(sample: &Sample) -> Self {
         let rows = || sample.rows.iter();
-        let is_wide = |row: &Row| row.width() > 1 && Self::default().is_data(*row);
-        let last = rows().filter(is_wide).last().or_else(|| rows().last());
-        let cells = last.filter(|_| sample.delimiter != b' ').map_or(0, Row::len);
+        let data = rows().filter(|&row| Self::default().is_data(row));
+        let cells = data.map(Row::len).max().or_else(|| rows().map(Row::len).max());
+        let cells = cells.filter(|_| sample.delimiter != b' ').unwrap_or(0);
         let first = Vec::from_iter(rows().take(1).flat_map(Row::cells));
         let is_export = matches!(first[..], ["from", "to", "probability" | "rate"]);
         Self { cells, is_export, header: None }
@@ -31,7 +31,8 @@ impl Filter<'_> {
     #[inline(always)]
     pub fn is_data(&self, row: Row) -> bool {
         let (text, len) = row.padded(0);
-        let is_plain = len > 0 && text[0].is_ascii_alphanumeric() && row.width() > 1;
+        let is_plain =
+            len > 0 && text[0].is_ascii_alphanumeric() && row.width() >= self.cells.max(2);
         let is_repeat =
             |first: Row| first.padded(0).0[0] == text[0] && first.cells().eq(row.cells());
         (is_plain || !self.is_remark(row)) && !self.header.is_some_and(is_repeat)
@@ -46,12 +47,16 @@ impl Filter<'_> {
         }
         let is_alone = filled.nth(1).is_none();
         let fits = row.len() == self.cells && !is_alone;
-        let label = row.cell(0).split_once(':').map(|(label, _)| label);
+        let is_prose = || row.cell(0).split(' ').count() > 2;
+        let label = || row.cell(0).split_once(':').map(|(label, _)| label);
         match row.cell(0).as_bytes() {
             [b'#' | b'%', b' ' | b'#' | b'%', ..] | [b'/', b'/', ..] => !(fits && self.is_export),
             [b'#' | b'%'] => !fits,
             [b'#', ..] => !fits && !row.cell(1).starts_with('#'),
-            _ => is_alone && label.is_some_and(|label| Vocabulary::FOOTNOTE.has(label)),
+            _ => {
+                (is_alone || !fits && is_prose())
+                    && label().is_some_and(|label| Vocabulary::FOOTNOTE.has(label))
+            }
         }
     }
 }

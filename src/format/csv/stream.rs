@@ -135,7 +135,8 @@ fn delimiter(text: &[u8]) -> u8 {
         b' '
     } else if run > 1 || run == 1 && (rows < 3 || spaced < 2) {
         mark
-    } else if 2 * spaced >= rows.min(FEWEST_ROWS) && !has(">") && !has("→") {
+    } else if 2 * spaced >= rows.min(FEWEST_ROWS) && ![">", "→", "»", " / "].into_iter().any(has)
+    {
         b' '
     } else {
         b','

@@ -145,7 +145,11 @@ impl<'a> Roles<'a> {
             error =
                 error.offer(flags(Some(column)), format!("{} holds the weights", column.name()));
         }
-        error.offer(flags(None), "each row counts once")
+        if self.table.options.setup.rates {
+            error
+        } else {
+            error.offer(flags(None), "each row counts once")
+        }
     }
 
     /// Refuses roles that neither the headings nor the sums of the `triplets` bear out.
@@ -161,7 +165,23 @@ impl<'a> Roles<'a> {
             let error = Error::input(cause).offer(self.flags(from, to, weight), way(from, to));
             return Err(error.offer(self.flags(to, from, weight), way(to, from)));
         }
-        let Some(weight) = weight else { return Ok(()) };
+        // A list that repeats an edge holds observations, or several chains. The triplets lack weights of 0.
+        let edges = || triplets.entries(false).map(|(from, to, _)| (from as u32, to as u32));
+        let is_listed_once = LazyCell::new(|| {
+            are_distinct(from.data().iter().zip(to.data())) && are_distinct(edges())
+        });
+        let is_given = !table.options.columns.is_empty();
+        let Some(weight) = weight else {
+            // pandas heads a count with the name of what it counted, such as an ID.
+            let last = &table.columns[table.columns.len() - 1];
+            let is_spare =
+                last.is_numeric && ![Some(from), Some(to), self.reward].contains(&Some(last));
+            if is_spare && !is_given && (setup.rates || *is_listed_once) {
+                let cause = format!("the column {} may hold the weights", last.name());
+                return Err(self.offer_weights(cause, &[last]));
+            }
+            return Ok(());
+        };
         let (heading, name) = (weight.heading, weight.name());
         let is_told = setup.rates || setup.weights || setup.rest.is_some();
         if Vocabulary::RATE.is_in(heading) && !is_told && !is_vouched() {
@@ -169,15 +189,22 @@ impl<'a> Roles<'a> {
             return Err(Error::input(format!("the column {name} may hold rates"))
                 .offer("rates", format!("rates in continuous time{instead}"))
                 .offer("weights", "weights, each divided by the sum of its state"));
-        } else if !table.options.columns.is_empty() {
+        } else if is_given {
             return Ok(());
         }
-
-        // A list that repeats an edge holds observations, or several chains. The triplets lack weights of 0.
-        let edges = || triplets.entries(false).map(|(from, to, _)| (from as u32, to as u32));
-        let is_listed_once = LazyCell::new(|| {
-            are_distinct(from.data().iter().zip(to.data())) && are_distinct(edges())
-        });
+        let is_measure = Vocabulary::COUNT.is_in(heading) || Vocabulary::DURATION.is_in(heading);
+        if setup.rates && is_measure && !Vocabulary::RATE.is_in(heading) {
+            return Err(Error::input(format!("the column {name} seems to hold counts or times"))
+                .hint("a rate is a count over the time spent, or 1 over a mean time")
+                .offer(self.flags(from, to, Some(weight)), "it holds rates"));
+        }
+        let are_small =
+            || totals.rows.iter().all(|&sum| sum <= 2.0) && !weight.data()[0].ends_with('%');
+        if setup.rest.is_some() && Vocabulary::PERCENT.is_in(heading) && are_small() {
+            return Err(Error::input(format!("the column {name} may hold percentages or chances"))
+                .hint("write % after each percentage")
+                .offer(self.flags(from, to, Some(weight)), "it holds chances"));
+        }
         let is_headed = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
         let is_sure = is_told || is_headed || headings::is_placeholder(heading);
         let is_sure = is_sure || Vocabulary::AMOUNT.is_in(heading) && *is_listed_once;

@@ -57,7 +57,10 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
     {
         let totals = Vec::from_iter(total.numbers());
         let sums = sums(&[&others[..], &[total]].concat());
-        let adds_up = |(sum, &at): (&f64, &usize)| (sum - totals[at]).abs() <= 0.022 * sum + 1e-9;
+        // A total may include columns that are ignored.
+        let most = if table.ignored.is_empty() { 1.022 } else { f64::INFINITY };
+        let adds_up =
+            |(sum, &at): (&f64, &usize)| (0.978 * sum..=most * (sum + 1e-9)).contains(&totals[at]);
         others.extend(sums.iter().zip(&rows).all(adds_up).then_some(total));
     }
     // Only probabilities show by their sums that a column is none of them.

@@ -10,7 +10,7 @@ use super::headings::{self, Vocabulary};
 use super::layout::Layout;
 use super::names::{in_doubt, require_apart, require_met, require_states};
 use super::scan::Row;
-use super::states::{ABSENT, States};
+use super::states::{ABSENT, IGNORED, States};
 use super::stream::Stream;
 use super::table::Table;
 use super::values::{self, is_blank};
@@ -52,7 +52,7 @@ pub(super) fn read(
     let margins = Vec::from_iter(table.columns.extract_if(..last, is_margin));
     let columns = &table.columns[first..];
     triplets.hints.places = values::places(columns.iter().flat_map(Column::data));
-    triplets.hints.may_be_anything = true;
+    triplets.hints.may_be_anything = table.ignored.is_empty();
 
     let mut line = table.line();
     let row_names = if layout.names_rows() { table.columns[0].data() } else { &[] };
@@ -112,8 +112,10 @@ impl Matrix<'_> {
             return Err(Error::input(cause));
         }
         let state = if layout.names_rows() { self.sides.state(name) } else { position as u32 };
-        if state == ABSENT {
-            return Err(Error::input("the name of a state is missing"));
+        match state {
+            ABSENT => return Err(Error::input("the name of a state is missing")),
+            IGNORED => return Ok(None),
+            _ => {}
         }
         self.has_row.resize(self.has_row.len().max(state as usize + 1), false);
         if std::mem::replace(&mut self.has_row[state as usize], true) {
@@ -163,6 +165,15 @@ impl Matrix<'_> {
             Some(cell) if has_numbers => _ = self.gap.get_or_insert((cell.to_owned(), row.line)),
             // Dividing counts by their sum leaves such a row for a state that was never left.
             Some(_) => self.triplets.rowless.push(from),
+            None if !has_numbers
+                && setup.rest.is_some()
+                && !setup.transpose
+                && setup.targets.is_empty() =>
+            {
+                let error =
+                    Error::input("this row is empty, so its state may be an ending or lose all");
+                return Err(error.hint("leave the row out for an ending, or else write zeros"));
+            }
             None => {}
         }
         let Some((column, name)) = self.reward.zip(options.reward.as_ref()) else { return Ok(()) };
@@ -197,7 +208,7 @@ impl Matrix<'_> {
             margins::require_states(states, is_ending, &totals, triplets)?;
         }
         require_apart(states, has_row, is_vouched || setup.rates)?;
-        require_states(states, false, |_| true)?;
+        require_states(states, !is_vouched, |_| true)?;
         if let Some((cell, line)) = self.gap.as_ref().filter(|_| self.has_zero && !is_vouched) {
             let error =
                 Error::input(format!("{} is not a number, and other cells say 0", quoted(cell)));

@@ -10,7 +10,7 @@ use crate::format::csv::states::{ABSENT, IGNORED, States};
 use crate::number::{Exact, Rational};
 
 /// What a column of states has for a missing one, beside what no state may be called.
-pub(super) const GAPS: &[&str] = &["NA", "<NA>", "NULL"];
+pub(super) const GAPS: &[&str] = &["NULL", "NA", "<NA>", "\\N"];
 
 #[derive(Default)]
 pub(super) struct Counts {

@@ -1,104 +1,17 @@
 //! The methods that make a chain of observations with times: counting, cohorts and durations.
 
-use std::fmt;
-use std::str::FromStr;
-
 use jiff::ToSpan;
 use rayon::prelude::*;
 
+use super::codes::Code;
 use super::counts::Counts;
-use super::time::{Clock, DAY, Form, SECOND, Time, UNIT, civil_at, ticks_in, ticks_of};
+use super::span::{DAY, SECOND, Span, UNIT};
+use super::time::{Clock, Form, Time, civil_at, ticks_of};
 use crate::advice::Advice;
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::states::{IGNORED, States};
 use crate::number::Rational;
-
-/// What a turn is in a log: `event` for each observation, or a span such as `5`, `7d`, `1mo` or `1y`.
-///
-/// ```
-/// let mut reading = firstpass::format::ReadOptions::default();
-/// reading.step = Some("1y".parse()?);
-/// # Ok::<(), firstpass::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Sampling(Option<Span>);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Span {
-    /// In the ticks of numbers.
-    Number(i128),
-    /// In the ticks of dates.
-    Fixed(i128),
-    Months(i32),
-}
-
-/// Each unit of a span with its other names, and its ticks or its months.
-const UNITS: [(&str, Span); 8] = [
-    ("y yr year years", Span::Months(12)),
-    ("q quarter quarters", Span::Months(3)),
-    ("mo month months", Span::Months(1)),
-    ("w week weeks", Span::Fixed(7 * DAY)),
-    ("d day days", Span::Fixed(DAY)),
-    ("h hour hours", Span::Fixed(3600 * SECOND)),
-    ("min minute minutes", Span::Fixed(60 * SECOND)),
-    ("s sec second seconds", Span::Fixed(SECOND)),
-];
-/// A twelfth of 365.25 days.
-const MEAN_MONTH: i128 = DAY * 36_525 / 1200;
-
-impl FromStr for Sampling {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let text = text.trim().to_ascii_lowercase();
-        let number = text.trim_end_matches(char::is_alphabetic);
-        let unit =
-            UNITS.iter().find(|unit| unit.0.split(' ').any(|name| name == &text[number.len()..]));
-        let span = |ticks: i128| match unit.map(|unit| unit.1) {
-            Some(Span::Months(months)) => i32::try_from(
-                ticks.checked_mul(months.into()).filter(|ticks| ticks % UNIT == 0)? / UNIT,
-            )
-            .ok()
-            .map(Span::Months),
-            Some(Span::Fixed(unit)) => Some(ticks.checked_mul(unit / SECOND)? / (UNIT / SECOND))
-                .filter(|&ticks| ticks > 0)
-                .map(Span::Fixed),
-            _ => (number == text).then_some(Span::Number(ticks)),
-        };
-        match ticks_in(number.trim(), None).filter(|&ticks| ticks > 0).and_then(span) {
-            None if text != "event" => Err(Error::input(
-                "expected event, or a span such as 5, 30min, 12h, 7d, 2w, 1mo or 1y",
-            )),
-            span => Ok(Self(span)),
-        }
-    }
-}
-
-impl fmt::Display for Span {
-    /// Writes it in the largest unit that divides it.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = |unit: Span| match (*self, unit) {
-            (Self::Months(months), Self::Months(unit)) if unit != 3 && months % unit == 0 => {
-                Some(f64::from(months / unit))
-            }
-            (Self::Fixed(ticks), Self::Fixed(unit))
-                if unit <= DAY && (ticks % unit == 0 || unit == SECOND) =>
-            {
-                Some(ticks as f64 / unit as f64)
-            }
-            _ => None,
-        };
-        match (
-            self,
-            UNITS.iter().find_map(|unit| Some((count(unit.1)?, unit.0.split(' ').next()?))),
-        ) {
-            (_, Some((count, unit))) => write!(f, "{count}{unit}"),
-            (Self::Number(ticks), _) => write!(f, "{}", *ticks as f64 / UNIT as f64),
-            _ => Ok(()),
-        }
-    }
-}
 
 /// The length and the bytes of a short ID, or 0 and the number of a long one.
 pub(super) type Subject = (u32, u64);
@@ -194,11 +107,19 @@ impl Walks<'_> {
         let cause = match (span, self.clock.form) {
             _ if !self.has_times => "takes a span only for a log with times",
             (Span::Number(_), Form::Numbers) => return Ok(span),
-            (Span::Number(days), Form::Serial) => {
+            (Span::Number(days), Form::Coded(Code::Serial)) => {
                 return Ok(Span::Fixed((days / SECOND * 86_400).max(1)));
             }
             (Span::Number(_), _) => "needs a unit for dates, as in 7d, 1mo or 1y",
-            (_, Form::Numbers) => "takes no unit, since the times are plain numbers",
+            (_, Form::Numbers) => {
+                let count = |unit: Span| {
+                    span.mean_ticks().checked_mul(UNIT)?.checked_div(unit.mean_ticks())
+                };
+                match self.clock.unit.and_then(count).filter(|&ticks| ticks > 0) {
+                    Some(ticks) => return Ok(Span::Number(ticks)),
+                    None => "takes a plain number, such as 1, since the times are plain numbers",
+                }
+            }
             _ => return Ok(span),
         };
         Err(Error::input(cause).of_option("step"))
@@ -355,12 +276,14 @@ impl Walks<'_> {
             counts.add(stays.filter(|stay| stay.1 > 0), 1);
         });
         let is_still_left = counts.states_left(is_left.len());
-        match counts.pairs.keys().map(|pair| pair.1 as usize).filter(|&state| !is_ending[state] && !is_still_left[state]).min() {
-            Some(state) => Err(Error::input(format!("is too long: {} is left in the log, but never between two looks, and would become an ending", quoted(&states.names[state])))
-                .of_option("step")
-                .advise(&[Advice::plain("take a shorter one"), Advice::option("leave the state out with {}", "ignore")])),
-            None => Ok(counts),
-        }
+        let entered = counts.pairs.keys().map(|pair| pair.1 as usize);
+        let Some(state) = entered.filter(|&to| !is_ending[to] && !is_still_left[to]).min() else {
+            return Ok(counts);
+        };
+        let name = quoted(&states.names[state]);
+        let cause = format!("is too long: {name} is left in the log, but never between two looks");
+        let error = Error::input(cause).of_option("step").hint("take a shorter one");
+        Err(error.advise(&[Advice::option("leave the state out with {}", "ignore")]))
     }
 
     /// Counts the looks at a `walk` before an observation, or up to and at it.
@@ -400,15 +323,6 @@ impl Walks<'_> {
             };
             let least = ((end - start) / span.mean_ticks() - 1).max(0);
             (least..least + 4).find(|&count| look(count) >= end).unwrap_or(least + 4) as u128
-        }
-    }
-}
-
-impl Span {
-    fn mean_ticks(self) -> i128 {
-        match self {
-            Self::Number(ticks) | Self::Fixed(ticks) => ticks,
-            Self::Months(months) => i128::from(months) * MEAN_MONTH,
         }
     }
 }

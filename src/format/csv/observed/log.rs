@@ -1,5 +1,7 @@
 //! One observation in each row: who, when, and the state.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -22,15 +24,17 @@ const PART_BITS: u32 = 9;
 
 pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
     let roles = Roles::choose(table).map_err(|error| error.at_line(table.line()))?;
-    let [id, time] = [roles.id, roles.time].map(|column| Some(column?.source));
-    let (state, first_line) = (roles.state.source, table.start()?.line);
-    let clock = roles.time.map(|column| Clock::of(table, column)).transpose();
+    let (id, state) = (roles.id.map(|column| column.source), roles.state.source);
+    let times = Vec::from_iter(roles.time.iter().map(|column| column.source));
+    let (has_times, first_line) = (!times.is_empty(), table.start()?.line);
+    let clock = has_times.then(|| Clock::of(table, &roles.time)).transpose();
     let clock = clock.map_err(|error| error.at_line(first_line))?.unwrap_or_default();
     let parse = |rows: &Rows, parsed: &mut Vec<_>| {
         parsed.clear();
         parsed.extend(rows.iter().map(|row| {
             let subject = id.map_or(Some((0, 0)), |at| short(row.cell(at)));
-            let when = time.map_or(Some(Time::default()), |at| clock.read(row.cell(at)));
+            let when =
+                if has_times { clock.read(&joined(row, &times)) } else { Some(Time::default()) };
             (subject, when, Key::of(row.padded(state)))
         }));
     };
@@ -40,12 +44,11 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let mut parts = vec![Vec::new(); 1 << PART_BITS];
     let mut observe = |row: Row, (subject, when, key): (Option<Subject>, Option<Time>, Key)| {
         table.require_width(row)?;
-        let cell = |column: Option<usize>| column.map_or("", |at| row.cell(at));
-        let subject = subject.map_or_else(|| long_ids.subject(cell(id)), Ok)?;
+        let subject = subject.map_or_else(|| long_ids.subject(row.cell(id.unwrap_or(0))), Ok)?;
         let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let part = (hash >> (64 - PART_BITS)) as usize;
         let place = (part, parts[part].len());
-        let when = when.map_or_else(|| calendar.read(cell(time), place, row.line), Ok)?;
+        let when = when.map_or_else(|| calendar.read(&joined(row, &times), place, row.line), Ok)?;
         parts[part].push(Observation::new(subject, when, states.keyed(key, || row.cell(state))));
         calendar.require_like_zones(when)
     };
@@ -69,8 +72,17 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
         let error = Error::input(format!("{} {cause}", name(subject)));
         return Err(error.hint("give full times, or put the rows in the order of time"));
     }
-    let walks = Walks { parts: &parts, clock: &clock, has_times: time.is_some(), name: &name };
+    let walks = Walks { parts: &parts, clock: &clock, has_times, name: &name };
     Ok(format!("a log ({}), {}", roles.describe(), walks.fit(states, triplets)?))
+}
+
+/// The cells of a `row` in these `columns`, as one.
+#[inline(always)]
+fn joined<'a>(row: Row<'a>, columns: &[usize]) -> Cow<'a, str> {
+    match columns {
+        &[only] => row.cell(only).into(),
+        _ => Vec::from_iter(columns.iter().map(|&at| row.cell(at))).join(" ").into(),
+    }
 }
 
 /// Puts the observations of each subject together, in the order of their times and then of the file. Gives a

@@ -1,17 +1,19 @@
 //! Fitting a chain to observed walks.
 
+mod codes;
 mod counts;
 pub(super) mod dates;
 mod fit;
 mod log;
 mod paths;
 mod roles;
+mod span;
 mod steps;
 mod time;
 
 pub use self::dates::DateOrder;
-pub use self::fit::Sampling;
 pub(super) use self::roles::{refuse_as_ends, refuse_lookalike};
+pub use self::span::Sampling;
 use self::steps::Walks;
 use super::header;
 use super::layout::Layout;

@@ -1,7 +1,7 @@
 //! A walk in each row: a state a cell, or `a > b > c` in one cell.
 
 use super::counts::{Counts, GAPS};
-use super::steps::{ARROWS, Path};
+use super::steps::{ARROWS, Path, listed_items};
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::amounts::Marks;
@@ -55,7 +55,7 @@ pub(super) fn read_cells(
     path: &Path,
     triplets: &mut Triplets,
 ) -> Result<String> {
-    let (mut states, mut counts) = (States::new(table.options, &GAPS[..2]), Counts::default());
+    let (mut states, mut counts) = (States::new(table.options, &GAPS[1..]), Counts::default());
     let mut marks = Marks::new(table, path.counts.iter().flat_map(|column| column.data()));
     let has_endings = path.counts.len() > 1;
     let mut walk = Vec::new();
@@ -65,10 +65,11 @@ pub(super) fn read_cells(
         let arrow = ARROWS
             .into_iter()
             .find(|arrow| ARROWS.contains(&path.separator) && cell.contains(arrow));
+        let items = listed_items(cell).filter(|_| arrow.is_none());
+        let names = items.unwrap_or(cell).split(arrow.unwrap_or(path.separator));
+        let quotes: &[char] = if items.is_some() { &['"', '\''] } else { &[] };
         walk.clear();
-        walk.extend(
-            cell.split(arrow.unwrap_or(path.separator)).map(|name| states.state(name.trim())),
-        );
+        walk.extend(names.map(|name| states.state(name.trim().trim_matches(quotes))));
         if path.counts.is_empty() {
             counts.add_steps(walk.iter().copied(), 1);
         }

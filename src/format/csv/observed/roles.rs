@@ -1,6 +1,7 @@
 //! Which columns of a log hold the subject, the time and the state.
 
 use super::dates;
+use super::time::is_daytime;
 use crate::advice::{Advice, Flags};
 use crate::error::{Error, Result};
 use crate::format::csv::column::Column;
@@ -11,24 +12,27 @@ use crate::format::csv::values::is_word;
 /// No log has its roles past so many columns.
 const WIDEST: usize = 64;
 
-#[derive(Clone, Copy)]
 pub(super) struct Roles<'a> {
     /// Without one, all rows are one walk.
     pub id: Option<&'a Column<'a>>,
-    /// Without one, the rows are in order.
-    pub time: Option<&'a Column<'a>>,
+    /// The parts of the time, such as a date and a time of day. Without any, the rows are in order.
+    pub time: Vec<&'a Column<'a>>,
     pub state: &'a Column<'a>,
 }
 
 impl<'a> Roles<'a> {
     /// The columns that the user names, or else those that the table leaves in no doubt.
     pub fn choose(table: &'a Table<'a>) -> Result<Self> {
-        let (readings, is_sure) = Self::readings(table);
+        let (mut readings, is_sure) = Self::readings(table);
         let has_subjects = table.columns.iter().any(|column| is_subject(column.heading));
         match table.given()?[..] {
-            [id, time, Some(state)] => Ok(Self { id, time, state }),
-            [time, Some(state)] if !has_subjects => Ok(Self { id: None, time, state }),
-            [] if is_sure => Ok(readings[0]),
+            [time, Some(state)] if !has_subjects => {
+                Ok(Self { id: None, time: Vec::from_iter(time), state })
+            }
+            [id, ref time @ .., Some(state)] if !time.is_empty() => {
+                Ok(Self { id, time: time.iter().copied().flatten().collect(), state })
+            }
+            [] if is_sure => Ok(readings.remove(0)),
             _ => {
                 let cause =
                     "must give the columns as ID,TIME,STATE, with - for one that is lacking";
@@ -57,7 +61,9 @@ impl<'a> Roles<'a> {
 
         // What no heading places is taken in the order of custom.
         let lacks_time = times.is_empty() && ids.len() + states.len() + rest.len() == 3;
-        let time = rest.iter().position(|one| one.source > 0 && !one.is_text);
+        let time = rest.iter().position(|one| {
+            one.source > 0 && !one.is_text && !Vocabulary::MEASURE.is_in(one.heading)
+        });
         if let Some(at) = time.filter(|_| lacks_time) {
             times.push(rest.remove(at));
             is_sure &= !has_header && rest.last().is_some_and(|state| state.is_text);
@@ -74,10 +80,14 @@ impl<'a> Roles<'a> {
             let is_one_walk = has_header && times.first().is_some_and(|time| time.is_distinct());
             ids.extend((is_one_walk || ids.is_empty()).then_some(None));
         }
+        times.sort_by_key(|column| rank(column));
+        let ranks = Vec::from_iter(times.iter().map(|column| rank(column)));
+        let are_parts = matches!(ranks[..], [] | [0, 1] | [0, 1, 2] | [4, 5]);
+        let choices = if are_parts { vec![&times[..]] } else { times.chunks(1).collect() };
         let mut readings = Vec::new();
         for state in states.into_iter().filter(|column| column.holds_names) {
-            for time in times.iter().copied().map(Some).chain(times.is_empty().then_some(None)) {
-                readings.extend(ids.iter().map(|&id| Self { id, time, state }));
+            for time in &choices {
+                readings.extend(ids.iter().map(|&id| Self { id, time: time.to_vec(), state }));
             }
         }
         readings.truncate(8);
@@ -86,13 +96,27 @@ impl<'a> Roles<'a> {
     }
 
     fn flags(&self, table: &Table) -> Flags {
-        table.picking(&[self.id, self.time, Some(self.state)])
+        let time = self.time.iter().copied().map(Some).chain(self.time.is_empty().then_some(None));
+        table.picking(&Vec::from_iter([self.id].into_iter().chain(time).chain([Some(self.state)])))
     }
 
     pub fn describe(&self) -> String {
         let id = self.id.map_or("one walk".into(), |one| format!("ID column {}", one.name()));
-        let time = self.time.map_or("in order".into(), |one| format!("time {}", one.name()));
+        let time = Vec::from_iter(self.time.iter().map(|column| column.name())).join(" and ");
+        let time = if time.is_empty() { "in order".into() } else { format!("time {time}") };
         format!("{id}, {time}, state {}", self.state.name())
+    }
+}
+
+/// Orders the parts of a time: a year, its month, quarter or week, and a day; a date, and a time of day.
+fn rank(column: &Column) -> u8 {
+    match &*headings::plain(column.heading) {
+        _ if column.data().iter().all(|cell| is_daytime(cell)) => 5,
+        _ if dates::fill(column) => 4,
+        "year" => 0,
+        "month" | "quarter" | "week" => 1,
+        "day" => 2,
+        _ => 3,
     }
 }
 
@@ -124,7 +148,7 @@ pub(in crate::format::csv) fn refuse_lookalike(table: &Table) -> Result<()> {
             || dates::fill(one)
     };
     let (readings, is_sure) = Roles::readings(table);
-    let fits = is_sure || readings.iter().any(|roles| roles.id.and(roles.time).is_some());
+    let fits = is_sure || readings.iter().any(|roles| roles.id.is_some() && !roles.time.is_empty());
     if fits && table.columns.iter().any(is_observer) { Err(is_log(table)) } else { Ok(()) }
 }
 
@@ -144,7 +168,13 @@ pub(in crate::format::csv) fn refuse_as_ends(
     {
         return Ok(());
     }
-    let flags = Flags::from(("layout", "edges")).and([table.picking(&[from, to])]);
+    // Among further columns, others may be the ends.
+    let weight = table.select(|one| one != from && one != to && !one.is_index());
+    if weight.len() > 1 || weight.iter().any(|column| column.is_text) {
+        return Err(is_log(table));
+    }
+    let flags =
+        Flags::from(("layout", "edges")).and([table.picking(&[&[from, to], &weight[..]].concat())]);
     Err(is_log(table).offer(flags, "each row is one transition"))
 }
 

@@ -2,17 +2,19 @@
 
 use rustc_hash::FxHashSet;
 
-use super::dates;
+use super::dates::{self, DateOrder};
 use crate::chain::listed;
 use crate::error::{Error, Result};
-use crate::format::csv::column::{Column, are_distinct, counts_from};
+use crate::format::csv::column::{Column, counts_from};
 use crate::format::csv::headings::{Vocabulary, is_subject, series};
 use crate::format::csv::table::Table;
 use crate::format::csv::values::is_blank;
 
 /// What stands between the states of a walk in one cell. The arrows need no heading to show that.
-pub(super) const ARROWS: [&str; 4] = ["->", "=>", "→", ">"];
-const SEPARATORS: [&str; 6] = [",", ";", "|", " - ", "-", " "];
+pub(super) const ARROWS: [&str; 9] = ["-->", "==>", "->", "=>", ">>", ">", "→", "⇒", "»"];
+const MARKS: [&str; 3] = [",", ";", "|"];
+/// These may also stand within a name.
+const GAPS: [&str; 4] = [" / ", " - ", "-", " "];
 
 type Columns<'a> = Vec<&'a Column<'a>>;
 
@@ -76,14 +78,31 @@ impl<'a> Walks<'a> {
 /// What stands between the states in the cells of a `column`, if those hold walks.
 fn separator(column: &Column, has_counts: bool) -> Option<&'static str> {
     let is_headed = Vocabulary::PATH.has(column.heading);
-    let others = SEPARATORS.into_iter().filter(|&mark| is_headed || mark == "," && has_counts);
-    let splits =
-        |cell: &str, mark| cell.split(mark).filter(|name| !name.trim().is_empty()).count() > 1;
-    let found = ARROWS
-        .into_iter()
-        .chain(others)
-        .find(|&mark| column.data().iter().any(|cell| splits(cell, mark)));
-    found.or((is_headed && has_counts).then_some(">"))
+    let is_listed =
+        is_headed || has_counts || column.data().iter().all(|cell| listed_items(cell).is_some());
+    let walks = |mark| {
+        column.data().iter().map(move |cell| {
+            Vec::from_iter(cell.split(mark).filter(|name| !name.trim().is_empty()))
+        })
+    };
+    let splits = |&mark: &&'static str| walks(mark).any(|walk| walk.len() > 1);
+    // Some state is both entered and left.
+    let links = |&mark: &&'static str| {
+        let entered = FxHashSet::from_iter(walks(mark).flat_map(|walk| walk.into_iter().skip(1)));
+        walks(mark).any(|walk| walk.iter().rev().skip(1).any(|name| entered.contains(name)))
+    };
+    let marks = MARKS.into_iter().filter(|_| is_listed);
+    let found = ARROWS.into_iter().chain(marks).find(splits);
+    found
+        .or_else(|| GAPS.into_iter().filter(|_| is_headed).find(links))
+        .or((is_headed && has_counts).then_some(">"))
+}
+
+/// What is within a `cell` that holds a list as Python, R, JSON or SQL prints it.
+pub(super) fn listed_items(cell: &str) -> Option<&str> {
+    let is_tuple = cell.starts_with("('") || cell.starts_with("c(");
+    let opened = if is_tuple { cell.split_once('(')?.1 } else { cell.strip_prefix(['[', '{'])? };
+    Some(opened.strip_suffix([']', '}', ')'])?.trim_end_matches(','))
 }
 
 /// The column that counts the walks in `path`, if no other may count or end them.
@@ -104,14 +123,18 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
     let names = Vec::from_iter(unused.iter().take(8).map(|column| column.name())).join(", ");
     let mut error =
         Error::input(format!("the paths may be counted or ended by the columns {names}"));
+    let is_flag = |one: &Column| one.numbers().all(|number| number <= 1.0);
+    error = error.hint("an outcome may also be written at the end of its path");
     let numeric = Vec::from_iter(unused.into_iter().filter(|column| !column.is_text));
-    if numeric.len() > 1 && path.header_rows > 0 {
+    if numeric.len() > 1 && path.header_rows > 0 && !numeric.iter().any(|column| is_count(column)) {
         let endings =
             table.select(|one| numeric.contains(&one) && !Vocabulary::MONEY.is_in(one.heading));
         let flags = table.picking(&[&[path], &endings[..]].concat());
         error = error.offer(flags, "each counts the walks that have the ending of its name");
     }
-    for &count in numeric.iter().take(8).filter(|one| numeric.len() == 1 || is_count(one)) {
+    for &count in
+        numeric.iter().take(8).filter(|one| numeric.len() == 1 && !is_flag(one) || is_count(one))
+    {
         error = error
             .offer(table.picking(&[path, count]), format!("{} counts the walks", count.name()));
     }
@@ -154,10 +177,9 @@ fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
 
 /// The columns whose headings differ only by a number, as `week1` and `week2` do, or that share their states.
 fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
-    let alike = |one: &Column| {
-        table
-            .select(|other| !other.first.is_empty() && series(other.first).0 == series(one.first).0)
-    };
+    let stem =
+        |one: &Column| if dates::is_date(one.first) { "date".into() } else { series(one.first).0 };
+    let alike = |one| table.select(|other| !other.first.is_empty() && stem(other) == stem(one));
     let steps = table.columns.iter().take(64).map(alike).max_by_key(Vec::len);
     let steps = steps.filter(|steps| steps.len() > 1).unwrap_or_default();
     let is_label = |one: &Column| {
@@ -178,11 +200,22 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
         }
         return Err(error.offer(table.picking(&columns), "they are steps of the walks"));
     }
-    // Several numbers in a heading give an order only if the first is a year.
-    let numbers = Vec::from_iter(steps.iter().map(|step| series(step.first).1));
-    let are_comparable = numbers.iter().all(|own| own.len() == 1 || own.first() > Some(&1000));
-    if are_comparable && are_distinct(&numbers) && !numbers.is_sorted() {
-        sure.sort_by_key(|step| series(step.first).1);
+    let first = &table.columns[0];
+    let is_time = Vocabulary::TIME.has(first.first) || dates::fill(first);
+    if is_time
+        && columns.len() > 1
+        && first.is_distinct()
+        && !table.first().iter().any(|cell| is_subject(cell))
+    {
+        return Err(Error::input("each row has a time, so the walks may run down the columns")
+            .hint("write those as a log of ID, time and state")
+            .offer(table.picking(&columns), "each row is a walk"));
+    }
+    let orders = orders(&columns, &steps);
+    if let Some(keys) = orders.first().filter(|_| !orders.iter().any(|keys| keys.is_sorted())) {
+        let mut order = Vec::from_iter(keys.iter().zip(sure));
+        order.sort_by_key(|step| step.0);
+        sure = order.into_iter().map(|step| step.1).collect();
         return Err(Error::input(
             "the headings of the steps are not in the order of their numbers",
         )
@@ -190,4 +223,19 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
         .offer(table.picking(&columns), "they go from left to right"));
     }
     Ok(columns)
+}
+
+/// The ways in which their headings may put `columns` in order: as dates, or if all are `steps` by their numbers.
+fn orders(columns: &Columns, steps: &Columns) -> Vec<Vec<Vec<u64>>> {
+    let by_date = |order| {
+        let key = |one: &&Column| {
+            dates::read(one.first, order).map(|(time, _)| series(&time.to_string()).1)
+        };
+        columns.iter().map(key).collect::<Option<Vec<_>>>()
+    };
+    // Several numbers in a heading give an order only if the first is a year.
+    let is_comparable = |numbers: &Vec<u64>| numbers.len() == 1 || numbers.first() > Some(&1000);
+    let numbers = steps.iter().map(|step| Some(series(step.first).1).filter(is_comparable));
+    let by_number = numbers.collect::<Option<Vec<_>>>().filter(|keys| keys.len() == columns.len());
+    [by_date(DateOrder::Dmy), by_date(DateOrder::Mdy), by_number].into_iter().flatten().collect()
 }

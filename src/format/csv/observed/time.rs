@@ -3,22 +3,18 @@
 use std::sync::OnceLock;
 
 use jiff::SignedDuration;
-use jiff::civil::{Date, DateTime};
+use jiff::civil::DateTime;
 
+use super::codes::{self, Code};
 use super::dates::{self, DateOrder};
+use super::span::{SECOND, Span, UNIT, ticks_in};
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::amounts::{DecimalMark, Marks};
 use crate::format::csv::column::Column;
-use crate::format::csv::headings::Vocabulary;
+use crate::format::csv::headings::{Vocabulary, plain};
 use crate::format::csv::table::Table;
 use crate::format::csv::values;
-use crate::number::Rational;
 
-/// The ticks in 1, for a time that is a number.
-pub(super) const UNIT: i128 = 10_i128.pow(18);
-/// The ticks in a second and in a day, for a date.
-pub(super) const SECOND: i128 = 1_000_000_000;
-pub(super) const DAY: i128 = 86_400 * SECOND;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// The low bits of a date hold its offset in seconds plus half their range, or 0 if it has none.
 const OFFSET_BITS: u32 = 20;
@@ -58,10 +54,7 @@ pub(super) enum Form {
     #[default]
     Numbers,
     Dates,
-    /// Dates in digits alone: `20240331`, or for a month `202403`, `2024.03` or `3.2024`.
-    Digits,
-    /// The numbers by which a spreadsheet counts days.
-    Serial,
+    Coded(Code),
 }
 
 #[derive(Default)]
@@ -72,36 +65,45 @@ pub(super) struct Clock {
     decimal: Option<DecimalMark>,
     /// Whether the times are those of a day. They may pass midnight, so only the file can give their order.
     pub is_daytime: bool,
+    /// What plain numbers count, if that is known.
+    pub unit: Option<Span>,
 }
 
 impl Clock {
-    /// The clock that the first rows of a `table` show in a `column`.
-    pub fn of(table: &Table, column: &Column) -> Result<Self> {
-        let cells = column.data();
-        let all = |test: &dyn Fn(&str) -> bool| cells.iter().all(|cell| test(cell));
+    /// The clock that the first rows of a `table` show in its `columns` of times.
+    pub fn of(table: &Table, columns: &[&Column]) -> Result<Self> {
+        let joined = |part: &dyn Fn(&Column) -> String| {
+            Vec::from_iter(columns.iter().map(|one| part(one))).join(" ")
+        };
+        let heading = joined(&|column| column.heading.into());
+        let times = Vec::from_iter(
+            (0..columns[0].data().len()).map(|row| joined(&|column| column.data()[row].into())),
+        );
+        let cells = &Vec::from_iter(times.iter().map(String::as_str))[..];
         let mut clock = Self {
             form: Form::Numbers,
             order: table.options.dates.map(OnceLock::from).unwrap_or_default(),
             decimal: Marks::new(table, cells.iter()).decimal,
-            is_daytime: all(&|cell| cell.get(1..3).is_some_and(|start| start.contains(':'))),
+            is_daytime: cells.iter().all(|cell| is_daytime(cell)),
+            unit: unit_of(&heading, cells[0]),
         };
-        let is_serial =
-            |cell: &str| values::number(cell).is_some_and(|days| (2e4..8e4).contains(&days));
-        if all(&|cell| in_digits(cell).is_some()) {
-            clock.form = Form::Digits;
-        } else if Vocabulary::DATE.is_in(column.heading) && all(&is_serial) {
-            clock.form = Form::Serial;
+        if let Some(code) = Code::of(cells, &heading) {
+            clock.form = Form::Coded(code);
+            return Ok(clock);
         } else if clock.number(cells[0]).is_none()
             || dates::read(cells[0], DateOrder::Dmy).is_some()
         {
             clock.form = Form::Dates;
-        } else if may_be_dates(cells, table.sample.is_complete) {
-            let time = quoted(cells[0]);
-            let cause =
-                format!("the time {time} seems to be a date, and may be out of order as a number");
-            return Err(Error::input(cause).hint("write dates as 2024-03-31 or 2024-03"));
         }
-        if table.options.dates.is_none() && may_begin_with_year(cells) {
+        let is_coded = clock.form == Form::Numbers
+            && codes::may_be_coded(cells, &heading, table.sample.is_complete);
+        if is_coded || codes::may_lack_years(cells) {
+            let cause = format!(
+                "the time {} seems to be a date, and may be read in several ways",
+                quoted(cells[0])
+            );
+            return Err(Error::input(cause).hint("write it as 2024-03-31, 2024-03 or 14:30"));
+        } else if table.options.dates.is_none() && codes::may_begin_with_year(cells) {
             return Err(unknown_order(cells[0]).offer(("dates", "ymd"), "year, month, day"));
         }
         Ok(clock)
@@ -118,12 +120,7 @@ impl Clock {
     pub fn read(&self, cell: &str) -> Option<Time> {
         match (self.form, self.order.get()) {
             (Form::Numbers, _) => self.number(cell).map(Time),
-            (Form::Digits, _) => Some(Time::of_date((in_digits(cell)?.into(), None))),
-            (Form::Serial, _) => {
-                // Day 25,569 is the first of 1970, and a day's fraction is good to about a millisecond.
-                let days = self.number(cell)? as f64 / UNIT as f64 - 25_569.0;
-                Some(Time(((days * 86_400e3).round() as i128 * (SECOND / 1000)) << OFFSET_BITS))
-            }
+            (Form::Coded(code), _) => Some(Time::of_date((code.read(cell)?, None))),
             (Form::Dates, Some(&order)) => self.date(cell, order),
             (Form::Dates, None) => self.date(cell, DateOrder::Dmy).filter(|&time| {
                 cell.as_bytes().get(4) == Some(&b'-')
@@ -151,71 +148,17 @@ impl Clock {
     }
 }
 
-/// A number in ticks, unless it is too large or too small for them.
-#[inline]
-pub(super) fn ticks_in(text: &str, decimal: Option<DecimalMark>) -> Option<i128> {
-    if let Some((whole, part)) = text
-        .split_once('.')
-        .filter(|(_, part)| part.len() <= 18 && decimal != Some(DecimalMark::Comma))
-        && let (Ok(whole), Ok(digits)) = (whole.parse::<u32>(), part.parse::<u64>())
-    {
-        return Some(
-            i128::from(whole) * UNIT + i128::from(digits) * 10_i128.pow(18 - part.len() as u32),
-        );
-    }
-    let number = values::parse(text, decimal).ok().filter(|number| number.to_f64().abs() < 1e19)?;
-    let ticks = number.to_rational() * Rational::from(UNIT);
-    (ticks.is_int() || number.to_f64().abs() > 1e-7).then(|| ticks.round().try_into().ok())?
+pub(super) fn is_daytime(cell: &str) -> bool {
+    cell.get(1..3).is_some_and(|start| start.contains(':'))
 }
 
-fn is_year(text: &str) -> bool {
-    text.len() == 4 && text.parse().is_ok_and(|year: u16| (1900..2100).contains(&year))
-}
-
-/// Whether these numbers may be months such as `2023.9` and `2023.10`, or days such as `31012024`.
-fn may_be_dates(cells: &[&str], are_all: bool) -> bool {
-    let month = |cell: &&str| {
-        let (_, month) = cell.split_once('.').filter(|(year, _)| is_year(year))?;
-        month.parse::<u8>().ok().filter(|month| (1..=12).contains(month))
-    };
-    let months: Option<Vec<_>> = cells.iter().map(month).collect();
-    let is_day = |cell: &&str| {
-        let has_year =
-            matches!(cell.len(), 7 | 8) && cell.get(cell.len() - 4..).is_some_and(is_year);
-        let is_in_range =
-            |digits: u32| (1..=31).contains(&(digits / 10_000 % 100)) && digits < 32_000_000;
-        has_year && cell.parse().is_ok_and(is_in_range)
-    };
-    let have_one_digit = are_all && cells.iter().all(|cell| cell.len() == 6);
-    months.is_some() && !have_one_digit || cells.len() > 1 && cells.iter().all(is_day)
-}
-
-/// In `24-03-31` the year may come first, as it may where the first number stays and the others move.
-fn may_begin_with_year(cells: &[&str]) -> bool {
-    let differs = |cell: &&str| {
-        let ymd = dates::read(cell, DateOrder::Ymd);
-        ymd.is_some() && ymd != dates::read(cell, DateOrder::Dmy)
-    };
-    let begin_alike = |len| cells.iter().all(|cell| cell.get(..len) == cells[0].get(..len));
-    let stays = cells[0].get(..2) > Some("12") && begin_alike(2) && !begin_alike(5);
-    (cells[0].get(2..3) == Some("-") || stays) && cells.iter().all(differs)
-}
-
-/// A date in the form [`Form::Digits`].
-fn in_digits(cell: &str) -> Option<Date> {
-    let cell = cell.strip_suffix(".0").filter(|digits| digits.len() > 5).unwrap_or(cell);
-    let (year, month, day) = match cell.split_once('.') {
-        Some((year, month)) if month.len() == 2 => (year, month, "1"),
-        Some((month, year)) => (year, month, "1"),
-        None if cell.len() == 6 => (cell.get(..4)?, cell.get(4..)?, "1"),
-        None => (cell.get(..4)?, cell.get(4..6)?, cell.get(6..).filter(|day| day.len() == 2)?),
-    };
-    Date::new(
-        Some(year).filter(|year| is_year(year))?.parse().ok()?,
-        month.parse().ok()?,
-        day.parse().ok()?,
-    )
-    .ok()
+/// What numbers such as the `first` count under this `heading`: its unit, or the seconds since 1970.
+fn unit_of(heading: &str, first: &str) -> Option<Span> {
+    Span::unit(&plain(heading)).or_else(|| match values::number(first)? {
+        5e8..4e9 => Some(Span::Fixed(SECOND)),
+        5e11..4e12 => Some(Span::Fixed(SECOND / 1000)),
+        _ => None,
+    })
 }
 
 fn unknown_order(cell: &str) -> Error {

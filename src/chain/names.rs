@@ -1,5 +1,7 @@
 //! What users call the states of a chain.
 
+use compact_str::CompactString;
+
 use super::positions::Positions;
 
 /// The names of states, and of the *places* that results are reported by. On a board a place is a
@@ -7,14 +9,11 @@ use super::positions::Positions;
 #[derive(Clone, Debug)]
 pub(crate) enum Names {
     /// Numbers that count up from `first`.
-    Numbered {
-        first: usize,
-    },
-    Listed(Vec<String>),
+    Numbered { first: usize },
+    /// Short names need no allocation of their own.
+    Listed(Vec<CompactString>),
     /// Cell `c` holds the states `starts[c]..starts[c + 1]`.
-    Cells {
-        starts: Vec<u32>,
-    },
+    Cells { starts: Vec<u32> },
     /// The cell of each state, in increasing order, where only a few cells have states.
     SomeCells(Vec<u64>),
     /// The cell and the counters of each state, in increasing order.
@@ -22,6 +21,10 @@ pub(crate) enum Names {
 }
 
 impl Names {
+    pub fn listed(names: impl IntoIterator<Item = String>) -> Self {
+        Self::Listed(names.into_iter().map(CompactString::from).collect())
+    }
+
     /// The place that holds `state`. Places increase with their states.
     pub fn place_of(&self, state: usize) -> usize {
         match self {
@@ -35,7 +38,7 @@ impl Names {
     pub fn place(&self, place: usize) -> String {
         match self {
             Self::Numbered { first } => (first + place).to_string(),
-            Self::Listed(names) => names[place].clone(),
+            Self::Listed(names) => names[place].to_string(),
             Self::Cells { .. } | Self::SomeCells(_) | Self::Positions(_) => place.to_string(),
         }
     }

@@ -67,7 +67,7 @@ impl Compressed {
         setup: &Setup,
         budget: &Budget,
     ) -> Result<Chain> {
-        let names = names.map_or(Names::Numbered { first: 0 }, Names::Listed);
+        let names = names.map_or(Names::Numbered { first: 0 }, Names::listed);
         let mut triplets = Triplets::new(names, setup, budget);
         if let Some(last) = Triplets::check_count(self.starts.len() as u64 - 1)?.checked_sub(1) {
             triplets.mention(last as u32);

@@ -30,7 +30,7 @@ impl Triplets {
         let states = rows.states();
         let rest = self.names.find(name, states).unwrap_or_else(|| {
             let names = (0..states).map(|state| self.names.state(state));
-            self.names = Names::Listed(names.chain([name.to_owned()]).collect());
+            self.names = Names::listed(names.chain([name.to_owned()]));
             states
         });
         let lack = |state: usize| {

@@ -31,7 +31,7 @@ impl Rounding {
         let are_single = sample().all(|&value| f64::from(value as f32) == value);
         let digits = match digits {
             ..4 => None,
-            ..=9 => Some(digits.min(SINGLE_DIGITS)),
+            4..=9 => Some(digits.min(SINGLE_DIGITS)),
             _ if are_single => Some(SINGLE_DIGITS),
             _ => Some(digits),
         };

@@ -230,6 +230,6 @@ impl Chain {
         if names.len() != states || distinct.len() != states {
             return Err(Error::input(format!("{states} states need {states} different names")));
         }
-        Ok(Self { names: Names::Listed(names), ..self })
+        Ok(Self { names: Names::listed(names), ..self })
     }
 }

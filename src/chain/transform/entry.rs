@@ -90,7 +90,7 @@ impl Chain {
         let stopped =
             matrix.stopped_at(self.boundary.endings.states.iter().map(|&(state, _)| state));
         match &mut self.names {
-            Names::Listed(names) => names.resize(states + 1, format!("({words})")),
+            Names::Listed(names) => names.resize(states + 1, format!("({words})").into()),
             Names::Numbered { .. } => {}
             _ => {
                 return Err(Error::unsupported(

@@ -75,7 +75,7 @@ impl Chain {
             }
             Node::Ending(ending) => endings[ending].clone(),
         });
-        let names = Names::Listed(names.collect());
+        let names = Names::listed(names);
         let mut unrolled = builder.finish_reachable(0, endings, names);
         if self.own_rewards().next().is_some() {
             unrolled.warnings.push("the rewards are left out of the chain over turns".to_owned());

@@ -141,6 +141,6 @@ impl Absorbing<'_> {
             builder.push_row(&mut entries, ValueId::ONE);
         }
         let start = firsts[self.start()] as usize;
-        Ok(builder.finish(start, self.endings().names.clone(), Names::Listed(names)))
+        Ok(builder.finish(start, self.endings().names.clone(), Names::listed(names)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::layout::Matching;
@@ -56,7 +57,7 @@ impl Key {
 struct Index {
     small: Vec<u32>,
     short: FxHashMap<[u32; 3], u32>,
-    long: FxHashMap<Box<str>, u32>,
+    long: FxHashMap<CompactString, u32>,
 }
 
 impl Index {
@@ -84,7 +85,7 @@ impl Index {
 
 pub(super) struct States<'a> {
     index: Index,
-    pub names: Vec<String>,
+    pub names: Vec<CompactString>,
     /// Further words for a missing state.
     gaps: &'static [&'static str],
     pub options: &'a ReadOptions,
@@ -139,7 +140,7 @@ impl<'a> States<'a> {
     fn learn(&mut self, key: Key, cell: &str) -> u32 {
         if matches!(key, Key::Small(_)) && self.options.ignore.is_empty() {
             self.index.insert(key, cell, self.names.len() as u32);
-            self.names.push(cell.to_owned());
+            self.names.push(cell.into());
             return self.names.len() as u32 - 1;
         }
         let standard = self.standard(cell);
@@ -152,7 +153,7 @@ impl<'a> States<'a> {
                 // A space that does not break is shown as any other, so that the name can be typed.
                 let name = restored(cell);
                 let shown = || name.replace(['\u{a0}', '\u{202f}'], " ");
-                self.names.push(if name.is_ascii() { name.to_owned() } else { shown() });
+                self.names.push(if name.is_ascii() { name.into() } else { shown().into() });
                 self.names.len() as u32 - 1
             }
         };
@@ -170,7 +171,7 @@ impl<'a> States<'a> {
     /// Hands over the names, and gives the new number of each state. Names that are all whole numbers go in the
     /// order of those, and others as they came.
     pub fn finish(mut self, triplets: &mut Triplets) -> Vec<u32> {
-        let integer = |(name, state): (&String, u32)| {
+        let integer = |(name, state): (&CompactString, u32)| {
             let name = identity(name);
             let number = name.parse::<i64>().ok()?;
             (itoa::Buffer::new().format(number) == name).then_some((number, state))
@@ -186,7 +187,7 @@ impl<'a> States<'a> {
             order.sort_unstable();
             for (number, (name, (value, state))) in (0..).zip(self.names.iter_mut().zip(order)) {
                 numbers[state as usize] = number;
-                itoa::Buffer::new().format(value).clone_into(name);
+                *name = itoa::Buffer::new().format(value).into();
             }
             triplets.renumber(&numbers);
         }

@@ -208,14 +208,7 @@ impl Body {
                 // A label such as `!(x)` is no rate.
                 [b'!', b'0'..=b'9' | b'$', ..] if self.triplets.is_continuous => {
                     let rate = &words.next().unwrap_or_default()[1..];
-                    // Storm writes six significant digits or more.
-                    let digits = rate
-                        .iter()
-                        .take_while(|byte| !b"eE/".contains(byte))
-                        .skip_while(|byte| b"0.".contains(byte));
-                    let digits =
-                        digits.filter(|byte| byte.is_ascii_digit()).count().clamp(6, 10) as i32;
-                    self.exit = Some((self.value(rate)?.to_f64(), 10_f64.powi(1 - digits)));
+                    self.exit = Some((self.value(rate)?.to_f64(), precision(rate)));
                     continue;
                 }
                 [b'!', b'0'..=b'9' | b'$', ..] => {
@@ -242,16 +235,13 @@ impl Body {
     /// Holds the rates of the last state to its exit rate.
     fn check_exit(&mut self) -> Result<()> {
         let rates = std::mem::take(&mut self.rates);
-        match self.exit.take().zip(self.state) {
-            Some(((exit, share), state))
-                if self.has_transition && (rates - exit).abs() > share * exit =>
-            {
-                Err(Error::input(format!(
-                    "the rates of state {state} sum to {rates}, and its exit rate is {exit}; the file may be truncated"
-                )))
-            }
-            _ => Ok(()),
+        let Some(((exit, share), state)) = self.exit.take().zip(self.state) else { return Ok(()) };
+        if self.has_transition && (rates - exit).abs() > share * exit {
+            let cause =
+                format!("the rates of state {state} sum to {rates}, and its exit rate is {exit}");
+            return Err(Error::input(cause).hint("the file may be truncated"));
         }
+        Ok(())
     }
 
     /// Reads the amounts up to a closing bracket, and returns what follows it.
@@ -303,4 +293,12 @@ fn until(closing: u8, text: &[u8]) -> Result<(&[u8], &[u8])> {
         Some(at) => Ok((&text[..at], &text[at + 1..])),
         None => Err(Error::input(format!("a closing {} is missing", closing as char))),
     }
+}
+
+/// The share by which rounding may have moved this `number`. Storm writes six significant digits or more.
+fn precision(number: &[u8]) -> f64 {
+    let mantissa = number.iter().take_while(|byte| !b"eE/".contains(byte));
+    let digits =
+        mantissa.skip_while(|byte| b"0.".contains(byte)).filter(|byte| byte.is_ascii_digit());
+    10_f64.powi(1 - digits.count().clamp(6, 10) as i32)
 }

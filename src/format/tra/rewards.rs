@@ -170,11 +170,8 @@ fn read_by_action(
     each_entry(file, states, budget, |line, tally| {
         let mut words = Words(line);
         let from = numbering.state(words.next().unwrap_or_default())?;
-        let (index, entries) = if words
-            .clone()
-            .next()
-            .is_none_or(|word| !word[0].is_ascii_digit() || word.contains(&b':'))
-        {
+        let is_index = |word: &[u8]| word[0].is_ascii_digit() && !word.contains(&b':');
+        let (index, entries) = if !words.clone().next().is_some_and(is_index) {
             let lines = rows.entry(from).or_default();
             *lines += 1;
             let pairs = words.filter(|word| !word[0].is_ascii_alphabetic() && word[0] != b'_');
@@ -191,11 +188,8 @@ fn read_by_action(
             triplets.earn_by(reward, action, Some(numbering.state(to)?), recurring::read(amount)?)
         })
     })?;
-    let Some((state, lines)) =
-        rows.into_iter().find(|&(state, lines)| triplets.actions.find(state, lines).is_some())
-    else {
-        return Ok(());
-    };
+    let is_short = |&(state, lines): &(u32, u32)| triplets.actions.find(state, lines).is_some();
+    let Some((state, lines)) = rows.into_iter().find(is_short) else { return Ok(()) };
     let cause = format!(
         "state {state} has more choices than its {lines} lines, so it is not known which of them earn"
     );

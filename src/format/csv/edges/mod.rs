@@ -62,10 +62,19 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let numbers = columns.map(|column| Some(column?.source));
     let parse = |rows: &Rows, (edges, found): &mut Parsed| {
         let mut found = found.each_mut().map(Spellings::new);
+        // A source that repeats the one above, as in most lists, has its key already.
+        let (mut last, mut source) = (None, Key::Long);
         edges.clear();
         edges.extend(rows.iter().map(|row| {
+            let (text, len) = row.padded(ends[0]);
+            let start = text.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+            let spelling =
+                start.filter(|_| len < 8).map(|bits| (bits & !(u64::MAX << (8 * len)), len));
+            if spelling.is_none() || spelling != last {
+                (last, source) = (spelling, Key::of((text, len)));
+            }
             let mut index = |at: usize| number_index(row, numbers[at], decimal, &mut found[at]);
-            ([Key::of(row.padded(ends[0])), Key::of(row.padded(ends[1]))], [index(0), index(1)])
+            ([source, Key::of(row.padded(ends[1]))], [index(0), index(1)])
         }));
     };
     let mut list = List {

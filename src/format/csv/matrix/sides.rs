@@ -83,7 +83,7 @@ impl<'a> Sides<'a> {
         let Some(column) = is_new.then(|| self.near_column(name)).flatten() else {
             return self.states.state(name);
         };
-        restored(name).clone_into(&mut self.states.names[column as usize]);
+        self.states.names[column as usize] = restored(name).into();
         column
     }
 
@@ -107,8 +107,8 @@ impl<'a> Sides<'a> {
         let rows = || self.rows.iter().map(|&state| state as usize).enumerate();
         let are_in_order = rows().all(|(position, state)| state == position || state >= columns);
         let is_unlinked = self.rows.len() > 1 && rows().all(|(_, state)| state >= columns);
-        let is_meant = |name| {
-            options.keep.contains(name)
+        let is_meant = |name: &str| {
+            options.keep.iter().any(|kept| kept == name)
                 || Vocabulary::START.has(name)
                 || options.matching == Some(Matching::Exact)
         };

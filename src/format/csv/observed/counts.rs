@@ -71,11 +71,11 @@ impl Counts {
     /// may have any name.
     pub fn confirm(&self, states: &States, is_path: bool) -> Result<()> {
         // Among codes such as EU, NA may be North America or Namibia.
-        let is_code = |name: &String| match name.as_bytes() {
+        let is_code = |name: &str| match name.as_bytes() {
             [first @ b'A'..=b'Z', second @ b'A'..=b'Z'] => first != second,
             name => matches!(name, b"EMEA" | b"APAC"),
         };
-        if states.find("NA") == Some(ABSENT) && states.names.iter().any(is_code) {
+        if states.find("NA") == Some(ABSENT) && states.names.iter().any(|name| is_code(name)) {
             return Err(in_doubt("NA", "a missing value"));
         }
         let is_left = self.states_left(states.names.len());

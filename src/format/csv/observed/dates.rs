@@ -76,42 +76,28 @@ pub(in crate::format::csv) fn fill(column: &Column) -> bool {
 
 /// The date and time in a `cell`, and any offset from UTC. A time alone is taken on the first day of 1970.
 pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
-    if let Some(pieces) = Some(cell)
-        .filter(|cell| cell.as_bytes().get(4) == Some(&b'-'))
-        .and_then(|cell| Pieces::parse(cell).ok())
-    {
+    let may_be_iso = cell.as_bytes().get(4) == Some(&b'-');
+    if let Some(Ok(pieces)) = may_be_iso.then(|| Pieces::parse(cell)) {
         let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
         return match (pieces.offset(), pieces.time_zone_annotation()) {
             (None, Some(_)) => Some((civil, Some(cell.parse::<ZonedDateTime>().ok()?.offset()))),
             _ => Some((civil, pieces.to_numeric_offset())),
         };
     }
-    let Some(colon) = cell.find(':') else { return Some((date(cell, order)?.into(), None)) };
-    let before = cell[..colon].trim_end_matches(|digit: char| digit.is_ascii_digit());
-    let rest = &cell[before.len()..];
-    let (clock, after) = rest.split_at(
-        rest.find(|mark: char| !mark.is_ascii_digit() && !":.".contains(mark))
-            .unwrap_or(rest.len()),
-    );
-    let (hour, minutes) = clock.split_once(':')?;
-    let (mut hour, mut day, mut offset, mut zone) =
-        (hour.parse::<u8>().ok()?, before.to_owned(), None, None);
+    let Some((start, rest)) = cell.split_once(':') else {
+        return Some((date(cell, order)?.into(), None));
+    };
+    let mut day = start.trim_end_matches(|digit: char| digit.is_ascii_digit()).to_owned();
+    let mut hour: u8 = start[day.len()..].parse().ok()?;
+    let after = rest.trim_start_matches(|mark: char| mark.is_ascii_digit() || ":.".contains(mark));
+    let minutes = &rest[..rest.len() - after.len()];
+    let (mut offset, mut zone) = (None, None);
     for word in after.split([' ', '[', ']', ',']).filter(|word| !word.is_empty()) {
         let lower = word.to_ascii_lowercase().replace('.', "");
-        let shift = lower.trim_start_matches("utc").trim_start_matches("gmt");
         if matches!(&*lower, "am" | "pm") && (1..=12).contains(&hour) {
             hour = hour % 12 + if lower == "pm" { 12 } else { 0 };
-        } else if let Some(&(hours, _)) =
-            ZONES.iter().find(|zone| zone.1.split(' ').any(|name| name == lower))
-        {
-            offset = offset.or(Offset::from_hours(hours).ok());
-        } else if shift.starts_with(['+', '-']) {
-            let padded = if shift.len() == 2 {
-                format!("{}0{}", &shift[..1], shift.get(1..)?)
-            } else {
-                shift.to_owned()
-            };
-            offset = Pieces::parse(&format!("1970-01-01T00:00{padded}")).ok()?.to_numeric_offset();
+        } else if let Some(given) = offset_in(&lower) {
+            offset = offset.or(Some(given));
         } else if word.contains('/') {
             zone = Some(word);
         } else {
@@ -119,12 +105,22 @@ pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Off
         }
     }
     let time: Time = format!("{hour:02}:{minutes}").parse().ok()?;
-    let civil = if day.is_empty() { Date::constant(1970, 1, 1) } else { date(&day, order)? }
-        .to_datetime(time);
-    match zone.filter(|_| offset.is_none()) {
-        Some(zone) => Some((civil, Some(civil.in_tz(zone).ok()?.offset()))),
-        None => Some((civil, offset)),
+    let date = if day.is_empty() { Date::constant(1970, 1, 1) } else { date(&day, order)? };
+    if let Some(zone) = zone.filter(|_| offset.is_none()) {
+        offset = Some(date.to_datetime(time).in_tz(zone).ok()?.offset());
     }
+    Some((date.to_datetime(time), offset))
+}
+
+/// The offset that a `word` in lower case gives, such as `cet`, `+01:00` or `utc+1`.
+fn offset_in(word: &str) -> Option<Offset> {
+    if let Some(zone) = ZONES.iter().find(|zone| zone.1.split(' ').any(|name| name == word)) {
+        return Offset::from_hours(zone.0).ok();
+    }
+    let (sign, digits) =
+        word.trim_start_matches("utc").trim_start_matches("gmt").split_at_checked(1)?;
+    let midnight = format!("1970-01-01T00:00{sign}{digits:0>2}");
+    Pieces::parse(&midnight).ok()?.to_numeric_offset()
 }
 
 /// A date without a time. A month, a quarter or a week stands for its first day.
@@ -132,10 +128,9 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
     // Each number with its digits; and the month, or the letter that says what a number counts.
     let (mut numbers, mut len) = ([(0_i16, 0); 6], 0);
     let (mut month, mut unit) = (None, ' ');
-    for token in text.as_bytes().chunk_by(|a, b| {
-        a.is_ascii_digit() && b.is_ascii_digit()
-            || a.is_ascii_alphabetic() && b.is_ascii_alphabetic()
-    }) {
+    let are_digits = |a: &u8, b: &u8| a.is_ascii_digit() && b.is_ascii_digit();
+    let are_letters = |a: &u8, b: &u8| a.is_ascii_alphabetic() && b.is_ascii_alphabetic();
+    for token in text.as_bytes().chunk_by(|a, b| are_digits(a, b) || are_letters(a, b)) {
         let token = str::from_utf8(token).ok()?;
         match token {
             _ if token.as_bytes()[0].is_ascii_digit() => {
@@ -153,39 +148,33 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
         2 => Some(year + if year < 69 { 2000 } else { 1900 }),
         _ => (digits == 4).then_some(year),
     };
+    let is_short_month = text.contains(['-', '\'']) && text.starts_with(char::is_alphabetic);
     let (year, month, day) = match (month, unit, &numbers[..len]) {
         (None, 'D', &[(days, _)]) => {
             return Date::constant(1970, 1, 1).checked_add(days.days()).ok();
         }
         (None, 'W', &[(year, 4), (week, _)]) => {
-            return Some(
-                ISOWeekDate::new(year, week.try_into().ok()?, Weekday::Monday).ok()?.date(),
-            );
+            let monday = ISOWeekDate::new(year, week.try_into().ok()?, Weekday::Monday);
+            return monday.ok().map(ISOWeekDate::date);
         }
-        (
-            None,
-            'Q',
-            &[written @ (_, 2..), (quarter @ 1..=4, 1)] | &[(quarter @ 1..=4, 1), written],
-        ) => (year(written)?, 3 * quarter - 2, 1),
-        (Some(month), ' ', &[written])
-            if written.1 == 4
-                || text.contains(['-', '\'']) && text.starts_with(char::is_alphabetic) =>
-        {
+        (None, 'Q', &[written, (quarter @ 1..=4, 1)] | &[(quarter @ 1..=4, 1), written]) => {
+            (year(written)?, 3 * quarter - 2, 1)
+        }
+        (_, 'D' | 'W' | 'Q', _) => return None,
+        (Some(month), _, &[written]) if written.1 == 4 || is_short_month => {
             (year(written)?, month, 1)
         }
-        (Some(month), ' ', &[(year, 4), (day, _)]) => (year, month, day),
-        (Some(month), ' ', &[(day, _), written]) => (year(written)?, month, day),
-        (
-            None,
-            ' ',
-            &[(year @ 1000.., 4), (month, ..=2)] | &[(month, ..=2), (year @ 1000.., 4)],
-        ) if !text.contains('.') => (year, month, 1),
-        (
-            None,
-            ' ',
-            &[(year, 4), (month, _), (day, _)] | &[(year, 4), (month, _), (day, _), (_, 4), _, _],
-        ) => (year, month, day),
-        (None, ' ', &[first, second, third]) => match order {
+        (Some(month), _, &[(year, 4), (day, _)]) => (year, month, day),
+        (Some(month), _, &[(day, _), written]) => (year(written)?, month, day),
+        // With a point, a year and a month are a number.
+        (None, _, [_, _]) if text.contains('.') => return None,
+        (None, _, &[(year @ 1000.., 4), (month, ..=2)] | &[(month, ..=2), (year @ 1000.., 4)]) => {
+            (year, month, 1)
+        }
+        (None, _, &[(year, 4), (month, _), (day, _)]) => (year, month, day),
+        // pandas writes a week as its first and its last day.
+        (None, _, &[(year, 4), (month, _), (day, _), (_, 4), _, _]) => (year, month, day),
+        (None, _, &[first, second, third]) => match order {
             DateOrder::Dmy => (year(third)?, second.0, first.0),
             DateOrder::Mdy => (year(third)?, first.0, second.0),
             DateOrder::Ymd => (year(first)?, second.0, third.0),

@@ -1,6 +1,7 @@
 //! The methods that make a chain of observations with times: counting, cohorts and durations.
 
 use jiff::ToSpan;
+use jiff::civil::DateTime;
 use rayon::prelude::*;
 
 use super::codes::Code;
@@ -50,35 +51,25 @@ fn walks_in(part: &[Observation]) -> impl Iterator<Item = &[Observation]> {
 }
 
 impl Walks<'_> {
-    /// Fills the `triplets` by the method that the `options` ask for, and says which that is.
+    /// Fills the `triplets` by the method that the user asks for, and says which that is.
     pub fn fit(&self, states: States, triplets: &mut Triplets) -> Result<String> {
-        let options = states.options;
-        let span =
-            options.step.and_then(|step| step.0).map(|span| self.suited(span)).transpose()?;
-        let has_rates = options.setup.rates;
-        if has_rates && (!self.has_times || options.step.is_some() && span.is_none()) {
-            return Err(Error::input(
-                "needs the times of a log, so it does not go with counting events",
-            )
-            .of_option("rates"));
+        let (step, has_rates) = (states.options.step, states.options.setup.rates);
+        let span = step.and_then(|step| step.0).map(|span| self.suited(span)).transpose()?;
+        if has_rates && (!self.has_times || step.is_some() && span.is_none()) {
+            let cause = "needs the times of a log, so it does not go with counting events";
+            return Err(Error::input(cause).of_option("rates"));
         }
-        // An observation that only repeats the one before it is no turn of an evenly spaced log.
-        let even = if options.step.is_none() && !has_rates { self.even_gap()? } else { None };
+        let even = if step.is_none() && !has_rates { self.even_gap()? } else { None };
         let mut counts = self.count(|walk, counts| {
-            let is_new = |&at: &usize| {
-                even.is_none() || at == 0 || self.ticks(&walk[at]) != self.ticks(&walk[at - 1])
-            };
-            counts.add_steps((0..walk.len()).filter(is_new).map(|at| walk[at].state), 1);
+            // An observation that only repeats the one before it is no turn of an evenly spaced log.
+            let turns = walk.chunk_by(|a, b| even.is_some() && !self.are_apart(a, b));
+            counts.add_steps(turns.map(|turn| turn[0].state), 1);
         });
         counts.confirm(&states, false)?;
         let mut spent = None;
         let method = match (span, even) {
             _ if has_rates => {
-                let unit = span.unwrap_or(if self.clock.form == Form::Numbers {
-                    Span::Number(UNIT)
-                } else {
-                    Span::Fixed(DAY)
-                });
+                let unit = span.unwrap_or(self.span(if self.has_dates() { DAY } else { UNIT }));
                 spent = Some(self.time_spent(unit, &counts, &states)?);
                 format!("the duration method in units of {unit}")
             }
@@ -90,6 +81,19 @@ impl Walks<'_> {
             _ => "counting each event as a turn".to_owned(),
         };
         Ok(format!("fitted by {method}, {}", counts.fit(states, spent.as_deref(), triplets)?))
+    }
+
+    fn has_dates(&self) -> bool {
+        self.clock.form != Form::Numbers
+    }
+
+    fn span(&self, ticks: i128) -> Span {
+        if self.has_dates() { Span::Fixed(ticks) } else { Span::Number(ticks) }
+    }
+
+    #[inline(always)]
+    fn are_apart(&self, one: &Observation, other: &Observation) -> bool {
+        self.ticks(one) != self.ticks(other)
     }
 
     #[inline(always)]
@@ -151,113 +155,76 @@ impl Walks<'_> {
 
     /// The gap that all successive observations have, by number or by calendar; none if that is 0.
     fn even_gap(&self) -> Result<Option<Span>> {
-        let is_apart = |a: &Observation, b: &Observation| self.ticks(a) != self.ticks(b);
-        let Some(first) = self.find_pair(is_apart) else { return Ok(None) };
-        let elapsed = |a: &Observation, b: &Observation| match self.clock.form {
-            Form::Numbers => Span::Number(self.ticks(b) - self.ticks(a)),
-            _ => Span::Fixed(self.ticks(b) - self.ticks(a)),
-        };
-        let by_calendar = |a: &Observation, b: &Observation| {
-            let [early, late] = [a, b].map(|seen| civil_at(self.local_ticks(seen)));
-            // A short month has its last day for those that it lacks.
-            let reaches = |a: jiff::civil::DateTime, b: jiff::civil::DateTime| {
-                a.day() >= b.day() || a.day() == a.days_in_month()
-            };
-            let months = 12 * i32::from(late.year() - early.year())
-                + i32::from(late.month() - early.month());
-            (months > 0
-                && early.time() == late.time()
-                && reaches(early, late)
-                && reaches(late, early))
-            .then_some(Span::Months(months))
-        };
-        let by_clock = |a: &Observation, b: &Observation| {
-            Some(Span::Fixed(self.local_ticks(b) - self.local_ticks(a)))
-        };
+        let Some(first) = self.find_pair(|a, b| self.are_apart(a, b)) else { return Ok(None) };
+        let elapsed = |a: &Observation, b: &Observation| self.ticks(b) - self.ticks(a);
         let gap = elapsed(&first[0], &first[1]);
-        let is_uneven = |a: &Observation, b: &Observation| match (elapsed(a, b), gap) {
-            _ if !is_apart(a, b) => a.state != b.state,
-            // Sums of doubles drift by this much.
-            (Span::Number(ticks), Span::Number(gap)) => (ticks - gap).abs() > gap >> 30,
-            (other, _) => other != gap,
+        // Sums of doubles drift by this much.
+        let drift = if self.has_dates() { 0 } else { gap >> 30 };
+        let Some(other) = self.find_uneven(|a, b| (elapsed(a, b) - gap).abs() <= drift) else {
+            return Ok(Some(self.span(gap)));
         };
-        let Some(other) = self.find_pair(is_uneven) else { return Ok(Some(gap)) };
-        type Measure<'a> = &'a (dyn Fn(&Observation, &Observation) -> Option<Span> + Sync);
-        for measure in [&by_calendar as Measure, &by_clock]
-            .into_iter()
-            .filter(|_| self.clock.form != Form::Numbers)
-        {
-            if let Some(gap) = measure(&first[0], &first[1])
-                && self
-                    .find_pair(|a, b| {
-                        if is_apart(a, b) { measure(a, b) != Some(gap) } else { a.state != b.state }
-                    })
-                    .is_none()
-            {
-                return Ok(Some(gap));
+        for measure in [months_between, |a, b| Some(Span::Fixed(b - a))] {
+            let measure = |a: &_, b: &_| measure(self.local_ticks(a), self.local_ticks(b));
+            let span = self.has_dates().then(|| measure(&first[0], &first[1])).flatten();
+            if span.is_some() && self.find_uneven(|a, b| measure(a, b) == span).is_none() {
+                return Ok(span);
             }
         }
         let [one, another] = [first, other].map(|pair| {
-            format!("{} for {}", elapsed(&pair[0], &pair[1]), (self.name)(pair[0].subject()))
+            let span = self.span(elapsed(&pair[0], &pair[1]));
+            format!("{span} for {}", (self.name)(pair[0].subject()))
         });
-        let example = match gap {
-            Span::Fixed(ticks) if ticks >= 180 * DAY => Span::Months(12),
-            Span::Fixed(ticks) if ticks >= 28 * DAY => Span::Months(1),
-            Span::Fixed(_) => Span::Fixed(DAY),
-            _ => Span::Number(UNIT),
+        let example = match gap / DAY {
+            _ if !self.has_dates() => "1",
+            180.. => "1y",
+            28.. => "1mo",
+            _ => "1d",
         };
-        Err(Error::input(format!("the gaps between observations differ, from {one} to {another}, so a turn has no one length"))
-            .offer(("step", &*example.to_string()), "look at each walk at this or any other interval")
-            .offer("rates", "fit rates in continuous time, if every change was recorded when it happened")
+        Err(Error::input(format!("the gaps between observations differ, from {one} to {another}"))
+            .offer(("step", example), "look at each walk at this or any other interval")
+            .offer("rates", "fit rates in continuous time, if each change was recorded at once")
             .offer(("step", "event"), "a turn is one observation, however long it took"))
+    }
+
+    /// The first two successive observations that are no `turn` apart, and not the same twice.
+    fn find_uneven(
+        &self,
+        is_turn: impl Fn(&Observation, &Observation) -> bool + Sync,
+    ) -> Option<&[Observation]> {
+        self.find_pair(
+            |a, b| if self.are_apart(a, b) { !is_turn(a, b) } else { a.state != b.state },
+        )
     }
 
     /// The time spent in each state, in this `unit`.
     fn time_spent(&self, unit: Span, changes: &Counts, states: &States) -> Result<Vec<Rational>> {
         // The high and the low half of each sum, which one integer could not hold.
         let mut sums = vec![(0_u128, 0_u128); states.names.len()];
-        for pair in self
-            .parts
-            .iter()
-            .flat_map(|part| walks_in(part))
-            .flat_map(|walk| walk.windows(2))
-            .filter(|pair| pair[0].state < IGNORED)
-        {
+        let walks = self.parts.iter().flat_map(|part| walks_in(part));
+        for pair in walks.flat_map(|walk| walk.windows(2)).filter(|pair| pair[0].state < IGNORED) {
             let ticks = (self.ticks(&pair[1]) - self.ticks(&pair[0])) as u128;
             let sum = &mut sums[pair[0].state as usize];
             *sum = (sum.0 + (ticks >> 64), sum.1 + u128::from(ticks as u64));
         }
         let is_left = changes.states_left(sums.len());
-        if let Some(state) = (0..sums.len()).find(|&state| is_left[state] && sums[state] == (0, 0))
-        {
-            return Err(Error::input(format!(
-                "no time is spent in {}, so it has no finite rates",
-                quoted(&states.names[state])
-            ))
-            .advise(&[
-                Advice::plain("give finer times"),
-                Advice::option("count events in place of rates, with {}", "step").set_to("event"),
-            ]));
+        if let Some(state) = (0..sums.len()).find(|&at| is_left[at] && sums[at] == (0, 0)) {
+            let name = quoted(&states.names[state]);
+            let error =
+                Error::input(format!("no time is spent in {name}, so it has no finite rates"));
+            let events = Advice::option("count events in place of rates, with {}", "step");
+            return Err(error.hint("give finer times").advise(&[events.set_to("event")]));
         }
-        let unit = Rational::from(unit.mean_ticks());
-        Ok(sums
-            .into_iter()
-            .map(|(high, low)| {
-                (Rational::from(high) * Rational::from(1_u128 << 64) + Rational::from(low)) / &unit
-            })
-            .collect())
+        let (unit, carry) = (Rational::from(unit.mean_ticks()), Rational::from(1_u128 << 64));
+        let time = |(high, low)| (Rational::from(high) * &carry + Rational::from(low)) / &unit;
+        Ok(sums.into_iter().map(time).collect())
     }
 
     /// The transitions between looks at each walk, which are a `span` apart and find it in the state last seen.
     fn cohorts(&self, span: Span, changes: &Counts, states: &States) -> Result<Counts> {
         let is_left = changes.states_left(states.names.len());
-        let is_ending = Vec::from_iter(
-            states
-                .names
-                .iter()
-                .zip(&is_left)
-                .map(|(name, is_left)| !is_left || states.options.setup.targets.contains(name)),
-        );
+        let is_target = |name: &str| states.options.setup.targets.iter().any(|one| one == name);
+        let named = states.names.iter().zip(&is_left);
+        let is_ending = Vec::from_iter(named.map(|(name, is_left)| !is_left || is_target(name)));
         let counts = self.count(|walk, counts| {
             let looks_before = self.looks(walk, span);
             let last = &walk[walk.len() - 1];
@@ -325,4 +292,15 @@ impl Walks<'_> {
             (least..least + 4).find(|&count| look(count) >= end).unwrap_or(least + 4) as u128
         }
     }
+}
+
+/// The whole months from one time to a later one, if they have the same day and time of day.
+fn months_between(early: i128, late: i128) -> Option<Span> {
+    let (early, late) = (civil_at(early), civil_at(late));
+    // A short month has its last day for those that it lacks.
+    let reaches = |a: DateTime, b: DateTime| a.day() >= b.day() || a.day() == a.days_in_month();
+    let is_same_day = reaches(early, late) && reaches(late, early) && early.time() == late.time();
+    let months =
+        12 * i32::from(late.year() - early.year()) + i32::from(late.month() - early.month());
+    (months > 0 && is_same_day).then_some(Span::Months(months))
 }

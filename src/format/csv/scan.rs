@@ -34,6 +34,8 @@ pub(super) struct Rows {
     /// The lines and the bytes of whole rows. Any further bytes are a row whose quote is still open.
     pub lines: usize,
     pub len: usize,
+    /// The most cells of any row.
+    pub widest: usize,
     /// What is wrong with the line after those.
     pub fault: Option<Error>,
 }
@@ -88,6 +90,11 @@ impl Rows {
     #[inline(always)]
     pub fn get(&self, index: usize) -> Row<'_> {
         Row::at(&self.text, &self.cells, self.places[index], self.first_line)
+    }
+
+    #[inline(always)]
+    pub fn line(&self, index: usize) -> usize {
+        self.first_line + self.places[index].line as usize
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -155,6 +162,8 @@ impl Rows {
         if places.iter().any(is_other) {
             places.retain(|place| !is_dropped(place));
         }
+        self.widest =
+            places.iter().map(|row| row.cells.1 - row.cells.0).max().unwrap_or(0) as usize;
         (self.lines, self.len) = (place.line as usize, place.start as usize);
         self.fault = is_stray.then(never_closed).or(fault);
     }

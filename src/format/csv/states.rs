@@ -115,6 +115,13 @@ impl<'a> States<'a> {
         self.index.get(key, cell)
     }
 
+    /// The state of a small number that has been met, and is not left out.
+    #[inline(always)]
+    pub fn small(&self, key: Key) -> Option<u32> {
+        let Key::Small(number) = key else { return None };
+        self.index.small.get(number as usize).copied().filter(|&state| state < IGNORED)
+    }
+
     /// The state that `cell` names, which is added if it is new; or [`IGNORED`] or [`ABSENT`].
     pub fn state(&mut self, cell: &str) -> u32 {
         self.keyed(Key::of_name(cell), || cell)

@@ -110,13 +110,23 @@ fn number_index(
 
 impl List<'_> {
     fn take(&mut self, rows: &Rows, (edges, found): &mut Parsed) -> Result<()> {
+        let is_plain = self.numbers[1].is_none() && rows.widest <= self.table.file_width;
         for (first, batch) in (0..).step_by(BATCH).zip(edges.chunks(BATCH)) {
-            for (keys, _) in batch.iter().filter(|edge| matches!(edge.0[1], Key::Small(_))) {
-                std::hint::black_box(self.states.get(keys[1], || ""));
+            for (keys, _) in batch {
+                std::hint::black_box(self.states.small(keys[1]));
             }
-            for (index, edge) in (first..).zip(batch) {
-                let row = rows.get(index);
-                self.take_edge(row, edge, found).map_err(|error| error.at_line(row.line))?;
+            for (index, edge @ ([from, to], [weight, _])) in (first..).zip(batch) {
+                // A row of numbered states and a known weight is not looked at again.
+                let line = rows.line(index);
+                let ends = (self.states.small(*from), self.states.small(*to));
+                let taken = match (ends, found[0].get(*weight as usize)) {
+                    ((Some(from), Some(to)), Some(&(_, Some(weight)))) if is_plain => {
+                        self.has_row[from as usize] = true;
+                        self.triplets.push(from, to, weight, line)
+                    }
+                    _ => self.take_edge(rows.get(index), edge, found),
+                };
+                taken.map_err(|error| error.at_line(line))?;
             }
         }
         Ok(())

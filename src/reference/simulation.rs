@@ -86,6 +86,8 @@ pub(crate) fn simulate(
     seed: u64,
     budget: &Budget,
 ) -> Result<Sample> {
+    // Short games never look at the budget, and each total has a sample of its own.
+    budget.check_time()?;
     let mut atlas = Atlas::new(game, budget);
     if !atlas.survey(MOST_SURVEY_WORK)? {
         return Err(

@@ -29,7 +29,9 @@ _VALUED = (
     "from|target|rest|reward|within|turns|every|tolerance|max-memory|columns|ignore|set|vary"
     "|minimize|maximize|discount|mod|players|method|layout|format|of|to|output|keep|match|step|sheet"
 )
-_WORDS = "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns|lost|event"
+_WORDS = (
+    "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns|lost|event"
+)
 _FLAG = re.compile(
     r'"(?:[^"\\]|\\.)*"'  # The user's own words are passed over.
     rf"|(?<![\w/-])--(?:(?P<switch>{_SWITCHES})|(?P<name>{_VALUED}))(?![\w-])"

@@ -98,7 +98,7 @@ def test_an_uneven_log_needs_a_step_or_rates():
     elapsed = pd.to_timedelta(hours, "h")
     for times in (start + elapsed, elapsed):
         log = pd.DataFrame({"time": times, "state": ["up", "down", "up", "down", "up"]})
-        with pytest.raises(fp.InputError, match='\n  rates=True  # .*\n  step="event"  # '):
+        with pytest.raises(fp.InputError, match=r'\n  rates=True  # .*\n  step="event"  # '):
             fp.steady(log, layout="log")
         for keywords in ({"rates": True}, {"step": pd.Timedelta(hours=1)}):
             assert fp.steady(log, layout="log", **keywords).shares[0] == pytest.approx(0.985)

@@ -145,7 +145,8 @@ impl Body {
 
     #[inline(always)]
     fn push(&mut self, state: u32, to: u32, weight: ValueId, number: usize) -> Result<()> {
-        self.has_transition = true;
+        // A chance of 0 alone is what a cut leaves of one such as 0.5.
+        self.has_transition |= weight != ValueId::ZERO || self.triplets.is_continuous;
         if self.exit.is_some() {
             self.rates += self.triplets.values.nearest(weight);
         }

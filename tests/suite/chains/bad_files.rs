@@ -105,6 +105,7 @@ fn bad_drn() {
             ("@type: DTMC\n@nr_states\n2\n", 3, "truncated"),
             (&first, 11, "after 1 of its 2 states"),
             (&format!("{first}state 1\naction 0\n"), 13, "truncated"),
+            (&format!("{first}state 1\naction 0\n0 : 0."), 14, "truncated"),
             (&format!("{first}action 1\n"), 12, "must be MDP"),
             (&format!("{first}state 0\n"), 12, "expected state 1"),
             (&format!("{first}state 1 [1, 2]\n"), 12, "gives 2"),

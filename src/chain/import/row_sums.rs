@@ -46,6 +46,8 @@ pub(crate) struct Hints {
     pub are_counts: bool,
     /// Whether they are headed as chances, and so are no rates.
     pub are_chances: bool,
+    /// Whether the user has left out columns, which explains what rows lack.
+    pub lacks_columns: bool,
     /// Whether their format holds rates as well as chances, without saying which.
     pub may_be_rates: bool,
 }
@@ -110,6 +112,7 @@ impl RowSums<'_> {
             None | Some(Meaning::Weights | Meaning::Rounded) => false,
             Some(Meaning::Transposed) => true,
             Some(Meaning::Rates) if self.hints.are_chances => false,
+            Some(Meaning::Survival) if self.hints.lacks_columns => false,
             Some(_) => self.hints.may_be_anything,
         };
         let is_off = |&sum: &f64| !Totals::are_shares(&[sum]);

@@ -206,7 +206,10 @@ impl<'a> Roles<'a> {
                 .offer(self.flags(from, to, Some(weight)), "it holds chances"));
         }
         let is_headed = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
-        let is_sure = is_told || is_headed || headings::is_placeholder(heading);
+        // `--weights` says how to divide the weights, and not which column holds them.
+        let is_rate = setup.rates || setup.weights && Vocabulary::RATE.is_in(heading);
+        let is_sure =
+            is_rate || setup.rest.is_some() || is_headed || headings::is_placeholder(heading);
         let is_sure = is_sure || Vocabulary::AMOUNT.is_in(heading) && *is_listed_once;
         let has_counts = self.unused.iter().any(|column| Vocabulary::COUNT.has(column.heading));
         if (!is_sure || has_counts && headings::plain(heading) == "weight") && !is_vouched() {

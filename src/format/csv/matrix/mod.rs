@@ -52,7 +52,8 @@ pub(super) fn read(
     let margins = Vec::from_iter(table.columns.extract_if(..last, is_margin));
     let columns = &table.columns[first..];
     triplets.hints.places = values::places(columns.iter().flat_map(Column::data));
-    triplets.hints.may_be_anything = table.ignored.is_empty();
+    triplets.hints.may_be_anything = true;
+    triplets.hints.lacks_columns = !table.ignored.is_empty();
 
     let mut line = table.line();
     let row_names = if layout.names_rows() { table.columns[0].data() } else { &[] };
@@ -165,11 +166,7 @@ impl Matrix<'_> {
             Some(cell) if has_numbers => _ = self.gap.get_or_insert((cell.to_owned(), row.line)),
             // Dividing counts by their sum leaves such a row for a state that was never left.
             Some(_) => self.triplets.rowless.push(from),
-            None if !has_numbers
-                && setup.rest.is_some()
-                && !setup.transpose
-                && setup.targets.is_empty() =>
-            {
+            None if !has_numbers && setup.rest.is_some() && !self.may_be_empty(from) => {
                 let error =
                     Error::input("this row is empty, so its state may be an ending or lose all");
                 return Err(error.hint("leave the row out for an ending, or else write zeros"));
@@ -180,6 +177,14 @@ impl Matrix<'_> {
         let reward = self.triplets.declare_reward(name, true);
         let cell = if !may_be_left && is_blank(row.cell(column)) { "0" } else { row.cell(column) };
         self.triplets.earn(reward, from, None, self.marks[1].reward(cell, row.line)?)
+    }
+
+    /// Whether an empty row cannot change what the `state` loses: it is a target, or its row is a column.
+    fn may_be_empty(&self, state: u32) -> bool {
+        let setup = &self.table.options.setup;
+        let name = self.sides.states.names.get(state as usize);
+        let name = name.map_or_else(|| state.to_string(), ToString::to_string);
+        setup.transpose || setup.targets.contains(&name)
     }
 
     /// Refuses what the matrix leaves in doubt.

@@ -22,6 +22,10 @@
 #![forbid(unsafe_code)]
 
 // Each module imports only from those below it.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
 pub mod report;
 
 mod judge;

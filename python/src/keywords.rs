@@ -8,7 +8,7 @@ use firstpass::format::ReadOptions;
 use firstpass::{Error, ErrorKind, Method, Objective, Options, Query, Result, Setup};
 use pyo3::FromPyObject;
 
-use crate::cli::values::{bytes, count, sum, time, tolerance};
+use firstpass::cli::values::{bytes, count, sum, time, tolerance};
 
 #[derive(FromPyObject)]
 pub struct Keywords(HashMap<String, Vec<String>>);

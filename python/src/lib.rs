@@ -1,8 +1,6 @@
 //! The native module of the Python package. `firstpass/_native.pyi` gives its Python types.
 
 mod answer;
-#[path = "../../src/bin/firstpass/cli/mod.rs"]
-mod cli;
 mod explore;
 mod keywords;
 mod model;
@@ -24,6 +22,6 @@ mod _native {
     /// Runs the command line, and gives its exit status.
     #[pyo3::pyfunction]
     fn command(program: Vec<std::ffi::OsString>, arguments: Vec<std::ffi::OsString>) -> u8 {
-        crate::cli::run(program, arguments)
+        firstpass::cli::run(program, arguments, |_| ())
     }
 }

@@ -12,11 +12,11 @@ use pyo3::prelude::*;
 use serde::Serialize;
 
 use crate::answer::{Answer, Column};
-use crate::cli::export::export_model;
-use crate::cli::output::Reading;
-use crate::cli::values::{count, seconds, time};
 use crate::keywords::{Keywords, input_error};
 use crate::worker::run;
+use firstpass::cli::export::export_model;
+use firstpass::cli::output::Reading;
+use firstpass::cli::values::{count, seconds, time};
 
 #[pyfunction]
 pub fn ask(

@@ -10,7 +10,6 @@ mod compatibility;
 mod dense;
 mod designer;
 mod games;
-mod interface;
 mod judges;
 mod large_boards;
 mod mangled;

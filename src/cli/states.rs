@@ -1,7 +1,7 @@
 //! `firstpass states`
 
-use firstpass::Model;
-use firstpass::report::write_states_csv;
+use crate::Model;
+use crate::report::write_states_csv;
 
 use super::arguments::{Detail, Query};
 use super::output::{Failure, Outcome, message, note_reading, print_answer_json, print_with};
@@ -18,7 +18,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { query, detail }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, states) = query.ask(detail, firstpass::states)?;
+    let (model, states) = query.ask(detail, crate::states)?;
     states.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &states)?;

@@ -6,6 +6,8 @@
 #![expect(unsafe_code, reason = "an allocator cannot be written without it")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::io::{self, Write};
+use std::process;
 
 use rustix::mm::{Advice, madvise};
 
@@ -18,7 +20,6 @@ const AHEAD: usize = 4 << 20;
 /// Makes glibc grow its heaps in steps that hold huge pages, and use freed blocks again. What it keeps
 /// counts against `max_memory`, so it keeps only a share of that. Under a tight
 /// `ulimit -v` addresses are what is scarce, so there it keeps one heap for all threads instead.
-#[cfg(target_env = "gnu")]
 pub fn shape_heaps(max_memory: Option<u64>) {
     use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TOP_PAD, M_TRIM_THRESHOLD};
     use rustix::process::{Resource, getrlimit};
@@ -40,9 +41,16 @@ struct HugePages;
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
 
+/// Ends the command with status 3 where it would otherwise abort. It allocates nothing.
+#[cold]
+fn exit_for_lack_of_memory() -> ! {
+    let _ = io::stderr().write_all(b"error: the work outgrows the memory that is available\n");
+    process::exit(3)
+}
+
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
     if block.is_null() {
-        super::watchdog::allocation_failed();
+        exit_for_lack_of_memory();
     } else if size >= LARGE {
         let before = block.addr() % PAGE;
         let (first, len) = (block.wrapping_sub(before).cast(), before + size + AHEAD);

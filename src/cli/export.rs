@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use firstpass::format::{Export, Format, protect_input};
-use firstpass::{Budget, Error, ErrorKind, Model, Options, Prepared};
+use crate::format::{Export, Format, protect_input};
+use crate::{Budget, Error, ErrorKind, Model, Options, Prepared};
 
 use super::arguments::{Input, formats};
 use super::output::{Failure, Outcome, message, print_with};

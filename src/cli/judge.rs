@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use firstpass::format::Source;
-use firstpass::format::judge::{Judge, Problem};
-use firstpass::report::check_text;
+use crate::format::Source;
+use crate::format::judge::{Judge, Problem};
+use crate::report::check_text;
 
 use super::arguments::Solving;
 use super::output::{Failure, Outcome, message, print_json, print_text};

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use firstpass::Budget;
+use crate::Budget;
 use indicatif::{ProgressBar, ProgressStyle};
 
 const DELAY: Duration = Duration::from_secs(1);

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use firstpass::format::{Format, protect_input, save_text};
-use firstpass::report::Report;
-use firstpass::{Error, ErrorKind, Options};
+use crate::format::{Format, protect_input, save_text};
+use crate::report::Report;
+use crate::{Error, ErrorKind, Options};
 
 use super::arguments::Input;
 use super::output::{Failure, Outcome, message, note_reading, print_answer_json, print_text};

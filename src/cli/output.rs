@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 
-use firstpass::format::Source;
-use firstpass::report::printable;
-use firstpass::{Error, ErrorKind, Model};
+use crate::format::Source;
+use crate::report::printable;
+use crate::{Error, ErrorKind, Model};
 use serde::Serialize;
 
 use super::progress;

@@ -1,8 +1,8 @@
 //! `firstpass matrix`
 
+use crate::MatrixKind;
+use crate::report::{square_latex, write_square_csv};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use firstpass::MatrixKind;
-use firstpass::report::{square_latex, write_square_csv};
 
 use super::arguments::{Detail, Query};
 use super::output::{Failure, Outcome, print_table};
@@ -28,7 +28,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { query, of, latex }: &Arguments) -> Result<Outcome, Failure> {
     let (model, square) =
-        query.ask(&Detail::default(), |model, options| firstpass::matrix(model, *of, options))?;
+        query.ask(&Detail::default(), |model, options| crate::matrix(model, *of, options))?;
     print_table(&model, &square, query.json, |out| {
         if *latex {
             out.write_all(square_latex(&square).as_bytes())

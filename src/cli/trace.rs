@@ -1,7 +1,7 @@
 //! `firstpass trace`
 
-use firstpass::report::write_trace_csv;
-use firstpass::{Exact, Times};
+use crate::report::write_trace_csv;
+use crate::{Exact, Times};
 
 use super::arguments::{Detail, Query};
 use super::output::{Failure, Outcome, print_table};
@@ -32,7 +32,7 @@ pub fn run(Arguments { query, turns, every, by_state }: &Arguments) -> Result<Ou
     times.every.clone_from(every);
     let (model, trace) = query
         .ask(&Detail { reward: None, by_state: *by_state }, |model, options| {
-            firstpass::trace(model, &times, options)
+            crate::trace(model, &times, options)
         })?;
     print_table(&model, &trace, query.json, |out| write_trace_csv(&trace, out))
 }

@@ -1,6 +1,6 @@
 //! `firstpass policy`
 
-use firstpass::report::write_policy_csv;
+use crate::report::write_policy_csv;
 
 use super::arguments::{Detail, Query};
 use super::output::{Failure, Outcome, message, print_table};
@@ -14,7 +14,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { query }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, policy) = query.ask(&Detail::default(), firstpass::policy)?;
+    let (model, policy) = query.ask(&Detail::default(), crate::policy)?;
     policy.notes.iter().for_each(|note| message("note", note));
     print_table(&model, &policy, query.json, |out| write_policy_csv(&policy, out))
 }

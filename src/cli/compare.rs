@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use firstpass::Options;
-use firstpass::report::comparison_text;
+use crate::Options;
+use crate::report::comparison_text;
 
 use super::arguments::Input;
 use super::output::{Failure, Outcome, print_answer_json, print_answer_text};
@@ -19,7 +19,7 @@ pub struct Arguments {
 
     /// Also compare the chance to finish within T turns
     #[arg(long, value_name = "T", value_parser = time)]
-    within: Option<firstpass::Exact>,
+    within: Option<crate::Exact>,
 
     /// Also compare the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     options.seed = arguments.seed;
     options.budget = arguments.resources.budget();
     let model = arguments.input.read_with_reward(arguments.reward.as_deref(), &options.budget)?;
-    let comparison = firstpass::compare(&model, &options, arguments.seconds)
+    let comparison = crate::compare(&model, &options, arguments.seconds)
         .map_err(|error| arguments.input.source().blame(error))?;
     if arguments.json {
         print_answer_json(&model, &comparison)?;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
+use crate::format::{Setting, Source, parse_board, read_board_text};
+use crate::report::{SweepColumns, SweepWriter, write_effects_csv, write_removals_csv};
+use crate::{Budget, Error, ErrorKind, Grid, Solution, Variant, Variation};
 use clap::ArgGroup;
-use firstpass::format::{Setting, Source, parse_board, read_board_text};
-use firstpass::report::{SweepColumns, SweepWriter, write_effects_csv, write_removals_csv};
-use firstpass::{Budget, Error, ErrorKind, Grid, Solution, Variant, Variation};
 
 use super::arguments::{Input, Solving};
 use super::output::{Failure, Outcome, message, print_json, print_table, print_with, warn};
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut options = arguments.solving.options();
     (options.within, options.players) = (arguments.within, arguments.players);
     let objective = arguments.input.aim.objective().map(|objective| {
-        let key = if matches!(objective, firstpass::Objective::Minimize(_)) {
+        let key = if matches!(objective, crate::Objective::Minimize(_)) {
             "minimize"
         } else {
             "maximize"
@@ -68,8 +68,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let source = arguments.input.source();
     if arguments.each_state {
         let model = arguments.input.read(&options.budget)?;
-        let removals =
-            firstpass::each_state(&model, &options).map_err(|error| source.blame(error))?;
+        let removals = crate::each_state(&model, &options).map_err(|error| source.blame(error))?;
         return print_table(&model, &removals, arguments.json, |out| {
             write_removals_csv(&removals, out)
         });
@@ -97,7 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
 
     if arguments.each_effect {
         let effects = build(&[], &options.budget)
-            .and_then(|board| firstpass::each_effect(&board, &options))
+            .and_then(|board| crate::each_effect(&board, &options))
             .map_err(|error| source.blame(error))?;
         if effects.variants.is_empty() {
             message("note", "the board has no jumps or effects to remove");
@@ -160,7 +159,7 @@ fn without_bar<T>(print: impl FnOnce() -> T) -> T {
     print()
 }
 
-/// Prints the JSON of a [`firstpass::Sweep`] while its variants are being solved.
+/// Prints the JSON of a [`crate::Sweep`] while its variants are being solved.
 fn print_json_batches(
     batches: impl Iterator<Item = Result<Vec<Variant>, Error>>,
 ) -> Result<(), Failure> {

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::format::save_text;
+use crate::format::{Export, Format};
+use crate::{Error, ErrorKind, Family};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use firstpass::format::save_text;
-use firstpass::format::{Export, Format};
-use firstpass::{Error, ErrorKind, Family};
 
 use super::arguments::formats;
 use super::output::{Failure, Outcome, message, print_text, print_with};

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgAction, Args};
-use firstpass::format::{
+use crate::format::{
     DateOrder, DecimalMark, Format, Layout, Matching, ReadOptions, Sampling, Setting, Source,
     read_model,
 };
-use firstpass::{Budget, Error, Method, Model, Objective, Options};
+use crate::{Budget, Error, Method, Model, Objective, Options};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Args};
 
 use super::output::{message, warn};
 use super::resources::Resources;
@@ -177,7 +177,6 @@ impl Input {
         let warnings = match &model {
             Model::Board(board) => board.warnings(),
             Model::Chain(chain) => chain.warnings(),
-            _ => &[],
         };
         warnings.iter().for_each(|warning| warn(&self.source(), warning));
         if let Model::Board(board) = &model {

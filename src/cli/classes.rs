@@ -1,7 +1,7 @@
 //! `firstpass classes`
 
-use firstpass::Options;
-use firstpass::report::classes_text;
+use crate::Options;
+use crate::report::classes_text;
 
 use super::arguments::Input;
 use super::output::{Failure, Outcome, print_answer_json, print_answer_text};
@@ -26,8 +26,7 @@ pub fn run(Arguments { input, json, resources }: &Arguments) -> Result<Outcome, 
     let mut options = Options::default();
     options.budget = resources.budget();
     let model = input.read(&options.budget)?;
-    let classes =
-        firstpass::classes(&model, &options).map_err(|error| input.source().blame(error))?;
+    let classes = crate::classes(&model, &options).map_err(|error| input.source().blame(error))?;
     if *json {
         print_answer_json(&model, &classes)?;
     } else {

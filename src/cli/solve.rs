@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use firstpass::report::solution_text;
+use crate::report::solution_text;
 
 use super::arguments::{Input, Solving};
 use super::output::{Failure, Outcome, message, print_answer_json, print_answer_text};
@@ -19,7 +19,7 @@ pub struct Arguments {
 
     /// Also give the chance to finish within T turns, by ending, and the reward by then
     #[arg(long, value_name = "T", value_parser = time)]
-    within: Option<firstpass::Exact>,
+    within: Option<crate::Exact>,
 
     /// Also give the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
@@ -27,7 +27,7 @@ pub struct Arguments {
 
     /// Count what the reward earns in turn t, from 0, as (1 + R)^-t; R is such as 0.03 or 3%
     #[arg(long, value_name = "R", requires = "reward")]
-    discount: Option<firstpass::Exact>,
+    discount: Option<crate::Exact>,
 
     /// Also give each rational answer modulo the prime P
     #[arg(long = "mod", value_name = "P", value_parser = sum)]
@@ -54,12 +54,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let began = Instant::now();
     let model = arguments.input.read_with_reward(options.reward.as_deref(), &options.budget)?;
     let read = began.elapsed().as_secs_f64();
-    let mut solution = firstpass::solve(&model, &options)
-        .map_err(|error| arguments.input.source().blame(error))?;
+    let mut solution =
+        crate::solve(&model, &options).map_err(|error| arguments.input.source().blame(error))?;
     solution.seconds.read = read;
 
     solution.notes.iter().for_each(|note| message("note", note));
-    if let firstpass::Model::Board(board) = &model {
+    if let crate::Model::Board(board) = &model {
         solution.notes.splice(..0, board.notes().iter().cloned());
     }
     if arguments.json {

@@ -6,7 +6,7 @@ use super::output::{Failure, Outcome, print_text};
 
 macro_rules! bundled {
     ($($name:literal),* $(,)?) => {
-        [$(($name, include_str!(concat!("../../../../examples/", $name, ".toml")))),*]
+        [$(($name, include_str!(concat!("../../examples/", $name, ".toml")))),*]
     };
 }
 

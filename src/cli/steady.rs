@@ -1,6 +1,6 @@
 //! `firstpass steady`
 
-use firstpass::report::steady_text;
+use crate::report::steady_text;
 
 use super::arguments::{Detail, Query};
 use super::output::{Failure, Outcome, message, print_answer_json, print_answer_text};
@@ -17,7 +17,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { query, detail }: &Arguments) -> Result<Outcome, Failure> {
-    let (model, steady) = query.ask(detail, firstpass::steady)?;
+    let (model, steady) = query.ask(detail, crate::steady)?;
     steady.notes.iter().for_each(|note| message("note", note));
     if query.json {
         print_answer_json(&model, &steady)?;

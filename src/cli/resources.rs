@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::{Budget, Error, ErrorKind};
 use clap::{ArgMatches, Args, value_parser};
-use firstpass::{Budget, Error, ErrorKind};
 
 use super::values::bytes;
 use super::{progress, watchdog};
@@ -36,7 +36,6 @@ impl Resources {
 }
 
 /// The command's `--max-memory`, if it has one.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 pub fn max_memory(command: &ArgMatches) -> Option<u64> {
     command.try_get_one("max_memory").ok().flatten().copied()
 }

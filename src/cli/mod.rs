@@ -1,7 +1,5 @@
 //! The command line: it parses arguments, calls the library and prints.
 
-#[cfg(target_os = "linux")]
-mod allocator;
 mod arguments;
 mod bench;
 mod classes;
@@ -31,8 +29,8 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use crate::format::Format;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use firstpass::format::Format;
 
 use output::{Failure, Outcome};
 
@@ -108,13 +106,13 @@ fn reads_the_terminal(arguments: &ArgMatches) -> bool {
 }
 
 /// Does what the `words` say, and gives the exit status. `program` is how to start another such process.
-pub fn run(program: Vec<OsString>, words: Vec<OsString>) -> u8 {
+/// `tune_allocator` hears of `--max-memory` before any work is done.
+pub fn run(program: Vec<OsString>, words: Vec<OsString>, tune_allocator: fn(Option<u64>)) -> u8 {
     let named = [OsString::from("firstpass")].into_iter().chain(words.clone());
     let matches = help::grouped(Cli::command()).get_matches_from(named);
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, arguments) = matches.subcommand().expect("clap requires a command");
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::shape_heaps(resources::max_memory(arguments));
+    tune_allocator(resources::max_memory(arguments));
     if !reads_the_terminal(arguments) {
         progress::start();
     }

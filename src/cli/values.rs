@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use firstpass::Exact;
+use crate::Exact;
 
 /// A whole number, which may be written like `1e18` or `1_000_000`.
 pub fn count(text: &str) -> Result<u64, String> {

@@ -1,9 +1,7 @@
 //! `firstpass dist`
 
-use firstpass::report::{
-    distribution_text, lifetime_text, write_distribution_csv, write_lifetime_csv,
-};
-use firstpass::{Error, ErrorKind, Exact, Options, Prepared, Tabulation};
+use crate::report::{distribution_text, lifetime_text, write_distribution_csv, write_lifetime_csv};
+use crate::{Error, ErrorKind, Exact, Options, Prepared, Tabulation};
 
 use super::arguments::Input;
 use super::output::{Failure, Outcome, message, print_answer_text, print_table};
@@ -73,7 +71,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut wanted = Tabulation::default();
     (wanted.turns, wanted.players) =
         (arguments.turns.as_ref().map(whole).transpose()?, arguments.players);
-    let distribution = firstpass::distribution(&model, &wanted, &options)
+    let distribution = crate::distribution(&model, &wanted, &options)
         .map_err(|error| arguments.input.source().blame(error))?;
 
     distribution.notes.iter().for_each(|note| message("note", note));

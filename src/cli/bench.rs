@@ -8,9 +8,9 @@ use std::process::{self, Command};
 use std::time::Duration;
 use std::{io, thread};
 
-use firstpass::format::save_text;
-use firstpass::report::{benchmark_svg, benchmark_text, write_benchmark_csv};
-use firstpass::{Benchmark, Error, ErrorKind, Family, Method, RunEnd};
+use crate::format::save_text;
+use crate::report::{benchmark_svg, benchmark_text, write_benchmark_csv};
+use crate::{Benchmark, Error, ErrorKind, Family, Method, RunEnd};
 
 use super::arguments::methods;
 use super::generate::families;

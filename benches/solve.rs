@@ -15,8 +15,8 @@ use criterion::measurement::WallTime;
 use criterion::{
     BenchmarkGroup, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
 };
-use firstpass::format::judge::{Judge, Problem};
-use firstpass::{Budget, Family, Method, Model, Options, solve};
+use firstpass::judge::{Judge, Problem};
+use firstpass::{Budget, Family, Key, Method, Model, Options, Request, solve};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -44,9 +44,7 @@ fn turns(model: &Model, options: &Options) -> f64 {
 
 /// The direct method for the mean alone: graph analysis, factors and one substitution.
 fn mean_only() -> Options {
-    let mut options = Options::default().with_method(Method::Direct);
-    options.std_dev = false;
-    options
+    Options::default().with_method(Method::Direct).asking(Request::only(&[Key::ExpectedTurns]))
 }
 
 /// The stages of solving a board, and all of them together.

@@ -24,6 +24,8 @@ pub struct Budget {
     /// Set once a job has begun.
     meter: Option<Meter>,
     deadline: Option<Instant>,
+    /// The most seconds that any one piece of work may be forecast to take.
+    allowance: Option<f64>,
     cancelled: Option<&'static AtomicBool>,
     listener: Option<Listener>,
 }
@@ -59,6 +61,14 @@ impl Budget {
         }
     }
 
+    /// Refuses any piece of work that is forecast to take more than `nanoseconds`. Unlike a deadline,
+    /// that gives the same results on a busy machine.
+    #[must_use]
+    pub(crate) fn allowing(self, nanoseconds: f64) -> Self {
+        let seconds = self.allowance.unwrap_or(f64::INFINITY).min(1e-9 * nanoseconds);
+        Self { allowance: Some(seconds), ..self }
+    }
+
     /// Makes the work fail with [`ErrorKind::Cancelled`] soon after any thread sets `flag`.
     ///
     /// ```
@@ -87,9 +97,8 @@ impl Budget {
 
     /// Begins a job, whose memory is metered from now on; within a job, begins a part of it.
     /// Every public function that does long work calls this first.
-    #[doc(hidden)]
     #[must_use]
-    pub fn begin(self) -> Self {
+    pub(crate) fn begin(self) -> Self {
         self.begin_with_input(0.0)
     }
 
@@ -101,8 +110,8 @@ impl Budget {
     }
 
     /// Blocks until the job is far past its memory, in work that never looks at its budget.
-    #[doc(hidden)]
-    pub fn wait_for_overrun(&self) -> Error {
+    #[cfg(feature = "cli")]
+    pub(crate) fn wait_for_overrun(&self) -> Error {
         let meter = self.meter.expect("the job has begun");
         outgrown(meter.wait_for_overrun())
     }
@@ -173,10 +182,10 @@ impl Budget {
 
     /// Fails once the work is cancelled.
     pub(crate) fn check_cancelled(&self) -> Result<()> {
-        match self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
-            true => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
-            false => Ok(()),
+        if self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            return Err(Error::new(ErrorKind::Cancelled, "cancelled"));
         }
+        Ok(())
     }
 
     /// Runs long `work` that cannot look at the budget, such as another library's, on a thread of its
@@ -209,18 +218,20 @@ impl Budget {
         self.require_time(0.0)
     }
 
-    /// Refuses work that is predicted to last past the deadline.
+    /// Refuses work that is forecast to last past the deadline or the allowance.
     pub(crate) fn require_time(&self, seconds: f64) -> Result<()> {
         self.check_cancelled()?;
         self.check_memory()?;
-        let Some(deadline) = self.deadline else { return Ok(()) };
-        match deadline.checked_duration_since(Instant::now()) {
-            None => Err(Error::limit("out of time")),
-            Some(left) if left.as_secs_f64() < seconds => Err(Error::limit(format!(
-                "it would take about {seconds:.0} s, more than the time allowed"
-            ))),
-            Some(_) => Ok(()),
+        let mut left = self.allowance.unwrap_or(f64::INFINITY);
+        if let Some(deadline) = self.deadline {
+            let until = deadline.checked_duration_since(Instant::now());
+            left = left.min(until.ok_or_else(|| Error::limit("out of time"))?.as_secs_f64());
         }
+        if left < seconds {
+            let cause = format!("it would take about {seconds:.0} s, more than the time allowed");
+            return Err(Error::limit(cause));
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Solves dice boards and Markov chains by sparse linear algebra that never subtracts.
+//! Solves dice boards and Markov chains by sparse linear algebra, with proven bounds.
 //!
 //! ```
 //! use firstpass::{Board, Options, solve};
@@ -16,6 +16,7 @@
 //! |---|---|
 //! | read a model | [`format::read_model`], or [`Chain::from_sprs`], [`Chain::from_nalgebra`] and [`Chain::explore`] |
 //! | ask about it | [`solve`], [`states`], [`steady`], [`distribution`], [`trace`], [`matrix`], [`classes`], [`policy`], [`compare`] |
+//! | ask by the name of a command | [`ask`] |
 //! | vary it | [`sweep`], [`each_effect`], [`each_state`] |
 //! | show or save the result | [`report`], [`format::export`], or `serde` |
 
@@ -28,7 +29,7 @@ pub mod cli;
 
 pub mod report;
 
-mod judge;
+pub mod judge;
 
 mod bench;
 
@@ -65,10 +66,6 @@ mod simd;
 #[doc(hidden)]
 pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
 
-// These let `firstpass sweep` print its rows as they come.
-#[doc(hidden)]
-pub use study::{AnswerNames, Grid};
-
 // This serves the Python package alone.
 #[doc(hidden)]
 pub use chain::Compressed;
@@ -78,14 +75,15 @@ pub use bench::Family;
 pub use board::Board;
 pub use budget::Budget;
 pub use chain::{Chain, Objective, Query, Setup, Step};
-pub use engine::{Method, Model, Options, Prepared};
+pub use engine::{Key, Method, Model, Options, Plan, PlanStep, Prepared, Request};
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use question::{
     Class, Classes, Decision, Distribution, Lifetime, MatrixKind, Policy, Quantiles, Race, Square,
-    StateRemovals, StateRow, States, Steady, Tabulation, Times, Trace, classes, distribution,
-    each_state, matrix, policy, states, steady, trace,
+    StateRemovals, StateRow, States, Steady, Trace, classes, distribution, each_state, matrix,
+    policy, states, steady, trace,
 };
+pub use report::{Answer, Command, ask};
 pub use solver::Effort;
 pub use study::{
     Change, Check, Comparison, Difference, Effects, Removal, Seconds, Solution, Status, Sweep,

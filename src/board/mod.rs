@@ -23,22 +23,10 @@ use crate::number::Exact;
 pub(crate) use action::{Action, Motion, Rider};
 pub(crate) use cell_map::{CellMap, Ranged};
 pub(crate) use dice::Dice;
-pub(crate) use draw::Draw;
-pub(crate) use draw::Kind;
-pub(crate) use draw::Rule;
-pub(crate) use draw::no_weight;
-pub(crate) use formula::CELL;
-pub(crate) use formula::COUNTERS;
-pub(crate) use formula::DOUBLE;
-pub(crate) use formula::Formula;
-pub(crate) use formula::ROLL;
-pub(crate) use formula::Written;
-pub(crate) use program::Condition;
-pub(crate) use program::Counter;
-pub(crate) use program::Program;
-pub(crate) use transfer::Contracted;
-pub(crate) use transfer::ContractionPlan;
-pub(crate) use transfer::Leaps;
+pub(crate) use draw::{Draw, Kind, Rule, no_weight};
+pub(crate) use formula::{CELL, COUNTERS, DOUBLE, Formula, ROLL, Written};
+pub(crate) use program::{Condition, Counter, Program};
+pub(crate) use transfer::{Contracted, ContractionPlan, Course, Leaps};
 
 /// The largest goal, ring, move or number of lost turns.
 pub(crate) const LARGEST: u64 = 1_000_000_000_000_000_000;

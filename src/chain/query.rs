@@ -11,7 +11,7 @@ use crate::error::{Error, Result, quoted};
 
 /// Where a walk begins and ends, and what it adds up. Start from the default and change fields; one
 /// that is left empty keeps what the model came with.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Query {
     /// The cell or state where the walk begins, or a label that only one state has.
@@ -19,12 +19,22 @@ pub struct Query {
     /// The labels, endings or states of a chain at which the walk stops, each an ending of that
     /// name. A state belongs to the first that matches.
     pub targets: Vec<String>,
-    /// The reward that is totalled beside the turns, unless the options name another.
+    /// The reward that is totalled beside the turns.
     pub reward: Option<String>,
     /// A start distribution, in place of the one start: each entry is `STATE=WEIGHT`, or a state of weight 1.
     pub starts: Vec<String>,
     /// What the choices are made for.
     pub objective: Option<Objective>,
+}
+
+impl Query {
+    /// Whether it asks for another start, other targets or another objective than `other` has.
+    pub(crate) fn departs_from(&self, other: &Self) -> bool {
+        (self.start.is_some() && self.start != other.start)
+            || (!self.starts.is_empty() && self.starts != other.starts)
+            || (!self.targets.is_empty() && self.targets != other.targets)
+            || (self.objective.is_some() && self.objective != other.objective)
+    }
 }
 
 impl Chain {

@@ -1,16 +1,16 @@
 //! Arguments that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::format::{
     DateOrder, DecimalMark, Format, Layout, Matching, ReadOptions, Sampling, Setting, Source,
     read_model,
 };
-use crate::{Budget, Error, Method, Model, Objective, Options};
+use crate::{Error, Method, Model, Objective, Options, Setup};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args};
 
-use super::output::{message, warn};
+use super::output::{self, message, warn};
 use super::resources::Resources;
 use super::values::tolerance;
 
@@ -127,6 +127,11 @@ impl Input {
         Source::new(&self.file)
     }
 
+    /// The file, and the format that was asked for.
+    pub fn path_and_format(&self) -> (&Path, Option<Format>) {
+        (&self.file, self.format)
+    }
+
     /// Whether it has any flag but the settings and the objective.
     pub fn has_reading_flags(&self) -> bool {
         let lists = [&self.from, &self.targets, &self.columns, &self.ignore, &self.keep];
@@ -145,42 +150,50 @@ impl Input {
             || self.format.is_some()
     }
 
-    /// Reads the model, and prints its warnings.
-    pub fn read(&self, budget: &Budget) -> Result<Model, Error> {
-        self.read_with_reward(None, budget)
-    }
-
-    /// Like [`Self::read`]; a CSV file gives the column of this name as a reward.
-    pub fn read_with_reward(&self, reward: Option<&str>, budget: &Budget) -> Result<Model, Error> {
-        let mut options = ReadOptions::default();
-        (options.format, options.layout) = (self.format, self.layout);
-        (options.reward, options.budget) = (reward.map(str::to_owned), *budget);
-        options.settings.clone_from(&self.settings);
-        options.columns = self.columns.iter().map(|name| name.trim().to_owned()).collect();
-        options.ignore.clone_from(&self.ignore);
-        options.keep.clone_from(&self.keep);
-        options.sheet.clone_from(&self.sheet);
-        options.matching = self.matching;
-        options.decimal = self.decimal;
-        options.dates = self.dates;
-        options.step = self.step;
-        options.setup.weights = self.weights;
-        match &self.from[..] {
-            [sole] if !sole.contains('=') => options.setup.from = Some(sole.clone()),
-            starts => options.setup.starts = starts.to_vec(),
-        }
-        (options.setup.rates, options.setup.rest) = (self.rates, self.rest.clone());
-        options.setup.targets.clone_from(&self.targets);
-        options.setup.objective = self.aim.objective();
-        (options.setup.normalize, options.setup.transpose) = (self.normalize, self.transpose);
-        let model = read_model(&self.file, &options)?;
-        let warnings = match &model {
-            Model::Board(board) => board.warnings(),
-            Model::Chain(chain) => chain.warnings(),
+    /// Reads the model for the request of `options`, and prints its warnings.
+    pub fn read(&self, options: &Options) -> Result<Model, Error> {
+        let (from, starts) = match &self.from[..] {
+            [sole] if !sole.contains('=') => (Some(sole.clone()), Vec::new()),
+            starts => (None, starts.to_vec()),
         };
-        warnings.iter().for_each(|warning| warn(&self.source(), warning));
-        if let Model::Board(board) = &model {
-            board.notes().iter().for_each(|note| message("note", note));
+        let setup = Setup {
+            from,
+            starts,
+            targets: self.targets.clone(),
+            objective: self.aim.objective(),
+            normalize: self.normalize,
+            weights: self.weights,
+            transpose: self.transpose,
+            rates: self.rates,
+            rest: self.rest.clone(),
+        };
+        let reading = ReadOptions {
+            format: self.format,
+            settings: self.settings.clone(),
+            setup,
+            layout: self.layout,
+            columns: self.columns.iter().map(|name| name.trim().to_owned()).collect(),
+            ignore: self.ignore.clone(),
+            keep: self.keep.clone(),
+            matching: self.matching,
+            decimal: self.decimal,
+            dates: self.dates,
+            step: self.step,
+            sheet: self.sheet.clone(),
+            reward: options.request.query.reward.clone(),
+            budget: options.budget,
+            ..ReadOptions::default()
+        };
+        let model = read_model(&self.file, &reading)?;
+        let (warnings, notes) = match &model {
+            Model::Board(board) => (board.warnings(), board.notes()),
+            Model::Chain(chain) => (chain.warnings(), &[][..]),
+        };
+        for warning in warnings {
+            warn(&self.source(), warning);
+        }
+        for note in notes {
+            message("note", note);
         }
         Ok(model)
     }
@@ -189,6 +202,24 @@ impl Input {
 fn layouts() -> impl TypedValueParser<Value = Layout> {
     PossibleValuesParser::new(Layout::ALL.iter().map(|layout| layout.name()))
         .try_map(|name| name.parse::<Layout>())
+}
+
+/// What every command that computes takes.
+#[derive(Args)]
+pub struct Work {
+    /// Show each route that was considered, its forecast, and what became of it
+    #[arg(long)]
+    explain: bool,
+
+    #[command(flatten)]
+    resources: Resources,
+}
+
+impl Work {
+    pub fn options(&self) -> Options {
+        let plan = output::start_plan(self.explain);
+        Options { budget: self.resources.budget(), plan, ..Options::default() }
+    }
 }
 
 /// How to compute.
@@ -211,59 +242,13 @@ pub struct Solving {
     seed: u64,
 
     #[command(flatten)]
-    resources: Resources,
+    work: Work,
 }
 
 impl Solving {
     pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.method = if self.exact { Method::Exact } else { self.method };
-        options.tolerance = self.tolerance;
-        options.seed = self.seed;
-        options.budget = self.resources.budget();
-        options
-    }
-}
-
-/// What results by cell or state hold.
-#[derive(Args, Default)]
-pub struct Detail {
-    /// Also give this reward of a chain, or total of a board
-    #[arg(long, value_name = "NAME")]
-    pub reward: Option<String>,
-
-    /// Keep apart the states of a cell, with a column for each counter
-    #[arg(long)]
-    pub by_state: bool,
-}
-
-/// A question that takes nothing but a model.
-#[derive(Args)]
-pub struct Query {
-    #[command(flatten)]
-    input: Input,
-
-    /// Print JSON, which has the bounds
-    #[arg(long)]
-    pub json: bool,
-
-    #[command(flatten)]
-    solving: Solving,
-}
-
-impl Query {
-    /// Reads the model and puts the `question` to it, with the options that `detail` adds.
-    pub fn ask<A>(
-        &self,
-        detail: &Detail,
-        question: impl FnOnce(&Model, &Options) -> Result<A, Error>,
-    ) -> Result<(Model, A), Error> {
-        let mut options = self.solving.options();
-        (options.by_state, options.reward) = (detail.by_state, detail.reward.clone());
-        let model = self.input.read_with_reward(options.reward.as_deref(), &options.budget)?;
-        let answer =
-            question(&model, &options).map_err(|error| self.input.source().blame(error))?;
-        Ok((model, answer))
+        let method = if self.exact { Method::Exact } else { self.method };
+        Options { method, tolerance: self.tolerance, seed: self.seed, ..self.work.options() }
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Benchmark, Error, ErrorKind, Family, Method, RunEnd};
 
 use super::arguments::methods;
 use super::generate::families;
-use super::output::{Failure, Outcome, print_json, print_text, print_with};
+use super::output::{Failure, Outcome, print_json, print_text, print_with, write_json};
 use super::progress;
 use super::resources::Resources;
 use super::values::{count, seconds};
@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments, again: [&[OsString]; 2]) -> Result<Outcome, Fa
     let methods = if arguments.all_methods { Method::ALL } else { &arguments.methods };
     let benchmark = Benchmark::new(&arguments.families, &arguments.sizes, methods, arguments.seed)?;
     if let Some(index) = arguments.run {
-        print_json(&measure_here(&benchmark, index, arguments)?)?;
+        write_json(&measure_here(&benchmark, index, arguments)?)?;
         return Ok(Outcome::Answered);
     }
     let rows = benchmark.rows(|index| {
@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments, again: [&[OsString]; 2]) -> Result<Outcome, Fa
     let plotted =
         arguments.plot.as_ref().map_or(Ok(()), |path| save_text(path, &benchmark_svg(&rows)));
     let printed = if arguments.json {
-        print_json(&serde_json::json!({ "seed": arguments.seed, "runs": rows }))
+        print_json(None, &serde_json::json!({ "seed": arguments.seed, "runs": rows }))
     } else if arguments.csv {
         print_with(|out| write_benchmark_csv(&rows, out))
     } else {

@@ -1,14 +1,13 @@
 //! `firstpass export`
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::format::{Export, Format, protect_input};
-use crate::{Budget, Error, ErrorKind, Model, Options, Prepared};
+use crate::{Error, ErrorKind, Model, Options, Prepared};
 
-use super::arguments::{Input, formats};
+use super::arguments::{Input, Work, formats};
 use super::output::{Failure, Outcome, message, print_with};
-use super::resources::Resources;
 use super::values::count;
 
 /// Write the matrix for SciPy, a spreadsheet, PRISM, Storm or Graphviz
@@ -33,11 +32,11 @@ pub struct Arguments {
     within: Option<u64>,
 
     #[command(flatten)]
-    resources: Resources,
+    work: Work,
 }
 
-pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
-    let Arguments { input, output, to, within, resources } = arguments;
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let Arguments { input, output, to, within, work } = arguments;
     let is_piped = output.as_os_str() == "-";
     let format = match *to {
         None | Some(Format::Tra) if is_piped => {
@@ -47,14 +46,17 @@ pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outco
         Some(format) => format,
         None => Export::format_of(output)?,
     };
-    protect_input(read, (output, Some(format)))?;
-    let budget = resources.budget();
-    let model = input.read(&budget)?;
-    let write = |export: &Export<'_>| match is_piped {
-        true => print_with(|out| export.write(out)).map_err(Failure::from),
-        false => export.save(output).map_err(Failure::from),
+    protect_input(input.path_and_format(), (output, Some(format)))?;
+    let options = work.options();
+    let model = input.read(&options)?;
+    let write = |export: &Export<'_>| {
+        if is_piped {
+            print_with(|out| export.write(out)).map_err(Failure::from)
+        } else {
+            export.save(output).map_err(Failure::from)
+        }
     };
-    export_model(&model, format, *within, &budget, |label, text| message(label, text), write)
+    export_model(&model, format, *within, &options, |label, text| message(label, text), write)
         .map_err(|error| input.source().blame(error))??;
     Ok(Outcome::Answered)
 }
@@ -64,16 +66,16 @@ pub fn export_model<T>(
     model: &Model,
     format: Format,
     within: Option<u64>,
-    budget: &Budget,
+    options: &Options,
     mut tell: impl FnMut(&str, &str),
     write: impl FnOnce(&Export<'_>) -> T,
 ) -> Result<T, Error> {
-    let budget = &budget.begin();
+    let options = &options.begin();
+    let budget = &options.budget;
     let mut chain = model.chain(budget)?;
     if chain.has_choices() && (within.is_some() || !matches!(format, Format::Tra | Format::Drn)) {
-        let (process, mut options) = (chain.into_owned().into(), Options::default());
-        options.budget = *budget;
-        chain = Cow::Owned(Prepared::new(&process).chain(&options)?.into_owned());
+        let process = chain.into_owned().into();
+        chain = Cow::Owned(Prepared::new(&process).chain(options)?.into_owned());
         tell("note", "this is the chain of the best play; .drn and .tra hold all the choices");
     }
     let unrolled = within.map(|turns| chain.within(turns, budget)).transpose()?;

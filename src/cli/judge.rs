@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::Options;
 use crate::format::Source;
-use crate::format::judge::{Judge, Problem};
+use crate::judge::{Judge, Problem};
 use crate::report::check_text;
 
 use super::arguments::Solving;
@@ -40,14 +41,14 @@ enum Name {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
-    let mut options = arguments.solving.options();
-    options.check = arguments.check;
+    let options = Options { check: arguments.check, ..arguments.solving.options() };
     let problem = match arguments.problem {
         Name::Bet => Problem::Bet,
         Name::Aeroplane => Problem::Aeroplane,
     };
     let source = Source::new(&arguments.file);
-    let (mut cases, mut result) = (Vec::new(), Ok(Outcome::Answered));
+    let mut cases = Vec::new();
+    let mut result = Ok(Outcome::Answered);
     for (case, verdict) in (1..).zip(Judge::new(problem, source.open()?, &options)) {
         let verdict = match verdict {
             Ok(verdict) => verdict,
@@ -69,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
         }
     }
     if arguments.json {
-        print_json(&serde_json::json!({ "cases": cases }))?;
+        print_json(None, &serde_json::json!({ "cases": cases }))?;
     }
     result
 }

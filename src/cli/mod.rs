@@ -2,34 +2,26 @@
 
 mod arguments;
 mod bench;
-mod classes;
-mod compare;
 mod completions;
-mod dist;
 mod example;
 pub mod export;
 mod generate;
 mod help;
 mod judge;
-mod matrix;
-pub mod output;
-mod policy;
+mod output;
 mod progress;
+mod questions;
 mod report;
 mod resources;
-mod solve;
-mod states;
-mod steady;
 mod sweep;
-mod trace;
 pub mod values;
 mod watchdog;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::process;
 
-use crate::format::Format;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use output::{Failure, Outcome};
@@ -48,16 +40,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Solve(solve::Arguments),
+    #[command(flatten)]
+    Question(questions::Question),
     Judge(judge::Arguments),
-    Compare(compare::Arguments),
-    Dist(dist::Arguments),
-    States(states::Arguments),
-    Steady(steady::Arguments),
-    Trace(trace::Arguments),
-    Matrix(matrix::Arguments),
-    Classes(classes::Arguments),
-    Policy(policy::Arguments),
     Sweep(sweep::Arguments),
     Report(report::Arguments),
     Export(export::Arguments),
@@ -67,25 +52,13 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-fn dispatch(
-    command: Command,
-    matches: &ArgMatches,
-    again: [&[OsString]; 2],
-) -> Result<Outcome, Failure> {
+fn dispatch(command: Command, again: [&[OsString]; 2]) -> Result<Outcome, Failure> {
     match command {
-        Command::Solve(arguments) => solve::run(&arguments),
+        Command::Question(question) => question.run(),
         Command::Judge(arguments) => judge::run(&arguments),
-        Command::Compare(arguments) => compare::run(&arguments),
-        Command::Dist(arguments) => dist::run(&arguments),
-        Command::States(arguments) => states::run(&arguments),
-        Command::Steady(arguments) => steady::run(&arguments),
-        Command::Trace(arguments) => trace::run(&arguments),
-        Command::Matrix(arguments) => matrix::run(&arguments),
-        Command::Classes(arguments) => classes::run(&arguments),
-        Command::Policy(arguments) => policy::run(&arguments),
         Command::Sweep(arguments) => sweep::run(&arguments),
-        Command::Report(arguments) => report::run(&arguments, input(matches)),
-        Command::Export(arguments) => export::run(&arguments, input(matches)),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Export(arguments) => export::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments, again),
         Command::Example(arguments) => example::run(&arguments),
@@ -93,10 +66,13 @@ fn dispatch(
     }
 }
 
-/// The file that a command reads a model from, and the format that was asked for.
-fn input(arguments: &ArgMatches) -> (&Path, Option<Format>) {
-    let file = arguments.get_one::<PathBuf>("file").expect("clap requires a file");
-    (file, arguments.get_one("format").copied())
+/// Prints clap's help or its complaint, and exits. A complaint may quote the user's own words.
+fn exit_with(error: &clap::Error) -> ! {
+    let Some(complaint) = error.to_string().strip_prefix("error: ").map(str::to_owned) else {
+        error.exit()
+    };
+    output::message("error", complaint.trim_end());
+    process::exit(error.exit_code())
 }
 
 /// Whether the user will type the input, which a progress bar would run into.
@@ -109,16 +85,20 @@ fn reads_the_terminal(arguments: &ArgMatches) -> bool {
 /// `tune_allocator` hears of `--max-memory` before any work is done.
 pub fn run(program: Vec<OsString>, words: Vec<OsString>, tune_allocator: fn(Option<u64>)) -> u8 {
     let named = [OsString::from("firstpass")].into_iter().chain(words.clone());
-    let matches = help::grouped(Cli::command()).get_matches_from(named);
+    let matches = help::grouped(Cli::command()).try_get_matches_from(named);
+    let matches = matches.unwrap_or_else(|error| exit_with(&error));
     let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let (_, arguments) = matches.subcommand().expect("clap requires a command");
     tune_allocator(resources::max_memory(arguments));
     if !reads_the_terminal(arguments) {
         progress::start();
     }
-    let result = resources::start_threads(arguments)
-        .map_err(Failure::from)
-        .and_then(|()| dispatch(command, arguments, [&program, &words]));
+    let result = resources::start_threads(
+        arguments,
+        matches!(command, Command::Sweep(_) | Command::Report(_)),
+    )
+    .map_err(Failure::from)
+    .and_then(|()| dispatch(command, [&program, &words]));
     let _pause = progress::pause();
     output::exit_status(result)
 }

@@ -1,14 +1,27 @@
 //! Writing results and messages, and the exit status.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Mutex;
 
-use crate::format::Source;
-use crate::report::printable;
-use crate::{Error, ErrorKind, Model};
 use serde::Serialize;
 
 use super::progress;
+use crate::format::Source;
+use crate::report::{Document, printable, square_latex};
+use crate::{Answer, Error, ErrorKind, Model, Plan};
+
+/// The plan of `--explain`, until it is printed: in the JSON, or else when the command ends.
+static PLAN: Mutex<Option<Plan>> = Mutex::new(None);
+
+/// How an answer is printed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Text,
+    Csv,
+    Latex,
+    Json,
+}
 
 /// How a command ended that ran to its end.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +50,9 @@ impl From<io::Error> for Failure {
 
 /// Reports a failure, and gives the status that scripts rely on.
 pub fn exit_status(result: Result<Outcome, Failure>) -> u8 {
+    for step in take_plan().steps() {
+        message("plan", step);
+    }
     match result {
         Ok(Outcome::Answered) => 0,
         Ok(Outcome::MethodsDisagree) => 1,
@@ -76,69 +92,89 @@ pub fn print_text(text: &str) -> io::Result<()> {
     print_with(|out| out.write_all(text.as_bytes()))
 }
 
-pub fn print_json(value: &impl Serialize) -> io::Result<()> {
-    print_with(|out| {
-        // The many small writes go to a buffer whose type is known, and so are inlined.
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        serde_json::to_writer_pretty(&mut out, value)?;
-        writeln!(out).and_then(|()| out.flush())
-    })
+/// The plan that the command's work goes by, which is printed if it is to `explain`.
+pub fn start_plan(explain: bool) -> Plan {
+    let plan = if explain { Plan::recording() } else { Plan::default() };
+    *progress::lock(&PLAN) = Some(plan.clone());
+    plan
 }
 
-fn read_as(model: &Model) -> Option<&str> {
-    if let Model::Chain(chain) = model { chain.read_as() } else { None }
+fn take_plan() -> Plan {
+    progress::lock(&PLAN).take().unwrap_or_default()
 }
 
-/// Prints the `text` of an answer, below how a chain file was read.
-pub fn print_answer_text(model: &Model, text: &str) -> io::Result<()> {
-    let reading = read_as(model).map(|reading| format!("Read as {}\n", printable(reading)));
-    print_text(&(reading.unwrap_or_default() + text))
+/// Prints an `answer`, which is an object, with how any `model` was read and any plan.
+pub fn print_json(model: Option<&Model>, answer: &impl Serialize) -> io::Result<()> {
+    let _pause = progress::pause();
+    write_json(&Document::new(model, answer, &take_plan()))
 }
 
-/// An answer, which is an object, with how its model was read.
-#[derive(Serialize)]
-pub struct Reading<'a, A> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    read_as: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    time: Option<&'a str>,
-    #[serde(flatten)]
-    answer: A,
+/// The same for an answer that is found while it is printed, and so keeps its progress bar if it can.
+pub fn stream_json(answer: &impl Serialize) -> io::Result<()> {
+    let _pause = io::stdout().is_terminal().then(progress::pause);
+    write_json(&Document::new(None, answer, &take_plan()))
 }
 
-impl<'a, A> Reading<'a, A> {
-    pub fn of(model: &'a Model, answer: A) -> Self {
-        Self {
-            read_as: read_as(model),
-            time: model.is_continuous().then_some("continuous"),
-            answer,
+pub fn write_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, Escaping(io::stdout().lock()));
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// Escapes the control characters U+0080 to U+009F, which JSON allows and terminals obey. No write
+/// may split a character.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut written = 0;
+        for at in memchr::memchr_iter(0xc2, json) {
+            if let Some(code @ 0x80..=0x9f) = json.get(at + 1) {
+                self.0.write_all(&json[written..at])?;
+                write!(self.0, "\\u{code:04x}")?;
+                written = at + 2;
+            }
         }
+        self.0.write_all(&json[written..])?;
+        Ok(json.len())
     }
-}
 
-pub fn print_answer_json(model: &Model, answer: &impl Serialize) -> io::Result<()> {
-    print_json(&Reading::of(model, answer))
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Says how a chain file was read, where standard output has no room for that.
 pub fn note_reading(model: &Model) {
-    if let Some(reading) = read_as(model) {
+    if let Some(reading) = model.read_as() {
         message("note", format_args!("read as {reading}"));
     }
 }
 
-/// Prints an `answer` as JSON, or as the table that `write` makes.
-pub fn print_table(
-    model: &Model,
-    answer: &impl Serialize,
-    json: bool,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<Outcome, Failure> {
-    if json {
-        print_answer_json(model, answer)?;
-    } else {
-        note_reading(model);
-        print_with(write)?;
+pub fn print_answer(model: &Model, answer: &Answer, form: Form) -> io::Result<()> {
+    match (form, answer) {
+        (Form::Json, _) => print_json(Some(model), answer),
+        (Form::Text, _) => {
+            let reading =
+                model.read_as().map(|reading| format!("Read as {}\n", printable(reading)));
+            print_text(&(reading.unwrap_or_default() + &answer.text(model).unwrap_or_default()))
+        }
+        (Form::Latex, Answer::Square(square)) => {
+            note_reading(model);
+            print_text(&square_latex(square))
+        }
+        _ => {
+            note_reading(model);
+            if let (Answer::States(states), Model::Chain(_)) = (answer, model)
+                && states.has_turns_spent
+            {
+                message(
+                    "note",
+                    format_args!("turns_spent counts from state {}", states.start.escape_debug()),
+                );
+            }
+            print_with(|out| answer.write_csv(out))
+        }
     }
-    Ok(Outcome::Answered)
 }

@@ -1,14 +1,13 @@
 //! `firstpass report`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::format::{Format, protect_input, save_text};
+use crate::format::{protect_input, save_text};
 use crate::report::Report;
-use crate::{Error, ErrorKind, Options};
+use crate::{Error, ErrorKind};
 
-use super::arguments::Input;
-use super::output::{Failure, Outcome, message, note_reading, print_answer_json, print_text};
-use super::resources::Resources;
+use super::arguments::{Input, Work};
+use super::output::{Failure, Outcome, message, note_reading, print_json, print_text};
 
 /// One self-contained web page with the answers and pictures
 #[derive(clap::Args)]
@@ -32,22 +31,22 @@ pub struct Arguments {
     json: bool,
 
     #[command(flatten)]
-    resources: Resources,
+    work: Work,
 }
 
-pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outcome, Failure> {
-    let Arguments { input, output, players, json, resources } = arguments;
+pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
+    let Arguments { input, output, players, json, work } = arguments;
     let source = input.source();
     let is_piped = output.as_ref().is_some_and(|output| output.as_os_str() == "-");
     if is_piped && *json {
         let cause = "standard output cannot take both the page and --json; give -o a file";
         return Err(Error::new(ErrorKind::Input, cause).into());
     }
-    output.iter().try_for_each(|output| protect_input(read, (output, None)))?;
-    let mut options = Options::default();
-    (options.players, options.budget) = (*players, resources.budget());
+    output.iter().try_for_each(|output| protect_input(input.path_and_format(), (output, None)))?;
+    let mut options = work.options();
+    options.request.players = *players;
 
-    let model = input.read(&options.budget)?;
+    let model = input.read(&options)?;
     let file_name = source.path().and_then(|path| path.file_name());
     let title = file_name.map_or("Untitled".into(), |name| name.to_string_lossy());
     let report = Report::new(&model, &title, &options).map_err(|error| source.blame(error))?;
@@ -58,7 +57,7 @@ pub fn run(arguments: &Arguments, read: (&Path, Option<Format>)) -> Result<Outco
         None => {}
     }
     if *json {
-        print_answer_json(&model, &report)?;
+        print_json(Some(&model), &report)?;
     } else {
         note_reading(&model);
     }

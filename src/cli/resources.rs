@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{Budget, Error, ErrorKind};
+use crate::{Budget, Error};
 use clap::{ArgMatches, Args, value_parser};
 
 use super::values::bytes;
@@ -40,10 +40,15 @@ pub fn max_memory(command: &ArgMatches) -> Option<u64> {
     command.try_get_one("max_memory").ok().flatten().copied()
 }
 
-/// Sizes the pool of threads, which the whole process shares, if the command has `--threads`.
-pub fn start_threads(command: &ArgMatches) -> Result<(), Error> {
-    let Ok(Some(&threads)) = command.try_get_one::<u16>(THREADS) else { return Ok(()) };
-    rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(|error| {
-        Error::new(ErrorKind::Limit, format!("cannot start {threads} threads: {error}; try fewer"))
+/// Sizes the pool of threads, which the whole process shares. Without `--threads` it starts when it is
+/// first used, unless it `is_needed` even for a small job: then a failure to start is a refusal too.
+pub fn start_threads(command: &ArgMatches, is_needed: bool) -> Result<(), Error> {
+    let threads = command.try_get_one::<u16>(THREADS).ok().flatten().copied();
+    if threads.is_none() && !is_needed {
+        return Ok(());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0).into());
+    pool.build_global().map_err(|error| {
+        Error::limit(format!("cannot start the threads: {error}; try fewer with --threads"))
     })
 }

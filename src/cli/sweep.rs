@@ -1,18 +1,22 @@
 //! `firstpass sweep`
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 use std::io;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use crate::format::{Setting, Source, parse_board, read_board_text};
-use crate::report::{SweepColumns, SweepWriter, write_effects_csv, write_removals_csv};
-use crate::{Budget, Error, ErrorKind, Grid, Solution, Variant, Variation};
 use clap::ArgGroup;
+use serde::ser::{Error as _, Serialize, SerializeSeq, Serializer};
 
-use super::arguments::{Input, Solving};
-use super::output::{Failure, Outcome, message, print_json, print_table, print_with, warn};
+use super::arguments::Solving;
+use super::output::{Failure, Form, Outcome, message, print_json, print_with, stream_json, warn};
 use super::progress;
+use super::questions::Asking;
 use super::values::count;
+use crate::format::{Setting, Source, parse_board, read_board_text};
+use crate::report::{SweepColumns, SweepWriter, write_effects_csv};
+use crate::study::Grid;
+use crate::{Board, Budget, Command, Error, Exact, Options, Solution, Variant, Variation};
 
 /// Solve many variants: other dice and rules, or each effect or state removed
 #[derive(clap::Args)]
@@ -23,9 +27,6 @@ use super::values::count;
         firstpass sweep examples/chutes-and-ladders.toml --each-effect"
 )]
 pub struct Arguments {
-    #[command(flatten)]
-    input: Input,
-
     /// Try each of these values of a key, or a range such as 40..100 or d4..d20; repeat it for a grid
     #[arg(long, value_name = "KEY=A,B,C", group = "variants")]
     vary: Vec<Variation>,
@@ -46,77 +47,87 @@ pub struct Arguments {
     #[arg(long, value_name = "K", value_parser = count)]
     players: Option<u64>,
 
-    /// Print JSON, with proven bounds, instead of CSV
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    solving: Solving,
+    asking: Asking<Solving>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
-    let mut options = arguments.solving.options();
-    (options.within, options.players) = (arguments.within, arguments.players);
-    let objective = arguments.input.aim.objective().map(|objective| {
-        let key = if matches!(objective, crate::Objective::Minimize(_)) {
-            "minimize"
-        } else {
-            "maximize"
-        };
-        format!("{key}={}", serde_json::json!(objective.name())).parse::<Setting>()
-    });
-    let source = arguments.input.source();
+    let Asking { input, json, how } = &arguments.asking;
+    let mut options = how.options();
+    options.request.within = arguments.within.map(Exact::from);
+    options.request.players = arguments.players;
     if arguments.each_state {
-        let model = arguments.input.read(&options.budget)?;
-        let removals = crate::each_state(&model, &options).map_err(|error| source.blame(error))?;
-        return print_table(&model, &removals, arguments.json, |out| {
-            write_removals_csv(&removals, out)
-        });
+        return arguments.asking.run(Command::EachState, &options, Form::Csv);
     }
-    if arguments.input.has_reading_flags() {
-        return Err(Error::new(ErrorKind::Input, "only --each-state takes --from, --format and the flags of chain files; a board takes --set").into());
+    if input.has_reading_flags() {
+        let cause = "only --each-state takes --from, --format and the flags of chain files; a board \
+                     takes --set";
+        return Err(Error::input(cause).into());
     }
-    let text = read_board_text(&arguments.input.file, &options.budget)?;
-    let warned = Mutex::new(HashSet::new());
+    let mut shared = input.settings.clone();
+    if let Some(objective) = input.aim.objective() {
+        let key = if objective.is_maximum() { "maximize" } else { "minimize" };
+        shared.push(format!("{key}={}", serde_json::json!(objective.name())).parse()?);
+    }
+    let source = input.source();
+    let text = read_board_text(&input.file, &options.budget)?;
+    let told = Mutex::new(HashSet::new());
+    let is_news = |text: &&String| progress::lock(&told).insert((*text).clone());
     let build = |varied: &[(String, String)], budget: &Budget| {
-        let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
-        let settings =
-            arguments.input.settings.iter().cloned().map(Ok).chain(objective.clone()).chain(varied);
-        let board = parse_board(&text, &settings.collect::<Result<Vec<_>, _>>()?, budget)?;
-        let mut warned = warned.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = board.warnings().iter().filter(|&warning| warned.insert(warning.clone()));
-        new.for_each(|warning| warn(&source, warning));
-        board
-            .notes()
-            .iter()
-            .filter(|&note| warned.insert(note.clone()))
-            .for_each(|note| message("note", note));
+        let mut settings = shared.clone();
+        for (key, value) in varied {
+            settings.push(format!("{key}={value}").parse::<Setting>()?);
+        }
+        let board = parse_board(&text, &settings, budget)?;
+        for warning in board.warnings().iter().filter(is_news) {
+            warn(&source, warning);
+        }
+        for note in board.notes().iter().filter(is_news) {
+            message("note", note);
+        }
         Ok(board)
     };
-
     if arguments.each_effect {
-        let effects = build(&[], &options.budget)
-            .and_then(|board| crate::each_effect(&board, &options))
-            .map_err(|error| source.blame(error))?;
-        if effects.variants.is_empty() {
-            message("note", "the board has no jumps or effects to remove");
-        }
-        let mut tally = Tally::default();
-        for removal in &effects.variants {
-            tally.add(|| format!("without {}", removal.cells), &removal.result);
-        }
-        if let Some(fault) = shared_fault(effects.variants.iter().map(|one| &one.result)) {
-            return Err(source.blame(fault.clone()).into());
-        }
-        if arguments.json {
-            print_json(&effects)?;
-        } else {
-            print_with(|out| write_effects_csv(&effects, out))?;
-        }
-        return tally.outcome(&source);
+        let board = build(&[], &options.budget).map_err(|error| source.blame(error))?;
+        print_effects(&board, &options, *json, &source)?.outcome(&source)
+    } else {
+        let grid = Grid::new(&arguments.vary, build, &options)?;
+        print_grid(&grid, &options, *json, &source)?.outcome(&source)
     }
+}
 
-    let grid = Grid::new(&arguments.vary, build, &options)?;
+fn print_effects(
+    board: &Board,
+    options: &Options,
+    json: bool,
+    source: &Source,
+) -> Result<Tally, Failure> {
+    let effects = crate::each_effect(board, options).map_err(|error| source.blame(error))?;
+    if effects.variants.is_empty() {
+        message("note", "the board has no jumps or effects to remove");
+    }
+    let mut tally = Tally::default();
+    for removal in &effects.variants {
+        tally.add(|| format!("without {}", removal.cells), &removal.result);
+    }
+    if let Some(fault) = shared_fault(effects.variants.iter().map(|one| &one.result)) {
+        return Err(source.blame(fault.clone()).into());
+    }
+    if json {
+        print_json(None, &effects)?;
+    } else {
+        print_with(|out| write_effects_csv(&effects, out))?;
+    }
+    Ok(tally)
+}
+
+/// Prints the variants while they are being solved.
+fn print_grid(
+    grid: &Grid<'_, impl Fn(&[(String, String)], &Budget) -> Result<Board, Error> + Sync>,
+    options: &Options,
+    json: bool,
+    source: &Source,
+) -> Result<Tally, Failure> {
     let mut batches = grid.batches();
     let first = batches.next().transpose()?.unwrap_or_default();
     if let Some(fault) = shared_fault(results(&first))
@@ -127,19 +138,20 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut tally = Tally::default();
     tally.add_variants(&first);
     let rest = batches.map(|batch| batch.inspect(|batch| tally.add_variants(batch)));
-    if arguments.json {
-        print_json_batches([Ok(first)].into_iter().chain(rest))?;
-    } else {
-        // The heading must name the answers of the variants that are still to come.
-        let mut columns = SweepColumns::of(results(&first));
-        grid.preview(|names| columns.expect(names, &options))?;
-        let mut writer = without_bar(|| SweepWriter::start(columns, &first, io::stdout()))?;
-        for batch in rest {
-            let batch = batch?;
-            without_bar(|| writer.write(&batch))?;
-        }
+    if json {
+        let all = Streamed(RefCell::new([Ok(first)].into_iter().chain(rest)));
+        stream_json(&BTreeMap::from([("variants", all)]))?;
+        return Ok(tally);
     }
-    tally.outcome(&source)
+    // The heading must name the answers of the variants that are still to come.
+    let mut columns = SweepColumns::of(results(&first));
+    grid.preview(|names| columns.expect(names, options))?;
+    let mut writer = without_bar(|| SweepWriter::start(columns, &first, io::stdout()))?;
+    for batch in rest {
+        let batch = batch?;
+        without_bar(|| writer.write(&batch))?;
+    }
+    Ok(tally)
 }
 
 fn results(variants: &[Variant]) -> impl Iterator<Item = &Result<Solution, Error>> {
@@ -159,22 +171,19 @@ fn without_bar<T>(print: impl FnOnce() -> T) -> T {
     print()
 }
 
-/// Prints the JSON of a [`crate::Sweep`] while its variants are being solved.
-fn print_json_batches(
-    batches: impl Iterator<Item = Result<Vec<Variant>, Error>>,
-) -> Result<(), Failure> {
-    const OPENING: &str = "{\n  \"variants\": [";
-    const CLOSING: &str = "\n  ]\n}";
-    let mut before = OPENING;
-    for batch in batches {
-        // Each batch is written as a sweep of its own, which gives its variants their indentation.
-        let sweep = BTreeMap::from([("variants", batch?)]);
-        let json = serde_json::to_string_pretty(&sweep).map_err(io::Error::from)?;
-        let variants = &json[OPENING.len()..json.len() - CLOSING.len()];
-        print_with(|out| write!(out, "{before}{variants}"))?;
-        before = ",";
+/// Batches of variants, which serialize as one list without being kept.
+struct Streamed<I>(RefCell<I>);
+
+impl<I: Iterator<Item = Result<Vec<Variant>, Error>>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        for batch in &mut *self.0.borrow_mut() {
+            for variant in batch.map_err(S::Error::custom)? {
+                list.serialize_element(&variant)?;
+            }
+        }
+        list.end()
     }
-    Ok(print_with(|out| writeln!(out, "{CLOSING}"))?)
 }
 
 /// How the variants have fared so far.

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 
 use super::factors::{Factors, Strategy};
 use super::instance::Instance;
-use super::ladder::Precision;
+use super::ladder::{self, Precision};
 use super::options::{Method, Options};
-use super::{auto, ladder};
+use super::plan::{Plan, TAKEN, cycle};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Rounded, Weighted};
@@ -94,6 +94,7 @@ pub(super) struct Asking<'a, Q> {
     live: &'a Components,
     question: &'a Q,
     goal: Goal,
+    plan: Plan,
     has_iterated: Cell<bool>,
 }
 
@@ -104,9 +105,10 @@ impl<'a, Q: Question> Asking<'a, Q> {
         question: &'a Q,
         options: &Options,
     ) -> Self {
-        let (chain, Options { tolerance, budget, .. }) = (instance.chain, options);
-        let goal = Goal::on_chain(chain.transitions(), *tolerance, budget.less(chain.bytes()));
-        Self { instance, live, question, goal, has_iterated: Cell::new(false) }
+        let budget = options.budget.less(instance.chain.bytes());
+        let goal = Goal::on_chain(instance.chain.transitions(), options.tolerance, budget);
+        let plan = options.plan.clone();
+        Self { instance, live, question, goal, plan, has_iterated: Cell::new(false) }
     }
 
     /// Whether the latest attempt iterated on any cycle.
@@ -141,26 +143,38 @@ impl<'a, Q: Question> Asking<'a, Q> {
     /// Fractions cannot undo the rounding of a contraction.
     fn eliminate(&self, lowest: Precision) -> Outcome<Q> {
         let is_exact = self.instance.slack() == Slack::NONE;
-        self.climb(
-            Strategy::Eliminate,
-            lowest..=if is_exact { Precision::Fraction } else { Precision::DoubleDouble },
-        )
+        let highest = if is_exact { Precision::Fraction } else { Precision::DoubleDouble };
+        self.climb(Strategy::Eliminate, lowest..=highest)
     }
 
     pub fn climb(&self, strategy: Strategy, rungs: RangeInclusive<Precision>) -> Outcome<Q> {
-        ladder::climb(rungs, |precision| match (precision, strategy) {
+        ladder::climb(rungs, |precision| {
+            let outcome = self.attempt(strategy, precision);
+            let (route, cost) = (precision.name(), self.instance.cost());
+            match &outcome {
+                Ok(_) => self.plan.record(route, cost, TAKEN),
+                Err(error) => self.plan.record(route, cost, format!("gave up: {}", error.fault())),
+            }
+            outcome
+        })
+    }
+
+    fn attempt(&self, strategy: Strategy, precision: Precision) -> Outcome<Q> {
+        match (precision, strategy) {
             (_, Strategy::Baseline(baseline)) => {
                 let prepare = |rows: &Weighted<'_, f64>, live: &_, budget: &_| {
                     BaselineSolver::new(baseline, rows, live, budget)
                 };
                 self.with(strategy, prepare, Self::put)
             }
-            (Precision::Double, _) => self.with(strategy, prepare(strategy), Self::in_doubles),
+            (Precision::Double, _) => {
+                self.with(strategy, prepare(strategy, &self.plan), Self::in_doubles)
+            }
             (Precision::Wide, _) => {
                 let doubles = self.instance.memo.factorizations.kept::<f64>(self.live, strategy);
                 let widened = doubles.and_then(|factors| factors.ok()?.solver.widened());
                 let prepare = |rows: &Weighted<'_, Wide>, live: &_, budget: &_| {
-                    widened.map_or_else(|| prepare(strategy)(rows, live, budget), Ok)
+                    widened.map_or_else(|| prepare(strategy, &self.plan)(rows, live, budget), Ok)
                 };
                 self.with(strategy, prepare, Self::put)
             }
@@ -168,7 +182,7 @@ impl<'a, Q: Question> Asking<'a, Q> {
                 self.with::<Precise, _>(Strategy::Eliminate, direct::factor, Self::put)
             }
             (Precision::Fraction, _) => self.with(Strategy::Lift, Lifting::new, Self::put),
-        })
+        }
     }
 
     /// Calls `ask` on the equations in `S`, with the factors that `strategy` has left or `prepare` makes.
@@ -178,16 +192,18 @@ impl<'a, Q: Question> Asking<'a, Q> {
         prepare: impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<P>,
         ask: impl FnOnce(&Self, &Equations<'_, S>) -> Result<(Q::Answer, Effort)>,
     ) -> Outcome<Q> {
-        let (chain, budget) = (self.instance.chain, self.room_for::<S>(0.0)?);
+        let chain = self.instance.chain;
+        let budget = self.room_for::<S>(0.0)?;
         let factors =
             self.instance.memo.factorizations.get(self.live, strategy, &budget, |budget| {
                 let values = Rounded::new(chain)?;
                 let solver = Box::new(prepare(&values.rows(chain), self.live, budget)?);
                 Ok(Factors { values, solver })
             })?;
-        let (rows, goal) = (factors.values.rows(chain), Goal { budget, ..self.goal });
-        ask(self, &Equations { rows, solver: &*factors.solver, goal })
-            .map(|(answer, effort)| (answer, effort, strategy))
+        let rows = factors.values.rows(chain);
+        let goal = Goal { budget, ..self.goal };
+        let (answer, effort) = ask(self, &Equations { rows, solver: &*factors.solver, goal })?;
+        Ok((answer, effort, strategy))
     }
 
     /// The budget that is left beside the vectors in `S` and `bytes` more.
@@ -206,14 +222,16 @@ impl<'a, Q: Question> Asking<'a, Q> {
     /// much less than factoring again.
     fn in_doubles(&self, rough: &Equations<'_, f64>) -> Result<(Q::Answer, Effort)> {
         const FEW_STATES: usize = 48;
-        let (chain, effort) = (self.instance.chain, rough.solver.effort());
+        let chain = self.instance.chain;
+        let effort = rough.solver.effort();
         let may_refine = effort.iterated == 0 && self.live.cyclic_len() > FEW_STATES;
         let error = match self.put(rough) {
             Err(error) if error.kind() == ErrorKind::Accuracy && may_refine => error,
             result => return result,
         };
         self.room_for::<Precise>(Refined::bytes(chain) + (8 * effort.fill) as f64)?;
-        let (values, solver) = (Rounded::new(chain)?, &Refined::new(self.live, rough));
+        let values = Rounded::new(chain)?;
+        let solver = &Refined::new(self.live, rough);
         let refined = Equations { rows: values.rows(chain), solver, goal: rough.goal };
         self.put(&refined)
             .map_err(|other| if other.kind() == ErrorKind::Range { error } else { other })
@@ -237,10 +255,11 @@ impl<'a, Q: Question> Asking<'a, Q> {
 /// How a proving method in floating point is prepared.
 fn prepare<S: Real>(
     strategy: Strategy,
+    plan: &Plan,
 ) -> impl FnOnce(&Weighted<'_, S>, &Components, &Budget) -> Result<BlockSolver<S>> {
     move |rows, live, budget| match strategy {
         Strategy::Guess | Strategy::Forecast => {
-            auto::prepare(rows, live, strategy == Strategy::Guess, budget)
+            cycle::prepare(rows, live, strategy == Strategy::Guess, plan, budget)
         }
         Strategy::Iterate => iterative::prepare(rows, live, budget),
         _ => direct::factor(rows, live, budget),

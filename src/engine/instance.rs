@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use super::factors::Factorizations;
+use super::plan::costs;
 use crate::board::Contracted;
 use crate::chain::{Absorbing, Boundary};
 use crate::graph::Qualitative;
@@ -45,8 +46,19 @@ impl<'a> Instance<'a> {
 
     /// Whether this is a contraction that left so little that many digits cost next to nothing.
     pub fn is_small_contraction(self) -> bool {
-        let transitions = self.chain.transitions() as u64;
-        self.contracted.is_some_and(|board| transitions <= 20_000.max(board.cells / 100))
+        const FEW_TRANSITIONS: u64 = 20_000;
+        const CELLS_PER_TRANSITION: u64 = 100;
+        let few = |board: &Contracted| FEW_TRANSITIONS.max(board.cells / CELLS_PER_TRANSITION);
+        self.contracted.is_some_and(|board| self.chain.transitions() as u64 <= few(board))
+    }
+
+    /// The rough cost of solving its equations, before its cycles are looked at.
+    pub fn cost(self) -> f64 {
+        let each = match self.chain.forward_reach() {
+            Some(_) => costs::SUBSTITUTION_TRANSITION,
+            None => costs::CYCLES_TRANSITION,
+        };
+        each * self.chain.transitions() as f64
     }
 
     /// How far the chain itself may be from the model.

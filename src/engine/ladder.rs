@@ -20,6 +20,18 @@ pub(crate) enum Precision {
     Fraction,
 }
 
+impl Precision {
+    /// Its name in a plan.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Double => "doubles",
+            Self::Wide => "wide exponents",
+            Self::DoubleDouble => "double-doubles",
+            Self::Fraction => "fractions",
+        }
+    }
+}
+
 /// Makes an `attempt` on the lowest of the `rungs`. After an error of range it goes on with a wide
 /// exponent, and after one of accuracy with more digits, as far as the rungs reach.
 pub(crate) fn climb<T>(

@@ -10,7 +10,7 @@ use crate::error::Result;
 /// A board, or a chain that comes with no rules but its matrix.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "programs match on the variants as they are")]
+#[expect(clippy::large_enum_variant, reason = "there is one model to a job")]
 pub enum Model {
     /// A dice board.
     Board(Board),
@@ -38,6 +38,27 @@ impl Model {
     /// Whether it runs in continuous time.
     pub fn is_continuous(&self) -> bool {
         matches!(self, Self::Chain(chain) if chain.is_continuous())
+    }
+
+    /// How its file was read, if it is a chain from one.
+    pub fn read_as(&self) -> Option<&str> {
+        if let Self::Chain(chain) = self { chain.read_as() } else { None }
+    }
+
+    /// About the states and the transitions of its matrix, without compiling it.
+    pub(crate) fn size(&self) -> (f64, f64) {
+        match self {
+            Self::Board(board) => board.explicit_size(),
+            Self::Chain(chain) => (chain.states() as f64, chain.absorbing().transitions() as f64),
+        }
+    }
+
+    /// What one run of it is called: "game" or "walk".
+    pub(crate) fn run_noun(&self) -> &'static str {
+        match self {
+            Self::Board(_) => "game",
+            Self::Chain(_) => "walk",
+        }
     }
 
     /// What results are reported by: "cell" or "state".

@@ -1,13 +1,11 @@
 //! The best play of a decision process, on the ladder of precisions.
 
-use std::time::Duration;
-
 use super::ask::Question;
 use super::instance::{Instance, Memo};
-use super::ladder::Precision;
+use super::ladder::{self, Precision};
+use super::narrow::too_wide;
 use super::options::{Method, Options};
-use super::sharpen::too_wide;
-use super::{auto, ladder};
+use super::plan::{Plan, TAKEN, costs, cycle};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Aim, Objective, Rounded, Weighted};
@@ -25,8 +23,6 @@ const SEARCHING_ROUNDS: usize = 20;
 /// What a state and a transition cost beside the chain.
 const STATE_BYTES: f64 = 250.0;
 const TRANSITION_BYTES: f64 = 40.0;
-/// The time for fractions, where gains and losses cancel beyond the tolerance.
-const MOST_EXACT_TIME: Duration = Duration::from_secs(5);
 
 /// A policy, and the proof of what it is worth.
 pub(crate) struct Optimal {
@@ -56,6 +52,8 @@ impl Optimal {
             format_args!("the best play over {} states", chain.states()),
             &[Advice::MORE_MEMORY],
         )?;
+        let cost = costs::CYCLES_TRANSITION * chain.transitions() as f64;
+        options.plan.record("policy iteration", cost, TAKEN);
         let aim = objective.aim(&chain.reward_names(), &chain.endings().names)?;
         let goals = |wanted: Option<usize>| {
             let mut goals = vec![false; chain.states()];
@@ -89,7 +87,7 @@ impl Optimal {
         self.is_exact
             || (options.method != Method::Exact
                 && self.tolerance <= options.tolerance
-                && (self.is_certain || options.modulus.is_none()))
+                && (self.is_certain || options.request.modulus.is_none()))
     }
 
     fn of(chain: Absorbing<'_>, stake: Stake, options: &Options) -> Result<Self> {
@@ -112,7 +110,7 @@ impl Optimal {
             let options = &options.with_method(if is_kept { options.method } else { Method::Auto });
             optima = iteration.guess(options)?.map_or_else(|| iteration.prove(options), Ok)?;
             let (is_needed, exact) =
-                (is_exact || options.modulus.is_some(), options.with_method(Method::Exact));
+                (is_exact || options.request.modulus.is_some(), options.with_method(Method::Exact));
             is_certain = is_needed;
             if is_needed || !optimum(&optima).meets(options.tolerance) {
                 iteration.contenders = optima.contenders(&problem, chain)?;
@@ -122,9 +120,8 @@ impl Optimal {
                     optima = iteration.prove(&exact)?;
                 } else if !is_needed {
                     let before = iteration.policy.clone();
-                    match iteration
-                        .prove(&Options { budget: budget.at_most(MOST_EXACT_TIME), ..exact })
-                    {
+                    let spare = budget.allowing(costs::SPARE_FRACTIONS);
+                    match iteration.prove(&exact.within_budget(spare)) {
                         Ok(exact) => optima = exact,
                         Err(_) => iteration.policy = budget.check_cancelled().map(|()| before)?,
                     }
@@ -261,16 +258,16 @@ fn evaluate<S: Real>(
     sides: &mut [Vec<S>],
     budget: &Budget,
 ) -> Result<Slack> {
-    const FEW_STATES: usize = 200;
     let goal = Goal { aim: 1e-11, tolerance: 1e-6, budget: *budget };
     let solve = |solver: BlockSolver<S>, sides: &mut [Vec<S>]| {
         sides
             .iter_mut()
             .try_fold(Slack::NONE, |slack, side| Ok(slack + solver.totals(rows, side, &goal)?))
     };
-    if const { S::UNIT >= <f64 as Scalar>::UNIT } && live.cyclic_len() > FEW_STATES {
+    if const { S::UNIT >= <f64 as Scalar>::UNIT } && live.cyclic_len() > costs::SMALL_CYCLE_STATES {
         let mut copies = sides.to_vec();
-        match auto::prepare(rows, live, true, budget).and_then(|solver| solve(solver, &mut copies))
+        match cycle::prepare(rows, live, true, &Plan::default(), budget)
+            .and_then(|solver| solve(solver, &mut copies))
         {
             Err(error) if matches!(error.kind(), ErrorKind::Convergence | ErrorKind::Accuracy) => {}
             result => return result.inspect(|_| sides.swap_with_slice(&mut copies)),

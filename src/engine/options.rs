@@ -1,11 +1,12 @@
-//! What to ask, and how to answer it.
+//! How a request is answered.
 
 use std::fmt;
 use std::str::FromStr;
 
+use super::plan::Plan;
+use super::request::Request;
 use crate::budget::Budget;
 use crate::error::{Error, Result, quoted};
-use crate::number::Exact;
 
 /// A way to compute the answers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,77 +97,60 @@ impl serde::Serialize for Method {
     }
 }
 
-/// The settings of a computation. Start from the default and change fields.
+/// A request, and how to answer it. Start from the default and change fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
+    /// What is asked.
+    pub request: Request,
     /// How to compute.
     pub method: Method,
-    /// Also find the chance of finishing within this many turns.
-    pub within: Option<u64>,
-    /// In continuous time, the same for any time; it takes the place of `within`.
-    pub within_time: Option<Exact>,
-    /// What the reward earns in turn `t`, from 0, counts `(1 + discount)^-t`.
-    pub discount: Option<Exact>,
-    /// Also total the reward of this name.
-    pub reward: Option<String>,
-    /// Whether to find the standard deviation, which takes a second solve. If not, it is left infinite.
-    pub std_dev: bool,
     /// Also run the direct DP, and compare.
     pub check: bool,
     /// The widest that proven bounds may be, relative to their value.
     pub tolerance: f64,
     /// Seeds the method `simulate`.
     pub seed: u64,
-    /// Also give each rational answer modulo this prime, which is below 2^63.
-    pub modulus: Option<u64>,
-    /// Also race this many tokens that take turns and never meet.
-    pub players: Option<u64>,
-    /// Keep apart, in results by cell, the states that differ in their counters.
-    pub by_state: bool,
     /// Limits on memory and time.
     pub budget: Budget,
+    /// Hears of the routes that are considered.
+    pub plan: Plan,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
+            request: Request::default(),
             method: Method::Auto,
-            within: None,
-            within_time: None,
-            discount: None,
-            reward: None,
-            std_dev: true,
             check: false,
             tolerance: 1e-6,
             seed: 1,
-            modulus: None,
-            players: None,
-            by_state: false,
             budget: Budget::default(),
+            plan: Plan::default(),
         }
     }
 }
 
 impl Options {
-    /// Sets `within`, or `within_time` if `time` is no whole number.
-    pub fn set_deadline(&mut self, time: Option<Exact>) {
-        self.within = time.as_ref().and_then(Exact::to_count);
-        self.within_time = time.filter(|_| self.within.is_none());
-    }
-
-    pub(crate) fn deadline(&self) -> Option<Exact> {
-        self.within_time.clone().or(self.within.map(Exact::from))
-    }
-
-    /// The same options, with their budget's job begun.
-    pub(crate) fn begin(&self) -> Self {
-        Self { budget: self.budget.begin(), ..self.clone() }
-    }
-
     /// The same options with another method.
     #[must_use]
     pub fn with_method(&self, method: Method) -> Self {
         Self { method, ..self.clone() }
+    }
+
+    /// The same way of computing, for another request, and without the check.
+    #[must_use]
+    pub fn asking(&self, request: Request) -> Self {
+        Self { request, check: false, plan: self.plan.clone(), ..*self }
+    }
+
+    /// The same options within another budget.
+    pub(crate) fn within_budget(&self, budget: Budget) -> Self {
+        Self { budget, ..self.clone() }
+    }
+
+    /// The same options, with their budget's job begun.
+    pub(crate) fn begin(&self) -> Self {
+        self.within_budget(self.budget.begin())
     }
 }

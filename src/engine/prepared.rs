@@ -5,11 +5,13 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use super::ask::VECTORS;
 use super::instance::{Instance, Memo};
 use super::model::Model;
 use super::optimize::Optimal;
-use super::options::{Method, Options};
+use super::options::Options;
+use super::plan::{TAKEN, costs};
+use super::request::Key;
+use super::scope::Scope;
 use crate::advice::Advice;
 use crate::board::{Board, Contracted, ContractionPlan};
 use crate::budget::Budget;
@@ -40,18 +42,25 @@ const SEARCH_COST: f64 = 32.0;
 /// ```
 pub struct Prepared<'a> {
     model: Cow<'a, Model>,
+    /// The query, with the model's own objective if it names none.
+    query: Query,
     /// For a chain, if the query moves its start or its endings.
     boundary: Option<Boundary>,
-    reward: Option<String>,
-    objective: Option<Objective>,
     warnings: Vec<String>,
     /// Cells that a contraction keeps, beside those that it needs.
     landmarks: Vec<u64>,
+    kept: Kept,
+}
+
+/// The chains that stand for a model.
+#[derive(Default)]
+struct Kept {
     compiled: Arc<Lazy<Chain>>,
     /// With choices: the chain under the best play, which all questions are put to.
     played: Lazy<(Chain, Optimal)>,
     tableau: Lazy<Tableau>,
     contracted: Lazy<Contracted>,
+    /// Each part of a long board, with its frontier.
     projections: [Lazy<(Chain, Vec<u32>)>; PROJECTIONS.len()],
 }
 
@@ -82,61 +91,45 @@ impl<T> Lazy<T> {
 impl<'a> Prepared<'a> {
     /// Prepares `model` with the start, the endings and the objective that it came with.
     pub fn new(model: &'a Model) -> Self {
-        let (
-            boundary,
-            reward,
-            warnings,
-            landmarks,
-            compiled,
-            played,
-            tableau,
-            contracted,
-            projections,
-        ) = Default::default();
         let objective = match model {
             Model::Board(board) => board.objective.clone(),
             Model::Chain(chain) => chain.objective.clone(),
         };
         Self {
             model: Cow::Borrowed(model),
-            boundary,
-            reward,
-            objective,
-            warnings,
-            landmarks,
-            compiled,
-            played,
-            tableau,
-            contracted,
-            projections,
+            query: Query { objective, ..Query::default() },
+            boundary: None,
+            warnings: Vec::new(),
+            landmarks: Vec::new(),
+            kept: Kept::default(),
         }
     }
 
     /// Prepares `model` for `query`. Fails if the model lacks something that the query names.
     pub fn with_query(model: &'a Model, query: &Query) -> Result<Self> {
-        let mut prepared = Self { reward: query.reward.clone(), ..Self::new(model) };
+        let mut prepared = Self::new(model);
+        let objective = query.objective.clone().or(prepared.query.objective);
+        prepared.query = Query { objective, ..query.clone() };
         if !query.starts.is_empty() {
             prepared.model = Cow::Owned(match model {
                 Model::Board(board) => board.clone().entered(&query.starts)?.into(),
                 Model::Chain(chain) => chain.clone().entered(&query.starts)?.into(),
             });
         }
-        let (start, objective) = (query.start.as_deref(), query.objective.as_ref());
-        prepared.objective = objective.cloned().or(prepared.objective);
-        match (&*prepared.model, start, &query.targets[..]) {
-            (_, None, []) if objective.is_none() => {}
-            (Model::Chain(chain), _, targets) => {
-                prepared.boundary = Some(chain.boundary(
-                    start,
-                    targets,
-                    prepared.objective.as_ref(),
-                    &mut prepared.warnings,
-                )?)
+        let start = query.start.as_deref();
+        match &*prepared.model {
+            _ if start.is_none() && query.targets.is_empty() && query.objective.is_none() => {}
+            Model::Chain(chain) => {
+                let objective = prepared.query.objective.as_ref();
+                let warnings = &mut prepared.warnings;
+                prepared.boundary =
+                    Some(chain.boundary(start, &query.targets, objective, warnings)?);
             }
-            (Model::Board(board), _, []) => {
-                prepared.model = Cow::Owned(board.clone().asked(start, objective)?.into())
+            Model::Board(board) if query.targets.is_empty() => {
+                let board = board.clone().asked(start, query.objective.as_ref())?;
+                prepared.model = Cow::Owned(board.into());
             }
-            (Model::Board(_), ..) => {
+            Model::Board(_) => {
                 let advice = Advice::plain("list them under [endings]");
                 return Err(Error::input("a board takes no targets").advise(&[advice]));
             }
@@ -145,41 +138,68 @@ impl<'a> Prepared<'a> {
         Ok(prepared)
     }
 
+    /// Prepares `model` for the request of `options`.
+    pub(crate) fn asked(model: &'a Model, options: &Options) -> Result<Self> {
+        Self::with_query(model, &options.request.query)
+    }
+
     /// The model, with the start, the endings and the objective of the query as its own.
     #[doc(hidden)]
     pub fn into_model(self) -> Model {
         match (self.model.into_owned(), self.boundary) {
-            (Model::Chain(chain), Some(boundary)) => chain.asked(boundary, self.objective).into(),
+            (Model::Chain(chain), Some(boundary)) => {
+                chain.asked(boundary, self.query.objective).into()
+            }
             (model, _) => model,
         }
     }
 
-    /// The `options` for one question, whose job is begun.
-    pub(crate) fn begin(&self, options: &Options) -> Options {
+    /// The `options` for one question, whose job is begun. Fails if the question does not answer them.
+    pub(crate) fn begin(&self, scope: Scope, options: &Options) -> Result<Options> {
+        let request = &options.request;
+        scope.admit(self.model(), options)?;
+        if request.query.departs_from(&self.query) {
+            let cause =
+                "the start, the targets and the objective are fixed once a model is prepared";
+            return Err(Error::unsupported(cause).hint("give them where it is read or prepared"));
+        }
+        let name_one = |option| [Advice::option("name one with {}", option)];
+        let lacks_reward = self.reward(options)?.is_none();
+        if lacks_reward && request.discount.is_some() {
+            let error = Error::input("needs a reward").of_option("discount");
+            return Err(error.advise(&name_one("reward")));
+        }
+        if lacks_reward && request.only.contains(&Key::Reward) {
+            let error = Error::input("names reward, and none is asked for").of_option("only");
+            return Err(error.advise(&name_one("reward")));
+        }
+        if self.objective().is_none() && request.only.contains(&Key::Optimum) {
+            let error = Error::input("names optimum, and there is no objective").of_option("only");
+            return Err(error.advise(&name_one("maximize")));
+        }
+        options.budget.check_cancelled()?;
         let chain = match self.model() {
-            Model::Board(_) => self.compiled.built.get().map(|(chain, _)| chain),
+            Model::Board(_) => self.kept.compiled.built.get().map(|(chain, _)| chain),
             Model::Chain(chain) => Some(chain),
         };
         let bytes = chain.map_or(0.0, |chain| self.given(chain).bytes());
-        Options { budget: options.budget.begin_with_input(bytes), ..options.clone() }
+        Ok(options.within_budget(options.budget.begin_with_input(bytes)))
     }
 
     /// The same model and matrix, with no play chosen yet.
     pub(crate) fn afresh(&self) -> Prepared<'_> {
-        let (boundary, reward, objective) =
-            (self.boundary.clone(), self.reward.clone(), self.objective.clone());
         Prepared {
-            boundary,
-            reward,
-            objective,
-            compiled: self.compiled.clone(),
+            query: self.query.clone(),
+            boundary: self.boundary.clone(),
+            kept: Kept { compiled: self.kept.compiled.clone(), ..Kept::default() },
             ..Prepared::new(self.model())
         }
     }
 
     /// The chain that the questions are put to: with choices, that of the best play.
     pub fn chain(&self, options: &Options) -> Result<Cow<'_, Chain>> {
-        Ok(self.explicit(0.0, &self.begin(options))?.chain.to_chain())
+        let options = &self.begin(Scope::Structure("the chain"), options)?;
+        Ok(self.explicit(0.0, options)?.chain.to_chain())
     }
 
     /// What was doubtful about the query, such as a target that is both a label and a state.
@@ -212,7 +232,7 @@ impl<'a> Prepared<'a> {
     }
 
     pub(crate) fn objective(&self) -> Option<&Objective> {
-        self.objective.as_ref()
+        self.query.objective.as_ref()
     }
 
     /// The model as the reference methods play it. For a plain board that takes no matrix.
@@ -226,7 +246,8 @@ impl<'a> Prepared<'a> {
 
     /// A board with a program, or a chain, as the reference sees it with all its options.
     pub(crate) fn tableau(&self, options: &Options) -> Result<&Tableau> {
-        let (chain, budget) = (self.whole(0.0, &options.budget)?.chain, &options.budget);
+        let budget = &options.budget;
+        let chain = self.whole(0.0, budget)?.chain;
         let policy = self.optimal(options)?.map_or(&[][..], |(optimal, _)| &optimal.policy);
         let build = || match (self.board(), chain.names().positions()) {
             (Some(board), Some(positions)) => {
@@ -237,7 +258,7 @@ impl<'a> Prepared<'a> {
             }
             _ => Tableau::of_chain(chain, policy, budget),
         };
-        Ok(&self.tableau.get(build)?.0)
+        Ok(&self.kept.tableau.get(build)?.0)
     }
 
     /// The best play and the seconds that it took to find, if the model has choices.
@@ -246,10 +267,8 @@ impl<'a> Prepared<'a> {
     }
 
     fn played(&self, options: &Options) -> Result<Option<&((Chain, Optimal), f64)>> {
-        if self
-            .board()
-            .is_some_and(|board| board.program.as_ref().is_none_or(|program| !program.has_choices))
-        {
+        let program = self.board().map(|board| board.program.as_deref());
+        if program.is_some_and(|program| program.is_none_or(|program| !program.has_choices)) {
             return Ok(None);
         }
         let chain = self.whole(0.0, &options.budget)?.chain;
@@ -260,7 +279,7 @@ impl<'a> Prepared<'a> {
             Optimal::new(chain, objective, options)
                 .map(|optimal| (chain.under(&optimal.policy), optimal))
         };
-        chain.choices().map(|_| self.played.get(play)).transpose()
+        chain.choices().map(|_| self.kept.played.get(play)).transpose()
     }
 
     /// The names of the totals or rewards.
@@ -273,16 +292,20 @@ impl<'a> Prepared<'a> {
 
     /// The index of the reward that the options or the query name.
     pub(crate) fn reward(&self, options: &Options) -> Result<Option<usize>> {
-        let name = options.reward.as_ref().or(self.reward.as_ref());
+        let name = options.request.query.reward.as_ref().or(self.query.reward.as_ref());
         name.map(|name| Reward::find(name, &self.reward_names())).transpose()
     }
 
     /// The whole chain, under the best play if there are choices. A board is refused before it is
     /// compiled unless `bytes_per_state` fit beside its matrix.
     pub(crate) fn explicit(&self, bytes_per_state: f64, options: &Options) -> Result<Instance<'_>> {
+        if options.plan.is_recording() {
+            let (states, transitions) = self.model.size();
+            options.plan.record("matrix", costs::matrix(states, transitions), TAKEN);
+        }
         let whole = self.whole(bytes_per_state, &options.budget)?;
         Ok(self.played(options)?.map_or(whole, |((chain, _), _)| {
-            Instance::new(chain.absorbing(), whole.seconds, &self.played.memo)
+            Instance::new(chain.absorbing(), whole.seconds, &self.kept.played.memo)
         }))
     }
 
@@ -291,10 +314,10 @@ impl<'a> Prepared<'a> {
         let board = match self.model() {
             Model::Board(board) => board,
             Model::Chain(chain) => {
-                return Ok(Instance::new(self.given(chain), 0.0, &self.compiled.memo));
+                return Ok(Instance::new(self.given(chain), 0.0, &self.kept.compiled.memo));
             }
         };
-        let (chain, seconds) = self.compiled.get(|| {
+        let (chain, seconds) = self.kept.compiled.get(|| {
             if board.program.is_some() {
                 return board.compile(budget);
             }
@@ -317,36 +340,17 @@ impl<'a> Prepared<'a> {
                 _ => Err(refusal),
             }
         })?;
-        Ok(Instance::new(chain.absorbing(), *seconds, &self.compiled.memo))
+        Ok(Instance::new(chain.absorbing(), *seconds, &self.kept.compiled.memo))
     }
 
-    /// The chain for a question from the start: a board is contracted if that is asked for or is
-    /// the better choice.
-    pub(crate) fn smallest(&self, options: &Options) -> Result<Instance<'_>> {
-        let Options { method, ref budget, .. } = *options;
-        let plan = match (self.plain_board(), method) {
-            (Some(board), Method::Transfer) => Some(ContractionPlan::new(board)),
-            (Some(board), Method::Auto) => {
-                Some(ContractionPlan::new(board)).filter(|plan| plan.pays(budget))
-            }
-            (None, Method::Transfer) => {
-                let error = Error::unsupported(match self.board() {
-                    Some(_) => {
-                        "method transfer needs a board of plain draws, without counters, conditions or choices"
-                    }
-                    None => "method transfer needs the rules of a board",
-                });
-                return Err(error.advise(&[Advice::AUTO]));
-            }
-            // A short board may have far fewer states than cells, and is quick to compile and see.
-            (Some(board), Method::Dense) if board.cells() > 1_000_000 => {
-                return self.explicit(8.0 * board.cells() as f64, options);
-            }
-            _ => None,
-        };
-        let Some(plan) = plan else { return self.explicit((8 * VECTORS) as f64, options) };
-        let lazy = &self.contracted;
-        let (contracted, seconds) = lazy.get(|| plan.contract(&self.landmarks, budget))?;
+    /// The board with these `stretches` contracted.
+    pub(super) fn contracted(
+        &self,
+        stretches: ContractionPlan<'_>,
+        budget: &Budget,
+    ) -> Result<Instance<'_>> {
+        let lazy = &self.kept.contracted;
+        let (contracted, seconds) = lazy.get(|| stretches.contract(&self.landmarks, budget))?;
         let instance = Instance::new(contracted.chain.absorbing(), *seconds, &lazy.memo);
         Ok(Instance { contracted: Some(contracted), ..instance })
     }
@@ -367,10 +371,13 @@ impl<'a> Prepared<'a> {
                     Advice::plain("use solve for the mean and the spread"),
                 ])
         };
-        if let Some(board) = self.plain_board().filter(|_| self.compiled.built.get().is_none()) {
+        if let Some(board) = self.plain_board().filter(|_| self.kept.compiled.built.get().is_none())
+        {
             let (states, transitions) = board.explicit_size();
-            let parts = PROJECTIONS.into_iter().zip(&self.projections);
+            let parts = PROJECTIONS.into_iter().zip(&self.kept.projections);
             for (size, lazy) in parts.take_while(|&(size, _)| size as f64 * SEARCH_COST < states) {
+                let cost = costs::matrix(states, transitions) / states * size as f64 * SEARCH_COST;
+                options.plan.record("first cells", cost, TAKEN);
                 let ((chain, frontier), seconds) = lazy.get(|| board.projection(size, budget))?;
                 let part = Instance::new(chain.absorbing(), *seconds, &lazy.memo);
                 if let Some(answer) = question(Instance { frontier, ..part })? {
@@ -387,8 +394,8 @@ impl<'a> Prepared<'a> {
 
     /// Lets go of all factors, so that the next question is timed from the matrix.
     pub(crate) fn forget_factors(&self) {
-        self.compiled.memo.factorizations.clear();
-        self.contracted.memo.factorizations.clear();
+        self.kept.compiled.memo.factorizations.clear();
+        self.kept.contracted.memo.factorizations.clear();
     }
 }
 

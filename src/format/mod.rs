@@ -42,21 +42,3 @@ pub use source::Source;
 
 /// The name of a reward that its file gives none.
 const UNNAMED_REWARD: &str = "default";
-
-/// Two contest problems: judge input in, judge output out.
-///
-/// Each case becomes a [`Board`](crate::Board), which is compiled and solved like any other.
-///
-/// ```
-/// use firstpass::Options;
-/// use firstpass::format::judge::{Judge, Problem};
-///
-/// let options = Options::default();
-/// let mut judge = Judge::new(Problem::Aeroplane, "2 0\n0 0".as_bytes(), &options);
-/// assert_eq!(judge.next().unwrap()?.line, "1.1667");
-/// assert!(judge.next().is_none());
-/// # Ok::<(), firstpass::Error>(())
-/// ```
-pub mod judge {
-    pub use crate::judge::{Judge, Problem, Verdict};
-}

@@ -1,18 +1,19 @@
 //! HDU 4405: `N M`, then M flights `X Y`; until `0 0` or the end of the input.
 
+use std::cell::RefCell;
 use std::io::Read;
 
-use super::Verdict;
-use super::ruling::MeanTurns;
+use super::ruling::mean_turns;
 use super::tokens::Tokens;
-use crate::board::{Action, Board, CellMap, Draw, Ranged};
+use super::verdict::Verdict;
+use crate::board::{Action, Board, CellMap, Draw, Leaps, Ranged};
 use crate::engine::Options;
 use crate::error::{Error, Result};
 
 /// `None` after the last case.
 pub(super) fn answer(
     tokens: &mut Tokens<impl Read>,
-    means: &mut MeanTurns,
+    table: &RefCell<Leaps>,
     options: &Options,
 ) -> Result<Option<Verdict>> {
     if !tokens.has_more()? {
@@ -25,8 +26,8 @@ pub(super) fn answer(
     }
     let mut flights = Vec::new();
     for _ in 0..count {
-        let (from, to) =
-            (tokens.number("the start of a flight")?, tokens.number("the end of a flight")?);
+        let from = tokens.number("the start of a flight")?;
+        let to = tokens.number("the end of a flight")?;
         if !(0 < from && from < to && to <= goal) {
             return Err(Error::input(format!(
                 "the flight {from} {to} breaks the rule 0 < X < Y <= N, with N = {goal}"
@@ -49,6 +50,6 @@ pub(super) fn answer(
     })?;
     let board =
         Board { effects, chain_effects: true, ..Board::line(goal, Draw::Uniform { sides: 6 }) };
-    let (ruling, check) = means.of(board, options)?;
+    let (ruling, check) = mean_turns(board, table, options)?;
     Ok(Some(Verdict { line: ruling.decimals(), check }))
 }

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::io::Read;
 
-use super::Verdict;
 use super::ruling::chance_within;
 use super::tokens::Tokens;
+use super::verdict::Verdict;
 use crate::board::{Action, Board, CellMap, Draw, Motion, Ranged, Rider};
 use crate::engine::Options;
 use crate::error::{Error, Result, quoted};

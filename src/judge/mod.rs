@@ -1,4 +1,17 @@
 //! Two contest problems, from judge input to judge output.
+//!
+//! Each case becomes a [`Board`](crate::Board), which is solved like any other.
+//!
+//! ```
+//! use firstpass::Options;
+//! use firstpass::judge::{Judge, Problem};
+//!
+//! let options = Options::default();
+//! let mut judge = Judge::new(Problem::Aeroplane, "2 0\n0 0".as_bytes(), &options);
+//! assert_eq!(judge.next().unwrap()?.line, "1.1667");
+//! assert!(judge.next().is_none());
+//! # Ok::<(), firstpass::Error>(())
+//! ```
 
 mod aeroplane;
 mod bet;
@@ -6,12 +19,13 @@ mod ruling;
 mod tokens;
 mod verdict;
 
+use std::cell::RefCell;
 use std::io::Read;
 
-use ruling::MeanTurns;
 use tokens::Tokens;
 pub use verdict::Verdict;
 
+use crate::board::Leaps;
 use crate::engine::Options;
 use crate::error::Result;
 
@@ -30,7 +44,7 @@ pub struct Judge<'a, R> {
     problem: Problem,
     tokens: Tokens<R>,
     options: &'a Options,
-    means: MeanTurns,
+    leaps: RefCell<Leaps>,
     answered: u64,
     /// The number of cases, for a problem whose input begins with it.
     announced: Option<u64>,
@@ -44,7 +58,7 @@ impl<'a, R: Read> Judge<'a, R> {
             problem,
             tokens: Tokens::new(input),
             options,
-            means: MeanTurns::default(),
+            leaps: RefCell::default(),
             answered: 0,
             announced: None,
             is_over: false,
@@ -64,9 +78,7 @@ impl<'a, R: Read> Judge<'a, R> {
         self.answered += 1;
         let verdict = match self.problem {
             Problem::Bet => bet::answer(&mut self.tokens, self.options).map(Some),
-            Problem::Aeroplane => {
-                aeroplane::answer(&mut self.tokens, &mut self.means, self.options)
-            }
+            Problem::Aeroplane => aeroplane::answer(&mut self.tokens, &self.leaps, self.options),
         };
         verdict.map_err(|error| error.while_in(format_args!("case {}", self.answered)))
     }

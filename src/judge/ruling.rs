@@ -3,6 +3,7 @@
 //! A method's bounds usually settle the digits. Where they straddle a tie, the question is asked
 //! again with twice the digits, and then exactly.
 
+use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use dashu_base::UnsignedAbs;
@@ -10,7 +11,7 @@ use dashu_int::{IBig, UBig};
 
 use crate::advice::Advice;
 use crate::board::{Board, Leaps};
-use crate::engine::{Method, Model, Options, Prepared, ladder};
+use crate::engine::{Key, Method, Model, Options, Prepared, Request, ladder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Block;
 use crate::number::{Precise, Quantity, Rational};
@@ -90,33 +91,19 @@ fn settle(
     })
 }
 
-/// Rules on the expected turns of one game after another.
-#[derive(Default)]
-pub(crate) struct MeanTurns {
-    leaps: Leaps,
-}
-
-impl MeanTurns {
-    /// The ruling for a game that is sure to finish, and the check if the options ask for one.
-    pub fn of(&mut self, board: Board, options: &Options) -> Result<(Ruling, Option<Check>)> {
-        let may_leap = matches!(options.method, Method::Auto | Method::Transfer);
-        let leapt = may_leap.then(|| self.leaps.solve(&board, &options.budget)).transpose()?;
-        let leapt = leapt.flatten().map(|leapt| leapt.mean.to_quantity());
-        let model = board.into();
-        let prepared = Prepared::new(&model);
-        let ask =
-            |options: &Options| prepared.solve(&Options { std_dev: false, ..options.clone() });
-        let (first, check) = match leapt {
-            Some(mean) if !options.check => (mean, None),
-            Some(mean) => {
-                let dp = dp::answers(&*prepared.game(options)?, &options.budget)?.0.expected_turns;
-                let difference = Difference::new("expected turns", &mean, &dp, DP_ALLOWANCE);
-                (mean, Some(Check::new(vec![difference], None)))
-            }
-            None => ask(options).map(|solution| (solution.expected_turns, solution.check))?,
-        };
-        Ok((settle(&first, options, |options| Ok(ask(options)?.expected_turns))?, check))
-    }
+/// The ruling on the expected turns of a game that is sure to finish, and the check if the options
+/// ask for one. The cases of a judge share a `table` of leaps.
+pub(crate) fn mean_turns(
+    board: Board,
+    table: &RefCell<Leaps>,
+    options: &Options,
+) -> Result<(Ruling, Option<Check>)> {
+    let model = board.into();
+    let prepared = Prepared::new(&model);
+    let options = &Options { request: Request::only(&[Key::ExpectedTurns]), ..options.clone() };
+    let first = prepared.solve_in_batch(Some(table), options)?;
+    let again = |options: &Options| Ok(prepared.solve(options)?.expected_turns);
+    Ok((settle(&first.expected_turns, options, again)?, first.check))
 }
 
 /// A game with a loop can outlast any deadline, so its `chance` by then is strictly below that of
@@ -140,13 +127,7 @@ fn short_of_finishing(
     else {
         return Ok(None);
     };
-    let exact = Options {
-        method: Method::Exact,
-        std_dev: false,
-        check: false,
-        within: None,
-        ..options.clone()
-    };
+    let exact = options.with_method(Method::Exact).asking(Request::only(&[Key::FinishProbability]));
     let finish = match prepared.solve(&exact) {
         Err(error) if error.kind() == ErrorKind::Limit => return Ok(None),
         solution => solution?.finish_probability,
@@ -169,10 +150,8 @@ pub(crate) fn chance_within(
     let ask = |options: &Options| prepared.within_by_any_method(turns, options);
     let first = ask(options)?;
     let check = options.check.then(|| {
-        let (dp, name) = (
-            dp::within(&*prepared.game(options)?, turns, &options.budget)?,
-            format!("chance to finish within {turns} turns"),
-        );
+        let dp = dp::within(&*prepared.game(options)?, turns, &options.budget)?;
+        let name = format!("chance to finish within {turns} turns");
         Ok::<_, Error>(Check::new(vec![Difference::new(name, &first, &dp, DP_ALLOWANCE)], None))
     });
     let ruling = match Ruling::settled_by(&first) {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::places::places;
 use crate::advice::Advice;
 use crate::chain::Absorbing;
-use crate::engine::{Model, Options, Prepared};
+use crate::engine::{Model, Options, Prepared, Scope};
 use crate::error::Result;
 use crate::graph::{Block, Components};
 
@@ -42,13 +42,13 @@ pub struct Class {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn classes(model: &Model, options: &Options) -> Result<Classes> {
-    Prepared::new(model).classes(options)
+    Prepared::asked(model, options)?.classes(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`classes`].
     pub fn classes(&self, options: &Options) -> Result<Classes> {
-        let options = &self.begin(options);
+        let options = &self.begin(Scope::Structure("classes"), options)?;
         let chain = self.explicit(200.0, options)?.chain;
         options.budget.require(
             chain.bytes() + 200.0 * chain.states() as f64,

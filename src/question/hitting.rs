@@ -2,25 +2,37 @@
 
 use super::reward::Total;
 use super::variance::StdDev;
-use crate::chain::{Reward, Weighted};
 use crate::engine::{Answered, Instance, Method, Options, Question, require_accuracy};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::{Quantity, Real, Slack};
 use crate::parallel::PARALLEL_STATES;
-use crate::solver::{Answers, Equations};
+use crate::solver::{Answers, Effort, Equations};
 
 const FEW_ENDINGS: usize = 2;
 const MANY_ENDINGS: usize = 100;
 /// A chain that is contracted to a small one is always solved at least this accurately.
 const TRANSFER_TOLERANCE: f64 = 5e-13;
 
+/// The figures that a route from the start must find. It may leave the others unknown.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Wanted {
+    /// The expected turns; if the walk may never end, those of the walks that do.
+    pub mean: bool,
+    pub std_dev: bool,
+    /// The chance of each ending, and of none.
+    pub chances: bool,
+    /// Where the walk can get stuck.
+    pub stuck: bool,
+    /// The index of a reward to total.
+    pub reward: Option<usize>,
+    /// The chance within the deadline. Only a simulation finds that along with the rest.
+    pub deadline: bool,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Hitting<'a> {
     pub instance: Instance<'a>,
-    pub reward: Option<&'a Reward>,
-
-    /// Whether to find the standard deviation; if not, it is left infinite.
-    pub std_dev: bool,
+    pub wanted: Wanted,
     pub tolerance: f64,
 }
 
@@ -28,102 +40,138 @@ impl Question for Hitting<'_> {
     type Answer = Answers;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Answers> {
-        let (rows, qualitative) = (&equations.rows, self.instance.qualitative());
-        if !qualitative.is_certain() {
-            let turns_if_finished = (qualitative.live.len() > 0)
-                .then(|| self.turns_if_finished(equations))
-                .transpose()?;
-            return Ok(Answers { turns_if_finished, ..self.chances(equations)? });
+        let Self { instance, wanted, tolerance } = *self;
+        let chances = || if wanted.chances { self.chances(equations) } else { Ok(self.by_graph()) };
+        if !instance.qualitative().is_certain() {
+            let may_finish = wanted.mean && instance.qualitative().live.len() > 0;
+            let turns_if_finished = may_finish.then(|| self.turns_if_finished(equations));
+            return Ok(Answers { turns_if_finished: turns_if_finished.transpose()?, ..chances()? });
         }
-        let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
-        // Iteration starts later solves from the first. Otherwise all can run side by side.
-        let means = || {
-            let mut means = rows.durations();
-            equations.totals(&mut means).map(|slack| (means, slack + Slack::roundings::<S>(1)))
-        };
-        let first = (equations.solver.effort().iterated > 0).then(means).transpose()?;
-        let length = || {
-            if first.is_none()
-                && let Some(both) = question.in_one_pass(equations, self.std_dev)?
-            {
-                return require_accuracy(&both.0, self.tolerance).map(|()| both);
-            }
-            let (means, slack) = first.map_or_else(means, Ok)?;
-            let mean = Quantity::new(&means[rows.chain.start()], slack + self.instance.slack());
-            require_accuracy(&mean, self.tolerance)?;
-            Ok((
-                mean,
-                if self.std_dev {
-                    question.given(equations, &means, slack)?
-                } else {
-                    Quantity::infinite()
-                },
-            ))
-        };
-        let total = |reward| Total { reward, tolerance: self.tolerance }.answer(equations);
         let others = || {
-            Ok::<_, Error>(Answers {
-                reward: self.reward.map(total).transpose()?,
-                ..self.chances(equations)?
-            })
+            let total =
+                |index: usize| Total { reward: &instance.chain.rewards()[index], tolerance };
+            let reward = wanted.reward.map(|index| total(index).answer(equations)).transpose()?;
+            Ok::<_, Error>(Answers { reward, ..chances()? })
         };
-        let is_worth_a_thread = rows.chain.transitions() > PARALLEL_STATES / 2
-            && (self.reward.is_some() || self.sole_ending(rows).is_none());
-        let (length, others) =
-            if is_worth_a_thread { rayon::join(length, others) } else { (length(), others()) };
+        if !wanted.mean {
+            return others();
+        }
+        // Iteration starts later solves from the first. Otherwise all can run side by side.
+        let means =
+            (equations.solver.effort().iterated > 0).then(|| means(equations)).transpose()?;
+        let length = || self.length(equations, means);
+        let has_others =
+            wanted.reward.is_some() || (wanted.chances && self.sole_ending().is_none());
+        let (length, others) = if has_others && instance.chain.transitions() > PARALLEL_STATES / 2 {
+            rayon::join(length, others)
+        } else {
+            (length(), others())
+        };
         let (expected_turns, std_dev) = length?;
         Ok(Answers { expected_turns, std_dev, ..others? })
     }
+}
+
+/// The expected turns from every state, and their slack.
+fn means<S: Real>(equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
+    let mut means = equations.rows.durations();
+    let slack = equations.totals(&mut means)?;
+    Ok((means, slack + Slack::roundings::<S>(1)))
 }
 
 impl Hitting<'_> {
     /// The answers by the method of `options`. The standard deviation and a reward of both signs may be
     /// left wider than the tolerance.
     pub fn ask(self, options: &Options) -> Result<Answered<Answers>> {
-        let (instance, qualitative) = (self.instance, self.instance.qualitative());
-        let tolerance = if instance.is_small_contraction() {
-            self.tolerance.min(TRANSFER_TOLERANCE)
-        } else {
-            self.tolerance
-        };
+        let Self { instance, wanted, mut tolerance } = self;
+        let qualitative = instance.qualitative();
+        let needs_chances = wanted.chances && self.sole_ending().is_none();
+        let needs_solve = wanted.mean || wanted.reward.is_some() || needs_chances;
+        if !needs_solve && options.method == Method::Auto {
+            let method =
+                if instance.contracted.is_some() { Method::Transfer } else { Method::Direct };
+            return Ok(Answered { answer: self.by_graph(), method, effort: Effort::default() });
+        }
+        if instance.is_small_contraction() {
+            tolerance = tolerance.min(TRANSFER_TOLERANCE);
+        }
         // A square root is no fraction, so the deviation is not worth finding exactly.
-        let (is_exact, wanted) =
-            (options.method == Method::Exact, self.std_dev && qualitative.is_certain());
-        let question = Self { tolerance, std_dev: wanted && !is_exact, ..self };
+        let is_exact = options.method == Method::Exact;
+        let first = Wanted { std_dev: wanted.std_dev && !is_exact, ..wanted };
+        let question = Self { instance, wanted: first, tolerance };
         let mut answered = instance.ask(&qualitative.live, &question, options)?;
         let answers = &mut answered.answer;
-        if wanted {
-            let (question, options) = (
-                StdDev { instance, tolerance: options.tolerance },
-                options.with_method(if is_exact { Method::Direct } else { options.method }),
-            );
-            let first = match is_exact {
-                true => instance.ask(&qualitative.live, &question, &options)?.answer,
-                false => answers.std_dev.clone(),
-            };
-            answers.std_dev = question.sharpened(first, &options)?;
+        if wanted.std_dev && qualitative.is_certain() {
+            let question = StdDev { instance, tolerance: options.tolerance };
+            let options =
+                &options.with_method(if is_exact { Method::Direct } else { options.method });
+            if is_exact {
+                answers.std_dev = instance.ask(&qualitative.live, &question, options)?.answer;
+            }
+            answers.std_dev = question.narrowed(answers.std_dev.clone(), options)?;
         }
-        if let Some((reward, first)) = self.reward.zip(answers.reward.take()) {
-            answers.reward =
-                Some(instance.sharpen(&Total { reward, tolerance }, first, options)?);
+        if let Some((index, first)) = wanted.reward.zip(answers.reward.take()) {
+            let total = Total { reward: &instance.chain.rewards()[index], tolerance };
+            answers.reward = Some(instance.narrow(&total, first, options)?);
         }
         Ok(answered)
     }
 
+    /// The mean and the standard deviation, where finishing is certain. The `known` means save a solve.
+    fn length<S: Real>(
+        &self,
+        equations: &Equations<'_, S>,
+        known: Option<(Vec<S>, Slack)>,
+    ) -> Result<(Quantity, Quantity)> {
+        let question = StdDev { instance: self.instance, tolerance: equations.goal.tolerance };
+        if known.is_none()
+            && let Some(both) = question.in_one_pass(equations, self.wanted.std_dev)?
+        {
+            return require_accuracy(&both.0, self.tolerance).map(|()| both);
+        }
+        let (means, slack) = known.map_or_else(|| means(equations), Ok)?;
+        let mean =
+            Quantity::new(&means[self.instance.chain.start()], slack + self.instance.slack());
+        require_accuracy(&mean, self.tolerance)?;
+        if !self.wanted.std_dev {
+            return Ok((mean, Quantity::unknown()));
+        }
+        Ok((mean, question.given(equations, &means, slack)?))
+    }
+
     /// The ending that every walk reaches, where the graph alone shows that.
-    fn sole_ending<S>(&self, rows: &Weighted<'_, S>) -> Option<usize> {
-        rows.chain.endings().sole().filter(|_| self.instance.qualitative().is_certain())
+    fn sole_ending(&self) -> Option<usize> {
+        self.instance.chain.endings().sole().filter(|_| self.instance.qualitative().is_certain())
+    }
+
+    /// What is known without a solve.
+    fn by_graph(&self) -> Answers {
+        let is_certain = self.instance.qualitative().is_certain();
+        let known = |holds: Option<bool>| holds.map_or_else(Quantity::unknown, Quantity::certainly);
+        let sole = self.sole_ending();
+        let endings = 0..self.instance.chain.endings().names.len();
+        Answers {
+            expected_turns: Quantity::infinite(),
+            std_dev: Quantity::infinite(),
+            finish: known(is_certain.then_some(true)),
+            never: known(is_certain.then_some(false)),
+            turns_if_finished: None,
+            endings: endings.map(|ending| known(sole.map(|sole| sole == ending))).collect(),
+            reward: None,
+        }
     }
 
     /// The chance of each ending and then of none, with their slack, all from one transposed solve.
     /// Iteration proves a plain solve more easily, so it takes one for each of a few endings, or of many
     /// if the transposed one fails.
     fn outcomes<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
-        let (rows, doomed) = (&equations.rows, &self.instance.qualitative().doomed);
-        let (start, endings) = (rows.chain.start(), rows.chain.endings());
+        let rows = &equations.rows;
+        let doomed = &self.instance.qualitative().doomed;
+        let start = rows.chain.start();
+        let endings = rows.chain.endings();
         let count = endings.names.len();
         let mut sums = vec![S::zero(); count + 1];
-        if let Some(ending) = self.sole_ending(rows) {
+        if let Some(ending) = self.sole_ending() {
             sums[ending] = S::one();
             return Ok((sums, Slack::NONE));
         }
@@ -178,9 +226,10 @@ impl Hitting<'_> {
         }
         let qualitative = self.instance.qualitative();
         let is_certain = qualitative.is_certain();
-        let (finish, never) = match is_certain || qualitative.live.len() == 0 {
-            true => (certainly(is_certain), certainly(!is_certain)),
-            false => (chance(&finish), chance(never)),
+        let (finish, never) = if is_certain || qualitative.live.len() == 0 {
+            (certainly(is_certain), certainly(!is_certain))
+        } else {
+            (chance(&finish), chance(never))
         };
         Ok(Answers {
             expected_turns: Quantity::infinite(),

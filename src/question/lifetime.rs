@@ -4,12 +4,12 @@ use serde::Serialize;
 
 use super::distribution::LEVELS;
 use super::json::as_times;
-use super::trace::Times;
+use super::trace::timeline;
 use super::turns::{Decay, Horizon};
 use crate::advice::Advice;
-use crate::engine::{Options, Prepared};
+use crate::engine::{Options, Prepared, Scope};
 use crate::error::{Error, ErrorKind, Result};
-use crate::number::{Exact, Rational};
+use crate::number::{Exact, Precise, Rational};
 
 /// About so many rows are made unless their distance is given.
 const ROWS: f64 = 100.0;
@@ -55,16 +55,16 @@ impl Lifetime {
 }
 
 impl Prepared<'_> {
-    /// For a chain in continuous time, the distribution of the time to an ending, `every` so often `until` a time. By
-    /// default it takes about a hundred round steps, to where nearly all walks are decided.
-    pub fn lifetime(
-        &self,
-        until: Option<Exact>,
-        every: Option<Exact>,
-        options: &Options,
-    ) -> Result<Lifetime> {
-        let options = &self.begin(options);
-        let mut lifetime = self.on_grid(until, every, options)?;
+    /// For a chain in continuous time, the distribution of the time to an ending, up to the request's
+    /// `turns` and `every` so often. By default it takes about a hundred round steps, to where nearly
+    /// all walks are decided.
+    pub fn lifetime(&self, options: &Options) -> Result<Lifetime> {
+        let options = &self.begin(Scope::Distribution, options)?;
+        if !self.model().is_continuous() {
+            return Err(Error::unsupported("only a chain in continuous time has a lifetime"));
+        }
+        let request = &options.request;
+        let mut lifetime = self.on_grid(request.turns.clone(), request.every.clone(), options)?;
         let mut grid = lifetime.clone();
         // Each round looks again at the quantiles in the first few steps, on a grid that ends with them.
         while let Some(until) = grid.last_coarse_quantile() {
@@ -87,9 +87,6 @@ impl Prepared<'_> {
     ) -> Result<Lifetime> {
         let instance = self.explicit(0.0, options)?;
         let chain = instance.chain;
-        if !chain.is_continuous() {
-            return Err(Error::input("applies only in continuous time").of_option("every"));
-        }
         if chain.endings().states.is_empty() {
             let advice = Advice::option("name the states where a walk stops with {}", "target");
             return Err(Error::input("the chain has no ending").advise(&[advice]));
@@ -102,72 +99,55 @@ impl Prepared<'_> {
             return Err(Error::limit("the walk is too long to tabulate")
                 .advise(&[Advice::option("give the last time with {}", "turns")]));
         }
-        let power = (last / ROWS).max(1e-300).log10().floor();
-        let factor = [1, 2, 5]
-            .into_iter()
-            .find(|&factor| f64::from(factor) * 10_f64.powf(power) * ROWS >= last * 0.999)
-            .unwrap_or(10);
-        let every = every.map_or_else(
-            || if last > 0.0 { format!("{factor}e{power}").parse() } else { Ok(Exact::ONE) },
-            Ok,
-        )?;
+        let every = every.map_or_else(|| round_step(last), Ok)?;
         let steps = || Rational::from((last / every.to_f64()).ceil() as u64);
         let until = until.unwrap_or_else(|| Exact::from_rational(every.to_rational() * steps()));
-        let (spans, turns) = Times { until, every: Some(every) }.spans(true, 4)?;
+        let (spans, turns) = timeline(&until, every, 4)?;
 
-        let column = Vec::from_iter(
-            (0..chain.states()).map(|state| u32::from(!chain.graph().is_ending(state))),
-        );
+        // The walks that have ended are in column 0, and the others in column 1.
+        let is_live = |state| u32::from(!chain.graph().is_ending(state));
+        let column = Vec::from_iter((0..chain.states()).map(is_live));
         let found = Horizon { chain, options }.occupancy(&spans, &column, |_| true)?;
         let (relative_error, absolute_error) = found.errors();
         let [cumulative, survival] = [0, 1].map(|side| {
-            Vec::from_iter(
-                found
-                    .rows
-                    .iter()
-                    .map(|row| row.get(side).map_or(0.0, |chance| chance.to_f64().min(1.0))),
-            )
+            let chance =
+                |row: &Vec<Precise>| row.get(side).map_or(0.0, |own| own.to_f64().min(1.0));
+            Vec::from_iter(found.rows.iter().map(chance))
         });
         // Each is a difference of whichever sums are smaller, and has their errors.
-        let difference = |row: usize| {
-            if cumulative[row] < 0.5 {
-                cumulative[row] - cumulative[row - 1]
-            } else {
-                survival[row - 1] - survival[row]
-            }
-        };
-        let pmf = [cumulative[0]]
-            .into_iter()
-            .chain((1..turns.len()).map(|row| difference(row).max(0.0)))
-            .collect();
+        let mut pmf = vec![cumulative[0]];
+        for row in 1..turns.len() {
+            let by_ended = cumulative[row] - cumulative[row - 1];
+            let by_surviving = survival[row - 1] - survival[row];
+            pmf.push(if cumulative[row] < 0.5 { by_ended } else { by_surviving }.max(0.0));
+        }
         let quantile = |level: f64| {
-            Some(
-                turns[cumulative
-                    .iter()
-                    .position(|&ended| ended * (1.0 - relative_error) - absolute_error >= level)?]
-                .to_f64(),
-            )
+            let is_reached = |ended: &f64| ended * (1.0 - relative_error) - absolute_error >= level;
+            cumulative.iter().position(is_reached).map(|row| turns[row].to_f64())
         };
-        let (median, quantiles) = (
-            quantile(0.5),
-            LEVELS
-                .map(|level| f64::from(level) / 1000.0)
-                .map(|level| (level.to_string(), quantile(level)))
-                .into(),
-        );
-        let (tail, absolute_error) =
-            (survival[survival.len() - 1], 2.0 * (absolute_error + relative_error));
+        let levels = LEVELS.map(|level| f64::from(level) / 1000.0);
         Ok(Lifetime {
             start: chain.start_name(),
+            median: quantile(0.5),
+            quantiles: levels.map(|level| (level.to_string(), quantile(level))).into(),
+            tail: survival[survival.len() - 1],
             turns,
             pmf,
             cumulative,
             survival,
-            tail,
-            median,
-            quantiles,
             relative_error,
-            absolute_error,
+            absolute_error: 2.0 * (absolute_error + relative_error),
         })
     }
+}
+
+/// The least of 1, 2 and 5 times a power of ten that reaches `last` in about [`ROWS`] steps.
+fn round_step(last: f64) -> Result<Exact> {
+    if last <= 0.0 {
+        return Ok(Exact::ONE);
+    }
+    let power = (last / ROWS).max(1e-300).log10().floor();
+    let reaches = |factor: &f64| factor * 10_f64.powf(power) * ROWS >= last * 0.999;
+    let factor = [1.0, 2.0, 5.0].into_iter().find(reaches).unwrap_or(10.0);
+    format!("{factor}e{power}").parse()
 }

@@ -5,8 +5,8 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::json::Named;
 use crate::advice::Advice;
 use crate::chain::{Objective, Rounded, Weighted};
-use crate::engine::{Method, Model, Optimal, Options, Prepared};
-use crate::error::{Error, Result};
+use crate::engine::{Method, Model, Optimal, Options, Prepared, Scope};
+use crate::error::Result;
 use crate::number::{Precise, Quantity, Rational, Slack};
 use crate::solver::{Process, Verdict, advantage};
 
@@ -62,17 +62,13 @@ pub struct Decision {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn policy(model: &Model, options: &Options) -> Result<Policy> {
-    Prepared::new(model).policy(options)
+    Prepared::asked(model, options)?.policy(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`policy`].
     pub fn policy(&self, options: &Options) -> Result<Policy> {
-        let options = &self.begin(options);
-        if !options.method.proves_bounds() {
-            return Err(Error::unsupported(format!("method {} gives no policy", options.method))
-                .advise(&[Advice::AUTO]));
-        }
+        let options = &self.begin(Scope::Policy, options)?;
         let counters = self.board().map(|board| {
             board
                 .program
@@ -89,7 +85,7 @@ impl Prepared<'_> {
             notes: Vec::new(),
         };
         let Some((optimal, _)) = self.optimal(options)? else {
-            return Ok(Policy { notes: vec!["the game comes to no choice".to_owned()], ..policy });
+            return Ok(Policy { notes: vec!["there is no choice to make".to_owned()], ..policy });
         };
         if !optimal.serves(options) {
             return self.afresh().policy(options);

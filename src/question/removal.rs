@@ -8,12 +8,12 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::hitting::Hitting;
+use super::hitting::{Hitting, Wanted};
 use super::json::Named;
 use super::places::places;
 use super::places::{place_name, require_printable};
 use crate::advice::Advice;
-use crate::engine::{Instance, Model, Options, Prepared, Question};
+use crate::engine::{Instance, Model, Options, Prepared, Question, Scope};
 use crate::error::{Error, Result};
 use crate::graph::Components;
 use crate::number::{Quantity, Real, Slack};
@@ -46,13 +46,13 @@ pub struct StateRemovals {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn each_state(model: &Model, options: &Options) -> Result<StateRemovals> {
-    Prepared::new(model).each_state(options)
+    Prepared::asked(model, options)?.each_state(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`each_state`].
     pub fn each_state(&self, options: &Options) -> Result<StateRemovals> {
-        let options = &self.begin(options);
+        let options = &self.begin(Scope::EachState, options)?;
         let instance = self.explicit(0.0, options)?;
         let (chain, endings) = (instance.chain, instance.chain.endings().names.clone());
         if endings.is_empty() {
@@ -64,7 +64,7 @@ impl Prepared<'_> {
                 && !place.clone().all(|state| chain.graph().is_ending(state))
         };
         let places = Vec::from_iter(
-            places(chain, self.board().is_some(), options.by_state).filter(is_removed),
+            places(chain, self.board().is_some(), options.request.by_state).filter(is_removed),
         );
         let instead = [Advice::option("make one state an ending with {}, and solve", "target")];
         require_printable(places.len() as f64, endings.len(), 1e7, &instead)?;
@@ -79,7 +79,7 @@ impl Prepared<'_> {
         options.budget.require(bytes as f64, "the table", &[instead[0], Advice::MORE_MEMORY])?;
         let chances = |instance: Instance<'_>| {
             let question =
-                Hitting { instance, reward: None, std_dev: false, tolerance: options.tolerance };
+                Hitting { instance, wanted: Wanted::default(), tolerance: options.tolerance };
             let mut chances =
                 instance.ask(&instance.qualitative().live, &Outcomes(question), options)?.answer;
             chances.truncate(endings.len());
@@ -96,7 +96,7 @@ impl Prepared<'_> {
             .map_or_else(|_| vec![None; places.len()], |answered| answered.answer);
         let variant = |(place, shared): (&Range<usize>, Option<Vec<Quantity>>)| {
             let own = || instance.at(&chain.stopped_at(place.clone(), true), chances);
-            Ok((place_name(chain, place, options.by_state), shared.map_or_else(own, Ok)?))
+            Ok((place_name(chain, place, options.request.by_state), shared.map_or_else(own, Ok)?))
         };
         let variants = places.par_iter().zip(shared).map(variant).collect::<Result<_>>()?;
         Ok(StateRemovals { endings, baseline, variants })

@@ -72,7 +72,7 @@ pub(super) fn totals<S: Real>(
 }
 
 /// What a visit to each state earns of those amounts, with its rounding; `None` if there are none.
-pub(super) fn costs<S: Real>(
+pub(crate) fn costs<S: Real>(
     rows: &Weighted<'_, S>,
     reward: &Reward,
     negative: bool,
@@ -113,16 +113,5 @@ impl Instance<'_> {
     /// The totals of all rewards, for the price of one. Each is as narrow as that one solve proves it.
     pub(crate) fn all_totals(self, options: &Options) -> Result<Vec<Quantity>> {
         Ok(self.ask(&self.qualitative().live, &AllTotals, options)?.answer)
-    }
-
-    /// The total of the reward with this index. It may be left wider than the tolerance if it has both signs.
-    pub(crate) fn total(self, reward: usize, options: &Options) -> Result<Quantity> {
-        let question =
-            Total { reward: &self.chain.rewards()[reward], tolerance: options.tolerance };
-        self.sharpen(
-            &question,
-            self.ask(&self.qualitative().live, &question, options)?.answer,
-            options,
-        )
     }
 }

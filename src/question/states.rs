@@ -5,15 +5,15 @@ use std::ops::Range;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::json::Named;
-use super::places::beginning;
-use super::places::places;
+use super::places::{beginning, places};
 use super::reward;
 use crate::advice::Advice;
-use crate::chain::{Positions, Reward};
+use crate::chain::{Absorbing, Positions, list_ranges};
 use crate::engine::{
-    Answered, Instance, Method, Model, Options, Prepared, Question, require_accuracy,
+    Answered, Instance, Key, Method, Model, Options, Prepared, Question, Request, Scope,
+    require_accuracy,
 };
-use crate::error::Result;
+use crate::error::{Error, Result, quoted};
 use crate::graph::{Outlook, Outlooks};
 use crate::number::{Quantity, Real, Slack, check_range};
 use crate::solver::Equations;
@@ -26,7 +26,7 @@ pub struct States {
     pub method: Method,
     /// The cell or state where the walk begins.
     pub start: String,
-    /// The names of the endings.
+    /// The names of the endings whose chances the rows have.
     pub endings: Vec<String>,
     /// The names of a board's counters, if the rows keep them apart.
     pub counters: Vec<String>,
@@ -35,6 +35,12 @@ pub struct States {
     /// A row for every state of a chain; on a board, for every cell where a turn can begin or the
     /// game can end.
     pub rows: Vec<StateRow>,
+    /// Whether the rows have [`StateRow::expected_turns`], which a request can leave out.
+    pub has_expected_turns: bool,
+    /// The same for [`StateRow::turns_spent`].
+    pub has_turns_spent: bool,
+    /// The same for the chances, even if there is no ending.
+    has_endings: bool,
 }
 
 /// The answers for one cell or state.
@@ -70,198 +76,266 @@ pub struct StateRow {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn states(model: &Model, options: &Options) -> Result<States> {
-    Prepared::new(model).states(options)
+    Prepared::asked(model, options)?.states(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`states`].
     pub fn states(&self, options: &Options) -> Result<States> {
-        self.rows(Chances::ByEnding, &self.begin(options))
+        let options = &self.begin(Scope::States, options)?;
+        let chain = self.explicit(LEAST_ROW_BYTES, options)?.chain;
+        self.rows(Columns::asked(chain, self.reward(options)?, &options.request)?, options)
     }
 
-    /// The table of [`states`], with these `chances`.
-    pub(crate) fn rows(&self, chances: Chances, options: &Options) -> Result<States> {
-        let least_row_bytes = size_of::<StateRow>() + size_of::<Quantity>();
-        let instance = self.explicit(least_row_bytes as f64, options)?;
-        let places = places(instance.chain, self.board().is_some(), options.by_state);
-        rows_at(instance, places.collect(), self.reward(options)?, chances, options)
+    /// The table of [`states`], with these `columns`.
+    pub(crate) fn rows(&self, columns: Columns, options: &Options) -> Result<States> {
+        let instance = self.explicit(LEAST_ROW_BYTES, options)?;
+        let places = places(instance.chain, self.board().is_some(), options.request.by_state);
+        rows_at(instance, places.collect(), columns, options)
     }
 }
 
-/// What [`StateRow::chances`] holds.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Chances {
-    ByEnding,
-    /// One chance, of any ending: one solve, however many endings there are.
-    OfFinishing,
+const LEAST_ROW_BYTES: f64 = (size_of::<StateRow>() + size_of::<Quantity>()) as f64;
+
+/// The columns to find. Each takes a solve.
+pub(crate) struct Columns {
+    expected_turns: bool,
+    turns_spent: bool,
+    reward: Option<usize>,
+    /// The ending of each chance, or `None` for the chance of any.
+    chances: Vec<Option<u32>>,
+}
+
+impl Columns {
+    /// The turns, and one chance however many endings there are.
+    pub fn outlook() -> Self {
+        Self { expected_turns: true, turns_spent: true, reward: None, chances: vec![None] }
+    }
+
+    fn asked(chain: Absorbing<'_>, reward: Option<usize>, request: &Request) -> Result<Self> {
+        let names = &chain.endings().names;
+        for key in &request.only {
+            if let Key::Ending(name) = key
+                && !names.contains(name)
+            {
+                let known = list_ranges(names.iter().map(|name| quoted(name)));
+                let cause = format!("names the ending {}; the endings are {known}", quoted(name));
+                return Err(Error::input(cause).of_option("only"));
+            }
+        }
+        let is_wanted = |name: &String| {
+            request.wants(&Key::Endings) || request.wants(&Key::Ending(name.clone()))
+        };
+        let chances = (0..).zip(names).filter(|(_, name)| is_wanted(name));
+        Ok(Self {
+            expected_turns: request.wants(&Key::ExpectedTurns),
+            turns_spent: request.wants(&Key::TurnsSpent),
+            reward: reward.filter(|_| request.wants(&Key::Reward)),
+            chances: chances.map(|(ending, _)| Some(ending)).collect(),
+        })
+    }
 }
 
 /// The rows of some of the [`places`].
 pub(crate) fn rows_at(
     instance: Instance<'_>,
     places: Vec<Range<usize>>,
-    reward: Option<usize>,
-    chances: Chances,
+    columns: Columns,
     options: &Options,
 ) -> Result<States> {
     let chain = instance.chain;
-    let count = places.len();
-    let endings = if chances == Chances::ByEnding { chain.endings().names.len() } else { 1 };
-    let row_bytes = size_of::<StateRow>() + 96 + endings * size_of::<Quantity>();
-    let bytes = count as f64 * row_bytes as f64;
+    let row_bytes = size_of::<StateRow>() + 96 + columns.chances.len() * size_of::<Quantity>();
+    let bytes = places.len() as f64 * row_bytes as f64;
     options.budget.less(chain.bytes()).require(
         bytes,
-        format_args!("a table of {count} states by {endings} endings"),
+        format_args!("a table of {} states by {} endings", places.len(), columns.chances.len()),
         &[
             Advice::option("ask for fewer endings with {}", "target"),
+            Advice::option("ask for fewer columns with {}", "only"),
             Advice::plain("use solve for the chances from the start"),
         ],
     )?;
     let Outlooks { live, of_states: outlooks } =
         Outlooks::new(chain.graph(), &chain.endings().states);
     let may_get_stuck = outlooks[chain.start()].may_get_stuck;
-    let stuck = if may_get_stuck { instance.qualitative().bottom_states() } else { Vec::new() };
     let positions = chain.names().positions().filter(|positions| !positions.counters.is_empty());
-    let places = places.into_iter().map(|place| (beginning(chain, &place), place)).collect();
+    let counters = positions.filter(|_| options.request.by_state);
     let question = EachState {
-        reward: reward.map(|reward| &chain.rewards()[reward]),
-        chances,
-        columns: endings,
+        columns: &columns,
         outlooks,
-        stuck,
-        places,
-        counters: positions.filter(|_| options.by_state),
+        stuck: if may_get_stuck { instance.qualitative().bottom_states() } else { Vec::new() },
+        places: places.into_iter().map(|place| (beginning(chain, &place), place)).collect(),
+        counters,
         tolerance: options.tolerance,
     };
-    let options = Options { budget: options.budget.less(bytes), ..options.clone() };
-    let Answered { answer, method, .. } = instance.ask(&live, &question, &options)?;
-    let (start, endings) = (chain.start_name(), chain.endings().names.clone());
-    let note = || {
-        let advice = Advice::option("{} gives a row for each state", "by-state");
-        format!(
-            "turns_spent is summed over the counters; where they can differ on a cell, the other columns are for their first values, or empty; {advice}"
-        )
-    };
-    let notes = positions.filter(|_| !options.by_state).map(|_| note()).into_iter().collect();
-    let counters =
-        question.counters.map(|positions| positions.counters.clone()).unwrap_or_default();
-    Ok(States { method, start, endings, counters, notes, rows: answer })
+    let options = options.within_budget(options.budget.less(bytes));
+    let Answered { answer: rows, method, .. } = instance.ask(&live, &question, &options)?;
+    let mut notes = Vec::new();
+    if positions.is_some() && counters.is_none() {
+        let note = "turns_spent is summed over the counters; where they can differ on a cell, the \
+                    other columns are for their first values, or empty; the option by-state gives a \
+                    row for each state";
+        notes.push(note.to_owned());
+    }
+    let name = |&ending: &u32| chain.endings().names[ending as usize].clone();
+    Ok(States {
+        method,
+        start: chain.start_name(),
+        endings: columns.chances.iter().flatten().map(name).collect(),
+        counters: counters.map(|positions| positions.counters.clone()).unwrap_or_default(),
+        notes,
+        rows,
+        has_expected_turns: columns.expected_turns,
+        has_turns_spent: columns.turns_spent,
+        has_endings: !columns.chances.is_empty() || options.request.wants(&Key::Endings),
+    })
 }
 
 struct EachState<'a> {
-    chances: Chances,
-    /// The number of chances in a row.
-    columns: usize,
+    columns: &'a Columns,
     outlooks: Vec<Outlook>,
     /// The states of the closed classes that the start leads to.
     stuck: Vec<u32>,
     /// For each row, the state in which a turn begins and all its states.
     places: Vec<(Option<usize>, Range<usize>)>,
     counters: Option<&'a Positions>,
-    reward: Option<&'a Reward>,
     tolerance: f64,
-}
-
-impl EachState<'_> {
-    fn checked<S: Real>(&self, value: &S, slack: Slack) -> Result<Quantity> {
-        let quantity = Quantity::new(value, slack);
-        require_accuracy(&quantity, self.tolerance).map(|()| quantity)
-    }
-
-    /// The rows without their chances.
-    fn times<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Vec<StateRow>> {
-        let rows = &equations.rows;
-        let (chain, mut means, mut visits) = (rows.chain, rows.durations(), rows.zeros());
-        // Where the mean is infinite, its equation is not wanted.
-        let unwanted =
-            means.iter_mut().zip(&self.outlooks).filter(|(_, outlook)| outlook.may_get_stuck);
-        unwanted.for_each(|(cost, _)| *cost = S::zero());
-        let mean_slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
-        let earned = self
-            .reward
-            .map(|reward| {
-                reward::totals(equations, reward, |state| self.outlooks[state].may_get_stuck)
-            })
-            .transpose()?;
-        visits[chain.start()] = S::one();
-        let visit_slack = equations.visits(&mut visits)?;
-
-        let row = |(beginning, place): &(Option<usize>, Range<usize>)| {
-            let timed = || {
-                place.clone().filter(|&state| {
-                    !rows.graph.is_ending(state) && !rows.duration(state).is_zero()
-                })
-            };
-            let spent = timed()
-                .fold(S::zero(), |sum, state| sum.plus(&visits[state].times(rows.duration(state))));
-            Ok(StateRow {
-                state: chain.names().place(chain.names().place_of(place.start)),
-                counters: self
-                    .counters
-                    .iter()
-                    .flat_map(|positions| positions.values(place.start))
-                    .collect(),
-                expected_turns: match *beginning {
-                    Some(state) if self.outlooks[state].may_get_stuck => Quantity::infinite(),
-                    Some(state) => self.checked(&means[state], mean_slack)?,
-                    None => Quantity::unknown(),
-                },
-                turns_spent: match timed()
-                    .any(|state| self.stuck.binary_search(&(state as u32)).is_ok())
-                {
-                    true => Quantity::infinite(),
-                    false => {
-                        self.checked(&spent, visit_slack + Slack::roundings::<S>(place.len() + 2))?
-                    }
-                },
-                reward: match (
-                    &earned,
-                    beginning.filter(|&state| !self.outlooks[state].may_get_stuck),
-                ) {
-                    (Some([gains, losses]), Some(state)) => Some(
-                        self.checked(&gains.0[state], gains.1)?
-                            .minus(&self.checked(&losses.0[state], losses.1)?),
-                    ),
-                    (earned, _) => earned.as_ref().map(|_| Quantity::unknown()),
-                },
-                chances: Vec::with_capacity(self.columns),
-            })
-        };
-        check_range(&visits)?;
-        self.places.iter().map(row).collect()
-    }
 }
 
 impl Question for EachState<'_> {
     type Answer = Vec<StateRow>;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
-        let rows = &equations.rows;
-        let (mut table, endings) = (self.times(equations)?, rows.chain.endings());
-        let [never, always] =
-            [S::zero(), S::one()].map(|chance| Quantity::new(&chance, Slack::NONE));
-        for column in 0..self.columns as u32 {
-            equations.goal.budget.check_time()?;
-            let ending = Some(column).filter(|_| self.chances == Chances::ByEnding);
-            let (mut chances, mut slack) = (rows.zeros(), Slack::NONE);
-            if self.outlooks.iter().any(|outlook| outlook.decides(ending).is_none()) {
-                let states =
-                    endings.states.iter().filter(|state| ending.is_none_or(|own| state.1 == own));
-                states.for_each(|&(state, _)| chances[state as usize] = S::one());
-                slack = equations.totals(&mut chances)?;
-            }
-            for (row, (beginning, _)) in table.iter_mut().zip(&self.places) {
-                row.chances.push(
-                    match beginning.map(|state| (state, self.outlooks[state].decides(ending))) {
-                        Some((_, Some(true))) => always.clone(),
-                        Some((_, Some(false))) => never.clone(),
-                        Some((state, None)) => self.checked(&chances[state], slack)?.at_most_one(),
-                        None => Quantity::unknown(),
-                    },
-                );
-            }
+        let mut table = self.blank(equations.rows.chain);
+        if self.columns.expected_turns {
+            self.add_expected_turns(&mut table, equations)?;
+        }
+        if let Some(reward) = self.columns.reward {
+            self.add_reward(&mut table, reward, equations)?;
+        }
+        if self.columns.turns_spent {
+            self.add_turns_spent(&mut table, equations)?;
+        }
+        for &ending in &self.columns.chances {
+            self.add_chance(&mut table, ending, equations)?;
         }
         Ok(table)
+    }
+}
+
+impl EachState<'_> {
+    fn blank(&self, chain: Absorbing<'_>) -> Vec<StateRow> {
+        let row = |(_, place): &(_, Range<usize>)| StateRow {
+            state: chain.names().place(chain.names().place_of(place.start)),
+            counters: self.counters.iter().flat_map(|own| own.values(place.start)).collect(),
+            expected_turns: Quantity::unknown(),
+            turns_spent: Quantity::unknown(),
+            reward: self.columns.reward.map(|_| Quantity::unknown()),
+            chances: Vec::with_capacity(self.columns.chances.len()),
+        };
+        self.places.iter().map(row).collect()
+    }
+
+    fn checked<S: Real>(&self, value: &S, slack: Slack) -> Result<Quantity> {
+        let quantity = Quantity::new(value, slack);
+        require_accuracy(&quantity, self.tolerance).map(|()| quantity)
+    }
+
+    fn add_expected_turns<S: Real>(
+        &self,
+        table: &mut [StateRow],
+        equations: &Equations<'_, S>,
+    ) -> Result<()> {
+        let mut means = equations.rows.durations();
+        for (cost, outlook) in means.iter_mut().zip(&self.outlooks) {
+            // Where the mean is infinite, its equation is not wanted.
+            if outlook.may_get_stuck {
+                *cost = S::zero();
+            }
+        }
+        let slack = equations.totals(&mut means)? + Slack::roundings::<S>(1);
+        for (row, &(beginning, _)) in table.iter_mut().zip(&self.places) {
+            row.expected_turns = match beginning {
+                Some(state) if self.outlooks[state].may_get_stuck => Quantity::infinite(),
+                Some(state) => self.checked(&means[state], slack)?,
+                None => continue,
+            };
+        }
+        Ok(())
+    }
+
+    fn add_reward<S: Real>(
+        &self,
+        table: &mut [StateRow],
+        reward: usize,
+        equations: &Equations<'_, S>,
+    ) -> Result<()> {
+        let may_get_stuck = |state: usize| self.outlooks[state].may_get_stuck;
+        let reward = &equations.rows.chain.rewards()[reward];
+        let [gains, losses] = reward::totals(equations, reward, may_get_stuck)?;
+        for (row, &(beginning, _)) in table.iter_mut().zip(&self.places) {
+            if let Some(state) = beginning.filter(|&state| !may_get_stuck(state)) {
+                let gain = self.checked(&gains.0[state], gains.1)?;
+                row.reward = Some(gain.minus(&self.checked(&losses.0[state], losses.1)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_turns_spent<S: Real>(
+        &self,
+        table: &mut [StateRow],
+        equations: &Equations<'_, S>,
+    ) -> Result<()> {
+        let rows = &equations.rows;
+        let mut visits = rows.zeros();
+        visits[rows.chain.start()] = S::one();
+        let slack = equations.visits(&mut visits)?;
+        check_range(&visits)?;
+        let takes_time =
+            |&state: &usize| !rows.graph.is_ending(state) && !rows.duration(state).is_zero();
+        for (row, (_, place)) in table.iter_mut().zip(&self.places) {
+            let mut spent = S::zero();
+            let mut is_stuck = false;
+            for state in place.clone().filter(takes_time) {
+                spent.add(&visits[state].times(rows.duration(state)));
+                is_stuck |= self.stuck.binary_search(&(state as u32)).is_ok();
+            }
+            let slack = slack + Slack::roundings::<S>(place.len() + 2);
+            row.turns_spent =
+                if is_stuck { Quantity::infinite() } else { self.checked(&spent, slack)? };
+        }
+        Ok(())
+    }
+
+    fn add_chance<S: Real>(
+        &self,
+        table: &mut [StateRow],
+        ending: Option<u32>,
+        equations: &Equations<'_, S>,
+    ) -> Result<()> {
+        equations.goal.budget.check_time()?;
+        let mut chances = equations.rows.zeros();
+        let mut slack = Slack::NONE;
+        if self.outlooks.iter().any(|outlook| outlook.decides(ending).is_none()) {
+            for &(state, own) in &equations.rows.chain.endings().states {
+                if ending.is_none_or(|ending| ending == own) {
+                    chances[state as usize] = S::one();
+                }
+            }
+            slack = equations.totals(&mut chances)?;
+        }
+        let [never, always] = [S::zero(), S::one()].map(|sure| Quantity::new(&sure, Slack::NONE));
+        for (row, (beginning, _)) in table.iter_mut().zip(&self.places) {
+            let decided = beginning.map(|state| (state, self.outlooks[state].decides(ending)));
+            row.chances.push(match decided {
+                Some((_, Some(true))) => always.clone(),
+                Some((_, Some(false))) => never.clone(),
+                Some((state, None)) => self.checked(&chances[state], slack)?.at_most_one(),
+                None => Quantity::unknown(),
+            });
+        }
+        Ok(())
     }
 }
 
@@ -272,20 +346,23 @@ impl Serialize for States {
             state: &'a str,
             #[serde(skip_serializing_if = "Option::is_none")]
             counters: Option<Named<'a, u64>>,
-            expected_turns: &'a Quantity,
-            turns_spent: &'a Quantity,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            expected_turns: Option<&'a Quantity>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            turns_spent: Option<&'a Quantity>,
             #[serde(skip_serializing_if = "Option::is_none")]
             reward: Option<&'a Quantity>,
-            endings: Named<'a, Quantity>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            endings: Option<Named<'a, Quantity>>,
         }
 
         let rows = self.rows.iter().map(|row| Row {
             state: &row.state,
-            expected_turns: &row.expected_turns,
-            turns_spent: &row.turns_spent,
+            expected_turns: self.has_expected_turns.then_some(&row.expected_turns),
+            turns_spent: self.has_turns_spent.then_some(&row.turns_spent),
             reward: row.reward.as_ref(),
             counters: (!self.counters.is_empty()).then_some(Named(&self.counters, &row.counters)),
-            endings: Named(&self.endings, &row.chances),
+            endings: self.has_endings.then_some(Named(&self.endings, &row.chances)),
         });
         let mut table = serializer.serialize_struct("States", 3)?;
         table.serialize_field("method", &self.method)?;

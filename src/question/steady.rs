@@ -12,7 +12,7 @@ use super::reward;
 use crate::advice::Advice;
 use crate::chain::{Absorbing, Reward, list_ranges};
 use crate::engine::{
-    Answered, Method, Model, Options, Prepared, Question, require_accuracy, too_wide,
+    Answered, Method, Model, Options, Prepared, Question, Scope, require_accuracy, too_wide,
 };
 use crate::error::{Error, Result};
 use crate::graph::{Block, Components, Qualitative};
@@ -69,16 +69,17 @@ impl Steady {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn steady(model: &Model, options: &Options) -> Result<Steady> {
-    Prepared::new(model).steady(options)
+    Prepared::asked(model, options)?.steady(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`steady`].
     pub fn steady(&self, options: &Options) -> Result<Steady> {
+        let options = &self.begin(Scope::Steady, options)?;
         let instance = self.explicit(SHARE_BYTES as f64, options)?;
         let chain = instance.chain;
         chain.require_known_endings()?;
-        let positions = chain.names().positions().filter(|_| options.by_state);
+        let positions = chain.names().positions().filter(|_| options.request.by_state);
         let turn_states = positions.map(|positions| {
             Vec::from_iter((0..chain.states()).filter(|&state| positions.phase(state) == 0))
         });
@@ -97,39 +98,36 @@ impl Prepared<'_> {
         let options = Options { budget: options.budget.less(bytes), ..options.clone() };
         let Answered { answer: (answer, reward_per_turn), method, .. } =
             instance.ask(&question.live, &question, &options)?;
-        let earns = |&(state, _): &(u32, Exact)| {
+        let mut notes = Vec::new();
+        match chain.names().positions() {
+            // On such a board, what the start does not lead to is only what other choices would.
+            Some(positions) if places == 1 && !positions.counters.is_empty() => {
+                let note =
+                    "the board has one cell; the option by-state gives the shares by its counters";
+                notes.push(note.to_owned());
+            }
+            Some(_) => {}
+            None => notes.extend(question.out_of_reach(chain)),
+        }
+        let is_reached_ending = |&(state, _): &(u32, Exact)| {
             chain.graph().is_ending(state as usize)
                 && question.absorbing.binary_search(&state).is_ok()
         };
-        let unpaid = reward
-            .filter(|reward| reward.on_states.iter().any(earns))
-            .map(|_| "an ending earns nothing, though the model gives one a reward".to_owned());
-        let wide = reward_per_turn
-            .as_ref()
-            .and_then(|reward| too_wide("reward", reward, options.tolerance));
-        let mut steady = Steady {
+        if reward.is_some_and(|reward| reward.on_states.iter().any(is_reached_ending)) {
+            notes.push("an ending earns nothing, though the model gives one a reward".to_owned());
+        }
+        if let Some(reward) = &reward_per_turn {
+            notes.extend(too_wide("reward", reward, options.tolerance));
+        }
+        Ok(Steady {
             method,
             reward_per_turn,
             start: chain.start_name(),
             classes: question.classes().count(),
             shares: answer,
             counters: positions.map(|positions| positions.counters.clone()).unwrap_or_default(),
-            notes: match chain.names().positions() {
-                // What the start does not lead to here is only what other choices would.
-                Some(positions) => {
-                    Vec::from_iter((places == 1 && !positions.counters.is_empty()).then(|| {
-                        Advice::option(
-                            "the board has one cell; {} gives the shares by its counters",
-                            "by-state",
-                        )
-                        .to_string()
-                    }))
-                }
-                None => question.out_of_reach(chain).into_iter().collect(),
-            },
-        };
-        steady.notes.extend(unpaid.into_iter().chain(wide));
-        Ok(steady)
+            notes,
+        })
     }
 }
 
@@ -202,22 +200,13 @@ impl LongRun<'_> {
         let mut is_reached = self.live.marks(graph.len());
         self.classes().for_each(|(anchor, _)| is_reached[anchor] = true);
         let mut closed = Qualitative::among(graph, |state| !is_reached[state]).bottom_states();
-        closed.extend(
-            chain
-                .endings()
-                .states
-                .iter()
-                .map(|&(state, _)| state)
-                .filter(|&state| !is_reached[state as usize]),
-        );
+        let endings = chain.endings().states.iter().map(|&(state, _)| state);
+        closed.extend(endings.filter(|&state| !is_reached[state as usize]));
         closed.sort_unstable();
-        let (states, advice) = (
-            list_ranges(chain.names().places(&closed)),
-            Advice::option("another start, chosen with {}, can give other shares", "from"),
-        );
+        let states = list_ranges(chain.names().places(&closed));
         (!closed.is_empty()).then(|| {
             format!(
-                "the start never leads to the closed class of {}; {advice}",
+                "the start never leads to the closed class of {}; another start can give other shares",
                 states.escape_debug()
             )
         })

@@ -3,67 +3,41 @@
 use serde::Serialize;
 
 use super::json::as_times;
-use super::places::places;
-use super::places::{place_name, require_printable};
-use super::turns::{Horizon, Occupancy, check_time};
+use super::places::{place_name, places, require_printable};
+use super::turns::{Horizon, Occupancy};
 use crate::advice::Advice;
-use crate::engine::{Method, Model, Options, Prepared};
+use crate::engine::{Model, Options, Prepared, Scope};
 use crate::error::{Error, Result};
 use crate::graph::NONE;
 use crate::number::{Exact, Precise, Rational, Slack};
 
 const MOST_ENTRIES: f64 = 2e7;
 
-/// The times of a table: 0, then `every` so often, and last `until`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Times {
-    /// The last turn, or time.
-    pub until: Exact,
-    /// The turns between two rows; 1 by default.
-    pub every: Option<Exact>,
-}
-
 /// A length of time, and how often it comes.
 type Span = (Exact, usize);
 
-impl Times {
-    /// Every turn up to this one, or in continuous time every unit.
-    pub fn until(until: impl Into<Exact>) -> Self {
-        Self { until: until.into(), every: None }
-    }
-
-    /// The spans between the rows, and the times of the rows. The table has so many `columns`.
-    pub(super) fn spans(
-        &self,
-        is_continuous: bool,
-        columns: usize,
-    ) -> Result<([Span; 2], Vec<Exact>)> {
-        let every = self.every.clone().unwrap_or(Exact::ONE);
-        check_time(&self.until, is_continuous, "turns").and(check_time(
-            &every,
-            is_continuous,
-            "every",
-        ))?;
-        if every.is_zero() {
-            return Err(Error::input("cannot be 0").of_option("every"));
-        }
-        let (step, until) = (every.to_rational(), self.until.to_rational());
-        let count = Rational::from((&until / &step).floor());
-        let instead = [
-            Advice::option("leave out rows with {}", "every"),
-            Advice::FEWER_TURNS,
-            Advice::plain("use states or steady"),
-        ];
-        require_printable(count.to_f64().value() + 2.0, columns, MOST_ENTRIES, &instead)?;
-        let (rest, count) =
-            (Exact::from_rational(&until - &count * &step), count.to_f64().value() as usize);
-        let times = (0..=count)
-            .map(|row| Exact::from_rational(&step * Rational::from(row)))
-            .chain((!rest.is_zero()).then(|| self.until.clone()))
-            .collect();
-        Ok(([(every, count), (rest.clone(), usize::from(!rest.is_zero()))], times))
-    }
+/// The spans between the rows of a table with so many `columns`, and their times: 0, then `every` so
+/// often, and last `until`.
+pub(super) fn timeline(
+    until: &Exact,
+    every: Exact,
+    columns: usize,
+) -> Result<([Span; 2], Vec<Exact>)> {
+    let step = every.to_rational();
+    let steps = Rational::from((until.to_rational() / &step).floor());
+    let count = steps.to_f64().value();
+    let instead = [
+        Advice::option("leave out rows with {}", "every"),
+        Advice::FEWER_TURNS,
+        Advice::plain("use states or steady"),
+    ];
+    require_printable(count + 2.0, columns, MOST_ENTRIES, &instead)?;
+    let time = |row| Exact::from_rational(&step * Rational::from(row));
+    let mut times = Vec::from_iter((0..=count as usize).map(time));
+    let rest = Exact::from_rational(until.to_rational() - steps * &step);
+    let has_rest = !rest.is_zero();
+    times.extend(has_rest.then(|| until.clone()));
+    Ok(([(every, count as usize), (rest, usize::from(has_rest))], times))
 }
 
 /// The chance of each cell or state through time. It serializes to the JSON of `firstpass trace`.
@@ -88,18 +62,20 @@ pub struct Trace {
     pub absolute_error: f64,
 }
 
-/// Finds where the walk is at each of the `times`.
+/// Finds where the walk is after each turn up to the request's `turns`, or `every` so often.
 ///
 /// ```
-/// use firstpass::{Board, Options, Times, trace};
+/// use firstpass::{Board, Options, trace};
 ///
 /// let board: Board = "goal = 2\ndie = \"coin\"".parse()?;
-/// let found = trace(&board.into(), &Times::until(2), &Options::default())?;
+/// let mut options = Options::default();
+/// options.request.turns = Some(2.into());
+/// let found = trace(&board.into(), &options)?;
 /// assert_eq!(found.chances, [[1.0, 0.0, 0.0], [0.0, 0.5, 0.5], [0.0, 0.0, 1.0]]);
 /// # Ok::<(), firstpass::Error>(())
 /// ```
-pub fn trace(model: &Model, times: &Times, options: &Options) -> Result<Trace> {
-    Prepared::new(model).trace(times, options)
+pub fn trace(model: &Model, options: &Options) -> Result<Trace> {
+    Prepared::asked(model, options)?.trace(options)
 }
 
 impl Occupancy {
@@ -116,19 +92,20 @@ impl Occupancy {
 
 impl Prepared<'_> {
     /// The answers of [`trace`].
-    pub fn trace(&self, times: &Times, options: &Options) -> Result<Trace> {
-        let options = &self.begin(options);
-        if !matches!(options.method, Method::Auto | Method::Direct | Method::Exact) {
-            return Err(Error::unsupported(format!("method {} gives no trace", options.method))
-                .advise(&[Advice::AUTO]));
-        }
+    pub fn trace(&self, options: &Options) -> Result<Trace> {
+        let options = &self.begin(Scope::Trace, options)?;
+        let request = &options.request;
+        let Some(until) = &request.turns else {
+            return Err(Error::input("is needed for a trace").of_option("turns"));
+        };
         let chain = self.explicit(0.0, options)?.chain;
-        let (places, mut column) = (
-            Vec::from_iter(places(chain, self.board().is_some(), options.by_state)),
-            vec![NONE; chain.states()],
-        );
-        (0..).zip(&places).for_each(|(index, place)| column[place.clone()].fill(index));
-        let (spans, turns) = times.spans(chain.is_continuous(), places.len())?;
+        let places = Vec::from_iter(places(chain, self.board().is_some(), request.by_state));
+        let mut column = vec![NONE; chain.states()];
+        for (index, place) in (0..).zip(&places) {
+            column[place.clone()].fill(index);
+        }
+        let every = request.every.clone().unwrap_or(Exact::ONE);
+        let (spans, turns) = timeline(until, every, places.len())?;
         options.budget.require(
             40.0 * (turns.len() * places.len()) as f64,
             "the table",
@@ -144,7 +121,10 @@ impl Prepared<'_> {
         Ok(Trace {
             start: chain.start_name(),
             turns,
-            states: places.iter().map(|place| place_name(chain, place, options.by_state)).collect(),
+            states: places
+                .iter()
+                .map(|place| place_name(chain, place, options.request.by_state))
+                .collect(),
             chances: found
                 .rows
                 .iter()

@@ -54,16 +54,12 @@ fn root([lower, value, upper]: [Precise; 3], radius: Precise) -> Quantity {
 
 impl StdDev<'_> {
     /// Narrows bounds that are too wide, as far as that is affordable.
-    pub fn sharpened(self, first: Quantity, options: &Options) -> Result<Quantity> {
+    pub fn narrowed(self, first: Quantity, options: &Options) -> Result<Quantity> {
         let may_be_zero = first.precise_bounds().is_some_and(|(lower, _)| lower.is_zero());
         if may_be_zero && has_fixed_length(self.instance.chain) {
             return Ok(Quantity::new(&0.0, Slack::NONE));
         }
-        self.instance.sharpen(
-            &self,
-            first,
-            &Options { tolerance: self.tolerance, ..options.clone() },
-        )
+        self.instance.narrow(&self, first, options)
     }
 
     /// For a forward chain: the mean, and the standard deviation if it is `wanted`.

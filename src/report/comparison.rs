@@ -1,6 +1,6 @@
 //! The text of `compare`.
 
-use super::solution::counted;
+use super::table::counted;
 use super::table::{aligned, printable};
 use crate::engine::{Method, Model};
 use crate::number::Quantity;
@@ -48,7 +48,7 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
                 .map(|error| if error == 0.0 { "0".to_owned() } else { format!("{error:.1e}") })
                 .unwrap_or_default(),
             format!("{:.4}", trial.seconds),
-            work(trial),
+            work(trial, model.run_noun()),
         ]
     };
     let mut text = model.name().map(|name| printable(name) + "\n").unwrap_or_default();
@@ -66,9 +66,9 @@ pub fn comparison_text(model: &Model, comparison: &Comparison) -> String {
     )
 }
 
-fn work(trial: &Trial) -> String {
+fn work(trial: &Trial, run: &str) -> String {
     match (trial.effort.fill, trial.effort.iterations as u64) {
-        (_, games) if trial.method == Method::Simulate && games > 0 => counted(games, "game"),
+        (_, runs @ 1..) if trial.method == Method::Simulate => counted(runs, run),
         (_, sweeps @ 1..) if trial.method == Method::Dp => {
             format!("value iteration, {}", counted(sweeps, "sweep"))
         }

@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::solution::counted;
-use super::table::{aligned, printable};
+use super::table::{aligned, counted, percent, printable};
 use crate::engine::Model;
 use crate::question::{Distribution, Quantiles, Race};
 
@@ -44,16 +43,6 @@ pub(super) fn bins(pmf: &[f64], most: usize) -> Vec<Bin> {
     (low / width * width..end).step_by(width).map(bin).collect()
 }
 
-/// A chance in percent, to about `digits` significant digits; a tiny one as a plain number.
-pub(super) fn percent(chance: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{:.*e}", digits - 1, 100.0 * chance).parse().unwrap_or_default();
-    match rounded {
-        100.0 if chance < 1.0 - 1e-14 => "almost 100%".to_owned(),
-        0.0 | 1e-4.. => format!("{rounded}%"),
-        _ => format!("{chance:.*e}", digits.min(2) - 1),
-    }
-}
-
 /// The landmarks of the distribution and of the race, then a histogram.
 pub fn distribution_text(model: &Model, distribution: &Distribution) -> String {
     let mut lines = Vec::new();
@@ -63,17 +52,17 @@ pub fn distribution_text(model: &Model, distribution: &Distribution) -> String {
     }
     let last = distribution.last_turn();
     let stuck = distribution.stuck.unwrap_or(0.0);
-    match (distribution.shortest, distribution.stuck) {
-        (Some(turns), _) => line("Shortest game", counted(turns, "turn")),
-        (None, Some(_)) if stuck == distribution.tail => {
-            line("Shortest game", "none: the game never ends".to_owned())
-        }
-        (None, _) => line("Shortest game", format!("more than {}", counted(last, "turn"))),
-    }
+    let run = model.run_noun();
+    let shortest = match (distribution.shortest, distribution.stuck) {
+        (Some(turns), _) => counted(turns, "turn"),
+        (None, Some(_)) if stuck == distribution.tail => format!("none: the {run} never ends"),
+        (None, _) => format!("more than {}", counted(last, "turn")),
+    };
+    line(&format!("Shortest {run}"), shortest);
     if let Some(mode) = distribution.mode {
         line("Most likely length", counted(mode, "turn"));
     }
-    for (label, value) in quantile_lines(&distribution.quantiles, "games", "turn") {
+    for (label, value) in quantile_lines(&distribution.quantiles, &format!("{run}s"), "turn") {
         line(&label, value);
     }
     if stuck > 0.0 && stuck >= distribution.tail * (1.0 - 1e-9) {

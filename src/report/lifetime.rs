@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::distribution::{bar, percent};
+use super::distribution::bar;
 use super::table::aligned;
+use super::table::percent;
 use super::tables::{time, write_csv};
 use crate::question::Lifetime;
 

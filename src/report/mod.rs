@@ -1,5 +1,6 @@
 //! Answers as text, tables and pages.
 
+mod answer;
 mod benchmark;
 mod comparison;
 mod distribution;
@@ -14,24 +15,14 @@ mod sweep;
 mod table;
 mod tables;
 
+pub use crate::study::Report;
+pub use answer::{Answer, Command, Document, ask};
 #[doc(hidden)]
 pub use benchmark::{benchmark_svg, benchmark_text, write_benchmark_csv};
-pub use comparison::comparison_text;
-pub use distribution::{distribution_text, write_distribution_csv};
-
-pub use policy::write_policy_csv;
-pub use solution::{check_text, solution_text};
-pub use states::write_states_csv;
-pub use steady::steady_text;
+pub use solution::check_text;
+pub use sweep::write_effects_csv;
 #[doc(hidden)]
 pub use sweep::{SweepColumns, SweepWriter};
-pub use sweep::{write_effects_csv, write_sweep_csv};
 #[doc(hidden)]
 pub use table::printable;
-
-pub use crate::study::Report;
-
-pub use lifetime::{lifetime_text, write_lifetime_csv};
-pub use tables::{
-    classes_text, square_latex, write_removals_csv, write_square_csv, write_trace_csv,
-};
+pub use tables::square_latex;

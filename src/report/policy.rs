@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 use std::io::{self, Write};
 
-use super::states::number;
 use super::table::printable;
+use super::tables::number;
 use crate::format::cells::io_error;
 use crate::format::defused;
 use crate::number::Quantity;

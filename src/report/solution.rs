@@ -1,108 +1,150 @@
 //! The text of `solve`.
 
-use super::table::{aligned, printable};
+use super::table::{aligned, counted, percent, printable};
+use super::tables::time;
 use crate::chain::{Objective, TURNS};
-use crate::engine::{Method, Model};
+use crate::engine::{Key, Method, Model};
 use crate::number::Quantity;
 use crate::solver::Effort;
-use crate::study::{Check, Solution};
+use crate::study::{Check, Solution, Within};
 
 /// Text lists at most this many endings; JSON has them all.
 const MOST_ENDINGS: usize = 20;
 
 /// A few aligned lines that say how long the game lasts and how it ends.
 pub fn solution_text(model: &Model, solution: &Solution) -> String {
-    let mut lines = Vec::new();
-    let mut line = |label: &str, value: String| lines.push([label.to_owned(), value]);
-    let with_residue =
-        |quantity: &Quantity, text: String| match quantity.residue().zip(solution.modulus) {
-            Some((residue, prime)) => format!("{text} = {residue} mod {prime}"),
-            None => text,
-        };
-    let (number, chance) = (
-        |quantity| with_residue(quantity, number(quantity)),
-        |quantity| with_residue(quantity, chance(quantity)),
-    );
+    let mut text = Text { model, solution, lines: Vec::new() };
     if matches!(model, Model::Chain(_)) {
-        line("Start", format!("state {}", solution.start));
+        text.line(Key::Outline, "Start", format!("state {}", solution.start));
     }
-    let turns = if solution.is_continuous { "time" } else { "turns" };
-    if let Some(objective) = &solution.objective {
-        let value = match &solution.optimum {
-            Some(optimum) if optimum.is_infinite() => {
-                optimum.to_string().replace("inf", "infinite").replace('-', "minus ")
-            }
-            Some(optimum) if solution.aims_at_ending() => chance(optimum),
-            Some(optimum) => number(optimum),
-            None => "none: no play is sure to finish".to_owned(),
-        };
-        line(&optimum_label(solution, objective), value);
-    }
-    if solution.never_probability.is_zero() {
-        line(&format!("Expected {turns}"), number(&solution.expected_turns));
-        line("Standard deviation", format!("{:.6}", solution.std_dev));
-    } else {
-        let reason =
-            if solution.finish_probability.is_zero() { "never ends" } else { "may never end" };
-        line(&format!("Expected {turns}"), format!("infinite: the game {reason}"));
-        line("Finishes", chance(&solution.finish_probability));
-        line("Never finishes", chance(&solution.never_probability));
-    }
-    if let Some(stuck) = &solution.stuck {
-        let plural = if stuck.contains([',', '-']) { "s" } else { "" };
-        line("Gets stuck on", format!("{}{plural} {stuck}", model.place_noun()));
-    }
-    if let Some(turns) = &solution.expected_turns_if_finished {
-        line(
-            if solution.is_continuous { "Time if it finishes" } else { "Turns if it finishes" },
-            number(turns),
-        );
-    }
-    let mut endings: Vec<_> = solution.endings.iter().collect();
-    if endings.len() > MOST_ENDINGS {
-        endings.sort_by(|a, b| b.1.value().total_cmp(&a.1.value()));
-    }
-    endings
-        .iter()
-        .take(MOST_ENDINGS)
-        .for_each(|(name, quantity)| line(&format!("Ends at {name}"), chance(quantity)));
-    if endings.len() > MOST_ENDINGS {
-        line(
-            "Other endings",
-            format!("{}, less likely; --json lists them all", endings.len() - MOST_ENDINGS),
-        );
-    }
+    text.optimum();
+    text.length();
+    text.endings();
     if let Some(within) = &solution.within {
-        let span = if solution.is_continuous {
-            format!("a time of {}", super::tables::time(&within.time))
+        text.within(within);
+    }
+    for (name, total) in solution.totals.iter().flatten() {
+        text.number(Key::Totals, &format!("Expected {name}"), total);
+    }
+    if let Some(reward) = &solution.reward {
+        text.number(Key::Reward, "Expected reward", reward);
+    }
+    for (seat, &share) in (1..).zip(solution.players.iter().flatten()).take(MOST_ENDINGS) {
+        text.line(Key::Players, &format!("Seat {seat} finishes first"), percent(share, 6));
+    }
+    text.line(Key::Outline, "Method", method(solution, model.run_noun()));
+    if let Some(check) = &solution.check {
+        text.line(Key::Outline, "Check", check_text(check));
+    }
+    model.name().map(|name| printable(name) + "\n").unwrap_or_default() + &aligned(text.lines)
+}
+
+/// The lines for the figures that were asked for, each a label and a value.
+struct Text<'a> {
+    model: &'a Model,
+    solution: &'a Solution,
+    lines: Vec<[String; 2]>,
+}
+
+impl Text<'_> {
+    fn line(&mut self, key: Key, label: &str, value: String) {
+        if self.solution.has(&key) {
+            self.lines.push([label.to_owned(), value]);
+        }
+    }
+
+    fn figure(&mut self, key: Key, label: &str, figure: &Quantity, mut value: String) {
+        if let Some((residue, prime)) = figure.residue().zip(self.solution.modulus) {
+            value += &format!(" = {residue} mod {prime}");
+        }
+        self.line(key, label, value);
+    }
+
+    fn number(&mut self, key: Key, label: &str, figure: &Quantity) {
+        self.figure(key, label, figure, number(figure));
+    }
+
+    fn chance(&mut self, key: Key, label: &str, figure: &Quantity) {
+        self.figure(key, label, figure, chance(figure));
+    }
+
+    fn optimum(&mut self) {
+        let Some(objective) = &self.solution.objective else { return };
+        let label = &optimum_label(self.solution, objective);
+        match &self.solution.optimum {
+            Some(best) if best.is_infinite() => {
+                let sign = if best.value() < 0.0 { "minus " } else { "" };
+                self.line(Key::Optimum, label, format!("{sign}infinite"));
+            }
+            Some(best) if self.solution.aims_at_ending() => self.chance(Key::Optimum, label, best),
+            Some(best) => self.number(Key::Optimum, label, best),
+            None => self.line(Key::Optimum, label, "none: no play is sure to finish".to_owned()),
+        }
+    }
+
+    fn length(&mut self) {
+        let solution = self.solution;
+        let (expected, if_finished) = if solution.is_continuous {
+            ("Expected time", "Time if it finishes")
+        } else {
+            ("Expected turns", "Turns if it finishes")
+        };
+        if solution.is_certain() {
+            self.number(Key::ExpectedTurns, expected, &solution.expected_turns);
+        } else {
+            let fate =
+                if solution.finish_probability.is_zero() { "never ends" } else { "may never end" };
+            let value = format!("infinite: the {} {fate}", self.model.run_noun());
+            self.line(Key::ExpectedTurns, expected, value);
+        }
+        // What goes without saying is said only if it is asked for by name.
+        if solution.is_certain() || solution.is_partial() {
+            self.line(Key::StdDev, "Standard deviation", format!("{:.6}", solution.std_dev));
+        }
+        if !solution.is_certain() || solution.is_partial() {
+            self.chance(Key::FinishProbability, "Finishes", &solution.finish_probability);
+            self.chance(Key::NeverProbability, "Never finishes", &solution.never_probability);
+        }
+        if let Some(stuck) = &solution.stuck {
+            let plural = if stuck.contains([',', '-']) { "s" } else { "" };
+            let places = format!("{}{plural} {stuck}", self.model.place_noun());
+            self.line(Key::Stuck, "Gets stuck on", places);
+        }
+        if let Some(turns) = &solution.expected_turns_if_finished {
+            self.number(Key::ExpectedTurnsIfFinished, if_finished, turns);
+        }
+    }
+
+    fn endings(&mut self) {
+        let mut endings = Vec::from_iter(&self.solution.endings);
+        if endings.len() > MOST_ENDINGS {
+            endings.sort_by(|a, b| b.1.value().total_cmp(&a.1.value()));
+        }
+        for (name, chance) in endings.iter().take(MOST_ENDINGS) {
+            self.chance(Key::Endings, &format!("Ends at {name}"), chance);
+        }
+        if let others @ 1.. = endings.len().saturating_sub(MOST_ENDINGS) {
+            let value = format!("{others}, less likely; --json lists them all");
+            self.line(Key::Endings, "Other endings", value);
+        }
+    }
+
+    fn within(&mut self, within: &Within) {
+        let span = if self.solution.is_continuous {
+            format!("a time of {}", time(&within.time))
         } else {
             counted(within.turns, "turn")
         };
-        line(&format!("Ends within {span}"), chance(&within.probability));
-        let endings =
-            within.endings.iter().filter(|_| (2..=MOST_ENDINGS).contains(&within.endings.len()));
-        endings.for_each(|(name, quantity)| line(&format!("  at {name}"), chance(quantity)));
-        within
-            .reward
-            .iter()
-            .for_each(|reward| line(&format!("Reward within {span}"), number(reward)));
+        self.chance(Key::Within, &format!("Ends within {span}"), &within.probability);
+        if (2..=MOST_ENDINGS).contains(&within.endings.len()) {
+            for (name, chance) in &within.endings {
+                self.chance(Key::Within, &format!("  at {name}"), chance);
+            }
+        }
+        if let Some(reward) = &within.reward {
+            self.number(Key::Within, &format!("Reward within {span}"), reward);
+        }
     }
-    solution
-        .totals
-        .iter()
-        .flatten()
-        .for_each(|(name, total)| line(&format!("Expected {name}"), number(total)));
-    if let Some(reward) = &solution.reward {
-        line("Expected reward", number(reward));
-    }
-    for (seat, &share) in (1..).zip(solution.players.iter().flatten()).take(MOST_ENDINGS) {
-        line(&format!("Seat {seat} finishes first"), super::distribution::percent(share, 6));
-    }
-    line("Method", method(solution));
-    if let Some(check) = &solution.check {
-        line("Check", check_text(check));
-    }
-    model.name().map(|name| printable(name) + "\n").unwrap_or_default() + &aligned(lines)
 }
 
 /// As in `Fewest turns` or `Highest chance of win`.
@@ -140,7 +182,7 @@ pub fn check_text(check: &Check) -> String {
             "the direct DP cannot converge in reasonable time, so only the first {} were compared; {}",
             counted(turns, "turn"),
             if worst.dp.is_zero() {
-                "both say that no game ends that soon".to_owned()
+                "both say that it cannot end that soon".to_owned()
             } else {
                 format!("they agree ({difference})")
             }
@@ -148,7 +190,10 @@ pub fn check_text(check: &Check) -> String {
     }
 }
 
-fn method(solution: &Solution) -> String {
+fn method(solution: &Solution, run: &str) -> String {
+    if solution.states == 0 {
+        return solution.method.to_string();
+    }
     let size = format!(
         "{}, {}",
         counted(solution.states as u64, "state"),
@@ -156,7 +201,7 @@ fn method(solution: &Solution) -> String {
     );
     let Effort { eliminated, iterated, iterations, .. } = solution.effort;
     let remark = match solution.method {
-        Method::Simulate => format!("; {}, 95% confidence", counted(iterations as u64, "game")),
+        Method::Simulate => format!("; {}, 95% confidence", counted(iterations as u64, run)),
         Method::Transfer => " after contraction".to_owned(),
         Method::Iterative if eliminated > 0 => {
             format!("; {} iterated, {eliminated} eliminated", counted(iterated as u64, "cycle"))
@@ -171,10 +216,6 @@ fn method(solution: &Solution) -> String {
         ""
     };
     format!("{} ({size}{remark}){search}", solution.method)
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A number, then its fraction if it has one.

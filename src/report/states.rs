@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::table::printable;
-use crate::format::cells::{defused, io_error};
-use crate::number::Quantity;
+use super::tables::{number, write_csv};
+use crate::format::cells::defused;
 use crate::question::States;
 
 /// Writes `state,expected_turns,turns_spent` and `p_NAME` for each ending, any `reward`, then a row for each state.
@@ -13,27 +13,21 @@ use crate::question::States;
 /// A number has only the digits that its bounds prove, or is a fraction from the exact method. A
 /// name that a spreadsheet would run as a formula is written behind an apostrophe.
 pub fn write_states_csv(states: &States, out: impl Write) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    let chances = states.endings.iter().map(|ending| format!("p_{}", printable(ending)));
-    let header = ["state"]
-        .into_iter()
-        .chain(states.counters.iter().map(String::as_str))
-        .chain(["expected_turns", "turns_spent"]);
-    let reward =
-        states.rows.first().and_then(|row| row.reward.as_ref()).map(|_| "reward".to_owned());
-    csv.write_record(header.map(str::to_owned).chain(chances).chain(reward)).map_err(io_error)?;
-    for row in &states.rows {
-        csv.write_field(defused(&printable(&row.state)).as_bytes()).map_err(io_error)?;
-        let quantities = [&row.expected_turns, &row.turns_spent]
-            .into_iter()
-            .chain(&row.chances)
-            .chain(&row.reward);
-        csv.write_record(row.counters.iter().map(u64::to_string).chain(quantities.map(number)))
-            .map_err(io_error)?;
+    let turns =
+        [("expected_turns", states.has_expected_turns), ("turns_spent", states.has_turns_spent)];
+    let mut heading = vec!["state".to_owned()];
+    heading.extend_from_slice(&states.counters);
+    heading.extend(turns.iter().filter(|column| column.1).map(|column| column.0.to_owned()));
+    heading.extend(states.endings.iter().map(|ending| format!("p_{}", printable(ending))));
+    if states.rows.first().is_some_and(|row| row.reward.is_some()) {
+        heading.push("reward".to_owned());
     }
-    csv.flush()
-}
-
-pub(super) fn number(quantity: &Quantity) -> String {
-    quantity.rational().map_or_else(|| quantity.to_string(), ToString::to_string)
+    let rows = states.rows.iter().map(|row| {
+        let expected = states.has_expected_turns.then_some(&row.expected_turns);
+        let spent = states.has_turns_spent.then_some(&row.turns_spent);
+        let figures = expected.into_iter().chain(spent).chain(&row.chances).chain(&row.reward);
+        let counters = row.counters.iter().map(u64::to_string);
+        (defused(&printable(&row.state)).into_owned(), counters.chain(figures.map(number)))
+    });
+    write_csv(heading, rows, out)
 }

@@ -1,6 +1,6 @@
 //! The text of `steady`.
 
-use super::solution::counted;
+use super::table::counted;
 use super::table::{aligned, printable};
 use crate::engine::Model;
 use crate::question::Steady;

@@ -5,18 +5,11 @@ use std::io::{self, Write};
 use rustc_hash::FxHashMap;
 
 use super::table::printable;
-use crate::engine::{Method, Options};
+use crate::engine::{MOST_PLAYERS, Method, Options};
 use crate::error::Result;
 use crate::format::cells::{defused, io_error};
 use crate::number::Quantity;
-use crate::question::MOST_PLAYERS;
-use crate::study::{AnswerNames, Change, Effects, Solution, Sweep, Variant};
-
-/// Writes a row a variant: the varied keys, `expected_turns`, and the other results.
-pub fn write_sweep_csv(sweep: &Sweep, out: impl Write) -> io::Result<()> {
-    let columns = SweepColumns::of(sweep.variants.iter().map(|variant| &variant.result));
-    SweepWriter::start(columns, &sweep.variants, out).map(drop)
-}
+use crate::study::{AnswerNames, Change, Effects, Solution, Variant};
 
 /// Writes a row for each removed effect: `cells,effect,expected_turns,change`, and the other results.
 pub fn write_effects_csv(effects: &Effects, out: impl Write) -> io::Result<()> {
@@ -63,10 +56,11 @@ impl SweepColumns {
     /// Adds the columns of a variant that is still to be solved with these `options`.
     pub fn expect(&mut self, names: &AnswerNames, options: &Options) {
         self.endings.add(&names.endings);
-        self.within = options.within;
+        self.within = options.request.within_turns();
         self.totals.add(&names.totals);
         self.has_optimum |= names.has_optimum;
-        self.seats = options.players.filter(|&seats| seats <= MOST_PLAYERS).unwrap_or(0) as usize;
+        self.seats =
+            options.request.players.filter(|&seats| seats <= MOST_PLAYERS).unwrap_or(0) as usize;
         self.is_exact |= options.method == Method::Exact;
     }
 }

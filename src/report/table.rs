@@ -1,4 +1,4 @@
-//! Columns of text, aligned.
+//! What all text shares: aligned columns, counts and percentages.
 
 use unicode_width::UnicodeWidthStr;
 
@@ -35,4 +35,18 @@ pub fn printable(text: &str) -> String {
         }
     }
     printable
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A chance in percent, to about `digits` significant digits; a tiny one as a plain number.
+pub(super) fn percent(chance: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{:.*e}", digits - 1, 100.0 * chance).parse().unwrap_or_default();
+    match rounded {
+        100.0 if chance < 1.0 - 1e-14 => "almost 100%".to_owned(),
+        0.0 | 1e-4.. => format!("{rounded}%"),
+        _ => format!("{chance:.*e}", digits.min(2) - 1),
+    }
 }

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::states::number;
 use super::table::{aligned, printable};
 use crate::chain::list_ranges;
 use crate::engine::Model;
@@ -13,6 +12,11 @@ use crate::question::{Class, Classes, Square, StateRemovals, Trace};
 
 fn name(name: &str) -> String {
     defused(&printable(name)).into_owned()
+}
+
+/// A fraction if there is one, and otherwise the digits that are proven.
+pub(super) fn number(quantity: &Quantity) -> String {
+    quantity.rational().map_or_else(|| quantity.to_string(), ToString::to_string)
 }
 
 /// A time as it would be typed.

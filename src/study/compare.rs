@@ -8,7 +8,7 @@ use super::agreement::allowed_error;
 use super::solution::{Solution, Within};
 use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::engine::{Method, Model, Options, Prepared};
+use crate::engine::{Method, Model, Options, Prepared, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
 use crate::solver::Effort;
@@ -104,16 +104,16 @@ pub struct Trial {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn compare(model: &Model, options: &Options, time_each: Duration) -> Result<Comparison> {
-    Prepared::new(model).compare(options, time_each)
+    Prepared::asked(model, options)?.compare(options, time_each)
 }
 
 impl Prepared<'_> {
     /// The answers of [`compare`]. The methods share the matrix, but each makes its own factors.
     pub fn compare(&self, options: &Options, time_each: Duration) -> Result<Comparison> {
-        let options = &self.begin(options);
+        let options = &self.begin(Scope::Study("compare"), options)?;
         let mut runs = Vec::new();
         // Compiling is on no method's clock. If it is refused, each that needs it says so.
-        if let Err(error) = self.smallest(&options.with_method(Method::Direct))
+        if let Err(error) = self.explicit(0.0, options)
             && error.is_final()
         {
             return Err(error);
@@ -121,7 +121,8 @@ impl Prepared<'_> {
         let has_choices = self.optimal(options).is_ok_and(|optimal| optimal.is_some());
         for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
             self.forget_factors();
-            let (began, budget) = (Instant::now(), options.budget.begin().at_most(time_each));
+            let began = Instant::now();
+            let budget = options.budget.begin().at_most(time_each);
             let options = Options { budget, check: false, ..options.with_method(method) };
             let solve =
                 |()| if has_choices { self.afresh().solve(&options) } else { self.solve(&options) };
@@ -193,19 +194,15 @@ impl Trial {
 
     fn answered(method: Method, solution: &Solution, truth: &Solution) -> Self {
         let truths: rustc_hash::FxHashMap<_, _> = answers(truth).collect();
-        let (mut errors, mut reason) = (Vec::new(), None);
+        let mut errors = Vec::new();
+        let mut reason = None;
         for (name, answer) in answers(solution) {
             let Some(truth) = truths.get(&name) else { continue };
             let error = answer.relative_error(truth).min(f64::MAX);
             let truth_width = truth.relative_width().unwrap_or(0.0);
-            let is_wrong = error
-                > allowed_error(
-                    answer.relative_width(),
-                    answer.margin(),
-                    truth.value(),
-                    truth_width,
-                );
-            if is_wrong && reason.is_none() {
+            let allowed =
+                allowed_error(answer.relative_width(), answer.margin(), truth.value(), truth_width);
+            if error > allowed && reason.is_none() {
                 reason = Some(format!("it gives {answer:.6} for {name}, not {truth:.6}"));
             }
             errors.push(error);

@@ -1,153 +1,149 @@
 //! Adding to a solution what depends on a deadline or on a discount.
 
-use std::time::Duration;
-
 use super::solution::{Solution, Within};
-use crate::advice::Advice;
-use crate::engine::{Method, Model, Options, Prepared, too_wide};
-use crate::error::{Error, ErrorKind, Result};
+use crate::engine::plan::costs;
+use crate::engine::{Key, Method, Model, Options, Prepared, Request, too_wide};
+use crate::error::{ErrorKind, Result};
 use crate::number::{Exact, Precise, Quantity};
-use crate::question::{Horizon, Split, Timely, check_time};
+use crate::question::{ByDeadline, Horizon, Split};
 
-/// The time for an ending that is too rare for the first attempt.
-const SPARE_TIME: Duration = Duration::from_secs(3);
+/// A discount from this rate up was likely meant as a percentage or a factor.
+const STEEP_DISCOUNT: f64 = 0.5;
 
 impl Prepared<'_> {
     pub(super) fn add_deadline(&self, solution: &mut Solution, options: &Options) -> Result<()> {
-        let Some(time) = options.deadline().filter(|_| solution.within.is_none()) else {
+        let Some(time) = options.request.within.clone().filter(|_| solution.within.is_none())
+        else {
             return Ok(());
         };
-        let is_continuous = self.model().is_continuous();
-        check_time(&time, is_continuous, "within")?;
-        let Timely { chance, split } = match time.to_count().filter(|_| !is_continuous) {
+        let turns = time.to_count().filter(|_| !self.model().is_continuous());
+        let ByDeadline { chance, split } = match turns {
             Some(turns) if options.method == Method::Dp => {
                 self.within_by_any_method(turns, options)?.into()
             }
-            Some(turns) => match self.timely(turns, options) {
-                Err(error)
-                    if error.kind() == ErrorKind::Limit && options.method == Method::Exact =>
-                {
-                    solution.notes.push(format!("the chance within {turns} turns is too long a fraction; it has bounds instead"));
-                    self.timely(turns, &options.with_method(Method::Direct))?
-                }
-                timely => timely?,
-            },
-            None => self.timely_in_full(&time, options)?,
+            Some(turns) => {
+                let name = format!("chance within {turns} turns");
+                or_with_bounds(&name, &mut solution.notes, options, |options| {
+                    self.by_deadline(turns, options)
+                })?
+            }
+            None => self.by_deadline_in_full(&time, options)?,
         };
         let mut within = Within::new(time, chance);
         if options.method.proves_bounds() {
-            let mut chances = by_ending(&within.probability, split, &solution.endings);
-            let is_wide = |chances: &[Quantity]| {
-                chances.iter().any(|chance| !chance.meets(options.tolerance))
-            };
-            let again = || {
-                self.timely_in_full(
-                    &within.time,
-                    &Options {
-                        budget: options.budget.at_most(SPARE_TIME),
-                        ..options.with_method(Method::Auto)
-                    },
-                )
-            };
-            if is_wide(&chances)
-                && self
-                    .board()
-                    .is_none_or(|board| board.program.is_some() || board.cells() < 1 << 20)
-                && let Ok(Timely { split: Split::Found(found), .. }) = again()
-            {
-                chances = found;
+            let is_wide = |chance: &Quantity| !chance.meets(options.tolerance);
+            let is_split =
+                matches!(&split, Split::Found(own) if own.len() >= solution.endings.len());
+            let is_known = !solution.finish_probability.is_unknown() || solution.endings.len() == 1;
+            if !is_split && !is_known && !within.probability.is_zero() {
+                let request = Request::only(&[Key::Endings]);
+                solution.endings = self.solve(&options.asking(request))?.endings;
             }
-            solution.notes.extend(is_wide(&chances).then(|| "the chance of some ending within the deadline is not proven to the tolerance; its bounds say what is".to_owned()));
-            within.endings =
-                solution.endings.iter().map(|ending| ending.0.clone()).zip(chances).collect();
+            let mut chances = by_ending(&within.probability, split, &solution.endings);
+            if chances.iter().any(is_wide) {
+                chances = self.rare_endings(&within.time, options).unwrap_or(chances);
+            }
+            if chances.iter().any(is_wide) {
+                let note = "the chance of some ending within the deadline is not proven to the \
+                            tolerance; its bounds say what is";
+                solution.notes.push(note.to_owned());
+            }
+            let names = solution.endings.iter().map(|(name, _)| name.clone());
+            within.endings = names.zip(chances).collect();
         }
         solution.within = Some(within);
         Ok(())
     }
 
-    /// The `reward` with this index under a discount, and within the deadline.
+    /// The chance of each ending by `time`, however rare it is, if a second walk is cheap.
+    fn rare_endings(&self, time: &Exact, options: &Options) -> Option<Vec<Quantity>> {
+        let budget = options.budget.allowing(costs::SPARE_WALK);
+        let options = &options.with_method(Method::Auto).within_budget(budget);
+        let (states, transitions) = self.model().size();
+        if self.plain_board().is_some() && costs::matrix(states, transitions) > costs::SPARE_WALK {
+            return None;
+        }
+        match self.by_deadline_in_full(time, options).ok()?.split {
+            Split::Found(chances) => Some(chances),
+            Split::AllBut(_) => None,
+        }
+    }
+
+    /// The reward under a discount, and within the deadline.
     pub(super) fn add_timed_rewards(
         &self,
         solution: &mut Solution,
-        reward: Option<usize>,
         options: &Options,
     ) -> Result<()> {
-        let discounted = self.discounted(reward, options)?;
-        let Some(reward) = reward.filter(|_| discounted.is_some() || solution.within.is_some())
-        else {
-            return Ok(());
+        let Some(reward) = self.reward(options)? else { return Ok(()) };
+        let method = if options.method.proves_bounds() { options.method } else { Method::Auto };
+        let options = &options.with_method(method);
+        let Some(discounted) = self.discounted(options)? else {
+            return self.add_reward_within(solution, reward, options);
         };
-        let options = &if options.method.proves_bounds() {
-            options.clone()
-        } else {
-            options.with_method(Method::Auto)
-        };
-        if let Some(rate) = options.discount.as_ref().map(Exact::to_f64).filter(|&rate| rate >= 0.5)
-        {
+        let rate = options.request.discount.as_ref().map_or(0.0, Exact::to_f64);
+        if rate >= STEEP_DISCOUNT {
             solution.notes.push(format!(
-                "the discount is {}% for each turn; 3% is written 0.03, and a factor f is a discount of 1/f - 1",
+                "the discount is {}% for each turn; 3% is written 0.03, and a factor f is a \
+                 discount of 1/f - 1",
                 (100.0 * rate) as f32
             ));
         }
-        let own = discounted.as_ref().map(Prepared::new);
-        let (instance, reward) = (
-            own.as_ref().unwrap_or(self).explicit(0.0, options)?,
-            if own.is_some() { 0 } else { reward },
-        );
-        if own.is_some() && instance.qualitative().is_certain() {
+        let discounted = Prepared::new(&discounted);
+        if !discounted.explicit(0.0, options)?.qualitative().is_certain() {
+            let note = "the reward has no total, because the walk may never end and the discount \
+                        does not make up for that";
+            solution.notes.push(note.to_owned());
+        } else if options.request.wants(&Key::Reward) {
             // In continuous time the discount has a logarithm, so the total is no fraction.
-            let is_rounded = instance.chain.is_continuous()
-                && options.discount.as_ref().is_some_and(|rate| !rate.is_zero());
-            let total = instance.total(
-                reward,
-                &if is_rounded && options.method == Method::Exact {
-                    options.with_method(Method::Direct)
-                } else {
-                    options.clone()
-                },
-            )?;
+            let is_rounded = method == Method::Exact && solution.is_continuous && rate != 0.0;
+            let method = if is_rounded { Method::Direct } else { method };
+            let total = discounted.total(0, &options.with_method(method))?;
             solution.notes.extend(too_wide("reward", &total, options.tolerance));
             solution.reward = Some(total);
-        } else if own.is_some() {
-            solution.notes.push("the reward has no total, because the walk may never end and the discount does not make up for that".to_owned());
         }
-        if let Some(within) = &mut solution.within {
-            let total =
-                |options| Horizon { chain: instance.chain, options }.reward(reward, &within.time);
-            let total = match total(options) {
-                Err(error)
-                    if error.kind() == ErrorKind::Limit && options.method == Method::Exact =>
-                {
-                    solution.notes.push("the reward within the deadline is too long a fraction; it has bounds instead".to_owned());
-                    total(&options.with_method(Method::Direct))
-                }
-                total => total,
-            }?;
-            solution.notes.extend(too_wide(
-                "reward within the deadline",
-                &total,
-                options.tolerance,
-            ));
-            within.reward = Some(total);
-        }
+        discounted.add_reward_within(solution, 0, options)
+    }
+
+    fn add_reward_within(
+        &self,
+        solution: &mut Solution,
+        reward: usize,
+        options: &Options,
+    ) -> Result<()> {
+        const NAME: &str = "reward within the deadline";
+        let Some(within) = &mut solution.within else { return Ok(()) };
+        let chain = self.explicit(0.0, options)?.chain;
+        let total = or_with_bounds(NAME, &mut solution.notes, options, |options| {
+            Horizon { chain, options }.reward(reward, &within.time)
+        })?;
+        solution.notes.extend(too_wide(NAME, &total, options.tolerance));
+        within.reward = Some(total);
         Ok(())
     }
 
-    /// The chain whose first reward is the one with this index under the discount, if there is one.
-    pub(super) fn discounted(
-        &self,
-        reward: Option<usize>,
-        options: &Options,
-    ) -> Result<Option<Model>> {
-        let Some(rate) = &options.discount else { return Ok(None) };
-        let wrong = |cause: &str| Error::input(cause).of_option("discount");
-        let reward = reward.ok_or_else(|| {
-            wrong("needs a reward").advise(&[Advice::option("name one with {}", "reward")])
-        })?;
-        if rate.is_negative() {
-            return Err(wrong("cannot be negative"));
-        }
+    /// The chain whose first reward is the requested one under the discount, if there is a discount.
+    pub(super) fn discounted(&self, options: &Options) -> Result<Option<Model>> {
+        let (Some(rate), Some(reward)) = (&options.request.discount, self.reward(options)?) else {
+            return Ok(None);
+        };
         Ok(Some(self.explicit(0.0, options)?.chain.discounted(reward, rate)?.into()))
+    }
+}
+
+/// Finds the figure of this `name`; with bounds and a note, if its fraction would be too long.
+fn or_with_bounds<T>(
+    name: &str,
+    notes: &mut Vec<String>,
+    options: &Options,
+    find: impl Fn(&Options) -> Result<T>,
+) -> Result<T> {
+    match find(options) {
+        Err(error) if error.kind() == ErrorKind::Limit && options.method == Method::Exact => {
+            notes.push(format!("the {name} is too long a fraction; it has bounds instead"));
+            find(&options.with_method(Method::Direct))
+        }
+        found => found,
     }
 }
 

@@ -1,7 +1,6 @@
 //! Computing what the page shows. Only the main answers are a must: a part that is past a limit
 //! is left out, with a note.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -11,20 +10,22 @@ use super::sweep::{Effects, rank_effects};
 use super::tactics::Tactic;
 use crate::board::Board;
 use crate::chain::{Absorbing, Chain};
-use crate::engine::{Model, Options, Prepared};
+use crate::engine::plan::costs;
+use crate::engine::{
+    Contraction, Instance, Model, OnChain, Options, Prepared, Request, Scope, WholeMatrix,
+};
 use crate::error::Result;
 use crate::number::{Exact, Precise, Quantity, Rational};
-use crate::question::{
-    Chances, Distribution, Lifetime, StateRow, Tabulation, Times, Trace, places, rows_at,
-};
+use crate::question::{Columns, Distribution, Lifetime, Trace, places, rows_at};
 
 use serde::Serialize;
 
 /// The most rows and columns of the pattern.
 pub(crate) const MOST_DOTS: usize = 128;
-/// The time for each part of the page, unless the main answers took a good share of that.
-const SECONDS_EACH: f64 = 20.0;
+/// The least time for each method, whose times the page compares.
 const SECONDS_EACH_METHOD: f64 = 1.0;
+/// The race that is shown unasked.
+const PLAYERS: u64 = 2;
 /// A longer board is not written out cell by cell.
 const MOST_CELLS: u64 = 1 << 22;
 const MOST_TRACED_STATES: usize = 20_000;
@@ -116,13 +117,16 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     pub fn of(chain: Absorbing<'_>) -> Self {
-        let (graph, states) = (chain.graph(), chain.states());
+        let graph = chain.graph();
+        let states = chain.states();
         let block = states.div_ceil(MOST_DOTS);
         let mut filled = vec![vec![false; states.div_ceil(block)]; states.div_ceil(block)];
         for state in 0..states {
             let row = &mut filled[state / block];
             row[state / block] |= graph.is_ending(state);
-            graph.successors(state).iter().for_each(|&target| row[target as usize / block] = true);
+            for &target in graph.successors(state) {
+                row[target as usize / block] = true;
+            }
         }
         Self { states, transitions: chain.transitions(), block, filled }
     }
@@ -132,19 +136,14 @@ impl<'a> Report<'a> {
     /// Answers all the page's questions. A model without a name of its own goes by `title`.
     pub fn new(model: &'a Model, title: &str, options: &Options) -> Result<Self> {
         let prepared = Prepared::new(model);
-        let players = options.players;
-        let options = &Options { players: None, by_state: false, ..prepared.begin(options) };
+        let options = &prepared.begin(Scope::Study("report"), options)?;
         let landmarks =
             prepared.plain_board().filter(|board| board.cells() > MOST_CELLS).map(landmarks);
         let prepared = prepared.with_landmarks(landmarks.unwrap_or_default());
+        let mut options = options.clone();
+        let players = options.request.players.take();
+        let options = &options;
         let solution = prepared.solve(options)?;
-        let seconds = solution.seconds.compile + solution.seconds.solve;
-        let patience = |least: f64| Duration::from_secs_f64(least.max(4.0 * seconds));
-        let timed = || Options {
-            budget: options.budget.begin().at_most(patience(SECONDS_EACH)),
-            ..options.clone()
-        };
-        let board = prepared.board();
         let mut report = Self {
             title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
             solution,
@@ -161,115 +160,104 @@ impl<'a> Report<'a> {
             tactics: Vec::new(),
             played: None,
         };
-        if prepared.optimal(options)?.is_some() {
-            report.tactics = report
-                .optional("the best play", prepared.policy(options))?
-                .as_ref()
-                .map(Tactic::all)
-                .unwrap_or_default();
-            report.played = (report.solution.states <= MOST_DOTS)
-                .then(|| prepared.chain(options))
-                .transpose()?
-                .map(Cow::into_owned);
-        }
+        let cost = costs::of_solve(report.solution.transitions, &report.solution.effort);
+        let allowance = costs::REPORT_PART.max(costs::REPORT_PART_SOLVES * cost);
+        let budget = options.budget.allowing(allowance);
+        let part = &options.within_budget(budget).asking(Request::default());
 
+        report.add_play(&prepared, part)?;
         if prepared.plain_board().is_none_or(|board| board.cells() <= MOST_CELLS) {
-            let found = report.find_places(&prepared, &timed());
+            let found = report.find_places(&prepared, part);
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
-        let racers = board.filter(|board| board.is_race()).map(|_| 2);
-        let wanted = Tabulation { turns: None, players: players.or(racers) };
-        if model.is_continuous() && wanted.players.is_none() {
-            let ends = !report.solution.finish_probability.is_zero();
-            report.lifetime = report
-                .optional(
-                    "the distribution",
-                    ends.then(|| prepared.lifetime(None, None, &timed())).transpose(),
-                )?
-                .flatten();
-        } else {
-            report.distribution =
-                report.optional("the distribution", prepared.distribution(&wanted, options))?;
-        }
-        if board.is_none() && report.solution.states <= MOST_TRACED_STATES {
-            let found = report
-                .traced_times(&prepared, options)
-                .and_then(|times| prepared.trace(&times, &timed()));
-            report.trace = report.optional("the chart through time", found)?;
-        }
-        if let Some(board) = board {
-            if report.places.is_none()
-                && board.program.is_none()
-                && report.solution.never_probability.is_zero()
-            {
-                report.remaining = report
-                    .optional("the turns from each cell", sample(&prepared, board, &timed()))?
-                    .unwrap_or_default();
+        report.add_lengths(&prepared, players, part)?;
+        if let Some(board) = prepared.board() {
+            if report.places.is_none() && board.program.is_none() && report.solution.is_certain() {
+                let found = sample(&prepared, board, part);
+                report.remaining =
+                    report.optional("the turns from each cell", found)?.unwrap_or_default();
             }
             let effects = board.effects.rules().len();
-            if effects.div_ceil(rayon::current_num_threads()) as f64 * seconds
-                > SECONDS_EACH.max(4.0 * seconds)
-            {
-                report.notes.push(format!("the page leaves out the ranking of {effects} effects, which would take long; sweep gives it"));
+            if effects as f64 * cost > allowance {
+                report.notes.push(format!(
+                    "the page leaves out the ranking of {effects} effects, which would take long; \
+                     sweep gives it"
+                ));
             } else if effects > 0 {
-                let ranking = rank_effects(
-                    &prepared,
-                    board,
-                    report.solution.clone(),
-                    options,
-                    &timed().budget,
-                );
-                report.effects = report.optional("the ranking of effects", ranking)?;
+                let found =
+                    rank_effects(&prepared, board, report.solution.clone(), options, &budget);
+                report.effects = report.optional("the ranking of effects", found)?;
             }
+        } else if report.solution.states <= MOST_TRACED_STATES {
+            let times = report.traced_times(&prepared, part);
+            let found = times.and_then(|times| prepared.trace(&part.asking(times)));
+            report.trace = report.optional("the chart through time", found)?;
         }
-        let comparison = prepared.compare(options, patience(SECONDS_EACH_METHOD));
-        report.comparison = report.optional("the comparison of methods", comparison)?;
+        let seconds = report.solution.seconds.compile + report.solution.seconds.solve;
+        let each = SECONDS_EACH_METHOD.max(costs::REPORT_PART_SOLVES * seconds);
+        let found = prepared.compare(options, Duration::from_secs_f64(each));
+        report.comparison = report.optional("the comparison of methods", found)?;
         Ok(report)
     }
 
-    /// Up to a hundred rows: to where most walks have ended, or else through some stays in the slowest state.
-    fn traced_times(&self, prepared: &Prepared<'_>, options: &Options) -> Result<Times> {
-        let (chain, solution) = (prepared.explicit(0.0, options)?.chain, &self.solution);
-        let stay = |state: usize| {
-            let weights = || chain.row(state).map(|(target, weight)| (target, weight.to_f64()));
-            let leaving: f64 =
-                weights().filter(|entry| entry.0 != state).map(|entry| entry.1).sum();
-            Some(
-                chain.duration(state).to_f64() * weights().map(|entry| entry.1).sum::<f64>()
-                    / leaving,
-            )
-            .filter(|stay| stay.is_finite())
-        };
-        let stays = || (0..chain.states()).filter_map(stay).filter(|&stay| stay > 0.0);
-        let span = match solution
-            .expected_turns_if_finished
-            .as_ref()
-            .unwrap_or(&solution.expected_turns)
-        {
-            mean if !mean.is_infinite() => 3.0 * mean.value(),
-            _ => {
-                6.0 * stays().fold(0.0, f64::max).min(20.0 * stays().fold(f64::INFINITY, f64::min))
-                    * (chain.states() as f64).sqrt()
-            }
-        };
-        let span = span.clamp(if chain.is_continuous() { 1e-200 } else { 5.0 }, 1e18);
-        let every: Exact = format!(
-            "{:.0e}",
-            if chain.is_continuous() { span / 70.0 } else { (span / 70.0).ceil() }
-        )
-        .parse()?;
-        let until = Exact::from_rational(
-            every.to_rational() * Rational::from((span / every.to_f64()).ceil() as u64),
-        );
-        Ok(Times { until, every: Some(every) })
+    fn add_play(&mut self, prepared: &Prepared<'_>, options: &Options) -> Result<()> {
+        if prepared.optimal(options)?.is_none() {
+            return Ok(());
+        }
+        if let Some(policy) = self.optional("the best play", prepared.policy(options))? {
+            self.tactics = Tactic::all(&policy);
+        }
+        if self.solution.states <= MOST_DOTS {
+            self.played = Some(prepared.chain(options)?.into_owned());
+        }
+        Ok(())
     }
 
-    /// What one run of the model is called.
-    pub(crate) fn game_noun(&self) -> &'static str {
-        match self.model {
-            Model::Board(_) => "game",
-            Model::Chain(_) => "walk",
+    fn add_lengths(
+        &mut self,
+        prepared: &Prepared<'_>,
+        players: Option<u64>,
+        options: &Options,
+    ) -> Result<()> {
+        if !self.model.is_continuous() {
+            let is_race = prepared.board().is_some_and(Board::is_race);
+            let request =
+                Request { players: players.or(is_race.then_some(PLAYERS)), ..Request::default() };
+            let found = prepared.distribution(&options.asking(request));
+            self.distribution = self.optional("the distribution", found)?;
+        } else if !self.solution.finish_probability.is_zero() {
+            self.lifetime = self.optional("the distribution", prepared.lifetime(options))?;
         }
+        Ok(())
+    }
+
+    /// Up to a hundred rows: to where most walks have ended, or else through some stays in the slowest state.
+    fn traced_times(&self, prepared: &Prepared<'_>, options: &Options) -> Result<Request> {
+        const ROWS: f64 = 70.0;
+        let chain = prepared.explicit(0.0, options)?.chain;
+        let stay = |state: usize| {
+            let weights = || chain.row(state).map(|(target, weight)| (target, weight.to_f64()));
+            let all: f64 = weights().map(|(_, weight)| weight).sum();
+            let leaving: f64 =
+                weights().filter(|entry| entry.0 != state).map(|entry| entry.1).sum();
+            chain.duration(state).to_f64() * all / leaving
+        };
+        let stays = || (0..chain.states()).map(stay).filter(|stay| stay.is_finite() && *stay > 0.0);
+        let if_finished = self.solution.expected_turns_if_finished.as_ref();
+        let mean = if_finished.unwrap_or(&self.solution.expected_turns);
+        let span = if mean.is_infinite() {
+            let longest = stays().fold(0.0, f64::max);
+            let shortest = stays().fold(f64::INFINITY, f64::min);
+            6.0 * longest.min(20.0 * shortest) * (chain.states() as f64).sqrt()
+        } else {
+            3.0 * mean.value()
+        };
+        let span = span.clamp(if chain.is_continuous() { 1e-200 } else { 5.0 }, 1e18);
+        let step = if chain.is_continuous() { span / ROWS } else { (span / ROWS).ceil() };
+        let every: Exact = format!("{step:.0e}").parse()?;
+        let steps = Rational::from((span / every.to_f64()).ceil() as u64);
+        let turns = Exact::from_rational(every.to_rational() * steps);
+        Ok(Request { turns: Some(turns), every: Some(every), ..Request::default() })
     }
 
     /// The result, or a note on why the page does without this `part`.
@@ -302,25 +290,25 @@ impl<'a> Report<'a> {
             self.places = Some(Places { measure: Measure::Share, all: all.collect() });
             return Ok(());
         }
-        let rows = prepared.rows(Chances::OfFinishing, options)?.rows;
-        let rows = || rows.iter().enumerate();
-        let all = rows().map(|(index, row)| place(index, &row.state, &row.turns_spent));
+        let rows = prepared.rows(Columns::outlook(), options)?.rows;
+        let all =
+            rows.iter().enumerate().map(|(index, row)| place(index, &row.state, &row.turns_spent));
         self.places = Some(Places { measure: Measure::Turns, all: all.collect() });
-        let outlook = |row: &StateRow| match self.solution.never_probability.is_zero() {
-            true => row.expected_turns.precise(),
-            false => row.chances[0].precise(),
-        };
-        self.remaining = rows()
-            .filter(|(_, row)| !row.expected_turns.is_unknown())
-            .map(|(index, row)| (number(index, &row.state), outlook(row)))
-            .collect();
+        for (index, row) in rows.iter().enumerate() {
+            let outlook =
+                if self.solution.is_certain() { &row.expected_turns } else { &row.chances[0] };
+            if !row.expected_turns.is_unknown() {
+                self.remaining.push((number(index, &row.state), outlook.precise()));
+            }
+        }
         Ok(())
     }
 }
 
 /// Evenly spaced cells, from the first to the last.
 fn landmarks(board: &Board) -> Vec<u64> {
-    let (last, steps) = (u128::from(board.cells() - 1), u128::from(SAMPLES));
+    let last = u128::from(board.cells() - 1);
+    let steps = u128::from(SAMPLES);
     (0..=steps).map(|step| (last * step / steps) as u64).collect()
 }
 
@@ -330,18 +318,18 @@ fn sample(
     board: &Board,
     options: &Options,
 ) -> Result<Vec<(u64, Precise)>> {
-    let instance = prepared.smallest(options)?;
-    let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start) as u64;
-    let mut all = places(instance.chain, true, false).peekable();
-    let at = |cell| {
-        while all.next_if(|place| cell_of(place) < cell).is_some() {}
-        all.next()
+    let work = &|instance: Instance<'_>| {
+        let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start) as u64;
+        let mut all = places(instance.chain, true, false).peekable();
+        let first_from = |cell| {
+            while all.next_if(|place| cell_of(place) < cell).is_some() {}
+            all.next()
+        };
+        let chosen = Vec::from_iter(landmarks(board).into_iter().filter_map(first_from));
+        let rows = rows_at(instance, chosen.clone(), Columns::outlook(), options)?.rows;
+        let turns = rows.iter().map(|row| row.expected_turns.precise());
+        Ok(chosen.iter().map(cell_of).zip(turns).collect())
     };
-    let chosen = Vec::from_iter(landmarks(board).into_iter().filter_map(at));
-    let rows = rows_at(instance, chosen.clone(), None, Chances::OfFinishing, options)?.rows;
-    Ok(chosen
-        .iter()
-        .map(cell_of)
-        .zip(rows.iter().map(|row| row.expected_turns.precise()))
-        .collect())
+    let job = OnChain { prepared, options, work };
+    options.plan.follow(&[&WholeMatrix(&job), &Contraction::new(&job)])
 }

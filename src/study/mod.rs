@@ -7,6 +7,7 @@ mod deadline;
 mod findings;
 mod objective;
 mod residues;
+mod routes;
 mod solution;
 mod solve;
 mod sweep;
@@ -15,16 +16,10 @@ mod tactics;
 pub(crate) use agreement::allowed_error;
 pub use agreement::{Check, Difference};
 pub use compare::{Comparison, Status, Trial, compare};
-pub(crate) use findings::MOST_DOTS;
-pub(crate) use findings::Measure;
-pub(crate) use findings::Pattern;
-pub(crate) use findings::Place;
-pub(crate) use findings::Places;
 pub use findings::Report;
+pub(crate) use findings::{MOST_DOTS, Measure, Pattern, Place, Places};
 pub use solution::{Seconds, Solution, Within};
 pub use solve::solve;
-pub use sweep::{
-    AnswerNames, Change, Effects, Grid, Removal, Sweep, Variant, Variation, each_effect, sweep,
-};
-pub(crate) use tactics::Shape;
-pub(crate) use tactics::Tactic;
+pub use sweep::{AnswerNames, Grid};
+pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};
+pub(crate) use tactics::{Shape, Tactic};

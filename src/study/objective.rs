@@ -1,12 +1,14 @@
 //! Adding to a solution its totals and its optimum.
 
+use super::routes;
 use super::solution::Solution;
 use crate::advice::Advice;
 use crate::board::Board;
-use crate::chain::Aim;
-use crate::engine::{Method, Options, Prepared, too_wide};
+use crate::chain::{Aim, Objective};
+use crate::engine::{Key, Method, Options, Prepared, too_wide};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
+use crate::question::Wanted;
 use crate::reference::{Game, dp, sampling, simulate};
 
 impl Prepared<'_> {
@@ -19,7 +21,7 @@ impl Prepared<'_> {
     }
 
     /// The total with this index by the method of `options`. Finishing is certain.
-    fn total(&self, index: usize, options: &Options) -> Result<Quantity> {
+    pub(super) fn total(&self, index: usize, options: &Options) -> Result<Quantity> {
         let budget = &options.budget;
         match options.method {
             Method::Dp => {
@@ -31,13 +33,14 @@ impl Prepared<'_> {
             }
             Method::Simulate => {
                 let game = self.tableau(options)?;
-                Ok(sampling::answers(
-                    &simulate(&game, Some(index), options.seed, budget)?,
-                    Game::endings(&game),
-                )
-                .expected_turns)
+                let sample = simulate(&game, Some(index), options.seed, budget)?;
+                Ok(sampling::answers(&sample, Game::endings(&game)).expected_turns)
             }
-            _ => self.explicit(0.0, options)?.total(index, options),
+            _ => {
+                let wanted = Wanted { reward: Some(index), ..Wanted::default() };
+                let solution = routes::on_chain(self.explicit(0.0, options)?, wanted, options)?;
+                Ok(solution.reward.expect("a walk that is sure to finish has a total"))
+            }
         }
     }
 
@@ -54,86 +57,92 @@ impl Prepared<'_> {
         }
     }
 
-    /// `reward` is the index of the one that was asked for, which the matrix methods have found already.
-    pub(super) fn add_totals(
-        &self,
-        solution: &mut Solution,
-        reward: Option<usize>,
-        options: &Options,
-    ) -> Result<()> {
+    /// Adds the totals of a board. The matrix methods have found the one that is the reward already.
+    pub(super) fn add_totals(&self, solution: &mut Solution, options: &Options) -> Result<()> {
+        let request = &options.request;
         let names = self.board().map(Board::totals).unwrap_or_default();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let reward = self.reward(options)?;
+        let own = reward.filter(|_| request.discount.is_none() && request.wants(&Key::Reward));
+        if let Some(index) = own.filter(|_| solution.is_certain() && solution.reward.is_none()) {
+            solution.reward = Some(self.total(index, options)?);
+        }
+        if !request.wants(&Key::Totals) {
+            return Ok(());
+        }
         let mut totals = Vec::new();
-        if solution.never_probability.is_zero() {
+        if solution.is_certain() {
             let mut at_once = self.many_totals(names.len(), options)?.into_iter();
             for (index, &name) in names.iter().enumerate() {
                 let narrow = at_once.next().filter(|total| total.meets(options.tolerance));
-                let known = solution.reward.clone().filter(|_| reward == Some(index)).or(narrow);
+                let known = solution.reward.clone().filter(|_| own == Some(index)).or(narrow);
                 let total = known.map_or_else(|| self.total(index, options), Ok)?;
-                solution.notes.extend(too_wide(
-                    &format!("total {name}"),
-                    &total,
-                    options.tolerance,
-                ));
+                let note = too_wide(&format!("total {name}"), &total, options.tolerance);
+                solution.notes.extend(note);
                 totals.push((name.to_owned(), total));
             }
-            solution.reward = reward
-                .filter(|_| options.discount.is_none())
-                .and_then(|index| Some(totals.get(index)?.1.clone()))
-                .or(solution.reward.take());
-        } else if !names.is_empty() && reward.is_none() {
-            solution
-                .notes
-                .push("the totals have no value, because the game may never end".to_owned());
+        } else if reward.is_none() {
+            let note = "the totals have no value, because the game may never end";
+            solution.notes.push(note.to_owned());
         }
-        solution.totals = (!names.is_empty()).then_some(totals);
+        solution.totals = Some(totals);
+        Ok(())
+    }
+
+    /// Says what the play is for, and how it was found.
+    pub(super) fn add_play(&self, solution: &mut Solution, options: &Options) -> Result<()> {
+        solution.objective = self.objective().cloned();
+        if let Some((optimal, _)) = self.optimal(options)? {
+            solution.notes.extend_from_slice(&optimal.notes);
+            if options.method != Method::Dp {
+                solution.effort.policies = optimal.policies.max(1);
+            }
+        }
         Ok(())
     }
 
     /// A method without bounds gives its own figure: value iteration, or what it finds the play to be worth.
     pub(super) fn add_optimum(&self, solution: &mut Solution, options: &Options) -> Result<()> {
-        let Some((objective, aim)) = self.objective().zip(self.aim(solution)?) else {
-            return Ok(());
-        };
-        let optimal = self.optimal(options)?.map(|(optimal, _)| optimal);
-        solution.objective = Some(objective.clone());
-        solution.notes.extend(optimal.iter().flat_map(|optimal| optimal.notes.clone()));
-        solution.effort.policies = optimal
-            .filter(|_| options.method != Method::Dp)
-            .map_or(0, |optimal| optimal.policies.max(1));
-        solution.optimum = match (optimal.map(|optimal| &optimal.optimum), aim) {
-            (Some(optimum), _)
-                if options.method.proves_bounds()
-                    || optimum.as_ref().is_none_or(Quantity::is_infinite) =>
-            {
-                optimum.clone()
+        let Some(aim) = self.aim(solution)? else { return Ok(()) };
+        if let Some((optimal, _)) = self.optimal(options)? {
+            let is_finite = optimal.optimum.as_ref().is_some_and(|best| !best.is_infinite());
+            if options.method.proves_bounds() || !is_finite {
+                solution.optimum.clone_from(&optimal.optimum);
+                return Ok(());
             }
-            (Some(_), _) if options.method == Method::Dp => {
-                let found = self.tableau(options)?.optimum(
-                    aim,
-                    objective.is_maximum(),
-                    dp::MOST_WORK,
-                    &options.budget,
-                )?;
-                let (optimum, sweeps) = found.ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::Convergence,
-                        "value iteration does not converge in reasonable time on this model",
-                    )
-                    .advise(&[Advice::AUTO])
-                })?;
-                solution.effort.iterations = sweeps;
-                Some(dp::unproven(optimum))
+            if options.method == Method::Dp {
+                return self.add_by_value_iteration(solution, aim, options);
             }
-            (_, Aim::Turns) => Some(solution.expected_turns.clone()),
-            (_, Aim::Ending(ending)) => Some(solution.endings[ending].1.clone()),
-            (_, Aim::Total(_)) if !solution.never_probability.is_zero() => None,
-            (_, Aim::Total(index)) => Some(
-                solution
-                    .total(objective.name())
-                    .cloned()
-                    .map_or_else(|| self.total(index, options), Ok)?,
-            ),
+        }
+        solution.optimum = match aim {
+            Aim::Turns => Some(solution.expected_turns.clone()),
+            Aim::Ending(ending) => Some(solution.endings[ending].1.clone()),
+            Aim::Total(_) if !solution.is_certain() => None,
+            Aim::Total(index) => match solution.total(self.reward_names()[index]) {
+                Some(total) => Some(total.clone()),
+                None => Some(self.total(index, options)?),
+            },
         };
+        Ok(())
+    }
+
+    fn add_by_value_iteration(
+        &self,
+        solution: &mut Solution,
+        aim: Aim,
+        options: &Options,
+    ) -> Result<()> {
+        let is_maximum = self.objective().is_some_and(Objective::is_maximum);
+        let found =
+            self.tableau(options)?.optimum(aim, is_maximum, dp::MOST_WORK, &options.budget)?;
+        let Some((optimum, sweeps)) = found else {
+            let cause = "value iteration does not converge in reasonable time on this model";
+            return Err(Error::new(ErrorKind::Convergence, cause).advise(&[Advice::AUTO]));
+        };
+        solution.effort.iterations = sweeps;
+        solution.optimum = Some(dp::unproven(optimum));
         Ok(())
     }
 }

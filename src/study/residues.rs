@@ -1,56 +1,77 @@
 //! Adding to a solution the residue of each rational answer.
 
 use super::solution::Solution;
+use crate::advice::Advice;
 use crate::chain::Aim;
-use crate::engine::{Method, Options, Prepared};
-use crate::error::{Error, Result, quoted};
-use crate::number::Scalar;
-use crate::number::{Exact, Prime, Quantity, Residue};
+use crate::engine::{Method, Options, Prepared, Request};
+use crate::error::{Error, ErrorKind, Result, quoted};
+use crate::number::{Exact, Prime, Quantity, Residue, Scalar};
 use crate::question::Residues;
 
+/// At most so many figures without a residue get a note each.
+const MOST_NOTES: usize = 10;
+
+/// A figure of a solution that is a fraction.
+#[derive(Clone, Copy)]
+enum Figure {
+    Turns,
+    Finish,
+    Never,
+    TurnsIfFinished,
+    Reward,
+    Optimum,
+    Ending(usize),
+    Total(usize),
+    FinishWithin,
+    EndingWithin(usize),
+    RewardWithin,
+}
+
 impl Solution {
-    /// The answers that are fractions, each with its name, in a fixed order.
-    fn fractions(&mut self) -> Vec<(String, &mut Quantity)> {
-        // In continuous time, nothing within a deadline is a fraction.
-        let within =
-            self.within.as_mut().filter(|_| !self.is_continuous).into_iter().flat_map(|within| {
-                let endings = within.endings.iter_mut().map(|(name, chance)| {
-                    (format!("chance of {} within the turns", quoted(name)), chance)
-                });
-                let reward = within
-                    .reward
-                    .as_mut()
-                    .map(|reward| ("reward within the turns".to_owned(), reward));
-                [("chance within the turns".to_owned(), &mut within.probability)]
-                    .into_iter()
-                    .chain(endings)
-                    .chain(reward)
-            });
-        let named = [
-            ("expected turns", Some(&mut self.expected_turns)),
-            ("chance to finish", Some(&mut self.finish_probability)),
-            ("chance never to finish", Some(&mut self.never_probability)),
-            ("expected turns if finished", self.expected_turns_if_finished.as_mut()),
-            ("reward", self.reward.as_mut()),
-            ("optimum", self.optimum.as_mut()),
+    /// Its figures that are fractions, in a fixed order.
+    fn fractions(&mut self) -> Vec<(Figure, &mut Quantity)> {
+        fn each(
+            figure: fn(usize) -> Figure,
+            named: &mut [(String, Quantity)],
+        ) -> impl Iterator<Item = (Figure, &mut Quantity)> {
+            named.iter_mut().enumerate().map(move |(index, (_, value))| (figure(index), value))
+        }
+        let mut all = vec![
+            (Figure::Turns, &mut self.expected_turns),
+            (Figure::Finish, &mut self.finish_probability),
+            (Figure::Never, &mut self.never_probability),
         ];
-        let named =
-            named.into_iter().filter_map(|(name, quantity)| Some((name.to_owned(), quantity?)));
-        let endings = self
-            .endings
-            .iter_mut()
-            .map(|(name, chance)| (format!("chance of {}", quoted(name)), chance));
-        let totals = self
-            .totals
-            .iter_mut()
-            .flatten()
-            .map(|(name, total)| (format!("total {}", quoted(name)), total));
-        named
-            .chain(within)
-            .chain(endings)
-            .chain(totals)
-            .filter(|(_, quantity)| !quantity.is_infinite())
-            .collect()
+        all.extend(Some(Figure::TurnsIfFinished).zip(self.expected_turns_if_finished.as_mut()));
+        all.extend(Some(Figure::Reward).zip(self.reward.as_mut()));
+        all.extend(Some(Figure::Optimum).zip(self.optimum.as_mut()));
+        // In continuous time, nothing within a deadline is a fraction.
+        if let Some(within) = self.within.as_mut().filter(|_| !self.is_continuous) {
+            all.push((Figure::FinishWithin, &mut within.probability));
+            all.extend(each(Figure::EndingWithin, &mut within.endings));
+            all.extend(Some(Figure::RewardWithin).zip(within.reward.as_mut()));
+        }
+        all.extend(each(Figure::Ending, &mut self.endings));
+        all.extend(each(Figure::Total, self.totals.as_deref_mut().unwrap_or_default()));
+        all.retain(|(_, quantity)| !quantity.is_infinite() && !quantity.is_unknown());
+        all
+    }
+
+    fn name_of(&self, figure: Figure) -> String {
+        let ending = |index: usize| quoted(&self.endings[index].0);
+        let totals = self.totals.as_deref().unwrap_or_default();
+        match figure {
+            Figure::Turns => "expected turns".to_owned(),
+            Figure::Finish => "chance to finish".to_owned(),
+            Figure::Never => "chance never to finish".to_owned(),
+            Figure::TurnsIfFinished => "expected turns if finished".to_owned(),
+            Figure::Reward => "reward".to_owned(),
+            Figure::Optimum => "optimum".to_owned(),
+            Figure::Ending(index) => format!("chance of {}", ending(index)),
+            Figure::Total(index) => format!("total {}", quoted(&totals[index].0)),
+            Figure::FinishWithin => "chance within the turns".to_owned(),
+            Figure::EndingWithin(index) => format!("chance of {} within the turns", ending(index)),
+            Figure::RewardWithin => "reward within the turns".to_owned(),
+        }
     }
 }
 
@@ -62,53 +83,43 @@ impl Prepared<'_> {
         prime: Prime,
         options: &Options,
     ) -> Result<()> {
-        if solution.is_continuous && options.discount.is_some() {
-            return Err(Error::unsupported(
-                "needs fractions, which a discount in continuous time does not give",
-            )
-            .of_option("mod"));
+        const WHY: &str = "the equations cannot be solved modulo the prime, which divides a pivot \
+                           or the sum of a row";
+        let is_exact = options.method == Method::Exact;
+        if !is_exact || solution.fractions().iter().any(|(_, own)| own.exact().is_none()) {
+            self.add_from_field(solution, prime, options).map_err(|error| match error.kind() {
+                ErrorKind::Limit => error.advise(&[Advice::option("do without {}", "mod")]),
+                _ => error,
+            })?;
         }
-        if options.method != Method::Exact
-            || solution.fractions().iter().any(|(_, quantity)| quantity.exact().is_none())
-        {
-            self.add_from_field(solution, prime, options)?;
-        }
-        let is_open = |solution: &mut Solution| {
-            solution.fractions().iter().any(|(_, quantity)| quantity.residue().is_none())
-        };
-        if !is_open(solution) {
+        if solution.fractions().iter().all(|(_, quantity)| quantity.residue().is_some()) {
             return Ok(());
         }
-        let why = "the equations cannot be solved modulo the prime, which divides a pivot or the sum of a row";
-        let exact = Options {
-            std_dev: false,
-            check: false,
-            modulus: None,
-            players: None,
-            ..options.with_method(Method::Exact)
+        let mut exact = if is_exact {
+            solution.clone()
+        } else {
+            let request = Request { modulus: None, ..options.request.clone() };
+            self.solve(&options.with_method(Method::Exact).asking(request)).map_err(|error| {
+                error.while_in(format_args!("{WHY}, and fractions failed too")).instead(&[])
+            })?
         };
-        let mut exact = match options.method {
-            Method::Exact => solution.clone(),
-            _ => self.solve(&exact).map_err(|error| {
-                error.while_in(format_args!("{why}, and fractions failed too")).instead(&[])
-            })?,
-        };
-        let mut missing = Vec::new();
-        for ((name, quantity), (_, exact)) in solution
-            .fractions()
-            .into_iter()
-            .zip(exact.fractions())
-            .filter(|pair| pair.0.1.residue().is_none())
-        {
-            let exact = exact.exact().ok_or_else(|| {
-                Error::limit(format!("{why}, and the {name} is too long a fraction"))
-            })?;
-            quantity.set_residue(prime.residue(&exact).value());
-            missing.extend(quantity.residue().is_none().then(|| {
-                format!("the {name} has no residue, since the prime divides its denominator")
-            }));
+        let fractions = Vec::from_iter(exact.fractions().iter().map(|(_, own)| own.exact()));
+        let mut notes = Vec::new();
+        for ((figure, quantity), fraction) in solution.fractions().into_iter().zip(fractions) {
+            if quantity.residue().is_some() {
+                continue;
+            }
+            let name = exact.name_of(figure);
+            let Some(fraction) = fraction else {
+                return Err(Error::limit(format!("{WHY}, and the {name} is too long a fraction")));
+            };
+            quantity.set_residue(prime.residue(&fraction).value());
+            if quantity.residue().is_none() && notes.len() < MOST_NOTES {
+                let cause = "since the prime divides its denominator";
+                notes.push(format!("the {name} has no residue, {cause}"));
+            }
         }
-        solution.notes.extend(missing.into_iter().take(10));
+        solution.notes.extend(notes);
         Ok(())
     }
 
@@ -118,70 +129,45 @@ impl Prepared<'_> {
         prime: Prime,
         options: &Options,
     ) -> Result<()> {
+        let has_deadline = solution.within.is_some() && !solution.is_continuous;
+        let turns = options.request.within_turns().filter(|_| has_deadline);
         let find = |prepared: &Prepared<'_>| {
-            Residues::new(
-                prepared.explicit(0.0, options)?,
-                prime,
-                options.within.filter(|_| !solution.is_continuous),
-                &options.budget,
-            )
+            Residues::new(prepared.explicit(0.0, options)?, prime, turns, &options.budget)
         };
-        let (reward, discounted) =
-            (self.reward(options)?, self.discounted(self.reward(options)?, options)?);
-        let (Some(found), discounted) =
-            (find(self)?, discounted.map(|model| find(&Prepared::new(&model))).transpose()?)
-        else {
-            return Ok(());
+        let Some(found) = find(self)? else { return Ok(()) };
+        let discounted = self.discounted(options)?;
+        let discounted = discounted.map(|model| find(&Prepared::new(&model))).transpose()?;
+        // The residues that hold the reward, and its index there.
+        let earned = match &discounted {
+            Some(own) => own.as_ref().zip(Some(0)),
+            None => Some(&found).zip(self.reward(options)?),
         };
         let one = prime.residue(&Exact::ONE);
-        let set = |quantity: Option<&mut Quantity>, residue: Residue| {
-            quantity
-                .filter(|quantity| !quantity.is_infinite())
-                .into_iter()
-                .for_each(|quantity| quantity.set_residue(residue.times(&one).value()));
-        };
-        let finish = found.endings.iter().fold(Residue::zero(), |sum, chance| sum.plus(chance));
-        set(Some(&mut solution.expected_turns), found.finished_turns);
-        set(Some(&mut solution.finish_probability), finish);
-        set(Some(&mut solution.never_probability), one.minus(&finish));
-        set(solution.expected_turns_if_finished.as_mut(), found.finished_turns.over(&finish));
-        solution
-            .endings
-            .iter_mut()
-            .zip(&found.endings)
-            .for_each(|(ending, &chance)| set(Some(&mut ending.1), chance));
-        solution
-            .totals
-            .iter_mut()
-            .flatten()
-            .zip(&found.rewards)
-            .for_each(|(total, &residue)| set(Some(&mut total.1), residue));
-        let earner = discounted
-            .as_ref()
-            .map_or(reward.map(|reward| (&found, reward)), |own| Some((own.as_ref()?, 0)));
-        earner
-            .into_iter()
-            .for_each(|(found, reward)| set(solution.reward.as_mut(), found.rewards[reward]));
-        if let Some(within) = solution.within.as_mut().filter(|_| !solution.is_continuous) {
-            let chances = &found.within[..found.endings.len()];
-            set(
-                Some(&mut within.probability),
-                chances.iter().fold(Residue::zero(), |sum, chance| sum.plus(chance)),
-            );
-            within
-                .endings
-                .iter_mut()
-                .zip(chances)
-                .for_each(|(ending, &chance)| set(Some(&mut ending.1), chance));
-            earner.into_iter().for_each(|(found, reward)| {
-                set(within.reward.as_mut(), found.within[found.endings.len() + reward])
-            });
-        }
-        match self.aim(solution)? {
-            Some(Aim::Turns) => set(solution.optimum.as_mut(), found.finished_turns),
-            Some(Aim::Total(reward)) => set(solution.optimum.as_mut(), found.rewards[reward]),
-            Some(Aim::Ending(ending)) => set(solution.optimum.as_mut(), found.endings[ending]),
-            None => {}
+        let sum =
+            |terms: &[Residue]| terms.iter().fold(Residue::zero(), |sum, term| sum.plus(term));
+        let finish = sum(&found.endings);
+        let endings = found.endings.len();
+        let aim = self.aim(solution)?;
+        for (figure, quantity) in solution.fractions() {
+            let residue = match figure {
+                Figure::Turns => Some(found.finished_turns),
+                Figure::Finish => Some(finish),
+                Figure::Never => Some(one.minus(&finish)),
+                Figure::TurnsIfFinished => Some(found.finished_turns.over(&finish)),
+                Figure::Reward => earned.map(|(own, reward)| own.rewards[reward]),
+                Figure::Optimum => aim.map(|aim| match aim {
+                    Aim::Turns => found.finished_turns,
+                    Aim::Total(index) => found.rewards[index],
+                    Aim::Ending(index) => found.endings[index],
+                }),
+                Figure::Ending(index) => Some(found.endings[index]),
+                Figure::Total(index) => Some(found.rewards[index]),
+                Figure::FinishWithin => Some(sum(&found.within[..endings])),
+                Figure::EndingWithin(index) => Some(found.within[index]),
+                Figure::RewardWithin => earned.map(|(own, reward)| own.within[endings + reward]),
+            };
+            // A constant learns its prime from the product.
+            quantity.set_residue(residue.and_then(|residue| residue.times(&one).value()));
         }
         Ok(())
     }

@@ -1,22 +1,27 @@
 //! The answers of `solve`.
 
-use serde::Serialize;
+use std::time::Instant;
+
+use serde::ser::Error as _;
+use serde::{Serialize, Serializer};
 
 use super::agreement::Check;
+use crate::board::Board;
 use crate::chain::{Absorbing, Objective, TURNS, list_ranges};
-use crate::engine::{Answered, Method};
+use crate::engine::{Answered, Key, Method};
 use crate::error::Result;
 use crate::number::{Exact, Quantity};
-use crate::question::{as_map, as_time};
+use crate::question::{Wanted, as_map, as_time};
 use crate::solver::{Answers, Effort};
 
 /// How long a game lasts and how it ends. It serializes to the JSON of `firstpass solve`.
 #[derive(Clone, Debug, Serialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct Solution {
     /// The method that gave the answers; never [`Method::Auto`].
     pub method: Method,
-    /// The states of the chain that was solved.
+    /// The states of the chain that was solved; 0 if the request needed none.
     pub states: usize,
     /// Its transitions.
     pub transitions: usize,
@@ -63,6 +68,9 @@ pub struct Solution {
     pub modulus: Option<u64>,
     #[serde(skip)]
     pub(crate) is_continuous: bool,
+    /// The figures that were asked for, if not all were.
+    #[serde(skip)]
+    pub(super) only: Vec<Key>,
     /// The comparison with the direct DP, if asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<Check>,
@@ -73,6 +81,20 @@ pub struct Solution {
     pub effort: Effort,
     /// The time taken.
     pub seconds: Seconds,
+}
+
+impl Serialize for Solution {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.only.is_empty() {
+            return Self::serialize(self, serializer);
+        }
+        let mut json =
+            Self::serialize(self, serde_json::value::Serializer).map_err(S::Error::custom)?;
+        if let Some(entries) = json.as_object_mut() {
+            entries.retain(|name, _| name.parse().is_ok_and(|key| self.has(&key)));
+        }
+        json.serialize(serializer)
+    }
 }
 
 /// The chance of finishing within a number of turns.
@@ -141,6 +163,18 @@ impl<'a> Outline<'a> {
             stuck: list_ranges(chain.names().places(stuck)),
         }
     }
+
+    /// For a board that has no matrix, and would have one of this `size`.
+    pub fn of_board(board: &'a Board, size: (usize, usize)) -> Self {
+        let start = board.start.to_string();
+        Self {
+            size,
+            start,
+            endings: &board.ending_names,
+            is_continuous: false,
+            stuck: String::new(),
+        }
+    }
 }
 
 impl Solution {
@@ -164,6 +198,7 @@ impl Solution {
             players: None,
             modulus: None,
             is_continuous: outline.is_continuous,
+            only: Vec::new(),
             within: None,
             reward: answers.reward,
             check: None,
@@ -171,6 +206,50 @@ impl Solution {
             effort,
             seconds: Seconds::default(),
         }
+    }
+
+    /// Does the `work`, and adds its time to that of its solution.
+    pub(super) fn timed(work: impl FnOnce() -> Result<Self>) -> Result<Self> {
+        let began = Instant::now();
+        let mut solution = work()?;
+        solution.seconds.solve += began.elapsed().as_secs_f64();
+        Ok(solution)
+    }
+
+    /// Forgets what is not `wanted`, so that it does not matter which route found it on the way.
+    pub(super) fn keep(&mut self, wanted: Wanted, only: &[Key]) {
+        self.only = only.to_vec();
+        if !wanted.std_dev {
+            self.std_dev = Quantity::unknown();
+        }
+        if !wanted.mean {
+            self.expected_turns = Quantity::unknown();
+            self.expected_turns_if_finished = None;
+        }
+        if !wanted.chances {
+            self.finish_probability = Quantity::unknown();
+            if !self.is_certain() {
+                self.never_probability = Quantity::unknown();
+            }
+            for (_, chance) in &mut self.endings {
+                *chance = Quantity::unknown();
+            }
+        }
+    }
+
+    /// Whether this figure was asked for.
+    pub(crate) fn has(&self, key: &Key) -> bool {
+        self.only.is_empty() || *key == Key::Outline || self.only.contains(key)
+    }
+
+    /// Whether only some figures were.
+    pub(crate) fn is_partial(&self) -> bool {
+        !self.only.is_empty()
+    }
+
+    /// Whether an ending is sure to be reached.
+    pub(crate) fn is_certain(&self) -> bool {
+        self.never_probability.is_zero()
     }
 
     /// The least memory that it takes.
@@ -197,7 +276,7 @@ impl Solution {
     }
 }
 
-fn as_optional_map<S: serde::Serializer>(
+fn as_optional_map<S: Serializer>(
     pairs: &Option<Vec<(String, Quantity)>>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {

@@ -30,7 +30,7 @@ pub fn assert_enclosed(exact: &Value, bounded: &Value) {
 /// Only on a model that `is_stiff` may iteration fail to prove its answer.
 fn check_all_bounds(model: &Model, turns: u64, is_stiff: bool) -> Value {
     let mut options = by(Method::Exact);
-    options.within = Some(turns);
+    options.request.within = Some(turns.into());
     let exact = json(model, &options).unwrap();
 
     for method in [Method::Exact, Method::Direct, Method::Transfer, Method::Iterative] {
@@ -150,7 +150,7 @@ proptest! {
         let exact = check_all_bounds(&model, 3, is_stiff(&rows));
         let mut options = by(Method::Direct);
         options.tolerance = 1e-20;
-        options.within = Some(3);
+        options.request.within = Some(3.into());
         let narrow = solve(&model, &options).unwrap();
         assert_enclosed(&exact, &serde_json::to_value(&narrow).unwrap());
         let exact = solve(&model, &options.with_method(Method::Exact)).unwrap();

@@ -1,7 +1,7 @@
 //! No damage to a valid file makes a reader panic, and every refusal says where or what.
 
-use firstpass::format::judge::{Judge, Problem};
 use firstpass::format::{ReadOptions, export, read_model};
+use firstpass::judge::{Judge, Problem};
 use firstpass::{Budget, Options, solve};
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -38,7 +38,7 @@ fn every_method_solves_the_ordinary_boards() {
     for (name, expected) in ordinary_cases() {
         for &method in Method::ALL {
             let mut options = by(method);
-            options.within = expected["within"]["turns"].as_u64();
+            options.request.within = expected["within"]["turns"].as_u64().map(Into::into);
             let solution = solve(&example(&name), &options)
                 .unwrap_or_else(|error| panic!("{name}, {method}: {error}"));
             assert_right(method, &solution.expected_turns, &expected["expected_turns"]);

@@ -7,8 +7,8 @@ use std::time::Duration;
 use firstpass::format::{ReadOptions, read_model};
 use firstpass::report::Report;
 use firstpass::{
-    Budget, Chain, ErrorKind, Family, Method, Model, Options, Prepared, Query, Setup, Tabulation,
-    compare, solve,
+    Budget, Chain, ErrorKind, Family, Method, Model, Options, Prepared, Query, Setup, compare,
+    solve,
 };
 
 use crate::support::{assert_close, assert_encloses, board, by, example, path, run};
@@ -145,7 +145,7 @@ fn work_is_cancelled_from_another_thread() {
         (Family::Long, Method::Exact, "lifting fractions", solving),
         (Family::Long, Method::Dp, "running the direct DP", solving),
         (Family::Grid, Method::Auto, "playing turns", |prepared, options| {
-            prepared.distribution(&Tabulation::default(), options).map(drop)
+            prepared.distribution(options).map(drop)
         }),
         (Family::Grid, Method::Auto, "eliminating", |prepared, options| {
             prepared.compare(options, Duration::MAX).map(drop)

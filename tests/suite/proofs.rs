@@ -3,14 +3,16 @@
 use dashu_ratio::RBig;
 use firstpass::format::{ReadOptions, read_model};
 use firstpass::{
-    Board, Budget, Chain, Change, ErrorKind, Method, Model, Options, Quantity, Step, Tabulation,
+    Board, Budget, Chain, Change, ErrorKind, Key, Method, Model, Options, Quantity, Step,
     distribution, each_effect, solve,
 };
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 
 use crate::random_boards::{board_text, playable};
-use crate::support::{assert_close, assert_encloses, board, by, run, seeded, solved, written};
+use crate::support::{
+    assert_close, assert_encloses, board, by, race, run, seeded, solved, written,
+};
 
 /// A state's duration, its reward, and its successors with weights `digits * 10^-exponent`. The state
 /// after the last is the ending.
@@ -113,11 +115,12 @@ proptest! {
         let model = as_chain(&rows);
         for method in [Method::Auto, Method::Iterative, Method::Exact] {
             let mut options = by(method);
-            (options.reward, options.tolerance) = (Some("pay".to_owned()), 0.1_f64.powi(digits));
+            options.request.query.reward = Some("pay".to_owned());
+            options.tolerance = 0.1_f64.powi(digits);
             let solution = match solve(&model, &options) {
                 Err(error) if method == Method::Iterative => {
                     // The deviation must not be the reason.
-                    options.std_dev = false;
+                    options.request.only = vec![Key::ExpectedTurns, Key::Reward];
                     prop_assert!(solve(&model, &options).is_err(), "{}", error);
                     continue;
                 }
@@ -150,9 +153,7 @@ proptest! {
     fn races_are_enclosed(exponents in [0..250_u32, 0..250_u32], players in 1..40_u64) {
         let [first, second] = exponents.map(|exponent| format!("1e-{exponent}"));
         let model = board(&format!("goal = 3\ndie = [1]\n[dice]\n0 = {{ 1 = {first}, 3 = 1 }}\n1 = {{ 1 = {second}, 2 = 1 }}"));
-        let mut wanted = Tabulation::default();
-        (wanted.turns, wanted.players) = (Some(3), Some(players));
-        let lengths = distribution(&model, &wanted, &Options::default()).unwrap();
+        let lengths = distribution(&model, &race(Some(3), Some(players))).unwrap();
         let [first, second] = exponents.map(|exponent| RBig::ONE / (RBig::ONE + RBig::from(10).pow(exponent as _)));
         let outlasts = [RBig::ONE, first.clone(), first * second, RBig::ZERO].map(|chance| chance.pow(players as _));
         let race = lengths.race.unwrap();
@@ -268,30 +269,24 @@ fn a_race_of_next_to_no_rounds_is_not_one_of_none() {
         _ => Step::end("done"),
     };
     let model = Chain::explore(0, &Budget::default(), step).unwrap().0.into();
-    let mut wanted = Tabulation::default();
-    (wanted.turns, wanted.players) = (Some(3), Some(2));
     let rounds =
-        distribution(&model, &wanted, &Options::default()).unwrap().race.unwrap().expected_rounds;
+        distribution(&model, &race(Some(3), Some(2))).unwrap().race.unwrap().expected_rounds;
     assert_eq!(format!("{:.6}", rounds.unwrap()), "1e-400");
 }
 
 #[test]
 fn a_race_is_held_to_the_tolerance() {
-    let (mut wanted, mut options) = (Tabulation::default(), Options::default());
-    wanted.players = Some(40);
+    let mut options = race(None, Some(40));
     for (goal, tolerance) in [(3000, 1e-6), (100, 1e-12)] {
         options.tolerance = tolerance;
         let model = board(&format!("goal = {goal}\ndie = [1, 2, 3, 4, 5, '+6, again']"));
-        let lengths = distribution(&model, &wanted, &options).unwrap();
+        let lengths = distribution(&model, &options).unwrap();
         assert!(lengths.relative_error <= tolerance);
         assert_close(lengths.players.unwrap().iter().sum(), 1.0, tolerance);
         assert!(lengths.race.unwrap().expected_rounds.unwrap().relative_width() <= Some(tolerance));
     }
     options.tolerance = 1e-17;
-    assert_eq!(
-        distribution(&board("goal = 9"), &wanted, &options).unwrap_err().kind(),
-        ErrorKind::Accuracy
-    );
+    assert_eq!(distribution(&board("goal = 9"), &options).unwrap_err().kind(), ErrorKind::Accuracy);
     let json = run(&["dist", "-", "--tolerance", "1e-14", "--json"], "goal = 50").json();
     assert!(json["relative_error"].as_f64() <= Some(1e-14));
 }

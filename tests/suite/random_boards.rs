@@ -75,7 +75,8 @@ proptest! {
         let Some(board) = playable(&text) else { return Ok(()) };
         let written_out = Model::from(board.compile_within(turns, &Budget::default()).unwrap());
         let mut options = by(Method::Direct);
-        (options.within, options.check) = (Some(turns), true);
+        options.request.within = Some(turns.into());
+        options.check = true;
         let solution = solve(&board.into(), &options).unwrap();
         let check = solution.check.unwrap();
         prop_assert!(check.agrees, "{check:#?}");

@@ -58,7 +58,7 @@ proptest! {
     #[test]
     fn clusters_with_rare_links_and_exits_are_enclosed(classes in classes()) {
         let mut options = by(Method::Exact);
-        options.within = Some(20);
+        options.request.within = Some(20.into());
         let exact = solve(&blown_up(&classes, 1), &options).unwrap();
         let found = solve(&blown_up(&classes, 1500), &options.with_method(Method::Auto)).unwrap();
         assert_enclosed(&serde_json::json!(exact), &serde_json::json!(found));

@@ -31,6 +31,14 @@ pub fn by(method: Method) -> Options {
     Options::default().with_method(method)
 }
 
+/// The options for a distribution up to `turns`, with a race of so many `players`.
+pub fn race(turns: Option<u64>, players: Option<u64>) -> Options {
+    let mut options = Options::default();
+    options.request.turns = turns.map(Exact::from);
+    options.request.players = players;
+    options
+}
+
 pub fn solved(text: &str) -> Solution {
     firstpass::solve(&board(text), &Options::default()).unwrap()
 }

@@ -131,7 +131,7 @@ proptest! {
     fn the_judge_leaps_to_the_answer_of_the_explicit_matrix(goal in 2..5000_u64, flights in prop::collection::btree_map(1..5000_u64, 1..40_u64, 0..300)) {
         let flights: Vec<_> = flights.into_iter().filter(|&(from, _)| from < goal).map(|(from, length)| format!("{from} {}\n", goal.min(from + length.pow(from as u32 % 3)))).collect();
         let input = format!("{goal} {}\n{}", flights.len(), flights.concat());
-        let line = |method| firstpass::format::judge::Judge::new(firstpass::format::judge::Problem::Aeroplane, input.as_bytes(), &by(method)).next().unwrap().unwrap().line;
+        let line = |method| firstpass::judge::Judge::new(firstpass::judge::Problem::Aeroplane, input.as_bytes(), &by(method)).next().unwrap().unwrap().line;
         prop_assert_eq!(line(Method::Transfer), line(Method::Direct));
     }
 }
@@ -174,7 +174,8 @@ fn a_crowded_forward_board_is_solved_without_its_matrix() {
 #[test]
 fn a_check_and_a_deadline_work_on_a_huge_board() {
     let mut options = by(Method::Auto);
-    (options.within, options.check) = (Some(1), true);
+    options.request.within = Some(1.into());
+    options.check = true;
     let solution =
         solve(&board("goal = 1e18\n[jumps]\n3 = 1000000000000000000"), &options).unwrap();
     assert_encloses(&solution.within.unwrap().probability, 1.0 / 6.0);

@@ -12,7 +12,7 @@ use super::rolls::Rolls;
 use super::states::seek;
 use crate::board::moves::{Node, Phase};
 use crate::board::stretch::{Stretch, reach};
-use crate::board::{Board, Draw, Track};
+use crate::board::{Action, Board, Draw, Motion, Track};
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Ball, Scalar, Slack};
@@ -21,8 +21,6 @@ use crate::number::{Ball, Scalar, Slack};
 const WIDEST: u64 = 32;
 /// The longest leap in the table; longer stretches take several.
 const LONGEST: u64 = 256;
-/// Past this many leaps between special cells, powers are quicker.
-const MOST_PLAIN_LEAPS: u64 = 1 << 16;
 /// The most parts of turns that may wait for one another.
 const DEEPEST: usize = 200;
 
@@ -49,31 +47,59 @@ pub(crate) struct Leaps {
 }
 
 /// The turns from the start, and the size of the chain that was passed through.
-pub(crate) struct Leapt {
+pub(crate) struct Length {
     pub mean: Ball,
     pub std_dev: Ball,
     pub states: usize,
     pub transitions: usize,
 }
 
+/// The size of the work on a board that suits leaps.
+#[derive(Clone, Copy)]
+pub(crate) struct Course {
+    goal: u64,
+    /// How far the die reaches.
+    pub width: u64,
+    /// The special cells, and the ends of leaps between them.
+    pub edges: u64,
+}
+
+impl Course {
+    /// `None` unless the board has one narrow plain die and one ending, and its token only moves forward.
+    pub fn of(board: &Board) -> Option<Self> {
+        let Track::Line { goal } = board.track else { return None };
+        let (0, width @ 1..=WIDEST, true) = reach(&board.die) else { return None };
+        let is_simple = board.dice.rules().is_empty()
+            && matches!(board.endings.rules(), [only] if only.first == goal);
+        let mut edges = goal / LONGEST + 2;
+        for rule in board.effects.rules() {
+            let goes_back = |action: Action| match action.motion {
+                Motion::By(cells) => cells < 0,
+                Motion::To(cell) => cell < rule.last,
+            };
+            if rule.value.faces().any(|(action, _)| goes_back(action)) {
+                return None;
+            }
+            edges += rule.last - rule.first + 1;
+        }
+        is_simple.then_some(Self { goal, width, edges })
+    }
+
+    /// The memory of a pass.
+    pub fn bytes(self) -> f64 {
+        self.edges as f64 * (100.0 + 16.0 * self.width as f64)
+    }
+}
+
 impl Leaps {
-    /// `None` unless the board has one plain die and one ending, and its token only moves forward.
-    pub fn solve(&mut self, board: &Board, budget: &Budget) -> Result<Option<Leapt>> {
-        let (Track::Line { goal }, (0, width @ 1..=WIDEST, true)) =
-            (board.track, reach(&board.die))
-        else {
-            return Ok(None);
-        };
-        let special =
-            board.effects.rules().iter().map(|rule| rule.last - rule.first + 1).sum::<u64>();
-        let edges = special + goal / LONGEST + 2;
-        let applies = board.dice.rules().is_empty()
-            && matches!(board.endings.rules(), [only] if only.first == goal)
-            && goal / LONGEST <= MOST_PLAIN_LEAPS + 4 * special
-            && budget.affords(edges as f64 * (100.0 + 16.0 * width as f64));
-        if !applies
-            || !self.tabulate(board, width, goal.min(LONGEST).next_power_of_two(), budget)?
-        {
+    /// `None` if the token turns out to move back after all, as by a bounce at the goal.
+    pub fn solve(
+        &mut self,
+        board: &Board,
+        Course { goal, width, edges }: Course,
+        budget: &Budget,
+    ) -> Result<Option<Length>> {
+        if !self.tabulate(board, width, goal.min(LONGEST).next_power_of_two(), budget)? {
             return Ok(None);
         }
         let mut pass = Pass {
@@ -278,12 +304,12 @@ impl Tally {
     }
 
     /// A walk enters each state at most once, so all roundings together bound its drift.
-    fn bounded(&self, base: f64, turns: Turns) -> Leapt {
+    fn bounded(&self, base: f64, turns: Turns) -> Length {
         let Self { states, transitions, sizes } = *self;
         let (drift, slack) =
             (1.01 * f64::UNIT * sizes, Slack::roundings::<f64>(4 * transitions + 16 * states));
         let variance = Ball { centre: turns.variance, radius: 1.01 * slack.0 * turns.variance };
-        Leapt {
+        Length {
             mean: (Ball::exactly(base) + Ball::exactly(turns.mean)).widened(drift),
             std_dev: variance.sqrt().widened(3.0 * drift),
             states,

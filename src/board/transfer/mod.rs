@@ -21,7 +21,7 @@ use crate::budget::Budget;
 use crate::chain::{Builder, Chain, Delay, Names, ValueId, ValueTable, list_ranges};
 use crate::error::Result;
 use crate::number::{Exact, Long, Precise, Scalar, Slack};
-pub(crate) use leaps::Leaps;
+pub(crate) use leaps::{Course, Leaps};
 use passage::Passage;
 pub(crate) use plan::ContractionPlan;
 use plan::{CellKind, Region, TOO_LARGE};

@@ -12,8 +12,8 @@ use crate::board::action::Motion;
 use crate::board::cell_map::Ranged;
 use crate::board::draw::Draw;
 use crate::board::moves::Phase;
+use crate::board::stretch::Stretch;
 use crate::budget::Budget;
-use crate::chain::Builder;
 use crate::error::{Error, Result};
 
 pub(super) const TOO_LARGE: &[Advice] = &[
@@ -24,11 +24,9 @@ pub(super) const TOO_LARGE: &[Advice] = &[
 /// The widest reach that is contracted: of a die that never moves back, and both ways together.
 const WIDEST_ONE_WAY: u64 = 2048;
 const WIDEST: u64 = 128;
-/// Rough costs: a state that plays by the rules, a transition of a crossing, and a transition of the
-/// explicit chain.
+/// Rough costs: a state that plays by the rules, and a transition of a crossing.
 const STATE_NANOSECONDS: f64 = 300.0;
 const CROSSING_NANOSECONDS: f64 = 15.0;
-const EXPLICIT_NANOSECONDS: f64 = 15.0;
 const MOST_SECONDS: f64 = 600.0;
 
 /// A stretch that is contracted.
@@ -62,8 +60,8 @@ impl<'a> ContractionPlan<'a> {
         let mut plan = Self { board, regions: Vec::new(), kinds: Vec::new() };
         let mut known = Vec::<(_, Option<usize>)>::new();
         for stretch in board.stretches() {
-            let (width, length) =
-                (stretch.back + stretch.forward, stretch.cells.end - stretch.cells.start);
+            let width = stretch.back + stretch.forward;
+            let length = stretch.cells.end - stretch.cells.start;
             let pays = match stretch.back {
                 // The rows of the ways in are not much longer than those of all the cells.
                 0 => {
@@ -76,25 +74,14 @@ impl<'a> ContractionPlan<'a> {
             if !pays {
                 continue;
             }
-            let rules = (stretch.die, stretch.effect);
-            let kind =
-                known.iter().rfind(|known| known.0 == rules).map(|known| known.1).unwrap_or_else(
-                    || {
-                        let phase = if stretch.is_plain { Phase::Rest } else { Phase::Reroll };
-                        let kind = Rolls::new(board, &stretch).map(|rolls| {
-                            plan.kinds.push(CellKind {
-                                rolls,
-                                phase,
-                                longest: 0,
-                                regions: 0.0,
-                                entries: 0.0,
-                            });
-                            plan.kinds.len() - 1
-                        });
-                        known.push((rules, kind));
-                        kind
-                    },
-                );
+            let kind = match known.iter().rfind(|known| known.0 == (stretch.die, stretch.effect)) {
+                Some(&(_, kind)) => kind,
+                None => {
+                    let kind = plan.add_kind(&stretch);
+                    known.push(((stretch.die, stretch.effect), kind));
+                    kind
+                }
+            };
             let Some(kind) = kind else { continue };
             let cells = &mut plan.kinds[kind];
             cells.longest = cells.longest.max(length);
@@ -105,6 +92,14 @@ impl<'a> ContractionPlan<'a> {
         plan
     }
 
+    /// The index of a new kind for the cells of `stretch`, unless they cannot be contracted.
+    fn add_kind(&mut self, stretch: &Stretch<'_>) -> Option<usize> {
+        let rolls = Rolls::new(self.board, stretch)?;
+        let phase = if stretch.is_plain { Phase::Rest } else { Phase::Reroll };
+        self.kinds.push(CellKind { rolls, phase, longest: 0, regions: 0.0, entries: 0.0 });
+        Some(self.kinds.len() - 1)
+    }
+
     /// About the cells that a token sets out from.
     pub(super) fn entries(&self) -> usize {
         self.kinds.iter().map(|kind| kind.entries as usize).sum()
@@ -112,7 +107,7 @@ impl<'a> ContractionPlan<'a> {
 
     /// The cells outside the regions that a token can rest on, at most. Of a range of jumps to one
     /// cell, it can only meet the edges.
-    fn explicit_cells(&self) -> f64 {
+    pub fn explicit_cells(&self) -> f64 {
         let contracted = self.regions.iter().map(|region| region.cells.end - region.cells.start);
         let is_wall = |rule: &&Ranged<Draw>| {
             rule.first < rule.last
@@ -145,16 +140,9 @@ impl<'a> ContractionPlan<'a> {
         (bytes, 1e-9 * nanoseconds)
     }
 
-    /// Whether contracting is predicted to be clearly quicker than the explicit matrix, or that
-    /// matrix would not fit.
-    pub fn pays(&self, budget: &Budget) -> bool {
-        let (states, transitions) = self.board.explicit_size();
-        let fits = Builder::check_size(4.0 * states, transitions, budget, &[]).is_ok();
-        // Cycles under a wide die cost more than their transitions show.
-        let explicit_seconds =
-            1e-9 * transitions * EXPLICIT_NANOSECONDS * (0.75 + transitions / states / 24.0);
-        let shrinks = 10.0 * self.explicit_cells() < self.board.cells() as f64;
-        shrinks && (!fits || 2.0 * self.cost().1 + 1e-3 < explicit_seconds)
+    /// The rough cost of contracting.
+    pub fn nanoseconds(&self) -> f64 {
+        1e9 * self.cost().1
     }
 
     pub(super) fn afford(&self, budget: &Budget) -> Result<()> {

@@ -11,26 +11,13 @@ pub use quantiles::Quantiles;
 pub use race::Race;
 
 use crate::advice::Advice;
-use crate::engine::{Method, Model, Options, Prepared};
+use crate::engine::{Model, Options, Prepared, Scope};
 use crate::error::{Error, Result};
-use crate::number::Slack;
+use crate::number::{Exact, Slack};
 use quantiles::Cumulative;
 pub(crate) use quantiles::LEVELS;
 use sums::{later_sums, running_sums};
 use table::Tabulator;
-
-/// The most players in a race.
-pub(crate) const MOST_PLAYERS: u64 = 1000;
-
-/// What [`distribution`] is to find. Start from the default and change fields.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Tabulation {
-    /// The last turn of the table. By default it runs until less than 1e-12 can still finish.
-    pub turns: Option<u64>,
-    /// Also race this many independent tokens.
-    pub players: Option<u64>,
-}
 
 /// The chance that a game ends in each turn. It serializes to the JSON of `firstpass dist`.
 #[derive(Clone, Debug, Serialize)]
@@ -92,46 +79,37 @@ impl Distribution {
 /// A game that may never end is no error. One that is too long to tabulate is.
 ///
 /// ```
-/// use firstpass::{Board, Options, Tabulation, distribution};
+/// use firstpass::{Board, Options, distribution};
 ///
 /// let board: Board = "goal = 4\ndie = \"coin\"".parse()?;
-/// let mut wanted = Tabulation::default();
-/// wanted.players = Some(2);
-/// let lengths = distribution(&board.into(), &wanted, &Options::default())?;
+/// let mut options = Options::default();
+/// options.request.players = Some(2);
+/// let lengths = distribution(&board.into(), &options)?;
 /// assert_eq!(lengths.pmf, [0.0, 0.0, 0.25, 0.625, 0.125]);
 /// assert_eq!(lengths.median, Some(3));
 /// assert_eq!(lengths.players.unwrap(), [0.734375, 0.265625]);
 /// # Ok::<(), firstpass::Error>(())
 /// ```
-pub fn distribution(model: &Model, wanted: &Tabulation, options: &Options) -> Result<Distribution> {
-    Prepared::new(model).distribution(wanted, options)
+pub fn distribution(model: &Model, options: &Options) -> Result<Distribution> {
+    Prepared::asked(model, options)?.distribution(options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`distribution`].
-    pub fn distribution(&self, wanted: &Tabulation, options: &Options) -> Result<Distribution> {
-        let options = &self.begin(options);
-        if !matches!(options.method, Method::Auto | Method::Direct) {
-            let method = options.method;
-            return Err(Error::unsupported(format!("method {method} gives no distribution")));
-        }
+    pub fn distribution(&self, options: &Options) -> Result<Distribution> {
+        let options = &self.begin(Scope::Distribution, options)?;
         if self.model().is_continuous() {
-            return Err(Error::unsupported(
-                "a chain in continuous time has no table by turn, and no race",
-            )
-            .hint("ask for its lifetime on a grid of times"));
+            let error = Error::unsupported("a chain in continuous time has no table by turn");
+            return Err(error.hint("ask for its lifetime on a grid of times"));
         }
-        let players = wanted.players.unwrap_or(1);
-        if !(1..=MOST_PLAYERS).contains(&players) {
-            return Err(Error::input(format!("a race has from 1 to {MOST_PLAYERS} players")));
-        }
-        table::check_length(self.model(), wanted.turns, &options.budget)?;
+        let turns = options.request.turns.as_ref().and_then(Exact::to_count);
+        let racers = options.request.players;
+        let players = racers.unwrap_or(1);
+        table::check_length(self.model(), turns, &options.budget)?;
+        let rounding = Slack::roundings::<f64>(8);
         // A chance in a race is a product of one sum from the table for each player, and the bounds of
         // its length reach to both sides.
-        let (rounding, shares) = (
-            Slack::roundings::<f64>(8),
-            wanted.players.map_or(1.0, |players| 2.5 * players as f64),
-        );
+        let shares = racers.map_or(1.0, |players| 2.5 * players as f64);
         let most_slack = options.tolerance.ln_1p() / shares - rounding.0;
         if most_slack <= 0.0 {
             let cause =
@@ -139,15 +117,12 @@ impl Prepared<'_> {
             return Err(Error::accuracy(cause).advise(&[Advice::WIDER_TOLERANCE]));
         }
         self.widening(options, |instance| {
-            let Some(table) =
-                (Tabulator { instance, turns: wanted.turns, most_slack, options }).tabulate()?
-            else {
-                return Ok(None);
-            };
+            let tabulator = Tabulator { instance, turns, most_slack, options };
+            let Some(table) = tabulator.tabulate()? else { return Ok(None) };
             let relative_error = (players as f64 * (table.slack + rounding).0).exp_m1();
             let mut absolute_error = players as f64 * table.lost;
             let mut notes = Vec::new();
-            let rounds = wanted.players.map(|players| race::Rounds::new(&table, players));
+            let rounds = racers.map(|players| race::Rounds::new(&table, players));
             if rounds.as_ref().is_some_and(|rounds| rounds.underflowed) {
                 absolute_error += players as f64 * table.pmf.len() as f64 * f64::MIN_POSITIVE;
             }
@@ -164,7 +139,8 @@ impl Prepared<'_> {
                 .quantiles(&mut notes)
             };
             let quantiles = quantiles_of(&table.pmf, 1)?;
-            let (mut seats, mut race) = (None, None);
+            let mut seats = None;
+            let mut race = None;
             if let Some(rounds) = rounds {
                 let expected = rounds.expected(instance, relative_error, options)?;
                 let quantiles = quantiles_of(&rounds.pmf, players)?;

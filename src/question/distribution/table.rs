@@ -3,10 +3,11 @@
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Rounded;
+use crate::engine::plan::costs;
 use crate::engine::{Instance, Model, Options, Precision, ladder};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, Result};
 use crate::number::{Precise, Real, Slack, Wide};
-use crate::question::turns::{Decay, MOST_NANOSECONDS, Play, Played, first_exit};
+use crate::question::turns::{Decay, Play, Played, first_exit};
 use crate::solver::TurnWalk;
 
 /// A table ends when what can still finish is below this share of what has finished.
@@ -80,31 +81,21 @@ impl Tabulator<'_> {
         {
             return Ok(None);
         }
-        // Doubles let go of masses below 1e-120. Wide exponents need not, if there is time.
-        let mut in_doubles = None;
-        let table =
-            ladder::climb(
-                Precision::Double..=Precision::DoubleDouble,
-                |precision| match precision {
-                    Precision::Double => match self.play::<f64>(MOST_NANOSECONDS)? {
-                        Some(table) if table.lost > f64::MIN_POSITIVE && table.is_quick => {
-                            in_doubles = Some(table);
-                            Err(Error::range())
-                        }
-                        table => Ok(table),
-                    },
-                    Precision::Wide if in_doubles.is_some() => self.play::<Wide>(SPARE_NANOSECONDS),
-                    Precision::Wide => self.play::<Wide>(MOST_NANOSECONDS),
-                    _ => self.play::<Precise>(MOST_NANOSECONDS),
-                },
-            );
-        let table = match table {
-            Err(error) if error.kind() == ErrorKind::Limit && in_doubles.is_some() => in_doubles,
-            Err(error) if self.turns.is_none() && error.advice() == [Advice::FEWER_TURNS] => {
-                return Err(too_long(error.fault()));
+        let mut is_in_doubles = false;
+        let mut table = ladder::climb(Precision::Double..=Precision::DoubleDouble, |precision| {
+            is_in_doubles = precision == Precision::Double;
+            match precision {
+                Precision::Double => self.play::<f64>(costs::LONGEST_WALK),
+                Precision::Wide => self.play::<Wide>(costs::LONGEST_WALK),
+                _ => self.play::<Precise>(costs::LONGEST_WALK),
             }
-            table => table?,
-        };
+        })?;
+        // Doubles let go of masses below 1e-120. Wide exponents need not, if there is time.
+        let is_lossy = |table: &Table| table.lost > f64::MIN_POSITIVE && table.is_quick;
+        if is_in_doubles && table.as_ref().is_some_and(is_lossy) {
+            table = self.play::<Wide>(SPARE_NANOSECONDS).unwrap_or(table);
+            self.options.budget.check_cancelled()?;
+        }
         Ok(table.map(|table| Table { shortest, ..table }))
     }
 
@@ -117,11 +108,14 @@ impl Tabulator<'_> {
             most_escaped: MOST_ESCAPED,
             floor: LONG_WALK_FLOOR,
             nanoseconds,
+            instead: if self.turns.is_some() { &[Advice::FEWER_TURNS] } else { ADVICE },
             forecast: &|| self.forecast(),
         };
         let values = Rounded::<S>::new(self.instance.chain)?;
         let rows = values.rows(self.instance.chain);
-        let (mut pmf, mut peak, mut underflowed) = (Vec::new(), Peak::default(), false);
+        let mut pmf = Vec::new();
+        let mut peak = Peak::default();
+        let mut underflowed = false;
         let played = play.run(&rows, |walk| {
             let ended = walk.ended().to_double();
             underflowed |= ended < f64::MIN_POSITIVE && !walk.ended().is_zero();
@@ -177,7 +171,7 @@ impl Tabulator<'_> {
 }
 
 fn too_long(reason: &str) -> Error {
-    Error::limit(format!("the game is too long to tabulate: {reason}")).advise(ADVICE)
+    Error::limit(format!("it lasts too long to tabulate: {reason}")).advise(ADVICE)
 }
 
 /// The likeliest turn so far, with its chance.

@@ -11,7 +11,7 @@ use super::places::places;
 use super::places::{place_name, require_printable};
 use crate::advice::Advice;
 use crate::chain::Absorbing;
-use crate::engine::{Method, Model, Options, Prepared};
+use crate::engine::{Method, Model, Options, Prepared, Scope};
 use crate::error::{Error, Result, quoted};
 use crate::number::{Quantity, Rational};
 
@@ -68,13 +68,13 @@ pub struct Square {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn matrix(model: &Model, kind: MatrixKind, options: &Options) -> Result<Square> {
-    Prepared::new(model).matrix(kind, options)
+    Prepared::asked(model, options)?.matrix(kind, options)
 }
 
 impl Prepared<'_> {
     /// The answers of [`matrix`].
     pub fn matrix(&self, kind: MatrixKind, options: &Options) -> Result<Square> {
-        let options = &self.begin(options);
+        let options = &self.begin(Scope::Structure("matrix"), options)?;
         let require = |states: usize| {
             let instead = [
                 Advice::plain("use export for the transitions as a list"),

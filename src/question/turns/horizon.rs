@@ -2,7 +2,7 @@
 
 use crate::advice::Advice;
 use crate::chain::{Absorbing, Rounded};
-use crate::engine::{Method, Options, require_accuracy};
+use crate::engine::{Method, Options, Precision, ladder, require_accuracy};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::NONE;
 use crate::number::{Exact, Precise, Quantity, Rational, Real, Scalar, Slack, Wide};
@@ -21,15 +21,8 @@ pub(crate) struct Occupancy {
     pub doubt: Precise,
 }
 
-/// The arithmetics and the depths of the Poisson tails that are tried in turn.
-#[derive(Clone, Copy)]
-enum Rung {
-    Double(f64),
-    Wide,
-    Precise,
-    Fraction,
-}
-
+/// How deep the Poisson tails are followed: in doubles, first the one and then the other; and beyond.
+const DEPTHS_IN_DOUBLES: [f64; 2] = [50.0, 250.0];
 const DEEPEST: f64 = 3000.0;
 
 pub(crate) struct Horizon<'a> {
@@ -38,29 +31,25 @@ pub(crate) struct Horizon<'a> {
 }
 
 impl Horizon<'_> {
-    /// Makes an `attempt` with ever more range and digits, until one does not fail for lack of those.
-    fn climb<T>(&self, mut attempt: impl FnMut(Rung) -> Result<T>) -> Result<T> {
+    /// Climbs the ladder with an `attempt` that takes a precision and a depth.
+    fn climb<T>(&self, mut attempt: impl FnMut(Precision, f64) -> Result<T>) -> Result<T> {
         if self.options.method == Method::Exact && !self.chain.is_continuous() {
-            return attempt(Rung::Fraction);
+            return attempt(Precision::Fraction, 0.0);
         }
-        let doubles = [Rung::Double(50.0), Rung::Double(250.0)]
-            .into_iter()
-            .filter(|_| self.chain.has_even_steps());
-        for rung in doubles.chain([Rung::Wide]) {
-            match attempt(rung) {
-                Err(error) if error.kind() == ErrorKind::Range => {}
-                Err(error) if error.kind() == ErrorKind::Accuracy => break,
-                result => return result,
-            }
-        }
-        attempt(Rung::Precise).map_err(|error| {
-            if error.kind() == ErrorKind::Range {
-                Error::accuracy("the answer is too small to prove")
-            } else if error.kind() == ErrorKind::Accuracy {
-                error.advise(&[Advice::WIDER_TOLERANCE])
-            } else {
-                error
-            }
+        let lowest = if self.chain.has_even_steps() { Precision::Double } else { Precision::Wide };
+        let found = ladder::climb(lowest..=Precision::DoubleDouble, |precision| match precision {
+            Precision::Double => match attempt(precision, DEPTHS_IN_DOUBLES[0]) {
+                Err(error) if error.kind() == ErrorKind::Range => {
+                    attempt(precision, DEPTHS_IN_DOUBLES[1])
+                }
+                found => found,
+            },
+            _ => attempt(precision, DEEPEST),
+        });
+        found.map_err(|error| match error.kind() {
+            ErrorKind::Range => Error::accuracy("the answer is too small to prove"),
+            ErrorKind::Accuracy => error.advise(&[Advice::WIDER_TOLERANCE]),
+            _ => error,
         })
     }
 
@@ -72,12 +61,12 @@ impl Horizon<'_> {
         column: &[u32],
         is_enough: impl Fn(&Occupancy) -> bool,
     ) -> Result<Occupancy> {
-        self.climb(|rung| {
-            let found = match rung {
-                Rung::Double(depth) => self.occupancy_in::<f64>(spans, column, depth),
-                Rung::Wide => self.occupancy_in::<Wide>(spans, column, DEEPEST),
-                Rung::Precise => self.occupancy_in::<Precise>(spans, column, DEEPEST),
-                Rung::Fraction => self.occupancy_in::<Rational>(spans, column, 0.0),
+        self.climb(|precision, depth| {
+            let found = match precision {
+                Precision::Double => self.occupancy_in::<f64>(spans, column, depth),
+                Precision::Wide => self.occupancy_in::<Wide>(spans, column, depth),
+                Precision::DoubleDouble => self.occupancy_in::<Precise>(spans, column, depth),
+                Precision::Fraction => self.occupancy_in::<Rational>(spans, column, depth),
             }?;
             require_accuracy(
                 &Quantity::new(&1.0, found.slack + found.slack),
@@ -183,12 +172,12 @@ impl Horizon<'_> {
             earning
                 .filter(|&state| amounts[state].is_negative() == negative)
                 .for_each(|state| sizes[state] = amounts[state].abs());
-            self.climb(|rung| {
-                let total = match rung {
-                    Rung::Double(depth) => self.reward_in::<f64>(&sizes, time, depth),
-                    Rung::Wide => self.reward_in::<Wide>(&sizes, time, DEEPEST),
-                    Rung::Precise => self.reward_in::<Precise>(&sizes, time, DEEPEST),
-                    Rung::Fraction => self.reward_in::<Rational>(&sizes, time, 0.0),
+            self.climb(|precision, depth| {
+                let total = match precision {
+                    Precision::Double => self.reward_in::<f64>(&sizes, time, depth),
+                    Precision::Wide => self.reward_in::<Wide>(&sizes, time, depth),
+                    Precision::DoubleDouble => self.reward_in::<Precise>(&sizes, time, depth),
+                    Precision::Fraction => self.reward_in::<Rational>(&sizes, time, depth),
                 }?;
                 require_accuracy(&total, self.options.tolerance).map(|()| total)
             })
@@ -255,16 +244,5 @@ impl Horizon<'_> {
             budget.check_time()?;
             stepper.advance()?;
         }
-    }
-}
-
-/// Fails for a `time`, given to this `option`, that is no whole number of turns, unless time `is_continuous`.
-pub(crate) fn check_time(time: &Exact, is_continuous: bool, option: &'static str) -> Result<()> {
-    match time.is_negative() || (!is_continuous && time.to_count().is_none()) {
-        true => Err(Error::input(
-            "needs a whole number of turns; only in continuous time may it be any number from 0 up",
-        )
-        .of_option(option)),
-        false => Ok(()),
     }
 }

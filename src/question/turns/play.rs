@@ -4,16 +4,11 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::engine::Instance;
+use crate::engine::plan::costs;
 use crate::error::{Error, Result};
 use crate::number::{Precise, Real};
 use crate::parallel::in_pool;
 use crate::solver::TurnWalk;
-
-/// The longest that a computation may take, in nanoseconds at the rough cost of its arithmetic.
-pub(crate) const MOST_NANOSECONDS: f64 = 3e10;
-
-/// A walk this short is tried before any thought is given to other ways.
-pub(crate) const QUICK_NANOSECONDS: f64 = 2e7;
 
 /// Fractions grow with every turn, so their walk is allowed much less.
 const MOST_EXACT_WORK: f64 = 2e8;
@@ -34,6 +29,8 @@ pub(crate) struct Play<'a> {
     pub floor: f64,
     /// The most that the walk may cost.
     pub nanoseconds: f64,
+    /// What to try if it would cost more.
+    pub instead: &'static [Advice],
     /// The turns that it is expected to last, so that it can be given up early; 0 if unknown. This
     /// is asked once, and only if the walk is not quick.
     pub forecast: &'a (dyn Fn() -> Result<f64> + Sync),
@@ -102,7 +99,7 @@ impl Play<'_> {
         steps: u64,
         forecast: &mut Option<f64>,
     ) -> Result<()> {
-        if forecast.is_none() && walk.nanoseconds() >= QUICK_NANOSECONDS {
+        if forecast.is_none() && walk.nanoseconds() >= costs::QUICK_WALK {
             *forecast = Some((self.forecast)()?);
         }
         let (played, turns) = (walk.turn().max(1) as f64, forecast.unwrap_or(0.0));
@@ -110,15 +107,16 @@ impl Play<'_> {
         if projected > LONG_NANOSECONDS {
             walk.drop_below(self.floor);
         }
-        let is_too_much = match S::UNIT == 0.0 {
-            true => walk.work() as f64 * steps as f64 > MOST_EXACT_WORK,
-            false => projected > self.nanoseconds,
+        let is_too_much = if S::UNIT == 0.0 {
+            walk.work() as f64 * steps as f64 > MOST_EXACT_WORK
+        } else {
+            projected > self.nanoseconds
         };
         if is_too_much {
             let cause = format!(
-                "following the game turn by turn is too much work: it was given up after {played} turns"
+                "going turn by turn is too much work: it was given up after {played} turns"
             );
-            return Err(Error::limit(cause).advise(&[Advice::FEWER_TURNS]));
+            return Err(Error::limit(cause).advise(self.instead));
         }
         let expected = if turns > played { turns } else { self.last_turn as f64 };
         self.budget.report("playing turns", played / expected);

@@ -7,9 +7,9 @@ use crate::chain::TURNS;
 use crate::engine::Model;
 use crate::format::dice;
 use crate::question::Distribution;
-use crate::report::distribution::percent;
 use crate::report::plot::escaped;
 use crate::report::solution::optimum_label;
+use crate::report::table::percent;
 use crate::study::{Measure, Report, Solution};
 
 const MOST_ENDINGS: usize = 10;
@@ -127,7 +127,7 @@ fn optimum_sentence(solution: &Solution) -> Option<String> {
 
 /// Markup for how long the game lasts on average, or why it has no average.
 fn length_sentences(report: &Report<'_>) -> Vec<String> {
-    let (solution, game) = (&report.solution, report.game_noun());
+    let (solution, game) = (&report.solution, report.model.run_noun());
     let turns = |number: String| {
         format!(
             "{number} {}",
@@ -179,7 +179,7 @@ fn length_sentences(report: &Report<'_>) -> Vec<String> {
 }
 
 fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> {
-    let (mut sentences, game) = (Vec::new(), report.game_noun());
+    let (mut sentences, game) = (Vec::new(), report.model.run_noun());
     if let Some((median, late)) = lengths.median.zip(lengths.quantiles.at(0.95))
         && late > median
     {
@@ -223,7 +223,7 @@ fn cards(report: &Report<'_>) -> String {
     let (solution, lengths) = (&report.solution, report.distribution.as_ref());
     let is_certain = solution.never_probability.is_zero();
     let turns = |pick: fn(&Distribution) -> Option<u64>| lengths.and_then(pick).map(grouped);
-    let shortest = format!("Shortest {}", report.game_noun());
+    let shortest = format!("Shortest {}", report.model.run_noun());
     let busiest_place = format!("Busiest {}", report.model.place_noun());
     let (busiest, share) = busiest(report).unzip();
     let best = solution
@@ -299,7 +299,7 @@ pub(super) fn endings(report: &Report<'_>) -> Option<String> {
         count if count > MOST_ENDINGS => {
             format!("The {MOST_ENDINGS} likeliest of {} endings.", grouped(count as u64))
         }
-        _ => format!("The chance of each way that a {} can go.", report.game_noun()),
+        _ => format!("The chance of each way that a {} can go.", report.model.run_noun()),
     };
     outcomes.truncate(MOST_ENDINGS);
     if !solution.never_probability.is_zero() && !solution.finish_probability.is_zero() {

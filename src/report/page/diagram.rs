@@ -6,8 +6,8 @@ use super::drawing::{EDGE, ENDING, Point, STUCK, UNVISITED, arrow, shade, toward
 use super::html::{heading, note};
 use crate::chain::Absorbing;
 use crate::number::{Precise, Quantity};
-use crate::report::distribution::percent;
 use crate::report::plot::{INK, MUTED, escaped, haloed, label, svg};
+use crate::report::table::percent;
 use crate::study::Places;
 
 const MOST_STATES: usize = 12;

@@ -3,8 +3,8 @@
 //! All of it is well-formed XML too, so that any parser can read the page.
 
 use crate::number::Quantity;
-use crate::report::distribution::percent;
 use crate::report::plot::escaped;
+use crate::report::table::percent;
 
 /// A name is cut off after this many characters.
 const LONGEST_NAME: usize = 60;

@@ -3,14 +3,15 @@
 use super::html::{amount, columns, count_of, grouped, heading, section};
 use crate::number::{Precise, Quantity};
 use crate::question::Distribution;
-use crate::report::distribution::{bins, percent};
+use crate::report::distribution::bins;
 use crate::report::plot::{Axis, Chart, Series};
+use crate::report::table::percent;
 use crate::study::Report;
 
 const MOST_BARS: usize = 190;
 
 pub(super) fn lengths(report: &Report<'_>) -> Option<String> {
-    let game = report.game_noun();
+    let game = report.model.run_noun();
     let title = format!("How long a {game} lasts");
     if report.solution.finish_probability.is_zero() || report.solution.std_dev.is_zero() {
         return None;
@@ -83,7 +84,7 @@ fn charts(report: &Report<'_>, lengths: &Distribution) -> Option<[String; 2]> {
 /// What can be said without a table. By Chebyshev's inequality, at most 1/25 of any distribution
 /// lies more than 5 standard deviations from its mean.
 fn without_table(report: &Report<'_>) -> String {
-    let (solution, game) = (&report.solution, report.game_noun());
+    let (solution, game) = (&report.solution, report.model.run_noun());
     let mut text = format!("This {game} has too many possible lengths to chart turn by turn. ");
     if solution.never_probability.is_zero() {
         let (mean, reach) = (

@@ -9,8 +9,8 @@ use super::html::{
 use crate::chain::Names;
 use crate::engine::Model;
 use crate::number::{Precise, Quantity};
-use crate::report::distribution::percent;
 use crate::report::plot::{Axis, Chart, Series};
+use crate::report::table::percent;
 use crate::study::{Measure, Place, Places, Report};
 
 /// The most points of a curve; beyond that, each stands for several places.

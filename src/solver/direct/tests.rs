@@ -248,8 +248,8 @@ fn bounds_of_1e_minus_20_hold_the_fractions_of_badly_scaled_chains() {
         entries.extend([(1, states, 1.0), (states / 2, states + 1, 1.0 / 1024.0)]);
         let model = Model::from(chain(states + 2, &entries));
         let [exact, direct] = [Method::Exact, Method::Direct].map(|method| {
-            let options =
-                Options { method, tolerance: 1e-20, within: Some(9), ..Options::default() };
+            let mut options = Options { method, tolerance: 1e-20, ..Options::default() };
+            options.request.within = Some(9.into());
             let solution = solve(&model, &options).unwrap();
             let chances = solution.endings.into_iter().map(|ending| ending.1);
             Vec::from_iter(

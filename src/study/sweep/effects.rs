@@ -9,7 +9,7 @@ use super::variants::{each_variant, flat_result};
 use crate::advice::Advice;
 use crate::board::{Board, CellMap, Draw, Ranged};
 use crate::budget::Budget;
-use crate::engine::{Method, Model, Options, Prepared, ladder, too_wide};
+use crate::engine::{Key, Method, Model, Options, Prepared, Request, Scope, ladder, too_wide};
 use crate::error::Result;
 use crate::number::{Precise, Quantity};
 use crate::study::solution::Solution;
@@ -99,9 +99,9 @@ impl Removal {
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn each_effect(board: &Board, options: &Options) -> Result<Effects> {
-    let options = &options.begin();
     let model = board.clone().into();
-    let prepared = Prepared::new(&model);
+    let prepared = Prepared::asked(&model, options)?;
+    let options = &prepared.begin(Scope::Study("the removal of each effect"), options)?;
     rank_effects(&prepared, board, prepared.solve(options)?, options, &options.budget)
 }
 
@@ -137,7 +137,7 @@ pub(crate) fn rank_effects(
         solve(&without(index), options)
     })?;
     let mut variants: Vec<_> = rules.iter().zip(results).map(removal).collect();
-    sharpen(&mut variants, prepared, without, &Options { budget: *extra, ..options.clone() })?;
+    narrow(&mut variants, prepared, without, &options.within_budget(*extra))?;
     // Logarithms are totally ordered, and tell sizes apart as far as doubles do.
     let order = |a: &Removal, b: &Removal| -> Ordering {
         let (a, b) = (a.weight(&baseline), b.weight(&baseline));
@@ -149,7 +149,7 @@ pub(crate) fn rank_effects(
 
 /// Holds each change to the tolerance, by solving both boards again with more digits. One that is
 /// still too wide gets a note.
-fn sharpen(
+fn narrow(
     variants: &mut [Removal],
     baseline: &Prepared<'_>,
     without: impl Fn(usize) -> Model + Sync,
@@ -157,44 +157,43 @@ fn sharpen(
 ) -> Result<()> {
     /// Fractions are tried for a board of up to so many cells.
     const MOST_EXACT_CELLS: u64 = 5000;
-    let (tolerance, baselines) = (options.tolerance, [OnceLock::new(), OnceLock::new()]);
-    let sharper = |index: usize, options: &Options| {
+    let tolerance = options.tolerance;
+    let query = options.request.query.clone();
+    let options = &options.asking(Request { query, ..Request::only(&[Key::ExpectedTurns]) });
+    // The turns of the whole board, in double-doubles and in fractions.
+    let baselines = [OnceLock::new(), OnceLock::new()];
+    let narrower = |index: usize, options: &Options| {
         let Some(Change::By(first)) = &variants[index].change else { return Ok(None) };
         if first.meets(tolerance) {
             return Ok(None);
         }
-        let (model, mut best) = (without(index), first.clone());
-        let variant = Prepared::new(&model);
+        let model = without(index);
+        let variant = Prepared::asked(&model, options)?;
+        let mut best = first.clone();
         // Whatever stops it, the best bounds stand.
-        let _ = ladder::decide(
-            &Options { std_dev: false, within: None, players: None, ..options.clone() },
-            |options| {
-                let is_exact = options.method == Method::Exact;
-                if is_exact && variant.board().is_some_and(|board| board.cells() > MOST_EXACT_CELLS)
-                {
-                    return Ok(None);
-                }
-                let known: &OnceLock<Quantity> = &baselines[usize::from(is_exact)];
-                let with = known
-                    .get()
-                    .cloned()
-                    .map_or_else(|| baseline.solve(options).map(|own| own.expected_turns), Ok)?;
-                best = variant
-                    .solve(options)?
-                    .expected_turns
-                    .minus(known.get_or_init(|| with))
-                    .and(best.clone());
-                Ok(best.meets(tolerance).then_some(()))
-            },
-        );
-
+        let _ = ladder::decide(options, |options| {
+            let is_exact = options.method == Method::Exact;
+            if is_exact && variant.board().is_some_and(|board| board.cells() > MOST_EXACT_CELLS) {
+                return Ok(None);
+            }
+            let known: &OnceLock<Quantity> = &baselines[usize::from(is_exact)];
+            let with = match known.get() {
+                Some(turns) => turns.clone(),
+                None => baseline.solve(options)?.expected_turns,
+            };
+            let change = variant.solve(options)?.expected_turns.minus(known.get_or_init(|| with));
+            best = change.and(best.clone());
+            Ok(best.meets(tolerance).then_some(()))
+        });
         Ok(Some(best))
     };
-    let changes = each_variant(0..variants.len(), variants.len(), options, sharper)?;
-    for (variant, sharper) in variants.iter_mut().zip(changes) {
+    let changes = each_variant(0..variants.len(), variants.len(), options, narrower)?;
+    for (variant, narrower) in variants.iter_mut().zip(changes) {
         if let (Some(Change::By(change)), Ok(solution)) = (&mut variant.change, &mut variant.result)
         {
-            sharper.into_iter().flatten().for_each(|sharper| *change = sharper);
+            if let Ok(Some(narrower)) = narrower {
+                *change = narrower;
+            }
             solution.notes.extend(too_wide("change", change, tolerance));
         }
     }

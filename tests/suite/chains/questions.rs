@@ -1,13 +1,13 @@
 //! Every question about a chain, against dense arithmetic in fractions.
 
 use dashu_ratio::RBig;
-use firstpass::{Budget, Chain, MatrixKind, Method, Model, Prepared, Quantity, Query, Step, Times};
+use firstpass::{Budget, Chain, MatrixKind, Method, Model, Prepared, Quantity, Query, Step};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::piped;
 use crate::dense::{Matrix, solved, totals};
-use crate::support::{by, seeded, written};
+use crate::support::{by, race, seeded, written};
 
 /// For each state its successors with their weights, and its pay. The two states after the last are endings.
 type Rows = Vec<(Vec<(usize, u64)>, i32)>;
@@ -88,15 +88,16 @@ proptest! {
         let prepared = Prepared::with_query(&model, &query).unwrap();
         for method in [Method::Auto, Method::Exact] {
             let mut options = by(method);
-            (options.within, options.reward, options.std_dev) = (Some(turns), Some("pay".to_owned()), false);
+            options.request.within = Some(turns.into());
+            options.request.query.reward = Some("pay".to_owned());
             let within = prepared.solve(&options).unwrap().within.unwrap();
             assert_is(&within.reward.unwrap(), Some(&earned(&RBig::ONE)), method);
             (0..2).for_each(|ending| assert_is(&within.endings[ending].1, Some(&masses[turns as usize][states + ending]), method));
-            options.discount = Some("0.05".parse().unwrap());
+            options.request.discount = Some("0.05".parse().unwrap());
             let solution = prepared.solve(&options).unwrap();
             assert_is(&solution.reward.unwrap(), Some(&(start(0) * &discounted[0] + start(1) * &discounted[1])), method);
             assert_is(&solution.within.unwrap().reward.unwrap(), Some(&earned(&growth)), method);
-            let trace = prepared.trace(&Times::until(turns), &options).unwrap();
+            let trace = prepared.trace(&options.asking(race(Some(turns), None).request)).unwrap();
             for (found, truth) in trace.chances.iter().zip(&masses) {
                 for (found, name) in found.iter().zip(&trace.states) {
                     let truth = truth.get(name.parse::<usize>().unwrap()).map_or(0.0, |truth| truth.to_f64().value());
@@ -136,7 +137,7 @@ proptest! {
                 let cut = without_row(&chances, name.parse::<usize>().unwrap().min(all - 1));
                 (0..2).for_each(|ending| assert_is(&found[ending], Some(&totals(&cut, unit(all, states + ending))[0]), method));
             }
-            options.reward = Some("pay".to_owned());
+            options.request.query.reward = Some("pay".to_owned());
             let (pay, finish) = (totals(&chances, (0..all).map(|state| rows.get(state).map_or(0, |row| row.1).into()).collect()), totals(&chances, (0..all).map(|state| u8::from(state >= states).into()).collect()));
             for row in prepared.states(&options).unwrap().rows {
                 match row.state.parse::<usize>().unwrap() {
@@ -158,10 +159,10 @@ proptest! {
         let shares = solved((0..states).map(balance).collect(), unit(states, 0));
         for method in [Method::Auto, Method::Exact] {
             let mut options = by(method);
-            options.reward = Some("pay".to_owned());
+            options.request.query.reward = Some("pay".to_owned());
             let per_turn = shares.iter().zip(&rows).fold(RBig::ZERO, |sum, (share, row)| sum + share * RBig::from(row.1));
             assert_is(&firstpass::steady(&model, &options).unwrap().reward_per_turn.unwrap(), Some(&per_turn), method);
-            let passage = firstpass::matrix(&model, MatrixKind::Passage, &options).unwrap().rows;
+            let passage = firstpass::matrix(&model, MatrixKind::Passage, &by(method)).unwrap().rows;
             for (column, &to) in keys.iter().enumerate() {
                 let times = totals(&without_row(&chances, to), (0..states + 2).map(|state| u8::from(state != to).into()).collect());
                 keys.iter().zip(&passage).for_each(|(&from, row)| assert_is(&row[column], Some(&if from == to { RBig::ONE / &shares[to] } else { times[from].clone() }), method));

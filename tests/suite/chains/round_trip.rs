@@ -18,7 +18,7 @@ fn exact(quantity: &Quantity) -> String {
 /// The answers that do not depend on names, and the chance of each ending.
 fn answers(model: &Model) -> (Vec<String>, BTreeMap<String, String>) {
     let mut options = by(Method::Exact);
-    options.within = Some(4);
+    options.request.within = Some(4.into());
     let solution = solve(model, &options).unwrap();
     let within = solution.within.unwrap().probability;
     let totals = [solution.expected_turns, solution.never_probability, within];

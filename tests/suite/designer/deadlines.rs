@@ -8,7 +8,7 @@ const EXA: u64 = 1_000_000_000_000_000_000;
 
 fn within(model: &Model, turns: u64) -> Result<Quantity> {
     let mut options = by(Method::Direct);
-    options.within = Some(turns);
+    options.request.within = Some(turns.into());
     Ok(solve(model, &options)?.within.unwrap().probability)
 }
 

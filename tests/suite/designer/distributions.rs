@@ -1,18 +1,16 @@
 //! `dist`: published figures, closed forms, and agreement with `solve`.
 
-use firstpass::{Distribution, Method, Model, Options, Tabulation, distribution, solve};
+use firstpass::{Distribution, Method, Model, distribution, solve};
 use proptest::prelude::*;
 use serde_json::json;
 
 use crate::random_boards::{board_text, playable};
-use crate::support::{assert_close, assert_encloses, board, by, example, run, seeded};
+use crate::support::{assert_close, assert_encloses, board, by, example, race, run, seeded};
 
 const CHUTES: &str = "examples/chutes-and-ladders.toml";
 
 fn tabulated(model: &Model, turns: Option<u64>, players: Option<u64>) -> Distribution {
-    let mut wanted = Tabulation::default();
-    (wanted.turns, wanted.players) = (turns, players);
-    distribution(model, &wanted, &Options::default()).unwrap()
+    distribution(model, &race(turns, players)).unwrap()
 }
 
 /// The total, the mean and the variance of the games that end.
@@ -163,9 +161,7 @@ proptest! {
         let solution = solve(&model, &by(Method::Direct)).unwrap();
         let mean = solution.expected_turns_if_finished.as_ref().unwrap_or(&solution.expected_turns);
         prop_assume!(mean.is_infinite() || mean.value() < 1000.0);
-        let mut wanted = Tabulation::default();
-        wanted.players = Some(players);
-        let lengths = distribution(&model, &wanted, &Options::default()).unwrap();
+        let lengths = tabulated(&model, None, Some(players));
         let (total, table_mean, variance) = moments(&lengths.pmf);
         assert_close(total + lengths.tail, 1.0, 1e-11);
         assert_close(total, solution.finish_probability.value(), 1e-10);

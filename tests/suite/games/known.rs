@@ -25,7 +25,7 @@ fn the_bundled_games_have_their_published_values() {
             "{name}"
         );
     }
-    options.players = Some(2);
+    options.request.players = Some(2);
     let holding = solve(&example("pig-hold-at"), &options).unwrap();
     assert_close(holding.expected_turns.value(), 12.636769490454, 1e-12);
     assert_close(holding.players.unwrap()[0], 0.534698326165, 1e-11);

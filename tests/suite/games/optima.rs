@@ -88,8 +88,7 @@ proptest! {
         let best = if is_maximum { policies.iter().filter_map(value).max() } else { policies.iter().filter_map(value).min() };
 
         for method in [Method::Auto, Method::Exact] {
-            let (prepared, mut options) = (Prepared::with_query(&model, &query).unwrap(), by(method));
-            options.std_dev = false;
+            let (prepared, options) = (Prepared::with_query(&model, &query).unwrap(), by(method));
             let solution = match prepared.solve(&options) {
                 Err(error) if error.kind() == ErrorKind::Limit => {
                     let pays = || process.iter().flatten().map(|action| action.2);

@@ -98,7 +98,8 @@ proptest! {
     fn the_rules_and_their_chain_agree(text in game_text(), turns in 0..12_u64) {
         let Some(board) = playable(&text) else { return Ok(()) };
         let mut options = by(Method::Direct);
-        (options.within, options.check) = (Some(turns), true);
+        options.request.within = Some(turns.into());
+        options.check = true;
         let check = solve(&board.into(), &options).unwrap().check.unwrap();
         prop_assert!(check.agrees, "{check:#?}");
     }
@@ -112,7 +113,7 @@ proptest! {
             return Ok(());
         };
         let mut options = by(Method::Exact);
-        (options.within, options.std_dev) = (Some(5), false);
+        options.request.within = Some(5.into());
         let [plain, counted] = [plain, counted].map(|board| {
             let solution = solve(&board.into(), &options).unwrap();
             let endings = Vec::from_iter(solution.endings.iter().map(|ending| ending.1.exact()));

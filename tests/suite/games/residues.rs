@@ -19,9 +19,9 @@ proptest! {
     ) {
         let Some(board) = playable(&text) else { return Ok(()) };
         let (model, mut options) = (board.into(), by(Method::Auto));
-        (options.within, options.std_dev) = (Some(turns), false);
+        options.request.within = Some(turns.into());
         let exact = solve(&model, &options.with_method(Method::Exact)).unwrap();
-        options.modulus = Some(prime);
+        options.request.modulus = Some(prime);
         let answers = |solution: firstpass::Solution| {
             let named = [Some(solution.expected_turns), Some(solution.never_probability), solution.expected_turns_if_finished, solution.optimum];
             let listed = solution.endings.into_iter().chain(solution.totals.into_iter().flatten()).map(|named| named.1);

@@ -1,22 +1,21 @@
 //! More digits for an answer that must not stand in the way of the others.
 
 use std::cell::RefCell;
-use std::time::Duration;
 
 use super::ask::{Asking, Question};
 use super::factors::Strategy;
 use super::instance::Instance;
 use super::ladder::{Precision, require_accuracy};
 use super::options::{Method, Options};
+use super::plan::costs;
 use crate::error::Result;
 use crate::number::{Quantity, Real, Slack};
 use crate::solver::Equations;
 
 /// Cycles of up to so many states are eliminated for such an answer, whatever the method.
 const FEW_STATES: usize = 2000;
-/// Fractions are tried for a chain of up to so many states, and for so long.
+/// Fractions are tried for a chain of up to so many states.
 const MOST_EXACT_STATES: usize = 20_000;
-const MOST_EXACT_TIME: Duration = Duration::from_secs(5);
 
 /// Keeps all that is proven, and asks for more until that is narrow enough.
 struct Narrowing<'a, Q> {
@@ -39,13 +38,14 @@ impl<Q: Question<Answer = Quantity>> Question for Narrowing<'_, Q> {
 impl Instance<'_> {
     /// Narrows the `first` answer to a `question` from the start, towards the tolerance of `options`
     /// and as far as is affordable.
-    pub fn sharpen(
+    pub fn narrow(
         self,
         question: &impl Question<Answer = Quantity>,
         first: Quantity,
         options: &Options,
     ) -> Result<Quantity> {
-        let (live, tolerance) = (&self.qualitative().live, options.tolerance);
+        let live = &self.qualitative().live;
+        let tolerance = options.tolerance;
         if first.meets(tolerance) {
             return Ok(first);
         }
@@ -59,7 +59,7 @@ impl Instance<'_> {
                 .climb(Strategy::Eliminate, Precision::DoubleDouble..=Precision::DoubleDouble);
             if result.is_err() && self.slack() == Slack::NONE && live.len() <= MOST_EXACT_STATES {
                 let options = Options {
-                    budget: options.budget.at_most(MOST_EXACT_TIME),
+                    budget: options.budget.allowing(costs::SPARE_FRACTIONS),
                     ..options.with_method(Method::Exact)
                 };
                 drop(self.ask(live, &narrowing, &options));

@@ -1,10 +1,13 @@
 //! Long boards, against short ones that are alike as far as the token gets.
 
-use super::*;
-use crate::board::Board;
+use firstpass::{Key, Method, Options, Quantity, Request, Result, solve};
+
+use crate::support::board;
 
 fn chance(text: &str, turns: u64, options: &Options) -> Result<Quantity> {
-    Prepared::new(&text.parse::<Board>().unwrap().into()).within(turns, options)
+    let mut request = Request::only(&[Key::Within]);
+    request.within = Some(turns.into());
+    Ok(solve(&board(text), &options.asking(request))?.within.unwrap().probability)
 }
 
 #[test]
@@ -14,7 +17,8 @@ fn a_long_board_is_answered_from_its_beginning() {
         "die = 'd40'\nendings = { 100-120 = 'pit' }",
         "die = [1, 2, '+3, again']\nendings = { 20 = 'pit' }",
     ];
-    let precise = Options { tolerance: 1e-17, ..Options::default() };
+    let mut precise = Options::default();
+    precise.tolerance = 1e-17;
     for rules in rules {
         let long = chance(&format!("goal = 1e18\n{rules}"), 12, &precise).unwrap();
         let short = chance(&format!("goal = 900\n{rules}"), 12, &precise).unwrap();

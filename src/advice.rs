@@ -68,49 +68,49 @@ impl Advice {
 
 impl fmt::Display for Advice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.worded(|name, value| match value {
-            Some(value) => format!("--{name} {value}"),
-            None => format!("--{name}"),
-        }))
+        f.write_str(&self.worded(for_shell))
     }
 }
 
-/// Flags of the command line, written so that they can be pasted into a shell.
-#[derive(Clone)]
-pub(crate) struct Flags {
-    /// The name of the first.
-    pub name: &'static str,
-    pub text: String,
-}
+/// Options by name, each with its value unless it is a switch. They print ready to paste into a shell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flags(pub Vec<(&'static str, Option<String>)>);
 
 impl From<&'static str> for Flags {
-    /// A switch.
-    fn from(name: &'static str) -> Self {
-        Self { name, text: format!("--{name}") }
+    fn from(switch: &'static str) -> Self {
+        Self(vec![(switch, None)])
     }
 }
 
 impl From<(&'static str, &str)> for Flags {
-    /// A flag with its value.
     fn from((name, value): (&'static str, &str)) -> Self {
-        let is_word = |letter: char| letter.is_alphanumeric() || ",._-+/:@".contains(letter);
-        let joint = if value.starts_with('-') { '=' } else { ' ' };
-        let text = if !value.is_empty() && value.chars().all(is_word) {
-            format!("--{name}{joint}{value}")
-        } else {
-            let value = value.replace(char::is_control, "\u{fffd}").replace('\'', r"'\''");
-            format!("--{name}{joint}'{value}'")
-        };
-        Self { name, text }
+        Self(vec![(name, Some(value.to_owned()))])
     }
 }
 
 impl Flags {
     /// These, and then any `others`.
-    pub fn and(mut self, others: impl IntoIterator<Item = Self>) -> Self {
-        for other in others {
-            self.text += &format!(" {}", other.text);
-        }
+    pub(crate) fn and(mut self, others: impl IntoIterator<Item = Self>) -> Self {
+        self.0.extend(others.into_iter().flat_map(|other| other.0));
         self
     }
+}
+
+impl fmt::Display for Flags {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = self.0.iter().map(|(name, value)| for_shell(name, value.as_deref()));
+        f.write_str(&Vec::from_iter(words).join(" "))
+    }
+}
+
+/// A flag, with its value in quotes if a shell needs them.
+fn for_shell(name: &str, value: Option<&str>) -> String {
+    let Some(value) = value else { return format!("--{name}") };
+    let is_word = |letter: char| letter.is_alphanumeric() || ",._-+/:@".contains(letter);
+    let joint = if value.starts_with('-') { '=' } else { ' ' };
+    if !value.is_empty() && value.chars().all(is_word) {
+        return format!("--{name}{joint}{value}");
+    }
+    let value = value.replace(char::is_control, "\u{fffd}").replace('\'', r"'\''");
+    format!("--{name}{joint}'{value}'")
 }

@@ -27,7 +27,8 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-/// Why there is no answer. It prints as `FILE, line N: cause`.
+/// Why there is no answer. It prints as `FILE, line N: cause`, with the flags of the command line.
+/// Another front end can word it from its parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
@@ -36,29 +37,25 @@ struct Details {
     kind: ErrorKind,
     file: Option<String>,
     line: Option<usize>,
-    /// Whether the cause begins with a place that is no line.
-    is_placed: bool,
+    place: Option<String>,
     option: Option<&'static str>,
-    /// The fault, and after it the advice.
-    cause: String,
-    fault_len: usize,
+    fault: String,
     advice: Vec<Advice>,
+    offers: Vec<(Flags, String)>,
 }
 
 impl Error {
     /// An error of the given kind, with no place yet.
     pub fn new(kind: ErrorKind, cause: impl Into<String>) -> Self {
-        let cause = cause.into();
-        let (fault_len, advice) = (cause.len(), Vec::new());
         Self(Box::new(Details {
             kind,
             file: None,
             line: None,
-            is_placed: false,
+            place: None,
             option: None,
-            cause,
-            fault_len,
-            advice,
+            fault: cause.into(),
+            advice: Vec::new(),
+            offers: Vec::new(),
         }))
     }
 
@@ -92,18 +89,17 @@ impl Error {
     /// Names the line, counted from 1, unless one is named already.
     #[must_use]
     pub(crate) fn at_line(mut self, line: usize) -> Self {
-        self.0.line = self.0.line.or(Some(line).filter(|_| !self.0.is_placed));
+        self.0.line = self.0.line.or(Some(line).filter(|_| self.0.place.is_none()));
         self
     }
 
     /// Names a `place` that is no line, such as a setting, unless a place is named already.
     #[must_use]
     pub(crate) fn at_place(mut self, place: impl fmt::Display) -> Self {
-        if self.0.line.is_some() || std::mem::replace(&mut self.0.is_placed, true) {
-            self
-        } else {
-            self.while_in(place)
+        if self.0.line.is_none() {
+            self.0.place.get_or_insert_with(|| place.to_string());
         }
+        self
     }
 
     /// Names the option that the cause speaks of; it prints as the subject of the sentence.
@@ -116,20 +112,15 @@ impl Error {
     /// Puts `context` before the cause.
     #[must_use]
     pub(crate) fn while_in(mut self, context: impl fmt::Display) -> Self {
-        let context = format!("{context}: ");
-        self.0.cause.insert_str(0, &context);
-        self.0.fault_len += context.len();
+        let first_words = self.0.place.as_mut().unwrap_or(&mut self.0.fault);
+        first_words.insert_str(0, &format!("{context}: "));
         self
     }
 
     /// Adds what to try.
     #[must_use]
     pub(crate) fn advise(mut self, advice: &[Advice]) -> Self {
-        for advice in advice {
-            let joint = if self.0.advice.is_empty() { ";" } else { "; or" };
-            self.0.cause += &format!("{joint} {advice}");
-            self.0.advice.push(*advice);
-        }
+        self.0.advice.extend(advice);
         self
     }
 
@@ -139,22 +130,17 @@ impl Error {
         self.advise(&[Advice::plain(words)])
     }
 
-    /// Adds a line with the `flags` of one way to read a doubtful input, and what they mean.
+    /// Adds the `flags` of one way to read a doubtful input, and what they mean.
     #[must_use]
     pub(crate) fn offer(mut self, flags: impl Into<Flags>, meaning: impl fmt::Display) -> Self {
-        let flags = flags.into();
-        if !self.0.cause.contains('\n') {
-            self.0.cause += "; give the flags of the right reading:";
-        }
-        self.0.cause += &format!("\n  {}  # {meaning}", flags.text);
-        self.0.advice.push(Advice::option("say which reading is right with {}", flags.name));
+        self.0.offers.push((flags.into(), meaning.to_string()));
         self
     }
 
     /// Replaces the advice.
     #[must_use]
     pub(crate) fn instead(mut self, advice: &[Advice]) -> Self {
-        self.0.cause.truncate(self.0.fault_len);
+        self.0.offers.clear();
         self.0.advice.clear();
         self.advise(advice)
     }
@@ -169,6 +155,16 @@ impl Error {
         self.0.kind
     }
 
+    /// The file at fault.
+    pub fn file(&self) -> Option<&str> {
+        self.0.file.as_deref()
+    }
+
+    /// The place at fault where that is no line, such as a setting.
+    pub fn place(&self) -> Option<&str> {
+        self.0.place.as_deref()
+    }
+
     /// The line of the input at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.0.line
@@ -181,7 +177,7 @@ impl Error {
 
     /// What went wrong, without the place and the advice.
     pub fn fault(&self) -> &str {
-        &self.0.cause[..self.0.fault_len]
+        &self.0.fault
     }
 
     /// What to try instead: any one of these.
@@ -189,9 +185,25 @@ impl Error {
         &self.0.advice
     }
 
-    /// The message without its place: the fault, and then the advice.
-    pub fn cause(&self) -> &str {
-        &self.0.cause
+    /// The ways to read a doubtful input: the flags of each, and what they mean.
+    pub fn offers(&self) -> &[(Flags, String)] {
+        &self.0.offers
+    }
+
+    /// The message without its file, line and option.
+    pub fn cause(&self) -> String {
+        let mut cause = self.place().map(|place| format!("{place}: ")).unwrap_or_default();
+        cause += self.fault();
+        for (index, advice) in self.advice().iter().enumerate() {
+            cause += &format!("{} {advice}", if index == 0 { ";" } else { "; or" });
+        }
+        if !self.offers().is_empty() {
+            cause += "; give the flags of the right reading:";
+        }
+        for (flags, meaning) in self.offers() {
+            cause += &format!("\n  {flags}  # {meaning}");
+        }
+        cause
     }
 }
 
@@ -206,7 +218,7 @@ impl fmt::Display for Error {
         if let Some(name) = self.0.option {
             write!(f, "--{name} ")?;
         }
-        f.write_str(&self.0.cause)
+        f.write_str(&self.cause())
     }
 }
 

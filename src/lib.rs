@@ -66,11 +66,11 @@ mod simd;
 #[doc(hidden)]
 pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
 
-// This serves the Python package alone.
+// These serve the Python package alone.
 #[doc(hidden)]
-pub use chain::Compressed;
+pub use chain::{Amounts, Compressed};
 
-pub use advice::Advice;
+pub use advice::{Advice, Flags};
 pub use bench::Family;
 pub use board::Board;
 pub use budget::Budget;

@@ -22,7 +22,7 @@ pub(crate) use boundary::Boundary;
 pub(crate) use builder::Builder;
 pub(crate) use choices::Way;
 pub(crate) use delay::Delay;
-pub use import::{Compressed, Setup, Step};
+pub use import::{Amounts, Compressed, Setup, Step};
 pub(crate) use import::{Totals, Triplets};
 pub(crate) use labels::Labels;
 pub(crate) use matrix::Matrix;

@@ -8,6 +8,7 @@ use super::{Format, Layout, Source, board, csv, drn, mtx, parse_board, tra, work
 use crate::advice::Advice;
 use crate::board::Board;
 use crate::budget::Budget;
+use crate::chain::Amounts;
 use crate::engine::Model;
 use crate::error::{Error, Result};
 
@@ -28,13 +29,16 @@ use crate::error::{Error, Result};
 /// # Ok::<(), firstpass::Error>(())
 /// ```
 pub fn read_model(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Model> {
-    read_source(&Source::new(path.as_ref()), options)
+    read_source(&Source::new(path.as_ref()), options, &|_| Ok(Vec::new()))
 }
 
-/// [`read_model`] for the Python package, whose text may be in memory.
+/// Gives further rewards for a chain whose states have these names.
+type Rewards<'a> = &'a dyn Fn(&mut dyn Iterator<Item = String>) -> Result<Vec<Amounts>>;
+
+/// [`read_model`] for the Python package, whose text may be in memory, and which may add `rewards`.
 #[doc(hidden)]
-pub fn read_source(source: &Source, options: &ReadOptions) -> Result<Model> {
-    read(source, options).map_err(|error| source.blame(error))
+pub fn read_source(source: &Source, options: &ReadOptions, rewards: Rewards) -> Result<Model> {
+    read(source, options, rewards).map_err(|error| source.blame(error))
 }
 
 /// The text of a board file, for [`parse_board`] to read in several variants. A file of another
@@ -50,7 +54,7 @@ pub fn read_board_text(path: impl AsRef<Path>, budget: &Budget) -> Result<String
     text.map_err(|error| source.blame(error))
 }
 
-fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
+fn read(source: &Source, options: &ReadOptions, rewards: Rewards) -> Result<Model> {
     let format = options.format.map_or_else(|| format_of(source), Ok)?;
     let is_workbook = format == Format::Csv && workbook::is_named(source);
     refuse_unused(format, is_workbook, options)?;
@@ -64,6 +68,9 @@ fn read(source: &Source, options: &ReadOptions) -> Result<Model> {
         Format::Drn => (drn::read(source, setup, budget)?, "a DRN model".to_owned()),
         Format::Dot => return Err(Error::unsupported("a .dot file is only written, not read")),
     };
+    triplets.hints.is_frame = options.is_frame;
+    let added = rewards(&mut (0..triplets.mentioned()).map(|state| triplets.names.state(state)))?;
+    triplets.add_rewards(added)?;
     options.reward.iter().for_each(|name| triplets.reward_label(name));
     for (is_set, words) in [
         (triplets.is_continuous, ", of rates in continuous time"),

@@ -48,7 +48,8 @@ impl Compressed {
         }
     }
 
-    fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<Exact>)> {
+    /// The row, the column and the value of each entry.
+    pub fn entries(&self) -> impl Iterator<Item = (u32, u32, Result<Exact>)> {
         let value = |at: usize| match &self.fault {
             Some((place, error)) if *place == at => Err(error.clone()),
             _ => Ok(self.values.get(self.ids[at])),
@@ -58,12 +59,11 @@ impl Compressed {
         })
     }
 
-    /// The chain with these transitions. Each of the `rewards` has a name, and is a matrix of the same
-    /// shape if its flag is set, or else one row with an amount for each state.
+    /// The chain with these transitions and `rewards`.
     pub fn into_chain(
         self,
         names: Option<Vec<String>>,
-        rewards: &[(String, bool, Self)],
+        rewards: Vec<Amounts>,
         setup: &Setup,
         budget: &Budget,
     ) -> Result<Chain> {
@@ -84,17 +84,31 @@ impl Compressed {
         } else {
             triplets.take_rows(self.values, (self.starts, self.columns, self.ids));
         }
-        for (name, is_matrix, amounts) in rewards {
-            let reward = triplets.declare_reward(name, !is_matrix);
-            for (row, column, amount) in amounts.entries() {
-                let (from, to) = if *is_matrix { (row, Some(column)) } else { (column, None) };
-                let earn = |amount| triplets.earn(reward, from, to, amount);
-                amount.and_then(earn).map_err(|error| {
-                    let state = triplets.names.state(from as usize);
-                    error.while_in(format_args!("the reward {} of state {state}", quoted(name)))
-                })?;
+        triplets.add_rewards(rewards)?;
+        triplets.finish(setup)
+    }
+}
+
+/// The name of a reward, and each amount with the state that earns it, or the transition from there.
+pub type Amounts = (String, Vec<(u32, Option<u32>, Exact)>);
+
+impl Triplets {
+    /// Adds rewards that were given apart from the transitions.
+    pub fn add_rewards(&mut self, rewards: Vec<Amounts>) -> Result<()> {
+        for (name, amounts) in rewards {
+            let refusal =
+                |fault| Err(Error::input(format!("the reward {} {fault}", quoted(&name))));
+            let on_states = amounts.iter().all(|(_, to, _)| to.is_none());
+            if self.rewards.iter().any(|reward| reward.name == name) {
+                return refusal("is there already");
+            } else if !on_states && !self.actions.all.is_empty() {
+                return refusal("of a decision process cannot be a matrix");
+            }
+            let reward = self.declare_reward(&name, on_states);
+            for (from, to, amount) in amounts {
+                self.earn(reward, from, to, amount)?;
             }
         }
-        triplets.finish(setup)
+        Ok(())
     }
 }

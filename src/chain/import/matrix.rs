@@ -73,5 +73,5 @@ fn from_doubles(
     }
     let mut matrix = Compressed::new(starts, targets);
     values.chunks(1 << 13).for_each(|batch| matrix.extend_doubles(batch));
-    matrix.into_chain(None, &[], setup, budget)
+    matrix.into_chain(None, Vec::new(), setup, budget)
 }

@@ -13,7 +13,7 @@ mod setup;
 mod totals;
 mod triplets;
 
-pub use compressed::Compressed;
+pub use compressed::{Amounts, Compressed};
 pub use rules::Step;
 pub use setup::Setup;
 pub(crate) use totals::Totals;

@@ -50,6 +50,8 @@ pub(crate) struct Hints {
     pub lacks_columns: bool,
     /// Whether their format holds rates as well as chances, without saying which.
     pub may_be_rates: bool,
+    /// Whether they come from a DataFrame, which has no lines.
+    pub is_frame: bool,
 }
 
 pub(super) struct RowSums<'a> {
@@ -87,9 +89,9 @@ impl RowSums<'_> {
         if is_refused {
             return Err(self.refusal(state, whole));
         }
-        let line =
-            || self.rows.line(state).map(|line| format!(" (line {line})")).unwrap_or_default();
-        let worst = || self.describe(state) + &line();
+        let line = self.rows.line(state).filter(|_| !self.hints.is_frame);
+        let line = line.map(|line| format!(" (line {line})")).unwrap_or_default();
+        let worst = || self.describe(state) + &line;
         Ok(match rescaled {
             0 => None,
             _ if self.are_exact_the_other_way() => return Err(self.refusal(state, whole)),

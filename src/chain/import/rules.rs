@@ -183,7 +183,7 @@ impl Chain {
             explorer.next(budget, &[Advice::plain("check that the states are finite")])?
         {
             let number = explorer.builder.states();
-            match step(&state).0.map_err(|error| error.while_in(format_args!("state {number}")))? {
+            match step(&state).0.map_err(|error| error.at_place(format_args!("state {number}")))? {
                 Kind::End(name) => {
                     let ending = endings.entry(name).or_insert_with_key(|name: &String| {
                         ending_names.push(name.clone());

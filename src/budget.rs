@@ -143,7 +143,8 @@ impl Budget {
         self.with_memory(self.memory().saturating_sub(bytes as u64))
     }
 
-    pub(crate) fn memory(&self) -> u64 {
+    /// The bytes that the work may take.
+    pub fn memory(&self) -> u64 {
         // Work outside any job has the room that the first such work found.
         static FIRST: OnceLock<Meter> = OnceLock::new();
         let meter = || self.meter.unwrap_or_else(|| *FIRST.get_or_init(|| Meter::start(None, 0)));

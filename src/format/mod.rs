@@ -31,9 +31,9 @@ pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};
 pub use kind::Format;
 pub use options::ReadOptions;
-// It serves the command line alone, and may change.
+// These serve the command line and Python alone, and may change.
 #[doc(hidden)]
-pub use overwrite::protect_input;
+pub use overwrite::{model_files, protect_input};
 
 pub(crate) use board::dice;
 pub(crate) use cells::defused;

@@ -42,6 +42,12 @@ fn files(
         let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|of| of.is_file());
         return Vec::from_iter(stream().ok().filter(is_file).map(|file| (path.to_owned(), file)));
     }
+    let paths = model_files(path, format).into_iter();
+    paths.filter_map(|path| Handle::from_path(&path).ok().map(|file| (path, file))).collect()
+}
+
+/// The regular files that reading `path` uses: itself, and the siblings of a `.tra` file.
+pub fn model_files(path: &Path, format: Option<Format>) -> Vec<PathBuf> {
     let mut paths = vec![path.to_owned()];
     if format.or(Format::of(path)) == Some(Format::Tra) {
         let siblings = Siblings::of(path);
@@ -49,6 +55,5 @@ fn files(
         paths.extend(siblings.rewards().into_iter().flatten().map(|file| file.path));
     }
     // Opening a named pipe would wait for its other end.
-    let regular = paths.into_iter().filter(|path| path.is_file());
-    regular.filter_map(|path| Handle::from_path(&path).ok().map(|file| (path, file))).collect()
+    paths.into_iter().filter(|path| path.is_file()).collect()
 }

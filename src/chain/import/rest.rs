@@ -38,9 +38,11 @@ impl Triplets {
             let lack = Exact::from_rational(
                 weights.fold(Rational::from(whole), |lack, weight| lack - weight),
             );
-            // A row of doubles lacks about this much by their rounding alone.
+            // A row of floats lacks about this much by their rounding alone.
             let sizes = rows.row(state).map(|(_, weight)| self.values.nearest(weight).abs());
-            let round_off = f64::EPSILON * sizes.len() as f64 * sizes.sum::<f64>();
+            let terms = sizes.len() as f64;
+            let coarse = setup.epsilon.map(|epsilon| epsilon * (1.0 + terms).log2());
+            let round_off = coarse.unwrap_or(f64::EPSILON * terms) * sizes.sum::<f64>();
             (state != rest && lack.to_f64() > round_off).then_some(lack)
         };
         let mut lacks = Vec::from_iter((0..states).map(lack));

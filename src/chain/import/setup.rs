@@ -24,6 +24,8 @@ pub struct Setup {
     pub rates: bool,
     /// The ending that takes what each row lacks of 1, or of 100 in percentages, as in a survival matrix.
     pub rest: Option<String>,
+    /// The machine epsilon of the type that held the numbers, if that is coarser than `f64`.
+    pub epsilon: Option<f64>,
     /// What the choices are made for. A label that it names becomes an ending.
     pub objective: Option<Objective>,
 }

@@ -8,6 +8,9 @@ There is a function for each command, with keywords named as its flags. The attr
 are the keys of the command's JSON.
 """
 
+import os
+
+from . import _native
 from ._answers import (
     Classes,
     Comparison,
@@ -19,7 +22,7 @@ from ._answers import (
     Sweep,
 )
 from ._explore import Choose, End, Move, explore
-from ._messages import InputError, InputWarning, LimitError
+from ._messages import Error, InputError, InputWarning, LimitError, Offer
 from ._models import Board, Chain
 from ._quantities import Quantities, Quantity
 from ._questions import (
@@ -39,6 +42,9 @@ from ._questions import (
 from ._sweep import sweep
 from ._tables import Matrix, Policy, Removals, States, Steady, Trace
 
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_native.end_threads)
+
 __all__ = [
     "Board",
     "Chain",
@@ -48,12 +54,14 @@ __all__ = [
     "Distribution",
     "Effects",
     "End",
+    "Error",
     "InputError",
     "InputWarning",
     "Judgement",
     "LimitError",
     "Matrix",
     "Move",
+    "Offer",
     "Policy",
     "Quantities",
     "Quantity",

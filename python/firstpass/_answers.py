@@ -4,12 +4,13 @@ import html
 import os
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._messages import reworded
+from . import _native
+from ._messages import refusals
 from ._quantities import Quantity
 from ._records import Answer, Named, Record, Table
 
@@ -187,10 +188,6 @@ class Variant(Solution):
     effect: str | None
     change: Quantity | None
 
-    def __init__(self, data: dict[str, Any]) -> None:
-        super().__init__(data)
-        self.error = self.error and reworded(self.error)
-
 
 class Sweep(Table):
     """A solution for each combination of the values that were varied."""
@@ -216,6 +213,9 @@ class Effects(Table):
 class Report(Answer):
     """One self-contained web page, and its figures."""
 
+    # The file that the model came from, which `save` spares. It is no key of the JSON.
+    _input = cast(tuple[Path, str | None] | None, None)
+
     title: str
     solution: Solution
     distribution: Distribution | None
@@ -229,8 +229,9 @@ class Report(Answer):
         return self._text
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the page to a file."""
-        Path(path).write_text(self.html, encoding="utf-8")
+        """Write the page to a file, whole or not at all."""
+        with refusals():
+            _native.save_text(self.html, self._input, Path(path).expanduser().absolute())
 
     def __repr__(self) -> str:
         return f"Report({self.title!r})"

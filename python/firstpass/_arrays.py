@@ -3,16 +3,37 @@
 SciPy is recognized by what its objects can do, and never imported.
 """
 
-from collections.abc import Hashable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._frames import is_pandas
+from ._keywords import Keywords
 from ._messages import InputError, LimitError
 
-Rows: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any] | list[str]]
+
+@dataclass(frozen=True)
+class Rows:
+    """Compressed sparse rows. The entries of a row may be in any order, and repeats add up."""
+
+    starts: NDArray[np.uintp]
+    columns: NDArray[np.uint32]
+    #: Doubles, or numbers that those cannot hold as text.
+    values: NDArray[np.float64] | list[str]
+
+    @classmethod
+    def of(cls, starts: Any, columns: Any, values: NDArray[Any], what: str) -> "Rows":
+        columns = np.asarray(columns, np.int32).view(np.uint32)
+        return cls(np.asarray(starts, np.uintp), columns, _numbers(values, what))
+
+    def copy(self) -> "Rows":
+        return Rows(self.starts.copy(), self.columns.copy(), self.values.copy())
+
+
+def is_pandas(data: object) -> bool:
+    return hasattr(data, "iloc")
 
 
 def shape_of(data: Any, what: str) -> tuple[int, ...]:
@@ -27,29 +48,54 @@ def compressed(data: Any, what: str) -> Rows:
     if max(np.shape(data)) >= 2**31:
         raise LimitError(f"{what} has more than 2^31 rows")
     if hasattr(data, "tocsr"):
-        try:
-            # SciPy's conversions trust their input, and so does the native module.
-            if hasattr(data, "check_format"):
-                data.check_format()
-            # Repeated entries add up, which a small type could not hold.
-            if getattr(data, "format", "") == "coo" and data.dtype.itemsize < 8:
-                wide = data.data.astype(np.result_type(data.dtype, np.int64))
-                data = type(data)((wide, (data.row, data.col)[-data.ndim :]), shape=data.shape)
-            data = data.tocsr()
-        except ValueError as error:
-            raise InputError(f"{what} is no valid sparse matrix: {error}") from None
-        starts, columns, values = data.indptr, data.indices, data.data
-    else:
-        if np.ma.is_masked(data):
-            raise InputError(f"{what} has masked entries; fill them in")
-        dense = np.atleast_2d(np.asarray(data))
-        # NumPy rounds a large integer that is listed beside a float.
-        if isinstance(data, Sequence) and dense.dtype.kind == "f" and (abs(dense) >= 2**53).any():
-            dense = np.atleast_2d(np.array(data, object))
-        rows, columns = np.nonzero(dense != 0)
-        starts, values = np.searchsorted(rows, np.arange(len(dense) + 1)), dense[rows, columns]
-    columns = np.asarray(columns, np.int32).view(np.uint32)
-    return np.asarray(starts, np.uintp), columns, _numbers(values, what)
+        sparse = _as_csr(data, what)
+        return Rows.of(sparse.indptr, sparse.indices, sparse.data, what)
+    parts = data if isinstance(data, list | tuple) else [data]
+    if any(map(np.ma.is_masked, parts)):
+        raise InputError(f"{what} has masked entries; fill them in")
+    dense = np.atleast_2d(unrounded(data))
+    rows, columns = np.nonzero(dense != 0)
+    starts = np.searchsorted(rows, np.arange(len(dense) + 1))
+    return Rows.of(starts, columns, dense[rows, columns], what)
+
+
+def unrounded(data: Any) -> NDArray[Any]:
+    """`data` as an array. NumPy by itself rounds a large integer that is listed beside a float."""
+    array = np.asarray(data)
+    is_listed = isinstance(data, Sequence) and array.dtype.kind == "f"
+    if is_listed and (abs(array) >= np.float64(2**53)).any():
+        return np.array(data, object)
+    return array
+
+
+def coarse_epsilon(data: Any) -> Keywords:
+    """The keyword for the machine epsilon of `data`, if any of it has floats coarser than doubles."""
+
+    def epsilon(part: Any) -> float:
+        if isinstance(part, list | tuple):
+            return max((epsilon(item) for item in part if type(item) is not float), default=0.0)
+        if is_pandas(part) and part.ndim == 2:
+            return epsilon([series for _, series in part.items()])
+        kind = part.dtype if hasattr(part, "tocsr") else np.asarray(part).dtype
+        return float(np.finfo(kind).eps) if kind.kind == "f" and kind.itemsize < 8 else 0.0
+
+    coarsest = epsilon(data)
+    return {"epsilon": coarsest} if coarsest else {}
+
+
+def _as_csr(sparse: Any, what: str) -> Any:
+    try:
+        # SciPy's conversions trust their input, and so does the native module.
+        if hasattr(sparse, "check_format"):
+            sparse.check_format()
+        # Repeated entries add up, which a small type could not hold.
+        if getattr(sparse, "format", "") == "coo" and sparse.dtype.itemsize < 8:
+            wide = sparse.data.astype(np.result_type(sparse.dtype, np.int64))
+            places = (sparse.row, sparse.col)[-sparse.ndim :]
+            sparse = type(sparse)((wide, places), shape=sparse.shape)
+        return sparse.tocsr()
+    except ValueError as error:
+        raise InputError(f"{what} is no valid sparse matrix: {error}") from None
 
 
 def _numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]:
@@ -61,21 +107,3 @@ def _numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]
     if is_small or kind == "b" or (kind == "f" and values.itemsize <= 8):
         return np.require(values, np.float64, ["C", "A"])
     return [str(value) for value in values]
-
-
-def by_name(data: Any, states: Sequence[Hashable], what: str) -> Any:
-    """A dict, Series or DataFrame as an array in the order of `states`, with 0 for those it lacks."""
-    if not hasattr(data, "items") or hasattr(data, "tocsr"):
-        return data
-    is_matrix = getattr(data, "ndim", 1) == 2
-    known = set(states)
-    for labels in data.axes if is_pandas(data) else [list(data)]:
-        for label in labels:
-            if label not in known:
-                raise InputError(f"{what} has {label!r}, which is no state")
-        if len(set(labels)) < len(labels):
-            raise InputError(f"{what} has a state twice")
-    if is_matrix:
-        return data.reindex(index=states, columns=states, fill_value=0).to_numpy()
-    amounts = dict(data.items())
-    return [amounts.get(state, 0) for state in states]

@@ -1,16 +1,18 @@
 """Chains from a function that says what happens in each state."""
 
-import re
+import io
+import pickle
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from . import _native
-from ._keywords import Number, Resources, texts
-from ._messages import InputError, LimitError, refusals, warn
+from ._keywords import Number, Resources, checked
+from ._labels import Labels
+from ._messages import Error, InputError, LimitError, refusals, warn
 from ._models import Chain, Loaded
-from ._states import names_of
+from ._sources import ExploredSource
 
 State = TypeVar("State", bound=Hashable)
 Successors: TypeAlias = Mapping[State, Number] | Iterable[tuple[State, Number]]
@@ -59,30 +61,42 @@ def explore(
     Fraction(14, 1)
     """
     search = _Search(start, step, max_states)
-    with refusals(search.placed):
-        keywords = texts("explore", {"max_memory": max_memory}, Resources)
+    keywords = checked("explore", {"max_memory": max_memory}, Resources)
+    with refusals(search.relocate):
         native = _native.explore(search.expand, search.names, keywords)
     warn(search.doubts[:1])
+    names = search.labels.names or []
+    source = ExploredSource(search.outcomes.getvalue(), names, keywords=keywords)
     chain = Chain.__new__(Chain)
-    chain._loaded = Loaded(native, search.states)
+    chain._loaded = Loaded(native, source, search.labels)
     return chain
+
+
+def _plain(number: Any) -> float | str:
+    """A float as it is, and any other number as its text, which is exact."""
+    return float(number) if isinstance(number, float) else str(number)
 
 
 class _Search:
     """Numbers the states for the native module, which leads the search."""
 
     def __init__(self, start: Any, step: Callable[[Any], Any], max_states: int) -> None:
-        self.step, self.max_states, self.current = step, max_states, start
+        self.step = step
+        self.max_states = max_states
+        self.current = start
         self.states: list[Hashable] = []
         self.numbers: dict[Hashable, int] = {}
+        self.outcomes = io.BytesIO()
+        self.labels = Labels()
         self.doubts: list[str] = []
         self.number(start)
 
-    def placed(self, message: str) -> str:
-        return re.sub(r"^state \d+:", lambda _: f"state {self.current!r}:", message)
+    def relocate(self, error: Error) -> None:
+        if error.place:
+            error.place = f"state {self.current!r}"
 
-    def error(self, cause: str) -> InputError:
-        return InputError(f"state {self.current!r}: {cause}")
+    def error(self, fault: str) -> InputError:
+        return InputError(fault, place=f"state {self.current!r}")
 
     def number(self, state: Hashable) -> int:
         if not isinstance(state, Hashable):
@@ -99,7 +113,12 @@ class _Search:
 
     def expand(self, number: int) -> object:
         self.current = self.states[number]
-        outcome = self.step(self.current)
+        outcome = self.numbered(self.step(self.current))
+        pickle.dump((number, outcome), self.outcomes)
+        return outcome
+
+    def numbered(self, outcome: Any) -> object:
+        """The name of an ending, the options of a choice and a move, of which one is given."""
         if isinstance(outcome, End):
             return str(outcome.name), [], None
         if isinstance(outcome, Choose):
@@ -126,7 +145,9 @@ class _Search:
             raise self.error("the move leads nowhere; for an ending, return End(name)")
         if not self.doubts:
             self.doubt([weight for _, weight in successors])
-        return successors, move.turns, [(str(name), one) for name, one in move.rewards.items()]
+        weights = [(state, _plain(weight)) for state, weight in successors]
+        amounts = [(str(name), _plain(amount)) for name, amount in move.rewards.items()]
+        return weights, _plain(move.turns), amounts
 
     def doubt(self, weights: list[Any]) -> None:
         """Chances that fall short of 1 have as a rule lost a term."""
@@ -139,5 +160,5 @@ class _Search:
                 )
 
     def names(self, order: list[int]) -> list[str]:
-        self.states = [self.states[number] for number in order]
-        return names_of(self.states)
+        self.labels = Labels.told_apart([self.states[number] for number in order])
+        return self.labels.names or []

@@ -1,19 +1,19 @@
-"""The keywords that several functions share, and the text that the native module reads them from."""
+"""The keywords that several functions share, and the values that the native module takes for them."""
 
 import inspect
 import json
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Self, TypeAlias, TypedDict, TypeVar
+from typing import Any, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 
-from ._messages import InputError
+from ._messages import SWITCHES, InputError
 
 Number: TypeAlias = float | np.number[Any] | Fraction | Decimal | str
-Texts: TypeAlias = dict[str, list[str]]
+Keywords: TypeAlias = dict[str, Any]
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
@@ -41,7 +41,7 @@ class Form(Resources, total=False):
     names an ending for what each row lacks. For a table, `layout` is such as "edges", "paths" or
     "log", `columns` picks its columns, `ignore` leaves out states, and `sheet` picks a sheet. `step`
     is a turn of a log: "event", or a span such as "7d". `keep`, `match`, `decimal` and `dates`
-    settle a doubt that an error has named.
+    settle a doubt that an error has named. `weight` is the attribute that weighs a graph's edges.
     """
 
     normalize: bool
@@ -58,6 +58,7 @@ class Form(Resources, total=False):
     dates: str | None
     step: Number | timedelta | None
     sheet: str | None
+    weight: Hashable | None
 
 
 class Reading(Form, total=False):
@@ -89,67 +90,73 @@ def documented(*kinds: type) -> Callable[[_Function], _Function]:
     return add
 
 
-class Given(str):
-    """The text of a keyword, with the `value` that it stands for and what follows that in the text."""
+def checked(function: str, shared: Mapping[str, Any], kind: Any, **own: object) -> Keywords:
+    """The keywords of a call to `function`: those of the TypedDict `kind`, and its `own`.
 
-    value: Any
-    suffix: str
-
-    def __new__(cls, value: Any, suffix: str = "") -> Self:
-        text = super().__new__(cls, f"{value}{suffix}")
-        text.value, text.suffix = value, suffix
-        return text
-
-
-def texts(function: str, shared: Mapping[str, Any], kind: Any, **own: object) -> Texts:
-    """The keywords of a call to `function`: those of the TypedDict `kind`, and its `own`."""
+    Those that are left at their defaults are dropped. `Labels.named` reads the start and the targets.
+    """
     for name in shared.keys() - kind.__optional_keys__:
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
-    given: dict[str, Any] = {
-        name: value for name, value in {**shared, **own}.items() if value is not None
-    }
-    if hasattr(given.get("start"), "items"):
-        given["starts"] = given.pop("start")
-    if np.ndim(given.get("reward", "")) > 0:
-        raise InputError("reward= takes a name; give the amounts as Chain(P, rewards={name: ...})")
-    return {name: _texts(name, value) for name, value in given.items()}
+    keywords: Keywords = {}
+    for name, value in {**shared, **own}.items():
+        # For a graph, weight=None says to count each edge once.
+        if value is None and name != "weight":
+            continue
+        if name not in SWITCHES:
+            keywords[name] = _converted(name, value)
+        elif not is_single(value) or value not in (True, False):
+            raise InputError(f"or {name}=False is expected, not {value!r}", option=name)
+        elif value:
+            keywords[name] = True
+    return keywords
 
 
-def _texts(name: str, value: Any) -> list[str]:
-    if name in ("set", "vary", "starts") and not hasattr(value, "items"):
-        raise InputError(f"{name}= takes a dict, not {type(value).__name__}")
-    if name == "set":
-        return [f"{key}={_setting(setting)}" for key, setting in value.items()]
-    if name == "vary":
-        for key in (key for key, all in value.items() if isinstance(all, Sized) and len(all) == 0):
-            raise InputError(f"vary= has no values for {key!r}")
-        return [f"{key}={','.join(map(_setting, _several(all)))}" for key, all in value.items()]
-    listed: list[str]
-    if name == "starts":
-        listed = [Given(state, f"={weight}") for state, weight in value.items()]
-    elif name == "columns" and isinstance(value, str):
-        listed = [column.strip() for column in value.split(",")]
-    elif name == "start" or (name == "targets" and getattr(value, "dtype", None) == np.bool_):
-        return [Given(value)]
-    elif name == "columns":
-        listed = [Given("-" if one is None else one) for one in _several(value)]
-    elif name in ("targets", "ignore", "keep"):
-        listed = [Given(one) for one in _several(value)]
-    elif name == "step" and isinstance(value, timedelta):
-        return [f"{value.total_seconds()}s"]
-    else:
-        return [str(value)]
-    # Left empty, these would silently stand for the default.
-    if not listed and name in ("starts", "targets"):
-        raise InputError(
-            f"{name.replace('starts', 'start')}= is empty; leave it out for the default"
-        )
-    return listed
+def is_single(value: Any) -> bool:
+    """Whether `value` is one thing, and no collection."""
+    return isinstance(value, str | bytes) or not np.iterable(value)
 
 
-def _several(value: Any) -> Iterable[Any]:
-    is_single = isinstance(value, str) or not np.iterable(value)
-    return [value] if is_single else value
+def listed(values: Any) -> list[Any]:
+    """The items of any collection as Python's own objects, with None for those that are masked."""
+    if is_single(values):
+        return [values]
+    for method in ("to_pylist", "to_list", "tolist"):
+        # NumPy would turn some dates into integers.
+        if hasattr(values, method) and not (method == "tolist" and values.dtype.kind in "mM"):
+            return list(getattr(values, method)())
+    return list(values)
+
+
+def _converted(name: str, value: Any) -> Any:
+    match name:
+        case "set" | "vary" if not hasattr(value, "items"):
+            raise InputError(f"takes a dict, not {type(value).__name__}", option=name)
+        case "set":
+            return [f"{key}={_setting(setting)}" for key, setting in value.items()]
+        case "vary":
+            return [_variation(key, listed(values)) for key, values in value.items()]
+        case "columns" if isinstance(value, str):
+            return [column.strip() for column in value.split(",")]
+        case "columns":
+            return ["-" if column is None else column for column in listed(value)]
+        case "ignore" | "keep":
+            return [str(state) for state in listed(value)]
+        case "reward" if not is_single(value):
+            fault = "takes a name; give the amounts as Chain(P, rewards={name: ...})"
+            raise InputError(fault, option=name)
+        case "step" if isinstance(value, timedelta):
+            return f"{value.total_seconds()}s"
+        case "step" if isinstance(value, np.timedelta64):
+            return str(value).replace(" ", "")
+        case "reward" | "rest" | "minimize" | "maximize" | "step" | "sheet":
+            return str(value)
+    return value
+
+
+def _variation(key: str, values: list[Any]) -> str:
+    if not values:
+        raise InputError(f"has no values for {key!r}", option="vary")
+    return f"{key}={','.join(map(_setting, values))}"
 
 
 def _setting(value: object) -> str:

@@ -1,21 +1,65 @@
-"""The library's errors and warnings, as Python's."""
+"""Errors and warnings. The library gives an error in parts, which are worded here with keywords."""
 
 import inspect
 import json
-import re
-import shlex
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from ._native import Refusal
 
+if TYPE_CHECKING:
+    from ._native import _Flag, _Parts
 
-class InputError(ValueError):
+#: The keywords that take True or False.
+SWITCHES = frozenset(["normalize", "weights", "transpose", "rates", "exact", "check", "by_state"])
+_KEYWORD_OF_FLAG = {"from": "start", "target": "targets"}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One way to read a doubtful table: the `keywords` to add to the call, and their `meaning`."""
+
+    keywords: dict[str, Any]
+    meaning: str
+
+    def __str__(self) -> str:
+        keywords = ", ".join(f"{name}={_literal(value)}" for name, value in self.keywords.items())
+        return f"{keywords}  # {self.meaning}"
+
+
+class Error(Exception):
+    """Why there is no answer. The attributes are the parts of the message."""
+
+    #: What is wrong.
+    fault: str
+    #: The file at fault and its line, counted from 1.
+    file: str | None = None
+    line: int | None = None
+    #: The row of a DataFrame at fault, by its position from 0.
+    row: int | None = None
+    #: Any other place, such as a setting or a state of `explore`.
+    place: str | None = None
+    #: The keyword at fault.
+    option: str | None = None
+    #: What to try instead: any one of these.
+    advice: Sequence[str] = ()
+    offers: Sequence[Offer] = ()
+
+    def __init__(self, fault: str, *, option: str | None = None, place: str | None = None) -> None:
+        self.fault = fault
+        self.option = option
+        self.place = place
+        super().__init__(_message(self))
+
+
+class InputError(Error, ValueError):
     """The model or a keyword is wrong, or the question does not apply to it."""
 
 
-class LimitError(RuntimeError):
+class LimitError(Error, RuntimeError):
     """The work is past a limit of size, memory or time, or the answer could not be proven."""
 
 
@@ -23,72 +67,90 @@ class InputWarning(UserWarning):
     """The input was adjusted in a way that leaves the answer right. The message says how."""
 
 
-_RENAMED = {"from": "start", "target": "targets"}
-_SWITCHES = "normalize|weights|transpose|rates|exact|check|by-state|each-effect|each-state"
-_VALUED = (
-    "from|target|rest|reward|within|turns|every|tolerance|max-memory|columns|ignore|set|vary"
-    "|minimize|maximize|discount|mod|players|method|layout|format|of|to|output|keep|match|step|sheet"
-)
-_WORDS = (
-    "auto|direct|transfer|iterative|exact|dp|edges|named[a-z-]*|bare|paths|log|turns|lost|event"
-)
-_FLAG = re.compile(
-    r'"(?:[^"\\]|\\.)*"'  # The user's own words are passed over.
-    rf"|(?<![\w/-])--(?:(?P<switch>{_SWITCHES})|(?P<name>{_VALUED}))(?![\w-])"
-    rf'(?: (?P<word>{_WORDS})\b| (?="))?'
-)
-
-
-def reworded(message: str) -> str:
-    """The message with keywords where it has the command's flags."""
-
-    def keyword(flag: re.Match[str]) -> str:
-        if flag["switch"]:
-            return flag["switch"].replace("-", "_") + "=True"
-        if not flag["name"]:
-            return flag[0]
-        name = _RENAMED.get(flag["name"], flag["name"]).replace("-", "_")
-        return f'{name}="{flag["word"]}"' if flag["word"] else f"{name}="
-
-    cause, *readings = message.split("\n  --")
-    cause = _FLAG.sub(keyword, cause).replace("--json lists", "the attributes list")
-    cause = cause.replace("give the flags", "give the keywords")
-    return "\n  ".join([cause, *(_offer(f"--{reading}") for reading in readings)])
-
-
-def _offer(line: str) -> str:
-    """A line of flags for a shell and their meaning, with keywords that can be pasted into a call."""
-    flags, _, meaning = line.rpartition("  # ")
-    keywords: dict[str, list[str]] = {}
-    for word in shlex.split(flags):
-        if word.startswith("--"):
-            name, has_value, value = word[2:].partition("=")
-            values = keywords.setdefault(_RENAMED.get(name, name), [])
-            values += [value] if has_value else []
-        else:
-            values.append(word)
-
-    def written(values: list[str]) -> str:
-        value = values[0] if len(values) == 1 else values
-        return json.dumps(value, ensure_ascii=False) if values else "True"
-
-    return f"{', '.join(f'{name}={written(all)}' for name, all in keywords.items())}  # {meaning}"
+def error_of(parts: "_Parts", relocate: Callable[[Error], None] | None = None) -> Error:
+    """The exception for an error of the library. `relocate` may put its place in the user's terms."""
+    error = (LimitError if parts["is_limit"] else InputError)(parts["fault"])
+    error.file = parts["file"]
+    error.line = parts["line"]
+    error.place = parts["place"]
+    error.option = parts["option"] and _keyword(parts["option"])
+    error.advice = [_advice(words, flag) for words, flag in parts["advice"]]
+    error.offers = [_offer(flags, meaning) for flags, meaning in parts["offers"]]
+    if relocate:
+        relocate(error)
+    error.args = (_message(error, parts["value"]),)
+    return error
 
 
 @contextmanager
-def refusals(placed: Callable[[str], str] = str) -> Iterator[None]:
-    """Raise the library's errors as `InputError` or `LimitError`, worded by `placed`."""
+def refusals(relocate: Callable[[Error], None] | None = None) -> Iterator[None]:
+    """Raise the library's errors as `InputError` or `LimitError`."""
     try:
         yield
     except Refusal as refusal:
-        is_input, message = refusal.args
-        raise (InputError if is_input else LimitError)(placed(reworded(message))) from None
+        raise error_of(refusal.args[0], relocate) from None
 
 
 def warn(messages: Iterable[str], category: type[Warning] = InputWarning) -> None:
     """Issue each message as a warning at the line that called this package."""
     for message in messages:
-        level, frame = 1, inspect.currentframe()
+        level = 1
+        frame = inspect.currentframe()
         while frame and frame.f_globals.get("__package__") == __package__:
-            level, frame = level + 1, frame.f_back
-        warnings.warn(reworded(message), category, stacklevel=level)
+            level += 1
+            frame = frame.f_back
+        warnings.warn(message, category, stacklevel=level)
+
+
+def _message(error: Error, value: str | None = None) -> str:
+    line = None if error.line is None else f"line {error.line}"
+    row = None if error.row is None else f"row {error.row}"
+    where = ", ".join(filter(None, [error.file, line, error.place, row]))
+    message = f"{where}: " if where else ""
+    if error.option and value is not None:
+        message += f"{error.option}={value:.60}: "
+    elif error.option:
+        # The option is the subject of the sentence, and the fault may begin with its value.
+        message += _spelled(error.option) + ("" if error.fault.startswith('"') else " ")
+    message += error.fault
+    if error.advice:
+        message += "; " + "; or ".join(error.advice)
+    if error.offers:
+        message += "; give the keywords of the right reading:"
+    return message + "".join(f"\n  {offer}" for offer in error.offers)
+
+
+def _keyword(flag: str) -> str:
+    return _KEYWORD_OF_FLAG.get(flag, flag).replace("-", "_")
+
+
+def _literal(value: object) -> str:
+    """Python's spelling of a value, with double quotes as in the rest of a message."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+
+
+def _spelled(keyword: str, value: str | None = None) -> str:
+    if keyword in SWITCHES:
+        return f"{keyword}=True"
+    return f"{keyword}={'' if value is None else _literal(value)}"
+
+
+def _advice(words: str, flag: "_Flag | None") -> str:
+    return words if flag is None else words.replace("{}", _spelled(_keyword(flag[0]), flag[1]))
+
+
+def _offer(flags: "list[_Flag]", meaning: str) -> Offer:
+    keywords: dict[str, Any] = {}
+    for flag, value in flags:
+        name = _keyword(flag)
+        if value is None:
+            keywords[name] = True
+        elif name == "columns":
+            keywords[name] = [None if column == "-" else column for column in value.split(",")]
+        elif name in ("targets", "ignore", "keep"):
+            keywords.setdefault(name, []).append(value)
+        else:
+            keywords[name] = value
+    return Offer(keywords, meaning)

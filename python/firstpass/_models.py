@@ -2,22 +2,27 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias, Unpack
 
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arrays import by_name, compressed, shape_of
-from ._frames import are_walks, in_frame, is_pandas, is_square, table_text, walks_text
-from ._keywords import Form, Texts, texts
+from ._arrays import coarse_epsilon, compressed, shape_of
+from ._frames import are_walks, as_frame, is_square, square_values, table_source, walks_source
+from ._graphs import graph_rows, is_graph
+from ._keywords import Form, Keywords, checked, listed
+from ._labels import Labels
 from ._messages import InputError, refusals, warn
-from ._states import by_names, require_distinct
+from ._rewards import is_labelled, reward_of
+from ._sources import BoardSource, ExploredSource, FileSource, MatrixSource, Source
 
-_QUERY = ("start", "starts", "targets", "minimize", "maximize")
-_OF_MATRICES = ("normalize", "weights", "transpose", "rates", "rest")
-_OF_TABLES = ("layout", "columns", "ignore", "keep", "match", "decimal", "dates", "step")
-_OF_FILES = ("format", "set", "sheet")
+_QUERY = {"start", "targets", "minimize", "maximize"}
+_OF_MATRICES = {"normalize", "weights", "transpose", "rates", "rest"}
+_OF_TABLES = {"layout", "columns", "ignore", "keep", "match", "decimal", "dates", "step"}
+_OF_FILES = {"format", "set", "sheet"}
+_STATES_SHOWN = 8
 
 
 class Sparse(Protocol):
@@ -26,16 +31,33 @@ class Sparse(Protocol):
     def tocsr(self) -> Any: ...
 
 
+class Frame(Protocol):
+    """A DataFrame of pandas or polars, or a table of Arrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+class Graph(Protocol):
+    """A graph of networkx."""
+
+    def is_multigraph(self) -> bool: ...
+
+
 MatrixLike: TypeAlias = ArrayLike | Sparse | Sequence[Sequence[object]]
 
 
 class Loaded(NamedTuple):
-    """A model, and the user's own objects for its states if there are any."""
+    """A model, what it was read from, and the user's own objects for its states."""
 
     native: _native.Model
-    states: Sequence[Hashable] | None = None
-    #: The rows of a matrix whose states are only numbered.
-    size: int = 0
+    source: Source
+    labels: Labels
+
+    @property
+    def input(self) -> tuple[Path, str | None] | None:
+        """The file that no output may replace."""
+        return self.source.input if isinstance(self.source, FileSource) else None
 
 
 class Board:
@@ -46,11 +68,7 @@ class Board:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._load({})
-
-    def _load(self, keywords: Texts) -> Loaded:
-        with refusals(lambda message: message.removeprefix("board.toml").lstrip(",: ")):
-            return _heard(_native.read_board(self.text, keywords))
+        load(self, {})
 
     def __repr__(self) -> str:
         return f"Board({self.text!r})"
@@ -59,10 +77,13 @@ class Board:
 class Chain:
     """A Markov chain that is converted and checked once, for any number of questions.
 
-    `P` is a square array, a sparse matrix, a DataFrame in any layout of a CSV file, or a path.
+    `P` is a square array, a sparse matrix, a DataFrame in any layout of a table, a graph or a path.
     `names` names the states of an array. Each of the `rewards` is a vector that a turn in a state
     earns, or a matrix that a transition earns; a dict, Series or DataFrame is matched by name. A
-    table has its reward in the column `reward`.
+    table may have its reward in the column `reward`.
+
+    >>> Chain([[0.5, 0.5], [0, 1]], ["here", "gone"])
+    <Chain of 2 states and 3 transitions: 'here', 'gone'>
     """
 
     def __init__(
@@ -74,117 +95,165 @@ class Chain:
         reward: str | None = None,
         **form: Unpack[Form],
     ) -> None:
-        keywords = texts("Chain", form, Form, reward=reward)
-        if names is None and not rewards:
+        keywords = checked("Chain", form, Form, reward=reward)
+        if isinstance(P, Chain) and names is None:
             self._loaded = load(P, keywords)
-        elif isinstance(P, Board | Chain) or path_of(P):
-            raise InputError("names= and rewards= apply only to matrices")
+            if not rewards:
+                return
+            source = self._loaded.source
+            labels = self._loaded.labels
         else:
-            self._loaded = _from_data(P, keywords, names, rewards or {})
+            source, labels = _source_of(P, keywords, names)
+        if rewards:
+            _require_one_order(P, rewards)
+            source = _with_rewards(source, labels, rewards)
+        self._loaded = _read(source.kept(), labels)
 
     @property
     def states(self) -> Sequence[Hashable] | None:
-        """The states in order, if they were named or explored."""
-        return self._loaded.states
+        """The states in order, if they are those of a named matrix, of a graph or of `explore`."""
+        return self._loaded.labels.objects
 
-    def _load(self, keywords: Texts) -> Loaded:
-        for name in (*_OF_MATRICES, *_OF_TABLES, *_OF_FILES):
-            if keywords.get(name, ["False"]) != ["False"]:
-                raise InputError(f"{name}= does not apply to a Chain that is already made")
-        if not any(name in keywords for name in _QUERY):
-            return self._loaded
-        keywords = by_names(keywords, self.states or range(self._loaded.size) or None)
-        with refusals():
-            asked = _native.asked(self._loaded.native, keywords)
-        warn(asked.warnings)
-        return self._loaded._replace(native=asked)
+    def __repr__(self) -> str:
+        size = self._loaded.native.size()
+        if size is None:
+            return "<Chain of a board>"
+        shown = [repr(state) for state in (self.states or ())[:_STATES_SHOWN]]
+        if len(self.states or ()) > _STATES_SHOWN:
+            shown.append("...")
+        listing = f": {', '.join(shown)}" if shown else ""
+        return f"<Chain of {size[0]} states and {size[1]} transitions{listing}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        labels = self._loaded.labels
+        source = self._loaded.source.packed()
+        return {"source": source, "states": labels.states, "names": labels.names}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        source = state["source"]
+        self._loaded = Loaded(source.read(), source, Labels(state["states"], state["names"]))
 
 
-Model: TypeAlias = Board | Chain | str | os.PathLike[str] | MatrixLike
+Model: TypeAlias = Board | Chain | str | os.PathLike[str] | MatrixLike | Frame | Graph
 
 
 def path_of(model: object) -> Path | None:
     """The file that `model` names, if it is a path."""
     if isinstance(model, str) and "\n" in model:
         raise InputError("a string is taken for a path; for the text of a board use Board(text)")
-    is_path = isinstance(model, str | os.PathLike)
-    return Path(os.fsdecode(model)).expanduser() if is_path else None  # type: ignore[arg-type]
+    return Path(os.fsdecode(model)).expanduser() if isinstance(model, str | os.PathLike) else None
 
 
-def load(model: Model, keywords: Texts) -> Loaded:
-    if isinstance(model, Board | Chain):
-        return model._load(keywords)
-    if path := path_of(model):
-        with refusals():
-            return _heard(_native.read_file(path, by_names(keywords, None)))
-    return _from_data(model, keywords, None, {})
+def load(model: Model, keywords: Keywords) -> Loaded:
+    if not isinstance(model, Chain):
+        return _read(*_source_of(model, keywords, None))
+    forms = _OF_MATRICES | _OF_TABLES | _OF_FILES | {"weight"}
+    _refuse(keywords, forms, "does not apply to a Chain that is already made")
+    loaded = model._loaded
+    if _QUERY.isdisjoint(keywords):
+        return loaded
+    with refusals():
+        asked = _native.asked(loaded.native, loaded.labels.named(keywords))
+    warn(asked.warnings)
+    return loaded._replace(native=asked)
 
 
-def _heard(model: _native.Model) -> Loaded:
-    warn(model.warnings)
-    return Loaded(model)
+def _read(source: Source, labels: Labels) -> Loaded:
+    native = source.read()
+    warn(native.warnings)
+    size = native.size()
+    if size and size[0] < len(labels.states or ()):
+        # Some labels were those of totals, which the reader left out.
+        labels = Labels()
+    return Loaded(native, source, labels)
 
 
-def _from_data(
-    data: Any, keywords: Texts, names: Iterable[Hashable] | None, rewards: Mapping[str, Any]
-) -> Loaded:
-    for name in _OF_FILES & keywords.keys():
-        raise InputError(f"{name}= applies only to files and boards")
-    table_keywords = _OF_TABLES & keywords.keys()
-    is_walks = are_walks(data, keywords)
-    if not (is_pandas(data) or is_walks):
-        for name in table_keywords:
-            raise InputError(f"{name}= applies only to DataFrames and tables")
-        return _from_matrix(data, keywords, None if names is None else list(names), rewards)
-    if names is not None:
-        raise InputError("a DataFrame names its own states; leave out names=")
-    # Counts may have margins, which only the reader of tables can tell from states.
-    may_have_totals = any(keywords.get(name, ["False"]) != ["False"] for name in _OF_MATRICES[:2])
-    if rewards and not is_walks and data.ndim == 2 and set(data.index) < set(data.columns):
-        # The endings have no rows.
-        data = data.reindex(data.index.append(data.columns.drop(data.index)), fill_value=0)
-    if not table_keywords and is_square(data) and not (may_have_totals and not rewards):
-        for name, amounts in rewards.items():
-            is_bare = not is_pandas(amounts) and len(shape_of(amounts, "a reward")) == 2
-            if is_bare and not data.index.equals(data.columns):
-                raise InputError(
-                    f"the rows and the columns are in different orders, so the reward {name!r}"
-                    " must be a DataFrame too"
-                )
-        return _from_matrix(data[data.index].to_numpy(), keywords, list(data.index), rewards)
-    if rewards:
-        raise InputError(
-            "rewards= needs a matrix with the same states on both sides;"
-            " a table names its column with reward="
-        )
-    text, keywords = (walks_text if is_walks else table_text)(data, by_names(keywords, None))
-    with refusals(in_frame):
-        model = _native.read_table(text, keywords)
-    warn(map(in_frame, model.warnings))
-    return Loaded(model)
+def _refuse(keywords: Keywords, names: set[str], fault: str) -> None:
+    for name in sorted(names & keywords.keys()):
+        raise InputError(fault, option=name)
 
 
-def _from_matrix(
-    matrix: Any, keywords: Texts, states: list[Hashable] | None, rewards: Mapping[str, Any]
-) -> Loaded:
+def _source_of(
+    model: Any, keywords: Keywords, names: Iterable[Hashable] | None
+) -> tuple[Source, Labels]:
+    """What the native module reads for any kind of `model`, and the labels of its states."""
+    if not is_graph(model):
+        _refuse(keywords, {"weight"}, "applies only to graphs")
+    path = path_of(model)
+    frame = as_frame(model)
+    is_table = frame is not None or are_walks(model, keywords)
+    names_itself = path or is_table or is_graph(model) or isinstance(model, Board | Chain)
+    if names is not None and names_itself:
+        raise InputError("applies only to arrays; this model names its own states", option="names")
+
+    if isinstance(model, Board):
+        return BoardSource(model.text, keywords=Labels().named(keywords)), Labels()
+    if path:
+        return FileSource(path, keywords=Labels().named(keywords)), Labels()
+    _refuse(keywords, _OF_FILES, "applies only to files and boards")
+    if are_walks(model, keywords):
+        return walks_source(model, Labels().named(keywords)), Labels()
+    if frame is not None:
+        return _frame_source(frame, keywords)
+    _refuse(keywords, _OF_TABLES, "applies only to DataFrames and tables")
+    if is_graph(model):
+        return _graph_source(model, keywords)
+    return _matrix_source(model, keywords, None if names is None else listed(names))
+
+
+def _frame_source(frame: Any, keywords: Keywords) -> tuple[Source, Labels]:
+    labels = Labels()
+    if _OF_TABLES.isdisjoint(keywords) and is_square(frame):
+        # Only the reader of tables can tell totals from states, and a direction from two names.
+        may_have_totals = "normalize" in keywords or "weights" in keywords
+        has_sides = len({frame.index.name, frame.columns.name} - {None}) == 2
+        may_be_turned = has_sides and ("rates" in keywords or "rest" in keywords)
+        if frame.index.nlevels > 1 or not (may_have_totals or may_be_turned):
+            epsilon = coarse_epsilon(frame) if "rest" in keywords else {}
+            return _matrix_source(square_values(frame), keywords | epsilon, list(frame.index))
+        labels = Labels.of(list(frame.index))
+    return table_source(frame, labels.named(keywords)), labels
+
+
+def _graph_source(graph: Any, keywords: Keywords) -> tuple[Source, Labels]:
+    labels = Labels.of(list(graph))
+    rows, keywords = graph_rows(graph, keywords)
+    return MatrixSource(rows, labels.names, keywords=labels.named(keywords)), labels
+
+
+def _matrix_source(
+    matrix: Any, keywords: Keywords, states: list[Hashable] | None
+) -> tuple[Source, Labels]:
     shape = shape_of(matrix, "the matrix")
     if not shape:
-        kinds = "a matrix, a DataFrame, a path, a Board or a Chain"
+        kinds = "a matrix, a DataFrame, a graph, a path, a Board or a Chain"
         raise InputError(f"expected {kinds}, not {type(matrix).__name__}")
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(f"the matrix has the shape {shape}, which is not square")
     if states is not None and len(states) != shape[0]:
-        raise InputError(f"names= has {len(states)} names for {shape[0]} states")
-    earned = []
+        raise InputError(f"has {len(states)} names for {shape[0]} states", option="names")
+    labels = Labels(range(shape[0])) if states is None else Labels.of(states)
+    if "rest" in keywords:
+        keywords = coarse_epsilon(matrix) | keywords
+    rows = compressed(matrix, "the matrix")
+    return MatrixSource(rows, labels.names, keywords=labels.named(keywords)), labels
+
+
+def _require_one_order(model: Any, rewards: Mapping[str, Any]) -> None:
+    """Refuses a bare matrix of rewards for a DataFrame whose two sides are in different orders."""
+    if not is_square(model) or list(model.index) == list(model.columns):
+        return
     for name, amounts in rewards.items():
-        what = f"the reward {name!r}"
-        amounts = by_name(amounts, states or range(shape[0]), what)
-        if (found := shape_of(amounts, what)) not in (shape, shape[:1]):
-            raise InputError(f"{what} has the shape {found}, not {shape[:1]} or {shape}")
-        earned.append((str(name), len(found) == 2, compressed(amounts, what)))
-    require_distinct(states or ())
-    names = None if states is None else [str(state) for state in states]
-    keywords = by_names(keywords, states or range(shape[0]))
-    with refusals():
-        model = _native.from_matrix(compressed(matrix, "the matrix"), names, earned, keywords)
-    return _heard(model)._replace(states=states, size=shape[0])
+        if not is_labelled(amounts) and len(shape_of(amounts, f"the reward {name!r}")) == 2:
+            raise InputError(
+                f"the rows and the columns are in different orders, so the reward {name!r}"
+                " must be a DataFrame too"
+            )
+
+
+def _with_rewards(source: Source, labels: Labels, rewards: Mapping[str, Any]) -> Source:
+    if isinstance(source, BoardSource | ExploredSource):
+        raise InputError("does not apply to rules, which say what they earn", option="rewards")
+    by_name = not isinstance(source, MatrixSource)
+    added = [reward_of(name, amounts, labels, by_name) for name, amounts in rewards.items()]
+    return replace(source, rewards=[*source.rewards, *added])

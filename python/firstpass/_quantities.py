@@ -24,9 +24,22 @@ def _as_float(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]
     return lambda own, other: operation(float(own), other)
 
 
-@dataclass(frozen=True, repr=False)
+def _comparing(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def compare(own: "Quantity", other: Any) -> Any:
+        if isinstance(other, Quantity):
+            are_exact = own.exact is not None and other.exact is not None
+            other = other.exact if are_exact else other._number
+        is_exact = own.exact is not None and isinstance(other, int | Fraction)
+        return operation(own.exact if is_exact else own._number, other)
+
+    return compare
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Quantity:
     """A number with proven bounds. `float(q)` is its value, and arithmetic takes it as that.
+
+    So do comparisons, except that an exact one is compared exactly with an int or a `Fraction`.
 
     Beyond the range of floats `value` is infinite or 0, while the bounds still hold and `decimal`
     has the number; `float(q)` then raises `OverflowError` where it is too large.
@@ -61,6 +74,24 @@ class Quantity:
             json.get("margin"),
         )
 
+    @property
+    def _number(self) -> float | Decimal:
+        """The value, as a Decimal only if no float holds it."""
+        is_held = not self.decimal.is_finite() or Decimal(str(self.value)) == self.decimal
+        return self.value if is_held else self.decimal
+
+    def __bool__(self) -> bool:
+        return bool(self._number)
+
+    def __hash__(self) -> int:
+        return hash(self._number)
+
+    def __neg__(self) -> float:
+        return -float(self)
+
+    def __abs__(self) -> float:
+        return abs(float(self))
+
     def __float__(self) -> float:
         if math.isinf(self.value) and self.decimal.is_finite():
             raise OverflowError(f"{self.decimal} is too large for a float; use .decimal")
@@ -69,18 +100,22 @@ class Quantity:
     def __round__(self, digits: int = 0) -> float:
         return round(float(self), digits)
 
-    __add__, __radd__ = _as_float(operator.add), _as_float(operator.add)
-    __mul__, __rmul__ = _as_float(operator.mul), _as_float(operator.mul)
-    __sub__, __rsub__ = _as_float(operator.sub), _as_float(lambda own, other: other - own)
+    __add__ = __radd__ = _as_float(operator.add)
+    __mul__ = __rmul__ = _as_float(operator.mul)
+    __sub__ = _as_float(operator.sub)
+    __rsub__ = _as_float(lambda own, other: other - own)
     __truediv__ = _as_float(operator.truediv)
     __rtruediv__ = _as_float(lambda own, other: other / own)
     __pow__ = _as_float(operator.pow)
-    __lt__, __le__ = _as_float(operator.lt), _as_float(operator.le)
-    __gt__, __ge__ = _as_float(operator.gt), _as_float(operator.ge)
+    __eq__ = _comparing(operator.eq)
+    __ne__ = _comparing(operator.ne)
+    __lt__ = _comparing(operator.lt)
+    __le__ = _comparing(operator.le)
+    __gt__ = _comparing(operator.gt)
+    __ge__ = _comparing(operator.ge)
 
     def __format__(self, spec: str) -> str:
-        is_held = Decimal(str(self.value)) == self.decimal
-        return format(self.value if is_held else self.decimal, spec)
+        return format(self.decimal if self.decimal.is_nan() else self._number, spec)
 
     def __str__(self) -> str:
         return format(self)

@@ -1,7 +1,7 @@
 """A function for each command that takes one model.
 
-A model is a square array, a SciPy sparse matrix, a DataFrame, the path of any file that the command
-reads, a `Board` or a `Chain`.
+A model is a square array, a SciPy sparse matrix, a DataFrame, a graph, the path of any file that the
+command reads, a `Board` or a `Chain`.
 """
 
 import os
@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar, Unpack
 
 from . import _native
 from ._answers import Classes, Comparison, Distribution, Judgement, Report, Solution
-from ._keywords import Accuracy, Form, Number, Reading, Resources, Solving, documented, texts
+from ._keywords import Accuracy, Form, Number, Reading, Resources, Solving, checked, documented
 from ._messages import InputError, refusals, warn
 from ._models import Model, load, path_of
 from ._records import Record
@@ -29,13 +29,17 @@ def ask(
     kind: object = Solving,
     **own: object,
 ) -> _Answer:
-    keywords, began = texts(question, shared, kind, **own), perf_counter()
+    keywords = checked(question, shared, kind, **own)
+    began = perf_counter()
     loaded = load(model, keywords)
     seconds = perf_counter() - began
     with refusals():
-        result = answer._from_native(_native.ask(question, loaded.native, keywords), loaded.states)
+        native = _native.ask(question, loaded.native, keywords)
+    result = answer._from_native(native, loaded.labels.objects)
     if isinstance(result, Solution):
         result.seconds.read = seconds
+    elif isinstance(result, Report):
+        result._input = loaded.input
     return result
 
 
@@ -61,7 +65,7 @@ def solve(
     Fraction(3, 4)
     """
     if discount is not None and reward is None:
-        raise InputError("discount= needs reward=")
+        raise InputError("needs reward=", option="discount")
     own = {"within": within, "reward": reward, "discount": discount, "mod": mod, "check": check}
     solution = ask("solve", Solution, model, keywords, Solving, **own)
     if solution.check and not solution.check.agrees:
@@ -150,7 +154,8 @@ def matrix(
 ) -> Matrix:
     """The transition matrix, the fundamental matrix, or the mean first-passage times."""
     square = ask("matrix", Matrix, model, keywords, of=of)
-    square.latex, square._text = square._text, ""
+    square.latex = square._text
+    square._text = ""
     return square
 
 
@@ -179,8 +184,6 @@ def report(
     It is also written to `output`, if that is given.
     """
     path = path_of(model)
-    if path and output and Path(output).exists() and path.exists() and path.samefile(output):
-        raise InputError(f"{output} is the input; give output= another name")
     title = path.name if path else "Untitled"
     page = ask("report", Report, model, keywords, Reading, players=players, title=title)
     if output is not None:
@@ -201,10 +204,12 @@ def export(
 
     `within` writes the matrix over (turn, state) of a game that is cut off after so many turns.
     """
-    given = texts("export", keywords, Reading, to=to, within=within)
+    given = checked("export", keywords, Reading, to=to, within=within)
     loaded = load(model, given)
     with refusals():
-        warn(_native.export(loaded.native, path_of(model), Path(output), given))
+        warn(
+            _native.export(loaded.native, loaded.input, Path(output).expanduser().absolute(), given)
+        )
 
 
 @documented(Accuracy, Resources)
@@ -220,6 +225,6 @@ def judge(
     >>> judge("aeroplane", "2 0  0 0")
     1.1667
     """
-    given = texts("judge", keywords, Accuracy, problem=problem, check=check)
+    given = checked("judge", keywords, Accuracy, check=check)
     with refusals():
-        return Judgement._from_native(_native.judge(text, given))
+        return Judgement._from_native(_native.judge(problem, text, given))

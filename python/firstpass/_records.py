@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, get_args, get_origin
 
 import numpy as np
 
-from ._messages import reworded, warn
+from ._messages import error_of, warn
 from ._quantities import Quantities, Quantity
 
 if TYPE_CHECKING:
@@ -52,6 +52,9 @@ class Record:
         """`states` are the user's objects, which take the place of their names."""
         warn(answer["warnings"])
         data = json.loads(answer["json"])
+        for position, parts in enumerate(answer["errors"]):
+            if parts:
+                data["variants"][position]["error"] = str(error_of(parts))
         for (*path, key), column in answer["columns"]:
             place = data
             for step in path:
@@ -66,7 +69,7 @@ class Record:
     def __repr__(self) -> str:
         if self._text:
             notes = [f"note: {note}" for note in getattr(self, "notes", [])]
-            return "\n".join([reworded(self._text).rstrip(), *notes])
+            return "\n".join([self._text.rstrip(), *notes])
         given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
         return f"{type(self).__name__}({', '.join(given)})"
 
@@ -124,10 +127,6 @@ class Answer(Record):
     time: str | None
     #: What to know about this answer.
     notes: list[str]
-
-    def __init__(self, data: dict[str, Any]) -> None:
-        super().__init__(data)
-        self.notes = [reworded(note) for note in self.notes]
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Literal, Unpack, overload
 
 from . import _native
 from ._answers import Effects, Sweep
-from ._keywords import Accuracy, Form, Reading, Resources, Solving, documented, texts
+from ._keywords import Accuracy, Form, Reading, Resources, Solving, checked, documented
 from ._messages import InputError, refusals, warn
 from ._models import Board, Model, path_of
 from ._questions import ask
@@ -60,11 +60,11 @@ def sweep(
     path = path_of(model)
     if not (path or isinstance(model, Board)):
         raise InputError("only the rules of a board can be varied; a chain takes each_state=True")
-    given = texts("sweep", keywords, Solving, vary=vary or None, within=within, players=players)
-    aims = {name: given.pop(name)[0] for name in ("minimize", "maximize") if name in given}
+    given = checked("sweep", keywords, Solving, vary=vary or None, within=within, players=players)
+    aims = {name: given.pop(name) for name in ("minimize", "maximize") if name in given}
     given["set"] = given.get("set", []) + [f'{name}="{aim}"' for name, aim in aims.items()]
     for name in given.keys() - Accuracy.__optional_keys__ - {"set", "vary", "within", "players"}:
-        raise InputError(f"only each_state=True takes {name}=; a board takes set=")
+        raise InputError("applies only with each_state=True; a board takes set=", option=name)
     with refusals():
         answer = _native.sweep(path, model.text if isinstance(model, Board) else "", given)
     result: Sweep | Effects = (Sweep if vary else Effects)._from_native(answer)

@@ -1,8 +1,10 @@
 //! An answer on its way to Python: its JSON, with the long lists taken out as arrays.
 
-use firstpass::Quantity;
+use firstpass::{Quantity, Result, Solution};
 use pyo3::IntoPyObject;
 use serde::Serialize;
+
+use crate::refusal::Parts;
 
 #[derive(IntoPyObject)]
 pub enum Column {
@@ -42,7 +44,8 @@ impl Column {
     }
 
     pub fn quantities<'a>(quantities: impl Iterator<Item = &'a Quantity>) -> Self {
-        let (mut doubles, mut exact) = (Vec::new(), Vec::new());
+        let mut doubles = Vec::new();
+        let mut exact = Vec::new();
         for (at, quantity) in quantities.enumerate() {
             let unbounded = if quantity.is_infinite() { quantity.value() } else { f64::NAN };
             let [lower, upper] =
@@ -65,12 +68,14 @@ pub struct Answer {
     /// What the command prints for people, where that is no table.
     text: String,
     warnings: Vec<String>,
+    /// For each variant of a sweep, its error if it has one.
+    errors: Vec<Option<Parts>>,
 }
 
 impl Answer {
     pub fn new(answer: &impl Serialize, text: String) -> Self {
         let json = serde_json::to_string(answer).expect("answers have only strings as keys");
-        Self { json, columns: Vec::new(), text, warnings: Vec::new() }
+        Self { json, columns: Vec::new(), text, warnings: Vec::new(), errors: Vec::new() }
     }
 
     pub fn with(mut self, keys: &[&str], column: Column) -> Self {
@@ -89,6 +94,11 @@ impl Answer {
             answer.with(&[keys, &[name]].concat(), column(at))
         };
         names.iter().enumerate().fold(self, add)
+    }
+
+    pub fn with_errors<'a>(self, variants: impl Iterator<Item = &'a Result<Solution>>) -> Self {
+        let errors = variants.map(|result| result.as_ref().err().map(Parts::from)).collect();
+        Self { errors, ..self }
     }
 
     pub fn warning(self, warnings: Vec<String>) -> Self {

@@ -5,8 +5,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyFloat;
 
 use crate::keywords::Keywords;
-use crate::model::Model;
-use crate::worker::refusal;
+use crate::memory;
+use crate::model::{self, Model};
+use crate::refusal::refusal;
 
 /// A double, or any other number as its text.
 struct Number(firstpass::Result<Exact>);
@@ -51,7 +52,9 @@ pub fn explore(
     names: &Bound<'_, PyAny>,
     keywords: Keywords,
 ) -> PyResult<Model> {
-    let (budget, mut raised) = (keywords.options().map_err(refusal)?.budget, None);
+    memory::require(0)?;
+    let budget = memory::fitted(keywords.budget()?);
+    let mut raised = None;
     let explored = Chain::explore(0, &budget, |&state| {
         match expand.call1((state,)).and_then(|outcome| outcome.extract::<Outcome>()) {
             Ok((Some(ending), ..)) => Step::end(ending),
@@ -67,6 +70,6 @@ pub fn explore(
         }
     });
     let (chain, order) = explored.map_err(|error| raised.unwrap_or_else(|| refusal(error)))?;
-    let names: Vec<String> = names.call1((order,))?.extract()?;
+    let names = model::names(names.call1((order,))?.cast()?)?;
     chain.with_names(names).map(Model::new).map_err(refusal)
 }

@@ -1,123 +1,124 @@
-//! The keywords of a call. They come as text, and are read as the command reads its flags.
-
-use std::collections::HashMap;
-use std::fmt::Display;
-use std::str::FromStr;
+//! The keywords of a call, as the library's options. `firstpass/_keywords.py` has checked their
+//! names, and `firstpass/_labels.py` has put names in place of the user's objects for states.
 
 use firstpass::format::ReadOptions;
-use firstpass::{Error, ErrorKind, Method, Objective, Options, Query, Result, Setup};
-use pyo3::FromPyObject;
+use firstpass::{Budget, Method, Objective, Options, Query, Setup};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
-use firstpass::cli::values::{bytes, count, sum, time, tolerance};
+use crate::refusal::{input_error, refusal, wrong_value};
+use crate::values::{self, Read, Value, count, number, switch, text, time, word};
 
 #[derive(FromPyObject)]
-pub struct Keywords(HashMap<String, Vec<String>>);
+pub struct Keywords<'py>(Bound<'py, PyDict>);
 
-pub fn input_error(cause: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Input, cause)
-}
-
-impl Keywords {
-    pub fn texts(&self, name: &str) -> Vec<String> {
-        self.0.get(name).cloned().unwrap_or_default()
+impl<'py> Keywords<'py> {
+    pub fn py(&self) -> Python<'py> {
+        self.0.py()
     }
 
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.texts(name).pop()
+    /// The value of the keyword `name`, if it is given.
+    pub fn get<T>(&self, name: &'static str, read: fn(Value) -> Read<T>) -> PyResult<Option<T>> {
+        self.0.get_item(name)?.map(|value| checked(name, &value, read)).transpose()
     }
 
-    pub fn all<T, E: Display>(
-        &self,
-        name: &str,
-        parse: impl Fn(&str) -> Result<T, E>,
-    ) -> Result<Vec<T>> {
-        let read = |text: &String| {
-            parse(text).map_err(|cause| input_error(format!("{name}={text:.60}: {cause}")))
-        };
-        self.texts(name).iter().map(read).collect()
+    /// The items of the list `name`; none unless it is given.
+    pub fn list<T>(&self, name: &'static str, read: fn(Value) -> Read<T>) -> PyResult<Vec<T>> {
+        let Some(items) = self.0.get_item(name)? else { return Ok(Vec::new()) };
+        items.try_iter()?.map(|item| checked(name, &item?, read)).collect()
     }
 
-    pub fn one<T, E: Display>(
-        &self,
-        name: &str,
-        parse: impl Fn(&str) -> Result<T, E>,
-    ) -> Result<Option<T>> {
-        Ok(self.all(name, parse)?.pop())
+    pub fn is_set(&self, name: &'static str) -> PyResult<bool> {
+        Ok(self.get(name, switch)?.unwrap_or(false))
     }
 
-    pub fn switch(&self, name: &str) -> Result<bool> {
-        let parse = |text: &str| match text {
-            "True" | "1" => Ok(true),
-            "False" | "0" => Ok(false),
-            _ => Err("expected True or False"),
-        };
-        Ok(self.one(name, parse)?.unwrap_or(false))
+    pub fn budget(&self) -> PyResult<Budget> {
+        let memory = self.get("max_memory", values::bytes)?;
+        Ok(memory.map_or_else(Budget::default, |bytes| Budget::default().with_memory(bytes)))
     }
 
-    pub fn threads(&self) -> Result<Option<usize>> {
-        self.one("threads", |text| {
-            let threads = text.parse().ok().filter(|threads| (1..=1024).contains(threads));
-            threads.ok_or("expected a whole number from 1 to 1024")
-        })
-    }
-
-    pub fn options(&self) -> Result<Options> {
+    pub fn options(&self) -> PyResult<Options> {
         let mut options = Options::default();
-        options.method = match (self.one("method", str::parse)?, self.switch("exact")?) {
-            (None | Some(Method::Exact), true) => Method::Exact,
-            (Some(_), true) => return Err(input_error("exact=True does not go with a method")),
-            (method, false) => method.unwrap_or(options.method),
-        };
-        options.tolerance = self.one("tolerance", tolerance)?.unwrap_or(options.tolerance);
-        options.seed = self.one("seed", count)?.unwrap_or(options.seed);
-        options.set_deadline(self.one("within", time)?);
-        (options.reward, options.discount) =
-            (self.text("reward"), self.one("discount", str::parse)?);
-        (options.modulus, options.players) = (self.one("mod", sum)?, self.one("players", count)?);
-        (options.check, options.by_state) = (self.switch("check")?, self.switch("by_state")?);
-        if let Some(bytes) = self.one("max_memory", bytes)? {
-            options.budget = options.budget.with_memory(bytes);
-        }
+        options.method = self.method()?;
+        options.tolerance = self.get("tolerance", values::tolerance)?.unwrap_or(options.tolerance);
+        options.seed = self.get("seed", count)?.unwrap_or(options.seed);
+        options.set_deadline(self.get("within", time)?);
+        options.reward = self.get("reward", text)?;
+        options.discount = self.get("discount", number)?;
+        options.modulus = self.get("mod", count)?;
+        options.players = self.get("players", count)?;
+        options.check = self.is_set("check")?;
+        options.by_state = self.is_set("by_state")?;
         Ok(options)
     }
 
-    pub fn objective(&self) -> Result<Option<Objective>> {
-        match (self.text("minimize"), self.text("maximize")) {
-            (Some(_), Some(_)) => Err(input_error("give minimize= or maximize=, not both")),
+    fn method(&self) -> PyResult<Method> {
+        match (self.get("method", word)?, self.is_set("exact")?) {
+            (None | Some(Method::Exact), true) => Ok(Method::Exact),
+            (Some(_), true) => Err(refusal(input_error("exact=True does not go with a method"))),
+            (method, false) => Ok(method.unwrap_or(Method::Auto)),
+        }
+    }
+
+    fn objective(&self) -> PyResult<Option<Objective>> {
+        match (self.get("minimize", text)?, self.get("maximize", text)?) {
+            (Some(_), Some(_)) => {
+                Err(refusal(input_error("give minimize= or maximize=, not both")))
+            }
             (low, high) => Ok(low.map(Objective::Minimize).or(high.map(Objective::Maximize))),
         }
     }
 
-    pub fn query(&self) -> Result<Query> {
+    /// The start distribution, each state as `STATE=WEIGHT`.
+    fn starts(&self) -> PyResult<Vec<String>> {
+        let Some(starts) = self.0.get_item("starts")? else { return Ok(Vec::new()) };
+        let starts: Vec<(String, Bound<'py, PyAny>)> = starts.extract()?;
+        Ok(starts.iter().map(|(state, weight)| format!("{state}={weight}")).collect())
+    }
+
+    pub fn query(&self) -> PyResult<Query> {
         let mut query = Query::default();
-        (query.start, query.starts) = (self.text("start"), self.texts("starts"));
-        (query.targets, query.objective) = (self.texts("targets"), self.objective()?);
+        query.start = self.get("start", text)?;
+        query.starts = self.starts()?;
+        query.targets = self.list("targets", text)?;
+        query.objective = self.objective()?;
         Ok(query)
     }
 
-    pub fn setup(&self) -> Result<Setup> {
-        let (mut setup, query) = (Setup::default(), self.query()?);
-        (setup.from, setup.starts) = (query.start, query.starts);
-        (setup.targets, setup.objective) = (query.targets, query.objective);
-        (setup.normalize, setup.transpose) = (self.switch("normalize")?, self.switch("transpose")?);
-        (setup.rates, setup.rest) = (self.switch("rates")?, self.text("rest"));
-        setup.weights = self.switch("weights")?;
+    pub fn setup(&self) -> PyResult<Setup> {
+        let mut setup = Setup::default();
+        setup.from = self.get("start", text)?;
+        setup.starts = self.starts()?;
+        setup.targets = self.list("targets", text)?;
+        setup.objective = self.objective()?;
+        setup.normalize = self.is_set("normalize")?;
+        setup.weights = self.is_set("weights")?;
+        setup.transpose = self.is_set("transpose")?;
+        setup.rates = self.is_set("rates")?;
+        setup.rest = self.get("rest", text)?;
+        setup.epsilon = self.get("epsilon", number)?.map(|epsilon| epsilon.to_f64());
         Ok(setup)
     }
 
-    pub fn reading(&self, options: &Options) -> Result<ReadOptions> {
+    pub fn reading(&self) -> PyResult<ReadOptions> {
         let mut reading = ReadOptions::default();
-        reading.format = self.one("format", FromStr::from_str)?;
-        reading.layout = self.one("layout", FromStr::from_str)?;
-        reading.matching = self.one("match", FromStr::from_str)?;
-        reading.decimal = self.one("decimal", FromStr::from_str)?;
-        reading.dates = self.one("dates", FromStr::from_str)?;
-        reading.step = self.one("step", FromStr::from_str)?;
-        reading.sheet = self.text("sheet");
-        reading.keep = self.texts("keep");
-        (reading.settings, reading.setup) = (self.all("set", str::parse)?, self.setup()?);
-        (reading.columns, reading.ignore) = (self.texts("columns"), self.texts("ignore"));
-        (reading.reward, reading.budget) = (options.reward.clone(), options.budget);
+        reading.setup = self.setup()?;
+        reading.format = self.get("format", word)?;
+        reading.settings = self.list("set", word)?;
+        reading.sheet = self.get("sheet", text)?;
+        reading.layout = self.get("layout", word)?;
+        reading.columns = self.list("columns", text)?;
+        reading.ignore = self.list("ignore", text)?;
+        reading.keep = self.list("keep", text)?;
+        reading.matching = self.get("match", word)?;
+        reading.decimal = self.get("decimal", word)?;
+        reading.dates = self.get("dates", word)?;
+        reading.step = self.get("step", word)?;
+        reading.reward = self.get("reward", text)?;
         Ok(reading)
     }
+}
+
+fn checked<T>(name: &'static str, value: Value, read: fn(Value) -> Read<T>) -> PyResult<T> {
+    read(value).map_err(|expected| wrong_value(name, value.to_string(), expected))
 }

@@ -2,10 +2,16 @@
 
 mod answer;
 mod explore;
+mod files;
 mod keywords;
+mod memory;
 mod model;
 mod questions;
+mod refusal;
+mod rewards;
 mod sweep;
+mod table;
+mod values;
 mod worker;
 
 #[pyo3::pymodule]
@@ -13,10 +19,13 @@ mod _native {
     #[pymodule_export]
     use crate::{
         explore::explore,
+        files::{export, model_files, save_text},
         model::{Model, asked, from_matrix, read_board, read_file, read_table},
-        questions::{ask, export, judge},
+        questions::{ask, judge},
+        refusal::Refusal,
         sweep::sweep,
-        worker::Refusal,
+        table::table_text,
+        worker::end_threads,
     };
 
     /// Runs the command line, and gives its exit status.

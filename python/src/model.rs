@@ -3,23 +3,30 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use firstpass::format::{self, Source};
+use firstpass::format::{self, DecimalMark, ReadOptions, Source};
 use firstpass::{Compressed, Prepared};
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PySlice};
 
 use crate::keywords::Keywords;
+use crate::memory;
+use crate::refusal::input_error;
+use crate::rewards::{self, Reward};
 use crate::worker::run;
 
 /// So many values are copied at a time, which stay in the cache.
 const BATCH: isize = 1 << 13;
+/// The most memory that an entry of a matrix takes here, if its value is like no other.
+const ENTRY_BYTES: usize = 64;
+/// The same for a number or a name that comes as text.
+const WORD_BYTES: usize = 128;
 
 /// A board or a chain.
 #[pyclass(frozen, module = "firstpass._native")]
 pub struct Model {
     pub model: Arc<firstpass::Model>,
-    /// What was doubtful in making it.
+    /// What was adjusted in making it.
     #[pyo3(get)]
     warnings: Vec<String>,
 }
@@ -36,61 +43,102 @@ impl Model {
     }
 }
 
-#[pyfunction]
-pub fn read_file(py: Python<'_>, path: PathBuf, keywords: Keywords) -> PyResult<Model> {
-    run(py, keywords, move |keywords, options| {
-        format::read_model(path, &keywords.reading(&options)?).map(Model::new)
-    })
+#[pymethods]
+impl Model {
+    /// The states and the transitions of a chain. A board has none until it is compiled.
+    fn size(&self) -> Option<(usize, usize)> {
+        let firstpass::Model::Chain(chain) = &*self.model else { return None };
+        Some((chain.states(), chain.transitions()))
+    }
 }
 
 #[pyfunction]
-pub fn read_table(py: Python<'_>, text: String, keywords: Keywords) -> PyResult<Model> {
-    run(py, keywords, move |keywords, options| {
-        let mut reading = keywords.reading(&options)?;
-        reading.is_frame = true;
-        reading.decimal.get_or_insert(format::DecimalMark::Point);
-        format::read_source(&Source::held("table.csv", text), &reading).map(Model::new)
-    })
+pub fn read_file(path: PathBuf, rewards: Vec<Reward>, keywords: Keywords) -> PyResult<Model> {
+    // A large file is read in pieces, and the reader looks at its budget between them.
+    let bytes = path.metadata().map_or(0, |file| file.len());
+    memory::require(bytes.min(1 << 20) as usize)?;
+    read(Source::new(path), keywords.reading()?, rewards, &keywords)
+}
+
+/// Reads the `text` that `table_text` made.
+#[pyfunction]
+pub fn read_table(text: &[u8], rewards: Vec<Reward>, keywords: Keywords) -> PyResult<Model> {
+    let mut reading = keywords.reading()?;
+    reading.is_frame = true;
+    reading.decimal.get_or_insert(DecimalMark::Point);
+    let text = str::from_utf8(text).expect("the text came from a string");
+    read(held("table.csv", text)?, reading, rewards, &keywords)
 }
 
 #[pyfunction]
-pub fn read_board(py: Python<'_>, text: String, keywords: Keywords) -> PyResult<Model> {
-    run(py, keywords, move |keywords, options| {
-        format::read_source(&Source::held("board.toml", text), &keywords.reading(&options)?)
-            .map(Model::new)
+pub fn read_board(text: &str, keywords: Keywords) -> PyResult<Model> {
+    read(held("board.toml", text)?, keywords.reading()?, Vec::new(), &keywords)
+}
+
+/// A source with a copy of `text`. The extension of its `name` gives the format.
+fn held(name: &str, text: &str) -> PyResult<Source> {
+    memory::require(2 * text.len())?;
+    Ok(Source::held(name, text.to_owned()))
+}
+
+fn read(
+    source: Source,
+    mut reading: ReadOptions,
+    rewards: Vec<Reward>,
+    keywords: &Keywords,
+) -> PyResult<Model> {
+    run(keywords, move |budget| {
+        reading.budget = budget;
+        let model =
+            format::read_source(&source, &reading, &|names| rewards::amounts(&rewards, names))?;
+        if matches!(model, firstpass::Model::Board(_)) && !rewards.is_empty() {
+            return Err(input_error("rewards= applies only to chains"));
+        }
+        Ok(Model::new(model))
     })
 }
 
 /// `model` with the start, the targets and the objective of the keywords.
 #[pyfunction]
-pub fn asked(py: Python<'_>, model: &Model, keywords: Keywords) -> PyResult<Model> {
+pub fn asked(model: &Model, keywords: Keywords) -> PyResult<Model> {
+    let query = keywords.query()?;
+    // The chain is copied, which no forecast counts.
+    let (states, transitions) = model.size().unwrap_or_default();
+    memory::require(WORD_BYTES * states + ENTRY_BYTES * transitions)?;
     let model = Arc::clone(&model.model);
-    run(py, keywords, move |keywords, _| {
-        let prepared = Prepared::with_query(&model, &keywords.query()?)?;
+    run(&keywords, move |_| {
+        let prepared = Prepared::with_query(&model, &query)?;
         let warnings = prepared.warnings().to_vec();
         Ok(Model { warnings, model: Arc::new(prepared.into_model()) })
     })
 }
 
-/// Compressed sparse rows, from where each begins and the columns and values of all. The values are
-/// doubles, or numbers such as fractions as their text.
+/// Compressed sparse rows.
 #[derive(FromPyObject)]
-pub struct Rows<'py>(Bound<'py, PyAny>, Bound<'py, PyAny>, Bound<'py, PyAny>);
+pub struct Rows<'py> {
+    starts: Bound<'py, PyAny>,
+    columns: Bound<'py, PyAny>,
+    /// An array of doubles, or a list of numbers such as fractions as their text.
+    values: Bound<'py, PyAny>,
+}
 
 impl Rows<'_> {
-    fn compressed(&self) -> PyResult<Compressed> {
-        let (Self(starts, columns, values), py) = (self, self.0.py());
-        let mut rows = Compressed::new(
-            PyBuffer::get(starts)?.to_vec(py)?,
-            PyBuffer::get(columns)?.to_vec(py)?,
-        );
-        for start in (0..values.len()? as isize).step_by(BATCH as usize) {
-            let batch = values.get_item(PySlice::new(py, start, start + BATCH, 1))?;
-            match batch.is_instance_of::<PyList>() {
-                true => {
-                    rows.extend(batch.extract::<Vec<String>>()?.iter().map(|text| text.parse()))
-                }
-                false => rows.extend_doubles(&PyBuffer::get(&batch)?.to_vec(py)?),
+    pub fn compressed(&self) -> PyResult<Compressed> {
+        let py = self.values.py();
+        let entries = self.values.len()?;
+        let are_words = self.values.is_instance_of::<PyList>();
+        let entry_bytes = if are_words { WORD_BYTES } else { ENTRY_BYTES };
+        memory::require(size_of::<usize>() * self.starts.len()? + entry_bytes * entries)?;
+
+        let starts = PyBuffer::get(&self.starts)?.to_vec(py)?;
+        let columns = PyBuffer::get(&self.columns)?.to_vec(py)?;
+        let mut rows = Compressed::new(starts, columns);
+        for start in (0..entries as isize).step_by(BATCH as usize) {
+            let batch = self.values.get_item(PySlice::new(py, start, start + BATCH, 1))?;
+            if are_words {
+                rows.extend(batch.extract::<Vec<String>>()?.iter().map(|text| text.parse()));
+            } else {
+                rows.extend_doubles(&PyBuffer::get(&batch)?.to_vec(py)?);
             }
             py.check_signals()?;
         }
@@ -98,20 +146,23 @@ impl Rows<'_> {
     }
 }
 
-/// Each reward is a matrix like the chain's, or else one row with an amount for each state.
+pub fn names(list: &Bound<'_, PyList>) -> PyResult<Vec<String>> {
+    memory::require(WORD_BYTES * list.len())?;
+    list.extract()
+}
+
 #[pyfunction]
 pub fn from_matrix(
-    py: Python<'_>,
-    matrix: Rows<'_>,
-    names: Option<Vec<String>>,
-    rewards: Vec<(String, bool, Rows<'_>)>,
+    matrix: Rows,
+    states: Option<Bound<'_, PyList>>,
+    rewards: Vec<Reward>,
     keywords: Keywords,
 ) -> PyResult<Model> {
-    let rewards = rewards
-        .into_iter()
-        .map(|(name, is_matrix, amounts)| Ok((name, is_matrix, amounts.compressed()?)));
-    let (matrix, rewards) = (matrix.compressed()?, rewards.collect::<PyResult<Vec<_>>>()?);
-    run(py, keywords, move |keywords, options| {
-        matrix.into_chain(names, &rewards, &keywords.setup()?, &options.budget).map(Model::new)
+    let setup = keywords.setup()?;
+    let states = states.as_ref().map(names).transpose()?;
+    let matrix = matrix.compressed()?;
+    run(&keywords, move |budget| {
+        let rewards = rewards::amounts(&rewards, &mut std::iter::empty())?;
+        matrix.into_chain(states, rewards, &setup, &budget).map(Model::new)
     })
 }

@@ -1,33 +1,35 @@
 //! The commands that take one model.
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
+use firstpass::cli::output::Reading;
 use firstpass::format::judge::{Judge, Problem};
-use firstpass::format::{Export, protect_input};
 use firstpass::report::{self, Report};
-use firstpass::{MatrixKind, Model, Options, Prepared, Result, Tabulation, Times};
+use firstpass::{Exact, MatrixKind, Model, Options, Prepared, Result, Tabulation, Times};
 use pyo3::prelude::*;
 use serde::Serialize;
 
 use crate::answer::{Answer, Column};
-use crate::keywords::{Keywords, input_error};
+use crate::keywords::Keywords;
+use crate::refusal::{input_error, refusal};
+use crate::values::{seconds, text, time, word};
 use crate::worker::run;
-use firstpass::cli::export::export_model;
-use firstpass::cli::output::Reading;
-use firstpass::cli::values::{count, seconds, time};
 
 #[pyfunction]
-pub fn ask(
-    py: Python<'_>,
-    question: String,
-    model: &crate::model::Model,
-    keywords: Keywords,
-) -> PyResult<Answer> {
+pub fn ask(question: String, model: &crate::model::Model, keywords: Keywords) -> PyResult<Answer> {
     let model = Arc::clone(&model.model);
-    run(py, keywords, move |keywords, options| {
-        let asking = Asking { model: &model, keywords, options: &options };
+    let mut options = keywords.options()?;
+    let seconds = keywords.get("seconds", seconds)?.unwrap_or_default();
+    let turns = keywords.get("turns", time)?;
+    let every = keywords.get("every", time)?;
+    let kind = keywords.get("of", word)?.unwrap_or(MatrixKind::Transition);
+    let title = keywords.get("title", text)?.unwrap_or_default();
+    run(&keywords, move |budget| {
+        options.budget = budget;
+        let asking =
+            Asking { model: &model, options: &options, seconds, turns, every, kind, title };
         match &question[..] {
             "solve" => asking.solve(),
             "compare" => asking.compare(),
@@ -47,8 +49,12 @@ pub fn ask(
 
 struct Asking<'a> {
     model: &'a Model,
-    keywords: &'a Keywords,
     options: &'a Options,
+    seconds: Duration,
+    turns: Option<Exact>,
+    every: Option<Exact>,
+    kind: MatrixKind,
+    title: String,
 }
 
 impl Asking<'_> {
@@ -66,21 +72,23 @@ impl Asking<'_> {
     }
 
     fn compare(&self) -> Result<Answer> {
-        let each = self.keywords.one("seconds", seconds)?.unwrap_or_default();
-        let comparison = firstpass::compare(self.model, self.options, each)?;
+        let comparison = firstpass::compare(self.model, self.options, self.seconds)?;
         Ok(self.answer(&comparison, report::comparison_text(self.model, &comparison)))
     }
 
     fn dist(&self) -> Result<Answer> {
-        let Self { model, keywords, options } = *self;
-        let every = keywords.one("every", time)?;
+        let Self { model, options, .. } = *self;
+        let every = self.every.clone();
         if (model.is_continuous() && options.players.is_none()) || every.is_some() {
-            let lifetime =
-                Prepared::new(model).lifetime(keywords.one("turns", time)?, every, options)?;
+            let lifetime = Prepared::new(model).lifetime(self.turns.clone(), every, options)?;
             return Ok(self.answer(&lifetime, report::lifetime_text(&lifetime)));
         }
         let mut wanted = Tabulation::default();
-        (wanted.turns, wanted.players) = (keywords.one("turns", count)?, options.players);
+        let whole = |turns: &Exact| {
+            turns.to_count().ok_or_else(|| input_error("turns= takes a whole number"))
+        };
+        wanted.turns = self.turns.as_ref().map(whole).transpose()?;
+        wanted.players = options.players;
         let mut distribution = firstpass::distribution(model, &wanted, options)?;
         let text = report::distribution_text(model, &distribution);
         let pmf = Column::doubles(take(&mut distribution.pmf));
@@ -117,10 +125,10 @@ impl Asking<'_> {
     }
 
     fn trace(&self) -> Result<Answer> {
-        let last = self.keywords.one("turns", time)?;
+        let last = self.turns.clone();
         let mut times =
             Times::until(last.ok_or_else(|| input_error("give the last turn as turns="))?);
-        times.every = self.keywords.one("every", time)?;
+        times.every = self.every.clone();
         let mut trace = firstpass::trace(self.model, &times, self.options)?;
         let (states, chances) = (take(&mut trace.states), take(&mut trace.chances));
         Ok(self
@@ -130,8 +138,7 @@ impl Asking<'_> {
     }
 
     fn matrix(&self) -> Result<Answer> {
-        let kind = self.keywords.one("of", str::parse)?.unwrap_or(MatrixKind::Transition);
-        let mut square = firstpass::matrix(self.model, kind, self.options)?;
+        let mut square = firstpass::matrix(self.model, self.kind, self.options)?;
         let (latex, rows) = (report::square_latex(&square), take(&mut square.rows));
         Ok(self
             .answer(&square, latex)
@@ -183,45 +190,21 @@ impl Asking<'_> {
     }
 
     fn report(&self) -> Result<Answer> {
-        let title = self.keywords.text("title").unwrap_or_default();
-        let report = Report::new(self.model, &title, self.options)?;
+        let report = Report::new(self.model, &self.title, self.options)?;
         Ok(self.answer(&report, report.to_html()))
     }
 }
 
-/// Writes `model` to `output`, unless that is the file `input` that it came from. Gives the warnings.
 #[pyfunction]
-pub fn export(
-    py: Python<'_>,
-    model: &crate::model::Model,
-    input: Option<PathBuf>,
-    output: PathBuf,
-    keywords: Keywords,
-) -> PyResult<Vec<String>> {
-    let model = Arc::clone(&model.model);
-    run(py, keywords, move |keywords, options| {
-        let format =
-            keywords.one("to", str::parse)?.map_or_else(|| Export::format_of(&output), Ok)?;
-        let read = keywords.one("format", str::parse)?;
-        let protect = |input: &Path| protect_input((input, read), (&output, Some(format)));
-        input.as_deref().map(protect).transpose()?;
-        let (within, mut warnings) = (keywords.one("within", count)?, Vec::new());
-        let hear = |_: &str, warning: &str| warnings.push(warning.to_owned());
-        export_model(&model, format, within, &options.budget, hear, |export| {
-            export.save(&output)
-        })??;
-        Ok(warnings)
-    })
-}
-
-#[pyfunction]
-pub fn judge(py: Python<'_>, text: String, keywords: Keywords) -> PyResult<Answer> {
-    run(py, keywords, move |keywords, options| {
-        let problem = match keywords.text("problem").as_deref() {
-            Some("bet") => Problem::Bet,
-            Some("aeroplane") => Problem::Aeroplane,
-            _ => return Err(input_error("the problem is \"bet\" or \"aeroplane\"")),
-        };
+pub fn judge(problem: &str, text: String, keywords: Keywords) -> PyResult<Answer> {
+    let problem = match problem {
+        "bet" => Problem::Bet,
+        "aeroplane" => Problem::Aeroplane,
+        _ => return Err(refusal(input_error("the problem is \"bet\" or \"aeroplane\""))),
+    };
+    let mut options = keywords.options()?;
+    run(&keywords, move |budget| {
+        options.budget = budget;
         let cases = Judge::new(problem, text.as_bytes(), &options).collect::<Result<Vec<_>>>()?;
         let lines = cases.iter().map(|case| format!("{}\n", case.line)).collect();
         Ok(Answer::new(&serde_json::json!({ "cases": cases }), lines))

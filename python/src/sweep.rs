@@ -4,26 +4,24 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use firstpass::Budget;
-use firstpass::format::{parse_board, read_board_text};
+use firstpass::format::{Setting, parse_board, read_board_text};
+use firstpass::{Budget, Variation};
 use pyo3::prelude::*;
 
 use crate::answer::Answer;
 use crate::keywords::Keywords;
+use crate::values::word;
 use crate::worker::run;
 
 /// Sweeps the board at `path`, or else that of `text`: over `vary` if it is given, or else over its effects.
 #[pyfunction]
-pub fn sweep(
-    py: Python<'_>,
-    path: Option<PathBuf>,
-    text: String,
-    keywords: Keywords,
-) -> PyResult<Answer> {
-    run(py, keywords, move |keywords, options| {
+pub fn sweep(path: Option<PathBuf>, text: String, keywords: Keywords) -> PyResult<Answer> {
+    let mut options = keywords.options()?;
+    let shared: Vec<Setting> = keywords.list("set", word)?;
+    let variations: Vec<Variation> = keywords.list("vary", word)?;
+    run(&keywords, move |budget| {
+        options.budget = budget;
         let text = path.map_or(Ok(text), |path| read_board_text(path, &options.budget))?;
-        let (shared, variations) =
-            (keywords.all("set", str::parse)?, keywords.all("vary", str::parse)?);
         let warnings = Mutex::new(BTreeSet::new());
         let build = |varied: &[(String, String)], budget: &Budget| {
             let varied = varied.iter().map(|(key, value)| format!("{key}={value}").parse());
@@ -33,12 +31,14 @@ pub fn sweep(
             warnings.lock().expect("no holder panics").extend(heard);
             Ok(board)
         };
-        let answer = match &variations[..] {
-            [] => Answer::new(
-                &firstpass::each_effect(&build(&[], &options.budget)?, &options)?,
-                String::new(),
-            ),
-            _ => Answer::new(&firstpass::sweep(&variations, build, &options)?, String::new()),
+        let answer = if variations.is_empty() {
+            let effects = firstpass::each_effect(&build(&[], &options.budget)?, &options)?;
+            let results = effects.variants.iter().map(|variant| &variant.result);
+            Answer::new(&effects, String::new()).with_errors(results)
+        } else {
+            let sweep = firstpass::sweep(&variations, build, &options)?;
+            let results = sweep.variants.iter().map(|variant| &variant.result);
+            Answer::new(&sweep, String::new()).with_errors(results)
         };
         Ok(answer.warning(Vec::from_iter(warnings.into_inner().expect("no holder panics"))))
     })

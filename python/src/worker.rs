@@ -1,57 +1,113 @@
 //! Running the library without the interpreter's lock, so that Ctrl-C and other threads get through.
 
-use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
+use std::{mem, process};
 
-use firstpass::{Error, ErrorKind, Options, Result};
-use pyo3::exceptions::PyException;
+use firstpass::{Budget, Error, ErrorKind, Result};
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::keywords::Keywords;
+use crate::refusal::refusal;
+use crate::{memory, values};
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 /// What the command's main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-pyo3::create_exception!(
-    firstpass._native,
-    Refusal,
-    PyException,
-    "An error of the library: whether the input is at fault, and the message."
-);
+/// The pool of the last job that finished. Starting threads takes longer than a small job does.
+static IDLE: Mutex<Option<Pool>> = Mutex::new(None);
 
-thread_local! {
-    /// A budget's flag must last for ever, so one is reused until a cancelled job keeps it.
-    static CANCELLED: Cell<&'static AtomicBool> = Cell::new(Box::leak(Box::default()));
+/// Threads that serve one job at a time, so that no call waits for another.
+struct Pool {
+    threads: ThreadPool,
+    handles: Vec<JoinHandle<()>>,
+    /// The `threads=` that it was made for.
+    asked: Option<usize>,
+    /// The process that has its threads. A forked child has none of them.
+    process: u32,
+    /// Once this is set, the pool is not used again.
+    cancelled: &'static AtomicBool,
 }
 
-pub fn refusal(error: Error) -> PyErr {
-    let is_input = matches!(error.kind(), ErrorKind::Input | ErrorKind::Unsupported);
-    Refusal::new_err((is_input, error.to_string()))
+/// Taking `Python` shows that the interpreter's lock is held, so that no fork finds this one taken.
+fn idle(_: Python<'_>) -> MutexGuard<'static, Option<Pool>> {
+    IDLE.lock().expect("no holder panics")
 }
 
-/// Runs `job` on a pool of its own, which unlike a global one survives `fork`. If a signal's handler
+impl Pool {
+    fn new(asked: Option<usize>) -> PyResult<Self> {
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        // rayon takes 0 for its default.
+        let count = match memory::most_threads() {
+            Some(most) => asked.unwrap_or_else(cores).min(most),
+            None => asked.unwrap_or(0),
+        };
+        memory::require(0)?;
+        memory::note_new_threads();
+        let mut handles = Vec::new();
+        let builder = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+            handles.push(thread::Builder::new().stack_size(STACK_BYTES).spawn(|| worker.run())?);
+            Ok(())
+        });
+        let threads = builder.build().map_err(|error| {
+            refusal(Error::new(ErrorKind::Limit, format!("cannot start threads: {error}")))
+        })?;
+        // Each thread takes its heap as it starts, which must be before the room is measured.
+        threads.broadcast(|_| ());
+        let cancelled = Box::leak(Box::default());
+        Ok(Self { threads, handles, asked, process: process::id(), cancelled })
+    }
+
+    fn take_idle(py: Python<'_>) -> Option<Self> {
+        let pool = idle(py).take()?;
+        if pool.process == process::id() {
+            return Some(pool);
+        }
+        // Dropping it would signal threads that this process does not have.
+        mem::forget(pool);
+        None
+    }
+}
+
+/// Ends the idle threads. Python warns of a fork in a process that has threads.
+#[pyfunction]
+pub fn end_threads(py: Python<'_>) {
+    if let Some(Pool { threads, handles, .. }) = Pool::take_idle(py) {
+        drop(threads);
+        for handle in handles {
+            handle.join().expect("jobs catch their panics");
+        }
+    }
+}
+
+/// Runs `job` with the memory and the threads that the `keywords` allow. If a signal's handler
 /// raises, this returns at once, and the job stops when it next looks at its budget.
 pub fn run<T: Send + 'static>(
-    py: Python<'_>,
-    keywords: Keywords,
-    job: impl FnOnce(&Keywords, Options) -> Result<T> + Send + 'static,
+    keywords: &Keywords,
+    job: impl FnOnce(Budget) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    let mut options = keywords.options().map_err(refusal)?;
-    options.budget = options.budget.with_cancel_flag(CANCELLED.get());
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(keywords.threads().map_err(refusal)?.unwrap_or(0))
-        .stack_size(STACK_BYTES)
-        .build()
-        .map_err(|error| Refusal::new_err((false, format!("cannot start threads: {error}"))))?;
+    let py = keywords.py();
+    let asked = keywords.get("threads", values::threads)?;
+    let budget = keywords.budget()?;
+    let pool = match Pool::take_idle(py) {
+        Some(pool) if pool.asked == asked => pool,
+        _ => Pool::new(asked)?,
+    };
+    memory::require(0)?;
+    let is_reusable = memory::has_heap();
+    let budget = memory::fitted(budget).with_cancel_flag(pool.cancelled);
+
     let (sender, receiver) = mpsc::channel();
-    pool.spawn(move || {
-        let _ = sender.send(panic::catch_unwind(AssertUnwindSafe(|| job(&keywords, options))));
+    pool.threads.spawn(move || {
+        let _ = sender.send(panic::catch_unwind(AssertUnwindSafe(|| job(budget))));
     });
-    let result = py.detach(move || {
+    let waited = py.detach(move || {
         loop {
             match receiver.recv_timeout(BETWEEN_SIGNAL_CHECKS) {
                 Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())?,
@@ -59,8 +115,9 @@ pub fn run<T: Send + 'static>(
             }
         }
     });
-    let result = result.inspect_err(|_| {
-        CANCELLED.replace(Box::leak(Box::default())).store(true, Ordering::Relaxed);
-    })?;
-    result.unwrap_or_else(|panic| panic::resume_unwind(panic)).map_err(refusal)
+    let outcome = waited.inspect_err(|_| pool.cancelled.store(true, Ordering::Relaxed))?;
+    if is_reusable {
+        *idle(py) = Some(pool);
+    }
+    outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)).map_err(refusal)
 }

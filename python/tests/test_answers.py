@@ -143,3 +143,31 @@ def test_the_command_keeps_its_statuses_and_starts_its_own_runs():
     assert command("solve", "missing.toml").returncode == 2
     rows = command("bench", "--families", "forward", "--sizes", "100", "--methods", "auto", "--csv")
     assert ",ok," in rows.stdout
+
+
+def test_a_quantity_compares_as_its_number():
+    solution = fp.solve([[0.75, 0.25], [0, 1]])
+    assert not solution.never_probability
+    assert solution.never_probability == 0 != solution.finish_probability
+    assert {solution.expected_turns, 4} == {4}
+    assert -solution.expected_turns == -4
+    third = fp.solve([[0, 1, 2], [0, 1, 0], [0, 0, 1]], normalize=True, exact=True).endings[1]
+    assert third == Fraction(1, 3) and not third < Fraction(1, 3)
+    # 2^-2000 is too small for a float, and still no 0.
+    rare = fp.explore(0, lambda run: fp.End(run) if run in (-1, 2000) else {run + 1: 1, -1: 1})
+    chance = fp.solve(rare).endings[2000]
+    assert chance and chance != 0 and 0 < chance < 1e-300
+
+
+def test_a_report_spares_every_file_of_its_input(tmp_path):
+    fp.export(fp.Board("goal = 2"), tmp_path / "board.tra")
+    labels = tmp_path / "board.lab"
+    before = labels.read_bytes()
+    (tmp_path / "link.html").symlink_to(labels)
+    for model in (tmp_path / "board.tra", fp.Chain(tmp_path / "board.tra")):
+        for output in (labels, tmp_path / "link.html"):
+            with pytest.raises(fp.InputError, match="another name"):
+                fp.report(model, output)
+            with pytest.raises(fp.InputError, match="another name"):
+                fp.report(model).save(output)
+    assert labels.read_bytes() == before

@@ -3,8 +3,11 @@
 from fractions import Fraction
 
 import firstpass as fp
+import networkx as nx
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -241,3 +244,84 @@ def test_limits_and_slips_have_their_own_classes():
     with pytest.warns(fp.InputWarning, match="rescaled") as warned:
         fp.solve([[0.33, 0.66], [0, 1]])
     assert warned[0].filename == __file__
+
+
+MASK = [True, False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        MASK,
+        tuple(MASK),
+        list(np.array(MASK)),
+        np.array(MASK, object),
+        pd.array(MASK),
+        pd.Series(MASK)[::-1],
+        pl.Series(MASK),
+        pa.array(MASK),
+        dict(enumerate(MASK)),
+    ],
+)
+def test_true_and_false_make_a_mask(mask):
+    assert fp.solve(RUIN, start=1, targets=mask, exact=True).expected_turns == 2
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        MASK[:3],
+        [False] * 5,
+        [1, 0, 0, 1, 1],
+        np.array(MASK, float),
+        [True, None, False, True, True],
+        np.ma.array(MASK, mask=[0, 0, 0, 1, 0]),
+        [True, 4],
+    ],
+)
+def test_a_doubtful_mask_is_refused(mask):
+    with pytest.raises(fp.InputError, match="targets="):
+        fp.solve(RUIN, start=1, targets=mask)
+
+
+def test_masked_entries_are_refused_in_a_matrix():
+    hidden = np.ma.masked_equal(RUIN, 0.5)
+    for P in (hidden, list(hidden)):
+        with pytest.raises(fp.InputError, match="masked"):
+            fp.solve(P)
+    with pytest.raises(fp.InputError, match="start="):
+        fp.solve(RUIN, start=np.ma.masked_equal([0, 1, 2, 0, 0], 2))
+
+
+def edge_list(P):
+    rows, columns = np.nonzero(P)
+    return pl.DataFrame({"from": rows, "to": columns, "probability": P[rows, columns]})
+
+
+@pytest.mark.filterwarnings("ignore::firstpass.InputWarning")
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.asarray,
+        list,
+        sparse.csr_array,
+        sparse.coo_array,
+        pd.DataFrame,
+        lambda P: pd.DataFrame(P).astype({3: float}),
+        lambda P: pd.DataFrame(P).astype("Float32"),
+        edge_list,
+        nx.DiGraph,
+    ],
+)
+def test_the_rounding_of_single_floats_is_no_rest(form):
+    # Half of the walks are lost at once. The others stay for ever in rows that lack 3e-8 by rounding.
+    P = np.float32([[0, 0.5, 0, 0], *3 * [[0, 0.7, 0.19999999, 0.1]]])
+    model = form(P)
+    if isinstance(model, nx.DiGraph):
+        model.add_weighted_edges_from((*edge, P[edge]) for edge in list(model.edges))
+    assert fp.solve(model, rest="lost").endings["lost"].value == pytest.approx(0.5)
+
+
+def test_a_small_rest_of_doubles_is_real():
+    P = [[0.5, 0.5 - 2**-25], [0.5, 0.5 - 2**-25]]
+    assert fp.solve(P, rest="lost", exact=True).expected_turns == 2**25

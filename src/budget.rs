@@ -46,6 +46,12 @@ impl Budget {
         Self { memory: Some(bytes), ..self }
     }
 
+    /// Allows `bytes` of memory, or less if that is all that it allows now.
+    #[must_use]
+    pub fn with_memory_at_most(self, bytes: u64) -> Self {
+        self.with_memory(self.begin().memory().min(bytes))
+    }
+
     /// Allows `time` from now.
     #[must_use]
     pub fn with_time(self, time: Duration) -> Self {
@@ -143,8 +149,7 @@ impl Budget {
         self.with_memory(self.memory().saturating_sub(bytes as u64))
     }
 
-    /// The bytes that the work may take.
-    pub fn memory(&self) -> u64 {
+    pub(crate) fn memory(&self) -> u64 {
         // Work outside any job has the room that the first such work found.
         static FIRST: OnceLock<Meter> = OnceLock::new();
         let meter = || self.meter.unwrap_or_else(|| *FIRST.get_or_init(|| Meter::start(None, 0)));

@@ -166,6 +166,7 @@ impl Input {
             transpose: self.transpose,
             rates: self.rates,
             rest: self.rest.clone(),
+            epsilon: None,
         };
         let reading = ReadOptions {
             format: self.format,

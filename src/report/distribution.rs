@@ -98,7 +98,7 @@ fn race_text(seats: &[f64], race: &Race) -> String {
     }
     if seats.len() > MOST_SEATS {
         let others = percent(seats[MOST_SEATS..].iter().sum(), 6);
-        lines.push(["A later seat does".to_owned(), others + "; --json lists them all"]);
+        lines.push(["A later seat does".to_owned(), others + "; the JSON lists them all"]);
     }
     if race.tail > 1e-12 {
         let rounds = counted(race.pmf.len() as u64 - 1, "round");

@@ -124,7 +124,7 @@ impl Text<'_> {
             self.chance(Key::Endings, &format!("Ends at {name}"), chance);
         }
         if let others @ 1.. = endings.len().saturating_sub(MOST_ENDINGS) {
-            let value = format!("{others}, less likely; --json lists them all");
+            let value = format!("{others}, less likely; the JSON lists them all");
             self.line(Key::Endings, "Other endings", value);
         }
     }

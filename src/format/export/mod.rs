@@ -18,7 +18,6 @@ use rustc_hash::FxHashSet;
 use self::checker::Checked;
 use self::staged::{Staged, failure};
 use super::Format;
-use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Chain, Labels, Portable, listed};
 use crate::error::{Error, Result};
@@ -104,23 +103,18 @@ impl<'a> Export<'a> {
         }
         if chain.is_continuous() && matches!(format, Format::Mtx | Format::Csv) {
             warnings.push(format!(
-                "a .{format} file does not say that it holds rates; {}",
-                Advice::option("read it with {}", "rates")
+                "a .{format} file does not say that it holds rates, so it must be read as rates"
             ));
         }
         if chain.is_continuous() && format == Format::Tra {
-            warnings.push(format!(
-                "only a comment in the .srew file says that the .tra file holds rates; give PRISM -ctmc, and {}",
-                Advice::option("read the .tra file alone with {}", "rates")
-            ));
+            warnings.push("only a comment in the .srew file says that the .tra file holds rates; give PRISM -ctmc, and read the .tra file alone as rates".to_owned());
         }
         let endings = chain.absorbing().endings().names.iter().map(String::as_str);
         let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
         let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();
         if !lost.is_empty() {
-            let advice = Advice::option("make an ending of one with {}", "target");
             warnings.push(format!(
-                "labels that are not endings are left out: {}; {advice}",
+                "labels that are not endings are left out: {}; make one a target to keep it",
                 listed(lost)
             ));
         }

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._messages import refusals
 from ._quantities import Quantity
-from ._records import Answer, Named, Record, Table
+from ._records import Answer, Named, Planned, Record, Table
 
 
 class Within(Record):
@@ -83,6 +83,13 @@ class Solution(Answer):
     check: Check | None
     effort: Effort
     seconds: Seconds
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        super().__init__(data)
+        # A figure that `only` left out is None. Those of a variant that failed stay NaN.
+        for name in ("expected_turns", "std_dev", "finish_probability", "never_probability"):
+            if name not in data and "error" not in data:
+                setattr(self, name, None)
 
 
 class Trial(Record):
@@ -189,7 +196,7 @@ class Variant(Solution):
     change: Quantity | None
 
 
-class Sweep(Table):
+class Sweep(Planned, Table):
     """A solution for each combination of the values that were varied."""
 
     variants: list[Variant]
@@ -200,7 +207,7 @@ class Sweep(Table):
         return [("variant", np.arange(len(settings))), *varied, *_figures(self.variants)]
 
 
-class Effects(Table):
+class Effects(Planned, Table):
     """The board as it is, and without each of its jumps and effects."""
 
     baseline: Solution
@@ -248,7 +255,7 @@ class Verdict(Record):
     check: Check | None
 
 
-class Judgement(Record):
+class Judgement(Planned):
     """The judge's output."""
 
     cases: list[Verdict]

@@ -50,7 +50,9 @@ def square_values(frame: Any) -> Any:
 def are_walks(data: Any, keywords: Keywords) -> bool:
     """Whether `data` is to be read as observed walks, and is no DataFrame."""
     is_frame = hasattr(data, "collect_schema") or hasattr(data, "columns")
-    return keywords.get("layout") == "paths" and not is_frame and not is_single(data)
+    if keywords.get("layout") != "paths" or is_frame or is_single(data):
+        return False
+    return not _holds_walks(data)
 
 
 def walks_source(data: Any, keywords: Keywords) -> TableSource:
@@ -143,7 +145,7 @@ def _pandas_columns(frame: Any, keywords: Keywords) -> list[Column]:
     columns = [Column.of(label, series) for label, series in frame.items()]
 
     if keywords.get("layout") == "paths":
-        return columns
+        return [Column.of("path", index), *columns] if _holds_walks(frame) else columns
     may_be_matrix = index.nlevels == 1 and not _are_records(keywords)
     shares_labels = may_be_matrix and index.isin(labels).any()
     if index.names == [None] and index.dtype.kind in "iu" and not shares_labels:
@@ -158,6 +160,15 @@ def _pandas_columns(frame: Any, keywords: Keywords) -> list[Column]:
         # As in `stack`, the first level holds the rows of a matrix, and the second its columns.
         names = ["from", "to"]
     return [Column.of(name, index.get_level_values(at)) for at, name in enumerate(names)] + columns
+
+
+def _holds_walks(data: Any) -> bool:
+    """Whether the index of a pandas object holds whole walks, as it does after `value_counts`."""
+    if not is_pandas(data) or data.index.nlevels > 1 or data.index.dtype.kind != "O":
+        return False
+    if data.ndim == 1 and data.dtype.kind not in "iuf":
+        return False
+    return any(isinstance(label, tuple) or ">" in str(label) for label in data.index)
 
 
 def _with_text_headings(columns: list[Column], keywords: Keywords) -> tuple[list[Column], Keywords]:

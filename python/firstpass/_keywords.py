@@ -24,7 +24,13 @@ class Resources(TypedDict, total=False):
     threads: int | None
 
 
-class Accuracy(Resources, total=False):
+class Planning(TypedDict, total=False):
+    """`explain` gives the answer a `plan`: each route that was considered, and what became of it."""
+
+    explain: bool
+
+
+class Accuracy(Planning, Resources, total=False):
     """`method` is "auto", "direct", "iterative" or another of the manual's; `exact` gives fractions.
     `tolerance` is the widest that bounds may be, 1e-6 of the value; `seed` is that of a simulation.
     """
@@ -73,6 +79,10 @@ class Reading(Form, total=False):
     targets: Hashable | Iterable[Hashable] | None
     minimize: Hashable | None
     maximize: Hashable | None
+
+
+class Asking(Reading, Planning, total=False):
+    """The keywords of a question that has no choice of method."""
 
 
 class Solving(Reading, Accuracy, total=False):
@@ -139,6 +149,10 @@ def _converted(name: str, value: Any) -> Any:
             return [column.strip() for column in value.split(",")]
         case "columns":
             return ["-" if column is None else column for column in listed(value)]
+        case "only":
+            if keys := listed(value):
+                return keys
+            raise InputError("is empty; leave it out for all figures", option=name)
         case "ignore" | "keep":
             return [str(state) for state in listed(value)]
         case "reward" if not is_single(value):

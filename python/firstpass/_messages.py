@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from ._native import _Flag, _Parts
 
 #: The keywords that take True or False.
-SWITCHES = frozenset(["normalize", "weights", "transpose", "rates", "exact", "check", "by_state"])
+SWITCHES = frozenset(
+    ["normalize", "weights", "transpose", "rates", "exact", "check", "by_state", "explain"]
+)
 _KEYWORD_OF_FLAG = {"from": "start", "target": "targets"}
 
 

@@ -5,14 +5,25 @@ command reads, a `Board` or a `Chain`.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal, TypeVar, Unpack
 
 from . import _native
 from ._answers import Classes, Comparison, Distribution, Judgement, Report, Solution
-from ._keywords import Accuracy, Form, Number, Reading, Resources, Solving, checked, documented
+from ._keywords import (
+    Accuracy,
+    Asking,
+    Form,
+    Number,
+    Planning,
+    Reading,
+    Resources,
+    Solving,
+    checked,
+    documented,
+)
 from ._messages import InputError, refusals, warn
 from ._models import Model, load, path_of
 from ._records import Record
@@ -43,7 +54,7 @@ def ask(
     return result
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def solve(
     model: Model,
     *,
@@ -52,6 +63,7 @@ def solve(
     discount: Number | None = None,
     mod: int | None = None,
     check: bool = False,
+    only: Iterable[str] | None = None,
     **keywords: Unpack[Solving],
 ) -> Solution:
     """How long the game lasts, and how it ends.
@@ -59,7 +71,8 @@ def solve(
     `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board` or a `Chain`.
     `within` adds the chance to finish by that turn; `reward` adds that reward's expected total, with
     turn t counted as (1 + `discount`)^-t; `mod` adds each rational answer modulo that prime.
-    `check` compares with the direct DP, and warns if they disagree.
+    `check` compares with the direct DP, and warns if they disagree. `only` lists the figures to
+    find, such as "expected_turns"; the others are None or empty.
 
     >>> solve([[0.5, 0.5], [0, 1]], within=2, exact=True).within.probability.exact
     Fraction(3, 4)
@@ -67,13 +80,13 @@ def solve(
     if discount is not None and reward is None:
         raise InputError("needs reward=", option="discount")
     own = {"within": within, "reward": reward, "discount": discount, "mod": mod, "check": check}
-    solution = ask("solve", Solution, model, keywords, Solving, **own)
+    solution = ask("solve", Solution, model, keywords, Solving, only=only, **own)
     if solution.check and not solution.check.agrees:
         warn(["the direct DP disagrees; see .check.differences"], RuntimeWarning)
     return solution
 
 
-@documented(Reading, Form, Resources)
+@documented(Reading, Form, Planning, Resources)
 def compare(
     model: Model,
     *,
@@ -82,14 +95,14 @@ def compare(
     seconds: float = 2,
     tolerance: float | None = None,
     seed: int | None = None,
-    **keywords: Unpack[Reading],
+    **keywords: Unpack[Asking],
 ) -> Comparison:
     """Run every method for at most so many `seconds` each, and say which are right."""
     own = {"within": within, "reward": reward, "seconds": seconds, "tolerance": tolerance}
-    return ask("compare", Comparison, model, keywords, Reading, seed=seed, **own)
+    return ask("compare", Comparison, model, keywords, Asking, seed=seed, **own)
 
 
-@documented(Reading, Form, Resources)
+@documented(Reading, Form, Planning, Resources)
 def dist(
     model: Model,
     *,
@@ -97,31 +110,37 @@ def dist(
     every: Number | None = None,
     players: int | None = None,
     tolerance: float | None = None,
-    **keywords: Unpack[Reading],
+    **keywords: Unpack[Asking],
 ) -> Distribution:
     """The distribution of the game's length up to `turns`, and a race of so many `players`.
 
     In continuous time, `every` is the distance between two rows.
     """
     own = {"turns": turns, "every": every, "players": players, "tolerance": tolerance}
-    return ask("dist", Distribution, model, keywords, Reading, **own)
+    return ask("dist", Distribution, model, keywords, Asking, **own)
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def states(
-    model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
+    model: Model,
+    *,
+    reward: str | None = None,
+    by_state: bool = False,
+    only: Iterable[str] | None = None,
+    **keywords: Unpack[Solving],
 ) -> States:
     """For each state, in the matrix's order: the turns left and spent, and each ending's chance.
 
-    `by_state` keeps apart the states of a board's cell that differ in their counters.
+    `by_state` keeps apart the states of a board's cell that differ in their counters. `only`
+    lists the columns to find, such as "expected_turns" or "ends_at_NAME".
 
     >>> states([[0.5, 0.5], [0, 1]]).expected_turns
     array([2., 0.])
     """
-    return ask("states", States, model, keywords, reward=reward, by_state=by_state)
+    return ask("states", States, model, keywords, reward=reward, by_state=by_state, only=only)
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def steady(
     model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
 ) -> Steady:
@@ -133,7 +152,7 @@ def steady(
     return ask("steady", Steady, model, keywords, reward=reward, by_state=by_state)
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def trace(
     model: Model,
     turns: Number,
@@ -146,7 +165,7 @@ def trace(
     return ask("trace", Trace, model, keywords, turns=turns, every=every, by_state=by_state)
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def matrix(
     model: Model,
     of: Literal["transition", "fundamental", "passage"] = "transition",
@@ -159,25 +178,25 @@ def matrix(
     return square
 
 
-@documented(Reading, Form, Resources)
-def classes(model: Model, **keywords: Unpack[Reading]) -> Classes:
+@documented(Reading, Form, Planning, Resources)
+def classes(model: Model, **keywords: Unpack[Asking]) -> Classes:
     """The communicating classes: which are closed, and their periods."""
-    return ask("classes", Classes, model, keywords, Reading)
+    return ask("classes", Classes, model, keywords, Asking)
 
 
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def policy(model: Model, **keywords: Unpack[Solving]) -> Policy:
     """The choice at each decision that is best for `minimize` or `maximize`, and by how much."""
     return ask("policy", Policy, model, keywords)
 
 
-@documented(Reading, Form, Resources)
+@documented(Reading, Form, Planning, Resources)
 def report(
     model: Model,
     output: str | os.PathLike[str] | None = None,
     *,
     players: int | None = None,
-    **keywords: Unpack[Reading],
+    **keywords: Unpack[Asking],
 ) -> Report:
     """One web page with the answers and pictures. It shows itself in a notebook.
 
@@ -185,7 +204,7 @@ def report(
     """
     path = path_of(model)
     title = path.name if path else "Untitled"
-    page = ask("report", Report, model, keywords, Reading, players=players, title=title)
+    page = ask("report", Report, model, keywords, Asking, players=players, title=title)
     if output is not None:
         page.save(output)
     return page
@@ -212,7 +231,7 @@ def export(
         )
 
 
-@documented(Accuracy, Resources)
+@documented(Accuracy, Planning, Resources)
 def judge(
     problem: Literal["bet", "aeroplane"],
     text: str,

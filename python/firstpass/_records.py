@@ -118,7 +118,22 @@ class Table(Record):
         return "\n".join(lines + [f"note: {note}" for note in getattr(self, "notes", [])])
 
 
-class Answer(Record):
+class Route(Record):
+    """A way to an answer that was considered, and what became of it."""
+
+    route: str
+    forecast_seconds: float
+    outcome: str
+
+
+class Planned(Record):
+    """What a call returns."""
+
+    #: With `explain=True`, the routes that were considered.
+    plan: list[Route] | None = None
+
+
+class Answer(Planned):
     """The answer to a question about one model."""
 
     #: How a file or a DataFrame was read.

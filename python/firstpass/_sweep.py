@@ -5,7 +5,7 @@ from typing import Literal, Unpack, overload
 
 from . import _native
 from ._answers import Effects, Sweep
-from ._keywords import Accuracy, Form, Reading, Resources, Solving, checked, documented
+from ._keywords import Accuracy, Form, Planning, Reading, Resources, Solving, checked, documented
 from ._messages import InputError, refusals, warn
 from ._models import Board, Model, path_of
 from ._questions import ask
@@ -32,7 +32,7 @@ def sweep(
 ) -> Effects: ...
 @overload
 def sweep(model: Model, *, each_state: Literal[True], **keywords: Unpack[Solving]) -> Removals: ...
-@documented(Reading, Form, Accuracy, Resources)
+@documented(Reading, Form, Accuracy, Planning, Resources)
 def sweep(
     model: Model,
     vary: Mapping[str, Iterable[object]] | None = None,

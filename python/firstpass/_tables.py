@@ -27,12 +27,11 @@ class States(Answer, Table):
     endings: Named[Quantities]
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
+        names = ("expected_turns", "turns_spent", "reward")
         return [
             ("state", self.states),
             *self.counters.items(),
-            ("expected_turns", self.expected_turns),
-            ("turns_spent", self.turns_spent),
-            *([] if self.reward is None else [("reward", self.reward)]),
+            *((name, getattr(self, name)) for name in names if getattr(self, name) is not None),
             *_endings(self.endings),
         ]
 

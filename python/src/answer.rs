@@ -60,11 +60,20 @@ impl Column {
     }
 }
 
+/// Columns, each with the keys that lead to its place in the JSON.
+#[derive(Default, IntoPyObject)]
+pub struct Columns(Vec<(Vec<String>, Column)>);
+
+impl Columns {
+    pub fn add(&mut self, keys: &[&str], column: Column) {
+        self.0.push((keys.iter().map(|&key| key.to_owned()).collect(), column));
+    }
+}
+
 #[derive(IntoPyObject)]
 pub struct Answer {
     json: String,
-    /// Each column, with the keys that lead to its place in the JSON.
-    columns: Vec<(Vec<String>, Column)>,
+    columns: Columns,
     /// What the command prints for people, where that is no table.
     text: String,
     warnings: Vec<String>,
@@ -75,25 +84,11 @@ pub struct Answer {
 impl Answer {
     pub fn new(answer: &impl Serialize, text: String) -> Self {
         let json = serde_json::to_string(answer).expect("answers have only strings as keys");
-        Self { json, columns: Vec::new(), text, warnings: Vec::new(), errors: Vec::new() }
+        Self { json, columns: Columns::default(), text, warnings: Vec::new(), errors: Vec::new() }
     }
 
-    pub fn with(mut self, keys: &[&str], column: Column) -> Self {
-        self.columns.push((keys.iter().map(|&key| key.to_owned()).collect(), column));
-        self
-    }
-
-    /// Adds `column(i)` under `keys` and the i-th of the `names`.
-    pub fn with_each(
-        self,
-        keys: &[&str],
-        names: &[String],
-        column: impl Fn(usize) -> Column,
-    ) -> Self {
-        let add = |answer: Self, (at, name): (usize, &String)| {
-            answer.with(&[keys, &[name]].concat(), column(at))
-        };
-        names.iter().enumerate().fold(self, add)
+    pub fn with(self, columns: Columns) -> Self {
+        Self { columns, ..self }
     }
 
     pub fn with_errors<'a>(self, variants: impl Iterator<Item = &'a Result<Solution>>) -> Self {

@@ -1,8 +1,9 @@
 //! Writing files, and keeping them off the input.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use firstpass::Options;
 use firstpass::cli::export::export_model;
 use firstpass::format::{self, Export, Format, protect_input};
 use pyo3::prelude::*;
@@ -22,7 +23,7 @@ impl Input {
         self.1.as_deref().map(str::parse).transpose().map_err(refusal)
     }
 
-    fn protect(&self, output: (&std::path::Path, Option<Format>)) -> PyResult<()> {
+    fn protect(&self, output: (&Path, Option<Format>)) -> PyResult<()> {
         protect_input((&self.0, self.format()?), output).map_err(refusal)
     }
 }
@@ -60,9 +61,11 @@ pub fn export(
     let within = keywords.get("within", count)?;
     let model = Arc::clone(&model.model);
     run(&keywords, move |budget| {
+        let mut options = Options::default();
+        options.budget = budget;
         let mut warnings = Vec::new();
         let hear = |_: &str, warning: &str| warnings.push(warning.to_owned());
-        export_model(&model, format, within, &budget, hear, |export| export.save(&output))??;
+        export_model(&model, format, within, &options, hear, |export| export.save(&output))??;
         Ok(warnings)
     })
 }

@@ -2,7 +2,7 @@
 //! names, and `firstpass/_labels.py` has put names in place of the user's objects for states.
 
 use firstpass::format::ReadOptions;
-use firstpass::{Budget, Method, Objective, Options, Query, Setup};
+use firstpass::{Budget, Method, Objective, Options, Plan, Query, Request, Setup};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -42,14 +42,27 @@ impl<'py> Keywords<'py> {
         options.method = self.method()?;
         options.tolerance = self.get("tolerance", values::tolerance)?.unwrap_or(options.tolerance);
         options.seed = self.get("seed", count)?.unwrap_or(options.seed);
-        options.set_deadline(self.get("within", time)?);
-        options.reward = self.get("reward", text)?;
-        options.discount = self.get("discount", number)?;
-        options.modulus = self.get("mod", count)?;
-        options.players = self.get("players", count)?;
         options.check = self.is_set("check")?;
-        options.by_state = self.is_set("by_state")?;
+        options.request = self.request()?;
+        if self.is_set("explain")? {
+            options.plan = Plan::recording();
+        }
         Ok(options)
+    }
+
+    /// What is asked of a model that has its start, its targets and its objective already.
+    fn request(&self) -> PyResult<Request> {
+        let mut request = Request::default();
+        request.query.reward = self.get("reward", text)?;
+        request.within = self.get("within", time)?;
+        request.discount = self.get("discount", number)?;
+        request.modulus = self.get("mod", count)?;
+        request.players = self.get("players", count)?;
+        request.turns = self.get("turns", time)?;
+        request.every = self.get("every", time)?;
+        request.by_state = self.is_set("by_state")?;
+        request.only = self.list("only", word)?;
+        Ok(request)
     }
 
     fn method(&self) -> PyResult<Method> {

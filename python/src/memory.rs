@@ -74,5 +74,5 @@ pub fn fitted(budget: Budget) -> Budget {
     let Some(room) = room() else { return budget };
     let factor = if has_heap() { SAFETY_FACTOR } else { WITHOUT_HEAP };
     let safe = room.saturating_sub(RESERVE / 2) / factor;
-    budget.with_memory(budget.begin().memory().min(safe))
+    budget.with_memory_at_most(safe)
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use firstpass::format::{Setting, parse_board, read_board_text};
+use firstpass::report::Document;
 use firstpass::{Budget, Variation};
 use pyo3::prelude::*;
 
@@ -34,11 +35,13 @@ pub fn sweep(path: Option<PathBuf>, text: String, keywords: Keywords) -> PyResul
         let answer = if variations.is_empty() {
             let effects = firstpass::each_effect(&build(&[], &options.budget)?, &options)?;
             let results = effects.variants.iter().map(|variant| &variant.result);
-            Answer::new(&effects, String::new()).with_errors(results)
+            Answer::new(&Document::new(None, &effects, &options.plan), String::new())
+                .with_errors(results)
         } else {
             let sweep = firstpass::sweep(&variations, build, &options)?;
             let results = sweep.variants.iter().map(|variant| &variant.result);
-            Answer::new(&sweep, String::new()).with_errors(results)
+            Answer::new(&Document::new(None, &sweep, &options.plan), String::new())
+                .with_errors(results)
         };
         Ok(answer.warning(Vec::from_iter(warnings.into_inner().expect("no holder panics"))))
     })

@@ -171,3 +171,28 @@ def test_a_report_spares_every_file_of_its_input(tmp_path):
             with pytest.raises(fp.InputError, match="another name"):
                 fp.report(model).save(output)
     assert labels.read_bytes() == before
+
+
+def test_only_finds_what_is_listed():
+    P = [[0.5, 0.125, 0.375], [0, 1, 0], [0, 0, 1]]
+    solution = fp.solve(P, only=["expected_turns"], exact=True)
+    assert solution.expected_turns == 2
+    assert solution.std_dev is None and not solution.endings
+    assert fp.solve(P, only="endings", exact=True).endings[1] == Fraction(1, 4)
+    states = fp.states(P, only=["ends_at_2"])
+    assert states.expected_turns is None
+    assert states.to_pandas().to_dict("list") == {"ends_at_2": [0.75, 0, 1]}
+    for only in ([], ["speed"], ["turns_spent"]):
+        with pytest.raises(fp.InputError, match="only="):
+            fp.solve(P, only=only)
+
+
+def test_explain_gives_the_plan_of_the_command():
+    expected = json.loads(command("solve", CHUTES, "--explain", "--json").stdout)["plan"]
+    assert expected
+    assert_holds(fp.solve(CHUTES, explain=True).plan, expected)
+    assert fp.solve(CHUTES).plan is None
+    for question in (fp.states, fp.dist, fp.classes, fp.report):
+        assert question(COHORT, explain=True).plan is not None
+    assert fp.sweep(CHUTES, {"die": ["d4"]}, explain=True).plan
+    assert fp.judge("aeroplane", "2 0 0 0", explain=True).plan is not None

@@ -222,3 +222,9 @@ def test_an_error_gives_its_row(frame):
     with pytest.raises(fp.InputError, match=r"^the DataFrame, row 2: ") as raised:
         fp.solve(frame(edges | {"note": ["two\nlines", "", ""]}))
     assert raised.value.row == 2
+
+
+def test_walks_may_be_counted_in_an_index():
+    counts = pd.Series(["a > a > b"] * 3 + ["a > b"]).value_counts()
+    assert turns(counts, layout="paths") == Fraction(7, 4)
+    assert turns(counts.to_frame(), layout="paths") == Fraction(7, 4)

@@ -32,6 +32,7 @@ def test_the_pickles_of_the_last_release_open_whole(tmp_path):
     assert solution.expected_turns.exact == solution.expected_turns.mod == 4
     assert solution.within.probability.exact == Fraction(7, 16)
     assert solution.reward == 12
+    assert solution.plan is None
     assert solution.endings["gone"] and not solution.never_probability
     assert list(old["states"].reward.exact) == [12, 0]
     assert old["matrix"].rows.lower[0, 0] <= 4 <= old["matrix"].rows.upper[0, 0]

@@ -11,24 +11,27 @@ use crate::number::Exact;
 pub(super) const MISSING: &[&str] = &["NaN", "nan", "#N/A", "#DIV/0!", "#VALUE!", "#REF!"];
 
 /// What makes two names the same: they are equal once they are normalized and trimmed, and have lost
-/// any marks that cannot be seen. A column of whole numbers may have been saved as `1.0`, `2.0`.
+/// any marks that cannot be seen.
 #[inline]
 pub(super) fn identity(name: &str) -> Cow<'_, str> {
     let is_unseen =
         |mark: &char| matches!(mark, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
-    let name: Cow<'_, str> = if name.is_ascii() {
-        name.trim_matches('\0').into()
-    } else {
-        String::from_iter(name.chars().filter(|mark| !is_unseen(mark)).nfkc())
-            .trim()
-            .to_owned()
-            .into()
-    };
+    if name.is_ascii() {
+        return numeral(name);
+    }
+    let normal = String::from_iter(name.chars().filter(|mark| !is_unseen(mark)).nfkc());
+    numeral(normal.trim()).into_owned().into()
+}
+
+/// A `name` as it is written, but for a whole number that was saved as `1.0`.
+#[inline]
+pub(super) fn numeral(name: &str) -> Cow<'_, str> {
+    let name = name.trim_matches('\0');
     let is_respelled = name.bytes().skip(1).any(|byte| matches!(byte, b'.' | b'+'));
     let number = is_respelled.then(|| Exact::from_bytes(name.as_bytes()).ok()).flatten();
     match number.filter(|number| number.abs().to_count().is_some() && !name.ends_with('%')) {
         Some(whole) => whole.to_string().into(),
-        None => name,
+        None => name.into(),
     }
 }
 

@@ -1,199 +1,167 @@
-//! Streaming the lines of a large text file, and reading the words on them.
-
-use std::hash::Hasher;
-
-use rustc_hash::FxHasher;
+//! Streaming the lines of a large text file.
+//!
+//! A header is read line by line. For the rest, all threads take apart the lines that plainly are
+//! entries. A format's reader still gets every line in order, so its checks and messages are those
+//! of reading one line after another.
 
 use super::pieces::{Piece, Pieces};
-use super::{Source, recurring};
+use super::recurring;
+use super::source::Source;
+use super::spellings::{ABSENT, Found, Spellings};
 use crate::budget::Budget;
-use crate::chain::{Triplets, ValueId};
-use crate::error::{Error, Result, quoted};
+use crate::error::Result;
+use crate::number::leading_digits;
 
-/// Calls `read` with each line, less its line break, and its number. Returns the number of the
-/// last. An error is placed at the line that caused it.
-pub(super) fn each_line(
-    source: &Source,
-    budget: &Budget,
-    mut read: impl FnMut(&[u8], usize) -> Result<()>,
-) -> Result<usize> {
-    let (mut pieces, mut piece) = (Pieces::new(source.open()?, budget), Piece::default());
-    let mut number = 0;
-    while !pieces.is_done {
-        pieces.fill(&mut piece);
+/// The lines that are entries.
+#[derive(Clone, Copy)]
+pub(super) enum Shape {
+    /// `FROM TO WEIGHT`, or a weight alone.
+    Words,
+    /// `TO : WEIGHT`.
+    Colon,
+}
+
+pub(super) struct Line<'a> {
+    pub text: &'a [u8],
+    pub number: usize,
+    /// The parts of an entry, with its states as they were written. Without a weight it is no entry.
+    pub from: Option<u32>,
+    pub to: Option<u32>,
+    pub weight: Option<&'a mut Found>,
+}
+
+pub(super) struct Lines {
+    pieces: Pieces,
+    piece: Piece,
+    /// Where the next line begins in that piece.
+    start: usize,
+    /// The number of the line that was read last.
+    pub number: usize,
+}
+
+impl Lines {
+    /// Lets `read` go through a `source`. An error is placed at the line that was read last.
+    pub fn of<T>(
+        source: &Source,
+        budget: &Budget,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let pieces = Pieces::open(source, budget)?;
+        let mut lines = Self { pieces, piece: Piece::default(), start: 0, number: 0 };
+        read(&mut lines).map_err(|error| source.blame(error.at_line(lines.number.max(1))))
+    }
+
+    /// The next line, less its line break.
+    pub fn next(&mut self) -> Result<Option<&[u8]>> {
+        if self.start == self.piece.len {
+            self.pieces.fill(&mut self.piece);
+            self.start = 0;
+        }
+        let rest = &self.piece.text()[self.start..];
+        let Some(end) = memchr::memchr(b'\n', rest) else {
+            return self.pieces.finish(self.number).map(|()| None);
+        };
+        self.start += end + 1;
+        self.number += 1;
+        Ok(Some(rest[..end].strip_suffix(b"\r").unwrap_or(&rest[..end])))
+    }
+
+    /// Calls `read` with each line that is left.
+    pub fn read_rest(
+        &mut self,
+        shape: Shape,
+        mut read: impl FnMut(Line) -> Result<()> + Send,
+    ) -> Result<()> {
+        let padded = self.piece.padded.split_off(self.start);
+        let first = Piece { padded, len: self.piece.len - self.start };
+        let scan = |piece: &Piece, scan: &mut Scan| scan.scan(piece, shape);
+        self.pieces.read_all(first, scan, |piece, scan| {
+            let given = |state| (state != ABSENT).then_some(state);
+            let mut start = 0;
+            for (&Parts { end, from, to, weight }, number) in
+                scan.lines.iter().zip(self.number + 1..)
+            {
+                let text = &piece.padded[start..end];
+                let weight = scan.weights.get_mut(weight as usize);
+                let line = Line { text, number, from: given(from), to: given(to), weight };
+                read(line).map_err(|error| error.at_line(number))?;
+                start = end + 1;
+            }
+            self.number += scan.lines.len();
+            Ok(())
+        })?;
+        self.pieces.finish(self.number)
+    }
+
+    /// Whether nothing follows the last word of the file, so that a part of it may be lost.
+    pub fn ends_in_word(&self) -> bool {
+        self.pieces.ends_in_word
+    }
+}
+
+/// Where a line ends, and what was found on it. Any part may be [`ABSENT`].
+struct Parts {
+    end: usize,
+    from: u32,
+    to: u32,
+    weight: u32,
+}
+
+#[derive(Default)]
+struct Scan {
+    lines: Vec<Parts>,
+    weights: Vec<Found>,
+}
+
+impl Scan {
+    fn scan(&mut self, piece: &Piece, shape: Shape) {
+        let text = &piece.padded[..];
+        let mut weights = Spellings::new(&mut self.weights);
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', &piece.padded[..piece.len]) {
-            let line = &piece.padded[start..end];
-            (start, number) = (end + 1, number + 1);
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            read(line, number).map_err(|error| source.blame(error.at_line(number)))?;
+        self.lines.clear();
+        for end in memchr::memchr_iter(b'\n', piece.text()) {
+            self.lines.push(match states(text, start, shape) {
+                Some((from, to, at)) if matches!(text[at], b'0'..=b'9' | b'.') => {
+                    let len = text[at..end].trim_ascii_end().len();
+                    Parts {
+                        end,
+                        from,
+                        to,
+                        weight: weights.index(&text[at..], len, recurring::read),
+                    }
+                }
+                _ => Parts { end, from: ABSENT, to: ABSENT, weight: ABSENT },
+            });
+            start = end + 1;
         }
     }
-    pieces.finish(number).map_err(|error| source.blame(error))
 }
 
-/// The words of a line.
-#[derive(Clone)]
-pub(super) struct Words<'a>(pub &'a [u8]);
-
-impl<'a> Iterator for Words<'a> {
-    type Item = &'a [u8];
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let text = self.0.trim_ascii_start();
-        let end = text.iter().position(u8::is_ascii_whitespace).unwrap_or(text.len());
-        self.0 = &text[end..];
-        (end > 0).then_some(&text[..end])
-    }
-}
-
-impl<'a> Words<'a> {
-    /// All the words, which must be as many as those of `shape`.
-    #[inline(always)]
-    pub fn exactly<const N: usize>(mut self, shape: &str) -> Result<[&'a [u8]; N]> {
-        let line = self.0;
-        let words = std::array::from_fn(|_| self.next().unwrap_or_default());
-        let is_whole = words.last().is_none_or(|last: &&[u8]| !last.is_empty());
-        if is_whole && self.next().is_none() { Ok(words) } else { Err(expected(shape, line)) }
-    }
-}
-
-#[cold]
-pub(super) fn expected(what: &str, found: &[u8]) -> Error {
-    Error::input(format!("expected {what}, found {}", shown(found)))
-}
-
-/// A piece of a line for a message.
-pub(super) fn shown(text: &[u8]) -> String {
-    quoted(&String::from_utf8_lossy(text.trim_ascii()))
-}
-
-pub(super) fn text(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes).map_err(|_| not_utf8())
-}
-
-pub(super) fn not_utf8() -> Error {
-    Error::input("the text is not UTF-8; save the file as UTF-8")
-}
-
-/// A whole number; one past the range of `u64` is taken as the largest.
 #[inline(always)]
-pub(super) fn count(word: &[u8]) -> Result<u64> {
-    let add = |sum: u64, byte: &u8| {
-        byte.is_ascii_digit().then(|| sum.saturating_mul(10).saturating_add((byte - b'0').into()))
-    };
-    let count = word.iter().try_fold(0, add).filter(|_| !word.is_empty());
-    count.ok_or_else(|| expected("a whole number", word))
-}
-
-/// Holds a file to the number of entries that its header gives.
-#[derive(Clone, Copy)]
-pub(super) struct Tally {
-    noun: &'static str,
-    claimed: u64,
-    pub seen: u64,
-}
-
-impl Tally {
-    pub fn new(noun: &'static str, claimed: u64) -> Self {
-        Self { noun, claimed, seen: 0 }
+fn skip_spaces(text: &[u8], mut at: usize) -> usize {
+    while matches!(text[at], b' ' | b'\t') {
+        at += 1;
     }
+    at
+}
 
-    #[inline(always)]
-    pub fn add(&mut self) -> Result<()> {
-        self.seen += 1;
-        if self.seen <= self.claimed {
-            return Ok(());
+/// The states on the line at `start`, and where its weight begins.
+#[inline(always)]
+fn states(text: &[u8], start: usize, shape: Shape) -> Option<(u32, u32, usize)> {
+    let start = skip_spaces(text, start);
+    match (shape, state(text, start)) {
+        (Shape::Words, None) => Some((ABSENT, ABSENT, start)),
+        (Shape::Words, Some((from, at))) => state(text, at).map(|(to, at)| (from, to, at)),
+        (Shape::Colon, Some((to, at))) if text[at] == b':' => {
+            Some((ABSENT, to, skip_spaces(text, at + 1)))
         }
-        let Self { noun, claimed, .. } = self;
-        Err(Error::input(format!("there are more {noun} than the {claimed} that the header gives")))
-    }
-
-    pub fn finish(self) -> Result<()> {
-        let Self { noun, claimed, seen } = self;
-        match seen == claimed {
-            true => Ok(()),
-            false => Err(truncated(&format!("after {seen} of its {claimed} {noun}"))),
-        }
+        (Shape::Colon, _) => None,
     }
 }
 
-pub(super) fn truncated(place: &str) -> Error {
-    Error::input(format!("the file is truncated: it ends {place}"))
-}
-
-/// The numbers that a file may give its states.
-#[derive(Clone, Copy)]
-pub(super) struct Numbering {
-    pub first: u64,
-    /// None if the file does not say.
-    pub states: Option<usize>,
-}
-
-impl Numbering {
-    /// The state that `word` names, counted from 0.
-    #[inline(always)]
-    pub fn state(self, word: &[u8]) -> Result<u32> {
-        self.known(Some(count(word)?)).ok_or_else(|| self.unknown(word))
-    }
-
-    /// The state of this `number`, counted from 0, if there is one.
-    #[inline(always)]
-    pub fn known(self, number: Option<impl Into<u64>>) -> Option<u32> {
-        let state = number?.into().wrapping_sub(self.first);
-        (state < self.states.map_or(u32::MAX.into(), |states| states as u64))
-            .then_some(state as u32)
-    }
-
-    #[cold]
-    fn unknown(self, word: &[u8]) -> Error {
-        let (state, first) = (shown(word), self.first);
-        match self.states {
-            Some(states) => Error::input(format!(
-                "there is no state {state}: the model has {states} states, counted from {first}"
-            )),
-            None => Error::limit(format!("state {state} is past the limit of {} states", u32::MAX)),
-        }
-    }
-}
-
-const CACHED_BYTES: usize = 27;
-
-#[derive(Clone, Copy)]
-struct Slot {
-    text: [u8; CACHED_BYTES],
-    len: u8,
-    /// Tells most other texts apart at once.
-    hash: u32,
-    weight: ValueId,
-}
-
-/// Reads weights. Files repeat a few of them very often, so recent ones are known by their text.
-pub(super) struct Weights(Box<[Slot; 1 << 10]>);
-
-impl Default for Weights {
-    fn default() -> Self {
-        let zero = Slot { text: [b'0'; CACHED_BYTES], len: 1, hash: 0, weight: ValueId::ZERO };
-        Self(Box::new([zero; _]))
-    }
-}
-
-impl Weights {
-    #[inline(always)]
-    pub fn read(&mut self, text: &[u8], triplets: &mut Triplets) -> Result<ValueId> {
-        let mut hasher = FxHasher::default();
-        hasher.write(text);
-        let hash = hasher.finish() as u32;
-        let slot = &mut self.0[hash as usize % self.0.len()];
-        if slot.hash == hash && slot.text[..slot.len.into()] == *text {
-            return Ok(slot.weight);
-        }
-        let weight = triplets.weight(&recurring::read(text)?)?;
-        if let Some(room) = slot.text.get_mut(..text.len()) {
-            room.copy_from_slice(text);
-            (slot.len, slot.hash, slot.weight) = (text.len() as u8, hash, weight);
-        }
-        Ok(weight)
-    }
+/// A number of at most eight digits that a space follows, and where the next word begins.
+#[inline(always)]
+fn state(text: &[u8], at: usize) -> Option<(u32, usize)> {
+    let (state, len) = leading_digits(*text[at..].first_chunk()?);
+    matches!(text[at + len], b' ' | b'\t').then(|| (state, skip_spaces(text, at + len + 1)))
 }

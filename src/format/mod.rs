@@ -6,8 +6,8 @@ mod board;
 pub(crate) mod cells;
 mod csv;
 mod drn;
-mod entries;
 mod export;
+mod fields;
 mod model_type;
 mod options;
 
@@ -39,6 +39,3 @@ pub(crate) use board::dice;
 pub(crate) use cells::defused;
 pub use read::{read_board_text, read_model, read_source};
 pub use source::Source;
-
-/// The name of a reward that its file gives none.
-const UNNAMED_REWARD: &str = "default";

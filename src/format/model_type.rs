@@ -1,11 +1,13 @@
 //! The kinds of model that the files of PRISM and Storm hold.
 
-use super::lines::shown;
+use super::fields::shown;
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy, Default, PartialEq)]
+/// The name of a reward that its file gives none.
+pub(super) const UNNAMED_REWARD: &str = "default";
+
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum ModelType {
-    #[default]
     Dtmc,
     Mdp,
     Ctmc,

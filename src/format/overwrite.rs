@@ -17,11 +17,10 @@ pub fn protect_input(
     output: (&Path, Option<Format>),
 ) -> Result<()> {
     let read = files(input, Handle::stdin);
-    // Compressed files are never written.
-    for (path, written) in
-        files(output, Handle::stdout).into_iter().filter(|file| !Source::new(&file.0).is_gzipped())
-    {
-        if let Some((lost, _)) = read.iter().find(|file| file.1 == written) {
+    for (path, written) in files(output, Handle::stdout) {
+        // Compressed files are never written.
+        let lost = read.iter().find(|file| file.1 == written && !Source::new(&path).is_gzipped());
+        if let Some((lost, _)) = lost {
             let place = if path == Path::new("-") { "standard output".as_ref() } else { &*path };
             let cause = format!("writing {} would replace its own input", place.display());
             let error =

@@ -19,17 +19,22 @@ pub(super) fn write(fraction: &Rational) -> (String, usize) {
     // Any simpler fraction is more than 1 / denominator^2 away.
     let places = (2 * length).max((DIGITS + length).saturating_sub(numerator.to_string().len()));
     let scaled = numerator * UBig::from(10_u8).pow(places);
-    let digits = ((scaled + denominator / 2_u8) / denominator).to_string();
-    let sign = if *fraction < Rational::ZERO { "-" } else { "" };
-    let text = match places.checked_sub(digits.len()) {
-        Some(zeros @ 5..) => format!("{sign}{}.{}e-000{}", &digits[..1], &digits[1..], zeros + 1),
-        _ => {
-            let digits = format!("{digits:0>width$}", width = places + 1);
-            let (whole, part) = digits.split_at(digits.len() - places);
-            format!("{sign}{whole}.{part}e-0")
-        }
+    let digits = (scaled + denominator / 2_u8) / denominator;
+    let text = decimal(fraction, &digits, places);
+    (if text.contains('e') { text.replace("e-", "e-000") } else { text + "e-0" }, places)
+}
+
+/// The `digits` of a `number` with its sign and so many decimal `places`. A small one gets an exponent.
+pub(super) fn decimal(number: &Rational, digits: &UBig, places: usize) -> String {
+    let sign = if *number < Rational::ZERO { "-" } else { "" };
+    let digits = digits.to_string();
+    let (digits, point, exponent) = match places.checked_sub(digits.len()) {
+        Some(zeros @ 5..) => (digits, 1, format!("e-{}", zeros + 1)),
+        Some(zeros) => ("0".repeat(zeros + 1) + &digits, 1, String::new()),
+        None => (digits.clone(), digits.len() - places, String::new()),
     };
-    (text, places)
+    let (whole, part) = digits.split_at(point);
+    format!("{sign}{whole}{}{part}{exponent}", if part.is_empty() { "" } else { "." })
 }
 
 /// Any number; a marked decimal gives its fraction.

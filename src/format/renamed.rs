@@ -72,6 +72,8 @@ impl OldNames {
     }
 
     pub fn restore(&self, labels: &mut Labels) {
-        self.labels.iter().for_each(|(identifier, name)| labels.rename(identifier, name));
+        for (identifier, name) in &self.labels {
+            labels.rename(identifier, name);
+        }
     }
 }

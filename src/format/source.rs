@@ -125,10 +125,8 @@ fn gunzipped(file: File) -> io::Result<Box<dyn Read + Send>> {
         if header.entry_type().is_file() {
             return Ok(Box::new(bytes.take(size)));
         }
-        io::copy(
-            &mut bytes.by_ref().take(size.div_ceil(BLOCK).saturating_mul(BLOCK)),
-            &mut io::sink(),
-        )?;
+        let padded = size.div_ceil(BLOCK).saturating_mul(BLOCK);
+        io::copy(&mut bytes.by_ref().take(padded), &mut io::sink())?;
     }
 }
 

@@ -1,6 +1,6 @@
 //! The numbers in a piece of text. Files repeat a few very often, so recent ones are known by their text.
 
-use crate::chain::ValueId;
+use crate::chain::{Triplets, ValueId};
 use crate::error::Result;
 use crate::number::Exact;
 
@@ -9,7 +9,20 @@ pub(super) const ABSENT: u32 = u32::MAX;
 const CACHE_BITS: u32 = 8;
 
 /// A number, and its place in a table once it has one.
-pub(super) type Found = (Exact, Option<ValueId>);
+pub(super) struct Found {
+    pub number: Exact,
+    pub id: Option<ValueId>,
+}
+
+impl Found {
+    #[inline(always)]
+    pub fn weight(&mut self, triplets: &mut Triplets) -> Result<ValueId> {
+        match self.id {
+            Some(known) => Ok(known),
+            None => Ok(*self.id.insert(triplets.weight(&self.number)?)),
+        }
+    }
+}
 
 /// The text of a number, filled up with zeros.
 type Spelling = [u64; 4];
@@ -39,14 +52,10 @@ impl<'a> Spellings<'a> {
         let difference = (0..4).fold(0, |bits, at| bits | (known[at] ^ spelling[at]));
         if difference != 0 || *known_len != len as u32 {
             (*known, *known_len, *index) = (spelling, len as u32, ABSENT);
-            if let Some(number) = Exact::from_plain(&text[..len]) {
+            let other = || is_one_word(spelling).then(|| parse(&text[..len]).ok())?;
+            if let Some(number) = Exact::from_plain(&text[..len]).or_else(other) {
                 *index = self.found.len() as u32;
-                self.found.push((number, None));
-            } else if is_one_word(spelling)
-                && let Ok(number) = parse(&text[..len])
-            {
-                *index = self.found.len() as u32;
-                self.found.push((number, None));
+                self.found.push(Found { number, id: None });
             }
         }
         *index

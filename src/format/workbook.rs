@@ -2,7 +2,9 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, DataRef, Reader, SheetType, SheetVisible, Sheets};
+use calamine::{
+    Data, DataRef, Ods, OdsError, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError,
+};
 use rustc_hash::FxHashMap;
 
 use super::{DecimalMark, ReadOptions, Source, csv};
@@ -26,13 +28,11 @@ pub(super) fn is_named(source: &Source) -> bool {
 
 /// The chain, and in words how the sheet holds it. A line of a message is a row of the sheet.
 pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, String)> {
-    let (bytes, wanted, budget) =
-        (source.bytes(options.budget.memory() / 16)?, options.sheet.clone(), options.budget);
-    budget.require(
-        UNPACKED * bytes.len() as f64,
-        "the workbook",
-        &[Advice::plain("save the sheet as CSV"), Advice::MORE_MEMORY],
-    )?;
+    let budget = options.budget;
+    let bytes = source.bytes(budget.memory() / 16)?;
+    let advice = [Advice::plain("save the sheet as CSV"), Advice::MORE_MEMORY];
+    budget.require(UNPACKED * bytes.len() as f64, "the workbook", &advice)?;
+    let wanted = options.sheet.clone();
     let (name, text) = budget.wait_for(move || sheet(&bytes, wanted.as_deref(), &budget))??;
     let options =
         ReadOptions { decimal: options.decimal.or(Some(DecimalMark::Point)), ..options.clone() };
@@ -42,40 +42,44 @@ pub(super) fn read(source: &Source, options: &ReadOptions) -> Result<(Triplets, 
 
 /// The name and the text of the sheet that is `wanted`, or else of the only one that holds anything.
 fn sheet(bytes: &[u8], wanted: Option<&str>, budget: &Budget) -> Result<(String, String)> {
-    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(|_| {
-        Error::input("this is no workbook that can be opened; it may be damaged or have a password")
-    })?;
-    let sheets =
-        workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let all = Vec::from_iter(
-        sheets.map(|sheet| (sheet.name.clone(), sheet.visible == SheetVisible::Visible)),
-    );
+    let mut workbook =
+        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(|_| not_opened(bytes))?;
+    let mut sheets = workbook.sheets_metadata().to_vec();
+    sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
     let mut names = Vec::new();
-    for (name, is_visible) in &all {
+    for sheet in &sheets {
         let is_wanted = match wanted {
-            Some(wanted) => wanted.to_lowercase() == name.to_lowercase(),
-            None => *is_visible && !text(&mut workbook, name, true, budget)?.is_empty(),
+            Some(wanted) => wanted.to_lowercase() == sheet.name.to_lowercase(),
+            None if sheet.visible != SheetVisible::Visible => false,
+            None => !text(&mut workbook, &sheet.name, true, budget)?.is_empty(),
         };
-        names.extend(is_wanted.then_some(name));
+        names.extend(is_wanted.then_some(sheet.name.as_str()));
     }
     match (&names[..], wanted) {
-        ([name], _) => Ok(((*name).clone(), text(&mut workbook, name, false, budget)?)),
+        (&[name], _) => Ok((name.to_owned(), text(&mut workbook, name, false, budget)?)),
         ([], None) => Err(Error::input("no sheet holds anything")),
         ([], Some(wanted)) => {
-            let cause = format!(
-                "{} matches no sheet; the sheets are {}",
-                quoted(wanted),
-                listed(all.iter().map(|sheet| &sheet.0))
-            );
+            let all = listed(sheets.iter().map(|sheet| &sheet.name));
+            let cause = format!("{} matches no sheet; the sheets are {all}", quoted(wanted));
             Err(Error::input(cause).of_option("sheet"))
         }
         _ => {
-            let offer = |error: Error, name: &&String| {
-                error.offer(("sheet", name.as_str()), "read this sheet")
-            };
+            let offer =
+                |error: Error, &name: &&str| error.offer(("sheet", name), "read this sheet");
             Err(names.iter().take(20).fold(Error::input("several sheets hold something"), offer))
         }
     }
+}
+
+/// Why no format's reader opens these `bytes`.
+fn not_opened(bytes: &[u8]) -> Error {
+    if matches!(Ods::new(Cursor::new(bytes)), Err(OdsError::CellLimitExceeded { .. }))
+        || matches!(Xls::new(Cursor::new(bytes)), Err(XlsError::CellLimitExceeded { .. }))
+    {
+        let cause = "the cells lie so far apart that they span more than the limit of 100 million";
+        return Error::limit(cause).hint("clear any stray cell far from the table");
+    }
+    Error::input("this is no workbook that can be opened; it may be damaged or have a password")
 }
 
 /// A sheet with tabs between its cells; or just its first cell, as a `probe`.
@@ -83,12 +87,10 @@ fn text(workbook: &mut Workbook, name: &str, is_probe: bool, budget: &Budget) ->
     let mut page = Page::default();
     if let Sheets::Xlsx(workbook) = workbook {
         if !is_probe {
-            let areas = workbook.merge_cells_by_sheet_name(name).map_err(damaged)?.into_iter();
-            page.merged.extend(
-                areas
-                    .filter(|area| area.start.1 == area.end.1)
-                    .map(|area| (area.start, area.end.0)),
-            );
+            for area in workbook.merge_cells_by_sheet_name(name).map_err(damaged)? {
+                page.merged
+                    .extend((area.start.1 == area.end.1).then_some((area.start, area.end.0)));
+            }
         }
         // The cells of this format are streamed, so those far apart cost nothing.
         let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
@@ -96,13 +98,10 @@ fn text(workbook: &mut Workbook, name: &str, is_probe: bool, budget: &Budget) ->
             && let Some(cell) = cells.next_cell_with_formula().map_err(damaged)?
         {
             if cell.formula.is_some() && cell.value == DataRef::Empty && !is_probe {
-                let error = Error::input(format!(
-                    "the formula in column {} has no saved value",
-                    cell.pos.1 + 1
-                ));
-                return Err(error
-                    .hint("open the workbook and save it again")
-                    .at_line(cell.pos.0 as usize + 1));
+                let (row, column) = cell.pos;
+                let cause = format!("the formula in column {} has no saved value", column + 1);
+                let error = Error::input(cause).hint("open the workbook and save it again");
+                return Err(error.at_line(row as usize + 1));
             }
             page.write(cell.pos, &cell.value.into(), budget)?;
         }
@@ -175,11 +174,8 @@ impl Page {
     fn finish(self, budget: &Budget) -> Result<String> {
         let widest = self.rows.iter().map(|row| row.1).max().unwrap_or(0);
         let filled = self.rows.iter().filter(|row| !row.0.is_empty()).count();
-        budget.require(
-            2.0 * filled as f64 * f64::from(widest),
-            "the sheet",
-            &[Advice::MORE_MEMORY],
-        )?;
+        let bytes = 2.0 * filled as f64 * f64::from(widest);
+        budget.require(bytes, "the sheet", &[Advice::MORE_MEMORY])?;
         let line = |(text, tabs): (String, u32)| {
             let padding = if text.is_empty() { 0 } else { widest - tabs };
             text + &"\t".repeat(padding as usize) + "\n"

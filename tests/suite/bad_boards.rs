@@ -89,7 +89,7 @@ fn unreadable_input_is_named() {
     run(&["solve", "no-such-board.toml"], "").assert_fails(2, &["no-such-board.toml"]);
     run(&["solve", "-"], b"goal = 9\nname = 'G\xe4nse'").assert_fails(2, &["line 2", "UTF-8"]);
     run(&["solve", "-"], format!("goal = 9\ndie = {}", "[".repeat(100_000)))
-        .assert_fails(2, &["line 2"]);
+        .assert_fails(3, &["line 2"]);
 }
 
 #[test]
@@ -124,4 +124,14 @@ fn percentages_that_do_not_sum_to_100_get_one_warning() {
     let solved = run(&["solve", "-", "--exact", "--json"], die);
     assert_eq!(solved.json()["expected_turns"]["exact"], "5/3");
     assert_eq!(run(&["solve", "-"], die.replace("30", "40")).stderr, "");
+}
+
+#[test]
+fn inline_choices_are_nested_up_to_a_limit() {
+    let solve = |depth| {
+        let die = (0..depth).fold("'+1'".to_owned(), |rule, _| format!("{{ choose = [{rule}] }}"));
+        run(&["solve", "-", "--json"], format!("goal = 3\nminimize = 'turns'\ndie = {die}"))
+    };
+    assert_eq!(solve(40).json()["expected_turns"]["value"], 3.0);
+    solve(41).assert_fails(3, &["line 3", "limit of 80 levels"]);
 }

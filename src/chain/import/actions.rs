@@ -1,11 +1,12 @@
 //! The actions of a decision process, as they come from a file.
 
+use rustc_hash::FxHashMap;
+
 use super::edges::{Edges, Rows};
 use crate::chain::builder::Builder;
 use crate::chain::reward::Reward;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
-use rustc_hash::FxHashMap;
 
 pub(super) struct Action {
     pub state: u32,
@@ -52,14 +53,16 @@ impl Actions {
         rows: &Rows,
         values: &mut ValueTable,
     ) -> Vec<ValueId> {
-        let (reward, states) = (&mut self.rewards[turns], rows.states() - self.all.len());
+        let reward = &mut self.rewards[turns];
+        let states = rows.states() - self.all.len();
         reward.on_transitions.sort_by_key(|entry| (entry.0, entry.1));
         for own in std::mem::take(&mut reward.on_transitions).chunk_by(|a, b| a.0 == b.0) {
-            match own.len() == rows.row(states + own[0].0 as usize).len()
-                && own.iter().all(|entry| entry.2 == own[0].2 && !entry.2.is_negative())
-            {
-                true => reward.on_states.push((own[0].0, own[0].2.clone())),
-                false => reward.on_transitions.extend_from_slice(own),
+            let (action, _, amount) = &own[0];
+            let is_on_all = own.len() == rows.row(states + *action as usize).len();
+            if is_on_all && own.iter().all(|entry| entry.2 == *amount) && !amount.is_negative() {
+                reward.on_states.push((*action, amount.clone()));
+            } else {
+                reward.on_transitions.extend_from_slice(own);
             }
         }
         values.sums_by_row(&reward.on_states, self.all.len())
@@ -70,65 +73,49 @@ impl Actions {
     pub(super) fn build(
         mut self,
         rows: &Rows,
-        durations: [&[ValueId]; 2],
+        [of_states, of_actions]: [&[ValueId]; 2],
         builder: &mut Builder,
     ) -> Result<Vec<Reward>> {
-        let (states, mut entries) = (rows.states() - self.all.len(), Vec::new());
+        let states = rows.states() - self.all.len();
+        let row = |action: usize| rows.row(states + action);
         let mut order = Vec::from_iter(0..self.all.len());
         order.sort_by_key(|&action| (self.all[action].state, self.all[action].index));
-        let (mut options, mut rest) = (vec![None; order.len()], &order[..]);
+        if let Some(&empty) = order.iter().find(|&&action| row(action).len() == 0) {
+            let Action { state, index, .. } = self.all[empty];
+            return Err(Error::input(format!("action {index} of state {state} has no transition")));
+        }
+        let mut by_state =
+            order.chunk_by(|&a, &b| self.all[a].state == self.all[b].state).peekable();
+        let mut options = vec![None; order.len()];
+        let mut entries = Vec::new();
         for state in 0..states {
-            let own = rest
-                .split_off(
-                    ..rest
-                        .iter()
-                        .take_while(|&&action| self.all[action].state as usize == state)
-                        .count(),
-                )
-                .unwrap_or_default();
-            if let Some(&empty) = own.iter().find(|&&action| rows.row(states + action).len() == 0) {
-                return Err(Error::input(format!(
-                    "action {} of state {state} has no transition",
-                    self.all[empty].index
-                )));
-            }
-            if own
-                .iter()
-                .flat_map(|&action| rows.row(states + action))
-                .all(|(target, _)| target as usize == state)
-            {
+            let own =
+                by_state.next_if(|own| self.all[own[0]].state as usize == state).unwrap_or(&[]);
+            if own.iter().flat_map(|&action| row(action)).all(|(to, _)| to as usize == state) {
                 builder.push_ending(0);
                 continue;
             }
             for &action in own {
-                entries.extend(rows.row(states + action));
-                let duration = durations[1].get(action).copied().unwrap_or(ValueId::ZERO);
-                options[action] =
-                    Some(builder.push_option(&self.all[action].name, &mut entries, duration));
+                entries.extend(row(action));
+                let duration = of_actions.get(action).copied().unwrap_or(ValueId::ZERO);
+                let option = builder.push_option(&self.all[action].name, &mut entries, duration);
+                options[action] = Some(option);
             }
-            builder.push_choice(
-                &mut entries,
-                durations[0].get(state).copied().unwrap_or(ValueId::ONE),
-            );
+            builder
+                .push_choice(&mut entries, of_states.get(state).copied().unwrap_or(ValueId::ONE));
         }
+        let renumber = |action: &mut u32| options[*action as usize].map(|option| *action = option);
         for reward in &mut self.rewards {
-            if let Some((action, to, _)) = reward
-                .on_transitions
-                .iter()
-                .find(|entry| rows.row(states + entry.0 as usize).all(|own| own.0 != entry.1))
-            {
-                let (Action { state, index, .. }, name) =
-                    (&self.all[*action as usize], quoted(&reward.name));
+            let mut steps = reward.on_transitions.iter().map(|step| (step.0 as usize, step.1));
+            if let Some((action, to)) = steps.find(|&(by, to)| row(by).all(|own| own.0 != to)) {
+                let Action { state, index, .. } = self.all[action];
+                let name = quoted(&reward.name);
                 return Err(Error::input(format!(
                     "the reward {name} pays for a step from {state} to {to} by action {index}, which the model lacks"
                 )));
             }
-            reward.on_states.retain_mut(|entry| {
-                options[entry.0 as usize].map(|option| entry.0 = option).is_some()
-            });
-            reward.on_transitions.retain_mut(|entry| {
-                options[entry.0 as usize].map(|option| entry.0 = option).is_some()
-            });
+            reward.on_states.retain_mut(|entry| renumber(&mut entry.0).is_some());
+            reward.on_transitions.retain_mut(|entry| renumber(&mut entry.0).is_some());
         }
         Ok(self.rewards)
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::totals::Totals;
 use crate::chain::values::{ValueId, ValueTable};
+use crate::error::Error;
 
 /// Consecutive edges that leave one state.
 struct Run {
@@ -56,12 +57,16 @@ impl Edges {
     /// Gives state `s` the number `numbers[s]`.
     pub fn renumber(&mut self, numbers: &[u32]) {
         let sources = self.runs.iter_mut().map(|run| &mut run.source);
-        sources.chain(&mut self.targets).for_each(|state| *state = numbers[*state as usize]);
+        for state in sources.chain(&mut self.targets) {
+            *state = numbers[*state as usize];
+        }
     }
 
     /// Adds `offset` to the number of every source.
     pub fn shift_sources(&mut self, offset: u32) {
-        self.runs.iter_mut().for_each(|run| run.source += offset);
+        for run in &mut self.runs {
+            run.source += offset;
+        }
     }
 
     fn spans(&self) -> impl Iterator<Item = (u32, Range<usize>)> {
@@ -71,12 +76,19 @@ impl Edges {
         self.runs.iter().zip(ends).map(|(run, end)| (run.source, run.first..end)).chain(rows)
     }
 
+    /// The weights of the edges that leave `state`.
+    pub fn leaving(&self, state: u32) -> impl Iterator<Item = ValueId> {
+        let spans = self.spans().filter(move |span| span.0 == state);
+        spans.flat_map(|span| &self.weights[span.1]).copied()
+    }
+
     /// The source, the target and the weight of each edge; with the first two swapped if they are `reversed`.
     pub fn iter(&self, reversed: bool) -> impl Iterator<Item = (u32, u32, ValueId)> {
         self.spans().flat_map(move |(source, span)| {
-            span.map(move |at| match reversed {
-                false => (source, self.targets[at], self.weights[at]),
-                true => (self.targets[at], source, self.weights[at]),
+            span.map(move |at| {
+                let target = self.targets[at];
+                let (from, to) = if reversed { (target, source) } else { (source, target) };
+                (from, to, self.weights[at])
             })
         })
     }
@@ -86,13 +98,18 @@ impl Edges {
         if !reversed && self.runs.is_sorted_by_key(|run| run.source) {
             let mut starts = std::mem::take(&mut self.starts);
             starts.reserve_exact(states + 1 - starts.len());
-            self.runs.iter().for_each(|run| starts.resize(run.source as usize + 1, run.first));
+            for run in &self.runs {
+                starts.resize(run.source as usize + 1, run.first);
+            }
             starts.resize(states + 1, self.len());
             return Rows { starts, targets: self.targets, weights: self.weights, runs: self.runs };
         }
         let mut starts = vec![0; states + 2];
+        // `for_each` runs the nested iterators as nested loops, which `for` does not.
         self.iter(reversed).for_each(|(source, ..)| starts[source as usize + 2] += 1);
-        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        for at in 2..starts.len() {
+            starts[at] += starts[at - 1];
+        }
         let mut targets = vec![0; self.len()];
         let mut weights = vec![ValueId::ZERO; self.len()];
         self.iter(reversed).for_each(|(source, target, weight)| {
@@ -128,7 +145,8 @@ impl Rows {
         kept: impl Fn(usize, u32) -> bool,
         mut added: impl FnMut(usize) -> Option<(u32, ValueId)>,
     ) -> Self {
-        let (mut starts, mut entries) = (vec![0], (Vec::new(), Vec::new()));
+        let mut starts = vec![0];
+        let mut entries = (Vec::new(), Vec::new());
         for state in 0..states {
             let own = (state < self.states()).then(|| self.row(state)).into_iter().flatten();
             entries.extend(own.filter(|entry| kept(state, entry.0)).chain(added(state)));
@@ -147,6 +165,11 @@ impl Rows {
     #[inline(always)]
     pub fn is_absorbing(&self, state: usize) -> bool {
         self.row(state).all(|(target, _)| target as usize == state)
+    }
+
+    /// Places an `error` at the row of `state`.
+    pub fn place(&self, error: Error, state: usize) -> Error {
+        self.line(state).into_iter().fold(error, Error::at_line)
     }
 
     /// The line where the row of `state` begins.

@@ -52,7 +52,8 @@ impl Chain {
         setup: &Setup,
         budget: &Budget,
     ) -> Result<Self> {
-        let (mut starts, mut entries) = (vec![0], (Vec::new(), Vec::new()));
+        let mut starts = vec![0];
+        let mut entries = (Vec::new(), Vec::new());
         for from in 0..matrix.nrows() {
             let row = (0..matrix.ncols()).map(|to| (to as u32, matrix[(from, to)]));
             entries.extend(row.filter(|entry| entry.1 != 0.0));
@@ -72,6 +73,8 @@ fn from_doubles(
         return Err(Error::input(format!("the matrix is {rows} by {columns}, not square")));
     }
     let mut matrix = Compressed::new(starts, targets);
-    values.chunks(1 << 13).for_each(|batch| matrix.extend_doubles(batch));
+    for batch in values.chunks(1 << 13) {
+        matrix.extend_doubles(batch);
+    }
     matrix.into_chain(None, Vec::new(), setup, budget)
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod compressed;
+mod cut;
 mod edges;
 mod matrix;
 mod rates;

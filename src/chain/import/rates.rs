@@ -8,13 +8,17 @@ use crate::advice::Advice;
 use crate::chain::names::Names;
 use crate::chain::values::ValueTable;
 use crate::error::{Error, Result, quoted};
-use crate::number::Scalar;
-use crate::number::{Precise, Quantity, Wide};
+use crate::number::{Precise, Quantity, Scalar, Wide};
 
 /// A gap this small is taken for the rounding of doubles. Even a tiny leak decides whether a walk ends.
 const SILENT: f64 = 1e-13;
 const LEAK: Advice =
     Advice::option("if what a row lacks of 0 is lost, use {}", "rest").set_to("lost");
+
+const BY_COLUMNS: Advice =
+    Advice::option("if it is the columns that sum to 0, check {}", "transpose");
+const NO_RATES: Advice =
+    Advice::option("if the numbers are probabilities or counts, leave out {}", "rates");
 
 /// The rows without their diagonal, which is 0 or balances its row but for rounding to so many `places`.
 /// If the file `keeps_loops`, a positive one is a transition like any other.
@@ -26,69 +30,49 @@ pub(super) fn without_diagonal(
     places: u8,
     warnings: &mut Vec<String>,
 ) -> Result<Rows> {
-    let (mut worst, mut is_balanced) = ((SILENT, None), vec![false; rows.states()]);
     let rounding = LazyCell::new(|| Rounding::of(values, places));
+    let name = |state: usize| quoted(&names.state(state));
+    let mut widest_gap = SILENT;
+    let mut warning = None;
+    let mut is_balanced = vec![false; rows.states()];
     for (state, is_balanced) in is_balanced.iter_mut().enumerate() {
-        let name = |state: usize| quoted(&names.state(state));
-        let refusal = |cause: String, advice: &[Advice]| {
-            Err(rows
-                .line(state)
-                .into_iter()
-                .fold(Error::input(cause).advise(advice), Error::at_line))
-        };
-        let (mut diagonal, mut others) = (Precise::zero(), Precise::zero());
-        for (target, rate) in rows.row(state).map(|(target, id)| (target as usize, values.get(id)))
-        {
-            if target != state && rate.is_negative() {
-                return refusal(
-                    format!("the rate from state {} to {} is negative", name(state), name(target)),
-                    &[],
-                );
+        let mut diagonal = Precise::zero();
+        let mut others = Precise::zero();
+        for (to, rate) in rows.row(state).map(|(to, id)| (to as usize, values.get(id))) {
+            if to != state && rate.is_negative() {
+                let cause =
+                    format!("the rate from state {} to {} is negative", name(state), name(to));
+                return Err(rows.place(Error::input(cause), state));
             }
             *is_balanced |= rate.is_negative();
-            (if target == state { &mut diagonal } else { &mut others })
-                .add(&Wide::<f64>::from_exact(&rate).convert());
+            let sum = if to == state { &mut diagonal } else { &mut others };
+            sum.add(&Wide::<f64>::from_exact(&rate).convert());
         }
-        let gap = ((diagonal + others) / diagonal.abs().max(others)).to_f64().abs();
-        if diagonal.is_zero() || (keeps_loops && !*is_balanced) {
+        let excess = diagonal + others;
+        let gap = (excess / diagonal.abs().max(others)).to_f64().abs();
+        if diagonal.is_zero() || keeps_loops && !*is_balanced || gap <= SILENT {
             continue;
         }
-        let is_rounding = || {
-            let rates = rows.row(state).map(|(_, id)| values.nearest(id));
-            gap <= WIDEST_GAP && rounding.explains((diagonal + others).to_f64().abs(), rates)
-        };
-        let is_refused = gap > SILENT && !is_rounding();
-        let leak = (diagonal + others).is_negative().then_some(LEAK);
-        let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
         let words = || {
+            let [diagonal, others] = [diagonal, others].map(Quantity::unproven);
+            let name = name(state);
             format!(
-                "the diagonal of state {} is {diagonal:.15}, and its other rates sum to {others:.15}",
-                name(state)
+                "the diagonal of state {name} is {diagonal:.15}, and its other rates sum to {others:.15}"
             )
         };
-        if is_refused {
-            let advice = match *is_balanced {
-                true => Advice::option("if it is the columns that sum to 0, check {}", "transpose"),
-                false => Advice::option(
-                    "if the numbers are probabilities or counts, leave out {}",
-                    "rates",
-                ),
-            };
-            let advice = Vec::from_iter([advice].into_iter().chain(leak));
-            return refusal(
-                format!("{}, so it neither is 0 nor balances its row", words()),
-                &advice,
-            );
-        }
-        if gap > worst.0 {
-            worst = (gap, Some(format!("{}; the gap is taken for rounding", words())));
+        let rates = rows.row(state).map(|(_, id)| values.nearest(id));
+        if gap > WIDEST_GAP || !rounding.explains(excess.to_f64().abs(), rates) {
+            let error = Error::input(words() + ", so it neither is 0 nor balances its row")
+                .advise(&[if *is_balanced { BY_COLUMNS } else { NO_RATES }])
+                .advise(excess.is_negative().then_some(LEAK).as_slice());
+            return Err(rows.place(error, state));
+        } else if gap > widest_gap {
+            widest_gap = gap;
+            warning = Some(words() + "; the gap is taken for rounding");
         }
     }
-    warnings.extend(worst.1);
+    warnings.extend(warning);
     values.forget_negatives();
-    Ok(rows.revised(
-        is_balanced.len(),
-        |state, target| target as usize != state || !is_balanced[state],
-        |_| None,
-    ))
+    let is_kept = |state: usize, to: u32| to as usize != state || !is_balanced[state];
+    Ok(rows.revised(is_balanced.len(), is_kept, |_| None))
 }

@@ -35,9 +35,8 @@ impl Triplets {
         });
         let lack = |state: usize| {
             let weights = rows.row(state).map(|(_, weight)| self.values.get(weight).to_rational());
-            let lack = Exact::from_rational(
-                weights.fold(Rational::from(whole), |lack, weight| lack - weight),
-            );
+            let lack = weights.fold(Rational::from(whole), |lack, weight| lack - weight);
+            let lack = Exact::from_rational(lack);
             // A row of floats lacks about this much by their rounding alone.
             let sizes = rows.row(state).map(|(_, weight)| self.values.nearest(weight).abs());
             let terms = sizes.len() as f64;
@@ -52,11 +51,9 @@ impl Triplets {
         if !self.is_continuous {
             self.require_rewards(&rows, &lacks, name)?;
         }
-        Ok(rows.revised(
-            states.max(rest + 1),
-            |_, _| true,
-            |state| Some((rest as u32, self.values.add(lacks.get(state)?.as_ref()?))),
-        ))
+        let added =
+            |state: usize| Some((rest as u32, self.values.add(lacks.get(state)?.as_ref()?)));
+        Ok(rows.revised(states.max(rest + 1), |_, _| true, added))
     }
 
     /// A step to the rest earns nothing. That is in doubt where all other steps of its state earn alike.
@@ -65,7 +62,8 @@ impl Triplets {
             let mut steps = Vec::from_iter(&reward.on_transitions);
             steps.sort_by_key(|step| step.0);
             for steps in steps.chunk_by(|a, b| a.0 == b.0) {
-                let (state, amount) = (steps[0].0 as usize, &steps[0].2);
+                let state = steps[0].0 as usize;
+                let amount = &steps[0].2;
                 let earn_alike = steps.len() >= rows.row(state).len()
                     && steps.iter().all(|step| step.2 == *amount);
                 if earn_alike && lacks[state].is_some() {

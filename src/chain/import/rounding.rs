@@ -49,7 +49,7 @@ impl Rounding {
 }
 
 /// The significant digits and the exponent of the shortest decimal that rounds to `value`.
-fn scientific(value: f64) -> (i32, i32) {
+pub(super) fn scientific(value: f64) -> (i32, i32) {
     let text = format!("{value:e}");
     let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
     (mantissa.bytes().filter(u8::is_ascii_digit).count() as i32, exponent.parse().unwrap_or(0))

@@ -23,6 +23,10 @@ pub(super) const RATES: Advice =
 const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "normalize");
 const COUNTS: Advice = Advice::option("if the numbers are counts, use {}", "normalize");
 const ROUNDED: Advice = Advice::option("if that is only rounding, use {}", "normalize");
+const BY_ROWS: Advice = Advice::option("the rows sum to 1 or 100, so leave out {}", "transpose");
+const BY_COLUMNS: Advice = Advice::option("the columns sum to 1 or 100, so try {}", "transpose");
+const ALSO_BY_COLUMNS: Advice =
+    Advice::option("if each column holds a state's chances, check {} as well", "transpose");
 const WEIGHTS: Advice =
     Advice::option("to divide each row by its sum all the same, use {}", "weights");
 const SURVIVAL: Advice =
@@ -48,6 +52,8 @@ pub(crate) struct Hints {
     pub are_chances: bool,
     /// Whether the user has left out columns, which explains what rows lack.
     pub lacks_columns: bool,
+    /// Whether a row of their table has no number at all.
+    pub has_empty_row: bool,
     /// Whether their format holds rates as well as chances, without saying which.
     pub may_be_rates: bool,
     /// Whether they come from a DataFrame, which has no lines.
@@ -86,21 +92,18 @@ impl RowSums<'_> {
             }
         }
         let (is_refused, _, state) = worst;
-        if is_refused {
+        if is_refused || rescaled > 0 && self.are_exact_the_other_way() {
             return Err(self.refusal(state, whole));
+        } else if rescaled == 0 {
+            return Ok(None);
         }
         let line = self.rows.line(state).filter(|_| !self.hints.is_frame);
         let line = line.map(|line| format!(" (line {line})")).unwrap_or_default();
-        let worst = || self.describe(state) + &line;
-        Ok(match rescaled {
-            0 => None,
-            _ if self.are_exact_the_other_way() => return Err(self.refusal(state, whole)),
-            1 => Some(format!("{}, and was rescaled to sum to {whole}", worst())),
-            _ => Some(format!(
-                "{rescaled} rows were rescaled to sum to {whole}; at worst, {}",
-                worst()
-            )),
-        })
+        let worst = self.describe(state) + &line;
+        Ok(Some(match rescaled {
+            1 => format!("{worst}, and was rescaled to sum to {whole}"),
+            _ => format!("{rescaled} rows were rescaled to sum to {whole}; at worst, {worst}"),
+        }))
     }
 
     /// Refuses numbers that are to be divided by their sums, if they look like something else than weights.
@@ -123,7 +126,7 @@ impl RowSums<'_> {
         };
         let cause = format!("may not suit these numbers: {}", self.describe(state));
         let error = Error::input(cause).of_option("normalize");
-        Err(self.placed(error, state).advise(&self.advice(&meanings)).advise(&[WEIGHTS]))
+        Err(self.rows.place(error, state).advise(&self.advice(&meanings)).advise(&[WEIGHTS]))
     }
 
     fn are_exact_the_other_way(&self) -> bool {
@@ -150,28 +153,17 @@ impl RowSums<'_> {
         format!("the {line} of state {name} sums to {:.12}", Quantity::unproven(sum.to_precise()))
     }
 
-    fn placed(&self, error: Error, state: usize) -> Error {
-        self.rows.line(state).into_iter().fold(error, Error::at_line)
-    }
-
     fn advice(&self, meanings: &[Meaning]) -> Vec<Advice> {
         let advice = |meaning: &Meaning| match meaning {
             Meaning::Weights if meanings.contains(&Meaning::Survival) => COUNTS,
             Meaning::Weights => NORMALIZE,
             Meaning::Rounded => ROUNDED,
-            Meaning::Transposed if self.setup.transpose => {
-                Advice::option("the rows sum to 1 or 100, so leave out {}", "transpose")
-            }
-            Meaning::Transposed => {
-                Advice::option("the columns sum to 1 or 100, so try {}", "transpose")
-            }
+            Meaning::Transposed if self.setup.transpose => BY_ROWS,
+            Meaning::Transposed => BY_COLUMNS,
             Meaning::Pooled => POOLED,
             Meaning::Rates => RATES,
             Meaning::Survival => SURVIVAL,
-            Meaning::SurvivalByColumn => Advice::option(
-                "if each column holds a state's chances, check {} as well",
-                "transpose",
-            ),
+            Meaning::SurvivalByColumn => ALSO_BY_COLUMNS,
             Meaning::Population => POPULATION,
         };
         let is_taken =
@@ -193,6 +185,6 @@ impl RowSums<'_> {
             meanings.push(Meaning::Rates);
         }
         let error = Error::input(format!("{}, not {whole}", self.describe(state)));
-        self.placed(error, state).advise(&self.advice(&meanings))
+        self.rows.place(error, state).advise(&self.advice(&meanings))
     }
 }

@@ -39,6 +39,12 @@ struct Cost {
     amounts: Vec<(String, Exact)>,
 }
 
+impl Cost {
+    fn of(duration: Exact) -> Self {
+        Self { duration, amounts: Vec::new() }
+    }
+}
+
 impl<S> Step<S> {
     /// After one turn, the walk moves to one of these states, with a chance in proportion to its
     /// weight. Repeated states add up. Without any weight, the walk stays for ever.
@@ -47,10 +53,7 @@ impl<S> Step<S> {
         W: TryInto<Exact, Error: Display>,
     {
         let checked = successors.into_iter().map(|(state, weight)| Ok((state, size(weight)?)));
-        let successors = checked.collect::<Result<_>>();
-        Self(successors.map(|successors| {
-            Kind::Move(successors, Cost { duration: Exact::ONE, amounts: Vec::new() })
-        }))
+        Self(checked.collect::<Result<_>>().map(|next| Kind::Move(next, Cost::of(Exact::ONE))))
     }
 
     /// The walk ends here. States that give the same name belong to one ending.
@@ -84,9 +87,11 @@ impl<S> Step<S> {
                 "an option must be a move; lead to a state that ends, or that chooses again",
             )),
         });
-        Self(checked.collect::<Result<Vec<_>>>().and_then(|options| match options.is_empty() {
-            true => Err(Error::input("a choice needs at least one option")),
-            false => Ok(Kind::Choose(options, Cost { duration: Exact::ZERO, amounts: Vec::new() })),
+        Self(checked.collect::<Result<Vec<_>>>().and_then(|options| {
+            if options.is_empty() {
+                return Err(Error::input("a choice needs at least one option"));
+            }
+            Ok(Kind::Choose(options, Cost::of(Exact::ZERO)))
         }))
     }
 
@@ -110,18 +115,14 @@ impl<S> Step<S> {
     ) -> Self {
         Self(self.0.and_then(|mut kind| {
             let (Kind::Move(_, cost) | Kind::Choose(_, cost)) = &mut kind else {
-                return Err(Error::input(
-                    "an ending earns nothing; give the amount to a step before it",
-                ));
+                let error = Error::input("an ending earns nothing");
+                return Err(error.hint("give the amount to a step before it"));
             };
-            let (reward, amount) = (
-                reward.into(),
-                amount.try_into().map_err(|error| Error::input(error.to_string()))?,
-            );
+            let amount = amount.try_into().map_err(|error| Error::input(error.to_string()))?;
+            let reward = reward.into();
             if reward == TURNS {
-                return Err(Error::input(format!(
-                    "{TURNS:?} is no reward; say how long the step lasts"
-                )));
+                let cause = format!("{TURNS:?} is no reward; say how long the step lasts");
+                return Err(Error::input(cause));
             }
             cost.amounts.push((reward, amount));
             Ok(kind)
@@ -162,26 +163,25 @@ impl Chain {
         mut step: impl FnMut(&S) -> Step<S>,
     ) -> Result<(Self, Vec<S>)> {
         let mut explorer = Explorer::new(start, ValueTable::default());
-        let (mut ending_names, mut endings) = (Vec::new(), FxHashMap::default());
-        let (mut entries, mut rewards) = (Vec::new(), (Vec::<Reward>::new(), Vec::new()));
+        let mut ending_names = Vec::new();
+        let mut endings = FxHashMap::default();
+        let mut entries = Vec::new();
+        let mut of_states = Vec::<Reward>::new();
+        let mut of_options = Vec::new();
         let mut earn = |cost: Cost, row: u32, is_option: bool| {
             for (name, amount) in cost.amounts {
-                let index = rewards
-                    .0
-                    .iter()
-                    .position(|reward| reward.name == name)
-                    .unwrap_or(rewards.0.len());
-                [&mut rewards.0, &mut rewards.1].into_iter().for_each(|all| {
-                    all.resize_with(all.len().max(index + 1), || Reward::new(&name))
-                });
-                (if is_option { &mut rewards.1 } else { &mut rewards.0 })[index]
-                    .on_states
-                    .push((row, amount));
+                let index =
+                    of_states.iter().position(|one| one.name == name).unwrap_or_else(|| {
+                        of_states.push(Reward::new(&name));
+                        of_options.push(Reward::new(&name));
+                        of_states.len() - 1
+                    });
+                let rewards = if is_option { &mut of_options } else { &mut of_states };
+                rewards[index].on_states.push((row, amount));
             }
         };
-        while let Some(state) =
-            explorer.next(budget, &[Advice::plain("check that the states are finite")])?
-        {
+        let advice = [Advice::plain("check that the states are finite")];
+        while let Some(state) = explorer.next(budget, &advice)? {
             let number = explorer.builder.states();
             match step(&state).0.map_err(|error| error.at_place(format_args!("state {number}")))? {
                 Kind::End(name) => {
@@ -199,11 +199,8 @@ impl Chain {
                 Kind::Choose(options, cost) => {
                     for (name, successors, cost) in options {
                         let duration = explorer.prepare(successors, &cost.duration, &mut entries);
-                        earn(
-                            cost,
-                            explorer.builder.push_option(&name, &mut entries, duration),
-                            true,
-                        );
+                        let option = explorer.builder.push_option(&name, &mut entries, duration);
+                        earn(cost, option, true);
                     }
                     let duration = explorer.builder.values.add(&cost.duration);
                     explorer.builder.push_choice(&mut entries, duration);
@@ -212,12 +209,8 @@ impl Chain {
             }
         }
         let (builder, states) = explorer.finish();
-        Ok((
-            builder
-                .finish_reachable(0, ending_names, Names::Numbered { first: 0 })
-                .earning(rewards),
-            states,
-        ))
+        let chain = builder.finish_reachable(0, ending_names, Names::Numbered { first: 0 });
+        Ok((chain.earning((of_states, of_options)), states))
     }
 
     /// Names the states, in order, for results and exports. Endings keep their names.

@@ -29,32 +29,28 @@ pub(crate) struct Totals {
     pub are_whole: bool,
     largest: f64,
     /// Whether some state may both stay and leave.
-    has_loop: bool,
+    pub has_loop: bool,
 }
 
 impl Totals {
     /// Each of the `entries` is a row, a column and a number.
     pub fn of(states: usize, entries: impl Iterator<Item = (usize, usize, f64)>) -> Self {
-        let zeros = || vec![0.0; states];
-        let mut loops = zeros();
-        let mut totals = Self {
-            rows: zeros(),
-            columns: zeros(),
-            are_whole: true,
-            largest: 0.0,
-            has_loop: false,
-        };
+        let mut rows = vec![0.0; states];
+        let mut columns = vec![0.0; states];
+        let mut loops = vec![0.0; states];
+        let mut are_whole = true;
+        let mut largest = 0.0_f64;
         entries.for_each(|(from, to, number)| {
-            totals.rows[from] += number;
-            totals.columns[to] += number;
-            totals.are_whole &= number as u64 as f64 == number;
-            totals.largest = totals.largest.max(number);
+            rows[from] += number;
+            columns[to] += number;
+            are_whole &= number as u64 as f64 == number;
+            largest = largest.max(number);
             if from == to {
                 loops[from] += number;
             }
         });
-        totals.has_loop = loops.iter().zip(&totals.rows).any(|(&own, &all)| own > 0.0 && own < all);
-        totals
+        let has_loop = loops.iter().zip(&rows).any(|(&own, &all)| own > 0.0 && own < all);
+        Self { rows, columns, are_whole, largest, has_loop }
     }
 
     /// Whether all `sums` that are not 0 are near 1, or all near 100, as those of shares are.
@@ -63,7 +59,7 @@ impl Totals {
     }
 
     /// Whether the numbers are likely to be percentages, of which each row may lack some.
-    pub(super) fn may_be_percentages(&self) -> bool {
+    pub fn may_be_percentages(&self) -> bool {
         let fits = |&sum: &f64| sum == 0.0 || (sum > 2.0 && sum <= 100.0 * (1.0 + WIDEST_GAP));
         self.rows.iter().all(fits) && self.rows.iter().any(|&sum| sum > 50.0)
     }
@@ -79,11 +75,8 @@ impl Totals {
         let is_survival = are_short(rows) || (*has_loop && are_short(columns));
 
         if rows.iter().all(is_share) {
-            return vec![if are_near(rows, 1.0, WIDEST_GAP) {
-                Meaning::Rounded
-            } else {
-                Meaning::Weights
-            }];
+            let are_ones = are_near(rows, 1.0, WIDEST_GAP);
+            return vec![if are_ones { Meaning::Rounded } else { Meaning::Weights }];
         } else if are_near(columns, 1.0, WIDEST_GAP) && !are_whole
             || are_near(columns, 100.0, WIDEST_GAP / 4.0)
                 && columns.iter().filter(|&&sum| sum > 0.0).count() > 1
@@ -104,14 +97,10 @@ impl Totals {
         let lacks_some = is_survival || self.may_be_percentages();
         let is_symmetric =
             rows.iter().zip(columns).all(|(row, column)| (row - column).abs() <= 1e-9 * row);
-        let are_weights = *has_loop && !lacks_some && !has_births && !are_slips;
+        let are_large = rows.iter().any(|&sum| sum > 2.0);
+        let are_weights = *has_loop && are_large && !lacks_some && !has_births && !are_slips;
         let meanings = [
-            (
-                *are_whole
-                    || is_symmetric && !lacks_some
-                    || are_weights && rows.iter().any(|&sum| sum > 2.0),
-                Meaning::Weights,
-            ),
+            (*are_whole || is_symmetric && !lacks_some || are_weights, Meaning::Weights),
             (*are_whole && are_near(columns, 1.0, WIDEST_GAP), Meaning::Transposed),
             (lacks_some, Meaning::Survival),
             (*has_loop && are_short(columns), Meaning::SurvivalByColumn),

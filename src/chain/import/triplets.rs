@@ -17,7 +17,7 @@ use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result};
-use crate::number::{Exact, Quantity};
+use crate::number::{Exact, Quantity, Rational};
 
 const TOO_LARGE: &[Advice] =
     &[Advice::plain("check the numbers of the states"), Advice::MORE_MEMORY];
@@ -36,7 +36,6 @@ pub(crate) struct Triplets {
     pub values: ValueTable,
     pub names: Names,
     pub labels: Labels,
-
     /// The start, unless a label or the setup gives another.
     pub first: usize,
     /// The number of states that a header gives.
@@ -58,6 +57,8 @@ pub(crate) struct Triplets {
     pub actions: Actions,
     has_round_off: bool,
     edges: Edges,
+    /// The state or the action that was last given a transition.
+    last_source: u32,
     pub(super) rewards: Vec<Reward>,
     reward_indices: FxHashMap<String, usize>,
     /// Whether there is a state reward that gives durations.
@@ -70,8 +71,6 @@ pub(crate) struct Triplets {
 }
 
 impl Triplets {
-    pub const RATES: Advice = row_sums::RATES;
-
     pub fn new(names: Names, setup: &Setup, budget: &Budget) -> Self {
         Self {
             is_continuous: setup.rates,
@@ -80,7 +79,6 @@ impl Triplets {
             values: ValueTable::default(),
             names,
             labels: Labels::default(),
-
             first: 0,
             claimed: 0,
             warnings: Vec::new(),
@@ -91,6 +89,7 @@ impl Triplets {
             actions: Actions::default(),
             has_round_off: false,
             edges: Edges::default(),
+            last_source: 0,
             rewards: Vec::new(),
             reward_indices: FxHashMap::default(),
             timed: false,
@@ -123,7 +122,7 @@ impl Triplets {
         }
         if number.to_f64() < -ROUND_OFF {
             let error = Error::input(format!("the probability -{size} is negative"));
-            return Err(error.advise(&[Self::RATES]));
+            return Err(error.advise(&[row_sums::RATES]));
         }
         if !std::mem::replace(&mut self.has_round_off, true) {
             self.warnings.push(format!(
@@ -147,6 +146,7 @@ impl Triplets {
     #[inline(always)]
     pub fn push(&mut self, from: u32, to: u32, weight: ValueId, line: usize) -> Result<()> {
         self.mention(from.max(to));
+        self.last_source = from;
         if weight == ValueId::ZERO {
             return Ok(());
         }
@@ -160,27 +160,39 @@ impl Triplets {
         edges.map(|(from, to, weight)| (from as usize, to as usize, self.values.nearest(weight)))
     }
 
-    /// For each of so many `states`, whether it leads to another.
-    pub fn states_left(&self, states: usize) -> Vec<bool> {
-        let mut is_left = vec![false; states];
-        self.edges.iter(false).for_each(|(from, to, _)| is_left[from as usize] |= from != to);
-        is_left
-    }
-
     /// Takes all transitions at once, as rows with positive weights among these `values`.
     pub(super) fn take_rows(
         &mut self,
         values: ValueTable,
         rows: (Vec<usize>, Vec<u32>, Vec<ValueId>),
     ) {
-        (self.values, self.edges) = (values, Edges::in_rows(rows));
+        self.values = values;
+        self.edges = Edges::in_rows(rows);
     }
 
-    /// The number of the action at `index` of `state`, which is added with this `name` if it is new.
-    pub fn action(&mut self, state: u32, index: u32, name: &str) -> Result<u32> {
-        if let Some(action) = self.actions.find(state, index) {
-            return Ok(action);
+    /// The rough weights of the state or the action that was last given a transition.
+    pub(super) fn last_row(&self) -> Vec<f64> {
+        let edges = if self.actions.all.is_empty() { &self.edges } else { &self.actions.edges };
+        edges.leaving(self.last_source).map(|weight| self.values.nearest(weight)).collect()
+    }
+
+    /// The mean of `amounts` that count by these `weights`. Any further weights earn nothing.
+    pub fn mean(
+        &self,
+        weights: impl Iterator<Item = ValueId>,
+        mut amounts: impl Iterator<Item = Exact>,
+    ) -> Exact {
+        let mut total = Rational::ZERO;
+        let mut earned = Rational::ZERO;
+        for weight in weights.map(|weight| self.values.get(weight).to_rational()) {
+            earned += &weight * amounts.next().unwrap_or(Exact::ZERO).to_rational();
+            total += weight;
         }
+        Exact::from_rational(if total.is_zero() { total } else { earned / total })
+    }
+
+    /// Adds the action at `index` of `state`, and gives its number.
+    pub fn add_action(&mut self, state: u32, index: u32, name: &str) -> Result<u32> {
         self.mention(state);
         self.charge(Actions::BYTES + name.len()).map(|()| self.actions.add(state, index, name))
     }
@@ -188,6 +200,7 @@ impl Triplets {
     /// [`Self::push`], for a transition of an `action`.
     pub fn push_by(&mut self, action: u32, to: u32, weight: ValueId, line: usize) -> Result<()> {
         self.mention(to);
+        self.last_source = action;
         if weight != ValueId::ZERO {
             self.actions.edges.push(action, to, weight, line);
         }
@@ -256,13 +269,11 @@ impl Triplets {
 
     /// Unless a reward has this `name`, lets the label or the state of that name earn 1 for each turn there.
     pub fn reward_label(&mut self, name: &str) {
-        let state = self.names.find(name, self.mentioned).map(|state| state as u32);
-        let states = self.labels.states(name).unwrap_or(state.as_slice());
-        let is_taken = self.reward_indices.contains_key(name);
-        if states.is_empty() && self.labels.states(name).is_none()
-            || is_taken
-            || self.timed && !self.is_continuous
-        {
+        let state = self.names.find(name, self.mentioned).map(|state| [state as u32]);
+        let Some(states) = self.labels.states(name).or(state.as_ref().map(|one| &one[..])) else {
+            return;
+        };
+        if self.reward_indices.contains_key(name) || self.timed && !self.is_continuous {
             return;
         }
         let states = std::collections::BTreeSet::from_iter(states.iter().copied());
@@ -274,6 +285,7 @@ impl Triplets {
     /// Gives state `s` the number `numbers[s]`. There are no labels or rewards yet.
     pub fn renumber(&mut self, numbers: &[u32]) {
         self.edges.renumber(numbers);
+        self.mentioned = numbers.iter().max().map_or(0, |&last| last as usize + 1);
         self.first = numbers[self.first] as usize;
         let starts = self.starts.iter_mut().map(|start| &mut start.0);
         for state in starts.chain(&mut self.rowless).chain(&mut self.seen_last) {
@@ -285,38 +297,24 @@ impl Triplets {
     pub fn finish(mut self, setup: &Setup) -> Result<Chain> {
         let states = self.count_states()?;
         // Edges that are out of order are sorted into a copy.
-        let (budget, edges) = (self.budget.less(self.bytes()), self.edges.len());
+        let budget = self.budget.less(self.bytes());
+        let edges = self.edges.len();
         let rowless = states.saturating_sub(edges) as f64;
         let bytes = Matrix::bytes(2.0 * states as f64, edges as f64) + ENDING_BYTES * rowless;
         budget.require(bytes, format_args!("a chain of {states} states"), TOO_LARGE)?;
+        self.refuse_unfit(setup)?;
         let actions = self.actions.all.len();
         if actions > 0 {
-            if setup.transpose {
-                return Err(
-                    Error::input("does not apply to a decision process").of_option("transpose")
-                );
-            }
             Self::check_count((states + actions) as u64)?;
             self.actions.edges.shift_sources(states as u32);
             self.edges = std::mem::take(&mut self.actions.edges);
         }
-        if self.is_continuous || setup.rest.is_some() {
-            let kind = if self.is_continuous { "rates" } else { "rest" };
-            let refusal = |option, cause: &str| Err(Error::input(cause).of_option(option));
-            if setup.normalizes() {
-                let other = if self.is_continuous { "rates" } else { "an ending for the rest" };
-                let option = if setup.weights { "weights" } else { "normalize" };
-                return refusal(option, &format!("does not go with {other}"));
-            } else if self.is_counted {
-                return refusal(kind, "does not apply to walks, whose transitions are counted");
-            } else if actions > 0 {
-                return refusal(kind, "does not apply to a decision process");
-            }
-        }
         let mut rows = std::mem::take(&mut self.edges).into_rows(states + actions, setup.transpose);
         if setup.transpose {
             let entries = self.rewards.iter_mut().flat_map(|reward| &mut reward.on_transitions);
-            entries.for_each(|(from, to, _)| std::mem::swap(from, to));
+            for (from, to, _) in entries {
+                std::mem::swap(from, to);
+            }
         }
         let mut whole = 1;
         if let Some(name) = &setup.rest {
@@ -364,6 +362,26 @@ impl Triplets {
         }
     }
 
+    /// Refuses options that do not go with each other, or with this kind of model.
+    fn refuse_unfit(&self, setup: &Setup) -> Result<()> {
+        const NO_PROCESS: &str = "does not apply to a decision process";
+        let has_actions = !self.actions.all.is_empty();
+        let kind = if self.is_continuous { "rates" } else { "rest" };
+        let divider = if setup.weights { "weights" } else { "normalize" };
+        let (option, cause) = match (self.is_continuous, &setup.rest) {
+            _ if has_actions && setup.transpose => ("transpose", NO_PROCESS),
+            (false, None) => return Ok(()),
+            (true, _) if setup.normalizes() => (divider, "does not go with rates"),
+            _ if setup.normalizes() => (divider, "does not go with an ending for the rest"),
+            _ if self.is_counted => {
+                (kind, "does not apply to walks, whose transitions are counted")
+            }
+            _ if has_actions => (kind, NO_PROCESS),
+            _ => return Ok(()),
+        };
+        Err(Error::input(cause).of_option(option))
+    }
+
     /// A generator's diagonal is no transition, so what it earns is for each unit of time in its state.
     fn earn_on_diagonal(&mut self, rows: &Rows) {
         let is_diagonal = |&mut (from, to, _): &mut (u32, u32, Exact)| {
@@ -377,7 +395,8 @@ impl Triplets {
     }
 
     fn count_states(&mut self) -> Result<usize> {
-        let (claimed, mentioned) = (self.claimed, self.mentioned);
+        let claimed = self.claimed;
+        let mentioned = self.mentioned;
         if claimed.max(mentioned) == 0 {
             return Err(Error::input("there are no states"));
         }
@@ -393,23 +412,15 @@ impl Triplets {
 
     /// The duration of each state and of each action; none unless a reward gives them.
     fn durations(&mut self, rows: &Rows) -> Result<[Vec<ValueId>; 2]> {
-        let Some(turns) = self
-            .rewards
-            .iter()
-            .position(|reward| self.timed && !self.is_continuous && reward.name == TURNS)
-        else {
-            return Ok(Default::default());
-        };
+        let turns = self.reward_indices.get(TURNS).filter(|_| self.timed && !self.is_continuous);
+        let Some(&turns) = turns else { return Ok(Default::default()) };
         let of_actions = self.actions.durations(turns, rows, &mut self.values);
-        if !(self.rewards[turns].on_transitions.is_empty()
-            && self.actions.rewards[turns].on_transitions.is_empty())
-        {
-            let cause = format!(
+        let both = [&self.rewards[turns], &self.actions.rewards[turns]];
+        if both.iter().any(|reward| !reward.on_transitions.is_empty()) {
+            let error = Error::input(format!(
                 "the reward {TURNS:?} gives the durations of states, so it cannot be on transitions too"
-            );
-            return Err(
-                Error::input(cause).hint("give it another name, and ask for it as a reward")
-            );
+            ));
+            return Err(error.hint("give it another name, and ask for it as a reward"));
         }
         let states = rows.states() - of_actions.len();
         Ok([self.values.sums_by_row(&self.rewards[turns].on_states, states), of_actions])
@@ -426,15 +437,14 @@ impl Triplets {
             (builder, earned)
         };
         let chain = builder.finish(self.first, vec![String::new()], self.names);
-        let chain = match self.is_continuous {
-            true => Chain { rewards: self.rewards, ..chain }.in_continuous_time(earned),
-            false => chain.earning((self.rewards, earned)),
+        let mut chain = if self.is_continuous {
+            Chain { rewards: self.rewards, ..chain }.in_continuous_time(earned)
+        } else {
+            chain.earning((self.rewards, earned))
         };
-        Ok(Chain {
-            labels: self.labels,
-            warnings: self.warnings,
-            seen_last: self.seen_last,
-            ..chain
-        })
+        chain.labels = self.labels;
+        chain.warnings = self.warnings;
+        chain.seen_last = self.seen_last;
+        Ok(chain)
     }
 }

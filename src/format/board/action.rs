@@ -1,13 +1,10 @@
 //! The actions of a board file: a move, assignments and a rider, with commas between them.
 
 use super::declarations::{Declarations, Meaning};
-use super::words::{cell, dice, digits, signed};
+use super::words::{cell, dice, digits, not_a_die, signed};
 use crate::board::{COUNTERS, Formula, Track};
 use crate::error::{Error, Result, quoted};
 use crate::expression::{Expression, Operator, first_token, is_name, split_outside};
-
-/// The advice for words that look like no action at all.
-pub(super) const NO_ACTION: &str = "write a move (+N, -N, goto N, stay), assignments (x = N, x += N), a rider (skip, skip N, again), or several with commas between";
 
 /// Refuses a number that could mean a move or a destination.
 pub(super) fn ambiguous(number: &str) -> Error {
@@ -30,6 +27,16 @@ pub(super) struct Context {
     pub in_move: bool,
     /// Whether a number without a sign is taken for a roll. On a cell it could as well be the cell to go to.
     pub takes_numbers: bool,
+    /// Whether it is all that stands for a die, so that a word which is no action is a misspelt die.
+    pub is_die: bool,
+}
+
+impl Context {
+    pub const CELL: Self = Self { in_move: false, takes_numbers: false, is_die: false };
+
+    pub fn with_numbers(self) -> Self {
+        Self { takes_numbers: true, ..self }
+    }
 }
 
 impl Declarations {
@@ -37,7 +44,8 @@ impl Declarations {
         let (assignments, earnings, skip, again, is_goto) = Default::default();
         let mut formula =
             Formula { motion: Expression::whole(0), is_goto, assignments, earnings, skip, again };
-        let (mut moves, mut riders) = (0, 0);
+        let mut moves = 0;
+        let mut riders = 0;
         let expression = |text: &str| self.expression(text, context.in_move);
         for part in split_outside(text, ',').0 {
             let (first, rest) = first_token(part);
@@ -46,22 +54,19 @@ impl Declarations {
             if matches!(second, "=" | "+=" | "-=") && is_name(first) {
                 self.assign(first, second, expression(operand)?, &mut formula)?;
             } else if is("again") && rest.is_empty() {
-                (formula.again, riders) = (true, riders + 1);
+                formula.again = true;
+                riders += 1;
             } else if is("skip") {
                 let turns = if rest.is_empty() { Expression::whole(1) } else { expression(rest)? };
                 let is_literal = first_token(rest.trim_start_matches([' ', '-'])).1.is_empty()
                     && !is_name(second);
-                if is_literal
-                    && turns
-                        .constant()
-                        .is_some_and(|turns| turns.to_whole().is_none_or(|turns| turns < 1))
-                {
-                    return Err(Error::input(format!(
-                        "in {}, the turns to skip must be a whole number from 1 up",
-                        quoted(text)
-                    )));
+                let count = turns.constant().filter(|_| is_literal).map(|turns| turns.to_whole());
+                if matches!(count, Some(None | Some(..1))) {
+                    let cause = "the turns to skip must be a whole number from 1 up";
+                    return Err(Error::input(format!("in {}, {cause}", quoted(text))));
                 }
-                (formula.skip, riders) = (Some(turns), riders + 1);
+                formula.skip = Some(turns);
+                riders += 1;
             } else {
                 moves += 1;
                 formula.is_goto = is("goto") || (is("go") && second.eq_ignore_ascii_case("to"));
@@ -86,15 +91,13 @@ impl Declarations {
                     }
                     Some(cells) => Expression::whole(cells?),
                     None if matches!(first, "+" | "-") => expression(part)?,
-                    None => return Err(self.unknown_action(text, part)),
+                    None => return Err(self.unknown_action(text, part, context)),
                 };
             }
         }
         if moves > 1 || riders > 1 {
-            return Err(Error::input(format!(
-                "{} has two moves or two riders; an action has at most one of each",
-                quoted(text)
-            )));
+            let cause = format!("{} has two moves or two riders", quoted(text));
+            return Err(Error::input(cause).hint("an action has at most one of each"));
         }
         Ok(formula)
     }
@@ -107,53 +110,46 @@ impl Declarations {
         formula: &mut Formula,
     ) -> Result<()> {
         let operator = if sign == "-=" { Operator::Minus } else { Operator::Plus };
-        match self.meaning(name) {
+        let cause = match self.meaning(name) {
             Some(&Meaning::Counter(index))
-                if formula.assignments.iter().any(|earlier| earlier.0 == index) =>
+                if formula.assignments.iter().all(|one| one.0 != index) =>
             {
-                return Err(Error::input(format!(
-                    "{name} is assigned twice in one action, whose parts all read the values from before it"
-                )));
+                let old = Expression::Variable(COUNTERS + index);
+                let new = if sign == "=" { value } else { old.binary(operator, value) };
+                formula.assignments.push((index, new));
+                return Ok(());
             }
-            Some(&Meaning::Counter(index)) if sign == "=" => {
-                formula.assignments.push((index, value))
-            }
-            Some(&Meaning::Counter(index)) => formula
-                .assignments
-                .push((index, Expression::Variable(COUNTERS + index).binary(operator, value))),
             Some(&Meaning::Total(index)) if sign != "=" => {
-                formula.earnings.push((index, Expression::whole(0).binary(operator, value)))
+                formula.earnings.push((index, Expression::whole(0).binary(operator, value)));
+                return Ok(());
             }
-            Some(Meaning::Total(_)) => {
-                return Err(Error::input(format!(
-                    "the total {name} cannot be set; add to it with += or -=, or make it a counter"
-                )));
-            }
+            Some(Meaning::Counter(_)) => format!(
+                "{name} is assigned twice in one action, whose parts all read the values from before it"
+            ),
+            Some(Meaning::Total(_)) => format!(
+                "the total {name} cannot be set; add to it with += or -=, or make it a counter"
+            ),
             Some(Meaning::Constant(_)) => {
-                return Err(Error::input(format!(
-                    "the constant {name} cannot change; make it a counter"
-                )));
+                format!("the constant {name} cannot change; make it a counter")
             }
-            None if name == "cell" => {
-                return Err(Error::input("cell is not assigned to; move with +E, -E or goto E"));
-            }
+            None if name == "cell" => "cell is not assigned to; move with +E, -E or goto E".into(),
             None => return Err(self.unknown(name)),
-        }
-        Ok(())
+        };
+        Err(Error::input(cause))
     }
 
-    fn unknown_action(&self, text: &str, part: &str) -> Error {
-        let hint = match first_token(part).0 {
-            _ if dice(part).is_some() => {
-                "dice stand alone, and `move` says what their roll does".to_owned()
-            }
-            name if self.meaning(name).is_some()
-                || ["roll", "cell", "(", "min", "max", "abs"].contains(&name) =>
-            {
-                "a move begins with a sign or with goto, and an assignment has =, += or -="
-                    .to_owned()
-            }
-            _ => NO_ACTION.to_owned(),
+    fn unknown_action(&self, text: &str, part: &str, context: Context) -> Error {
+        let first = first_token(part).0;
+        let is_expression = self.meaning(first).is_some()
+            || ["roll", "cell", "(", "min", "max", "abs"].contains(&first);
+        let hint = if dice(part).is_some() {
+            "dice stand alone, and `move` says what their roll does"
+        } else if is_expression {
+            "a move begins with a sign or with goto, and an assignment has =, += or -="
+        } else if context.is_die {
+            return not_a_die(text);
+        } else {
+            "write a move (+N, -N, goto N, stay), assignments (x = N, x += N), a rider (skip, skip N, again), or several with commas between"
         };
         Error::input(format!("{} is not an action; {hint}", quoted(text)))
     }

@@ -21,6 +21,25 @@ pub(super) enum Meaning {
     Total(usize),
 }
 
+/// What stands where a number is due.
+pub(super) enum Number {
+    Fixed(Exact),
+    Computed(Expression),
+}
+
+impl Number {
+    pub fn fixed(&self) -> Option<&Exact> {
+        if let Self::Fixed(number) = self { Some(number) } else { None }
+    }
+
+    pub fn into_expression(self) -> Expression {
+        match self {
+            Self::Fixed(number) => Expression::Number(number.to_rational().into()),
+            Self::Computed(expression) => expression,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Declarations {
     meanings: FxHashMap<String, Meaning>,
@@ -72,15 +91,14 @@ impl Declarations {
                     DeValue::Table(_) => item.fields(["start", "max"])?,
                     _ => [None, Some(item)],
                 };
-                let max = self.size(
-                    max.ok_or_else(|| Error::input(format!("the counter {name} needs a max")))?,
-                    0,
-                )? as i64;
+                let max =
+                    max.ok_or_else(|| Error::input(format!("the counter {name} needs a max")))?;
+                let max = self.size(max, 0)? as i64;
                 let start = start.map_or(Ok(0), |start| self.size(start, 0))? as i64;
                 if start > max {
-                    return Err(Error::input(format!(
-                        "the counter {name} starts at {start}, above its max of {max}"
-                    )));
+                    let cause =
+                        format!("the counter {name} starts at {start}, above its max of {max}");
+                    return Err(Error::input(cause));
                 }
                 self.counters.push(Counter { name: name.to_string(), start, max });
                 self.declare(name, Meaning::Counter(self.counters.len() - 1))
@@ -90,15 +108,14 @@ impl Declarations {
     }
 
     pub fn declare_totals(&mut self, list: Item<'_>) -> Result<()> {
-        list.list()
-            .ok_or_else(|| list.expected("a list of names, such as [\"gold\"]"))?
-            .try_for_each(|item| {
-                item.locate(|| {
-                    let name = item.text("a name in quotes")?;
-                    self.totals.push(name.to_owned());
-                    self.declare(name, Meaning::Total(self.totals.len() - 1))
-                })
-            })
+        for item in
+            list.list().ok_or_else(|| list.expected("a list of names, such as [\"gold\"]"))?
+        {
+            let name = item.locate(|| item.text("a name in quotes"))?;
+            item.locate(|| self.declare(name, Meaning::Total(self.totals.len())))?;
+            self.totals.push(name.to_owned());
+        }
+        Ok(())
     }
 
     pub fn expression(&self, text: &str, in_move: bool) -> Result<Expression> {
@@ -122,7 +139,7 @@ impl Declarations {
     }
 
     /// A number as it is written, or else an expression.
-    pub fn number(&self, item: Item<'_>, in_move: bool) -> Result<Result<Exact, Expression>> {
+    pub fn number(&self, item: Item<'_>, in_move: bool) -> Result<Number> {
         let is_numeral = |text: &str| {
             text.split('/').count() < 3
                 && text.chars().all(|letter| letter.is_ascii_digit() || "/., ".contains(letter))
@@ -131,18 +148,17 @@ impl Declarations {
             (Err(error), DeValue::String(text))
                 if error.kind() == ErrorKind::Input && !is_numeral(text) =>
             {
-                self.expression(text, in_move).map(Err)
+                self.expression(text, in_move).map(Number::Computed)
             }
-            (number, _) => number.map(Ok),
+            (number, _) => number.map(Number::Fixed),
         }
     }
 
     /// A number that is the same in every state.
     fn constant(&self, item: Item<'_>) -> Result<Value> {
-        match self.number(item, false)? {
-            Ok(number) => Ok(number.to_rational().into()),
-            Err(Expression::Number(value)) => Ok(value),
-            Err(other) => {
+        match self.number(item, false)?.into_expression() {
+            Expression::Number(value) => Ok(value),
+            other => {
                 other.value(&vec![1; COUNTERS + self.counters.len()])?;
                 Err(item.expected("a number that reads nothing but constants"))
             }
@@ -155,14 +171,11 @@ impl Declarations {
         let is_telling = |error: &Error| {
             error.kind() == ErrorKind::Limit || (item.get().is_str() && !self.meanings.is_empty())
         };
-        let size = self
+        let value = self
             .constant(item)
-            .map_err(|error| if is_telling(&error) { error } else { wrong() })?
-            .to_whole();
-        within_limit(
-            size.filter(|&size| size >= least as i64).ok_or_else(wrong)? as u64,
-            item.written(),
-        )
+            .map_err(|error| if is_telling(&error) { error } else { wrong() })?;
+        let size = value.to_whole().filter(|&size| size >= least as i64).ok_or_else(wrong)?;
+        within_limit(size as u64, item.written())
     }
 
     pub fn unknown(&self, name: &str) -> Error {

@@ -32,12 +32,11 @@ pub(super) const KEYS: [&str; 17] = [
 
 /// Refuses a top-level key that was typed below a table's heading.
 pub(super) fn refuse_top_level(key: &str) -> Result<()> {
-    match KEYS.contains(&key) {
-        true => Err(Error::input(format!(
-            "{key} stands inside a table; move it above the first [table]"
-        ))),
-        false => Ok(()),
+    if KEYS.contains(&key) {
+        let error = Error::input(format!("{key} stands inside a table"));
+        return Err(error.hint("move it above the first [table]"));
     }
+    Ok(())
 }
 
 pub(super) type Key<'a> = &'a Spanned<Cow<'a, str>>;
@@ -96,11 +95,8 @@ impl<'a> Item<'a> {
     }
 
     pub fn expected(self, what: &str) -> Error {
-        Error::input(format!(
-            "expected {what}, found the {} {:.40}",
-            self.get().type_str(),
-            self.written()
-        ))
+        let kind = self.get().type_str();
+        Error::input(format!("expected {what}, found the {kind} {:.40}", self.written()))
     }
 
     pub fn text(self, what: &str) -> Result<&'a str> {
@@ -110,10 +106,8 @@ impl<'a> Item<'a> {
     /// An integer in decimal, with its minus sign if it has one.
     pub fn integer(self) -> Option<String> {
         let integer = self.get().as_integer()?;
-        Some(
-            i128::from_str_radix(integer.as_str(), integer.radix())
-                .map_or_else(|_| integer.as_str().to_owned(), |value| value.to_string()),
-        )
+        let value = i128::from_str_radix(integer.as_str(), integer.radix());
+        Some(value.map_or_else(|_| integer.as_str().to_owned(), |value| value.to_string()))
     }
 
     pub fn number(self) -> Result<Exact> {
@@ -141,17 +135,13 @@ impl<'a> Item<'a> {
     pub fn fields<const N: usize>(self, keys: [&str; N]) -> Result<[Option<Self>; N]> {
         let mut fields = [None; N];
         for (key, item) in self.entries("a table")? {
-            let unknown = || {
-                Error::input(format!(
-                    "unknown key {}; this table takes only {}",
-                    quoted(key.get_ref()),
-                    keys.join(", ")
-                ))
+            let Some(at) = keys.iter().position(|known| known == key.get_ref()) else {
+                item.locate(|| refuse_top_level(key.get_ref()))?;
+                let [key, known] = [quoted(key.get_ref()), keys.join(", ")];
+                let cause = format!("unknown key {key}; this table takes only {known}");
+                return Err(item.place(Error::input(cause)));
             };
-            let at = keys.iter().position(|known| known == key.get_ref());
-            fields[item.locate(|| {
-                at.map_or_else(|| refuse_top_level(key.get_ref()).and(Err(unknown())), Ok)
-            })?] = Some(item);
+            fields[at] = Some(item);
         }
         Ok(fields)
     }

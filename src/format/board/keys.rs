@@ -42,10 +42,8 @@ impl<'a> Keys<'a> {
         origin: &Origin<'_>,
     ) -> Result<Self> {
         let entries = Vec::from_iter(entries);
-        let mut keys = Self {
-            items: entries.iter().map(|(key, item)| (&**key.get_ref(), *item)).collect(),
-            names: Declarations::default(),
-        };
+        let items = entries.iter().map(|(key, item)| (&**key.get_ref(), *item)).collect();
+        let mut keys = Self { items, names: Declarations::default() };
         let mut names = Declarations::default();
         names.has_move = keys.items.contains_key("move");
         keys.read("constants", |table| names.declare_constants(table))?;
@@ -142,7 +140,8 @@ impl<'a> Keys<'a> {
         // Dice need to know whether it reads `double`.
         let motion = self.read("move", |rule| rules.motion(rule))?;
         let (board, conditions) = self.read_board(&mut rules, track, has_track)?;
-        let (counters, totals) = (self.names.counters.clone(), self.names.totals.clone());
+        let counters = self.names.counters.clone();
+        let totals = self.names.totals.clone();
         let program = Program {
             entry: None,
             counters,
@@ -162,7 +161,8 @@ impl<'a> Keys<'a> {
         has_track: bool,
     ) -> Result<(Board, Vec<Condition>)> {
         const MOST_WARNINGS: usize = 10;
-        let (mut effects, mut dice) = (CellTable::new(), CellTable::new());
+        let mut effects = CellTable::new();
+        let mut dice = CellTable::new();
         self.entries("jumps")?
             .try_for_each(|entry| effects.add(entry, track, || rules.jump(entry.1)))?;
         self.entries("cells")?
@@ -170,14 +170,12 @@ impl<'a> Keys<'a> {
         self.entries("dice")?
             .try_for_each(|entry| dice.add(entry, track, || rules.die(entry.1)))?;
         let Endings { by_cell, conditions, names } = self.endings(track, has_track)?;
-        let start = |item: Item<'a>| {
-            cell(
-                &item
-                    .integer()
-                    .map_or_else(|| self.names.size(item, 0).map(|cell| cell.to_string()), Ok)?,
-                track,
-            )
+        let start = |item: Item<'a>| match item.integer() {
+            Some(number) => cell(&number, track),
+            None => cell(&self.names.size(item, 0)?.to_string(), track),
         };
+        let flag =
+            |item: Item<'a>| item.get().as_bool().ok_or_else(|| item.expected("true or false"));
         let board = Board {
             name: self.read("name", |name| name.text("a name in quotes"))?.map(str::to_owned),
             track,
@@ -185,11 +183,7 @@ impl<'a> Keys<'a> {
             die: self.read("die", |die| rules.die(die))?.map_or_else(|| rules.default_die(), Ok)?,
             die_line: self.items.get("die").or(self.items.get("move")).and_then(|die| die.line()),
             overshoot: self.read("overshoot", overshoot)?.unwrap_or(Overshoot::Finish),
-            chain_effects: self
-                .read("chain", |chain| {
-                    chain.get().as_bool().ok_or_else(|| chain.expected("true or false"))
-                })?
-                .unwrap_or(false),
+            chain_effects: self.read("chain", flag)?.unwrap_or(false),
             effects: effects.finish("an effect or a jump")?,
             dice: dice.finish("a die")?,
             endings: by_cell,
@@ -225,17 +219,13 @@ impl<'a> Keys<'a> {
             name if name.trim().is_empty() => Err(Error::input("an ending needs a name")),
             name => Ok(name),
         };
-        let (mut by_cell, mut conditions) = (CellTable::new(), Vec::new());
+        let mut by_cell = CellTable::new();
+        let mut conditions = Vec::new();
         for (order, (key, item)) in (1..).zip(self.entries("endings")?) {
             let text = &**key.get_ref();
             if is_condition(text) && (!KEYS.contains(&text) || self.names.meaning(text).is_some()) {
-                conditions.push(item.locate(|| {
-                    Ok((
-                        self.names.expression(text, false)?,
-                        item.source(text),
-                        (order, name(item)?),
-                    ))
-                })?);
+                let holds = item.locate(|| self.names.expression(text, false))?;
+                conditions.push((holds, item.source(text), (order, item.locate(|| name(item))?)));
             } else {
                 by_cell.add((key, item), track, || Ok((order, name(item)?)))?;
             }
@@ -248,14 +238,11 @@ impl<'a> Keys<'a> {
             by_cell.push(Ranged { first: goal, last: goal, value: (0, "goal"), line: None });
         }
         // The goal comes first, unless the file gives its cell another name; then the others in order.
-        let mut all = Vec::from_iter(
-            by_cell
-                .iter()
-                .map(|entry| entry.value)
-                .chain(conditions.iter().map(|condition| condition.2)),
-        );
+        let mut all = Vec::from_iter(by_cell.iter().map(|entry| entry.value));
+        all.extend(conditions.iter().map(|condition| condition.2));
         all.sort_unstable();
-        let (mut names, mut indices) = (Vec::new(), FxHashMap::default());
+        let mut names = Vec::new();
+        let mut indices = FxHashMap::default();
         for (_, name) in all {
             indices.entry(name).or_insert_with(|| {
                 names.push(name.to_owned());
@@ -293,9 +280,7 @@ fn overshoot(item: Item<'_>) -> Result<Overshoot> {
     found.map(|&(_, overshoot)| overshoot).ok_or_else(|| {
         let hint = nearest(word, OVERSHOOTS.map(|(name, _)| name));
         let hint = hint.map(|near| format!("; did you mean \"{near}\"?")).unwrap_or_default();
-        Error::input(format!(
-            "overshoot is finish, stay, bounce or reroll, not {}{hint}",
-            quoted(word)
-        ))
+        let word = quoted(word);
+        Error::input(format!("overshoot is finish, stay, bounce or reroll, not {word}{hint}"))
     })
 }

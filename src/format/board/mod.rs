@@ -34,7 +34,9 @@ const OTHER_FORMAT: Advice = Advice::option("if this is no board, use {}", "form
 
 /// The text of a board file, of which no more is read than could be parsed.
 pub(super) fn text(source: &Source, budget: &Budget) -> Result<String> {
-    let (mut input, mut bytes, mut memory) = (source.open()?, Vec::new(), 0.0);
+    let mut input = source.open()?;
+    let mut bytes = Vec::new();
+    let mut memory = 0.0;
     loop {
         let old = bytes.len();
         if input.by_ref().take(1 << 20).read_to_end(&mut bytes)? == 0 {
@@ -108,23 +110,19 @@ pub fn parse_board(text: &str, settings: &[Setting], budget: &Budget) -> Result<
     let new_constants = origin.settings.iter().filter_map(|&(at, setting)| {
         Some((at, setting.constant().filter(|name| !is_declared(name))?))
     });
-    let (new_constants, mut notes) = (Vec::from_iter(new_constants), Vec::new());
+    let new_constants = Vec::from_iter(new_constants);
+    let mut notes = Vec::new();
     for &(at, setting) in &origin.settings {
         let value = setting.value().map_err(|error| origin.syntax_error(&error, at))?;
-        notes.extend(
-            setting.apply(value, at, &mut document).map_err(|error| origin.place(error, at))?,
-        );
+        let note = setting.apply(value, at, &mut document);
+        notes.extend(note.map_err(|error| origin.place(error, at))?);
     }
     let keys = Keys::new(in_file_order(&document, &origin), &origin)?;
     let board = keys.board(budget)?;
-    match new_constants.into_iter().find(|(_, name)| !keys.names.is_read(name)) {
-        Some((at, name)) => Err(origin.place(
-            Error::input(format!(
-                "the board has no constant {}, and no rule reads one",
-                quoted(name)
-            )),
-            at,
-        )),
-        None => Ok(Board { notes, ..board }),
+    if let Some((at, name)) = new_constants.into_iter().find(|(_, name)| !keys.names.is_read(name))
+    {
+        let cause = format!("the board has no constant {}, and no rule reads one", quoted(name));
+        return Err(origin.place(Error::input(cause), at));
     }
+    Ok(Board { notes, ..board })
 }

@@ -56,16 +56,17 @@ impl<'a> Origin<'a> {
         let (before, after) = self.text().split_at_checked(span.start).unwrap_or_default();
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);
         let line = self.text()[line_start..].lines().next().unwrap_or_default();
+        if error.message().contains("recursion") {
+            let cause = "brackets or dotted keys are nested past the limit of 80 levels";
+            return self.place(Error::limit(cause), span.start);
+        }
         let cause = if error.message().contains("duplicate key") {
             format!("{} is given twice", quoted(after.get(..span.len()).unwrap_or(line)))
-        } else if line.contains(['\u{a0}', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}']) {
-            format!(
-                "not valid TOML in {}: {}; use plain spaces and straight quotes",
-                quoted(line),
-                error.message()
-            )
         } else {
-            format!("not valid TOML in {}: {}", quoted(line), error.message())
+            let is_typeset =
+                line.contains(['\u{a0}', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}']);
+            let hint = if is_typeset { "; use plain spaces and straight quotes" } else { "" };
+            format!("not valid TOML in {}: {}{hint}", quoted(line), error.message())
         };
         self.place(Error::input(cause), span.start)
     }

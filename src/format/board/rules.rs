@@ -4,18 +4,15 @@ use std::sync::Arc;
 
 use toml::de::DeValue;
 
-use super::action::{Context, NO_ACTION, ambiguous};
-use super::declarations::Declarations;
+use super::action::{Context, ambiguous};
+use super::declarations::{Declarations, Number};
 use super::item::{Item, refuse_top_level};
-use super::words::{cell, dice, digits, not_a_die, signed};
+use super::words::{cell, dice, digits, signed};
 use crate::board::{Action, Dice, Draw, Kind, Rule, Track, Written, no_weight};
 use crate::budget::Budget;
 use crate::error::{Error, Result, quoted};
 use crate::expression::{Expression, first_token};
 use crate::number::{Exact, Quantity};
-
-/// A weight as it is written, or else its expression.
-type Weight = Result<Exact, Expression>;
 
 pub(super) struct Rules<'a> {
     names: &'a Declarations,
@@ -38,31 +35,21 @@ impl<'a> Rules<'a> {
         if let Some(number @ 2..) = item.integer().and_then(|number| digits(&number)) {
             self.warn(item, format!("this die always rolls {number}; for a die of {number} sides, write \"d{number}\""));
         }
-        let draw = self.rule(item, Context { in_move: false, takes_numbers: true });
-        match item.get() {
-            DeValue::String(text)
-                if draw.as_ref().is_err_and(|error| error.fault().ends_with(NO_ACTION)) =>
-            {
-                Err(not_a_die(text))
-            }
-            _ => draw,
-        }
+        self.rule(item, Context { is_die: item.get().is_str(), ..Context::CELL.with_numbers() })
     }
 
     pub fn default_die(&mut self) -> Result<Draw> {
-        self.dice(
-            &Dice { kinds: vec![(1, 6)], constant: 0 },
-            Written { line: None, text: "d6".to_owned() },
-        )
+        let source = Written { line: None, text: "d6".to_owned() };
+        self.dice(&Dice { kinds: vec![(1, 6)], constant: 0 }, source)
     }
 
     pub fn effect(&mut self, item: Item<'_>) -> Result<Draw> {
         let is_draw = matches!(item.get(), DeValue::Array(_) | DeValue::Table(_));
-        self.rule(item, Context { in_move: false, takes_numbers: is_draw && self.names.has_move })
+        self.rule(item, Context { takes_numbers: is_draw && self.names.has_move, ..Context::CELL })
     }
 
     pub fn motion(&mut self, item: Item<'_>) -> Result<Draw> {
-        self.rule(item, Context { in_move: true, takes_numbers: true })
+        self.rule(item, Context { in_move: true, ..Context::CELL.with_numbers() })
     }
 
     pub fn jump(&mut self, item: Item<'_>) -> Result<Draw> {
@@ -77,11 +64,7 @@ impl<'a> Rules<'a> {
             )));
         }
         match self.names.meaning(first_token(&target).0) {
-            Some(_) => self.word(
-                &format!("goto {target}"),
-                item,
-                Context { in_move: false, takes_numbers: false },
-            ),
+            Some(_) => self.word(&format!("goto {target}"), item, Context::CELL),
             None => Ok(Draw::Certain(Action::to(cell(&target, self.track)?))),
         }
     }
@@ -101,10 +84,10 @@ impl<'a> Rules<'a> {
             (DeValue::String(text), _) => self.word(text, item, context),
             (DeValue::Array(_), _) => self.list(item, context),
             (DeValue::Table(_), _) if item.has_any(&["if", "then", "else"]) => {
-                self.condition(item, Context { takes_numbers: true, ..context })
+                self.condition(item, context.with_numbers())
             }
             (DeValue::Table(_), _) if item.has_any(&["choose"]) => {
-                self.choice(item, Context { takes_numbers: true, ..context })
+                self.choice(item, context.with_numbers())
             }
             (DeValue::Table(_), _) if item.has_any(&["do", "weight"]) => {
                 Err(Error::input("{ weight = ..., do = ... } stands only as an item of a list"))
@@ -175,54 +158,47 @@ impl<'a> Rules<'a> {
                 self.budget.check_time()?;
             }
             let doubles = if self.names.is_read("double") { dice.doubles(roll) } else { 0 };
-            for (double, ways) in [(false, ways - doubles), (true, doubles.into())]
-                .into_iter()
-                .filter(|face| !face.1.is_zero())
-            {
-                faces.push((
-                    self.rolled(roll, double, || source.clone()),
-                    Ok(Exact::from_rational(ways.into())),
-                ));
+            for (double, ways) in [(false, ways - doubles), (true, doubles.into())] {
+                if !ways.is_zero() {
+                    let weight = Number::Fixed(Exact::from_rational(ways.into()));
+                    faces.push((self.rolled(roll, double, || source.clone()), weight));
+                }
             }
         }
         self.mix(faces, || source)
     }
 
     fn list(&mut self, list: Item<'_>, context: Context) -> Result<Draw> {
-        let mut face = |item: Item<'_>| {
-            let (weight, rule, context) = match item.has_any(&["do", "weight"]) {
-                true => {
-                    let [weight, rule] = item.fields(["weight", "do"])?;
-                    (
-                        weight,
-                        rule.ok_or_else(|| Error::input("a weight needs its `do`"))?,
-                        Context { takes_numbers: true, ..context },
-                    )
-                }
-                false => (None, item, context),
-            };
-            // A draw within a draw counts as one for `overshoot`, even if it has a single face.
-            self.has_rule |= matches!(rule.get(), DeValue::Array(_) | DeValue::Table(_));
-            Ok((
-                self.rule(rule, context)?,
-                weight.map_or(Ok(Ok(Exact::ONE)), |weight| self.weight(weight, context))?,
-            ))
-        };
-        let faces = list
-            .list()
-            .into_iter()
-            .flatten()
-            .map(|item| item.locate(|| face(item)))
-            .collect::<Result<Vec<_>>>()?;
+        let faces = list.list().into_iter().flatten();
+        let faces = faces.map(|item| item.locate(|| self.face(item, context)));
+        let faces = faces.collect::<Result<Vec<_>>>()?;
         if faces.is_empty() {
             return Err(Error::input("the list is empty; it needs at least one action"));
         }
         self.mix(faces, || list.source(list.written()))
     }
 
+    /// An `item` of a list: a rule, or `{ weight = ..., do = ... }`.
+    fn face(&mut self, item: Item<'_>, mut context: Context) -> Result<(Draw, Number)> {
+        let [weight, rule] = if item.has_any(&["do", "weight"]) {
+            context.takes_numbers = true;
+            item.fields(["weight", "do"])?
+        } else {
+            [None, Some(item)]
+        };
+        let rule = rule.ok_or_else(|| Error::input("a weight needs its `do`"))?;
+        // A draw within a draw counts as one for `overshoot`, even if it has a single face.
+        self.has_rule |= matches!(rule.get(), DeValue::Array(_) | DeValue::Table(_));
+        let draw = self.rule(rule, context)?;
+        let weight = weight.map(|weight| self.weight(weight, context)).transpose()?;
+        Ok((draw, weight.unwrap_or(Number::Fixed(Exact::ONE))))
+    }
+
     fn table(&mut self, table: Item<'_>, context: Context) -> Result<Draw> {
         let mut faces = Vec::new();
+        let mut has_percent = false;
         for (key, weight) in table.entries("a table")? {
+            has_percent |= weight.get().as_str().is_some_and(|text| text.ends_with('%'));
             // As in a list, -1 is a number and "-1" a move.
             let is_number = context.takes_numbers
                 && !context.in_move
@@ -238,43 +214,36 @@ impl<'a> Rules<'a> {
                 Ok((face?, self.weight(weight, context)?))
             })?);
         }
-        let has_percent = table
-            .entries("a table")?
-            .any(|(_, weight)| weight.get().as_str().is_some_and(|text| text.ends_with('%')));
-        let sum = has_percent.then(|| {
-            faces.iter().try_fold(Exact::ZERO, |sum, face| Some(sum.plus(face.1.as_ref().ok()?)))
-        });
+        let add = |sum: Exact, face: &(Draw, Number)| Some(sum.plus(face.1.fixed()?));
+        let sum = has_percent.then(|| faces.iter().try_fold(Exact::ZERO, add));
         if let Some(sum) = sum.flatten().filter(|sum| *sum != Exact::ONE) {
             let percent = Quantity::unproven(sum.to_precise()).percent();
-            self.warn(
-                table,
-                format!("the percentages sum to {percent:.12}%, not 100%, and were rescaled"),
-            );
+            let cause =
+                format!("the percentages sum to {percent:.12}%, not 100%, and were rescaled");
+            self.warn(table, cause);
         }
         self.mix(faces, || table.source(table.written()))
     }
 
-    fn weight(&self, item: Item<'_>, context: Context) -> Result<Weight> {
+    fn weight(&self, item: Item<'_>, context: Context) -> Result<Number> {
+        let negative = || format!("the weight {:.40} is negative", item.written());
         match self.names.number(item, context.in_move)? {
-            Ok(weight) if weight.is_negative() => {
-                Err(Error::input(format!("the weight {:.40} is negative", item.written())))
+            Number::Fixed(weight) if weight.is_negative() => Err(Error::input(negative())),
+            Number::Computed(Expression::Number(weight)) if weight.is_negative() => {
+                Err(Error::input(format!("{}: it is {weight}", negative())))
             }
-            Err(Expression::Number(weight)) if weight.is_negative() => Err(Error::input(format!(
-                "the weight {:.40} is negative: it is {weight}",
-                item.written()
-            ))),
-            Err(Expression::Number(weight)) => Ok(Ok(weight.to_exact())),
+            Number::Computed(Expression::Number(weight)) => Ok(Number::Fixed(weight.to_exact())),
             weight => Ok(weight),
         }
     }
 
     fn mix(
         &mut self,
-        faces: Vec<(Draw, Weight)>,
+        faces: Vec<(Draw, Number)>,
         source: impl FnOnce() -> Written,
     ) -> Result<Draw> {
-        let plain = |face: &(Draw, Weight)| match face {
-            (Draw::Certain(action), Ok(weight)) => Some((*action, weight.clone())),
+        let plain = |face: &(Draw, Number)| match face {
+            (Draw::Certain(action), Number::Fixed(weight)) => Some((*action, weight.clone())),
             _ => None,
         };
         if self.is_plain
@@ -282,19 +251,11 @@ impl<'a> Rules<'a> {
         {
             return Draw::weighted(faces);
         }
-        if faces.iter().all(|face| face.1.as_ref().is_ok_and(Exact::is_zero)) {
+        if faces.iter().all(|face| face.1.fixed().is_some_and(Exact::is_zero)) {
             return Err(no_weight());
         }
-        let expression = |weight: Weight| {
-            weight.map_or_else(
-                |varying| varying,
-                |fixed| Expression::Number(fixed.to_rational().into()),
-            )
-        };
-        Ok(self.made(
-            Kind::Mix(faces.into_iter().map(|(face, weight)| (face, expression(weight))).collect()),
-            source(),
-        ))
+        let faces = faces.into_iter().map(|(face, weight)| (face, weight.into_expression()));
+        Ok(self.made(Kind::Mix(faces.collect()), source()))
     }
 
     fn condition(&mut self, table: Item<'_>, context: Context) -> Result<Draw> {
@@ -302,10 +263,8 @@ impl<'a> Rules<'a> {
             return Err(Error::input("a condition needs both `if` and `then`"));
         };
         let text = condition.text("a condition in quotes")?;
-        let (source, condition) = (
-            condition.source(text),
-            condition.locate(|| self.names.expression(text, context.in_move))?,
-        );
+        let source = condition.source(text);
+        let condition = condition.locate(|| self.names.expression(text, context.in_move))?;
         let then = self.rule(then, context)?;
         let otherwise = otherwise
             .map_or(Ok(Draw::Certain(Action::by(0))), |otherwise| self.rule(otherwise, context))?;
@@ -325,20 +284,18 @@ impl<'a> Rules<'a> {
                     "`choose` takes a list of options, or a table of name = option; put the condition inside one",
                 ));
             }
-            None => all
-                .entries("a list of options, or a table of name = option")?
-                .map(|(name, item)| (name.get_ref().to_string(), item))
-                .collect(),
+            None => {
+                let options = all.entries("a list of options, or a table of name = option")?;
+                options.map(|(name, item)| (name.get_ref().to_string(), item)).collect()
+            }
         };
         if named.is_empty() {
             return Err(Error::input("`choose` needs at least one option"));
         }
         let index = self.choices;
         self.choices += 1;
-        let options = named
-            .into_iter()
-            .map(|(name, item)| Ok((name, self.rule(item, context)?)))
-            .collect::<Result<_>>()?;
+        let options = named.into_iter().map(|(name, item)| Ok((name, self.rule(item, context)?)));
+        let options = options.collect::<Result<_>>()?;
         Ok(self.made(Kind::Choose { index, options }, all.source(table.written())))
     }
 }

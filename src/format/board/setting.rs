@@ -33,11 +33,8 @@ impl FromStr for Setting {
 
 impl Setting {
     fn path(&self) -> Vec<&str> {
-        split_outside(&self.key, '.')
-            .0
-            .into_iter()
-            .map(|part| part.trim_matches(['"', '\'']))
-            .collect()
+        let (parts, _) = split_outside(&self.key, '.');
+        parts.into_iter().map(|part| part.trim_matches(['"', '\''])).collect()
     }
 
     /// The constant that it sets, if it sets one.
@@ -72,11 +69,9 @@ impl Setting {
         nesting::check(&value, above.len())?;
         let value = shifted(value, offset);
         let at = value.span().start;
-        RIVALS
-            .iter()
-            .filter(|rivals| rivals.contains(&&*self.key))
-            .flatten()
-            .for_each(|&rival| drop(document.remove(rival)));
+        for &rival in RIVALS.iter().filter(|rivals| rivals.contains(&&*self.key)).flatten() {
+            document.remove(rival);
+        }
         let mut table = document;
         for &part in above {
             let inner = table
@@ -86,20 +81,15 @@ impl Setting {
                 let max = DeTable::from_iter([(Spanned::new(at..at, "max".into()), inner.clone())]);
                 *inner.get_mut() = DeValue::Table(max);
             }
-            table = match inner.get_mut() {
-                DeValue::Table(inner) => inner,
-                _ => {
-                    return Err(Error::input(format!(
-                        "{part} is no table in this board, so set all of it"
-                    )));
-                }
+            let DeValue::Table(inner) = inner.get_mut() else {
+                let cause = format!("{part} is no table in this board, so set all of it");
+                return Err(Error::input(cause));
             };
+            table = inner;
         }
         if self.value.is_empty() && !above.is_empty() {
-            return table
-                .remove(last)
-                .map(|_| None)
-                .ok_or_else(|| Error::input("there is no such key to remove"));
+            table.remove(last).ok_or_else(|| Error::input("there is no such key to remove"))?;
+            return Ok(None);
         }
         let Some(old) = table.get_mut(last) else {
             table.insert(Spanned::new(at..at, last.into()), value);
@@ -110,10 +100,8 @@ impl Setting {
         let kept = |key: &str| {
             value.get_ref().as_table().map_or(key == "max", |new| new.contains_key(key))
         };
-        let lost = old
-            .get_ref()
-            .as_table()
-            .map_or(0, |old| old.keys().filter(|key| !kept(key.get_ref())).count());
+        let old_keys = old.get_ref().as_table().into_iter().flat_map(|old| old.keys());
+        let lost = old_keys.filter(|key| !kept(key.get_ref())).count();
         *old = value;
         let Self { key, value } = self;
         Ok((is_collection && lost > 0).then(|| {
@@ -125,19 +113,15 @@ impl Setting {
 
 fn shifted(value: Spanned<DeValue<'_>>, offset: usize) -> Spanned<DeValue<'_>> {
     let moved = |span: std::ops::Range<usize>| span.start + offset..span.end + offset;
+    let entry = |(key, item): (Spanned<_>, _)| {
+        (Spanned::new(moved(key.span()), key.into_inner()), shifted(item, offset))
+    };
     let span = moved(value.span());
     let value = match value.into_inner() {
         DeValue::Array(list) => {
             DeValue::Array(DeArray::from_iter(list.into_iter().map(|item| shifted(item, offset))))
         }
-        DeValue::Table(table) => DeValue::Table(
-            table
-                .into_iter()
-                .map(|(key, item)| {
-                    (Spanned::new(moved(key.span()), key.into_inner()), shifted(item, offset))
-                })
-                .collect(),
-        ),
+        DeValue::Table(table) => DeValue::Table(DeTable::from_iter(table.into_iter().map(entry))),
         other => other,
     };
     Spanned::new(span, value)

@@ -29,15 +29,13 @@ impl<T: Clone> CellTable<T> {
             let ranges = || key.get_ref().split(',').map(|range| cells(range, track));
             ranges().try_for_each(|range| range.map(drop))?;
             let value = read()?;
-            let entries = ranges().flatten().map(|(first, last)| Ranged {
-                first,
-                last,
-                value: value.clone(),
-                line: item.line(),
-            });
-            match key.span().is_empty() {
-                true => self.overrides.extend(entries.map(|entry| (item.start(), entry))),
-                false => self.entries.extend(entries),
+            for (first, last) in ranges().flatten() {
+                let entry = Ranged { first, last, value: value.clone(), line: item.line() };
+                if key.span().is_empty() {
+                    self.overrides.push((item.start(), entry));
+                } else {
+                    self.entries.push(entry);
+                }
             }
             Ok(())
         })
@@ -47,26 +45,21 @@ impl<T: Clone> CellTable<T> {
     pub fn finish(mut self, what: &str) -> Result<CellMap<T>> {
         self.overrides.sort_by_key(|entry| entry.0);
         for (_, new) in self.overrides {
-            let remains = |old: Ranged<T>| {
-                let below = (old.first < new.first)
-                    .then(|| Ranged { last: old.last.min(new.first - 1), ..old.clone() });
-                [
-                    below,
-                    (old.last > new.last)
-                        .then(|| Ranged { first: old.first.max(new.last + 1), ..old }),
-                ]
-            };
-            self.entries = self.entries.into_iter().flat_map(remains).flatten().collect();
+            for old in std::mem::take(&mut self.entries) {
+                if old.first < new.first {
+                    self.entries.push(Ranged { last: old.last.min(new.first - 1), ..old.clone() });
+                }
+                if old.last > new.last {
+                    self.entries.push(Ranged { first: old.first.max(new.last + 1), ..old });
+                }
+            }
             self.entries.push(new);
         }
         CellMap::new(self.entries).map_err(|overlap| {
             let [earlier, later] = overlap.lines;
             let other = earlier.map_or("in a setting".to_owned(), |line| format!("on line {line}"));
-            let error = Error::input(format!(
-                "cell {} is given twice: it also has {what} {other}",
-                overlap.cell
-            ));
-            later.into_iter().fold(error, Error::at_line)
+            let cause = format!("cell {} is given twice: it also has {what} {other}", overlap.cell);
+            later.into_iter().fold(Error::input(cause), Error::at_line)
         })
     }
 }

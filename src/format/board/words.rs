@@ -21,10 +21,8 @@ pub(crate) fn within_limit(size: u64, written: &str) -> Result<u64> {
 /// `N`, `+N` or `-N`, if `text` is such a number.
 pub(super) fn signed(text: &str) -> Option<Result<i64>> {
     let size = digits(text.strip_prefix(['+', '-']).unwrap_or(text).trim_start())?;
-    Some(
-        within_limit(size, text)
-            .map(|size| if text.starts_with('-') { -(size as i64) } else { size as i64 }),
-    )
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    Some(within_limit(size, text).map(|size| sign * size as i64))
 }
 
 /// The number of a cell on `track`.
@@ -47,28 +45,31 @@ pub(super) fn cells(text: &str, track: Track) -> Result<(u64, u64)> {
     };
     let (first, last) = (cell(first, track)?, cell(last, track)?);
     if first > last {
-        return Err(Error::input(format!(
-            "the range {first}-{last} runs backward; write {last}-{first}"
-        )));
+        let cause = format!("the range {first}-{last} runs backward; write {last}-{first}");
+        return Err(Error::input(cause));
     }
     Ok((first, last))
 }
 
 /// The dice in `text`, if it is a sum of whole numbers and of at least one term like `d6`, `2d6` or `coin`.
 pub(crate) fn dice(text: &str) -> Option<Result<Dice>> {
-    let (mut dice, mut rest, mut is_empty) = (Dice::default(), text, false);
+    let mut dice = Dice::default();
+    let mut rest = text;
+    let mut is_empty = false;
     while !rest.is_empty() {
-        let (mut term, mut sign) = (first_token(rest), 1);
+        let mut term = first_token(rest);
+        let mut sign = 1;
         if let (written @ ("+" | "-"), unsigned) = term {
-            (term, sign) = (first_token(unsigned), if written == "-" { -1 } else { 1 });
+            term = first_token(unsigned);
+            sign = if written == "-" { -1 } else { 1 };
         } else if rest != text {
             return None;
         }
         let word = if term.0.eq_ignore_ascii_case("coin") { "d2" } else { term.0 };
         match word.split_once(['d', 'D']) {
             Some((count, sides)) => {
-                let (count, sides) =
-                    (if count.is_empty() { 1 } else { digits(count)? }, digits(sides)?);
+                let count = if count.is_empty() { 1 } else { digits(count)? };
+                let sides = digits(sides)?;
                 is_empty |= count.min(sides) == 0;
                 dice.kinds.push((sign * count as i64, sides as i64));
             }
@@ -76,10 +77,10 @@ pub(crate) fn dice(text: &str) -> Option<Result<Dice>> {
         }
         rest = term.1.trim_start();
     }
-    (!dice.kinds.is_empty()).then(|| match is_empty {
-        true => Err(not_a_die(text)),
-        false => within_limit(dice.constant.unsigned_abs(), text).map(|_| dice),
-    })
+    if is_empty {
+        return Some(Err(not_a_die(text)));
+    }
+    (!dice.kinds.is_empty()).then(|| within_limit(dice.constant.unsigned_abs(), text).map(|_| dice))
 }
 
 pub(super) fn not_a_die(text: &str) -> Error {

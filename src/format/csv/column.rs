@@ -4,6 +4,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashSet;
 
+use super::dates;
 use super::headings::{Vocabulary, plain};
 use super::values::{is_blank, is_fraction, is_whole, is_word, number};
 use crate::error::quoted;
@@ -53,6 +54,11 @@ impl<'a> Column<'a> {
     /// The rough values of those, with 0 for a cell that holds no number.
     pub fn numbers(&self) -> impl Iterator<Item = f64> {
         self.below().iter().map(|cell| number(cell).unwrap_or(0.0))
+    }
+
+    /// Whether those cells all hold dates that are no numbers.
+    pub fn holds_dates(&self) -> bool {
+        !self.below().is_empty() && self.below().iter().all(|cell| dates::is_date(cell))
     }
 
     pub fn is_distinct(&self) -> bool {

@@ -3,12 +3,11 @@
 use rustc_hash::FxHashSet;
 
 use super::column::{Column, counts_from};
+use super::dates;
 use super::headings::{self, Vocabulary, series};
 use super::layout::Layout;
-use super::observed::dates;
-use super::table::Table;
 use super::values::{is_fraction, is_word};
-use crate::error::{Error, quoted};
+
 use crate::format::ReadOptions;
 
 /// The position that a word of `--columns` gives, counted from 0.
@@ -30,7 +29,11 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
         let (from, to) = (&columns[ends[0].0], &columns[ends[0].1]);
         first.len() > 2 || from.first == "from" || !from.below().contains(&to.first)
     });
-    if options.is_frame || is_named(columns, options) || has_index || has_ends {
+    // A month such as `12/2022` is also a fraction.
+    let is_month = |column: &&Column| column.holds_names && dates::is_month(column.first);
+    let has_months = columns.iter().filter(is_month).count() > 1
+        && (columns[0].is_text || first.iter().any(|cell| is_word(cell)));
+    if options.is_frame || is_named(columns, options) || has_index || has_ends || has_months {
         return Some(true);
     } else if first.iter().any(|cell| is_fraction(cell)) {
         return Some(false);
@@ -83,17 +86,6 @@ fn is_heading(column: &Column) -> bool {
         .iter()
         .any(|words| words.is_in(word));
     let is_known = (is_known || headings::is_subject(word)) && !word.contains(char::is_numeric);
-    is_known || is_word(word) && !dates::is_date(word) && (column.is_numeric || dates::fill(column))
-}
-
-/// The refusal of a first row that may be a header or data.
-pub(super) fn in_doubt(table: &Table) -> Error {
-    let (first, words) = (table.columns[0].first, table.first().join(","));
-    let error = Error::input(format!("{} may be a header or data", quoted(&words)));
-    let error = if position(first).is_none() {
-        error.offer(("columns", &*words), "it is the header, and these are the columns in order")
-    } else {
-        error.hint("if it is a header, remove it")
-    };
-    error.offer(("keep", first), "it is data").at_line(table.line())
+    is_known
+        || is_word(word) && !dates::is_date(word) && (column.is_numeric || column.holds_dates())
 }

@@ -1,5 +1,6 @@
 //! What the headings of columns say.
 
+use super::dates::{self, DateOrder};
 use super::values::is_number;
 
 /// Words in lower case, which spaces separate. The earlier ones are preferred.
@@ -26,7 +27,7 @@ impl Vocabulary {
         "count counts freq frequency n num number value size total flow transitions \
         customers users visitors visits sessions trips people persons patients cases occurrences",
     );
-    pub const CHANCE: Self = Self("probability prob chance");
+    pub const CHANCE: Self = Self("probability prob chance survival");
     pub const ACTION: Self = Self("action decision choice");
     pub const COUNT: Self = Self("count counts frequency freq n anzahl");
     pub const RATE: Self = Self("rate rates intensity hazard lambda q");
@@ -99,18 +100,14 @@ fn words(heading: &str) -> Vec<String> {
     let is_joined = |a: &char, b: &char| {
         a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
     };
-    letters
-        .chunk_by(is_joined)
-        .filter(|word| word[0].is_alphabetic())
-        .map(String::from_iter)
-        .collect()
+    let runs = letters.chunk_by(is_joined);
+    runs.filter(|run| run[0].is_alphabetic()).map(String::from_iter).collect()
 }
 
 /// A heading without its digits, and the numbers that those make.
 pub(super) fn series(heading: &str) -> (String, Vec<u64>) {
-    let numbers = heading
-        .split(|letter: char| !letter.is_ascii_digit())
-        .filter_map(|number| number.parse().ok());
+    let runs = heading.split(|letter: char| !letter.is_ascii_digit());
+    let numbers = runs.filter_map(|number| number.parse().ok());
     (plain(heading).replace(char::is_numeric, ""), numbers.collect())
 }
 
@@ -167,6 +164,12 @@ pub(super) fn comes_before(first: &str, second: &str) -> Option<bool> {
     };
     if lateness(first) != lateness(second) {
         return Some(lateness(first) < lateness(second));
+    }
+    let is_earlier = |order| Some(dates::read(first, order)?.0 < dates::read(second, order)?.0);
+    let verdicts =
+        Vec::from_iter([DateOrder::Dmy, DateOrder::Mdy].into_iter().filter_map(is_earlier));
+    if !verdicts.is_empty() {
+        return (!verdicts.contains(&false)).then_some(true);
     }
     // Programs write `Var1,Var2`, `index,variable` or nothing for columns in order; people write `t,t+1` or `2023,2024`.
     let [(stem, numbers), (next_stem, next_numbers)] = [first, second].map(series);

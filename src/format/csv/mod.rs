@@ -6,15 +6,19 @@
 
 mod amounts;
 mod column;
+mod dates;
 mod edges;
 mod header;
 mod headings;
 mod layout;
+mod loose;
+mod marks;
 mod matrix;
 mod names;
 mod observed;
 mod plan;
 mod remarks;
+mod sample;
 mod scan;
 mod states;
 mod stream;
@@ -22,8 +26,9 @@ mod table;
 mod values;
 
 pub use self::amounts::DecimalMark;
+pub use self::dates::DateOrder;
 pub use self::layout::{Layout, Matching};
-pub use self::observed::{DateOrder, Sampling};
+pub use self::observed::Sampling;
 use self::stream::Stream;
 use self::table::Table;
 use super::{ReadOptions, Source};
@@ -46,5 +51,6 @@ pub(super) fn read(
         Layout::Paths | Layout::Log => observed::read(stream, &table, &mut triplets),
         _ => matrix::read(stream, table, layout, &mut triplets),
     }?;
+    names::require_clear_losses(&triplets, options)?;
     Ok((triplets, if line > 1 { format!("{reading}, from line {line} on") } else { reading }))
 }

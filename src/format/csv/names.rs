@@ -1,46 +1,17 @@
-//! Names that may not be the states that they seem: near misses, missing values and totals.
+//! Names that may not be the states that they seem: near misses, missing values, totals and endings.
 
 use std::borrow::Cow;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use unicode_normalization::UnicodeNormalization;
 
 use super::headings::Vocabulary;
+use super::loose::{loose, mangled};
 use super::states::States;
 use super::table::Table;
+use crate::advice::Flags;
+use crate::chain::{Totals, Triplets};
 use crate::error::{Error, Result, quoted};
-use crate::format::cells::{identity, restored};
-
-/// A name without what programs and typists change: its letter case and accents, the marks between
-/// its words, and what stands before a number: zeros, or R's `X`.
-pub(super) fn loose(cell: &str) -> String {
-    let name = identity(restored(cell)).to_lowercase();
-    let numbered = name.strip_prefix('x').filter(|rest| rest.starts_with(char::is_numeric));
-    let name = numbered.unwrap_or(&name).trim_end_matches('.');
-    if name.bytes().all(|byte| byte.is_ascii_digit()) {
-        return name.parse::<u64>().map_or(name.to_owned(), |number| number.to_string());
-    }
-    let letters = Vec::from_iter(name.nfd().filter(|mark| !('\u{300}'..='\u{36f}').contains(mark)));
-    let is_gap = |mark: &char| matches!(mark, '_' | '.' | '-') || mark.is_whitespace();
-    let runs = Vec::from_iter(letters.chunk_by(|a, b| is_gap(a) && is_gap(b)));
-    // A mark between digits or at an end tells names apart, as in `1-2` and `A-`.
-    let is_kept = |&at: &usize| match runs.get(at.wrapping_sub(1)..at + 2) {
-        Some([[a], [mark, ..], [b]]) if is_gap(mark) => !a.is_alphabetic() && !b.is_alphabetic(),
-        _ => true,
-    };
-    (0..runs.len()).filter(is_kept).flat_map(|at| runs[at]).collect()
-}
-
-/// A name as R's `make.names` writes it over a column.
-pub(super) fn mangled(name: &str) -> String {
-    let dotted = name.replace(|mark: char| !mark.is_alphanumeric() && mark != '_', ".");
-    if name.starts_with(char::is_alphabetic) { dotted } else { format!("X{dotted}") }
-}
-
-/// The loose names of the columns that a row of this name may stand for.
-pub(super) fn spellings(name: &str) -> [String; 2] {
-    [loose(name), loose(&mangled(name))]
-}
+use crate::format::ReadOptions;
 
 /// Refuses two names that may be one state. If the sums of the rows `are_checked`, a name that has a
 /// row is a whole state.
@@ -83,8 +54,8 @@ pub(super) fn require_apart(states: &States, has_row: &[bool], are_checked: bool
     Ok(())
 }
 
-/// Refuses a name that is more likely a missing value, a total, a path or a comment than a state. No
-/// sums vouch for a state that `is_unchecked`, and it is an ending unless it `is_left`.
+/// Refuses a name that is more likely a missing value, a total, a path or a comment than a state. A
+/// state `is_unchecked` if its row need not sum to 1, and is an ending unless it `is_left`.
 pub(super) fn require_states(
     states: &States,
     is_unchecked: bool,
@@ -122,4 +93,54 @@ pub(super) fn require_met(states: &States, table: &Table) -> Result<()> {
     let Some(name) = table.options.ignore.iter().find(is_unmet) else { return Ok(()) };
     let cause = format!("{} matches no row or column; {}", quoted(name), table.choices());
     Err(Error::input(cause).of_option("ignore"))
+}
+
+/// For each of so many `states`, whether one of these `steps` leads from it to another.
+pub(super) fn states_left(states: usize, steps: impl Iterator<Item = (usize, usize)>) -> Vec<bool> {
+    let mut is_left = vec![false; states];
+    for (from, to) in steps {
+        is_left[from] |= from != to;
+    }
+    is_left
+}
+
+/// Refuses a row of zeros that would lose all to the rest, if it may as well be that of an ending. The
+/// last age of a life table has such a row, but there no state stays as it is.
+pub(super) fn require_clear_losses(triplets: &Triplets, options: &ReadOptions) -> Result<()> {
+    let setup = &options.setup;
+    let Some(rest) = setup.rest.as_ref().filter(|_| !setup.rates && !triplets.is_counted) else {
+        return Ok(());
+    };
+    let totals = Totals::of(triplets.mentioned(), triplets.entries(setup.transpose));
+    if !(totals.has_loop || totals.may_be_percentages() || triplets.hints.has_empty_row) {
+        return Ok(());
+    }
+    let steps = triplets.entries(setup.transpose).map(|(from, to, _)| (from, to));
+    let is_left = states_left(triplets.mentioned(), steps);
+    let rowless = FxHashSet::from_iter(triplets.rowless.iter().filter(|_| !setup.transpose));
+    let mut endings = Vec::new();
+    let mut unclear = Vec::new();
+    for state in (0..is_left.len()).filter(|&state| !is_left[state]) {
+        let name = triplets.names.state(state);
+        let sum = totals.rows[state];
+        if name == *rest || setup.targets.contains(&name) || options.keep.contains(&name) {
+            continue;
+        } else if sum == 0.0 && !rowless.contains(&(state as u32)) {
+            unclear.push(name);
+        } else if Totals::are_shares(&[sum]) {
+            endings.push(name);
+        }
+    }
+    let Some(first) = unclear.first() else { return Ok(()) };
+    let flag = |option, name: &String| Flags::from((option, name.as_str()));
+    // Once one ending is named, all must be.
+    let others = endings.iter().chain([rest]).filter(|_| setup.targets.is_empty());
+    let targets = unclear[1..].iter().chain(others).map(|name| flag("target", name));
+    let kept = unclear[1..].iter().map(|name| flag("keep", name));
+    Err(Error::input(format!(
+        "{} leads nowhere, so it may be an ending or lose all",
+        quoted(first)
+    ))
+    .offer(flag("target", first).and(targets), "it is an ending")
+    .offer(flag("keep", first).and(kept), format!("it loses all to {}", quoted(rest))))
 }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::column::{Column, are_distinct};
 use super::headings::{self, Vocabulary, bare};
 use super::layout::{Layout, Matching};
-use super::names::{loose, spellings};
+use super::loose::{loose, spellings};
 use super::observed;
 use super::table::Table;
 use super::values::{is_fraction, is_number, is_whole, is_word, number};
@@ -43,7 +43,8 @@ fn names_column(table: &Table) -> Option<usize> {
         (column.is_text || is_at_edge && column.holds_names && !is_number(column.first))
             .then_some(())?;
         let count = table.columns[at].below().iter().filter(|cell| is_heading(cell)).count();
-        let (is_most, is_key) = (2 * count > column.below().len(), are_distinct(column.below()));
+        let is_most = 2 * count > column.below().len();
+        let is_key = are_distinct(column.below());
         let fits = if column.is_text { is_most || count > 0 && is_key } else { is_most && is_key };
         fits.then_some((column.is_text, count, at))
     };
@@ -53,7 +54,8 @@ fn names_column(table: &Table) -> Option<usize> {
 /// Moves the names of a matrix's rows to the front, and leaves out row numbers. If the rows go by
 /// their order, it leaves out their names too.
 fn put_names_first(table: &mut Table) -> Layout {
-    let (found, last) = (names_column(table), table.columns.len() - 1);
+    let found = names_column(table);
+    let last = table.columns.len() - 1;
     let is_text = |&at: &usize| at <= last && table.columns[at].is_text;
     let names = table.columns.remove(found.or([0, 1, last].into_iter().find(is_text)).unwrap_or(0));
     let is_id = |column: &Column| headings::is_subject(column.first) && column.counts_rows();
@@ -67,6 +69,10 @@ fn put_names_first(table: &mut Table) -> Layout {
     let is_numbered = found.is_none() && names.counts_rows() && has_words;
     let is_ordered = is_numbered || table.options.matching == Some(Matching::Order);
     let is_named = !is_ordered || table.columns.is_empty();
+    // Rows that are numbered from 0 may stand beside columns that are numbered from 1.
+    let headings = table.first().into_iter().filter_map(number);
+    let are_shifted = names.is_numeric && names.numbers().is_sorted() && headings.is_sorted();
+    table.row_labels = (!is_named && !is_numbered && !are_shifted).then_some(names.source);
     table.columns.splice(..0, is_named.then_some(names));
     table.set_header_rows(header_rows);
     if is_named { Layout::Named } else { Layout::NamedColumns }
@@ -74,7 +80,9 @@ fn put_names_first(table: &mut Table) -> Layout {
 
 /// The layout of a table of which the user has said nothing.
 fn infer(table: &Table) -> Result<Layout> {
-    let (first, columns, width) = (table.first(), &table.columns, table.columns.len());
+    let first = table.first();
+    let columns = &table.columns;
+    let width = table.columns.len();
     if table.has_rows(1) && !first.iter().any(|cell| is_number(cell)) {
         return Err(Error::input("the file has a header and no rows"));
     }
@@ -103,7 +111,9 @@ fn infer(table: &Table) -> Result<Layout> {
     }
     let matrix = matrix_layout(table);
     let data = &columns[index..];
-    let is_end = |column: &Column| column.holds_names && !is_fraction(column.first);
+    let is_end = |column: &Column| {
+        column.holds_names && (column.header_rows > 0 || !is_fraction(column.first))
+    };
     if has_corner || !matches!(data.len(), 2 | 3) || !data[..2].iter().all(is_end) {
         return Ok(matrix);
     }
@@ -112,7 +122,8 @@ fn infer(table: &Table) -> Result<Layout> {
 
 /// Which sides of a matrix have names, where those of the rows are not those of the columns.
 fn matrix_layout(table: &Table) -> Layout {
-    let (first, left) = (table.first(), &table.columns[0]);
+    let first = table.first();
+    let left = &table.columns[0];
     let count = |is_kind: fn(&str) -> bool| first[1..].iter().filter(|cell| is_kind(cell)).count();
     let has_words = count(is_word) > count(is_fraction) * first.len() / 2;
     let has_numbers = count(is_whole) + 1 == first.len() && are_distinct(&first);
@@ -134,7 +145,8 @@ fn matrix_layout(table: &Table) -> Layout {
 
 /// Two or three columns of `data` may be either. Their shape may rule out one reading, or else their sums.
 fn list_or_matrix(table: &Table, data: &[Column], matrix: Layout) -> Result<Layout> {
-    let (first, setup) = (table.first(), &table.options.setup);
+    let first = table.first();
+    let setup = &table.options.setup;
     let rows = first.len() + usize::from(matrix.names_columns()) - usize::from(matrix.names_rows());
     let is_numbered = table.columns[0].counts_rows() && Vocabulary::WEIGHT.find(&first).is_none();
     let fits = table.has_rows(rows) && (matrix != Layout::Named || is_numbered);

@@ -2,8 +2,8 @@
 
 use super::headings::{self, Vocabulary};
 use super::layout::Layout;
+use super::sample::Sample;
 use super::scan::Row;
-use super::stream::Sample;
 use super::values::{is_fraction, is_number, is_word};
 use crate::format::ReadOptions;
 

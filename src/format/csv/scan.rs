@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use wide::u8x32;
 
-use crate::error::Error;
-use crate::format::lines::not_utf8;
+use crate::error::{Error, Result};
+use crate::format::fields::not_utf8;
 
+/// The most bytes of a row whose quote is still open at the end of a piece.
+const LONGEST_QUOTE: usize = 1 << 20;
 /// What follows the cells, so that they can be read in blocks.
 const PADDING: &str = "................................";
 
@@ -37,7 +39,7 @@ pub(super) struct Rows {
     /// The most cells of any row.
     pub widest: usize,
     /// What is wrong with the line after those.
-    pub fault: Option<Error>,
+    fault: Option<Error>,
 }
 
 #[derive(Clone, Copy)]
@@ -105,6 +107,18 @@ impl Rows {
         (0..self.places.len()).map(|index| self.get(index))
     }
 
+    /// Fails if the last row of the `scanned` bytes is faulty, or leaves a quote open that cannot be closed.
+    pub fn require_sound(&mut self, scanned: usize, is_last: bool) -> Result<()> {
+        let fault = match (self.fault.take(), scanned - self.len) {
+            (Some(fault), _) => fault,
+            (None, 1..) if is_last => never_closed(),
+            (None, ..=LONGEST_QUOTE) => return Ok(()),
+            (None, _) => Error::limit("a quoted cell is past the limit of 1 MB")
+                .hint("if its quote is a stray one, remove it"),
+        };
+        Err(fault.at_line(self.first_line + self.lines))
+    }
+
     /// Finds the rows that are `kept` in `bytes`, which are whole lines.
     pub fn scan(&mut self, bytes: &[u8], delimiter: u8, is_kept: impl Fn(Row) -> bool) {
         let Self { text, cells, places, .. } = self;
@@ -124,16 +138,19 @@ impl Rows {
         places.clear();
         let mut stops = Stops::new(text.as_bytes(), 0, delimiter);
         let mut quoting = Quoting { text, copies: String::new(), breaks: 0, is_stray: false };
-        let (mut at, mut place) = (0, Place { start: 0, line: 0, cells: Span(0, 0) });
+        let mut at = 0;
+        let mut place = Place { start: 0, line: 0, cells: Span(0, 0) };
         while at < valid.len() {
-            let (bytes, mut stop) = (stops.text, stops.next());
+            let bytes = stops.text;
+            let mut stop = stops.next();
             let is_plain = matches!(bytes[at], b'#'..=b'~')
                 && (stop == at || matches!(bytes[stop - 1], b'!'..=b'~'));
             if is_plain {
                 cells.push(Span(at as u32, stop as u32));
             } else if let Some(end) = quoting.add_cell(at..stop, delimiter, cells) {
                 if end > stop {
-                    (stop, stops) = (end, Stops::new(bytes, end + 1, delimiter));
+                    stop = end;
+                    stops = Stops::new(bytes, end + 1, delimiter);
                 }
             } else {
                 break;
@@ -164,7 +181,8 @@ impl Rows {
         }
         self.widest =
             places.iter().map(|row| row.cells.1 - row.cells.0).max().unwrap_or(0) as usize;
-        (self.lines, self.len) = (place.line as usize, place.start as usize);
+        self.lines = place.line as usize;
+        self.len = place.start as usize;
         self.fault = is_stray.then(never_closed).or(fault);
     }
 }
@@ -189,9 +207,11 @@ impl Quoting<'_> {
         delimiter: u8,
         cells: &mut Vec<Span>,
     ) -> Option<usize> {
-        let (text, bytes) = (self.text, self.text.as_bytes());
+        let text = self.text;
+        let bytes = self.text.as_bytes();
         let opening = range.end - text[range.clone()].trim_start_matches(' ').len();
-        let (mut inside, mut stop) = (range.clone(), range.end);
+        let mut inside = range.clone();
+        let mut stop = range.end;
         let mut has_quotes = false;
         if bytes[opening] == b'"' {
             let mut closing = opening + 1 + memchr::memchr(b'"', &bytes[opening + 1..])?;
@@ -202,7 +222,8 @@ impl Quoting<'_> {
             let after = Stops::new(bytes, closing + 1, delimiter).next();
             let breaks = bytes[opening..closing].iter().filter(|&&byte| byte == b'\n').count();
             if bytes[closing + 1..after].trim_ascii().is_empty() {
-                (inside, stop) = (opening + 1..closing, after);
+                inside = opening + 1..closing;
+                stop = after;
                 self.breaks += breaks as u32;
             } else if breaks > 0 {
                 self.is_stray = true;

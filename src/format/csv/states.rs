@@ -6,10 +6,10 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::layout::Matching;
-use super::names::loose;
+use super::loose::loose;
 use crate::chain::{Names, Triplets};
 use crate::format::ReadOptions;
-use crate::format::cells::{MISSING, defused, identity, restored};
+use crate::format::cells::{MISSING, defused, identity, numeral, restored};
 use crate::number::leading_digits;
 
 /// Names that are whole numbers below this are found without hashing.
@@ -88,18 +88,34 @@ pub(super) struct States<'a> {
     pub names: Vec<CompactString>,
     /// Further words for a missing state.
     gaps: &'static [&'static str],
+    /// Whether names are told apart even if they are equal after Unicode normalization.
+    pub is_verbatim: bool,
     pub options: &'a ReadOptions,
 }
 
 impl<'a> States<'a> {
     pub fn new(options: &'a ReadOptions, gaps: &'static [&'static str]) -> Self {
-        Self { index: Index::default(), names: Vec::new(), gaps, options }
+        Self { index: Index::default(), names: Vec::new(), gaps, is_verbatim: false, options }
+    }
+
+    /// These `states` alone, as if their names were read anew in this order; and the new number of each.
+    pub fn read_anew(&self, states: impl Iterator<Item = u32>) -> (Self, Vec<u32>) {
+        let mut new = Self::new(self.options, &[]);
+        let mut numbers = vec![0; self.names.len()];
+        for state in states {
+            numbers[state as usize] = new.state(&defused(&self.names[state as usize]));
+        }
+        (new, numbers)
+    }
+
+    fn identity<'c>(&self, name: &'c str) -> Cow<'c, str> {
+        if self.is_verbatim { numeral(name) } else { identity(name) }
     }
 
     /// The spelling that all cells for one state share.
     fn standard<'c>(&self, cell: &'c str) -> Cow<'c, str> {
         let is_loose = self.options.matching == Some(Matching::Loose);
-        let name = if is_loose { loose(cell).into() } else { identity(restored(cell)) };
+        let name = if is_loose { loose(cell).into() } else { self.identity(restored(cell)) };
         if defused(&name).len() == name.len() { name } else { defused(&name).into_owned().into() }
     }
 
@@ -160,7 +176,11 @@ impl<'a> States<'a> {
                 // A space that does not break is shown as any other, so that the name can be typed.
                 let name = restored(cell);
                 let shown = || name.replace(['\u{a0}', '\u{202f}'], " ");
-                self.names.push(if name.is_ascii() { name.into() } else { shown().into() });
+                self.names.push(if name.is_ascii() || self.is_verbatim {
+                    name.into()
+                } else {
+                    shown().into()
+                });
                 self.names.len() as u32 - 1
             }
         };
@@ -179,7 +199,7 @@ impl<'a> States<'a> {
     /// order of those, and others as they came.
     pub fn finish(mut self, triplets: &mut Triplets) -> Vec<u32> {
         let integer = |(name, state): (&CompactString, u32)| {
-            let name = identity(name);
+            let name = self.identity(name);
             let number = name.parse::<i64>().ok()?;
             (itoa::Buffer::new().format(number) == name).then_some((number, state))
         };

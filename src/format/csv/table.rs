@@ -4,13 +4,14 @@ use super::column::{Column, are_distinct, counts_from};
 use super::header::{self, position};
 use super::headings::{self, plain};
 use super::remarks::{Filter, is_title, uncommented};
+use super::sample::Sample;
 use super::scan::Row;
-use super::stream::Sample;
 use super::values::{is_fraction, is_number, is_word};
 use crate::advice::Flags;
 use crate::chain::listed;
 use crate::error::{Error, Result, quoted};
 use crate::format::ReadOptions;
+use crate::format::cells::identity;
 
 pub(super) struct Table<'a> {
     /// Never empty.
@@ -23,6 +24,8 @@ pub(super) struct Table<'a> {
     pub file_width: usize,
     /// The names that `--ignore` has taken for headings.
     pub ignored: Vec<&'a String>,
+    /// Where the file has names of rows that go by their order instead, and should not contradict it.
+    pub row_labels: Option<usize>,
     pub filter: Filter<'a>,
     pub sample: &'a Sample,
     pub options: &'a ReadOptions,
@@ -43,12 +46,13 @@ impl<'a> Table<'a> {
         // The header may be a comment, and may come again where files were joined.
         let above = sample.rows.iter().take_while(|row| row.line < first.line).last();
         let comment = above.filter(|_| titles == 0).unwrap_or(first);
-        let is_marked = uncommented(comment, &cells, sample.delimiter).is_some_and(|header| {
+        let header = uncommented(comment, &cells, sample.delimiter);
+        let is_marked = header.is_some();
+        if let Some(header) = header {
             let replaced = usize::from(comment.line == first.line);
             cells.splice(..replaced, [header]);
             rows.splice(..replaced, [comment]);
-            true
-        });
+        }
         if headings::is_header(&cells[0]) && (first.width() > 2 || cells[0][0] == "from") {
             filter.header = Some(rows[0]);
             let kept = rows.into_iter().zip(cells).enumerate();
@@ -61,21 +65,22 @@ impl<'a> Table<'a> {
 
         let width = |row: &Vec<&str>| row.iter().rposition(|cell| !cell.is_empty());
         let width = cells.iter().filter_map(width).max().ok_or_else(no_rows)? + 1;
-        let column = |at| cells.iter().map(|row| row.get(at).copied().unwrap_or("")).collect();
-        let mut columns = Vec::from_iter((0..width).map(|at| Column::new(at, column(at))));
-        // In a bare matrix, an empty column past the margin holds zeros.
-        let mut is_margin = true;
-        let is_bare = !cells[0].iter().any(|cell| is_word(cell));
-        columns.retain(|column| {
-            let is_empty = column.cells.iter().all(|cell| cell.is_empty());
-            is_margin &= is_empty;
-            !is_empty || is_bare && !is_margin
-        });
+        let columns = columns_of(&cells, width);
         let file_width = width.min(cells[0].len());
         let has_header = if is_marked { Some(true) } else { header::is_there(&columns, options) };
         let ignored = Vec::new();
-        let mut table =
-            Self { columns, title, has_header, file_width, ignored, filter, sample, options, rows };
+        let mut table = Self {
+            columns,
+            title,
+            has_header,
+            file_width,
+            ignored,
+            row_labels: None,
+            filter,
+            sample,
+            options,
+            rows,
+        };
         table.set_header_rows((has_header == Some(true)).into());
         table.ignore().map(|()| table)
     }
@@ -89,6 +94,12 @@ impl<'a> Table<'a> {
 
     /// Leaves out the columns whose headings the user ignores.
     fn ignore(&mut self) -> Result<()> {
+        let is_kept =
+            |name: &&String| self.options.keep.iter().any(|kept| identity(kept) == identity(name));
+        if let Some(name) = self.options.ignore.iter().find(is_kept) {
+            let cause = format!("leaves out {}, which is also to be kept", quoted(name));
+            return Err(Error::input(cause).of_option("ignore"));
+        }
         let first = self.first();
         // The first row of an edge list may begin with a word, too.
         let is_edge = first.len() <= 3 && is_number(first[first.len() - 1]);
@@ -138,7 +149,11 @@ impl<'a> Table<'a> {
         let width = self.file_width;
         if row.len() > width && row.width() > width {
             let cause = format!("this row has {} cells, and the first has {width}", row.width());
-            return Err(Error::input(cause).hint("put quotes around a cell that holds a comma"));
+            return Err(Error::input(cause).hint(match self.sample.delimiter {
+                b',' => "put quotes around a cell that holds a comma",
+                b'\t' => "clear the cells beside the table",
+                _ => "put quotes around a cell that holds the delimiter",
+            }));
         }
         Ok(())
     }
@@ -168,6 +183,20 @@ impl<'a> Table<'a> {
         Ok(columns)
     }
 
+    /// The refusal of a first row that may be a header or data.
+    pub fn header_in_doubt(&self) -> Error {
+        let first = self.columns[0].first;
+        let words = self.first().join(",");
+        let error = Error::input(format!("{} may be a header or data", quoted(&words)));
+        let error = if position(first).is_none() {
+            error
+                .offer(("columns", &*words), "it is the header, and these are the columns in order")
+        } else {
+            error.hint("if it is a header, remove it")
+        };
+        error.offer(("keep", first), "it is data").at_line(self.line())
+    }
+
     /// As in `the columns are "from", "to"`.
     pub fn choices(&self) -> String {
         format!("the columns are {}", listed(self.first()))
@@ -184,6 +213,16 @@ impl<'a> Table<'a> {
         let words = columns.iter().map(|&column| column.into().map_or("-".to_owned(), word));
         ("columns", &*Vec::from_iter(words).join(",")).into()
     }
+}
+
+/// The first `width` columns of these `rows`, less the empty ones. In a bare matrix, though, an empty
+/// column after the first number holds zeros.
+fn columns_of<'a>(rows: &[Vec<&'a str>], width: usize) -> Vec<Column<'a>> {
+    let cells = |at| rows.iter().map(|row| row.get(at).copied().unwrap_or("")).collect();
+    let is_empty = |column: &Column| column.cells.iter().all(|cell| cell.is_empty());
+    let is_bare = !rows[0].iter().any(|cell| is_word(cell));
+    let columns = (0..width).map(|at| Column::new(at, cells(at))).skip_while(is_empty);
+    columns.filter(|column| is_bare || !is_empty(column)).collect()
 }
 
 /// Whether the header begins over the second column, as R's `write.table` has it. Between commas, a

@@ -3,49 +3,22 @@
 mod header;
 
 use self::header::Header;
-use super::entries::{Entry, Reader, Shape, read_all};
-use super::lines::{Numbering, Tally, Weights, Words, expected, shown, text, truncated};
-use super::model_type::ModelType;
-use super::{Source, UNNAMED_REWARD};
+use super::fields::{Numbering, Tally, Weights, Words, expected, shown, text, truncated};
+use super::lines::{Line, Lines, Shape};
+use super::model_type::{ModelType, UNNAMED_REWARD};
+use super::source::Source;
 use crate::budget::Budget;
 use crate::chain::{Names, Setup, Triplets, ValueId};
 use crate::error::{Error, Result};
-use crate::number::Exact;
 
 pub(super) fn read(source: &Source, setup: &Setup, budget: &Budget) -> Result<Triplets> {
-    let mut file = File { header: Header::default(), body: None, setup, budget };
-    let last = read_all(source, Shape::Colon, budget, &mut file)?;
-    let body = file.body.ok_or_else(|| truncated("before @model"));
-    body.and_then(Body::finish).map_err(|error| error.at_line(last))
-}
-
-struct File<'a> {
-    header: Header,
-    body: Option<Body>,
-    setup: &'a Setup,
-    budget: &'a Budget,
-}
-
-impl Reader for File<'_> {
-    #[inline(always)]
-    fn take(&mut self, entry: Entry, number: usize) -> Result<bool> {
-        let Some(body) = &mut self.body else { return Ok(false) };
-        let Some((from, to)) = body.state.zip(body.numbering.known(entry.to)) else {
-            return Ok(false);
-        };
-        let weight = entry.weight(&mut body.triplets)?;
-        body.push(from, to, weight, number).map(|()| true)
-    }
-
-    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
-        if let Some(body) = &mut self.body {
-            return body.read(line.trim_ascii(), number);
-        }
-        if self.header.read(line)? {
-            self.body = Some(Body::new(std::mem::take(&mut self.header), self.setup, self.budget)?);
-        }
-        Ok(())
-    }
+    Lines::of(source, budget, |lines| {
+        let mut body = Body::new(Header::read(lines)?, setup, budget)?;
+        lines.read_rest(Shape::Colon, |line| body.read(line))?;
+        body.require_end(lines.ends_in_word(), setup)?;
+        body.header.old_names.restore(&mut body.triplets.labels);
+        Ok(body.triplets)
+    })
 }
 
 /// The states after `@model`.
@@ -54,47 +27,47 @@ struct Body {
     triplets: Triplets,
     numbering: Numbering,
     states: Tally,
-    choices: Option<Tally>,
+    choices: Tally,
     weights: Weights,
     /// The number of reward models, which the triplets hold in their order.
     rewards: usize,
-    /// The state that is being read.
+    /// The state that is being read, and what it has had so far.
     state: Option<u32>,
-    /// The actions that it has had, and in a decision process the number of the last.
+    row: Row,
+}
+
+#[derive(Default)]
+struct Row {
+    /// How many actions there were, and in a decision process the number of the last.
     actions: u32,
     action: Option<u32>,
     has_transition: bool,
-    /// The exit rate of the state, the share of it that rounding can explain, and the sum of its rates so far.
+    /// The exit rate, and the share of it that rounding can explain.
     exit: Option<(f64, f64)>,
-    rates: f64,
+    sum_of_rates: f64,
 }
 
 impl Body {
     fn new(header: Header, setup: &Setup, budget: &Budget) -> Result<Self> {
         let mut triplets = Triplets::new(Names::Numbered { first: 0 }, setup, budget);
-        (triplets.is_continuous, triplets.keeps_loops) =
-            (header.kind == Some(ModelType::Ctmc), true);
+        triplets.is_continuous = header.kind == Some(ModelType::Ctmc);
+        triplets.keeps_loops = true;
         if setup.rates && !triplets.is_continuous {
-            return Err(
-                Error::input("does not apply, since the @type is not CTMC").of_option("rates")
-            );
+            let cause = "does not apply, since the @type is not CTMC";
+            return Err(Error::input(cause).of_option("rates"));
         }
-        let states = Triplets::check_count(header.states.unwrap_or(0))?;
+        let states = header.states.map(Triplets::check_count).transpose()?;
         let choices = header.choices.filter(|_| header.kind == Some(ModelType::Mdp));
         let mut body = Self {
-            choices: choices.map(|claimed| Tally::new("choices", claimed)),
-            exit: None,
-            rates: 0.0,
+            numbering: Numbering { first: 0, states },
+            states: Tally::new("states", header.states),
+            choices: Tally::new("choices", choices),
             header,
             triplets,
-            numbering: Numbering { first: 0, states: Some(states) },
-            states: Tally::new("states", states as u64),
             weights: Weights::default(),
             rewards: 0,
             state: None,
-            actions: 0,
-            action: None,
-            has_transition: false,
+            row: Row::default(),
         };
         body.header.rewards.clone().iter().try_for_each(|name| body.declare_reward(name))?;
         Ok(body)
@@ -117,27 +90,31 @@ impl Body {
     }
 
     #[inline(always)]
-    fn read(&mut self, line: &[u8], number: usize) -> Result<()> {
-        match (line, self.state) {
-            ([b'0'..=b'9', ..], Some(state)) => self.read_transition(state, line, number),
-            ([b'a', b'c', b't', b'i', b'o', b'n', rest @ ..], Some(state)) => {
-                self.read_action(state, rest)
-            }
-            ([b's', b't', b'a', b't', b'e', rest @ ..], _) => self.read_state(rest),
+    fn read(&mut self, line: Line) -> Result<()> {
+        if let Some(((from, to), weight)) =
+            self.state.zip(self.numbering.known(line.to)).zip(line.weight)
+        {
+            let weight = weight.weight(&mut self.triplets)?;
+            return self.push(from, to, weight, line.number);
+        }
+        let text = line.text.trim_ascii();
+        match (text, self.state) {
+            ([b'0'..=b'9', ..], Some(state)) => self.read_transition(state, text, line.number),
+            (_, Some(state)) if text.starts_with(b"action") => self.read_action(state, &text[6..]),
+            _ if text.starts_with(b"state") => self.read_state(&text[5..]),
             ([] | [b'/', b'/', ..], _) => Ok(()),
-            (_, Some(_)) => Err(expected("a state, an action or TARGET : PROBABILITY", line)),
-            (_, None) => Err(expected("\"state 0\"", line)),
+            (_, Some(_)) => Err(expected("a state, an action or TARGET : PROBABILITY", text)),
+            (_, None) => Err(expected("\"state 0\"", text)),
         }
     }
 
-    #[inline(always)]
     fn read_transition(&mut self, state: u32, line: &[u8], number: usize) -> Result<()> {
         let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
         let [b':', value @ ..] = line[digits..].trim_ascii_start() else {
             return Err(expected("TARGET : PROBABILITY", line));
         };
         let weight = match value.trim_ascii_start() {
-            name @ [b'$', ..] => self.triplets.weight(&self.value(name)?)?,
+            name @ [b'$', ..] => self.triplets.weight(&self.header.value(name)?)?,
             value => self.weights.read(value, &mut self.triplets)?,
         };
         self.push(state, self.numbering.state(&line[..digits])?, weight, number)
@@ -146,47 +123,35 @@ impl Body {
     #[inline(always)]
     fn push(&mut self, state: u32, to: u32, weight: ValueId, number: usize) -> Result<()> {
         // A chance of 0 alone is what a cut leaves of one such as 0.5.
-        self.has_transition |= weight != ValueId::ZERO || self.triplets.is_continuous;
-        if self.exit.is_some() {
-            self.rates += self.triplets.values.nearest(weight);
+        self.row.has_transition |= weight != ValueId::ZERO || self.triplets.is_continuous;
+        if self.row.exit.is_some() {
+            self.row.sum_of_rates += self.triplets.values.nearest(weight);
         }
-        match (self.action, self.header.kind) {
-            (Some(action), _) => self.triplets.push_by(action, to, weight, number),
-            (_, Some(ModelType::Mdp)) => Err(Error::input(
-                "in an MDP, a line such as \"action 0\" comes before the transitions",
-            )),
-            _ => self.triplets.push(state, to, weight, number),
+        if let Some(action) = self.row.action {
+            return self.triplets.push_by(action, to, weight, number);
+        } else if self.header.kind == Some(ModelType::Mdp) {
+            let cause = "in an MDP, a line such as \"action 0\" comes before the transitions";
+            return Err(Error::input(cause));
         }
-    }
-
-    fn value(&self, word: &[u8]) -> Result<Exact> {
-        if !word.starts_with(b"$") {
-            return Exact::from_bytes(word);
-        }
-        let value = self.header.placeholders.get(word).cloned();
-        value.ok_or_else(|| Error::input(format!("{} is not among the @placeholders", shown(word))))
+        self.triplets.push(state, to, weight, number)
     }
 
     fn read_action(&mut self, state: u32, rest: &[u8]) -> Result<()> {
         let open = rest.iter().position(|&byte| byte == b'[');
+        let index = self.row.actions;
         if self.header.kind == Some(ModelType::Mdp) {
-            self.choices.as_mut().map(Tally::add).transpose()?;
+            self.choices.add()?;
             // Storm writes an action's index where it has no name.
-            let name = rest[..open.unwrap_or(rest.len())].trim_ascii();
-            let is_unnamed = name == b"__NOLABEL__"
-                || name == itoa::Buffer::new().format(self.actions).as_bytes();
-            self.action = Some(self.triplets.action(
-                state,
-                self.actions,
-                if is_unnamed { "" } else { self.header.old_names.action(text(name)?) },
-            )?);
-            self.has_transition = false;
-        } else if self.actions > 0 {
-            return Err(Error::input(format!(
-                "state {state} has a second action, so the @type must be MDP"
-            )));
+            let name = text(rest[..open.unwrap_or(rest.len())].trim_ascii())?;
+            let is_unnamed = name == "__NOLABEL__" || name == itoa::Buffer::new().format(index);
+            let name = if is_unnamed { "" } else { self.header.old_names.action(name) };
+            self.row.action = Some(self.triplets.add_action(state, index, name)?);
+            self.row.has_transition = false;
+        } else if index > 0 {
+            let cause = format!("state {state} has a second action, so the @type must be MDP");
+            return Err(Error::input(cause));
         }
-        self.actions += 1;
+        self.row.actions += 1;
         open.map_or(Ok(()), |open| self.read_rewards(state, &rest[open + 1..]).map(drop))
     }
 
@@ -201,21 +166,20 @@ impl Body {
             return Err(Error::input(format!("expected state {due}, found state {state}")));
         }
         self.triplets.mention(state);
-        (self.state, self.actions, self.action, self.has_transition) =
-            (Some(state), 0, None, false);
+        self.state = Some(state);
+        self.row = Row::default();
         loop {
             let label = match words.0.trim_ascii_start() {
                 [] | [b'/', b'/', ..] => return Ok(()),
                 // A label such as `!(x)` is no rate.
-                [b'!', b'0'..=b'9' | b'$', ..] if self.triplets.is_continuous => {
-                    let rate = &words.next().unwrap_or_default()[1..];
-                    self.exit = Some((self.value(rate)?.to_f64(), precision(rate)));
-                    continue;
-                }
                 [b'!', b'0'..=b'9' | b'$', ..] => {
-                    return Err(Error::input(
-                        "this state has an exit rate, so the @type must be CTMC",
-                    ));
+                    if !self.triplets.is_continuous {
+                        let cause = "this state has an exit rate, so the @type must be CTMC";
+                        return Err(Error::input(cause));
+                    }
+                    let rate = &words.next().unwrap_or_default()[1..];
+                    self.row.exit = Some((self.header.value(rate)?.to_f64(), precision(rate)));
+                    continue;
                 }
                 [b'[', rest @ ..] => {
                     words.0 = self.read_rewards(state, rest)?;
@@ -234,10 +198,10 @@ impl Body {
     }
 
     /// Holds the rates of the last state to its exit rate.
-    fn check_exit(&mut self) -> Result<()> {
-        let rates = std::mem::take(&mut self.rates);
-        let Some(((exit, share), state)) = self.exit.take().zip(self.state) else { return Ok(()) };
-        if self.has_transition && (rates - exit).abs() > share * exit {
+    fn check_exit(&self) -> Result<()> {
+        let Some(((exit, share), state)) = self.row.exit.zip(self.state) else { return Ok(()) };
+        let rates = self.row.sum_of_rates;
+        if self.row.has_transition && (rates - exit).abs() > share * exit {
             let cause =
                 format!("the rates of state {state} sum to {rates}, and its exit rate is {exit}");
             return Err(Error::input(cause).hint("the file may be truncated"));
@@ -257,15 +221,14 @@ impl Body {
         }
         let due = self.rewards;
         if given != due {
-            return Err(Error::input(format!(
-                "@reward_models names {due}, and this line gives {given}"
-            )));
+            let cause = format!("@reward_models names {due}, and this line gives {given}");
+            return Err(Error::input(cause));
         }
         for (index, amount) in amounts.enumerate() {
-            let amount = self.value(amount.trim_ascii())?;
-            match self.action {
+            let amount = self.header.value(amount.trim_ascii())?;
+            match self.row.action {
                 Some(action) => self.triplets.earn_by(index, action, None, amount)?,
-                None if self.triplets.is_continuous && self.actions > 0 => {
+                None if self.triplets.is_continuous && self.row.actions > 0 => {
                     self.triplets.earn_by(index, state, None, amount)?
                 }
                 None => self.triplets.earn(index, state, None, amount)?,
@@ -274,17 +237,20 @@ impl Body {
         Ok(rest)
     }
 
-    fn finish(mut self) -> Result<Triplets> {
-        self.header.old_names.restore(&mut self.triplets.labels);
+    /// Refuses a file that may have lost its end.
+    fn require_end(&self, ends_in_word: bool, setup: &Setup) -> Result<()> {
         self.states.finish()?;
-        self.choices.map(Tally::finish).transpose()?;
+        self.choices.finish()?;
         self.check_exit()?;
-        match self.state {
-            Some(state) if !self.has_transition => {
-                Err(truncated(&format!("before the transitions of state {state}")))
-            }
-            _ => Ok(self.triplets),
+        if let Some(state) = self.state.filter(|_| !self.row.has_transition) {
+            return Err(truncated(&format!("before the transitions of state {state}")));
         }
+        let sum = self.row.exit.map(|exit| exit.0).or(self.triplets.due_sum(setup));
+        if ends_in_word {
+            let may_lack_actions = self.row.action.is_some() && !self.choices.is_claimed();
+            self.triplets.require_whole_last_number(sum.filter(|_| !may_lack_actions))?;
+        }
+        self.triplets.require_whole_last_row(sum.filter(|_| setup.rest.is_none()))
     }
 }
 

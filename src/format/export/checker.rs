@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Distinct, identifiers, quotable};
 use super::numbers::{Notation, RowTexts, write_amount, write_entry};
@@ -14,6 +14,9 @@ use crate::error::{Error, Result};
 use crate::format::renamed::{HOLDS_RATES, Renamed};
 use crate::format::siblings::Siblings;
 use crate::number::Exact;
+
+/// So many files of rewards stay open until all are written. Each takes two handles, of which there may be only 256.
+const MOST_OPEN: usize = 50;
 
 /// A chain as a model checker sees it: endings are labels, and durations are the first reward.
 pub(super) struct Checked<'a> {
@@ -35,54 +38,40 @@ impl<'a> Checked<'a> {
         let chain = whole.absorbing();
         let bytes = whole.own_rewards().count() * chain.states() * size_of::<Exact>();
         let portable = Portable::labelled(whole, &budget.less(bytes as f64))?;
-        let labels = Distinct::reserving(&[Labels::INIT, Labels::DEADLOCK]).take_all(
-            &chain.endings().names,
-            quotable,
-            warnings,
-        );
+        let mut distinct = Distinct::reserving(&[Labels::INIT, Labels::DEADLOCK]);
+        let labels = distinct.take_all(&chain.endings().names, quotable, warnings);
         let names = whole.own_rewards().map(|reward| &chain.rewards()[reward].name);
         let mut reward_names = Distinct::reserving(&[TURNS]).take_all(names, quotable, warnings);
         reward_names.insert(0, TURNS.to_owned());
-        let (labels, reward_names) =
-            (identifiers(labels, warnings), identifiers(reward_names, warnings));
-        let (mut names, mut action_indices) = (Vec::new(), FxHashMap::default());
-        for name in chain
-            .choices()
-            .into_iter()
-            .flat_map(|choices| (0..choices.len()).map(|option| choices.name(option)))
-        {
-            action_indices.entry(name).or_insert_with(|| {
-                names.push(quotable(name));
-                names.len() - 1
-            });
+        let mut action_names = Vec::new();
+        let mut action_indices = FxHashMap::default();
+        if let Some(choices) = chain.choices() {
+            for name in (0..choices.len()).map(|option| choices.name(option)) {
+                action_indices.entry(name).or_insert_with(|| {
+                    action_names.push(quotable(name));
+                    action_names.len() - 1
+                });
+            }
         }
-        // No property names an action, so its identifier needs no warning.
-        let action_names = identifiers(names, &mut Vec::new());
         let amounts = |reward: usize| {
             let mut amounts = chain.reward_per_visit(&chain.rewards()[reward]);
-            // In continuous time a state earns by the unit of time.
-            for (state, amount) in amounts
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, amount)| chain.is_continuous() && !amount.is_zero())
-            {
-                *amount = Exact::from_rational(
-                    amount.to_rational() / chain.duration(state).to_rational(),
-                );
+            for (state, amount) in amounts.iter_mut().enumerate() {
+                // In continuous time a state earns by the unit of time.
+                if chain.is_continuous() && !amount.is_zero() {
+                    let rate = amount.to_rational() / chain.duration(state).to_rational();
+                    *amount = Exact::from_rational(rate);
+                }
             }
             amounts
         };
-        let amounts = whole.own_rewards().map(amounts).collect();
-        let option_amounts =
-            whole.own_rewards().map(|reward| chain.reward_per_option(reward)).collect();
         Ok(Self {
             portable,
-            labels,
-            reward_names,
-            action_names,
+            labels: identifiers(labels, warnings),
+            reward_names: identifiers(reward_names, warnings),
+            action_names: identifiers(action_names, warnings),
             action_indices,
-            amounts,
-            option_amounts,
+            amounts: whole.own_rewards().map(amounts).collect(),
+            option_amounts: whole.own_rewards().map(|one| chain.reward_per_option(one)).collect(),
         })
     }
 
@@ -103,13 +92,12 @@ impl<'a> Checked<'a> {
 
     /// What a `way` of `state` adds to a reward, beside the state's own amount.
     fn option_amount(&self, reward: usize, state: usize, way: Option<Way<'_>>) -> Exact {
-        let (chain, source) = (self.portable.chain(), self.portable.source());
-        let (Some(option), Some(choices), Some(origin)) =
-            (way.and_then(|way| way.option), chain.choices(), self.portable.origin(state))
-        else {
+        let chain = self.portable.chain();
+        let option = way.and_then(|way| way.option).zip(chain.choices());
+        let Some(((option, choices), origin)) = option.zip(self.portable.origin(state)) else {
             return Exact::ZERO;
         };
-        let first = source.choices().map_or(0, |choices| choices.of(origin).start);
+        let first = self.portable.source().choices().map_or(0, |choices| choices.of(origin).start);
         match reward.checked_sub(1) {
             Some(reward) => {
                 self.option_amounts[reward][first + option - choices.of(state).start].clone()
@@ -121,11 +109,8 @@ impl<'a> Checked<'a> {
     /// The actions of `state`, with their indices. An ending has one, which is no way.
     fn actions(&self, state: usize) -> impl Iterator<Item = (usize, Option<Way<'_>>)> {
         let chain = self.portable.chain();
-        chain
-            .ways(state)
-            .map(Some)
-            .chain(chain.graph().is_ending(state).then_some(None))
-            .enumerate()
+        let stay = chain.graph().is_ending(state).then_some(None);
+        chain.ways(state).map(Some).chain(stay).enumerate()
     }
 
     fn action_name(&self, way: Option<Way<'_>>) -> Option<&str> {
@@ -160,33 +145,24 @@ impl<'a> Checked<'a> {
     }
 
     pub fn write_drn(&self, out: &mut impl Write) -> io::Result<()> {
-        let (chain, states) = (self.portable.chain(), self.states().len());
+        let chain = self.portable.chain();
+        let states = self.states().len();
         self.comments().try_for_each(|comment| writeln!(out, "// {comment}"))?;
         let rewards = Vec::from_iter(self.reward_names.iter().map(Renamed::to_string)).join(" ");
-        let (kind, actions) = (
-            if self.has_choices() {
-                "MDP"
-            } else if chain.is_continuous() {
-                "CTMC"
-            } else {
-                "DTMC"
-            },
-            self.all_actions().count(),
-        );
+        let plain = if chain.is_continuous() { "CTMC" } else { "DTMC" };
+        let kind = if self.has_choices() { "MDP" } else { plain };
+        let actions = self.all_actions().count();
         writeln!(out, "@type: {kind}\n@parameters\n\n@reward_models\n{rewards}")?;
         writeln!(out, "@nr_states\n{states}\n@nr_choices\n{actions}\n@model")?;
-        let (mut rows, mut number) =
-            (RowTexts::new(chain, Notation::Fractions), itoa::Buffer::new());
+        let mut rows = RowTexts::new(chain, Notation::Fractions);
+        let mut number = itoa::Buffer::new();
         for state in self.states() {
             write!(out, "state {state}")?;
             if chain.is_continuous() {
                 let rate = chain.row(state).fold(Exact::ZERO, |sum, (_, rate)| sum.plus(&rate));
+                let rate = if rate.is_zero() { Exact::ONE } else { rate };
                 out.write_all(b" !")?;
-                write_amount(
-                    out,
-                    if rate.is_zero() { &Exact::ONE } else { &rate },
-                    Notation::Fractions,
-                )?;
+                write_amount(out, &rate, Notation::Fractions)?;
             }
             self.write_amounts(out, |reward| self.amount(reward, state))?;
             out.write_all(if state == 0 { b" init" } else { b"" })?;
@@ -247,52 +223,47 @@ impl<'a> Checked<'a> {
             return Err(clash(&other, "this model would be read with the siblings of the export"));
         }
         // PRISM looks for numbered files only if there is none without a number.
-        let (count, kinds) =
-            (self.reward_names.len(), &["srew", "trew"][..1 + usize::from(self.has_choices())]);
-        let number = |number: usize| if count == 1 { String::new() } else { number.to_string() };
-        let suffixes = Vec::from_iter(
-            kinds
-                .iter()
-                .flat_map(|kind| (1..=count).map(move |at| format!("{}.{kind}", number(at)))),
-        );
+        let count = self.reward_names.len();
+        let kinds = if self.has_choices() { &["srew", "trew"][..] } else { &["srew"] };
+        let number =
+            |reward: usize| if count == 1 { String::new() } else { (reward + 1).to_string() };
         let others = siblings.shorter_models().flat_map(|model| model.rewards()).flatten();
-        let others: Vec<_> = others.map(|file| file.path).collect();
-        let paths: Vec<_> = suffixes.iter().map(|suffix| siblings.path(suffix)).collect();
-        for (suffix, path) in suffixes.iter().zip(&paths) {
-            if siblings.reward(suffix).is_none() || others.contains(path) {
-                return Err(clash(path, "this name belongs to another .tra file"));
+        let others: FxHashSet<_> = others.map(|file| file.path).collect();
+        let mut files = Vec::new();
+        for (kind, reward) in kinds.iter().flat_map(|kind| (0..count).map(move |at| (*kind, at))) {
+            let suffix = format!("{}.{kind}", number(reward));
+            let path = siblings.path(&suffix);
+            if siblings.reward(&suffix).is_none() || others.contains(&path) {
+                return Err(clash(&path, "this name belongs to another .tra file"));
             }
+            files.push((path, kind, reward));
         }
-        let mut stale = siblings.rewards()?.into_iter().map(|file| file.path);
+        let paths = FxHashSet::from_iter(files.iter().map(|file| &file.0));
         let unnumbered = Some(siblings.path(".srew"));
         let replaced =
             unnumbered.filter(|path| tra.is_file() && path.is_file() && !paths.contains(path));
-        if let Some(path) =
-            stale.find(|path| !paths.contains(path) && Some(path) != replaced.as_ref())
-        {
+        let is_stale = |path: &PathBuf| !paths.contains(path) && Some(path) != replaced.as_ref();
+        if let Some(path) = siblings.rewards()?.into_iter().map(|file| file.path).find(is_stale) {
             return Err(clash(&path, "this file would be read as a reward of the export"));
         }
-        let rewards = paths.iter().enumerate();
-        let files = rewards
-            .map(|(reward, path)| {
-                Staged::new(path, |out| {
-                    if reward < count {
-                        self.write_srew(reward, out)
-                    } else {
-                        self.write_trew(reward - count, out)
-                    }
-                })
-            })
-            .chain([Staged::new(&siblings.path(".lab"), |out| self.write_lab(out))])
-            .chain([Staged::new(&siblings.path(".sta"), |out| self.write_sta(out))]);
-        Ok((files.collect::<Result<_>>()?, replaced))
+
+        let mut staged = Vec::new();
+        for (path, kind, reward) in files {
+            staged.push(Staged::new(&path, staged.len() < MOST_OPEN, |out| match kind {
+                "srew" => self.write_srew(reward, out),
+                _ => self.write_trew(reward, out),
+            })?);
+        }
+        staged.push(Staged::new(&siblings.path(".lab"), true, |out| self.write_lab(out))?);
+        staged.push(Staged::new(&siblings.path(".sta"), true, |out| self.write_sta(out))?);
+        Ok((staged, replaced))
     }
 
     fn write_lab(&self, out: &mut impl Write) -> io::Result<()> {
         write!(out, "0=\"{}\" 1=\"{}\"", Labels::INIT, Labels::DEADLOCK)?;
-        (2..)
-            .zip(&self.labels)
-            .try_for_each(|(index, label)| write!(out, " {index}=\"{label}\""))?;
+        for (index, label) in (2..).zip(&self.labels) {
+            write!(out, " {index}=\"{label}\"")?;
+        }
         write!(out, "\n0: 0")?;
         for &(state, ending) in &self.portable.chain().endings().states {
             if state > 0 {
@@ -309,25 +280,18 @@ impl<'a> Checked<'a> {
         let names = self.portable.source().names();
         if let Some(positions) = names.positions() {
             let mut distinct = Distinct::reserving(&["cell", "part"]);
-            let counters =
-                positions.counters.iter().map(|name| distinct.take(name.clone())).collect();
-            let counters =
-                identifiers(counters, &mut Vec::new()).into_iter().map(|name| format!(",{name}"));
-            writeln!(out, "(cell{},part)", String::from_iter(counters))?;
-            return self.states().try_for_each(|state| match self.portable.origin(state) {
-                Some(origin) => {
-                    let values: String =
-                        positions.values(origin).map(|value| format!(",{value}")).collect();
-                    writeln!(
-                        out,
-                        "{state}:({}{values},{})",
-                        positions.cell(origin),
-                        positions.phase(origin)
-                    )
-                }
-                None => {
-                    writeln!(out, "{state}:(-1{},{state})", ",0".repeat(positions.counters.len()))
-                }
+            let counters = positions.counters.iter().map(|name| distinct.take(name.clone()));
+            let counters = identifiers(counters.collect(), &mut Vec::new());
+            let header: String = counters.iter().map(|name| format!(",{name}")).collect();
+            writeln!(out, "(cell{header},part)")?;
+            return self.states().try_for_each(|state| {
+                let Some(origin) = self.portable.origin(state) else {
+                    return writeln!(out, "{state}:(-1{},{state})", ",0".repeat(counters.len()));
+                };
+                let values: String =
+                    positions.values(origin).map(|one| format!(",{one}")).collect();
+                let cell = positions.cell(origin);
+                writeln!(out, "{state}:({cell}{values},{})", positions.phase(origin))
             });
         }
         writeln!(out, "{}", if let Names::Cells { .. } = names { "(cell,part)" } else { "(s)" })?;
@@ -352,11 +316,8 @@ impl<'a> Checked<'a> {
                 .filter(|&(state, _, way)| !self.option_amount(reward, state, way).is_zero())
         };
         let entries: usize = earning().flat_map(|(.., way)| way).map(|way| way.targets.len()).sum();
-        writeln!(
-            out,
-            "# Reward structure \"{}\"\n# Transition rewards",
-            self.reward_names[reward]
-        )?;
+        let name = &self.reward_names[reward];
+        writeln!(out, "# Reward structure \"{name}\"\n# Transition rewards")?;
         writeln!(out, "{} {} {entries}", self.states().len(), self.all_actions().count())?;
         for (state, index, way) in earning() {
             for to in way.iter().flat_map(|way| way.targets) {

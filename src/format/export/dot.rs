@@ -11,16 +11,14 @@ pub(super) fn write(chain: Absorbing<'_>, out: &mut impl Write) -> io::Result<()
     writeln!(out, "digraph chain {{\n  rankdir=LR;")?;
     let mut rows = RowTexts::new(chain, Notation::Fractions);
     for state in 0..chain.states() {
-        let (name, duration) = (chain.state_name(state), chain.duration(state));
+        let name = chain.state_name(state);
+        let duration = chain.duration(state);
         let ending = chain.endings().of(state).map(|ending| &chain.endings().names[ending]);
         let (remark, style) = match ending {
             Some(ending) => ((*ending != name).then(|| escaped(ending)), ", peripheries=2"),
             None if duration.is_zero() => (None, ", style=dashed"),
-            None => (
-                (duration != Exact::ONE && !chain.is_continuous())
-                    .then(|| format!("{duration} turns")),
-                "",
-            ),
+            None if duration == Exact::ONE || chain.is_continuous() => (None, ""),
+            None => (Some(format!("{duration} turns")), ""),
         };
         let remark = remark.map(|remark| format!("\\n{remark}")).unwrap_or_default();
         let start = if state == chain.start() { ", penwidth=3" } else { "" };

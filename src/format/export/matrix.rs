@@ -14,7 +14,8 @@ use crate::format::cells::{MISSING, defused, io_error};
 const NAME_BYTES: f64 = 140.0;
 
 pub(super) fn write_mtx(portable: &Portable<'_>, out: &mut impl Write) -> io::Result<()> {
-    let (chain, states) = (portable.chain(), portable.chain().states());
+    let chain = portable.chain();
+    let states = portable.chain().states();
     writeln!(out, "%%MatrixMarket matrix coordinate real general")?;
     let numbers = if chain.is_continuous() {
         "rates of leaving state i"
@@ -36,11 +37,8 @@ pub(super) fn csv_names(
 ) -> Result<Vec<String>> {
     let chain = portable.chain();
     let bytes = 2.0 * chain.bytes() + NAME_BYTES * chain.states() as f64;
-    budget.require(
-        bytes,
-        "naming the states",
-        &[Advice::plain("export to .mtx"), Advice::MORE_MEMORY],
-    )?;
+    let advice = [Advice::plain("export to .mtx"), Advice::MORE_MEMORY];
+    budget.require(bytes, "naming the states", &advice)?;
     let fit = |name: &str| name.replace(char::is_control, " ").trim().to_owned();
     let mut distinct = Distinct::reserving(MISSING);
     let endings = distinct.take_all(&chain.endings().names, fit, warnings);

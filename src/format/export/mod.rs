@@ -96,38 +96,15 @@ impl<'a> Export<'a> {
             Format::Dot => Content::Dot(chain),
             Format::Board => return Err(Error::unsupported("a chain is not written as a board")),
         };
-        if !matches!(format, Format::Tra | Format::Drn) && chain.own_rewards().next().is_some() {
-            warnings.push(format!(
-                "the rewards are left out: .tra and .drn hold them, .{format} does not"
-            ));
-        }
-        if chain.is_continuous() && matches!(format, Format::Mtx | Format::Csv) {
-            warnings.push(format!(
-                "a .{format} file does not say that it holds rates, so it must be read as rates"
-            ));
-        }
-        if chain.is_continuous() && format == Format::Tra {
-            warnings.push("only a comment in the .srew file says that the .tra file holds rates; give PRISM -ctmc, and read the .tra file alone as rates".to_owned());
-        }
-        let endings = chain.absorbing().endings().names.iter().map(String::as_str);
-        let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
-        let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();
-        if !lost.is_empty() {
-            warnings.push(format!(
-                "labels that are not endings are left out: {}; make one a target to keep it",
-                listed(lost)
-            ));
-        }
         let written = match &content {
             Content::Mtx(portable) | Content::Csv(portable, _) => Some(portable.chain()),
             Content::Tra(checked) | Content::Drn(checked) => Some(checked.portable.chain()),
             Content::Dot(_) => None,
         };
+        warn_of_losses(chain, format, &mut warnings);
         if written.is_some_and(numbers::has_chance_below_doubles) {
-            warnings.push(
-                "a probability is below 1e-307; it is written in full, but a program that reads doubles may take it for 0"
-                    .to_owned(),
-            );
+            let words = "it is written in full, but a program that reads doubles may take it for 0";
+            warnings.push(format!("a probability is below 1e-307; {words}"));
         }
         Ok(Self { content, warnings })
     }
@@ -151,7 +128,7 @@ impl<'a> Export<'a> {
     /// Writes the file and its siblings. No existing file is touched until all are complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let main = Staged::new(path, |out| self.write(out))?;
+        let main = Staged::new(path, true, |out| self.write(out))?;
         if let Content::Tra(checked) = &self.content {
             let (siblings, replaced) = checked.stage_siblings(path)?;
             siblings.into_iter().try_for_each(Staged::commit)?;
@@ -160,5 +137,30 @@ impl<'a> Export<'a> {
             }
         }
         main.commit()
+    }
+}
+
+/// Warns of what a `format` leaves unsaid of a `chain`.
+fn warn_of_losses(chain: &Chain, format: Format, warnings: &mut Vec<String>) {
+    if !matches!(format, Format::Tra | Format::Drn) && chain.own_rewards().next().is_some() {
+        warnings
+            .push(format!("the rewards are left out: .tra and .drn hold them, .{format} does not"));
+    }
+    if chain.is_continuous() && matches!(format, Format::Mtx | Format::Csv) {
+        warnings.push(format!(
+            "a .{format} file does not say that it holds rates, so it must be read as rates"
+        ));
+    } else if chain.is_continuous() && format == Format::Tra {
+        let loss = "only a comment in the .srew file says that the .tra file holds rates";
+        warnings.push(format!("{loss}; give PRISM -ctmc, and read the .tra file alone as rates"));
+    }
+    let endings = chain.absorbing().endings().names.iter().map(String::as_str);
+    let kept: FxHashSet<_> = endings.chain([Labels::INIT, Labels::DEADLOCK]).collect();
+    let lost: Vec<_> = chain.labels.names().filter(|name| !kept.contains(name)).collect();
+    if !lost.is_empty() {
+        let lost = listed(lost);
+        warnings.push(format!(
+            "labels that are not endings are left out: {lost}; make one a target to keep it"
+        ));
     }
 }

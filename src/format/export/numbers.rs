@@ -43,10 +43,8 @@ impl<'a> RowTexts<'a> {
 
     /// For a table, in which the diagonal of rates is 0.
     pub fn of_table(chain: Absorbing<'a>) -> Self {
-        Self {
-            stay: if chain.is_continuous() { "0" } else { "1" },
-            ..Self::new(chain, Notation::Decimals)
-        }
+        let stay = if chain.is_continuous() { "0" } else { "1" };
+        Self { stay, ..Self::new(chain, Notation::Decimals) }
     }
 
     /// Calls `write` with each successor of `state` and its probability. An ending loops.
@@ -88,7 +86,7 @@ impl<'a> RowTexts<'a> {
         // Decimals that sum to 1 as nearly as doubles do stay as they were given.
         let is_near_one = (&total - Rational::ONE).abs().to_f64_fast() < 1e-15;
         if !is_near_one || row.iter().any(|weight| !recurring_part(weight).is_one()) {
-            row.iter_mut().for_each(|weight| *weight /= &total);
+            row = row.into_iter().map(|weight| weight / &total).collect();
         }
         let keeps_decimals = || {
             row.iter().any(|chance| recurring_part(chance).is_one())
@@ -100,7 +98,7 @@ impl<'a> RowTexts<'a> {
             let power = UBig::from(10_u8).pow(common.to_string().len() - 1 + DIGITS);
             let rounded = (&power + &common / 2_u8) / &common;
             let factor = Rational::from_parts((rounded * common).into(), power);
-            row.iter_mut().for_each(|chance| *chance *= &factor);
+            row = row.into_iter().map(|chance| chance * &factor).collect();
         }
         row.iter().map(|chance| spelled(chance, self.notation)).collect()
     }
@@ -134,21 +132,8 @@ fn decimal(number: &Rational) -> (String, usize) {
     let fives = denominator.clone().remove(&UBig::from(5_u8));
     let places = denominator.trailing_zeros().max(fives).unwrap_or(0);
     let scale = UBig::from(10_u8).pow(places) / denominator;
-    let digits = (number.numerator().unsigned_abs() * scale).to_string();
-    let sign = if *number < Rational::ZERO { "-" } else { "" };
-    let text = match places.checked_sub(digits.len()) {
-        None if places == 0 => format!("{sign}{digits}"),
-        None => {
-            let (whole, part) = digits.split_at(digits.len() - places);
-            format!("{sign}{whole}.{part}")
-        }
-        Some(zeros @ ..5) => format!("{sign}0.{}{digits}", "0".repeat(zeros)),
-        Some(zeros) => {
-            let point = if digits.len() > 1 { "." } else { "" };
-            format!("{sign}{}{point}{}e-{}", &digits[..1], &digits[1..], zeros + 1)
-        }
-    };
-    (text, places)
+    let digits = number.numerator().unsigned_abs() * scale;
+    (recurring::decimal(number, &digits, places), places)
 }
 
 /// Writes a duration or a reward exactly.

@@ -1,24 +1,37 @@
 //! The reward files beside a `.tra` file.
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
-use std::path::Path;
+use rustc_hash::FxHashMap;
 
+use super::entries::{Entries, Entry};
 use super::steps::Steps;
 use crate::budget::Budget;
 use crate::chain::{TURNS, Triplets};
 use crate::error::{Error, Result, quoted};
-use crate::format::lines::{Numbering, Tally, Words, count, each_line, expected, truncated};
+use crate::format::fields::{Tally, Words, count, expected, truncated};
+use crate::format::lines::Lines;
+use crate::format::model_type::UNNAMED_REWARD;
+use crate::format::recurring;
 use crate::format::renamed::OldNames;
 use crate::format::siblings::RewardFile;
-use crate::format::{Source, UNNAMED_REWARD, recurring};
+use crate::format::source::Source;
 use crate::number::Exact;
 
-/// Reads the opening comments of `files`, which name their rewards and keep what an export could not say.
-pub(super) fn read_names(files: &mut [RewardFile]) -> Result<OldNames> {
+/// Reads the opening comments of `files`. One such as `# Reward structure "coin_flips"` names a reward,
+/// and others keep what an export could not say.
+pub(super) fn read_names(files: &mut [RewardFile], budget: &Budget) -> Result<OldNames> {
     let mut old_names = OldNames::default();
     for file in files.iter_mut().filter(|file| file.has_sizes) {
-        file.name = read_comments(&file.path, &mut old_names)?;
+        Lines::of(&Source::new(&file.path), budget, |lines| {
+            while let Some(line @ ([] | [b'#', ..])) = lines.next()?.map(<[u8]>::trim_ascii) {
+                let comment = String::from_utf8_lossy(line.get(1..).unwrap_or_default());
+                old_names.read(comment.as_bytes());
+                let rest = comment.trim().strip_prefix("Reward structure").unwrap_or_default();
+                if let Some(name) = rest.split('"').nth(1).filter(|name| !name.is_empty()) {
+                    file.name.get_or_insert_with(|| name.to_owned());
+                }
+            }
+            Ok(())
+        })?;
     }
     Ok(old_names)
 }
@@ -27,54 +40,44 @@ pub(super) fn read_names(files: &mut [RewardFile]) -> Result<OldNames> {
 pub(super) fn read_all(
     files: &[RewardFile],
     old_names: &OldNames,
-    states: usize,
     steps: Option<&Steps>,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
+    let states = triplets.claimed;
     for (name, [on_states, on_steps]) in by_name(files)? {
-        let (name, mut entries) = (old_names.reward(name), Vec::new());
-        if let Some(file) = on_steps.filter(|_| steps.is_some()) {
-            read(file, states, budget, |from, to, amount| {
-                entries.push(((from, to), amount));
-                triplets.charge(size_of_val(&entries[0]))
+        let name = old_names.reward(name);
+        let mut means = Vec::new();
+        if let Some((file, steps)) = on_steps.zip(steps) {
+            let mut amounts = Vec::new();
+            read(file, states, false, budget, |entry, amount| {
+                amounts.push(((entry.from, entry.to), amount));
+                triplets.charge(size_of_val(&amounts[0]))
             })?;
-        }
-        entries.sort_by_key(|entry| entry.0);
-        let mean =
-            |steps: &Steps, same: &[_]| steps.mean(same, triplets).map(|mean| (same[0].0, mean));
-        let means: Result<Vec<_>, _> = steps
-            .iter()
-            .flat_map(|steps| {
-                entries.chunk_by(|a, b| a.0 == b.0).map(move |same| mean(steps, same))
-            })
-            .collect();
-        let means = match means {
-            Ok(means) => means,
-            // The other answers do not depend on this reward, unless it holds the durations.
-            Err(doubt) => {
-                let (name_shown, file) =
-                    (quoted(name), on_steps.map_or(Path::new(""), |file| &file.path));
-                if name == TURNS {
-                    return Err(Error::input(doubt).in_file(file.display()));
+            let path = file.path.display();
+            match steps.means(amounts, triplets) {
+                Ok(known) => means = known,
+                Err(doubt) if name == TURNS => return Err(Error::input(doubt).in_file(path)),
+                // The other answers do not depend on this reward.
+                Err(doubt) => {
+                    let name = quoted(name);
+                    triplets
+                        .warnings
+                        .push(format!("the reward {name} of {path} is left out: {doubt}"));
+                    continue;
                 }
-                let file = file.display();
-                triplets
-                    .warnings
-                    .push(format!("the reward {name_shown} of {file} is left out: {doubt}"));
-                continue;
             }
-        };
+        }
         let reward = triplets.declare_reward(name, on_states.is_some());
         for ((from, to), mean) in means {
             triplets.earn(reward, from, Some(to), mean)?;
         }
         if let Some(file) = on_steps.filter(|_| steps.is_none()) {
-            read_by_action(file, states, reward, triplets, budget)?;
+            read_by_action(file, reward, triplets, budget)?;
         }
         if let Some(file) = on_states {
-            read(file, states, budget, |state, _, amount| {
-                triplets.earn(reward, state, None, amount)
+            read(file, states, false, budget, |entry, amount| {
+                triplets.earn(reward, entry.from, None, amount)
             })?;
         }
     }
@@ -85,138 +88,89 @@ pub(super) fn read_all(
 type Structure<'a> = (&'a str, [Option<&'a RewardFile>; 2]);
 
 fn by_name(files: &[RewardFile]) -> Result<Vec<Structure<'_>>> {
+    let unnamed = Vec::from_iter(files.iter().filter(|file| file.name.is_none()));
+    // Several structures without names must not add up, so they go by their numbers.
+    let go_by_numbers = unnamed.iter().any(|file| file.number != unnamed[0].number);
     let mut structures: Vec<Structure<'_>> = Vec::new();
+    let mut indices = FxHashMap::default();
     for file in files {
-        let is_another = |other: &RewardFile| other.name.is_none() && other.number != file.number;
         let name = match &file.name {
             Some(name) => name,
-            // Several structures without names must not add up, so they go by their numbers.
-            None if !file.number.is_empty() && files.iter().any(is_another) => &file.number,
+            None if go_by_numbers && !file.number.is_empty() => &file.number,
             None => UNNAMED_REWARD,
         };
-        let at = structures.iter().position(|known| known.0 == name).unwrap_or_else(|| {
+        let at = *indices.entry(name).or_insert_with(|| {
             structures.push((name, [None; 2]));
             structures.len() - 1
         });
         if let Some(other) = structures[at].1[usize::from(!file.on_states)].replace(file) {
-            let (name, other) = (quoted(name), other.path.display());
-            let cause = format!("the reward {name} is also in {other}; move one of the files away");
-            return Err(Error::input(cause).in_file(file.path.display()));
+            let cause = format!("the reward {} is also in {}", quoted(name), other.path.display());
+            return Err(Error::input(cause)
+                .hint("move one of the files away")
+                .in_file(file.path.display()));
         }
     }
     Ok(structures)
 }
 
-/// Reads the opening comments, and gives the name in one such as `# Reward structure "coin_flips"`.
-fn read_comments(path: &Path, old_names: &mut OldNames) -> Result<Option<String>> {
-    let mut name = None;
-    for line in BufReader::new(Source::new(path).open()?).lines().map_while(Result::ok) {
-        let Some(comment) = line.trim().strip_prefix('#').or(line.trim().is_empty().then_some(""))
-        else {
-            break;
-        };
-        old_names.read(comment.as_bytes());
-        let declared = comment.trim().strip_prefix("Reward structure");
-        let declared = declared.and_then(|rest| rest.split('"').nth(1));
-        name = name.or(declared.filter(|name| !name.is_empty()).map(str::to_owned));
-    }
-    Ok(name)
-}
-
-/// Calls `earn` with each entry: from, to and the amount. A state's own reward has it as both.
-fn read(
-    file: &RewardFile,
-    states: usize,
-    budget: &Budget,
-    mut earn: impl FnMut(u32, u32, Exact) -> Result<()>,
-) -> Result<()> {
-    let numbering = Numbering { first: 0, states: Some(states) };
-    each_entry(file, states, budget, |line, tally| {
-        let mut words = Words(line);
-        let from = numbering.state(words.next().unwrap_or_default())?;
-        let mut entry = |to: &[u8], amount| {
-            tally.as_mut().map(Tally::add).transpose()?;
-            earn(from, numbering.state(to)?, recurring::read(amount)?)
-        };
-        if file.on_states {
-            let [state, amount] = Words(line).exactly("STATE REWARD")?;
-            entry(state, amount)
-        } else if file.has_sizes && words.clone().next().is_none_or(|word| word.contains(&b':')) {
-            words.try_for_each(|word| pair(word).and_then(|[amount, to]| entry(to, amount)))
-        } else {
-            let [_, to, amount] = Words(line).exactly("FROM TO REWARD")?;
-            entry(to, amount)
-        }
-    })
-}
-
-/// The two parts of a word in PRISM's row form, which may go on with an action.
-fn pair(word: &[u8]) -> Result<[&[u8]; 2]> {
-    let mut parts = word.splitn(3, |&byte| byte == b':');
-    parts.next().zip(parts.next()).map(Into::into).ok_or_else(|| expected("REWARD:TO", word))
-}
-
-/// Reads what the transitions of a decision process earn of the `reward` with this index. The row form
-/// has a line for each choice of a state, in their order, also for one that earns nothing.
+/// Reads what the transitions of a decision process earn of the `reward` with this index.
 fn read_by_action(
     file: &RewardFile,
-    states: usize,
     reward: usize,
     triplets: &mut Triplets,
     budget: &Budget,
 ) -> Result<()> {
-    let numbering = Numbering { first: 0, states: Some(states) };
-    let mut rows = BTreeMap::<u32, u32>::new();
-    each_entry(file, states, budget, |line, tally| {
-        let mut words = Words(line);
-        let from = numbering.state(words.next().unwrap_or_default())?;
-        let is_index = |word: &[u8]| word[0].is_ascii_digit() && !word.contains(&b':');
-        let (index, entries) = if !words.clone().next().is_some_and(is_index) {
-            let lines = rows.entry(from).or_default();
-            *lines += 1;
-            let pairs = words.filter(|word| !word[0].is_ascii_alphabetic() && word[0] != b'_');
-            (*lines - 1, pairs.map(pair).collect::<Result<_>>()?)
-        } else {
-            let [_, index, to, amount] = Words(line).exactly("FROM CHOICE TO REWARD")?;
-            (count(index)?.min(u32::MAX.into()) as u32, vec![[amount, to]])
-        };
-        entries.into_iter().try_for_each(|[amount, to]| {
-            let action = triplets.actions.find(from, index);
-            let action = action
-                .ok_or_else(|| Error::input(format!("state {from} has no choice {index}")))?;
-            tally.as_mut().map(Tally::add).transpose()?;
-            triplets.earn_by(reward, action, Some(numbering.state(to)?), recurring::read(amount)?)
-        })
+    let entries = read(file, triplets.claimed, true, budget, |entry, amount| {
+        let Entry { from, choice, to, .. } = entry;
+        let unknown = || Error::input(format!("state {from} has no choice {choice}"));
+        let action = triplets.actions.find(from, choice).ok_or_else(unknown)?;
+        triplets.earn_by(reward, action, Some(to), amount)
     })?;
     let is_short = |&(state, lines): &(u32, u32)| triplets.actions.find(state, lines).is_some();
-    let Some((state, lines)) = rows.into_iter().find(is_short) else { return Ok(()) };
+    let Some((state, lines)) = entries.rows.into_iter().filter(is_short).min() else {
+        return Ok(());
+    };
     let cause = format!(
         "state {state} has more choices than its {lines} lines, so it is not known which of them earn"
     );
     Err(Error::input(cause).in_file(file.path.display()))
 }
 
-/// Calls `read` with each line after the comments and the sizes, and the count that it must keep.
-fn each_entry(
+/// Calls `earn` with each entry of a `file` and its amount. A state's own reward leads to that state.
+fn read(
     file: &RewardFile,
     states: usize,
+    has_choices: bool,
     budget: &Budget,
-    mut read: impl FnMut(&[u8], &mut Option<Tally>) -> Result<()>,
-) -> Result<()> {
-    let (source, mut tally) = (Source::new(&file.path), None);
-    let last = each_line(&source, budget, |line, _| match line.trim_ascii() {
-        [] | [b'#', ..] => Ok(()),
-        _ if file.has_sizes && tally.is_none() => {
-            sizes(line, states).map(|sizes| tally = Some(sizes))
+    mut earn: impl FnMut(Entry, Exact) -> Result<()>,
+) -> Result<Entries> {
+    Lines::of(&Source::new(&file.path), budget, |lines| {
+        let mut entries =
+            Entries::new("REWARD", Some(states), has_choices, Tally::new("rewards", None));
+        let mut earn = |entry: Entry| earn(entry, recurring::read(entry.number)?);
+        while let Some(line) = lines.next()? {
+            match line.trim_ascii() {
+                [] | [b'#', ..] => {}
+                line if file.has_sizes && !entries.tally.is_claimed() => {
+                    entries.tally = sizes(line, states)?
+                }
+                line if file.on_states => {
+                    let [state, number] = Words(line).exactly("STATE REWARD")?;
+                    let state = entries.numbering.state(state)?;
+                    entries.tally.add()?;
+                    earn(Entry { from: state, choice: 0, to: state, number, action: b"" })?;
+                }
+                line => entries.read(line, &mut earn)?,
+            }
         }
-        _ => read(line, &mut tally),
-    })?;
-    let complete = match tally {
-        Some(tally) => tally.finish(),
-        None if file.has_sizes => Err(truncated("before the line of sizes")),
-        None => Ok(()),
-    };
-    complete.map_err(|error| source.blame(error.at_line(last)))
+        entries.tally.finish()?;
+        if file.has_sizes && !entries.tally.is_claimed() {
+            return Err(truncated("before the line of sizes"));
+        } else if lines.ends_in_word() && entries.tally.seen > 0 {
+            return Err(Triplets::no_line_break());
+        }
+        Ok(entries)
+    })
 }
 
 fn sizes(line: &[u8], states: usize) -> Result<Tally> {
@@ -224,10 +178,11 @@ fn sizes(line: &[u8], states: usize) -> Result<Tally> {
     else {
         return Err(expected("the sizes STATES ENTRIES", line));
     };
-    match count(claimed)? {
-        claimed if claimed == states as u64 => Ok(Tally::new("rewards", count(entries)?)),
-        claimed => Err(Error::input(format!(
-            "these are the rewards of {claimed} states, but the model has {states}"
-        ))),
+    let claimed = count(claimed)?;
+    if claimed != states as u64 {
+        let cause =
+            format!("these are the rewards of {claimed} states, but the model has {states}");
+        return Err(Error::input(cause));
     }
+    Ok(Tally::new("rewards", Some(count(entries)?)))
 }

@@ -147,6 +147,53 @@ fn every_cut_of_a_drn_file_is_refused() {
     }
 }
 
+#[test]
+fn a_cut_that_passes_for_rounding_is_refused() {
+    // The walk leaves its second state with the chance 1e-10, and so takes 1 + 1e10 turns.
+    let drn = "@type: DTMC\n@nr_states\n3\n@model\nstate 0\n0 : 1\nstate 1 init\n2 : 1\nstate 2\n";
+    for (format, start, row) in [
+        ("drn", drn, "2 : 0.9999999999\n0 : 0.0000000001"),
+        ("drn", drn, "2 : 0.5\n2 : 0.4999999999\n0 : 1e-10"),
+        ("tra", "dtmc\n0 0 1\n1 2 1\n", "2 2 0.5\n2 2 0.4999999999\n2 0 0.0000000001"),
+        ("tra", "3 4\n0 0 1\n1 2 1\n", "2 2 0.9999999999\n2 0 0.0000000001"),
+        ("mtx", &format!("{MTX}3 3 3\n2 3 1\n"), "3 3 0.9999999999\n3 1 0.0000000001"),
+    ] {
+        let flags = if format == "mtx" { "--from 2" } else { "--from 1" };
+        let solve = |end: usize| solve_text(format, flags, &format!("{start}{}", &row[..end]));
+        assert!(summary(&solve(row.len())).contains(": 10000000001;"), "{format}");
+        for end in 1..row.len() {
+            assert_eq!(solve(end).status, 2, "{format}: {}", &row[..end]);
+        }
+    }
+    for row in [
+        ["0.3333333333"; 3],
+        ["0.333333", "0.0833333", "0.583333"],
+        ["0.000123", "0.499938", "0.499938"],
+    ] {
+        let row = String::from_iter(row.map(|chance| format!("0 : {chance}\n")));
+        assert_eq!(summary(&solve_text("drn", "", &format!("{drn}{row}"))), "1: 2; 0=1");
+    }
+}
+
+#[test]
+fn a_last_line_needs_its_line_break_unless_a_sum_shows_that_it_is_whole() {
+    let process = "@type: MDP\n@nr_states\n2\n@model\nstate 0\naction 0\n0 : 1\nstate 1 init\naction 0\n0 : 1";
+    let counted = process.replace("@model", "@nr_choices\n2\n@model");
+    assert_eq!(solve_text("drn", "--minimize turns", &counted).status, 0);
+    for (format, flags, text) in [
+        ("drn", "--minimize turns", process),
+        ("tra", "--minimize turns", "mdp\n0 0 1 1\n1 0 1 1"),
+        ("tra", "--rates", "2 1\n0 1 1"),
+        ("tra", "", "12 1\n0 1:1"),
+        ("mtx", "--normalize", &format!("{MTX}2 2 2\n1 1 3\n1 2 1")),
+    ] {
+        solve_text(format, flags, text).assert_fails(2, &["no line break"]);
+        assert_eq!(solve_text(format, flags, &format!("{text}\n")).status, 0, "{text}");
+    }
+    let folder = Folder::with(&[("m.tra", "2 1\n0 1 1"), ("m.srew", "2 1\n0 12")]);
+    folder.run("solve @m.tra").assert_fails(2, &["m.srew, line 2", "no line break"]);
+}
+
 proptest! {
     #![proptest_config(seeded(3000))]
 

@@ -124,7 +124,8 @@ fn actions_that_are_keywords_are_renamed_and_come_back() {
     let board = "goal = 2\nminimize = 'turns'\ndie = { choose = { A = '+1', max = '+2' } }";
     let folder = Folder::with(&[("b.toml", board)]);
     for name in ["m.tra", "m.drn"] {
-        assert_eq!(folder.run(&format!("export @b.toml -o @{name}")).status, 0);
+        let export = folder.run(&format!("export @b.toml -o @{name}"));
+        assert!(export.status == 0 && export.stderr.contains("written as \"A_\""), "{export:?}");
         let text = folder.read(name);
         let words =
             text.lines().filter(|line| !line.starts_with("//")).flat_map(str::split_whitespace);

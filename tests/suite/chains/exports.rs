@@ -119,3 +119,23 @@ fn an_export_names_the_labels_that_it_leaves_out() {
     let run = super::piped("export - --format drn -o - --to drn --target done", text);
     assert!(run.stderr.contains("left out: \"busy\";"), "{run:?}");
 }
+
+#[test]
+#[cfg(unix)]
+fn an_export_has_more_rewards_than_file_handles() {
+    let names = String::from_iter((1..=400).map(|reward| format!("r{reward} ")));
+    let amounts = Vec::from_iter(1..=400);
+    let drn = format!(
+        "@type: DTMC\n@reward_models\n{names}\n@nr_states\n2\n@model\nstate 0 {amounts:?}\n1 : 1\nstate 1\n1 : 1\n"
+    );
+    let folder = Folder::with(&[("m.drn", &drn)]);
+    let export = std::process::Command::new("sh")
+        .args(["-c", "ulimit -n 200 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_firstpass")])
+        .args(["export", &folder.path("m.drn"), "-o", &folder.path("m.tra")])
+        .output();
+    assert!(export.as_ref().unwrap().status.success(), "{export:?}");
+    // There is one for the turns, and there are .drn, .tra, .lab and .sta.
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 405);
+    let json = folder.run("solve @m.tra --exact --json --reward r399").json();
+    assert_eq!(fraction(&json["reward"]), "399");
+}

@@ -15,7 +15,7 @@ fn matrix_market_in_every_storage() {
     // A walk on the path 1 - 2 - 3 reaches its far end in 4 steps.
     for (kind, body) in [
         ("coordinate pattern symmetric", "3 3 2\n2 1\n3 2\n"),
-        ("coordinate unsigned-integer symmetric", "3 3 2\r\n2 1 7\r\n3 2 7"),
+        ("coordinate unsigned-integer symmetric", "3 3 2\r\n2 1 7\r\n3 2 7\r\n"),
         ("array integer symmetric", "3 3\n0\n5\n0\n0\n5\n0\n"),
     ] {
         assert_eq!(mtx(kind, body, "--normalize --target 3"), "1: 4; 3=1", "{kind}");

@@ -90,3 +90,37 @@ fn paths() {
 fn logs() {
     check_file("logs");
 }
+
+#[test]
+fn a_step_is_described_as_it_was_given() {
+    let log = "id,time,state\n1,1709251200000,a\n1,1709251320000,b\n";
+    for (flags, words) in [("--rates", "in units of 1min"), ("", "with a turn of 1min")] {
+        let run = ask(&format!("--layout log --step 1min {flags}"), log);
+        assert_gives(&run, "a: 2; b=1", log);
+        assert!(run.stdout.contains(words), "{run:?}");
+    }
+}
+
+#[test]
+fn any_run_of_empty_rows_or_comments_is_skipped() {
+    for (line, count) in
+        [("\n", 1_200_000), (";;\r\n", 300_000), ("# a remark\n", 3000), ("#x=1\n", 200)]
+    {
+        let gap = line.repeat(count);
+        let table = format!("{gap}from;to;p\n{gap}a;a;0,5\na;b;0,5\n");
+        assert_gives(&ask("", &table), "a: 2; b=1", line);
+    }
+}
+
+#[test]
+fn a_quoted_cell_is_read_up_to_its_limit() {
+    for rows_above in [0, 200] {
+        let table = |lines| {
+            let above = "b,b,0,\n".repeat(rows_above);
+            format!("from,to,p,note\na,a,.5,\n{above}a,b,.5,\"{}\"\n", "some text\n".repeat(lines))
+        };
+        assert_gives(&ask("", &table(50_000)), "a: 2; b=1", "");
+        let place = format!("line {}:", rows_above + 3);
+        ask("", &table(150_000)).assert_fails(3, &[&place, "limit of 1 MB"]);
+    }
+}

@@ -40,3 +40,9 @@ fn a_cut_workbook_is_refused() {
         }
     }
 }
+
+#[test]
+fn a_stray_cell_is_named_as_the_cause() {
+    solve("far.ods", &[]).assert_fails(3, &["far apart", "stray cell"]);
+    solve("stray.xlsx", &[]).assert_fails(2, &["line 140", "clear the cells beside the table"]);
+}

@@ -5,19 +5,19 @@ mod roles;
 use std::cell::LazyCell;
 
 use self::roles::Roles;
-use super::amounts::{DecimalMark, Marks};
-use super::header;
+use super::amounts::DecimalMark;
 use super::headings::{Vocabulary, plain};
-use super::names::{require_apart, require_met, require_states};
+use super::layout::Matching;
+use super::marks::Marks;
+use super::names::{require_apart, require_met, require_states, states_left};
 use super::scan::{Row, Rows};
 use super::states::{ABSENT, IGNORED, Key, States};
 use super::stream::Stream;
 use super::table::Table;
 use super::values::{self, is_word};
-use crate::chain::{Triplets, ValueId, ValueTable};
+use crate::chain::{Totals, Triplets, ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::format::spellings::{self, Found, Spellings};
-use crate::number::{Exact, Rational};
 
 /// The rows whose states are fetched together, so that those loads overlap.
 const BATCH: usize = 64;
@@ -63,7 +63,8 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let parse = |rows: &Rows, (edges, found): &mut Parsed| {
         let mut found = found.each_mut().map(Spellings::new);
         // A source that repeats the one above, as in most lists, has its key already.
-        let (mut last, mut source) = (None, Key::Long);
+        let mut last = None;
+        let mut source = Key::Long;
         edges.clear();
         edges.extend(rows.iter().map(|row| {
             let (text, len) = row.padded(ends[0]);
@@ -71,7 +72,8 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
             let spelling =
                 start.filter(|_| len < 8).map(|bits| (bits & !(u64::MAX << (8 * len)), len));
             if spelling.is_none() || spelling != last {
-                (last, source) = (spelling, Key::of((text, len)));
+                last = spelling;
+                source = Key::of((text, len));
             }
             let mut index = |at: usize| number_index(row, numbers[at], decimal, &mut found[at]);
             ([source, Key::of(row.padded(ends[1]))], [index(0), index(1)])
@@ -88,7 +90,11 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
         earnings: Vec::new(),
         triplets,
     };
+    list.states.is_verbatim = table.filter.is_export && table.options.ignore.is_empty();
     stream.read(table, parse, |rows, parsed| list.take(rows, parsed))?;
+    if list.states.is_verbatim && !list.states.names.iter().all(|name| name.is_ascii()) {
+        list.join_spellings()?;
+    }
     list.confirm(&roles)?;
     list.finish().map(|()| roles.describe())
 }
@@ -120,7 +126,7 @@ impl List<'_> {
                 let line = rows.line(index);
                 let ends = (self.states.small(*from), self.states.small(*to));
                 let taken = match (ends, found[0].get(*weight as usize)) {
-                    ((Some(from), Some(to)), Some(&(_, Some(weight)))) if is_plain => {
+                    ((Some(from), Some(to)), Some(&Found { id: Some(weight), .. })) if is_plain => {
                         self.has_row[from as usize] = true;
                         self.triplets.push(from, to, weight, line)
                     }
@@ -149,10 +155,10 @@ impl List<'_> {
         let Some([from, to]) = edge else { return Ok(()) };
         let weight = match (self.numbers[0], found[0].get_mut(indices[0] as usize)) {
             (None, _) => ValueId::ONE,
-            (_, Some((_, Some(id)))) => *id,
-            (Some(at), Some((number, id))) => {
+            (_, Some(Found { id: Some(known), .. })) => *known,
+            (Some(at), Some(found)) => {
                 self.marks[0].note(row.cell(at), row.line)?;
-                *id.insert(self.triplets.weight(number)?)
+                found.weight(self.triplets)?
             }
             (Some(at), None) if row.cell(at).is_empty() => {
                 return Err(Error::input("the probability is missing"));
@@ -163,8 +169,8 @@ impl List<'_> {
         };
         if let Some(at) = self.numbers[1].filter(|_| weight != ValueId::ZERO) {
             let amount = match found[1].get_mut(indices[1] as usize) {
-                Some((_, Some(id))) => *id,
-                Some((number, id)) => {
+                Some(Found { id: Some(known), .. }) => *known,
+                Some(Found { number, id }) => {
                     self.marks[1].note(row.cell(at), row.line)?;
                     *id.insert(self.amounts.add(number))
                 }
@@ -193,15 +199,51 @@ impl List<'_> {
         let error = Error::input("the name of a state is missing");
         // A spreadsheet leaves a cell empty where it repeats the one above.
         if cells[0].is_empty() && self.numbers[0].is_some() {
-            return Err(error.hint("name it in every row"));
+            return Err(error.hint("name it in every row, or clear a row that is no transition"));
         }
         Err(error.offer(("ignore", cells[end]), "leave out such rows"))
+    }
+
+    /// Makes one state of names that are equal after Unicode normalization, unless the list is a whole
+    /// export, in which each of them has a full row.
+    fn join_spellings(&mut self) -> Result<()> {
+        let count = self.states.names.len();
+        let options = self.table.options;
+        let (joined, numbers) = self.states.read_anew(0..count as u32);
+        let twin = (0..count).find(|&state| numbers[state] as usize != state);
+        if let Some(twin) = twin.filter(|_| !self.has_row.contains(&false)) {
+            let sums = Totals::of(count, self.triplets.entries(false)).rows;
+            if options.matching == Some(Matching::Exact)
+                || !options.setup.rates && Totals::are_shares(&sums)
+            {
+                return Ok(());
+            } else if options.setup.rates {
+                let name = quoted(&self.states.names[twin]);
+                return Err(Error::input(format!(
+                    "{name} has two spellings, which may be one state or two"
+                ))
+                .offer(("match", "loose"), "case, accents and spacing do not count")
+                .offer(("match", "exact"), "each spelling is a state of its own"));
+            }
+        }
+        let mut has_row = vec![false; joined.names.len()];
+        for (&number, has) in numbers.iter().zip(&self.has_row) {
+            has_row[number as usize] |= has;
+        }
+        for (edge, ..) in &mut self.earnings {
+            *edge = edge.map(|state| numbers[state as usize]);
+        }
+        self.triplets.renumber(&numbers);
+        self.has_row = has_row;
+        self.states = joined;
+        Ok(())
     }
 
     /// Refuses what the list leaves in doubt.
     fn confirm(&self, roles: &Roles) -> Result<()> {
         let Self { table, states, has_row, triplets, .. } = self;
-        let (options, setup) = (table.options, &table.options.setup);
+        let options = table.options;
+        let setup = &table.options.setup;
         if has_row.is_empty() {
             return Err(Error::input("no row is left"));
         }
@@ -209,7 +251,7 @@ impl List<'_> {
         // The states 0 and 1 are those of the first row, which is data if another has them.
         let is_met_again = || triplets.entries(false).skip(1).any(|(from, to, _)| from.min(to) < 2);
         if table.has_header.is_none() && !(is_word(roles.from.first) && is_met_again()) {
-            return Err(header::in_doubt(table));
+            return Err(table.header_in_doubt());
         }
         let is_unknown = |name: &&String| roles.reward.is_none() && states.find(name).is_none();
         if let Some(name) = options.reward.as_ref().filter(is_unknown) {
@@ -221,11 +263,12 @@ impl List<'_> {
         let are_chances = roles.weight.is_some() && !setup.normalizes() && !setup.rates;
         if !(table.filter.is_export && !setup.normalizes() && !has_row.contains(&false)) {
             let are_checked = are_chances && setup.rest.is_none();
-            let is_left = LazyCell::new(|| triplets.states_left(has_row.len()));
+            let steps = || triplets.entries(false).map(|(from, to, _)| (from, to));
+            let is_left = LazyCell::new(|| states_left(has_row.len(), steps()));
             require_apart(states, has_row, are_checked)?;
             require_states(states, !are_checked, |state| is_left[state])?;
         }
-        if !are_chances {
+        if !are_chances || setup.rest.is_some() {
             self.marks[0].require_clear_weights(table)?;
         }
         let is_said = options.layout.is_some() || !options.columns.is_empty();
@@ -254,16 +297,12 @@ impl List<'_> {
         // Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
         for rows in self.earnings.chunk_by(|a, b| a.0 == b.0) {
             let ([from, to], _, first) = rows[0];
-            let mut amount = self.amounts.get(first);
-            if rows.iter().any(|row| row.2 != first) {
-                let (mut total, mut earned) = (Rational::ZERO, Rational::ZERO);
-                for &(_, weight, amount) in rows {
-                    let weight = triplets.values.get(weight).to_rational();
-                    earned += &weight * self.amounts.get(amount).to_rational();
-                    total += weight;
-                }
-                amount = Exact::from_rational(if total.is_zero() { total } else { earned / total });
-            }
+            let amount = if rows.iter().all(|row| row.2 == first) {
+                self.amounts.get(first)
+            } else {
+                let amounts = rows.iter().map(|row| self.amounts.get(row.2));
+                triplets.mean(rows.iter().map(|row| row.1), amounts)
+            };
             triplets.earn(reward, from, Some(to), amount)?;
         }
         Ok(())

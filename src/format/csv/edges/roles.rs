@@ -27,7 +27,8 @@ pub(super) struct Roles<'a> {
 impl<'a> Roles<'a> {
     /// The columns that the user names, or else those that the first rows suggest.
     pub fn choose(table: &'a Table<'a>) -> Result<Self> {
-        let (options, has_header) = (table.options, table.has_header == Some(true));
+        let options = table.options;
+        let has_header = table.has_header == Some(true);
         let given = table.given()?;
         let named = headings::ends(&table.first()).filter(|_| has_header);
         let data = table.select(|column| table.columns.len() < 3 || !column.is_index());
@@ -57,9 +58,8 @@ impl<'a> Roles<'a> {
             return Ok(roles);
         } else if !has_header && (data.len() > 3 || from != data[0]) {
             let advice = Advice::option("say which are FROM,TO[,WEIGHT] with {}", "columns");
-            return Err(
-                Error::input("no headings give the roles of these columns").advise(&[advice])
-            );
+            let error = Error::input("no headings give the roles of these columns");
+            return Err(error.advise(&[advice]));
         }
 
         let is_unused =
@@ -96,7 +96,8 @@ impl<'a> Roles<'a> {
 
     /// The column that is headed as the weights, or sums to 1, or is the only one that can hold them.
     fn find_weight(&self) -> Result<Option<&'a Column<'a>>> {
-        let (table, setup) = (self.table, &self.table.options.setup);
+        let table = self.table;
+        let setup = &self.table.options.setup;
         let mut numeric = self.unused.clone();
         numeric.retain(|one| {
             one.header_rows == 0 || !one.is_text && !Vocabulary::TIME.has(one.heading)
@@ -145,11 +146,9 @@ impl<'a> Roles<'a> {
             error =
                 error.offer(flags(Some(column)), format!("{} holds the weights", column.name()));
         }
-        if self.table.options.setup.rates {
-            error
-        } else {
-            error.offer(flags(None), "each row counts once")
-        }
+        let setup = &self.table.options.setup;
+        let may_count = !setup.rates && setup.rest.is_none();
+        if may_count { error.offer(flags(None), "each row counts once") } else { error }
     }
 
     /// Refuses roles that neither the headings nor the sums of the `triplets` bear out.
@@ -157,8 +156,8 @@ impl<'a> Roles<'a> {
         let Self { table, from, to, weight, .. } = *self;
         let setup = &table.options.setup;
         let totals = LazyCell::new(|| Totals::of(states, triplets.entries(setup.transpose)));
-        let is_vouched = || weight.is_some() && !setup.rates && Totals::are_shares(&totals.rows);
-        let is_one_way = || is_vouched() && !Totals::are_shares(&totals.columns);
+        let are_shares = || weight.is_some() && !setup.rates && Totals::are_shares(&totals.rows);
+        let is_one_way = || are_shares() && !Totals::are_shares(&totals.columns);
         if !self.is_directed && !setup.transpose && !is_one_way() {
             let way = |from: &Column, to: &Column| format!("from {} to {}", from.name(), to.name());
             let cause = format!("the headings do not say whether the walk goes {}", way(from, to));
@@ -174,50 +173,21 @@ impl<'a> Roles<'a> {
         let Some(weight) = weight else {
             // pandas heads a count with the name of what it counted, such as an ID.
             let last = &table.columns[table.columns.len() - 1];
-            let is_spare =
-                last.is_numeric && ![Some(from), Some(to), self.reward].contains(&Some(last));
-            if is_spare && !is_given && (setup.rates || *is_listed_once) {
+            let has_role = [Some(from), Some(to), self.reward].contains(&Some(last));
+            if last.is_numeric && !has_role && !is_given && (setup.rates || *is_listed_once) {
                 let cause = format!("the column {} may hold the weights", last.name());
                 return Err(self.offer_weights(cause, &[last]));
             }
             return Ok(());
         };
-        let (heading, name) = (weight.heading, weight.name());
-        let is_told = setup.rates || setup.weights || setup.rest.is_some();
-        if Vocabulary::RATE.is_in(heading) && !is_told && !is_vouched() {
-            let instead = if setup.normalize { ", in place of normalizing" } else { "" };
-            return Err(Error::input(format!("the column {name} may hold rates"))
-                .offer("rates", format!("rates in continuous time{instead}"))
-                .offer("weights", "weights, each divided by the sum of its state"));
-        } else if is_given {
-            return Ok(());
-        }
-        let is_measure = Vocabulary::COUNT.is_in(heading) || Vocabulary::DURATION.is_in(heading);
-        if setup.rates && is_measure && !Vocabulary::RATE.is_in(heading) {
-            return Err(Error::input(format!("the column {name} seems to hold counts or times"))
-                .hint("a rate is a count over the time spent, or 1 over a mean time")
-                .offer(self.flags(from, to, Some(weight)), "it holds rates"));
-        }
-        let are_small =
-            || totals.rows.iter().all(|&sum| sum <= 2.0) && !weight.data()[0].ends_with('%');
-        if setup.rest.is_some() && Vocabulary::PERCENT.is_in(heading) && are_small() {
-            return Err(Error::input(format!("the column {name} may hold percentages or chances"))
-                .hint("write % after each percentage")
-                .offer(self.flags(from, to, Some(weight)), "it holds chances"));
-        }
-        let is_headed = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
-        // `--weights` says how to divide the weights, and not which column holds them.
-        let is_rate = setup.rates || setup.weights && Vocabulary::RATE.is_in(heading);
-        let is_sure =
-            is_rate || setup.rest.is_some() || is_headed || headings::is_placeholder(heading);
-        let is_sure = is_sure || Vocabulary::AMOUNT.is_in(heading) && *is_listed_once;
-        let has_counts = self.unused.iter().any(|column| Vocabulary::COUNT.has(column.heading));
-        if (!is_sure || has_counts && headings::plain(heading) == "weight") && !is_vouched() {
+        self.require_unit(weight, are_shares, || totals.rows.iter().all(|&sum| sum <= 2.0))?;
+        if !is_given && !self.is_headed(weight, || *is_listed_once) && !are_shares() {
+            let name = weight.name();
             let cause = format!("no heading or sum shows that the column {name} holds the weights");
             return Err(self.offer_weights(cause, &[weight]));
         }
         let group = self.unused.iter().find(|column| column.holds_names).or(self.unused.first());
-        let Some(group) = group.filter(|_| !is_vouched() && !*is_listed_once) else {
+        let Some(group) = group.filter(|_| !are_shares() && !*is_listed_once) else {
             return Ok(());
         };
         let cause =
@@ -227,6 +197,59 @@ impl<'a> Roles<'a> {
             error = error.offer(self.flags(from, to, Some(weight)), "the rows of an edge add up");
         }
         Err(error)
+    }
+
+    /// Whether its heading shows that a column holds the `weight`. No flag that only says what to do with it does.
+    fn is_headed(&self, weight: &Column, is_listed_once: impl Fn() -> bool) -> bool {
+        let setup = &self.table.options.setup;
+        let heading = weight.heading;
+        // Beside a count, a weight may be that of a survey.
+        let has_counts = self.unused.iter().any(|column| Vocabulary::COUNT.has(column.heading));
+        if has_counts && headings::plain(heading) == "weight" {
+            return false;
+        }
+        let is_rate = setup.rates || setup.weights && Vocabulary::RATE.is_in(heading);
+        let is_known = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
+        let is_amount = || Vocabulary::AMOUNT.is_in(heading) && is_listed_once();
+        is_rate || is_known || headings::is_placeholder(heading) || is_amount()
+    }
+
+    /// Refuses a `weight` whose heading speaks of another unit than the flags do.
+    fn require_unit(
+        &self,
+        weight: &Column,
+        are_shares: impl Fn() -> bool,
+        are_small: impl Fn() -> bool,
+    ) -> Result<()> {
+        let setup = &self.table.options.setup;
+        let is_given = !self.table.options.columns.is_empty();
+        let says = |words: Vocabulary| words.is_in(weight.heading);
+        let doubt = |cause| Error::input(format!("the column {} {cause}", weight.name()));
+        let picking = || self.flags(self.from, self.to, Some(weight));
+        let is_settled = setup.rates || setup.weights || is_given && setup.rest.is_some();
+        if says(Vocabulary::RATE) && !is_settled && !are_shares() {
+            let instead = if setup.normalize { ", in place of normalizing" } else { "" };
+            let error = doubt("may hold rates")
+                .offer("rates", format!("rates in continuous time{instead}"));
+            return Err(match setup.rest {
+                Some(_) => error.offer(picking(), "it holds chances"),
+                None => error.offer("weights", "weights, each divided by the sum of its state"),
+            });
+        }
+        let is_measure = says(Vocabulary::COUNT) || says(Vocabulary::DURATION);
+        if !is_given && setup.rates && is_measure && !says(Vocabulary::RATE) {
+            return Err(doubt("seems to hold counts or times")
+                .hint("a rate is a count over the time spent, or 1 over a mean time")
+                .offer(picking(), "it holds rates"));
+        }
+        let lacks_sign = || says(Vocabulary::PERCENT) && !weight.data()[0].ends_with('%');
+        if !is_given && setup.rest.is_some() && lacks_sign() && are_small() {
+            let error = doubt("may hold percentages or chances");
+            return Err(error
+                .hint("write % after each percentage")
+                .offer(picking(), "it holds chances"));
+        }
+        Ok(())
     }
 
     pub fn describe(&self) -> String {

@@ -7,15 +7,18 @@ use crate::error::Result;
 use crate::format::csv::column::Column;
 use crate::format::csv::headings::{Vocabulary, bare};
 use crate::format::csv::layout::Layout;
-use crate::format::csv::names::{in_doubt, loose, spellings};
+use crate::format::csv::loose::{loose, spellings};
+use crate::format::csv::names::in_doubt;
 use crate::format::csv::states::States;
 use crate::format::csv::table::Table;
 use crate::format::csv::values::is_number;
 
 /// Where the file has the columns that the first rows show to be no states: the reward, and any others.
 pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>) {
-    let (options, setup) = (table.options, &table.options.setup);
-    let (left, columns) = (&table.columns[0], &table.columns[layout.names_rows().into()..]);
+    let options = table.options;
+    let setup = &table.options.setup;
+    let left = &table.columns[0];
+    let columns = &table.columns[layout.names_rows().into()..];
     // The first row is the start, even if it is called "All".
     let is_total = |at: usize| at > 0 && Vocabulary::TOTAL.has(left.below()[at]);
     let is_ignored = |at: usize| options.ignore.iter().any(|name| name == left.below()[at]);
@@ -26,12 +29,15 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
         Layout::Named => names.contains(&loose(bare(column.first))),
         _ => table.has_rows(columns.len() + 1) && !Vocabulary::TOTAL.has(column.first),
     };
+    // Only a column without a row can be a margin.
     let rowless =
         Vec::from_iter(columns.iter().filter(|one| !has_row(one) && !options.keeps(one.first)));
     let sums = |without: &[&Column]| {
         let mut sums = vec![0.0; left.below().len()];
         for column in columns.iter().filter(|column| !without.contains(column)) {
-            sums.iter_mut().zip(column.numbers()).for_each(|(sum, number)| *sum += number);
+            for (sum, number) in sums.iter_mut().zip(column.numbers()) {
+                *sum += number;
+            }
         }
         Vec::from_iter(rows.iter().map(|&at| sums[at]))
     };
@@ -67,9 +73,8 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
     let are_chances = !setup.normalizes() && !setup.rates && setup.rest.is_none();
     if are_chances && !is_complete && !are_ones(&others, 1e-9) {
         let is_large = |one: &Column| one.numbers().any(|number| !(0.0..=1.0).contains(&number));
-        let measures = rowless
-            .iter()
-            .filter(|one| (is_measure(one) || is_large(one)) && !others.contains(one));
+        let rest = rowless.iter().filter(|one| !others.contains(one));
+        let measures = rest.filter(|one| is_measure(one) || is_large(one));
         let all = Vec::from_iter(others.iter().chain(measures).copied());
         if are_ones(&all, 0.02) && columns.iter().any(|one| !all.contains(&one) && !one.holds_names)
         {
@@ -80,45 +85,54 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
     (reward.map(|column| column.source), others.iter().map(|column| column.source).collect())
 }
 
-/// Refuses a column of the matrix in `triplets` that may be a total or a measure, since no sums of 1 or 100
-/// vouch for it. A state `is_ending` if it has only a column, or in a transposed matrix only a row.
-pub(super) fn require_states(
+/// In how many rows a column is the sum of the others, is at least that, and is all that keeps the row
+/// from summing to 1 or 100; and its largest number.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    sums: usize,
+    majorities: usize,
+    excesses: usize,
+    largest: f64,
+}
+
+/// Refuses a column of the matrix in `triplets` that may be a total or a measure, where the rows do not sum
+/// to 1 or 100. A state `is_ending` if it has only a column, or in a transposed matrix only a row.
+pub(super) fn require_no_measures(
     states: &States,
     is_ending: impl Fn(usize) -> bool,
     totals: &Totals,
     triplets: &Triplets,
 ) -> Result<()> {
-    let (names, options, setup) = (&states.names, states.options, &states.options.setup);
+    let names = &states.names;
+    let options = states.options;
+    let setup = &states.options.setup;
     let gap = if totals.are_whole { 0.0 } else { 0.01 };
     let is_whole = |sum: f64| (sum - 100.0).abs() <= 1.0 || (sum - 1.0).abs() < gap;
-    // For each column, the rows in which it is the sum of the others, is at least that, and is all that
-    // keeps them from being shares.
-    let mut counts = vec![[0; 3]; names.len()];
-    let mut largest = vec![0.0_f64; names.len()];
+    let mut columns = vec![Evidence::default(); names.len()];
     for (from, to, number) in triplets.entries(setup.transpose) {
-        let (sum, others) = (totals.rows[from], totals.rows[from] - number);
-        counts[to][0] += usize::from((number - others).abs() <= gap * number);
-        counts[to][1] += usize::from(number >= others);
-        counts[to][2] += usize::from(is_whole(others) && !is_whole(sum));
-        largest[to] = largest[to].max(number);
+        let others = totals.rows[from] - number;
+        let column = &mut columns[to];
+        column.sums += usize::from((number - others).abs() <= gap * number);
+        column.majorities += usize::from(number >= others);
+        column.excesses += usize::from(is_whole(others) && !is_whole(totals.rows[from]));
+        column.largest = column.largest.max(number);
     }
     let rows = totals.rows.iter().filter(|&&sum| sum > 0.0).count();
     let odd_rows = totals.rows.iter().filter(|&&sum| sum > 0.0 && !is_whole(sum)).count();
     let grand_total: f64 = totals.rows.iter().sum();
-    let are_small = (0..names.len()).all(|state| is_ending(state) || largest[state] <= 1.0);
+    let are_small = (0..names.len()).all(|state| is_ending(state) || columns[state].largest <= 1.0);
     let are_chances = are_small && !totals.are_whole && !setup.rates;
     for (state, name) in
         names.iter().enumerate().filter(|(_, name)| rows > 0 && !options.keeps(name))
     {
-        let [sums, majorities, excesses] = counts[state];
+        let Evidence { sums, majorities, excesses, largest } = columns[state];
         let has_total_row = (2.0 * totals.rows[state] - grand_total).abs() <= gap * grand_total;
         if sums == rows && names.len() > 2 && !setup.rates && (is_ending(state) || has_total_row) {
             return Err(in_doubt(name, "a total, since it is the sum of the other columns"));
         }
         // A table of counts has its columns in order, or its endings last.
         let is_leading = state == 0 && majorities == rows && !names.is_sorted();
-        let is_excess =
-            rows > 1 && excesses == odd_rows.max(1) || are_chances && largest[state] > 1.0;
+        let is_excess = rows > 1 && excesses == odd_rows.max(1) || are_chances && largest > 1.0;
         let is_named = || Vocabulary::MEASURE.is_in(name) || Vocabulary::TOTAL.has(name);
         if is_ending(state) && (is_leading || is_excess || is_named()) {
             let mut error = in_doubt(name, "a measure of the others, since it has no row");

@@ -4,10 +4,10 @@ mod margins;
 mod sides;
 
 use self::sides::{Sides, goes_by_columns};
-use super::amounts::Marks;
 use super::column::Column;
 use super::headings::{self, Vocabulary};
 use super::layout::Layout;
+use super::marks::Marks;
 use super::names::{in_doubt, require_apart, require_met, require_states};
 use super::scan::Row;
 use super::states::{ABSENT, IGNORED, States};
@@ -42,7 +42,8 @@ pub(super) fn read(
     layout: Layout,
     triplets: &mut Triplets,
 ) -> Result<String> {
-    let (is_headed, first) = (layout.names_columns(), usize::from(layout.names_rows()));
+    let is_headed = layout.names_columns();
+    let first = usize::from(layout.names_rows());
     table.set_header_rows(if is_headed { table.columns[0].header_rows.max(1) } else { 0 });
     let marks = Marks::new(&table, table.columns[first..].iter().flat_map(Column::data));
     let (reward, others) = if is_headed { margins::find(&table, layout) } else { (None, vec![]) };
@@ -57,11 +58,8 @@ pub(super) fn read(
 
     let mut line = table.line();
     let row_names = if layout.names_rows() { table.columns[0].data() } else { &[] };
-    let sides = Sides::new(
-        States::new(table.options, &[]),
-        if is_headed { columns } else { &[] },
-        row_names,
-    );
+    let named = if is_headed { columns } else { &[] };
+    let sides = Sides::new(States::new(table.options, &[]), named, row_names);
     let mut matrix = Matrix {
         table: &table,
         layout,
@@ -90,13 +88,14 @@ pub(super) fn read(
 impl Matrix<'_> {
     /// The state of the next `row`; none if it is left out.
     fn state_of(&mut self, row: Row) -> Result<Option<u32>> {
-        let (layout, table, states) = (self.layout, self.table, &mut self.sides.states);
+        let layout = self.layout;
+        let table = self.table;
+        let states = &mut self.sides.states;
         let name = if layout.names_rows() { row.cell(table.columns[0].source) } else { "" };
         let position = self.sides.rows.len();
         let is_past = layout != Layout::Named && position == self.sources.len();
-        let is_total = Vocabulary::TOTAL.has(name)
-            && !table.options.keeps(name)
-            && states.find(name).is_none();
+        let is_state = || table.options.keeps(name) || states.find(name).is_some();
+        let is_total = Vocabulary::TOTAL.has(name) && !is_state();
         let may_be_total = is_past || layout == Layout::Named && position > 0;
         if layout.names_rows() && (states.ignores(name) || is_total && may_be_total) {
             return Ok(None);
@@ -105,12 +104,13 @@ impl Matrix<'_> {
         } else if !name.is_empty() && self.margins.iter().any(|column| column.first == name) {
             return Err(in_doubt(name, "a measure of the others"));
         } else if row.len() < table.file_width || row.width() > table.file_width {
-            let cause = format!(
-                "the table has {} columns, and this row has {}",
-                table.file_width,
-                row.len()
-            );
+            let cells = if row.len() < table.file_width { row.len() } else { row.width() };
+            let cause =
+                format!("the table has {} columns, and this row has {cells}", table.file_width);
             return Err(Error::input(cause));
+        }
+        if let Some(column) = table.row_labels {
+            self.sides.require_in_place(row.cell(column))?;
         }
         let state = if layout.names_rows() { self.sides.state(name) } else { position as u32 };
         match state {
@@ -136,14 +136,17 @@ impl Matrix<'_> {
 
     /// Reads the `row` of the state `from`.
     fn read(&mut self, row: Row, from: u32) -> Result<()> {
-        let (options, setup) = (self.table.options, &self.table.options.setup);
-        let (mut gap, mut has_numbers) = (None, false);
+        let options = self.table.options;
+        let setup = &self.table.options.setup;
+        let mut gap = None;
+        let mut has_numbers = false;
         let mut may_be_left = setup.transpose || setup.rest.is_some();
         for (to, &column) in (0..).zip(&self.sources) {
             match row.cell(column) {
                 // NumPy writes the last.
                 "0" | "0.0" | "0.000000000000000000e+00" => {
-                    (has_numbers, self.has_zero) = (true, true)
+                    has_numbers = true;
+                    self.has_zero = true;
                 }
                 "" => {}
                 // The diagonal of rates follows from the rest of its row.
@@ -166,12 +169,7 @@ impl Matrix<'_> {
             Some(cell) if has_numbers => _ = self.gap.get_or_insert((cell.to_owned(), row.line)),
             // Dividing counts by their sum leaves such a row for a state that was never left.
             Some(_) => self.triplets.rowless.push(from),
-            None if !has_numbers && setup.rest.is_some() && !self.may_be_empty(from) => {
-                let error =
-                    Error::input("this row is empty, so its state may be an ending or lose all");
-                return Err(error.hint("leave the row out for an ending, or else write zeros"));
-            }
-            None => {}
+            None => self.triplets.hints.has_empty_row |= !has_numbers && !setup.transpose,
         }
         let Some((column, name)) = self.reward.zip(options.reward.as_ref()) else { return Ok(()) };
         let reward = self.triplets.declare_reward(name, true);
@@ -179,47 +177,40 @@ impl Matrix<'_> {
         self.triplets.earn(reward, from, None, self.marks[1].reward(cell, row.line)?)
     }
 
-    /// Whether an empty row cannot change what the `state` loses: it is a target, or its row is a column.
-    fn may_be_empty(&self, state: u32) -> bool {
-        let setup = &self.table.options.setup;
-        let name = self.sides.states.names.get(state as usize);
-        let name = name.map_or_else(|| state.to_string(), ToString::to_string);
-        setup.transpose || setup.targets.contains(&name)
-    }
-
     /// Refuses what the matrix leaves in doubt.
     fn confirm(&self) -> Result<()> {
         let Self { table, has_row, triplets, .. } = self;
-        let (states, setup) = (&self.sides.states, &table.options.setup);
+        let states = &self.sides.states;
+        let setup = &table.options.setup;
         require_met(states, table)?;
         if self.layout == Layout::Named {
             self.sides.require_matched(has_row)?;
         }
         let totals = Totals::of(has_row.len(), triplets.entries(setup.transpose));
-        let is_vouched = !setup.rates && Totals::are_shares(&totals.rows);
+        let are_shares = !setup.rates && Totals::are_shares(&totals.rows);
 
         let corner = table.columns[0].cells[table.columns[0].header_rows.saturating_sub(1)];
         let is_titled = table.title.first() == Some(&"")
             && table.title.iter().any(|cell| headings::is_source(cell));
         let is_reversed =
             is_titled || self.layout == Layout::Named && headings::begins_with_target(corner);
-        if is_reversed && !setup.transpose && (!is_vouched || Totals::are_shares(&totals.columns)) {
+        if is_reversed && !setup.transpose && (!are_shares || Totals::are_shares(&totals.columns)) {
             return Err(goes_by_columns());
         }
         let is_ending = |state: usize| {
             if setup.transpose { state >= self.sources.len() } else { !has_row[state] }
         };
-        if !is_vouched && self.layout != Layout::Bare {
-            margins::require_states(states, is_ending, &totals, triplets)?;
+        if !are_shares && self.layout != Layout::Bare {
+            margins::require_no_measures(states, is_ending, &totals, triplets)?;
         }
-        require_apart(states, has_row, is_vouched || setup.rates)?;
-        require_states(states, !is_vouched, |_| true)?;
-        if let Some((cell, line)) = self.gap.as_ref().filter(|_| self.has_zero && !is_vouched) {
+        require_apart(states, has_row, are_shares || setup.rates)?;
+        require_states(states, !are_shares, |_| true)?;
+        if let Some((cell, line)) = self.gap.as_ref().filter(|_| self.has_zero && !are_shares) {
             let error =
                 Error::input(format!("{} is not a number, and other cells say 0", quoted(cell)));
             return Err(error.hint("if it means no transition, write 0").at_line(*line));
         }
-        if !is_vouched && setup.rest.is_none() {
+        if !are_shares {
             self.marks[0].require_clear_weights(table)?;
         }
         self.marks[1].require_clear()

@@ -7,7 +7,7 @@ use crate::format::cells::restored;
 use crate::format::csv::column::Column;
 use crate::format::csv::headings::{Vocabulary, directed};
 use crate::format::csv::layout::Matching;
-use crate::format::csv::names::{loose, mangled, spellings};
+use crate::format::csv::loose::{loose, mangled, spellings};
 use crate::format::csv::states::{ABSENT, IGNORED, States};
 use crate::format::csv::values::is_number;
 
@@ -34,8 +34,7 @@ fn undirected(name: &str, direction: Option<bool>) -> &str {
 }
 
 pub(super) fn goes_by_columns() -> Error {
-    let error = Error::input("the headings say that the matrix leads from its columns to its rows");
-    error
+    Error::input("the headings say that the matrix leads from its columns to its rows")
         .hint("if it does not, correct them")
         .offer("transpose", "each column is a state that is left")
 }
@@ -49,15 +48,16 @@ impl<'a> Sides<'a> {
             !row_names.is_empty() && !named.is_empty() && !row_names.iter().any(is_shared);
         let row_direction = direction(row_names).filter(|_| are_unlike);
         let column_direction = direction(&headings).filter(|_| are_unlike);
-        if !states.options.setup.transpose
-            && (row_direction == Some(true) || column_direction == Some(false))
-        {
+        let is_reversed = row_direction == Some(true) || column_direction == Some(false);
+        if is_reversed && !states.options.setup.transpose {
             return Err(goes_by_columns());
         }
         for (number, column) in (0..).zip(named) {
             let cause = match states.state(undirected(column.first, column_direction)) {
                 state if state == number => continue,
-                ABSENT | IGNORED => format!("column {} has no name", column.source + 1),
+                ABSENT | IGNORED => {
+                    format!("column {} has no name; name it, or clear its cells", column.source + 1)
+                }
                 _ => format!("two columns are named {}", column.name()),
             };
             return Err(Error::input(cause));
@@ -67,10 +67,8 @@ impl<'a> Sides<'a> {
         let claimed = FxHashSet::from_iter(claimed);
         let mut unclaimed = FxHashMap::default();
         for (column, name) in (0..).zip(&states.names).filter(|name| !claimed.contains(&name.0)) {
-            unclaimed
-                .entry(loose(name))
-                .and_modify(|shared| *shared = None)
-                .or_insert(Some(column));
+            let entry = unclaimed.entry(loose(name));
+            entry.and_modify(|shared| *shared = None).or_insert(Some(column));
         }
         Ok(Self { states, rows: Vec::new(), columns: named.len(), row_direction, unclaimed })
     }
@@ -85,6 +83,21 @@ impl<'a> Sides<'a> {
         };
         self.states.names[column as usize] = restored(name).into();
         column
+    }
+
+    /// Refuses to take the next row by its position, if its `name` is that of another column.
+    pub fn require_in_place(&self, name: &str) -> Result<()> {
+        let column = self.states.find(name).or_else(|| self.near_column(name));
+        if column.is_some_and(|column| column < IGNORED && column as usize != self.rows.len()) {
+            let cause = format!(
+                "cannot go by order, since the row {} has its column elsewhere",
+                quoted(name)
+            );
+            return Err(Error::input(cause)
+                .of_option("match")
+                .hint("leave it out, and name the rows and the columns alike"));
+        }
+        Ok(())
     }
 
     /// The column that has the `name` of the next row in another spelling.
@@ -102,7 +115,9 @@ impl<'a> Sides<'a> {
     pub fn require_matched(&self, has_row: &[bool]) -> Result<()> {
         /// The rows and the columns that are compared.
         const MOST: usize = 1000;
-        let (names, options, columns) = (&self.states.names, self.states.options, self.columns);
+        let names = &self.states.names;
+        let options = self.states.options;
+        let columns = self.columns;
         let rowless = Vec::from_iter((0..columns).filter(|&column| !has_row[column]).take(MOST));
         let rows = || self.rows.iter().map(|&state| state as usize).enumerate();
         let are_in_order = rows().all(|(position, state)| state == position || state >= columns);

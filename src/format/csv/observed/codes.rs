@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 
-use super::dates::{self, DateOrder};
+use crate::format::csv::dates::{self, DateOrder};
 use crate::format::csv::headings::Vocabulary;
 use crate::format::csv::values;
 
@@ -24,12 +24,10 @@ impl Code {
     pub fn of(cells: &[&str], heading: &str) -> Option<Self> {
         let is_quarter = |cell: &&str| cell.len() == 6 && cell.contains('.');
         let is_dated = Vocabulary::DATE.is_in(heading);
+        let are_quarters = is_dated && cells.iter().all(is_quarter);
         let codes = [
             (Self::Period('W'), Vocabulary::WEEK.is_in(heading)),
-            (
-                Self::Period('Q'),
-                Vocabulary::QUARTER.is_in(heading) || is_dated && cells.iter().all(is_quarter),
-            ),
+            (Self::Period('Q'), Vocabulary::QUARTER.is_in(heading) || are_quarters),
             (Self::Season, cells.iter().any(|cell| *cell != cells[0])),
             (Self::Digits, true),
             (Self::Period('W'), cells.iter().all(|cell| cell.len() == 6 && !cell.contains('.'))),
@@ -52,9 +50,8 @@ impl Code {
             Self::Season => {
                 let (year, rest) = after_year()?;
                 let next = rest.strip_prefix(['-', '/', '–'])?.parse().ok()?;
-                [year + 1, (year + 1) % 100]
-                    .contains(&next)
-                    .then(|| Date::constant(year, 1, 1).into())
+                let is_next = [year + 1, (year + 1) % 100].contains(&next);
+                is_next.then(|| Date::constant(year, 1, 1).into())
             }
             Self::Serial => {
                 // A day's fraction is good to about a millisecond.

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::chain::Triplets;
 use crate::error::{Error, Result};
-use crate::format::cells::defused;
-use crate::format::csv::names::{in_doubt, require_apart, require_states};
+
+use crate::format::csv::names::{in_doubt, require_apart, require_states, states_left};
 use crate::format::csv::states::{ABSENT, IGNORED, States};
 use crate::number::{Exact, Rational};
 
@@ -60,11 +60,7 @@ impl Counts {
 
     /// For each of so many `states`, whether it was seen to lead to another.
     pub fn states_left(&self, states: usize) -> Vec<bool> {
-        let mut is_left = vec![false; states];
-        for &(from, to) in self.pairs.keys() {
-            is_left[from as usize] |= from != to;
-        }
-        is_left
+        states_left(states, self.pairs.keys().map(|&(from, to)| (from as usize, to as usize)))
     }
 
     /// Refuses names that may be no states, or not different ones. In a path such as `a > null`, an ending
@@ -94,20 +90,15 @@ impl Counts {
         pairs.retain(|&((from, to), _)| spent.is_none() || from != to);
         pairs.sort_unstable();
         if pairs.is_empty() {
-            return Err(Error::input(
-                "no walk has two states in a row, so there is nothing to count",
-            ));
+            let cause = "no walk has two states in a row, so there is nothing to count";
+            return Err(Error::input(cause));
         }
         // A state that stood only between gaps, or between two looks, is none of the chain's.
         let mut seen = Vec::from_iter(pairs.iter().flat_map(|&((from, to), _)| [from, to]));
         seen.extend(self.starts.keys());
         seen.sort_unstable();
         seen.dedup();
-        let mut kept = States::new(states.options, &[]);
-        let mut numbers = vec![0; states.names.len()];
-        for &state in &seen {
-            numbers[state as usize] = kept.state(&defused(&states.names[state as usize]));
-        }
+        let (kept, numbers) = states.read_anew(seen.iter().copied());
 
         let too_large = |_| Error::limit("a count is past the limit of 2^64");
         for &((from, to), count) in &pairs {

@@ -1,5 +1,6 @@
 //! The methods that make a chain of observations with times: counting, cohorts and durations.
 
+use dashu_int::UBig;
 use jiff::ToSpan;
 use jiff::civil::DateTime;
 use rayon::prelude::*;
@@ -14,28 +15,21 @@ use crate::error::{Error, Result, quoted};
 use crate::format::csv::states::{IGNORED, States};
 use crate::number::Rational;
 
-/// The length and the bytes of a short ID, or 0 and the number of a long one.
-pub(super) type Subject = (u32, u64);
+/// About the longest span of the calendar.
+const MOST_MONTHS: i128 = 239_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Observation {
     pub time: Time,
-    subject_low: u64,
-    subject_high: u32,
+    pub subject: Subject,
     pub state: u32,
 }
 
-impl Observation {
-    #[inline(always)]
-    pub fn new((subject_high, subject_low): Subject, time: Time, state: u32) -> Self {
-        Self { time, subject_low, subject_high, state }
-    }
-
-    #[inline(always)]
-    pub fn subject(&self) -> Subject {
-        (self.subject_high, self.subject_low)
-    }
-}
+/// The length and the bytes of a short ID, or 0 and the number of a long one. It is packed so that an
+/// observation takes 32 bytes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+pub(super) struct Subject(pub u32, pub u64);
 
 /// The observations of a log, in parts that have each subject's together and in order.
 pub(super) struct Walks<'a> {
@@ -47,14 +41,16 @@ pub(super) struct Walks<'a> {
 }
 
 fn walks_in(part: &[Observation]) -> impl Iterator<Item = &[Observation]> {
-    part.chunk_by(|a, b| a.subject() == b.subject())
+    part.chunk_by(|a, b| a.subject == b.subject)
 }
 
 impl Walks<'_> {
     /// Fills the `triplets` by the method that the user asks for, and says which that is.
     pub fn fit(&self, states: States, triplets: &mut Triplets) -> Result<String> {
-        let (step, has_rates) = (states.options.step, states.options.setup.rates);
-        let span = step.and_then(|step| step.0).map(|span| self.suited(span)).transpose()?;
+        let step = states.options.step;
+        let has_rates = states.options.setup.rates;
+        let given = step.and_then(|step| step.0);
+        let span = given.map(|span| self.suited(span)).transpose()?;
         if has_rates && (!self.has_times || step.is_some() && span.is_none()) {
             let cause = "needs the times of a log, so it does not go with counting events";
             return Err(Error::input(cause).of_option("rates"));
@@ -62,20 +58,21 @@ impl Walks<'_> {
         let even = if step.is_none() && !has_rates { self.even_gap()? } else { None };
         let mut counts = self.count(|walk, counts| {
             // An observation that only repeats the one before it is no turn of an evenly spaced log.
-            let turns = walk.chunk_by(|a, b| even.is_some() && !self.are_apart(a, b));
+            let turns = walk.chunk_by(|a, b| even.is_some() && self.elapsed(a, b) == 0);
             counts.add_steps(turns.map(|turn| turn[0].state), 1);
         });
         counts.confirm(&states, false)?;
+        let shown = |span: Span| given.filter(|_| !self.has_dates()).unwrap_or(span);
         let mut spent = None;
         let method = match (span, even) {
             _ if has_rates => {
                 let unit = span.unwrap_or(self.span(if self.has_dates() { DAY } else { UNIT }));
                 spent = Some(self.time_spent(unit, &counts, &states)?);
-                format!("the duration method in units of {unit}")
+                format!("the duration method in units of {}", shown(unit))
             }
             (Some(span), _) => {
                 counts = self.cohorts(span, &counts, &states)?;
-                format!("the cohort method with a turn of {span}")
+                format!("the cohort method with a turn of {}", shown(span))
             }
             (_, Some(gap)) => format!("counting turns of {gap}"),
             _ => "counting each event as a turn".to_owned(),
@@ -92,8 +89,8 @@ impl Walks<'_> {
     }
 
     #[inline(always)]
-    fn are_apart(&self, one: &Observation, other: &Observation) -> bool {
-        self.ticks(one) != self.ticks(other)
+    fn elapsed(&self, early: &Observation, late: &Observation) -> i128 {
+        self.ticks(late) - self.ticks(early)
     }
 
     #[inline(always)]
@@ -131,14 +128,13 @@ impl Walks<'_> {
 
     fn count(&self, add: impl Fn(&[Observation], &mut Counts) + Sync) -> Counts {
         let add_part = |mut counts: Counts, part: &Vec<Observation>| {
-            walks_in(part).for_each(|walk| add(walk, &mut counts));
+            for walk in walks_in(part) {
+                add(walk, &mut counts);
+            }
             counts
         };
-        self.parts
-            .par_iter()
-            .with_min_len(self.parts.len() / 8)
-            .fold(Counts::default, add_part)
-            .reduce(Counts::default, Counts::merge)
+        let parts = self.parts.par_iter().with_min_len(self.parts.len() / 8);
+        parts.fold(Counts::default, add_part).reduce(Counts::default, Counts::merge)
     }
 
     /// The first two successive observations of a subject that are `wanted`.
@@ -146,21 +142,20 @@ impl Walks<'_> {
         &self,
         is_wanted: impl Fn(&Observation, &Observation) -> bool + Sync,
     ) -> Option<&[Observation]> {
-        self.parts.par_iter().find_map_first(|part| {
-            part.windows(2).find(|pair| {
-                pair[0].subject() == pair[1].subject() && is_wanted(&pair[0], &pair[1])
-            })
-        })
+        let is_found = |pair: &&[Observation]| {
+            pair[0].subject == pair[1].subject && is_wanted(&pair[0], &pair[1])
+        };
+        self.parts.par_iter().find_map_first(|part| part.windows(2).find(is_found))
     }
 
     /// The gap that all successive observations have, by number or by calendar; none if that is 0.
     fn even_gap(&self) -> Result<Option<Span>> {
-        let Some(first) = self.find_pair(|a, b| self.are_apart(a, b)) else { return Ok(None) };
-        let elapsed = |a: &Observation, b: &Observation| self.ticks(b) - self.ticks(a);
-        let gap = elapsed(&first[0], &first[1]);
+        let Some(first) = self.find_pair(|a, b| self.elapsed(a, b) != 0) else { return Ok(None) };
+
+        let gap = self.elapsed(&first[0], &first[1]);
         // Sums of doubles drift by this much.
         let drift = if self.has_dates() { 0 } else { gap >> 30 };
-        let Some(other) = self.find_uneven(|a, b| (elapsed(a, b) - gap).abs() <= drift) else {
+        let Some(other) = self.find_uneven(|a, b| (self.elapsed(a, b) - gap).abs() <= drift) else {
             return Ok(Some(self.span(gap)));
         };
         for measure in [months_between, |a, b| Some(Span::Fixed(b - a))] {
@@ -171,8 +166,8 @@ impl Walks<'_> {
             }
         }
         let [one, another] = [first, other].map(|pair| {
-            let span = self.span(elapsed(&pair[0], &pair[1]));
-            format!("{span} for {}", (self.name)(pair[0].subject()))
+            let span = self.span(self.elapsed(&pair[0], &pair[1]));
+            format!("{span} for {}", (self.name)(pair[0].subject))
         });
         let example = match gap / DAY {
             _ if !self.has_dates() => "1",
@@ -191,32 +186,32 @@ impl Walks<'_> {
         &self,
         is_turn: impl Fn(&Observation, &Observation) -> bool + Sync,
     ) -> Option<&[Observation]> {
-        self.find_pair(
-            |a, b| if self.are_apart(a, b) { !is_turn(a, b) } else { a.state != b.state },
-        )
+        let is_uneven = |a: &Observation, b: &Observation| match self.elapsed(a, b) {
+            0 => a.state != b.state,
+            _ => !is_turn(a, b),
+        };
+        self.find_pair(is_uneven)
     }
 
     /// The time spent in each state, in this `unit`.
     fn time_spent(&self, unit: Span, changes: &Counts, states: &States) -> Result<Vec<Rational>> {
-        // The high and the low half of each sum, which one integer could not hold.
-        let mut sums = vec![(0_u128, 0_u128); states.names.len()];
+        let mut sums = vec![UBig::ZERO; states.names.len()];
         let walks = self.parts.iter().flat_map(|part| walks_in(part));
         for pair in walks.flat_map(|walk| walk.windows(2)).filter(|pair| pair[0].state < IGNORED) {
-            let ticks = (self.ticks(&pair[1]) - self.ticks(&pair[0])) as u128;
-            let sum = &mut sums[pair[0].state as usize];
-            *sum = (sum.0 + (ticks >> 64), sum.1 + u128::from(ticks as u64));
+            sums[pair[0].state as usize] += self.elapsed(&pair[0], &pair[1]) as u128;
         }
         let is_left = changes.states_left(sums.len());
-        if let Some(state) = (0..sums.len()).find(|&at| is_left[at] && sums[at] == (0, 0)) {
+        if let Some(state) = (0..sums.len()).find(|&at| is_left[at] && sums[at].is_zero()) {
             let name = quoted(&states.names[state]);
             let error =
                 Error::input(format!("no time is spent in {name}, so it has no finite rates"));
             let events = Advice::option("count events in place of rates, with {}", "step");
             return Err(error.hint("give finer times").advise(&[events.set_to("event")]));
         }
-        let (unit, carry) = (Rational::from(unit.mean_ticks()), Rational::from(1_u128 << 64));
-        let time = |(high, low)| (Rational::from(high) * &carry + Rational::from(low)) / &unit;
-        Ok(sums.into_iter().map(time).collect())
+        Ok(sums
+            .into_iter()
+            .map(|sum| Rational::from(sum) / Rational::from(unit.mean_ticks()))
+            .collect())
     }
 
     /// The transitions between looks at each walk, which are a `span` apart and find it in the state last seen.
@@ -227,17 +222,14 @@ impl Walks<'_> {
         let is_ending = Vec::from_iter(named.map(|(name, is_left)| !is_left || is_target(name)));
         let counts = self.count(|walk, counts| {
             let looks_before = self.looks(walk, span);
-            let last = &walk[walk.len() - 1];
             let mut seen = 0;
             let stays = walk.iter().enumerate().map(|(at, observation)| {
-                let until = walk
-                    .get(at + 1)
-                    .map_or_else(|| looks_before(last, true), |next| looks_before(next, false));
+                let is_last = at + 1 == walk.len();
+                let until = looks_before(walk.get(at + 1).unwrap_or(observation), is_last);
                 let looks = until.saturating_sub(seen);
                 seen += looks;
                 // An ending that comes after the last look is reached at the next.
-                let is_end =
-                    at + 1 == walk.len() && is_ending.get(last.state as usize) == Some(&true);
+                let is_end = is_last && is_ending.get(observation.state as usize) == Some(&true);
                 (observation.state, looks.max(is_end.into()))
             });
             counts.add(stays.filter(|stay| stay.1 > 0), 1);
@@ -260,32 +252,26 @@ impl Walks<'_> {
             || matches!(span, Span::Fixed(ticks) if ticks % DAY == 0);
         let home = walk[0].time.offset().unwrap_or(0);
         let ticks = move |seen: &Observation| match seen.time.offset().filter(|_| is_civil) {
-            Some(offset) => {
-                self.ticks(seen)
-                    + if (offset - home).abs() <= 3600 * SECOND { offset } else { home }
-            }
+            Some(offset) if (offset - home).abs() <= 3600 * SECOND => self.ticks(seen) + offset,
+            Some(_) => self.ticks(seen) + home,
             None => self.ticks(seen),
         };
         let start = ticks(&walk[0]);
-        let is_month_end = |seen: &Observation| {
-            Some(civil_at(ticks(seen))).is_some_and(|day| day.day() == day.days_in_month())
-        };
-        let at_month_ends = matches!(span, Span::Months(_)) && walk.iter().all(is_month_end);
+        let mut days = walk.iter().map(|seen| civil_at(ticks(seen)));
+        let at_month_ends =
+            matches!(span, Span::Months(_)) && days.all(|day| day == day.last_of_month());
         move |seen, is_included| {
             let time = ticks(seen);
             // A time that was summed in doubles is this near to the look that it means.
-            let noise = if matches!(span, Span::Number(_)) && time % UNIT != 0 {
-                time.abs() >> 46
-            } else {
-                0
-            };
+            let is_summed = matches!(span, Span::Number(_)) && time % UNIT != 0;
+            let noise = if is_summed { time.abs() >> 46 } else { 0 };
             let end = if is_included { time + noise + 1 } else { time - noise };
             let Span::Months(months) = span else {
                 return ((end - start).max(0) as u128).div_ceil(span.mean_ticks() as u128);
             };
             let look = |count: i128| {
-                let day = civil_at(start)
-                    .saturating_add(((count * i128::from(months)).min(239_000) as i32).months());
+                let months = (count * i128::from(months)).min(MOST_MONTHS) as i32;
+                let day = civil_at(start).saturating_add(months.months());
                 ticks_of(if at_month_ends { day.last_of_month() } else { day })
             };
             let least = ((end - start) / span.mean_ticks() - 1).max(0);

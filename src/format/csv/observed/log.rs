@@ -24,15 +24,17 @@ const PART_BITS: u32 = 9;
 
 pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
     let roles = Roles::choose(table).map_err(|error| error.at_line(table.line()))?;
-    let (id, state) = (roles.id.map(|column| column.source), roles.state.source);
+    let id = roles.id.map(|column| column.source);
+    let state = roles.state.source;
     let times = Vec::from_iter(roles.time.iter().map(|column| column.source));
-    let (has_times, first_line) = (!times.is_empty(), table.start()?.line);
+    let has_times = !times.is_empty();
+    let first_line = table.start()?.line;
     let clock = has_times.then(|| Clock::of(table, &roles.time)).transpose();
     let clock = clock.map_err(|error| error.at_line(first_line))?.unwrap_or_default();
     let parse = |rows: &Rows, parsed: &mut Vec<_>| {
         parsed.clear();
         parsed.extend(rows.iter().map(|row| {
-            let subject = id.map_or(Some((0, 0)), |at| short(row.cell(at)));
+            let subject = id.map_or(Some(Subject::default()), |at| short(row.cell(at)));
             let when =
                 if has_times { clock.read(&joined(row, &times)) } else { Some(Time::default()) };
             (subject, when, Key::of(row.padded(state)))
@@ -40,7 +42,8 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     };
 
     let mut states = States::new(table.options, GAPS);
-    let (mut long_ids, mut calendar) = (LongIds::default(), Calendar::new(&clock));
+    let mut long_ids = LongIds::default();
+    let mut calendar = Calendar::new(&clock);
     let mut parts = vec![Vec::new(); 1 << PART_BITS];
     let mut observe = |row: Row, (subject, when, key): (Option<Subject>, Option<Time>, Key)| {
         table.require_width(row)?;
@@ -49,7 +52,8 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
         let part = (hash >> (64 - PART_BITS)) as usize;
         let place = (part, parts[part].len());
         let when = when.map_or_else(|| calendar.read(&joined(row, &times), place, row.line), Ok)?;
-        parts[part].push(Observation::new(subject, when, states.keyed(key, || row.cell(state))));
+        let state = states.keyed(key, || row.cell(state));
+        parts[part].push(Observation { time: when, subject, state });
         calendar.require_like_zones(when)
     };
     stream.read(table, parse, |rows, parsed| {
@@ -88,15 +92,15 @@ fn joined<'a>(row: Row<'a>, columns: &[usize]) -> Cow<'a, str> {
 /// Puts the observations of each subject together, in the order of their times and then of the file. Gives a
 /// subject for which that order is in doubt.
 fn sort(part: &mut [Observation], clock: &Clock) -> Option<Subject> {
-    part.sort_by_key(Observation::subject);
+    part.sort_by_key(|seen| seen.subject);
     let ticks = |seen: &Observation| clock.ticks(seen.time);
     let is_tied =
         |pair: &[Observation]| ticks(&pair[0]) == ticks(&pair[1]) && pair[0].state != pair[1].state;
-    let walks = part.chunk_by_mut(|a, b| a.subject() == b.subject());
+    let walks = part.chunk_by_mut(|a, b| a.subject == b.subject);
     for walk in walks.filter(|walk| !walk.is_sorted_by_key(ticks)) {
         let is_backward = walk.is_sorted_by(|a, b| ticks(a) >= ticks(b));
         if clock.is_daytime || is_backward && walk.windows(2).any(is_tied) {
-            return Some(walk[0].subject());
+            return Some(walk[0].subject);
         }
         walk.sort_by_key(ticks);
     }
@@ -109,35 +113,37 @@ fn short(id: &str) -> Option<Subject> {
     let id = id.strip_suffix(".0").unwrap_or(id);
     (id.len() <= SHORT_ID && !is_blank(id)).then(|| {
         let bits = id.bytes().fold(0, |bits, byte| bits << 8 | u128::from(byte));
-        ((bits >> 64) as u32 | (id.len() as u32) << 24, bits as u64)
+        Subject((bits >> 64) as u32 | (id.len() as u32) << 24, bits as u64)
     })
 }
 
-/// The number of each ID that is not short, and the last of them.
+/// The number of each ID that is not short.
 #[derive(Default)]
-struct LongIds(FxHashMap<Box<str>, u64>, (String, u64));
+struct LongIds {
+    numbers: FxHashMap<Box<str>, u64>,
+    /// The latest, which the next row is likely to repeat.
+    last: (String, u64),
+}
 
 impl LongIds {
     fn subject(&mut self, id: &str) -> Result<Subject> {
-        let Self(numbers, (last, number)) = self;
+        let Self { numbers, last: (last, number) } = self;
         if is_blank(id) {
             return Err(Error::input("the ID is missing"));
         } else if id != last {
             id.clone_into(last);
             let count = numbers.len() as u64;
-            *number = numbers
-                .get(id)
-                .copied()
-                .unwrap_or_else(|| *numbers.entry(id.into()).or_insert(count));
+            let known = numbers.get(id).copied();
+            *number = known.unwrap_or_else(|| *numbers.entry(id.into()).or_insert(count));
         }
-        Ok((0, *number))
+        Ok(Subject(0, *number))
     }
 
     /// Any subject in words.
-    fn name(&self, (high, low): Subject) -> String {
+    fn name(&self, Subject(high, low): Subject) -> String {
         let bytes = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
         let short = String::from_utf8_lossy(&bytes[16 - (high >> 24) as usize..]);
-        let long = self.0.iter().find(|id| (0, *id.1) == (high, low));
+        let long = self.numbers.iter().find(|id| (0, *id.1) == (high, low));
         format!("the ID {}", quoted(long.map_or(&short, |id| id.0)))
     }
 }

@@ -2,7 +2,7 @@
 
 mod codes;
 mod counts;
-pub(super) mod dates;
+
 mod fit;
 mod log;
 mod paths;
@@ -11,11 +11,10 @@ mod span;
 mod steps;
 mod time;
 
-pub use self::dates::DateOrder;
 pub(super) use self::roles::{refuse_as_ends, refuse_lookalike};
 pub use self::span::Sampling;
-use self::steps::Walks;
-use super::header;
+use self::steps::Steps;
+
 use super::layout::Layout;
 use super::stream::Stream;
 use super::table::Table;
@@ -23,7 +22,8 @@ use crate::chain::Triplets;
 use crate::error::{Error, Result};
 
 pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Result<String> {
-    let (setup, is_paths) = (&table.options.setup, table.options.layout == Some(Layout::Paths));
+    let setup = &table.options.setup;
+    let is_paths = table.options.layout == Some(Layout::Paths);
     let flags = [
         ("transpose", setup.transpose),
         ("rest", setup.rest.is_some()),
@@ -33,12 +33,12 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
         let error = Error::input("does not apply to walks, whose transitions are counted");
         return Err(error.of_option(name));
     } else if table.has_header.is_none() {
-        return Err(header::in_doubt(table));
+        return Err(table.header_in_doubt());
     }
-    let walks = if is_paths { Walks::choose(table) } else { Ok(None) };
+    let walks = if is_paths { Steps::choose(table) } else { Ok(None) };
     match walks.map_err(|error| error.at_line(table.line()))? {
-        Some(Walks::InCell(cell)) => paths::read_cells(stream, table, &cell, triplets),
-        Some(Walks::InColumns(columns)) => paths::read_columns(stream, table, &columns, triplets),
+        Some(Steps::InCell(cell)) => paths::read_cells(stream, table, &cell, triplets),
+        Some(Steps::InColumns(columns)) => paths::read_columns(stream, table, &columns, triplets),
         None => log::read(stream, table, triplets),
     }
 }

@@ -4,8 +4,8 @@ use super::counts::{Counts, GAPS};
 use super::steps::{ARROWS, Path, listed_items};
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
-use crate::format::csv::amounts::Marks;
 use crate::format::csv::column::Column;
+use crate::format::csv::marks::Marks;
 use crate::format::csv::scan::Row;
 use crate::format::csv::states::{Key, States};
 use crate::format::csv::stream::Stream;
@@ -18,9 +18,12 @@ pub(super) fn read_columns(
     columns: &[&Column],
     triplets: &mut Triplets,
 ) -> Result<String> {
-    let (mut states, mut counts) = (States::new(table.options, GAPS), Counts::default());
-    let (last, is_down) = (columns[columns.len() - 1], columns.len() == 1);
-    let (is_headed, is_last) = (last.header_rows > 0, table.columns.last() == Some(last));
+    let mut states = States::new(table.options, GAPS);
+    let mut counts = Counts::default();
+    let last = columns[columns.len() - 1];
+    let is_down = columns.len() == 1;
+    let is_headed = last.header_rows > 0;
+    let is_last = table.columns.last() == Some(last);
     let mut walk = Vec::new();
     stream.each_row(table, |row| {
         if is_headed || is_down {
@@ -55,16 +58,16 @@ pub(super) fn read_cells(
     path: &Path,
     triplets: &mut Triplets,
 ) -> Result<String> {
-    let (mut states, mut counts) = (States::new(table.options, &GAPS[1..]), Counts::default());
+    let mut states = States::new(table.options, &GAPS[1..]);
+    let mut counts = Counts::default();
     let mut marks = Marks::new(table, path.counts.iter().flat_map(|column| column.data()));
     let has_endings = path.counts.len() > 1;
+    let has_arrows = ARROWS.contains(&path.separator);
     let mut walk = Vec::new();
     stream.each_row(table, |row| {
         table.require_width(row)?;
         let cell = row.cell(path.column.source);
-        let arrow = ARROWS
-            .into_iter()
-            .find(|arrow| ARROWS.contains(&path.separator) && cell.contains(arrow));
+        let arrow = ARROWS.into_iter().find(|arrow| has_arrows && cell.contains(arrow));
         let items = listed_items(cell).filter(|_| arrow.is_none());
         let names = items.unwrap_or(cell).split(arrow.unwrap_or(path.separator));
         let quotes: &[char] = if items.is_some() { &['"', '\''] } else { &[] };

@@ -1,6 +1,5 @@
 //! Which columns of a log hold the subject, the time and the state.
 
-use super::dates;
 use super::time::is_daytime;
 use crate::advice::{Advice, Flags};
 use crate::error::{Error, Result};
@@ -53,7 +52,8 @@ impl<'a> Roles<'a> {
         let mut ids = take(|column| is_subject(column.heading));
         let mut times = take(may_be_time);
         let mut states = take(|column| Vocabulary::STATUS.has(column.heading));
-        let mut is_sure = times.iter().all(|column| dates::fill(column) || is_time(column.heading));
+        let mut is_sure =
+            times.iter().all(|column| column.holds_dates() || is_time(column.heading));
         // An ID that no row shares is that of the row.
         if !ids.iter().all(|column| column.is_distinct()) {
             ids.retain(|column| !column.is_distinct());
@@ -112,7 +112,7 @@ impl<'a> Roles<'a> {
 fn rank(column: &Column) -> u8 {
     match &*headings::plain(column.heading) {
         _ if column.data().iter().all(|cell| is_daytime(cell)) => 5,
-        _ if dates::fill(column) => 4,
+        _ if column.holds_dates() => 4,
         "year" => 0,
         "month" | "quarter" | "week" => 1,
         "day" => 2,
@@ -124,12 +124,13 @@ fn may_be_time(column: &Column) -> bool {
     let is_numbered = column.data().iter().all(|cell| cell.ends_with(char::is_numeric));
     let is_headed = Vocabulary::TIME.has(column.heading)
         || is_numbered && Vocabulary::TIME.is_in(column.heading);
-    is_headed || dates::fill(column)
+    is_headed || column.holds_dates()
 }
 
 /// Refuses a table without a layout that holds observed walks.
 pub(in crate::format::csv) fn refuse_lookalike(table: &Table) -> Result<()> {
-    let (first, texts) = (table.first(), table.select(|column| column.is_text));
+    let first = table.first();
+    let texts = table.select(|column| column.is_text);
     if matches!(texts[..], [only] if only.cells.iter().any(|cell| cell.contains(" > "))) {
         let error = Error::input("this looks like a list of paths");
         return Err(error.offer(("layout", "paths"), "each row is a walk"));
@@ -145,7 +146,7 @@ pub(in crate::format::csv) fn refuse_lookalike(table: &Table) -> Result<()> {
     let is_observer = |one: &Column| {
         is_subject(one.heading) && !one.is_distinct()
             || is_time(one.heading) && !one.is_text
-            || dates::fill(one)
+            || one.holds_dates()
     };
     let (readings, is_sure) = Roles::readings(table);
     let fits = is_sure || readings.iter().any(|roles| roles.id.is_some() && !roles.time.is_empty());
@@ -159,13 +160,11 @@ pub(in crate::format::csv) fn refuse_as_ends(
     to: &Column,
 ) -> Result<()> {
     let observes = |one: &Column| {
-        dates::fill(one) || is_subject(one.heading) || Vocabulary::TIME.has(one.heading)
+        one.holds_dates() || is_subject(one.heading) || Vocabulary::TIME.has(one.heading)
     };
     let are_subjects = is_subject(from.first) && is_subject(to.first);
-    if are_subjects
-        || headings::comes_before(from.first, to.first).is_some()
-        || !observes(from) && !observes(to)
-    {
+    let is_directed = headings::comes_before(from.first, to.first).is_some();
+    if are_subjects || is_directed || !observes(from) && !observes(to) {
         return Ok(());
     }
     // Among further columns, others may be the ends.
@@ -182,7 +181,7 @@ fn is_log(table: &Table) -> Error {
     let error = Error::input("this looks like a log, with one observed state a row");
     let (readings, is_sure) = Roles::readings(table);
     let advice = Advice::option("use {} with the columns ID,TIME,STATE", "layout").set_to("log");
-    let error = error.advise(if readings.is_empty() { std::slice::from_ref(&advice) } else { &[] });
+    let error = error.advise(readings.is_empty().then_some(advice).as_slice());
     readings.iter().fold(error, |error, roles| {
         let columns = (!is_sure).then(|| roles.flags(table));
         error.offer(Flags::from(("layout", "log")).and(columns), roles.describe())

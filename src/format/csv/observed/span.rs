@@ -79,7 +79,8 @@ impl fmt::Display for Span {
         for (names, unit) in UNITS {
             let name = names.split(' ').next().unwrap_or_default();
             let is_alike = std::mem::discriminant(self) == std::mem::discriminant(&unit);
-            let (ticks, unit) = (self.mean_ticks(), unit.mean_ticks());
+            let ticks = self.mean_ticks();
+            let unit = unit.mean_ticks();
             if is_alike && (ticks % unit == 0 && !["q", "w"].contains(&name) || name == "s") {
                 return write!(f, "{}{name}", ticks as f64 / unit as f64);
             }
@@ -105,14 +106,12 @@ impl Span {
 /// A number in ticks, unless it is too large or too small for them.
 #[inline]
 pub(super) fn ticks_in(text: &str, decimal: Option<DecimalMark>) -> Option<i128> {
-    if let Some((whole, part)) = text
-        .split_once('.')
-        .filter(|(_, part)| part.len() <= 18 && decimal != Some(DecimalMark::Comma))
+    let parts = text.split_once('.').filter(|_| decimal != Some(DecimalMark::Comma));
+    if let Some((whole, part)) = parts.filter(|(_, part)| part.len() <= 18)
         && let (Ok(whole), Ok(digits)) = (whole.parse::<u32>(), part.parse::<u64>())
     {
-        return Some(
-            i128::from(whole) * UNIT + i128::from(digits) * 10_i128.pow(18 - part.len() as u32),
-        );
+        let scale = 10_i128.pow(18 - part.len() as u32);
+        return Some(i128::from(whole) * UNIT + i128::from(digits) * scale);
     }
     let number = values::parse(text, decimal).ok().filter(|number| number.to_f64().abs() < 1e19)?;
     let ticks = number.to_rational() * Rational::from(UNIT);

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::dates::{self, DateOrder};
 use crate::chain::listed;
 use crate::error::{Error, Result};
 use crate::format::csv::column::{Column, counts_from};
+use crate::format::csv::dates::{self, DateOrder};
 use crate::format::csv::headings::{Vocabulary, is_subject, series};
 use crate::format::csv::table::Table;
 use crate::format::csv::values::is_blank;
@@ -19,7 +19,7 @@ const GAPS: [&str; 4] = [" / ", " - ", "-", " "];
 type Columns<'a> = Vec<&'a Column<'a>>;
 
 /// Where a row has its walk.
-pub(super) enum Walks<'a> {
+pub(super) enum Steps<'a> {
     InCell(Path<'a>),
     /// If there is just one, the only walk runs down it.
     InColumns(Columns<'a>),
@@ -32,7 +32,7 @@ pub(super) struct Path<'a> {
     pub counts: Columns<'a>,
 }
 
-impl<'a> Walks<'a> {
+impl<'a> Steps<'a> {
     /// None if the table is a log.
     pub fn choose(table: &'a Table<'a>) -> Result<Option<Self>> {
         let given = Vec::from_iter(table.given()?.into_iter().flatten());
@@ -43,18 +43,17 @@ impl<'a> Walks<'a> {
         if let Some((column, separator)) =
             candidates.find_map(|one| Some((one, separator(one, has_counts)?)))
         {
-            let counts = given
-                .get(1..)
-                .map_or_else(|| counts(table, column), |counts| Ok(counts.to_vec()))?;
+            let counts =
+                if given.is_empty() { counts(table, column)? } else { given[1..].to_vec() };
             if counts.len() > 1 && column.header_rows == 0 {
                 let cause = "takes several counts only under headings, which name their endings";
                 return Err(Error::input(cause).of_option("columns"));
             }
             return Ok(Some(Self::InCell(Path { column, separator, counts })));
-        } else if table.sample.delimiter == b' '
-            && table.columns.len() == 2
-            && table.columns[1].cells.contains(&"")
-        {
+        }
+        let is_ragged_pair =
+            matches!(&table.columns[..], [_, second] if second.cells.contains(&""));
+        if table.sample.delimiter == b' ' && is_ragged_pair {
             let error = Error::input("the spaces may lie between states or within their names");
             return Err(error.hint("put commas between the states, or quotes around them"));
         } else if given.len() == 1 && table.columns.iter().any(has_repeats) {
@@ -67,7 +66,7 @@ impl<'a> Walks<'a> {
             _ => bare_steps(table)?,
         };
         let is_observer = |one: &Column| {
-            has_repeats(one) || Vocabulary::TIME.has(one.heading) || dates::fill(one)
+            has_repeats(one) || Vocabulary::TIME.has(one.heading) || one.holds_dates()
         };
         let is_log =
             columns.is_empty() || columns.len() == 1 && table.columns.iter().any(is_observer);
@@ -76,15 +75,12 @@ impl<'a> Walks<'a> {
 }
 
 /// What stands between the states in the cells of a `column`, if those hold walks.
-fn separator(column: &Column, has_counts: bool) -> Option<&'static str> {
+fn separator<'a>(column: &Column<'a>, has_counts: bool) -> Option<&'static str> {
     let is_headed = Vocabulary::PATH.has(column.heading);
     let is_listed =
         is_headed || has_counts || column.data().iter().all(|cell| listed_items(cell).is_some());
-    let walks = |mark| {
-        column.data().iter().map(move |cell| {
-            Vec::from_iter(cell.split(mark).filter(|name| !name.trim().is_empty()))
-        })
-    };
+    let names = |cell: &'a str, mark| cell.split(mark).filter(|name| !name.trim().is_empty());
+    let walks = |mark| column.data().iter().map(move |cell| Vec::from_iter(names(cell, mark)));
     let splits = |&mark: &&'static str| walks(mark).any(|walk| walk.len() > 1);
     // Some state is both entered and left.
     let links = |&mark: &&'static str| {
@@ -110,7 +106,7 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
     let is_key =
         |one: &Column| one.header_rows == 0 && one.source < path.source && one.is_distinct();
     let is_label =
-        |one: &Column| one.is_index() || is_aside(one.heading) || dates::fill(one) || is_key(one);
+        |one: &Column| one.is_index() || is_aside(one.heading) || one.holds_dates() || is_key(one);
     let varies = |one: &Column| one.data().iter().any(|cell| Some(cell) != one.data().first());
     let unused = table.select(|one| one != path && !is_label(one) && (!one.is_text || varies(one)));
     let is_count = |one: &Column| {
@@ -161,7 +157,8 @@ fn has_key(table: &Table) -> bool {
 
 /// The columns of a table without a header, but for a first one of IDs.
 fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
-    let (first, all) = (&table.columns[0], table.select(|_| true));
+    let first = &table.columns[0];
+    let all = table.select(|_| true);
     let has_stem = |cell: &&str| series(cell).0 == series(first.first).0;
     let is_numbered = first.cells.iter().all(has_stem)
         && !all[1..].iter().flat_map(|one| &one.cells).any(has_stem);
@@ -191,7 +188,7 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
         [] => columns.len() == 1 || columns.iter().any(|other| overlap(one, other)),
         _ => steps.contains(one) || one.is_text && steps.iter().any(|step| overlap(one, step)),
     };
-    let (mut sure, unsure): (Columns, Columns) = columns.iter().copied().partition(is_step);
+    let (sure, unsure): (Columns, Columns) = columns.iter().copied().partition(is_step);
     if !unsure.is_empty() {
         let names = listed(unsure.iter().map(|column| column.first));
         let mut error = Error::input(format!("these may hold states or something else: {names}"));
@@ -201,12 +198,9 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
         return Err(error.offer(table.picking(&columns), "they are steps of the walks"));
     }
     let first = &table.columns[0];
-    let is_time = Vocabulary::TIME.has(first.first) || dates::fill(first);
-    if is_time
-        && columns.len() > 1
-        && first.is_distinct()
-        && !table.first().iter().any(|cell| is_subject(cell))
-    {
+    let is_time = Vocabulary::TIME.has(first.first) || first.holds_dates();
+    let has_subjects = table.first().iter().any(|cell| is_subject(cell));
+    if is_time && columns.len() > 1 && first.is_distinct() && !has_subjects {
         return Err(Error::input("each row has a time, so the walks may run down the columns")
             .hint("write those as a log of ID, time and state")
             .offer(table.picking(&columns), "each row is a walk"));
@@ -215,12 +209,11 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
     if let Some(keys) = orders.first().filter(|_| !orders.iter().any(|keys| keys.is_sorted())) {
         let mut order = Vec::from_iter(keys.iter().zip(sure));
         order.sort_by_key(|step| step.0);
-        sure = order.into_iter().map(|step| step.1).collect();
-        return Err(Error::input(
-            "the headings of the steps are not in the order of their numbers",
-        )
-        .offer(table.picking(&sure), "the walks go by those numbers")
-        .offer(table.picking(&columns), "they go from left to right"));
+        let sorted = Vec::from_iter(order.into_iter().map(|step| step.1));
+        let cause = "the headings of the steps are not in the order of their numbers";
+        return Err(Error::input(cause)
+            .offer(table.picking(&sorted), "the walks go by those numbers")
+            .offer(table.picking(&columns), "they go from left to right"));
     }
     Ok(columns)
 }

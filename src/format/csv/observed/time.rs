@@ -6,12 +6,13 @@ use jiff::SignedDuration;
 use jiff::civil::DateTime;
 
 use super::codes::{self, Code};
-use super::dates::{self, DateOrder};
 use super::span::{SECOND, Span, UNIT, ticks_in};
 use crate::error::{Error, Result, quoted};
-use crate::format::csv::amounts::{DecimalMark, Marks};
+use crate::format::csv::amounts::DecimalMark;
 use crate::format::csv::column::Column;
+use crate::format::csv::dates::{self, DateOrder};
 use crate::format::csv::headings::{Vocabulary, plain};
+use crate::format::csv::marks::Marks;
 use crate::format::csv::table::Table;
 use crate::format::csv::values;
 
@@ -27,10 +28,8 @@ impl Time {
     fn of_date((civil, offset): (DateTime, Option<jiff::tz::Offset>)) -> Self {
         let seconds = offset.map(|offset| i128::from(offset.seconds()));
         let instant = ticks_of(civil) - seconds.unwrap_or(0) * SECOND;
-        Self(
-            instant << OFFSET_BITS
-                | seconds.map_or(0, |seconds| seconds + (1 << (OFFSET_BITS - 1))),
-        )
+        let bits = seconds.map_or(0, |seconds| seconds + (1 << (OFFSET_BITS - 1)));
+        Self(instant << OFFSET_BITS | bits)
     }
 
     /// The ticks by which the clock of a date was ahead of UTC, if it says.
@@ -72,13 +71,10 @@ pub(super) struct Clock {
 impl Clock {
     /// The clock that the first rows of a `table` show in its `columns` of times.
     pub fn of(table: &Table, columns: &[&Column]) -> Result<Self> {
-        let joined = |part: &dyn Fn(&Column) -> String| {
-            Vec::from_iter(columns.iter().map(|one| part(one))).join(" ")
-        };
-        let heading = joined(&|column| column.heading.into());
-        let times = Vec::from_iter(
-            (0..columns[0].data().len()).map(|row| joined(&|column| column.data()[row].into())),
-        );
+        let heading = Vec::from_iter(columns.iter().map(|column| column.heading)).join(" ");
+        let joined =
+            |row: usize| Vec::from_iter(columns.iter().map(|one| one.data()[row])).join(" ");
+        let times = Vec::from_iter((0..columns[0].data().len()).map(joined));
         let cells = &Vec::from_iter(times.iter().map(String::as_str))[..];
         let mut clock = Self {
             form: Form::Numbers,
@@ -98,10 +94,9 @@ impl Clock {
         let is_coded = clock.form == Form::Numbers
             && codes::may_be_coded(cells, &heading, table.sample.is_complete);
         if is_coded || codes::may_lack_years(cells) {
-            let cause = format!(
-                "the time {} seems to be a date, and may be read in several ways",
-                quoted(cells[0])
-            );
+            let time = quoted(cells[0]);
+            let cause =
+                format!("the time {time} seems to be a date, and may be read in several ways");
             return Err(Error::input(cause).hint("write it as 2024-03-31, 2024-03 or 14:30"));
         } else if table.options.dates.is_none() && codes::may_begin_with_year(cells) {
             return Err(unknown_order(cells[0]).offer(("dates", "ymd"), "year, month, day"));
@@ -139,9 +134,8 @@ impl Clock {
         if let Ok(whole) = cell.parse::<i64>() {
             return Some(i128::from(whole) * UNIT);
         }
-        let digits = cell.trim_start_matches(|letter: char| {
-            letter.is_alphabetic() || matches!(letter, ' ' | '_')
-        });
+        let is_letter = |letter: char| letter.is_alphabetic() || matches!(letter, ' ' | '_');
+        let digits = cell.trim_start_matches(is_letter);
         let word = &cell[..cell.len() - digits.len()];
         (word.is_empty() || Vocabulary::TIME.has(word)).then_some(())?;
         ticks_in(digits, self.decimal)

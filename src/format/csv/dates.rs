@@ -7,10 +7,9 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 use jiff::{ToSpan, ZonedDateTime};
 
+use super::layout::named;
+use super::values::is_whole;
 use crate::error::{Error, Result};
-use crate::format::csv::column::Column;
-use crate::format::csv::layout::named;
-use crate::format::csv::values::is_whole;
 
 /// The order of day, month and year in a date such as `6/7/16`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,25 +56,46 @@ fn among(word: &str, names: &str) -> Option<usize> {
 }
 
 /// Whether a `word` is a month or a day of the week.
-pub(in crate::format::csv) fn is_name(word: &str) -> bool {
+pub(super) fn is_name(word: &str) -> bool {
     among(word, MONTHS).or(among(word, WEEKDAYS)).is_some()
 }
 
 /// Whether a `cell` holds a date that is no number.
-pub(in crate::format::csv) fn is_date(cell: &str) -> bool {
+pub(super) fn is_date(cell: &str) -> bool {
     let is_read = |order| read(cell, order).is_some();
     !is_whole(cell)
         && !cell.contains("days")
         && (is_read(DateOrder::Dmy) || is_read(DateOrder::Mdy))
 }
 
-/// Whether such dates fill a `column`.
-pub(in crate::format::csv) fn fill(column: &Column) -> bool {
-    !column.below().is_empty() && column.below().iter().all(|cell| is_date(cell))
+/// Whether a `cell` is a month and a year, as `12/2022` is.
+pub(super) fn is_month(cell: &str) -> bool {
+    let date = read(cell, DateOrder::Dmy).filter(|_| cell.len() < 8 && cell.contains('/'));
+    date.is_some_and(|date| (1900..2100).contains(&date.0.year()))
 }
 
 /// The date and time in a `cell`, and any offset from UTC. A time alone is taken on the first day of 1970.
 pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
+    read_usual(cell, order).or_else(|| read_usual(&respelled(cell)?, order))
+}
+
+/// A timestamp of Apache or Oracle in the usual form: without brackets, with a space before its time of
+/// day and with colons within it.
+fn respelled(cell: &str) -> Option<String> {
+    let bracketed = cell.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    let (day, time) = bracketed.unwrap_or(cell).split_once([' ', ':'])?;
+    let is_dotted = matches!(time.as_bytes(), [_, _, b'.', _, _, b'.', ..]);
+    let is_day = day.contains(['/', '-', '.']) && day.contains(char::is_numeric);
+    let time = if is_dotted && is_day {
+        time.replacen('.', ":", 2).replace(',', ".")
+    } else {
+        time.to_owned()
+    };
+    (is_day || bracketed.is_some() && !day.contains(char::is_numeric))
+        .then(|| format!("{day} {time}"))
+}
+
+fn read_usual(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Offset>)> {
     let may_be_iso = cell.as_bytes().get(4) == Some(&b'-');
     if let Some(Ok(pieces)) = may_be_iso.then(|| Pieces::parse(cell)) {
         let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
@@ -91,7 +111,8 @@ pub(super) fn read(cell: &str, order: DateOrder) -> Option<(DateTime, Option<Off
     let mut hour: u8 = start[day.len()..].parse().ok()?;
     let after = rest.trim_start_matches(|mark: char| mark.is_ascii_digit() || ":.".contains(mark));
     let minutes = &rest[..rest.len() - after.len()];
-    let (mut offset, mut zone) = (None, None);
+    let mut offset = None;
+    let mut zone = None;
     for word in after.split([' ', '[', ']', ',']).filter(|word| !word.is_empty()) {
         let lower = word.to_ascii_lowercase().replace('.', "");
         if matches!(&*lower, "am" | "pm") && (1..=12).contains(&hour) {
@@ -127,7 +148,8 @@ fn offset_in(word: &str) -> Option<Offset> {
 fn date(text: &str, order: DateOrder) -> Option<Date> {
     // Each number with its digits; and the month, or the letter that says what a number counts.
     let (mut numbers, mut len) = ([(0_i16, 0); 6], 0);
-    let (mut month, mut unit) = (None, ' ');
+    let mut month = None;
+    let mut unit = ' ';
     let are_digits = |a: &u8, b: &u8| a.is_ascii_digit() && b.is_ascii_digit();
     let are_letters = |a: &u8, b: &u8| a.is_ascii_alphabetic() && b.is_ascii_alphabetic();
     for token in text.as_bytes().chunk_by(|a, b| are_digits(a, b) || are_letters(a, b)) {

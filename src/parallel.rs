@@ -1,9 +1,38 @@
-//! Sharing a pass over the states among threads.
+//! Sharing work among threads.
+//!
+//! Each closure that is given to `rayon` compiles to thousands of lines, once for each arithmetic. So
+//! the functions here give it trait objects, wherever a call costs little beside the work.
+
+use std::sync::Mutex;
 
 use rayon::prelude::*;
 
 /// A pass over fewer states or transitions than this is not worth sharing.
 pub(crate) const PARALLEL_STATES: usize = 1 << 16;
+
+/// The results of `work` on each of the `pieces`, in their order. Each should take a microsecond or more.
+pub(crate) fn map_pieces<P: Send, T: Send>(
+    pieces: impl IntoIterator<Item = P>,
+    work: impl Fn(P) -> T + Sync,
+) -> Vec<T> {
+    let mut slots = Vec::new();
+    for piece in pieces {
+        slots.push(Mutex::new((Some(piece), None)));
+    }
+    for_each_index(slots.len(), &|index| {
+        let mut slot = slots[index].lock().expect("one thread takes each piece");
+        slot.1 = slot.0.take().map(&work);
+    });
+    let mut results = Vec::with_capacity(slots.len());
+    for slot in slots {
+        results.push(slot.into_inner().ok().and_then(|slot| slot.1).expect("each piece is done"));
+    }
+    results
+}
+
+fn for_each_index(len: usize, work: &(dyn Fn(usize) + Sync)) {
+    if len > 1 { (0..len).into_par_iter().for_each(work) } else { (0..len).for_each(work) }
+}
 
 /// The values of `of` at `0..len`, computed on all threads if there are many.
 #[inline(always)]
@@ -11,9 +40,22 @@ pub(crate) fn tabulated<T: Send>(len: usize, of: impl Fn(usize) -> T + Sync + Se
     by_rows(len, len, of)
 }
 
-/// The same, for rows that have so many `entries` in all.
+/// Like [`tabulated`], for rows that have so many `entries` in all.
 #[inline(always)]
 pub(crate) fn by_rows<T: Send>(
+    len: usize,
+    entries: usize,
+    of: impl Fn(usize) -> T + Sync + Send,
+) -> Vec<T> {
+    // Only the loops that make doubles gain from inlining.
+    if const { size_of::<T>() == size_of::<f64>() } {
+        collect_rows(len, entries, of)
+    } else {
+        collect_rows(len, entries, &of as &(dyn Fn(usize) -> T + Sync))
+    }
+}
+
+fn collect_rows<T: Send>(
     len: usize,
     entries: usize,
     of: impl Fn(usize) -> T + Sync + Send,
@@ -21,11 +63,9 @@ pub(crate) fn by_rows<T: Send>(
     if entries <= PARALLEL_STATES {
         return (0..len).map(of).collect();
     }
-    (0..len)
-        .into_par_iter()
-        .with_min_len(len.div_ceil(entries / (PARALLEL_STATES / 2)))
-        .map(of)
-        .collect()
+    let mut table = Vec::new();
+    shared_rows(len, entries).map(of).collect_into_vec(&mut table);
+    table
 }
 
 /// [`by_rows`], for two tables at once.
@@ -39,13 +79,22 @@ pub(crate) fn pairs_by_rows<T: Send>(
         return (0..len).map(of).unzip();
     }
     let mut tables = (Vec::new(), Vec::new());
-    let rows = (0..len).into_par_iter().with_min_len(len.div_ceil(entries / (PARALLEL_STATES / 2)));
-    rows.map(of).unzip_into_vecs(&mut tables.0, &mut tables.1);
+    shared_rows(len, entries).map(of).unzip_into_vecs(&mut tables.0, &mut tables.1);
     tables
+}
+
+fn shared_rows(len: usize, entries: usize) -> impl IndexedParallelIterator<Item = usize> {
+    (0..len).into_par_iter().with_min_len(len.div_ceil(entries / (PARALLEL_STATES / 2)))
 }
 
 /// Does `work`, which makes many short passes over so many `entries`, on a thread of the pool. From
 /// outside, each pass would first have to wake one.
 pub(crate) fn in_pool<T: Send>(entries: usize, work: impl FnOnce() -> T + Send) -> T {
-    if entries <= PARALLEL_STATES { work() } else { rayon::scope(|_| work()) }
+    fn run(entries: usize, work: &mut (dyn FnMut() + Send)) {
+        if entries <= PARALLEL_STATES { work() } else { rayon::scope(|_| work()) }
+    }
+    let mut work = Some(work);
+    let mut result = None;
+    run(entries, &mut || result = work.take().map(|work| work()));
+    result.expect("the work is done")
 }

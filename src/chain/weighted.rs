@@ -1,15 +1,12 @@
 //! A chain's numbers in one arithmetic.
 
-use rayon::prelude::*;
-
 use super::ValueId;
 use super::delay::Delay;
 use super::model::Absorbing;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::number::{Exact, Scalar};
-use crate::parallel::{PARALLEL_STATES, tabulated};
-use crate::simd::vectorized;
+use crate::number::{Exact, Scalar, zeros};
+use crate::parallel::{PARALLEL_STATES, map_pieces, tabulated};
 
 /// A chain's value table, each entry rounded once to `S`.
 pub(crate) struct Rounded<S> {
@@ -21,9 +18,10 @@ pub(crate) struct Rounded<S> {
 impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
-        match S::of_doubles(chain.chain.values.doubles()) {
-            Some(_) => Self::checked(chain, Vec::new(), S::from_exact),
-            None => Self::by(chain, S::from_exact),
+        if const { S::IS_DOUBLE } {
+            Self::checked(chain, Vec::new(), S::from_exact)
+        } else {
+            Self::by(chain, S::from_exact)
         }
     }
 
@@ -46,13 +44,14 @@ impl<S: Scalar> Rounded<S> {
             Vec::from_iter(chain.chain.delays.iter().map(|delay| delay.as_ref().map(round)));
         let rounded = Self { values, delays };
         let are_safe = |some: &[S]| {
-            vectorized(
+            S::vectorized(
                 #[inline(always)]
                 || some.iter().fold(true, |safe, value| safe & value.is_safe_weight()),
             )
         };
+        let pieces = rounded.rows(chain).values.chunks(PARALLEL_STATES);
         let mut delays = rounded.delays.iter().flatten();
-        let is_safe = rounded.rows(chain).values.par_chunks(PARALLEL_STATES).all(are_safe)
+        let is_safe = !map_pieces(pieces, are_safe).contains(&false)
             && delays.all(|delay| delay.mean.is_safe_weight() && delay.variance.in_range());
         if is_safe { Ok(rounded) } else { Err(Error::range()) }
     }
@@ -177,9 +176,9 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         costs
     }
 
-    /// A zero for each state. They are written now: memory that is first read costs two page faults.
+    /// A zero for each state.
     pub fn zeros(&self) -> Vec<S> {
-        tabulated(self.graph.len(), |_| S::zero())
+        zeros(self.graph.len())
     }
 }
 

@@ -40,20 +40,17 @@ impl Qualitative {
 
     /// The analysis of the states that can be reached from `start`, which may be known to be all.
     pub fn from_start(graph: Graph<'_>, start: usize, reaches_all: bool) -> Self {
-        if reaches_all {
-            return Self::rooted(graph, |_| true, Some(start));
-        }
-        let reached = reachable(graph, start);
-        Self::rooted(graph, |state| reached[state], Some(start))
+        let reached = if reaches_all { vec![true; graph.len()] } else { reachable(graph, start) };
+        Self::rooted(graph, &reached, Some(start))
     }
 
     /// The analysis of the states that are `included`. Any other state counts as an ending.
     pub fn among(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
-        Self::rooted(graph, included, None)
+        Self::rooted(graph, &Vec::from_iter((0..graph.len()).map(included)), None)
     }
 
-    fn rooted(graph: Graph<'_>, included: impl Fn(usize) -> bool, root: Option<usize>) -> Self {
-        let components = Components::rooted(graph, &included, root);
+    fn rooted(graph: Graph<'_>, included: &[bool], root: Option<usize>) -> Self {
+        let components = Components::rooted(graph, included, root);
         if !components.may_trap() {
             return Self {
                 live: components,
@@ -62,7 +59,7 @@ impl Qualitative {
                 forward_reach: None,
             };
         }
-        let is_exit = |state| graph.is_ending(state) || !included(state);
+        let is_exit = |state| graph.is_ending(state) || !included[state];
         let mut classes: Vec<_> = (0..graph.len())
             .map(|state| if is_exit(state) { Class::Live } else { Class::Unknown })
             .collect();

@@ -25,7 +25,7 @@ pub use quantity::Quantity;
 pub(crate) use residue::Prime;
 pub(crate) use residue::Residue;
 pub(crate) use scalar::{
-    Dense, FLOOR, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise,
+    Dense, FLOOR, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise, zeros,
 };
 pub(crate) use slack::Slack;
 pub(crate) use wide::{Precise, Wide};

@@ -5,6 +5,7 @@ use nalgebra::{DMatrixView, DMatrixViewMut};
 use super::double_double::power_of_two;
 use super::{Exact, Precise, Rational, Wide};
 use crate::error::{Error, Result};
+use crate::parallel::tabulated;
 use crate::simd::vectorized;
 
 /// A number to solve with. There is no subtraction: elimination needs none.
@@ -16,6 +17,12 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
     const UNIT: f64;
     /// The rough cost of one multiply-add in a dense block, in nanoseconds.
     const NANOSECONDS: f64;
+    /// Whether this is `f64` itself, the one arithmetic that repays loops of its own.
+    const IS_DOUBLE: bool = false;
+    /// Whether this is a double, with or without a wide exponent.
+    const HAS_DOUBLE_DIGITS: bool = Self::UNIT == f64::EPSILON / 2.0;
+    /// Whether this is a double with a wide exponent.
+    const IS_WIDE_DOUBLE: bool = Self::HAS_DOUBLE_DIGITS && !Self::IS_DOUBLE;
 
     fn zero() -> Self;
     fn one() -> Self;
@@ -25,6 +32,12 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
     fn plus(&self, other: &Self) -> Self;
     fn times(&self, other: &Self) -> Self;
     fn over(&self, other: &Self) -> Self;
+
+    /// Runs `work` as [`vectorized`] does, if loops in this arithmetic gain from that.
+    #[inline(always)]
+    fn vectorized<R>(mut work: impl FnMut() -> R) -> R {
+        if const { Self::HAS_DOUBLE_DIGITS } { vectorized(work) } else { work() }
+    }
 
     /// Whether products of such non-negative numbers are safe from overflow and underflow.
     #[inline(always)]
@@ -147,7 +160,6 @@ impl<S> Dense<'_, S> {
 
 /// Fails if any value is outside the safe range. By induction, if every stored value passes, no
 /// product of two of them underflowed, so a zero is a true zero.
-#[inline(always)]
 pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
     check_range_of(values.iter())
 }
@@ -158,11 +170,16 @@ pub(crate) fn check_range_of<'a, S: Scalar + 'a>(
     values: impl Iterator<Item = &'a S> + Clone,
 ) -> Result<()> {
     // No early exit, so that the loop is vectorized.
-    let safe = vectorized(
+    let safe = S::vectorized(
         #[inline(always)]
         || values.clone().fold(true, |safe, value| safe & value.in_range()),
     );
     if safe { Ok(()) } else { Err(Error::range()) }
+}
+
+/// So many zeros. All threads write them now, since memory that is first read costs two page faults.
+pub(crate) fn zeros<S: Scalar>(len: usize) -> Vec<S> {
+    tabulated(len, |_| S::zero())
 }
 
 /// The dot product, in interleaved sums so that each addition need not wait for the last.
@@ -207,6 +224,7 @@ impl Scalar for f64 {
 
     const UNIT: f64 = f64::EPSILON / 2.0;
     const NANOSECONDS: f64 = 0.05;
+    const IS_DOUBLE: bool = true;
 
     #[inline(always)]
     fn zero() -> Self {

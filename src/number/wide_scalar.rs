@@ -24,9 +24,8 @@ impl<M: Mantissa> Scalar for Wide<M> {
 
     fn from_exact(value: &Exact) -> Self {
         let nearest = value.to_f64();
-        let double_suffices = M::UNIT >= <f64 as Scalar>::UNIT
-            && nearest.is_finite()
-            && nearest.abs() > f64::MIN_POSITIVE;
+        let double_suffices =
+            Self::HAS_DOUBLE_DIGITS && nearest.is_finite() && nearest.abs() > f64::MIN_POSITIVE;
         if value.is_double() || double_suffices {
             Self::from_f64(nearest)
         } else {
@@ -60,26 +59,26 @@ impl<M: Mantissa> Scalar for Wide<M> {
     }
 
     fn add_matrix_product(c: &mut [Self], stride: usize, a: Dense<'_, Self>, b: Dense<'_, Self>) {
-        if M::UNIT < <f64 as Scalar>::UNIT {
-            add_product(c, stride, &a, &b)
-        } else {
+        if const { Self::HAS_DOUBLE_DIGITS } {
             add_scaled_product(c, stride, &a, &b)
+        } else {
+            add_product(c, stride, &a, &b)
         }
     }
 
     #[inline(always)]
     fn add_product(&mut self, a: &Self, b: &Self) {
-        let (product, steps) = a.unscaled_product(b);
-        *self = if M::UNIT < <f64 as Scalar>::UNIT {
-            *self + *a * *b
+        if const { Self::HAS_DOUBLE_DIGITS } {
+            let (product, steps) = a.unscaled_product(b);
+            *self = self.plus_unscaled(product, steps);
         } else {
-            self.plus_unscaled(product, steps)
-        };
+            *self = *self + *a * *b;
+        }
     }
 
     #[inline(always)]
     fn to_narrow(&self) -> Option<f64> {
-        let plain = self.to_plain().filter(|_| M::UNIT == <f64 as Scalar>::UNIT)?;
+        let plain = self.to_plain().filter(|_| Self::HAS_DOUBLE_DIGITS)?;
         Some(plain.widen().high).filter(f64::is_safe_weight)
     }
 
@@ -91,14 +90,13 @@ impl<M: Mantissa> Scalar for Wide<M> {
         let top = values.clone().map(Self::magnitude).fold(i64::MIN, i64::max);
         doubles.clear();
         doubles.extend(values.map(|value| value.below(top).unwrap_or(f64::NAN)));
-        (M::UNIT == <f64 as Scalar>::UNIT && check_range(doubles).is_ok())
-            .then(|| Self::of_magnitude(top))
+        (Self::HAS_DOUBLE_DIGITS && check_range(doubles).is_ok()).then(|| Self::of_magnitude(top))
     }
 
     #[inline(always)]
     fn to_floored(&self) -> Option<f64> {
         let floored = || if self.is_zero() { 0.0 } else { self.to_double().max(FLOOR) };
-        (M::UNIT == <f64 as Scalar>::UNIT).then(floored)
+        Self::HAS_DOUBLE_DIGITS.then(floored)
     }
 
     #[inline(always)]

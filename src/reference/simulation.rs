@@ -3,15 +3,17 @@
 //! Each batch of games has its own seed and the number of games follows from a pilot run, never
 //! from the clock, so a seed gives the same sample on any number of threads.
 
+use std::sync::OnceLock;
+
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::atlas::Atlas;
 use super::game::{Game, Target};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result};
+use crate::parallel::map_pieces;
 
 const BATCHES: u64 = 64;
 const MOST_GAMES: u64 = 1_000_000;
@@ -118,12 +120,17 @@ pub(crate) fn simulate(
     let games_per_batch = (MOVES * PILOT_GAMES / moves / BATCHES).clamp(2, MOST_GAMES / BATCHES);
     let streams: Vec<_> = (0..BATCHES).map(|_| Xoshiro256PlusPlus::from_rng(&mut random)).collect();
     let mut plays = vec![Play { turns: 0.0, ending: None }; (BATCHES * games_per_batch) as usize];
-    let batches = plays.par_chunks_mut(games_per_batch as usize).zip(streams);
-    batches.try_for_each(|(batch, mut random)| {
+    let batches = plays.chunks_mut(games_per_batch as usize).zip(streams);
+    let failure = OnceLock::new();
+    map_pieces(batches, |(batch, mut random)| {
         let mut moves = 0;
-        batch
-            .iter_mut()
-            .try_for_each(|play| table.play(&mut random, &mut moves).map(|end| *play = end))
-    })?;
+        for play in batch.iter_mut().take_while(|_| failure.get().is_none()) {
+            match table.play(&mut random, &mut moves) {
+                Ok(end) => *play = end,
+                Err(error) => drop(failure.set(error)),
+            }
+        }
+    });
+    failure.into_inner().map_or(Ok(()), Err)?;
     Ok(Sample { plays, stuck: atlas.stuck })
 }

@@ -4,13 +4,12 @@
 //! indexed like the ways out. Joining eliminates the crossings of the seam, by the same
 //! subtraction-free steps as the solver.
 
-use rayon::prelude::*;
-
 use super::passage::Passage;
 use super::powers::{Joinable, Powers, joins};
 use super::rolls::Rolls;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
+use crate::parallel::{by_rows, map_pieces};
 
 /// For each way in, a row with the ways out.
 #[derive(Clone)]
@@ -86,8 +85,9 @@ impl Joinable for Segment {
 
     fn join(&self, upper: &Self, rolls: &Rolls) -> Self {
         let seam = Seam::new(self, upper, rolls);
-        let entries = (0..seam.pivots.len()).into_par_iter().with_min_len(16);
-        Self(entries.flat_map_iter(|entry| seam.exits(entry, entry < rolls.forward)).collect())
+        let entries = seam.pivots.len();
+        let work = entries.saturating_pow(3).saturating_mul(Passage::NANOSECONDS as usize / 4);
+        Self(by_rows(entries, work, |entry| seam.exits(entry, entry < rolls.forward)).concat())
     }
 }
 
@@ -131,7 +131,9 @@ pub(super) fn cross<T: Send>(
         };
         places.iter().map(exits).collect::<Result<Vec<_>>>()
     };
-    let kept: Vec<_> =
-        places.par_chunk_by(|a, b| a.0 == b.0).map(of_one_length).collect::<Result<_>>()?;
-    Ok(kept.into_iter().flatten().collect())
+    let mut kept = Vec::with_capacity(places.len());
+    for some in map_pieces(places.chunk_by(|a, b| a.0 == b.0), of_one_length) {
+        kept.append(&mut some?);
+    }
+    Ok(kept)
 }

@@ -1,12 +1,15 @@
 //! Taking the weights of a chain for rates.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::chain::model::{Absorbing, Chain};
 use crate::chain::reward::Reward;
 use crate::chain::values::ValueTable;
 use crate::number::{Exact, Rational};
+use crate::parallel::by_rows;
+
+/// Adding a fraction takes about as long as so many transitions do in doubles.
+const FRACTION_COST: usize = 128;
 
 /// The exact sum of each row, as an index into the second list. Most large chains have few different rows.
 pub(super) fn row_sums(chain: Absorbing<'_>) -> (Vec<u32>, Vec<Rational>) {
@@ -18,10 +21,10 @@ pub(super) fn row_sums(chain: Absorbing<'_>) -> (Vec<u32>, Vec<Rational>) {
         })
     };
     let indices = Vec::from_iter((0..chain.states()).map(&mut index));
-    let sum = |&state: &usize| {
-        chain.row(state).fold(Rational::ZERO, |sum, (_, weight)| sum + weight.to_rational())
+    let sum = |index: usize| {
+        chain.row(rows[index]).fold(Rational::ZERO, |sum, (_, weight)| sum + weight.to_rational())
     };
-    (indices, rows.par_iter().with_min_len(256).map(sum).collect())
+    (indices, by_rows(rows.len(), FRACTION_COST * rows.len(), sum))
 }
 
 impl Chain {

@@ -16,18 +16,14 @@ pub(crate) use blocks::Components;
 impl Components {
     /// The components among the states that are `included` and are not endings.
     pub fn of(graph: Graph<'_>, included: impl Fn(usize) -> bool) -> Self {
-        Self::rooted(graph, included, None)
+        Self::rooted(graph, &Vec::from_iter((0..graph.len()).map(included)), None)
     }
 
     /// Like [`Self::of`], where every included state can be reached from `root`, if there is one.
-    pub(super) fn rooted(
-        graph: Graph<'_>,
-        included: impl Fn(usize) -> bool,
-        root: Option<usize>,
-    ) -> Self {
+    pub(super) fn rooted(graph: Graph<'_>, included: &[bool], root: Option<usize>) -> Self {
         let mut components = Self::default();
         let mut search = Search::default();
-        let inside = |state: usize| !graph.is_ending(state) && included(state);
+        let inside = |state: usize| !graph.is_ending(state) && included[state];
         // No state in `state..end` leads below `lowest`.
         let (mut end, mut lowest) = (graph.len(), graph.len());
         // Every state in `state..ladder_top` is counted, and each leads to the next.
@@ -35,7 +31,7 @@ impl Components {
         for state in (0..graph.len()).rev() {
             lowest = lowest.min(state);
             let successors = graph.successors(state);
-            let counted = !successors.is_empty() && included(state);
+            let counted = !successors.is_empty() && included[state];
             if counted && successors[0] as usize <= state {
                 components.has_peak |= successors[successors.len() - 1] as usize <= state;
                 let mut below = successors

@@ -10,7 +10,6 @@ use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::number::{Precise, Real, Slack};
-use crate::simd::vectorized;
 
 /// The ring is shifted after this many states, or its own length if that is more.
 const PERIOD: usize = 1 << 12;
@@ -42,7 +41,7 @@ pub(crate) fn moments<S: Real, const VARIANCE: bool>(
     let (mut done, mut base) = (states, S::zero());
     while done > start {
         let next = done.saturating_sub(PERIOD.max(mask)).max(start);
-        vectorized(
+        S::vectorized(
             #[inline(always)]
             || pass.solve::<VARIANCE>(rows, next..done),
         );
@@ -87,6 +86,12 @@ impl<S: Real> Pass<S> {
 
     #[inline(always)]
     fn solve<const VARIANCE: bool>(&mut self, rows: &Weighted<'_, S>, states: Range<usize>) {
+        if const { !S::IS_DOUBLE } {
+            for state in states.rev() {
+                self.solve_row::<VARIANCE>(rows, state);
+            }
+            return;
+        }
         let mut done = states.end;
         while done > states.start {
             let (due, successors) = (states.start..done, rows.graph.successors(done - 1));

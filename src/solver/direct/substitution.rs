@@ -3,6 +3,9 @@
 use crate::chain::Weighted;
 use crate::number::{Scalar, Slack, power_of_two};
 
+/// A row of more wide numbers than this is first tried in doubles.
+const LONG_ROW: usize = 32;
+
 /// The sums over a row that its equation needs.
 pub(crate) struct Balance<S> {
     /// `sum of w[i][j] x[j]`, without the loop.
@@ -16,8 +19,10 @@ pub(crate) struct Balance<S> {
 impl<S: Scalar> Balance<S> {
     #[inline(always)]
     pub fn of(rows: &Weighted<'_, S>, state: usize, values: &[S]) -> Self {
-        let is_long = S::one().to_floored().is_some() && rows.graph.span(state).len() > 32;
-        if let Some(balance) = is_long.then(|| Self::in_doubles(rows, state, values)).flatten() {
+        if const { S::IS_WIDE_DOUBLE }
+            && rows.graph.span(state).len() > LONG_ROW
+            && let Some(balance) = Self::in_doubles(rows, state, values)
+        {
             return balance;
         }
         let (mut onward, mut leaving, mut staying) = (S::zero(), S::zero(), None);
@@ -90,8 +95,13 @@ pub(super) fn pass_on<S: Scalar>(rows: &Weighted<'_, S>, state: usize, mass: &mu
     mass[state] = flow.times(&rows.total(state));
 }
 
-/// Bounds the rounding along any path through these rows, in either direction, that of the weights
+/// The most roundings along any path through these rows, in either direction, those of the weights
 /// included: a row of k entries costs at most k roundings for each of its three sums, and 4 more.
+pub(super) fn sweep_roundings(states: usize, transitions: usize) -> usize {
+    3 * transitions + 4 * states
+}
+
+/// The slack of [`sweep_roundings`].
 pub(crate) fn sweep_slack<S: Scalar>(states: usize, transitions: usize) -> Slack {
-    Slack::roundings::<S>(3 * transitions + 4 * states)
+    Slack::roundings::<S>(sweep_roundings(states, transitions))
 }

@@ -6,19 +6,12 @@
 use super::substitution::sweep_slack;
 use crate::chain::Weighted;
 use crate::error::{Error, Result};
-use crate::number::{Scalar, Slack};
-use crate::parallel::tabulated;
-
-/// A state's weights towards its neighbours, and its row's total, each divided by its pivot.
-struct Link<S> {
-    back: S,
-    on: S,
-    total: S,
-}
+use crate::number::{Scalar, Slack, zeros};
 
 pub(super) struct Tridiagonal<S> {
     states: Vec<u32>,
-    links: Vec<Link<S>>,
+    /// For each state three numbers, each divided by its pivot: its weights back and on, and its total.
+    links: Vec<S>,
     /// Transitions out of the component: from, to, and the chance.
     exits: Vec<(usize, usize, S)>,
     pub slack: Slack,
@@ -68,10 +61,9 @@ impl<S: Scalar> Tridiagonal<S> {
         len: usize,
         marks: &mut [Mark],
     ) -> Option<(Self, bool)> {
-        // Filling the links first lets all threads share the page faults.
-        let unset = |_| Link { back: S::zero(), on: S::zero(), total: S::zero() };
-        let (mut states, mut links, mut exits) =
-            (Vec::with_capacity(len), tabulated(len, unset), Vec::new());
+        let mut links = zeros(3 * len);
+        let mut states = Vec::with_capacity(len);
+        let mut exits = Vec::new();
         let (mut previous, mut next) = (end, Some(end));
         // The chance that a walk from the previous state leaves the component before it moves on.
         let (mut escape, mut safe, mut transitions) = (S::zero(), true, 0);
@@ -102,16 +94,10 @@ impl<S: Scalar> Tridiagonal<S> {
             let pivot = on.plus(&exit);
             escape = exit.over(&pivot);
             let inverse = pivot.inverse();
-            let link = Link {
-                back: back.times(&inverse),
-                on: on.times(&inverse),
-                total: total.times(&inverse),
-            };
-            safe &= escape.in_range()
-                & link.back.in_range()
-                & link.on.in_range()
-                & link.total.in_range();
-            links[states.len()] = link;
+            let link = [back.times(&inverse), on.times(&inverse), total.times(&inverse)];
+            safe &=
+                escape.in_range() & link[0].in_range() & link[1].in_range() & link[2].in_range();
+            links.as_chunks_mut().0[states.len()] = link;
             states.push(state as u32);
             previous = state;
         }
@@ -122,11 +108,11 @@ impl<S: Scalar> Tridiagonal<S> {
     }
 
     pub fn fill(&self) -> usize {
-        3 * self.links.len()
+        self.links.len()
     }
 
-    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &Link<S>)> {
-        self.states.iter().map(|&state| state as usize).zip(&self.links)
+    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &[S; 3])> {
+        self.states.iter().map(|&state| state as usize).zip(self.links.as_chunks().0)
     }
 
     /// This component's part of [`crate::solver::Solver::totals`].
@@ -136,13 +122,13 @@ impl<S: Scalar> Tridiagonal<S> {
             values[*state] = values[*state].plus(&chance.times(&values[*target]));
             safe &= values[*state].in_range();
         }
-        for (state, link) in self.steps() {
-            last = values[state].times(&link.total).plus(&link.back.times(&last));
+        for (state, [back, _, total]) in self.steps() {
+            last = values[state].times(total).plus(&back.times(&last));
             safe &= last.in_range();
             values[state] = last.clone();
         }
-        for (state, link) in self.steps().rev() {
-            last = values[state].plus(&link.on.times(&last));
+        for (state, [_, on, _]) in self.steps().rev() {
+            last = values[state].plus(&on.times(&last));
             values[state] = last.clone();
         }
         if safe { Ok(()) } else { Err(Error::range()) }
@@ -151,16 +137,17 @@ impl<S: Scalar> Tridiagonal<S> {
     /// This component's part of [`crate::solver::Solver::visits`].
     pub fn visits(&self, mass: &mut [S]) -> Result<()> {
         let (mut sent, mut safe) = (S::zero(), true);
-        for (state, link) in self.steps() {
+        for (state, [_, on, _]) in self.steps() {
             let entered = mass[state].plus(&sent);
             safe &= entered.in_range();
-            sent = entered.times(&link.on);
+            sent = entered.times(on);
             mass[state] = entered;
         }
-        for (state, link) in self.steps().rev() {
+        for (state, [back, _, total]) in self.steps().rev() {
             let entered = mass[state].plus(&sent);
             safe &= entered.in_range();
-            (mass[state], sent) = (entered.times(&link.total), entered.times(&link.back));
+            mass[state] = entered.times(total);
+            sent = entered.times(back);
         }
         for (state, target, chance) in &self.exits {
             safe &= mass[*state].in_range();

@@ -9,7 +9,6 @@ mod reconstruction;
 
 use dashu_base::DivRem;
 use dashu_int::{IBig, UBig};
-use rayon::prelude::*;
 
 use integers::{IntegerSystem, Side, common_denominator};
 use reconstruction::Digits;
@@ -22,6 +21,7 @@ use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::graph::Components;
 use crate::number::{Modular, Rational, Scalar, Slack};
+use crate::parallel::map_pieces;
 
 /// The longest predicted time that is accepted.
 const MOST_SECONDS: f64 = 300.0;
@@ -148,14 +148,17 @@ impl Lifting {
     }
 
     /// Stores each numerator over `denominator` at its state.
-    fn store(&self, numerators: Vec<IBig>, denominator: &UBig, values: &mut [Rational]) {
-        let reduce = |numerator| Rational::from_parts(numerator, denominator.clone());
-        let fractions: Vec<_> = numerators.into_par_iter().with_min_len(64).map(reduce).collect();
-        self.system
-            .states
-            .iter()
-            .zip(fractions)
-            .for_each(|(&state, fraction)| values[state] = fraction);
+    fn store(&self, mut numerators: Vec<IBig>, denominator: &UBig, values: &mut [Rational]) {
+        const PIECE: usize = 64;
+        let reduce = |numerator: &mut IBig| {
+            Rational::from_parts(std::mem::take(numerator), denominator.clone())
+        };
+        let pieces = map_pieces(numerators.chunks_mut(PIECE), |piece| {
+            Vec::from_iter(piece.iter_mut().map(reduce))
+        });
+        for (&state, fraction) in self.system.states.iter().zip(pieces.into_iter().flatten()) {
+            values[state] = fraction;
+        }
     }
 }
 

@@ -2,13 +2,15 @@
 
 use dashu_base::{BitTest, DivRem};
 use dashu_int::{IBig, UBig};
-use rayon::prelude::*;
 
 use crate::number::Modular;
+use crate::parallel::by_rows;
 
 /// A fraction is believed, and put to the exact test, if it is this many bits shorter than the
 /// digits could fix. A chance match is then about as rare as two to the minus this.
 const SPARE_BITS: usize = 32;
+/// A digit of an entry takes at least as long as so many transitions do in doubles.
+const DIGIT_COST: usize = 64;
 
 /// The digits so far of a vector of non-negative fractions, least significant first.
 #[derive(Default)]
@@ -50,9 +52,9 @@ impl Digits {
                 .rev()
                 .fold(UBig::ZERO, |sum, digit| sum * Modular::PRIME + digit[index])
         };
-        let indices = (0..self.digits[0].len()).into_par_iter().with_min_len(64);
-        let mut numerators: Vec<UBig> =
-            indices.map(|index| entry(index) * &denominator % &modulus).collect();
+        let states = self.digits[0].len();
+        let work = states.saturating_mul(DIGIT_COST * self.len());
+        let mut numerators = by_rows(states, work, |index| entry(index) * &denominator % &modulus);
         // An entry that is still long has a factor in its denominator that the probe lacks.
         while let Some(long) =
             numerators.iter().find(|numerator| numerator.bit_len() + SPARE_BITS > modulus.bit_len())

@@ -4,12 +4,12 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use rayon::prelude::*;
 
 use super::clusters::Clusters;
 use super::operator::{Block, Operator};
 use crate::error::Result;
 use crate::number::{Real, dot};
+use crate::parallel::map_pieces;
 use crate::simd::vectorized;
 use crate::solver::equations::Goal;
 
@@ -63,36 +63,31 @@ impl Side<'_> {
             .filter(|_| is_transposed)
             .map(|clusters| (clusters, levels(&[clusters.sums(0, residual)])));
         let part = |block| Part::new(block, residual, shifted.as_ref(), scales, seed);
-        let mut parts: Vec<_> = operator.blocks.par_iter().map(part).collect();
+        let mut parts = map_pieces(&operator.blocks, part);
         let mut upper = vec![0.0; operator.len()];
 
         // Takes a step, and finds the image of the vector that it leaves. Gives the residual's size,
         // and the products of `Part::image`.
         let mut apply = |parts: &mut [Part<'_>], step: Step| {
-            let pieces = upper.par_chunks_mut(operator.blocks[0].states.len());
-            let (sizes, sums): (Vec<_>, Vec<_>) = parts
-                .par_iter_mut()
-                .zip(pieces)
-                .map(|(part, upper)| {
-                    let (size, first) = (part.update(step), part.block.states.start);
-                    part.block.solve_upper(step.vector(part), upper);
-                    (
-                        size,
-                        clusters.map_or(Vec::new(), |clusters| match is_transposed {
-                            true => clusters.outflow(first, upper),
-                            false => clusters.sums(first, upper),
-                        }),
-                    )
-                })
-                .unzip();
+            let pieces = parts.iter_mut().zip(upper.chunks_mut(operator.blocks[0].states.len()));
+            let updated = map_pieces(pieces, |(part, upper)| {
+                let size = part.update(step);
+                let first = part.block.states.start;
+                part.block.solve_upper(step.vector(part), upper);
+                match clusters {
+                    Some(clusters) if is_transposed => (size, clusters.outflow(first, upper)),
+                    Some(clusters) => (size, clusters.sums(first, upper)),
+                    None => (size, Vec::new()),
+                }
+            });
+            let (sizes, sums): (Vec<_>, Vec<_>) = updated.into_iter().unzip();
             let levels = levels(&sums);
             if let Step::Last = step {
                 x.offsets.iter_mut().zip(&upper).for_each(|(offset, change)| *offset += change);
                 x.levels.iter_mut().zip(levels).for_each(|(level, change)| *level += change);
                 return (0.0, [0.0; 4]);
             }
-            let products: Vec<_> =
-                parts.par_iter_mut().map(|part| part.image(step, self, &levels, &upper)).collect();
+            let products = map_pieces(parts, |part| part.image(step, self, &levels, &upper));
             (
                 f64::largest(&sizes),
                 std::array::from_fn(|index| products.iter().map(|products| products[index]).sum()),
@@ -119,7 +114,7 @@ impl Side<'_> {
             goal.budget.report("iterating", progress.ln() / reduction.ln());
         }
         if step.is_finite() {
-            parts.par_iter_mut().for_each(|part| _ = part.update(step));
+            map_pieces(&mut parts, |part| part.update(step));
         }
         if parts.iter().all(|part| part.solution.iter().all(|entry| entry.is_finite())) {
             apply(&mut parts, Step::Last);

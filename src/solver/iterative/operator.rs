@@ -8,11 +8,9 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::schedule::{Reads, Schedule};
 use crate::number::{Real, Scalar, sum_depth, sum_pairwise};
-use crate::parallel::PARALLEL_STATES;
+use crate::parallel::{PARALLEL_STATES, map_pieces};
 use crate::solver::system::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
@@ -134,7 +132,10 @@ impl Operator {
         // Doubles are converted where they stand.
         let [weights, exits] = [weights, exits]
             .map(|chances| chances.into_iter().map(|chance| flushed(chance.to_double())).collect());
-        let matrix = System { starts, columns, weights, exits };
+        (Self::new(System { starts, columns, weights, exits }, modification), inverses)
+    }
+
+    fn new(matrix: System<f64>, modification: f64) -> Self {
         // More blocks make a weaker preconditioner.
         let count = match matrix.entries() / PARALLEL_STATES {
             0 => 1,
@@ -145,17 +146,15 @@ impl Operator {
         let block = |first: usize| {
             Block::new(&matrix, first..matrix.len().min(first + size), None, modification)
         };
-        let blocks = (0..matrix.len()).into_par_iter().step_by(size).map(block).collect();
-        (Self { division: sum_depth(matrix.graph().longest_row()) + 1, matrix, blocks }, inverses)
+        let blocks = map_pieces((0..matrix.len()).step_by(size), block);
+        Self { division: sum_depth(matrix.graph().longest_row()) + 1, matrix, blocks }
     }
 
     pub fn transposed(&self) -> Self {
         let matrix = self.matrix.transposed();
-        let blocks = self
-            .blocks
-            .par_iter()
-            .map(|block| Block::new(&matrix, block.states.clone(), Some(&block.inverses), 0.0))
-            .collect();
+        let blocks = map_pieces(&self.blocks, |block| {
+            Block::new(&matrix, block.states.clone(), Some(&block.inverses), 0.0)
+        });
         Self { matrix, blocks, division: self.division }
     }
 

@@ -6,12 +6,10 @@
 use std::array::from_fn;
 use std::collections::VecDeque;
 
-use rayon::prelude::*;
-
 use super::relation::{Relation, Summary};
 use super::steps::{Costs, Steps};
 use crate::number::{dot_lanes, largest_sizes, sum_lanes};
-use crate::parallel::tabulated;
+use crate::parallel::{map_pieces, tabulated};
 use crate::simd::vectorized;
 
 /// The vectors that are kept. Long rows leave time for more.
@@ -49,7 +47,7 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
         let (steps, latest, mut image) =
             (self.steps, &self.latest, self.spare.pop().unwrap_or_default());
         image.resize(steps.inverses.len(), [0.0; LANES]);
-        let products = image.par_chunks_mut(steps.piece).enumerate().map(|(index, image)| {
+        let products = map_pieces(image.chunks_mut(steps.piece).enumerate(), |(index, image)| {
             vectorized(
                 #[inline(always)]
                 || {
@@ -64,7 +62,6 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
                 },
             )
         });
-        let products: Vec<_> = products.collect();
         let total =
             |at: usize, lane: usize| products.iter().map(|piece| piece[at][lane]).sum::<f64>();
         let norm = |at: usize, lane: usize| {
@@ -100,7 +97,7 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
         scales: [f64; LANES],
     ) -> [Summary; LANES] {
         let (steps, latest, factors) = (self.steps, &self.latest, scales.map(f64::recip));
-        let sizes = vector.par_chunks_mut(steps.piece).enumerate().map(|(index, piece)| {
+        let sizes = map_pieces(vector.chunks_mut(steps.piece).enumerate(), |(index, piece)| {
             vectorized(
                 #[inline(always)]
                 || {
@@ -120,7 +117,7 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
                 },
             )
         });
-        let (squares, sizes): (Vec<_>, Vec<_>) = sizes.unzip();
+        let (squares, sizes): (Vec<_>, Vec<_>) = sizes.into_iter().unzip();
         let (at_start, squares, largest) =
             (vector[steps.rows.chain.start()], sum_lanes(&squares), largest_sizes(&sizes));
         self.latest.push_back(vector);

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::runs::{self, Run};
 use crate::chain::Weighted;
 use crate::number::{Slack, sum_interleaved};
-use crate::parallel::PARALLEL_STATES;
+use crate::parallel::{PARALLEL_STATES, map_pieces};
 use crate::simd::vectorized;
 
 /// About the transitions that one thread takes at a time. It fixes the order of the sums.
@@ -39,7 +37,7 @@ impl<'a> Steps<'a> {
         let (states, transitions) = (rows.graph.len(), rows.chain.transitions());
         let pieces = if transitions > PARALLEL_STATES { transitions.div_ceil(PIECE) } else { 1 };
         let (piece, mut inverses) = (states.div_ceil(pieces), vec![0.0; states]);
-        let runs = inverses.par_chunks_mut(piece).enumerate().map(|(index, inverses)| {
+        let runs = map_pieces(inverses.chunks_mut(piece).enumerate(), |(index, inverses)| {
             let mut runs = Vec::new();
             vectorized(
                 #[inline(always)]
@@ -57,7 +55,6 @@ impl<'a> Steps<'a> {
             );
             runs
         });
-        let runs = runs.collect();
         let rounding = Slack::roundings::<f64>(2 * rows.graph.longest_row().min(runs::DEPTH) + 8).0;
         let is_safe = sum_interleaved(&inverses).is_finite();
         is_safe.then_some(Self { rows, inverses, piece, runs, rounding })
@@ -71,7 +68,7 @@ impl<'a> Steps<'a> {
         };
         let mut is_stop = vec![false; (last - first) as usize + 1];
         stops.iter().for_each(|stop| is_stop[(stop - first) as usize] = true);
-        chances.par_chunks_mut(self.piece).enumerate().for_each(|(index, chances)| {
+        map_pieces(chances.chunks_mut(self.piece).enumerate(), |(index, chances)| {
             for (state, chance) in (index * self.piece..).zip(chances) {
                 let successors = rows.graph.successors(state);
                 let before = match successors {

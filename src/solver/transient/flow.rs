@@ -3,8 +3,6 @@
 //!
 //! All terms are non-negative. What the Poisson tails, an early stop or underflow leave out is counted apart.
 
-use rayon::prelude::*;
-
 use super::clock::{Clock, rarity};
 use super::power::Power;
 use crate::advice::Advice;
@@ -13,7 +11,7 @@ use crate::chain::{Absorbing, Rounded};
 use crate::error::{Error, Result};
 use crate::number::Scalar;
 use crate::number::{Exact, Precise, Quantity, Real, Slack};
-use crate::parallel::{PARALLEL_STATES, in_pool};
+use crate::parallel::{PARALLEL_STATES, in_pool, map_pieces};
 use crate::solver::system::System;
 
 /// The most entries that are multiplied: about a minute's worth. Work that is forecast to take longer gets a
@@ -414,9 +412,11 @@ fn multiply<S: Real>(matrix: &System<S>, values: &mut Vec<S>, scratch: &mut Vec<
             *sum = if total.in_range() { total } else { S::zero() };
         }
     };
-    match matrix.entries() > PARALLEL_STATES / 2 {
-        true => scratch.par_chunks_mut(CHUNK).enumerate().for_each(fill),
-        false => scratch.chunks_mut(CHUNK).enumerate().for_each(fill),
+    let pieces = scratch.chunks_mut(CHUNK).enumerate();
+    if matrix.entries() > PARALLEL_STATES / 2 {
+        map_pieces(pieces, fill);
+    } else {
+        pieces.for_each(fill);
     }
     std::mem::swap(values, scratch);
 }

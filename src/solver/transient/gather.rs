@@ -4,11 +4,9 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::chain::Weighted;
 use crate::number::{Precise, Real, check_range};
-use crate::parallel::PARALLEL_STATES;
+use crate::parallel::{PARALLEL_STATES, map_pieces};
 use crate::solver::system::System;
 
 /// The states that are gathered into, or passed over, together.
@@ -171,20 +169,11 @@ impl<S: Real> Gather<S> {
         };
         let transitions =
             chunks.iter().filter(|chunk| is_due(chunk)).map(|chunk| chunk.transitions).sum();
-        let dropped: Vec<_> = match transitions > PARALLEL_STATES / 2 {
-            true => chunks
-                .par_iter()
-                .zip(next.values.par_chunks_mut(CHUNK))
-                .zip(&mut next.is_held)
-                .with_min_len(4)
-                .map(gather)
-                .collect(),
-            false => chunks
-                .iter()
-                .zip(next.values.chunks_mut(CHUNK))
-                .zip(&mut next.is_held)
-                .map(gather)
-                .collect(),
+        let pieces = chunks.iter().zip(next.values.chunks_mut(CHUNK)).zip(&mut next.is_held);
+        let dropped = if transitions > PARALLEL_STATES / 2 {
+            map_pieces(pieces, gather)
+        } else {
+            pieces.map(gather).collect()
         };
         std::mem::swap(now, next);
         for (chunk, _) in chunks.iter().zip(&now.is_held).filter(|(_, is_held)| **is_held) {

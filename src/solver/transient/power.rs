@@ -1,11 +1,9 @@
 //! Dense non-negative matrices in 30 digits, and their powers.
 
-use rayon::prelude::*;
-
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::Scalar;
-use crate::number::{Dense, Precise, Slack};
+use crate::number::{Dense, Precise, Scalar, Slack};
+use crate::parallel::map_pieces;
 
 /// Non-negative entries, row by row, each right to within `slack`.
 #[derive(Clone)]
@@ -47,20 +45,22 @@ impl Power {
     pub fn times(&self, square: &Self, budget: &Budget) -> Result<Self> {
         let columns = self.columns;
         let mut values = vec![Precise::zero(); self.values.len()];
-        values.par_chunks_mut(columns).zip(self.values.par_chunks(columns)).try_for_each(
-            |(sum, row)| {
-                let block = |values, rows| Dense { values, rows, columns, stride: columns };
-                Precise::add_matrix_product(
-                    sum,
-                    columns,
-                    block(row, 1),
-                    block(&square.values, columns),
-                );
-                let flushed = sum.iter_mut().filter(|entry| entry.log2() < FLUSHED_LOG2);
-                flushed.for_each(|entry| *entry = Precise::zero());
-                budget.check_time()
-            },
-        )?;
+        let rows = values.chunks_mut(columns).zip(self.values.chunks(columns));
+        let done = map_pieces(rows, |(sums, row)| {
+            budget.check_time()?;
+            let block = |values, rows| Dense { values, rows, columns, stride: columns };
+            Precise::add_matrix_product(
+                sums,
+                columns,
+                block(row, 1),
+                block(&square.values, columns),
+            );
+            for entry in sums.iter_mut().filter(|entry| entry.log2() < FLUSHED_LOG2) {
+                *entry = Precise::zero();
+            }
+            Ok(())
+        });
+        done.into_iter().collect::<Result<()>>()?;
         let slack = self.slack + square.slack + Slack::roundings::<Precise>(columns + 2);
         Ok(Self { values, columns, slack })
     }

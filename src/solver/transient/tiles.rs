@@ -27,7 +27,6 @@ pub(super) struct Tiles<S> {
     masses: Vec<S>,
     /// A tile whose masses are all below this is let go.
     pub floor: f64,
-    arch: pulp::Arch,
 }
 
 impl<S: Real> Tiles<S> {
@@ -64,7 +63,7 @@ impl<S: Real> Tiles<S> {
         let tiles =
             (0..).zip(&tiled).map(|(index, &is_tiled)| is_tiled.then(|| tile(index * TILE)));
         let (holding, masses) = (Vec::new(), Vec::new());
-        Self { tiles: tiles.collect(), holding, masses, floor: 0.0, arch: pulp::Arch::new() }
+        Self { tiles: tiles.collect(), holding, masses, floor: 0.0 }
     }
 
     pub fn contains(&self, state: usize) -> bool {
@@ -87,7 +86,7 @@ impl<S: Real> Tiles<S> {
         if largest <= Precise::from_f64(self.floor) {
             dropped = largest * Precise::from_count(TILE as u64);
         } else {
-            if self.arch.dispatch(|| check_range(entered).is_err()) {
+            if check_range(entered).is_err() {
                 let tiny = entered.iter_mut().filter(|mass| !mass.in_range());
                 dropped = tiny.fold(S::zero(), |sum, mass| sum.plus(&mass.take())).to_precise();
             }
@@ -106,7 +105,7 @@ impl<S: Real> Tiles<S> {
         for (index, masses) in self.holding.drain(..).zip(self.masses.chunks_exact(TILE)) {
             let tile = self.tiles[index].as_mut().expect("only tiles hold mass");
             tile.holds_mass = false;
-            self.arch.dispatch(
+            S::vectorized(
                 #[inline(always)]
                 || {
                     for (target, chance) in &tile.moves {

@@ -1,16 +1,14 @@
 //! Assembling and factoring the fronts, on all threads.
 
 use std::ops::Range;
-use std::sync::OnceLock;
-
-use rayon::prelude::*;
+use std::sync::{Mutex, OnceLock};
 
 use super::dense;
 use super::symbolic::{Front, Tree};
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
 use crate::number::{Scalar, check_range};
-use crate::parallel::in_pool;
+use crate::parallel::{in_pool, map_pieces};
 use crate::solver::direct::pivot::require_memory;
 use crate::solver::system::System;
 
@@ -27,7 +25,7 @@ pub(super) fn factor<S: Scalar>(
     budget: &Budget,
 ) -> Result<Factors<S::Wider>> {
     let fill = fill(&tree.fronts);
-    let mut doubles = vec![0.0; S::one().to_narrow().map_or(0, |_| fill)];
+    let mut doubles = vec![0.0; if S::HAS_DOUBLE_DIGITS { fill } else { 0 }];
     let wide = vec![OnceLock::new(); tree.fronts.len()];
     let job = Job { system, transpose, tree, wide: &wide, budget };
     in_pool(fill, || Assembler::new(&job).factor_subtree(0..wide.len(), &mut doubles))?;
@@ -86,17 +84,20 @@ impl<'a, S: Scalar> Assembler<'a, S> {
             branches.push(take(branch.end));
         }
         trunk.push(take(subtree.len()));
-        let factor_branch = |assembler: &mut Self, (fronts, factors)| {
-            assembler.factor_subtree(fronts, factors).map(|()| assembler.remainders.pop())
-        };
-        let remainders: Vec<_> = match branches.is_empty() {
-            true => Vec::new(),
-            false => branches
-                .into_par_iter()
-                .map_init(|| Self::new(self.job), factor_branch)
-                .collect::<Result<_>>()?,
-        };
-        let (mut remainders, stages) = (remainders.into_iter().flatten(), trunk.len() as f64);
+        // A thread takes over the scratch space that another branch has left.
+        let idle = Mutex::new(Vec::new());
+        let idle = || idle.lock().expect("no thread panics with the lock");
+        let remainders = map_pieces(branches, |(fronts, factors)| {
+            let spare = idle().pop();
+            let mut assembler = spare.unwrap_or_else(|| Self::new(self.job));
+            assembler.factor_subtree(fronts, factors)?;
+            let remainder = assembler.remainders.pop();
+            idle().push(assembler);
+            Ok(remainder)
+        });
+        idle().clear();
+        let mut remainders = remainders.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
+        let stages = trunk.len() as f64;
         for (stage, (fronts, mut factors)) in trunk.into_iter().enumerate() {
             if subtree.len() == tree.fronts.len() {
                 budget.report("eliminating", stage as f64 / stages);
@@ -105,7 +106,7 @@ impl<'a, S: Scalar> Assembler<'a, S> {
                 let own = factors.split_off_mut(..tree.fronts[index].fill());
                 self.factor(index, own.unwrap_or_default())?;
             }
-            self.remainders.extend(remainders.next());
+            self.remainders.extend(remainders.next().flatten());
         }
         Ok(())
     }
@@ -119,7 +120,7 @@ impl<'a, S: Scalar> Assembler<'a, S> {
         let first_child = self.remainders.len() - front.children;
         let children = &self.remainders[first_child..];
         let parts = Parts { job: self.job, front, indices: &self.indices, children };
-        let is_narrow = !doubles.is_empty()
+        let is_narrow = const { S::HAS_DOUBLE_DIGITS }
             && children.iter().all(|child| matches!(child.values, Values::Doubles(_)))
             && parts.assemble(&mut self.doubles, S::to_narrow, |_| unreachable!("none is wide"));
         let values = match is_narrow.then(|| parts.eliminate(&mut self.doubles, doubles)) {

@@ -1,11 +1,9 @@
 //! Eliminating the leading states of a dense front.
 
-use rayon::prelude::*;
-
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Dense, Scalar, check_range};
-use crate::simd::vectorized;
+use crate::parallel::map_pieces;
 use crate::solver::direct::pivot::{add_multiple, normalize};
 
 /// So few pivots are applied row by row.
@@ -35,7 +33,8 @@ pub(super) fn eliminate<S: Scalar>(
         if rest.len() > strip * stride {
             budget.check_time()?;
             let strips = rest.len().div_ceil(strip * stride).next_multiple_of(2);
-            rest.par_chunks_mut((rest.len() / stride).div_ceil(strips) * stride).for_each(update);
+            let height = (rest.len() / stride).div_ceil(strips);
+            map_pieces(rest.chunks_mut(height * stride), update);
         } else if !rest.is_empty() {
             update(rest);
         }
@@ -69,7 +68,7 @@ fn apply<S: Scalar>(row: &mut [S], panel: &[S], first: usize, stride: usize) {
 }
 
 fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
-    vectorized(
+    S::vectorized(
         #[inline(always)]
         || {
             for index in 0..panel.len() / stride {
@@ -94,7 +93,7 @@ fn update<S: Scalar>(rows: &mut [S], pivots: &[S], first: usize, stride: usize, 
         update(rows, late, first + half, stride, end);
     } else {
         let direct_columns = if by_product { end } else { limit };
-        vectorized(
+        S::vectorized(
             #[inline(always)]
             || {
                 for row in rows.chunks_exact_mut(stride) {

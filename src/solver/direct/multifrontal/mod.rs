@@ -15,7 +15,6 @@ use super::pivot::{add_multiple, step_slack};
 use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::number::{Scalar, Slack, check_range, dot};
-use crate::simd::vectorized;
 use crate::solver::equations::Goal;
 use crate::solver::system::{System, gathered};
 use crate::solver::{Effort, Kernel};
@@ -71,7 +70,8 @@ impl<W: Scalar> Multifrontal<W> {
                 self.tree.positions_in(front).map(|position| &x[position]),
                 self.tree.positions_in(front).take(if is_forward { front.size() } else { pivots }),
             );
-            if factors.is_none()
+            if const { S::HAS_DOUBLE_DIGITS }
+                && factors.is_none()
                 && let Some(unit) = S::in_doubles(entries.clone(), &mut narrow)
             {
                 pass.apply(own, &mut narrow, pivots);
@@ -124,7 +124,7 @@ impl Pass {
     fn apply<S: Scalar>(self, factors: &[S], x: &mut [S], pivots: usize) {
         let (upper, lower) = factors.split_at(pivots * x.len());
         let (rows, border_rows) = (upper.chunks_exact(x.len()), lower.chunks_exact(pivots));
-        vectorized(
+        S::vectorized(
             #[inline(always)]
             || match self {
                 Self::Lower => {

@@ -12,7 +12,6 @@ mod plan;
 
 use passage::{Lanes, Passage};
 use plan::Segment;
-use rayon::prelude::*;
 
 use super::substitution::sweep_slack;
 use crate::advice::Advice;
@@ -21,7 +20,7 @@ use crate::chain::Weighted;
 use crate::error::{Error, Result};
 use crate::graph::nearly_topological;
 use crate::number::{Scalar, Slack};
-use crate::parallel::{PARALLEL_STATES, by_rows};
+use crate::parallel::{PARALLEL_STATES, by_rows, map_pieces};
 use crate::solver::system::System;
 
 /// A component's equations on its kept states.
@@ -75,9 +74,8 @@ impl<S: Scalar> Tearing<S> {
         const FEW_STATES: usize = 2000;
         (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
         let transitions = rows.graph.transitions_of(members);
-        let is_member = |state: u32| self.slots[state as usize] != 0;
         let plan =
-            || plan::segments(rows.graph, members, transitions, is_member, &mut self.is_kept);
+            || plan::segments(rows.graph, members, transitions, &self.slots, &mut self.is_kept);
         let segments = (tear != Tear::Never).then(plan).flatten();
         let may_reorder = tear == Tear::InAnyOrder
             && segments.is_none()
@@ -155,7 +153,7 @@ impl<S: Scalar> Tearing<S> {
         let mut append = |passage: &Passage<'_>, weights| {
             passage.append_rows(weights, &kept, &mut system);
             // Each new row is perturbed by at most one sweep of its segment.
-            let sweep = passage.slack::<S>(rows.graph, &self.slots);
+            let sweep = Slack::roundings::<S>(passage.roundings(rows.graph, &self.slots));
             slack += Slack(2.0 * passage.own.len() as f64 * sweep.0);
         };
         let weigh = |chances: &mut _, passage: &Passage<'_>| {
@@ -167,13 +165,15 @@ impl<S: Scalar> Tearing<S> {
             }
         } else {
             // Each share has its own scratch space.
-            let shares = passages.par_chunks(passages.len().div_ceil(threads)).map(|share| {
+            let shares = passages.chunks(passages.len().div_ceil(threads));
+            let weighed = map_pieces(shares.clone(), |share| {
                 let mut chances = Vec::new();
-                share.iter().map(|passage| weigh(&mut chances, passage)).collect()
+                share.iter().map(|passage| weigh(&mut chances, passage)).collect::<Result<Vec<_>>>()
             });
-            let shares: Vec<Vec<_>> = shares.collect::<Result<_>>()?;
-            for (passage, weights) in passages.iter().zip(shares.into_iter().flatten()) {
-                append(passage, weights);
+            for (share, weighed) in shares.zip(weighed) {
+                for (passage, weights) in share.iter().zip(weighed?) {
+                    append(passage, weights);
+                }
             }
         }
         Ok(Reduced { kept, swept, border: None, system, slack })

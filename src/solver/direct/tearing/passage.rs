@@ -1,15 +1,13 @@
 //! Where the walks from a segment's kept states next meet a kept state, or leave the component.
 
-use rayon::prelude::*;
-
 use super::plan::Segment;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::number::{FLOOR, Scalar, Slack, check_range_of, power_of_two};
-use crate::simd::vectorized;
-use crate::solver::direct::substitution::sweep_slack;
+use crate::number::{FLOOR, Scalar, check_range_of, power_of_two};
+use crate::parallel::map_pieces;
+use crate::solver::direct::substitution::sweep_roundings;
 use crate::solver::system::System;
 
 /// The outcomes that one sweep carries.
@@ -63,18 +61,20 @@ impl<'a> Passage<'a> {
     ) -> Result<Vec<Vec<Kept<S>>>> {
         let weigh = |chances: &mut Vec<Lanes<S>>, first_lane: usize| {
             budget.check_time()?;
-            if let Some(weights) = self.weights_in_doubles(rows, slots, first_lane) {
+            if const { S::IS_WIDE_DOUBLE }
+                && let Some(weights) = self.weights_in_doubles(rows, slots, first_lane)
+            {
                 return Ok(weights);
             }
             let weights = self.sweep(rows, slots, chances, first_lane, S::clone, S::times);
             check_range_of(chances.iter().flat_map(|lanes| &lanes.0))?;
             check_range_of(weights.iter().flat_map(|kept| &kept.weights)).map(|()| weights)
         };
-        let first_lanes = 0..self.ports.len() + 1;
+        let first_lanes = (0..self.ports.len() + 1).step_by(LANES);
         if self.is_shared(rows.graph) {
-            first_lanes.into_par_iter().step_by(LANES).map_init(Vec::new, weigh).collect()
+            map_pieces(first_lanes, |first| weigh(&mut Vec::new(), first)).into_iter().collect()
         } else {
-            first_lanes.step_by(LANES).map(|first_lane| weigh(chances, first_lane)).collect()
+            first_lanes.map(|first| weigh(chances, first)).collect()
         }
     }
 
@@ -92,7 +92,6 @@ impl<'a> Passage<'a> {
         slots: &[u32],
         first_lane: usize,
     ) -> Option<Vec<Kept<S>>> {
-        S::one().to_floored()?;
         let is_moderate = |total: f64| (power_of_two(-20)..power_of_two(400)).contains(&total);
         let convert = |weight: &S| weight.to_floored().unwrap_or(f64::NAN);
         let scaled = |sum: &f64, scale: &f64| match is_moderate(1.0 / scale) && !sum.is_nan() {
@@ -113,26 +112,27 @@ impl<'a> Passage<'a> {
             .collect()
     }
 
-    /// The rounding of a sweep, over all rows or, where they are long, over the longest path alone.
-    pub fn slack<S: Scalar>(&self, graph: Graph<'_>, slots: &[u32]) -> Slack {
-        let row = |state: u32| sweep_slack::<S>(1, graph.span(state as usize).len()).0;
+    /// The roundings of a sweep, over all rows or, where they are long, over the longest path alone.
+    pub fn roundings(&self, graph: Graph<'_>, slots: &[u32]) -> usize {
+        const LONG_ROW: usize = 16;
         let transitions = graph.transitions_of(self.states);
-        let all = sweep_slack::<S>(self.states.len(), transitions);
-        if transitions < 16 * self.states.len() {
-            return all;
+        if transitions < LONG_ROW * self.states.len() {
+            return sweep_roundings(self.states.len(), transitions);
         }
-        let (mut paths, mut longest) = (vec![0.0_f64; self.states.len()], 0.0_f64);
+        let mut paths = vec![0; self.states.len()];
+        let mut longest = 0;
         let mut kept = self.own.iter().rev().peekable();
         for (at, state) in self.states.iter().enumerate().rev() {
-            let onward = graph.successors(*state as usize).iter().filter_map(|&target| {
+            let successors = graph.successors(*state as usize);
+            let onward = successors.iter().filter_map(|&target| {
                 paths.get((slots[target as usize] as usize).wrapping_sub(1 + self.offset))
             });
             let path =
-                onward.fold(0.0, |most, &path| if path > most { path } else { most }) + row(*state);
+                onward.fold(0, |most, &path| path.max(most)) + sweep_roundings(1, successors.len());
             longest = longest.max(path);
-            paths[at] = if kept.next_if_eq(&state).is_some() { 0.0 } else { path };
+            paths[at] = if kept.next_if_eq(&state).is_some() { 0 } else { path };
         }
-        Slack(longest * 1.001)
+        longest
     }
 
     /// Appends the rows of [`Self::weights`] to the equations on all the `kept` states.
@@ -186,7 +186,7 @@ impl<'a> Passage<'a> {
         }
         let (mut own, mut kept) =
             (self.own.iter().rev().peekable(), Vec::with_capacity(self.own.len()));
-        vectorized(
+        T::vectorized(
             #[inline(always)]
             || {
                 for (at, state) in self.states.iter().enumerate().rev() {

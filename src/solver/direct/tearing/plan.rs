@@ -19,20 +19,22 @@ pub(super) struct Segment {
 }
 
 /// Marks the states to keep, and cuts the segments; `None` if too many states would be kept.
+/// Only the `members` have `slots` that are not 0.
 pub(super) fn segments(
     graph: Graph<'_>,
     members: &[u32],
     transitions: usize,
-    is_member: impl Fn(u32) -> bool,
+    slots: &[u32],
     is_kept: &mut [bool],
 ) -> Option<Vec<Segment>> {
+    let is_member = |state: u32| slots[state as usize] != 0;
     let mut room = members.len() / LEAST_SHRINKAGE;
     let mut keep = |state: u32| {
         let new = !std::mem::replace(&mut is_kept[state as usize], true);
         room = room.checked_sub(usize::from(new))?;
         Some(usize::from(new))
     };
-    let mut shape = Shape::sampled(graph, members, transitions, &is_member);
+    let mut shape = Shape::sampled(graph, members, transitions, is_member);
     let is_member = |state: &&u32| is_member(**state);
     for &state in members {
         let successors = graph.successors(state as usize);

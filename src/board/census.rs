@@ -14,12 +14,14 @@ impl Board {
         // A bit for each of 64 cells in a row.
         let mut seen = FxHashMap::<_, u64>::default();
         let mut is_new = |node: &Node| {
-            let (bits, bit) =
-                (seen.entry((node.phase, node.cell / 64)).or_default(), 1 << (node.cell % 64));
+            let bits = seen.entry((node.phase, node.cell / 64)).or_default();
+            let bit = 1 << (node.cell % 64);
             std::mem::replace(bits, *bits | bit) & bit == 0
         };
         let mut due = Vec::from_iter(Some(Node::rest(self.start)).filter(&mut is_new));
-        let (mut states, mut transitions, mut row) = (0_usize, 0, Vec::new());
+        let mut states = 0_usize;
+        let mut transitions = 0;
+        let mut row = Vec::new();
         while let Some(node) = due.pop() {
             match self.ending_at(node) {
                 Some(_) => row.push(node),

@@ -38,12 +38,10 @@ impl Board {
         }
         (cell..self.cells() as usize).try_for_each(|cell| rows.add_cell(cell))?;
 
-        let (builder, start) = (rows.builder, numbering.state(Node::rest(self.start)));
-        let chain = builder.finish_reachable(
-            start as usize,
-            self.ending_names.clone(),
-            Names::Cells { starts: numbering.starts },
-        );
+        let start = numbering.state(Node::rest(self.start)) as usize;
+        let builder = rows.builder;
+        let names = Names::Cells { starts: numbering.starts };
+        let chain = builder.finish_reachable(start, self.ending_names.clone(), names);
         self.check_turns_end(chain.absorbing())?;
         Ok(chain)
     }
@@ -63,10 +61,8 @@ impl Board {
                 let has = |rider: fn(Rider) -> bool| {
                     f64::from(die.faces().any(|(action, _)| rider(action.rider)))
                 };
-                let (rolls, waits) = (
-                    1.0 + has(|rider| rider == Rider::Again),
-                    has(|rider| matches!(rider, Rider::Skip(_))),
-                );
+                let rolls = 1.0 + has(|rider| rider == Rider::Again);
+                let waits = has(|rider| matches!(rider, Rider::Skip(_)));
                 (cells as f64 * (rolls + waits), cells as f64 * (rolls * die.len() as f64 + waits))
             }
         };
@@ -117,7 +113,8 @@ impl Rows<'_> {
     /// Copies rows wherever all cells within the die's reach have one state each, so that states
     /// lie as far apart as cells.
     fn add_stretch(&mut self, stretch: &PlainStretch<'_>) -> Result<()> {
-        let (mut offsets, mut weights) = (Vec::new(), Vec::<ValueId>::new());
+        let mut offsets = Vec::new();
+        let mut weights = Vec::<ValueId>::new();
         for &(offset, weight) in &stretch.moves {
             let weight = self.builder.values.add(weight);
             match weights.last_mut() {
@@ -130,8 +127,8 @@ impl Rows<'_> {
                 }
             }
         }
-        let (back, forward) =
-            (offsets[0].min(0).unsigned_abs() as usize, offsets[offsets.len() - 1].max(0) as usize);
+        let back = offsets[0].min(0).unsigned_abs() as usize;
+        let forward = offsets[offsets.len() - 1].max(0) as usize;
         let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
         while cell < end {
             self.budget.check_time()?;

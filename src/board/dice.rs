@@ -66,18 +66,16 @@ impl Dice {
             ways = with_one_more(&ways, sides);
         }
         // A die that is taken away has the same ways, from minus its highest face.
-        let least: i64 = self
-            .kinds
-            .iter()
-            .map(|&(dice, sides)| if dice > 0 { dice } else { dice * sides })
-            .sum();
+        let lowest = |&(dice, sides): &(i64, i64)| if dice > 0 { dice } else { dice * sides };
+        let least: i64 = self.kinds.iter().map(lowest).sum();
         Ok((least + self.constant..).zip(ways).collect())
     }
 
     /// The ways to roll `sum` with two or more dice that all show the same face.
     pub fn doubles(&self, sum: i64) -> i64 {
         let fewest_sides = self.kinds.iter().map(|kind| kind.1).min().unwrap_or(0);
-        let (net, rest) = (self.kinds.iter().map(|kind| kind.0).sum::<i64>(), sum - self.constant);
+        let net = self.kinds.iter().map(|kind| kind.0).sum::<i64>();
+        let rest = sum - self.constant;
         match net {
             _ if self.kinds.iter().map(|kind| kind.0.abs()).sum::<i64>() < 2 => 0,
             0 => fewest_sides * i64::from(rest == 0),
@@ -91,24 +89,23 @@ fn with_one_more(ways: &[IBig], sides: usize) -> Vec<IBig> {
     let mut window = IBig::ZERO;
     let next = |index: usize| {
         window += ways.get(index).unwrap_or(&IBig::ZERO);
-        index.checked_sub(sides).into_iter().for_each(|past| window -= &ways[past]);
+        window -= index.checked_sub(sides).map_or(&IBig::ZERO, |past| &ways[past]);
         window.clone()
     };
     (0..ways.len() + sides - 1).map(next).collect()
 }
 
 pub(super) fn too_many_faces() -> Error {
-    Error::limit(format!(
-        "a die may have at most {} faces, and dice may sum to no more",
-        MOST_FACES
-    ))
+    let cause = format!("a die may have at most {MOST_FACES} faces, and dice may sum to no more");
+    Error::limit(cause)
 }
 
 /// The coefficients of `P = ((1 - x^s) / (1 - x))^n`: the ways for `n` dice of `s` sides to give
 /// each sum. Comparing coefficients in `(1 - x)(1 - x^s) P' = n (1 - s x^(s-1) + (s - 1) x^s) P`
 /// gives each from three earlier ones.
 fn ways_to_roll(n: i64, s: i64, budget: &Budget) -> Result<Vec<IBig>> {
-    let (mut ways, zero) = (vec![IBig::ONE], IBig::ZERO);
+    let mut ways = vec![IBig::ONE];
+    let zero = IBig::ZERO;
     for k in 0..n * (s - 1) {
         if k % 1024 == 1023 {
             budget.check_time()?;

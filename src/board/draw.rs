@@ -44,7 +44,7 @@ impl Draw {
         }
     }
 
-    /// The same, as a board with a program has it.
+    /// This draw as a board with a program has it.
     pub(super) fn as_rule(&self) -> Self {
         if self.len() < 2 {
             return self.clone();

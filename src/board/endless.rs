@@ -18,7 +18,8 @@ impl Board {
         let reached = if traps.is_empty() { Vec::new() } else { chain.qualitative().doomed };
         let is_reached = |state: &&u32| reached.binary_search(state).is_ok();
         let Some(&first) = traps.iter().find(is_reached) else { return Ok(()) };
-        let (round, names) = (graph.loop_from(first as usize), chain.names());
+        let round = graph.loop_from(first as usize);
+        let names = chain.names();
         let error =
             self.endless_turn(round.iter().map(|&state| names.place_of(state) as u64).collect());
         Err(match names.positions().filter(|positions| !positions.counters.is_empty()) {

@@ -39,10 +39,9 @@ impl Formula {
         let size = |expression: &Expression, what: &str| {
             let size = whole(expression, variables, what)?;
             if size.unsigned_abs() > LARGEST {
-                Err(Error::limit(format!("{what} is past the limit of 10^18")))
-            } else {
-                Ok(size)
+                return Err(Error::limit(format!("{what} is past the limit of 10^18")));
             }
+            Ok(size)
         };
         let motion = if self.is_goto {
             let cell = whole(&self.motion, variables, "the cell to go to")?;
@@ -53,12 +52,8 @@ impl Formula {
         } else {
             Motion::By(size(&self.motion, "the move")?)
         };
-        let rider = match self
-            .skip
-            .as_ref()
-            .map(|turns| size(turns, "the number of turns to skip"))
-            .transpose()?
-        {
+        let lost = self.skip.as_ref().map(|turns| size(turns, "the number of turns to skip"));
+        let rider = match lost.transpose()? {
             Some(turns) if turns < 0 => {
                 return Err(Error::input(format!("the number of turns to skip is {turns}")));
             }

@@ -71,11 +71,9 @@ impl Board {
         match node.phase {
             Phase::Rest | Phase::Reroll => self.roll(cell, emit),
             Phase::Wait(_) => emit(Node::rest(cell), &Exact::ONE),
-            Phase::Fire { again } => self
-                .effects
-                .get(cell)
-                .into_iter()
-                .for_each(|effect| self.fire(effect, cell, again, emit)),
+            Phase::Fire { again } => {
+                self.fire(self.effects.get(cell).expect("only an effect fires"), cell, again, emit)
+            }
             Phase::Span { cells: Reverse(cells), upward } => {
                 let (landing, first) =
                     if upward { (cell, cell + 1) } else { (cell + cells - 1, cell) };
@@ -96,9 +94,9 @@ impl Board {
         again: bool,
         emit: &mut impl FnMut(Node, &Exact),
     ) {
-        effect
-            .faces()
-            .for_each(|(action, weight)| emit(self.after(action, cell, again, false), weight));
+        for (action, weight) in effect.faces() {
+            emit(self.after(action, cell, again, false), weight);
+        }
     }
 
     /// The ending that `node` is, if any.

@@ -65,7 +65,7 @@ pub(super) struct Numbering {
 }
 
 /// A search that sweeps up the cells, with a stack for what it finds behind the sweep.
-struct Search {
+struct CellSweep {
     common: Vec<u8>,
     rare: FxHashSet<Node>,
     sweep: usize,
@@ -73,7 +73,7 @@ struct Search {
     transitions: usize,
 }
 
-impl Search {
+impl CellSweep {
     fn find(&mut self, node: Node) {
         self.transitions += 1;
         let due = match bit(node.phase) {
@@ -96,12 +96,9 @@ impl Search {
             }
             let rare_bytes = self.rare.len() as f64 * RARE_STATE_BYTES;
             if !budget.affords(rare_bytes + Matrix::bytes(0.0, self.transitions as f64)) {
-                Builder::check_size(
-                    self.common.len() as f64,
-                    self.transitions as f64,
-                    &budget.less(rare_bytes),
-                    TOO_LARGE,
-                )?;
+                let states = self.common.len() as f64;
+                let transitions = self.transitions as f64;
+                Builder::check_size(states, transitions, &budget.less(rare_bytes), TOO_LARGE)?;
             }
         }
         Ok(())
@@ -125,8 +122,9 @@ fn common_nodes(cell: usize, bits: u8) -> impl Iterator<Item = Node> {
 
 impl Numbering {
     pub fn new(board: &Board, budget: &Budget) -> Result<Self> {
-        let (cells, start) = (board.cells() as usize, board.start as usize);
-        let mut search = Search {
+        let cells = board.cells() as usize;
+        let start = board.start as usize;
+        let mut search = CellSweep {
             common: vec![0; cells],
             rare: FxHashSet::default(),
             sweep: 0,
@@ -144,9 +142,9 @@ impl Numbering {
             match (search.common[cell], stretches.peek()) {
                 (0, _) => continue,
                 (REST, Some(stretch)) if stretch.cells.start <= cell => {
-                    stretch.moves.iter().for_each(|(offset, _)| {
-                        search.find(Node::rest((cell as i64 + offset) as u64))
-                    });
+                    for (offset, _) in &stretch.moves {
+                        search.find(Node::rest((cell as i64 + offset) as u64));
+                    }
                 }
                 (bits, _) => search.stack.extend(common_nodes(cell, bits)),
             }
@@ -157,15 +155,16 @@ impl Numbering {
         Self::number(search, budget)
     }
 
-    fn number(search: Search, budget: &Budget) -> Result<Self> {
-        let Search { common, rare, transitions, .. } = search;
+    fn number(search: CellSweep, budget: &Budget) -> Result<Self> {
+        let CellSweep { common, rare, transitions, .. } = search;
         let states =
             rare.len() + common.iter().map(|bits| bits.count_ones() as usize).sum::<usize>();
         let in_use = 9.0 * common.len() as f64 + rare.len() as f64 * RARE_STATE_BYTES;
         Builder::check_size(states as f64, transitions as f64, &budget.less(in_use), TOO_LARGE)?;
         let mut rare = Vec::from_iter(rare);
         rare.par_sort_unstable();
-        let (mut starts, mut rare_starts) = (Vec::with_capacity(common.len() + 1), Vec::new());
+        let mut starts = Vec::with_capacity(common.len() + 1);
+        let mut rare_starts = Vec::new();
         let (mut common_states, mut rare_states) = (0, 0);
         for (cell, bits) in (0..).zip(common.iter().chain([&0])) {
             starts.push(common_states + rare_states as u32);
@@ -210,10 +209,7 @@ impl Numbering {
 
     /// How many of `cells`, from the first on, hold a resting state and no other.
     pub fn count_simple(&self, cells: std::ops::Range<usize>) -> usize {
-        cells
-            .take_while(|&cell| {
-                self.common[cell] == REST && self.starts[cell + 1] == self.starts[cell] + 1
-            })
-            .count()
+        let is_single = |cell: usize| self.starts[cell + 1] == self.starts[cell] + 1;
+        cells.take_while(|&cell| self.common[cell] == REST && is_single(cell)).count()
     }
 }

@@ -41,10 +41,8 @@ pub(crate) struct Condition {
 impl Program {
     /// The variables at the start of the game.
     pub fn opening(&self, cell: u64) -> Vec<i64> {
-        [0, 0, cell as i64]
-            .into_iter()
-            .chain(self.counters.iter().map(|counter| counter.start))
-            .collect()
+        let counters = self.counters.iter().map(|counter| counter.start);
+        [0, 0, cell as i64].into_iter().chain(counters).collect()
     }
 
     /// Gives an error of the rule at `source` its line, and the state in which it happens.
@@ -56,18 +54,13 @@ impl Program {
         variables: &[i64],
         roll: Option<(i64, bool)>,
     ) -> Error {
-        let counters = self
-            .counters
-            .iter()
-            .zip(&variables[COUNTERS..])
-            .map(|(counter, value)| format!(", {} = {value}", counter.name));
-        let values: String =
-            counters.chain(roll.map(|(roll, _)| format!(", roll = {roll}"))).collect();
-        let error = error.into().while_in(format_args!(
-            "in {}, at cell {}{values}",
-            quoted(&source.text),
-            variables[CELL]
-        ));
+        let mut place = format!("in {}, at cell {}", quoted(&source.text), variables[CELL]);
+        let counters =
+            self.counters.iter().map(|counter| &*counter.name).zip(&variables[COUNTERS..]);
+        for (name, value) in counters.chain(roll.as_ref().map(|(roll, _)| ("roll", roll))) {
+            place += &format!(", {name} = {value}");
+        }
+        let error = error.into().while_in(format_args!("{place}"));
         source.line.into_iter().fold(error, Error::at_line)
     }
 }

@@ -1,91 +1,104 @@
 //! Finite state projection (Munsky and Khammash 2006): the part of a long board near its start.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashSet;
-
 use super::action::{Motion, Rider};
 use super::draw::Draw;
 use super::moves::{Node, Phase};
 use super::{Board, Track};
 use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Builder, Chain, Matrix, Names, ValueTable};
+use crate::chain::{Builder, Chain, Matrix, Names, Numbers, StateSpace, ValueId, explore};
 use crate::error::Result;
 
 /// What a state costs in the search's tables, which hold up to twice their contents.
 const SEARCH_BYTES: f64 = 200.0;
+
+/// The states of a board that are met until there are `most`.
+struct Projection<'a> {
+    board: &'a Board,
+    most: usize,
+    nodes: Numbers<Node>,
+    /// The states that were left without a row.
+    frontier: Vec<u32>,
+    entries: Vec<(u32, ValueId)>,
+}
+
+impl Projection<'_> {
+    /// The number of `node`. All the spans of a wide die are one move, so they are met at once.
+    fn meet(&mut self, node: Node) -> u32 {
+        let known = self.met();
+        let number = self.nodes.of(node);
+        for next in known.. {
+            match self.nodes.keys.get(next) {
+                None => break,
+                Some(&span @ Node { phase: Phase::Span { .. }, .. }) => {
+                    self.board.successors(span, &mut |onward, _| _ = self.nodes.of(onward))
+                }
+                Some(_) => {}
+            }
+        }
+        number
+    }
+}
+
+impl StateSpace for Projection<'_> {
+    fn met(&self) -> usize {
+        self.nodes.keys.len()
+    }
+
+    fn expand(&mut self, state: usize, builder: &mut Builder) -> Result<()> {
+        let board = self.board;
+        let node = self.nodes.keys[state];
+        if let Some(ending) = board.ending_at(node) {
+            builder.push_ending(ending);
+        } else if self.met() >= self.most && !matches!(node.phase, Phase::Span { .. }) {
+            self.frontier.push(state as u32);
+            builder.push_ending(board.ending_names.len());
+        } else {
+            board.successors(node, &mut |successor, weight| {
+                let target = self.meet(successor);
+                self.entries.push((target, builder.values.add(weight)));
+            });
+            let duration = builder.values.add(&node.duration().into());
+            builder.push_row(&mut self.entries, duration);
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, builder: &Builder, budget: &Budget) -> Result<()> {
+        let states = self.met() as f64;
+        let bytes =
+            states * SEARCH_BYTES + Matrix::bytes(states, 2.0 * builder.transitions() as f64);
+        let work = "the part of the board that these turns can reach";
+        budget.require(bytes, work, &[Advice::FEWER_TURNS, Advice::MORE_MEMORY])
+    }
+}
 
 impl Board {
     /// The chain over about as many `states` as the token can reach in the fewest moves, and the
     /// states at its frontier, in increasing order. Those have no row, as if they ended the game: until
     /// mass arrives at one, the chain behaves exactly as the whole board does.
     pub(crate) fn projection(&self, states: usize, budget: &Budget) -> Result<(Chain, Vec<u32>)> {
-        let (nodes, unexplored) = self.nearest_nodes(states, budget)?;
-        let state = |node: Node| nodes.partition_point(|&earlier| earlier < node) as u32;
-        let mut builder = Builder::new(ValueTable::default(), nodes.len(), 0);
-        let (mut entries, mut frontier) = (Vec::new(), Vec::new());
-        for &node in &nodes {
-            if let Some(ending) = self.ending_at(node) {
-                builder.push_ending(ending);
-            } else if unexplored.contains(&node) {
-                frontier.push(builder.states() as u32);
-                builder.push_ending(self.ending_names.len());
-            } else {
-                self.successors(node, &mut |successor, weight| {
-                    entries.push((state(successor), builder.values.add(weight)))
-                });
-                let duration = builder.values.add(&node.duration().into());
-                builder.push_row(&mut entries, duration);
-            }
-        }
-        let chain = builder.finish_reachable(
-            state(Node::rest(self.start)) as usize,
-            self.ending_names
-                .iter()
-                .cloned()
-                .chain(frontier.first().map(|_| "unexplored".to_owned()))
-                .collect(),
-            Names::SomeCells(nodes.iter().map(|node| node.cell).collect()),
-        );
+        let nodes = Numbers::starting_at(Node::rest(self.start));
+        let mut space = Projection {
+            board: self,
+            most: states,
+            nodes,
+            frontier: Vec::new(),
+            entries: Vec::new(),
+        };
+        let builder = explore(&mut space, budget)?;
+        let nodes = space.nodes.keys;
+        let mut order = Vec::from_iter(0..nodes.len() as u32);
+        order.sort_unstable_by_key(|&state| nodes[state as usize]);
+        let (builder, [numbers, _]) = builder.sorted(&order);
+        let mut frontier = Vec::from_iter(space.frontier.iter().map(|&old| numbers[old as usize]));
+        frontier.sort_unstable();
+        let mut endings = self.ending_names.clone();
+        endings.extend(frontier.first().map(|_| "unexplored".to_owned()));
+        let cells = Names::SomeCells(order.iter().map(|&old| nodes[old as usize].cell).collect());
+        let chain = builder.finish_reachable(numbers[0] as usize, endings, cells);
         self.check_turns_end(chain.absorbing())?;
         Ok((chain, frontier))
-    }
-
-    /// A breadth-first search: the nodes found, in order, and those of them that were not explored.
-    fn nearest_nodes(&self, most: usize, budget: &Budget) -> Result<(Vec<Node>, FxHashSet<Node>)> {
-        let mut queue = VecDeque::from([Node::rest(self.start)]);
-        let mut found: FxHashSet<Node> = queue.iter().copied().collect();
-        let (mut transitions, mut checked) = (0_usize, 0);
-        while found.len() < most
-            && let Some(node) = queue.pop_front()
-        {
-            if self.ending_at(node).is_some() {
-                continue;
-            }
-            self.successors(node, &mut |successor, _| {
-                transitions += 1;
-                match successor.phase {
-                    _ if !found.insert(successor) => {}
-                    // All the spans of a wide die are one move.
-                    Phase::Span { .. } => queue.push_front(successor),
-                    _ => queue.push_back(successor),
-                }
-            });
-            if transitions > checked + 4096 {
-                checked = transitions;
-                let states = found.len() as f64;
-                budget.require(
-                    states * SEARCH_BYTES + Matrix::bytes(states, 2.0 * transitions as f64),
-                    "the part of the board that these turns can reach",
-                    &[Advice::FEWER_TURNS, Advice::MORE_MEMORY],
-                )?;
-                budget.check_time()?;
-            }
-        }
-        let mut nodes: Vec<Node> = found.into_iter().collect();
-        nodes.sort_unstable();
-        Ok((nodes, queue.into_iter().collect()))
     }
 
     /// Whether the rules alone show that no ending is near enough to be reached in `turns`.

@@ -38,11 +38,14 @@ pub(super) fn reach(draw: &Draw) -> (u64, u64, bool) {
 impl Board {
     /// The longest stretches, in increasing order. The work follows the rules, not the cells.
     pub(super) fn stretches(&self) -> impl Iterator<Item = Stretch<'_>> {
-        let (dice, default_reach) = (self.dice.rules(), reach(&self.die));
+        let dice = self.dice.rules();
+        let default_reach = reach(&self.die);
         let own_reaches = Vec::from_iter(dice.iter().map(|rule| reach(&rule.value)));
         let (mut effects, mut endings) = (self.effects.rules(), self.endings.rules());
         // The zone is the cells around `cell` that are no endings and have the same effect.
-        let (mut cell, mut zone, mut next_die) = (0, 0..0, 0);
+        let mut cell = 0;
+        let mut zone = 0..0;
+        let mut next_die = 0;
         std::iter::from_fn(move || {
             loop {
                 if cell == self.cells() {
@@ -75,14 +78,8 @@ impl Board {
                     ..cells.end.min(room.end.saturating_sub(forward));
                 // Effects that set each other off could carry the token any distance.
                 if !cells.is_empty() && (effect_back + effect_forward == 0 || !self.chain_effects) {
-                    return Some(Stretch {
-                        cells,
-                        die: own_die.unwrap_or(&self.die),
-                        effect,
-                        back,
-                        forward,
-                        is_plain,
-                    });
+                    let die = own_die.unwrap_or(&self.die);
+                    return Some(Stretch { cells, die, effect, back, forward, is_plain });
                 }
             }
         })

@@ -1,22 +1,20 @@
 //! Assembling a chain row by row.
 
-use sprs::CsMatI;
-
 use super::boundary::{Boundary, Endings};
 use super::choices::Choices;
 use super::matrix::{Matrix, Profile};
-use super::{Chain, Names, ValueId, ValueTable};
+use super::model::Chain;
+use super::names::Names;
+use super::values::{ValueId, ValueTable};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::number::ExactList;
+use crate::graph::{SparseRows, positions_in, sort_by_target};
 
 /// Collects the rows of a chain in order of state.
 pub(crate) struct Builder {
     pub values: ValueTable,
-    starts: Vec<usize>,
-    targets: Vec<u32>,
-    weights: Vec<ValueId>,
+    rows: SparseRows<ValueId>,
     /// Stays empty while every duration is one turn.
     durations: Vec<ValueId>,
     ending_states: Vec<(u32, u32)>,
@@ -46,13 +44,9 @@ impl Builder {
 
     /// A builder with room for this many states and transitions; it grows past them if need be.
     pub fn new(values: ValueTable, states: usize, transitions: usize) -> Self {
-        let mut starts = Vec::with_capacity(states + 1);
-        starts.push(0);
         Self {
             values,
-            starts,
-            targets: Vec::with_capacity(transitions),
-            weights: Vec::with_capacity(transitions),
+            rows: SparseRows::with_capacity(states, transitions),
             durations: Vec::new(),
             ending_states: Vec::new(),
             profile: Profile::default(),
@@ -68,15 +62,19 @@ impl Builder {
         mut durations: Vec<ValueId>,
     ) -> Self {
         let mut builder = Self::new(values, 0, 0);
-        let (mut entries, mut next) = (Vec::new(), 0);
+        let mut entries = Vec::new();
+        let mut next = 0;
         for state in 0..starts.len() - 1 {
             // Rows only shrink, so each moves to where earlier ones were.
-            let (row, start) = (next..starts[state + 1], starts[state]);
+            let row = next..starts[state + 1];
+            let start = starts[state];
             let mut end = start;
             next = row.end;
             if targets[row.clone()].iter().all(|&target| target as usize == state) {
                 builder.ending_states.push((state as u32, 0));
-                durations.get_mut(state).into_iter().for_each(|turns| *turns = ValueId::ONE);
+                if let Some(turns) = durations.get_mut(state) {
+                    *turns = ValueId::ONE;
+                }
             } else if ordered(&mut targets[row.clone()], &mut weights[row.clone()]) {
                 end += row.len();
                 if start < row.start {
@@ -91,10 +89,7 @@ impl Builder {
                     end += 1;
                 }
             }
-            if end > start {
-                let advance = |at: usize| i64::from(targets[at]) - state as i64;
-                builder.profile.note(state, advance(start), advance(end - 1));
-            }
+            builder.profile.note(state, &targets[start..end]);
             starts[state + 1] = end;
         }
         targets.truncate(starts[starts.len() - 1]);
@@ -102,28 +97,31 @@ impl Builder {
         if durations.iter().all(|&turns| turns == ValueId::ONE) {
             durations = Vec::new();
         }
-        Self { starts, targets, weights, durations, ..builder }
+        Self { rows: SparseRows { starts, targets, weights }, durations, ..builder }
     }
 
     /// The number of rows so far, which is the state of the next one.
     pub fn states(&self) -> usize {
-        self.starts.len() - 1
+        self.rows.len()
     }
 
+    pub fn options(&self) -> usize {
+        self.choices.len()
+    }
+
+    /// The transitions so far, with the options counted by the room that they take.
     pub fn transitions(&self) -> usize {
-        self.targets.len() + self.choices.bytes() as usize / 8
+        self.rows.entries() + self.choices.bytes() as usize / 8
     }
 
     /// Adds a row from pairs of a target and a non-negative weight, in any order. Repeated targets
     /// add up. A row without any weight loops on its state for ever. Leaves `entries` empty.
     pub fn push_row(&mut self, entries: &mut Vec<(u32, ValueId)>, duration: ValueId) {
         self.tidy(entries);
-        let state = self.states();
-        let advance = |at: usize| i64::from(entries[at].0) - state as i64;
-        self.profile.note(state, advance(0), advance(entries.len() - 1));
-        self.targets.extend(entries.iter().map(|entry| entry.0));
-        self.weights.extend(entries.iter().map(|entry| entry.1));
-        entries.clear();
+        let first = self.rows.entries();
+        self.rows.targets.extend(entries.iter().map(|entry| entry.0));
+        self.rows.weights.extend(entries.drain(..).map(|entry| entry.1));
+        self.profile.note(self.states(), &self.rows.targets[first..]);
         self.end_row(duration);
     }
 
@@ -144,7 +142,7 @@ impl Builder {
     pub fn push_choice(&mut self, entries: &mut Vec<(u32, ValueId)>, duration: ValueId) {
         let targets = self.choices.of(self.states()).flat_map(|option| self.choices.row(option).0);
         entries.extend(targets.map(|&target| (target, ValueId::ONE)));
-        entries.sort_unstable_by_key(|entry| entry.0);
+        sort_by_target(entries);
         entries.dedup();
         self.push_row(entries, duration);
     }
@@ -162,7 +160,7 @@ impl Builder {
 
     /// Sorts `entries` by target, and adds up those that share one.
     fn sort(&mut self, entries: &mut Vec<(u32, ValueId)>) {
-        entries.sort_unstable_by_key(|&(target, _)| target);
+        sort_by_target(entries);
         entries.dedup_by(|later, first| {
             let repeated = later.0 == first.0;
             if repeated {
@@ -175,25 +173,31 @@ impl Builder {
     /// Adds `count` rows of one turn each, in which state `i` leads to `i + offsets[k]` with the
     /// positive `weights[k]`. The offsets increase.
     pub fn push_shifted_rows(&mut self, count: usize, offsets: &[i64], weights: &[ValueId]) {
-        let (first, entries, width) = (self.states(), self.targets.len(), offsets.len());
-        if count > 0 {
-            self.profile.note(first + count - 1, offsets[0], offsets[width - 1]);
+        const BATCH: usize = 256;
+        if count == 0 {
+            return;
         }
-        self.starts.extend((1..=count).map(|row| entries + row * width));
+        let first = self.states();
+        let offset = self.rows.entries();
+        let width = offsets.len();
+        let rows = &mut self.rows;
+        rows.starts.extend((1..=count).map(|row| offset + row * width));
+        rows.targets.extend(offsets.iter().map(|step| (first as i64 + step) as u32));
+        rows.weights.extend(weights);
         // Rows are added in doubling batches: each is a copy of earlier ones, shifted.
-        self.targets.extend(
-            offsets.iter().map(|offset| (first as i64 + offset) as u32).take(count * width),
-        );
-        self.weights.extend(weights.iter().take(count * width));
-        let mut done = count.min(1);
+        let mut done = 1;
         while done < count {
-            let batch = done.min(count - done).min(256);
-            let (source, end) = (entries..entries + batch * width, self.targets.len());
-            self.targets.extend_from_within(source.clone());
-            self.targets[end..].iter_mut().for_each(|target| *target += done as u32);
-            self.weights.extend_from_within(source);
+            let batch = done.min(count - done).min(BATCH);
+            let source = offset..offset + batch * width;
+            let end = rows.entries();
+            rows.targets.extend_from_within(source.clone());
+            for target in &mut rows.targets[end..] {
+                *target += done as u32;
+            }
+            rows.weights.extend_from_within(source);
             done += batch;
         }
+        self.profile.note(first + count - 1, rows.slices(first + count - 1).0);
     }
 
     /// Adds a state that belongs to the ending with this index.
@@ -207,16 +211,39 @@ impl Builder {
             self.durations.resize(self.states(), ValueId::ONE);
             self.durations.push(duration);
         }
-        self.starts.push(self.targets.len());
+        self.rows.end_row();
+    }
+
+    /// The same rows, in which state `i` is the old state `order[i]`; and the new number of each state and
+    /// of each option.
+    pub fn sorted(mut self, order: &[u32]) -> (Self, [Vec<u32>; 2]) {
+        let numbers = positions_in(order);
+        let number = |state: u32| numbers[state as usize];
+        self.rows = SparseRows::renumbered(self.rows.graph(), &self.rows.weights, order, number);
+        self.profile = Profile::of(self.rows.graph());
+        if !self.durations.is_empty() {
+            let duration = |&old: &u32| *self.durations.get(old as usize).unwrap_or(&ValueId::ONE);
+            self.durations = order.iter().map(duration).collect();
+        }
+        for (state, _) in &mut self.ending_states {
+            *state = number(*state);
+        }
+        self.ending_states.sort_unstable();
+        let options = self.choices.sort(order, &numbers);
+        (self, [numbers, options])
     }
 
     /// The chain. Every target and `start` must be a state whose row was added.
     pub fn finish(mut self, start: usize, ending_names: Vec<String>, names: Names) -> Chain {
-        let endings =
-            Endings { names: ending_names, states: std::mem::take(&mut self.ending_states) };
-        let choices = (self.choices.len() > 0).then(|| Box::new(std::mem::take(&mut self.choices)));
-        let (matrix, values) = self.into_matrix();
-        Chain { choices, ..Chain::new(matrix, values, names, Boundary::new(start, endings)) }
+        let durations = (!self.durations.is_empty()).then(|| {
+            self.durations.resize(self.rows.len(), ValueId::ONE);
+            self.durations
+        });
+        let matrix = Matrix { weights: self.rows.into_matrix(), durations, profile: self.profile };
+        let boundary =
+            Boundary::new(start, Endings { names: ending_names, states: self.ending_states });
+        let choices = (self.choices.len() > 0).then(|| Box::new(self.choices));
+        Chain { choices, ..Chain::new(matrix, self.values.into_values(), names, boundary) }
     }
 
     /// Like [`Self::finish`], for a chain whose states can all be reached from `start`.
@@ -224,16 +251,6 @@ impl Builder {
         let mut chain = self.finish(start, ending_names, names);
         chain.boundary.reaches_all = true;
         chain
-    }
-
-    fn into_matrix(mut self) -> (Matrix, ExactList) {
-        let states = self.states();
-        let durations = (!self.durations.is_empty()).then(|| {
-            self.durations.resize(states, ValueId::ONE);
-            self.durations
-        });
-        let weights = CsMatI::new((states, states), self.starts, self.targets, self.weights);
-        (Matrix { weights, durations, profile: self.profile }, self.values.into_values())
     }
 }
 

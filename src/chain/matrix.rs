@@ -3,7 +3,7 @@
 use sprs::CsMatI;
 
 use super::values::ValueId;
-use crate::graph::Graph;
+use crate::graph::{Graph, SparseRows, pairs};
 
 /// The weights and durations, as positions in the chain's value table.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ impl Matrix {
     }
 
     pub(super) fn graph(&self) -> Graph<'_> {
-        Graph::new(self.weights.indptr().into_raw_storage(), self.weights.indices())
+        Graph { starts: self.weights.indptr().into_raw_storage(), targets: self.weights.indices() }
     }
 
     #[inline(always)]
@@ -33,32 +33,30 @@ impl Matrix {
     /// The matrix whose empty rows are exactly those of the `stops`, which increase; `None` if this
     /// is it. Any other state without a row loops for ever.
     pub(super) fn stopped_at(&self, stops: impl Iterator<Item = u32> + Clone) -> Option<Self> {
-        let (graph, states) = (self.graph(), self.weights.rows());
+        let graph = self.graph();
+        let states = self.weights.rows();
         if stops.clone().eq((0..states as u32).filter(|&state| graph.is_ending(state as usize))) {
             return None;
         }
-        let (mut starts, mut targets, mut weights) = (vec![0], Vec::new(), Vec::new());
-        let (mut durations, mut profile) = (self.durations.clone(), Profile::default());
+        let mut rows = SparseRows::with_capacity(states, self.weights.nnz());
+        let mut durations = self.durations.clone();
         let mut stops = stops.peekable();
         for state in 0..states {
             if stops.next_if_eq(&(state as u32)).is_some() {
-                durations.iter_mut().for_each(|durations| durations[state] = ValueId::ONE);
+                rows.end_row();
+                if let Some(durations) = &mut durations {
+                    durations[state] = ValueId::ONE;
+                }
             } else if graph.is_ending(state) {
-                targets.push(state as u32);
-                weights.push(ValueId::ONE);
+                rows.push_row([(state as u32, ValueId::ONE)]);
             } else {
-                targets.extend(graph.successors(state));
-                weights.extend(&self.weights.data()[graph.span(state)]);
+                rows.push_row(pairs((
+                    graph.successors(state),
+                    &self.weights.data()[graph.span(state)],
+                )));
             }
-            let row = &targets[starts[state]..];
-            if let Some((&first, &last)) = row.first().zip(row.last()) {
-                let advance = |target| i64::from(target) - state as i64;
-                profile.note(state, advance(first), advance(last));
-            }
-            starts.push(targets.len());
         }
-        let weights = CsMatI::new((states, states), starts, targets, weights);
-        Some(Self { weights, durations, profile })
+        Some(Self { profile: Profile::of(rows.graph()), weights: rows.into_matrix(), durations })
     }
 }
 
@@ -72,13 +70,22 @@ pub(super) struct Profile {
 }
 
 impl Profile {
-    /// Notes the latest row, whose transitions advance by `least` to `most` states.
+    pub fn of(graph: Graph<'_>) -> Self {
+        let mut profile = Self::default();
+        for state in 0..graph.len() {
+            profile.note(state, graph.successors(state));
+        }
+        profile
+    }
+
+    /// Notes the latest row, whose `targets` increase.
     #[inline(always)]
-    pub fn note(&mut self, state: usize, least: i64, most: i64) {
-        if least < 0 || most == 0 {
+    pub fn note(&mut self, state: usize, targets: &[u32]) {
+        let Some((&first, &last)) = targets.first().zip(targets.last()) else { return };
+        if (first as usize) < state || last as usize == state {
             *self = Self { forward_from: state + 1, reach: 0 };
         } else {
-            self.reach = self.reach.max(most as usize);
+            self.reach = self.reach.max(last as usize - state);
         }
     }
 }

@@ -1,11 +1,13 @@
 //! The chain, and the chain as a walk with a start and endings sees it.
 
+use std::borrow::Cow;
+
 use super::boundary::{Boundary, Endings};
 use super::choices::Choices;
 use super::delay::Delay;
 use super::labels::Labels;
 use super::matrix::Matrix;
-use super::names::Names;
+use super::names::{MOST_LISTED, Names, listed};
 use super::objective::Objective;
 use super::reward::Reward;
 use super::values::{ValueId, ValueTable};
@@ -53,19 +55,18 @@ pub struct Chain {
 
 impl Chain {
     pub(super) fn new(matrix: Matrix, values: ExactList, names: Names, boundary: Boundary) -> Self {
-        let (delays, labels, rewards, warnings, choices, objective) = Default::default();
         Self {
             matrix,
             values,
-            delays,
+            delays: Vec::new(),
             names,
-            labels,
-            rewards,
-            choices,
-            objective,
+            labels: Labels::default(),
+            rewards: Vec::new(),
+            choices: None,
+            objective: None,
             is_continuous: false,
             entry: None,
-            warnings,
+            warnings: Vec::new(),
             layout: None,
             read_as: None,
             seen_last: Vec::new(),
@@ -131,19 +132,6 @@ impl Chain {
     }
 }
 
-const MOST_LISTED: usize = 8;
-
-/// The first few `names` in quotes, for a message.
-pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let mut names = names.into_iter();
-    let shown: Vec<_> =
-        names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())).collect();
-    match names.count() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
 /// A chain with a start, in which a row is empty exactly if its state belongs to an ending.
 #[derive(Clone, Copy)]
 pub(crate) struct Absorbing<'a> {
@@ -158,14 +146,11 @@ impl<'a> Absorbing<'a> {
     }
 
     /// The chain that has this start and these endings as its own.
-    pub fn to_chain(self) -> std::borrow::Cow<'a, Chain> {
-        match std::ptr::eq(self.boundary, &self.chain.boundary) {
-            true => std::borrow::Cow::Borrowed(self.chain),
-            false => std::borrow::Cow::Owned(Chain {
-                boundary: self.boundary.clone(),
-                ..self.chain.clone()
-            }),
+    pub fn to_chain(self) -> Cow<'a, Chain> {
+        if std::ptr::eq(self.boundary, &self.chain.boundary) {
+            return Cow::Borrowed(self.chain);
         }
+        Cow::Owned(Chain { boundary: self.boundary.clone(), ..self.chain.clone() })
     }
 
     /// The `layout` of its file, then its size and its endings.
@@ -186,9 +171,8 @@ impl<'a> Absorbing<'a> {
     pub fn require_known_endings(self) -> Result<()> {
         let is_target = |state| self.boundary.is_targeted && self.endings().of(state).is_some();
         let states = self.chain.seen_last.iter().map(|&state| state as usize);
-        let names = Vec::from_iter(
-            states.filter(|&state| !is_target(state)).map(|state| self.state_name(state)),
-        );
+        let open = states.filter(|&state| !is_target(state));
+        let names = Vec::from_iter(open.map(|state| self.state_name(state)));
         let each = |flag| {
             Flags::from((flag, &*names[0]))
                 .and(names[1..].iter().take(MOST_LISTED).map(|name| (flag, &**name).into()))
@@ -279,21 +263,26 @@ impl<'a> Absorbing<'a> {
         &self.matrix.weights.data()[self.graph().span(state)]
     }
 
+    /// The successors of `state`, and their [`Self::weight_ids`].
+    pub(super) fn slices(self, state: usize) -> (&'a [u32], &'a [ValueId]) {
+        (self.graph().successors(state), self.weight_ids(state))
+    }
+
     /// The successors of `state` in increasing order, with their exact chances.
     pub fn chances(self, state: usize) -> Vec<(usize, Rational)> {
         let mut row: Vec<_> =
             self.row(state).map(|(target, weight)| (target, weight.to_rational())).collect();
         let total = row.iter().fold(Rational::ZERO, |total, (_, weight)| total + weight);
-        row.iter_mut().for_each(|(_, weight)| *weight /= &total);
+        for (_, weight) in &mut row {
+            *weight /= &total;
+        }
         row
     }
 
     /// The successors of `state` in increasing order, with their weights.
     pub fn row(self, state: usize) -> impl ExactSizeIterator<Item = (usize, Exact)> + Clone {
-        let graph = self.graph();
-        let weights =
-            self.matrix.weights.data()[graph.span(state)].iter().map(move |&id| self.value(id));
-        graph.successors(state).iter().map(|&target| target as usize).zip(weights)
+        let (targets, weights) = self.slices(state);
+        targets.iter().zip(weights).map(move |(&target, &id)| (target as usize, self.value(id)))
     }
 
     pub fn duration(self, state: usize) -> Exact {
@@ -320,11 +309,8 @@ impl<'a> Absorbing<'a> {
 
     /// The states that the start leads to, in increasing order.
     pub fn reached(self) -> Vec<u32> {
-        (0..)
-            .zip(reachable(self.graph(), self.start()))
-            .filter(|(_, is_reached)| *is_reached)
-            .map(|(state, _)| state)
-            .collect()
+        let is_reached = reachable(self.graph(), self.start());
+        (0..self.states() as u32).filter(|&state| is_reached[state as usize]).collect()
     }
 
     /// The qualitative analysis of the states that can be reached from the start.
@@ -332,7 +318,7 @@ impl<'a> Absorbing<'a> {
         Qualitative::from_start(self.graph(), self.start(), self.boundary.reaches_all)
     }
 
-    /// The same, but a forward chain needs no search.
+    /// Like [`Self::qualitative`], but a forward chain needs no search.
     pub fn qualitative_for_solving(self) -> Qualitative {
         let endings = self.endings().states.iter().map(|&(state, _)| state);
         match self.forward_reach() {
@@ -343,11 +329,7 @@ impl<'a> Absorbing<'a> {
 
     /// What a visit to each state earns on average, the transition out of it included.
     pub fn reward_per_visit(self, reward: &Reward) -> Vec<Exact> {
-        reward.per_row(
-            self.states(),
-            |state| (self.graph().successors(state), self.weight_ids(state)),
-            &self.chain.values,
-        )
+        reward.per_row(self.states(), |state| self.slices(state), &self.chain.values)
     }
 
     #[inline]

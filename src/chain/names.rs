@@ -3,6 +3,10 @@
 use compact_str::CompactString;
 
 use super::positions::Positions;
+use crate::error::quoted;
+
+/// A message lists no more names than this.
+pub(super) const MOST_LISTED: usize = 8;
 
 /// The names of states, and of the *places* that results are reported by. On a board a place is a
 /// cell, which may hold several states; elsewhere each state is its own place.
@@ -88,16 +92,25 @@ impl Names {
     }
 }
 
+/// The first few `names` in quotes, for a message.
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let mut names = names.into_iter();
+    let shown = Vec::from_iter(names.by_ref().take(MOST_LISTED).map(|name| quoted(name.as_ref())));
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// Joins the first few names for a message, with runs of numbers as `3-7`.
 pub(crate) fn list_ranges(names: impl Iterator<Item = String>) -> String {
-    const MOST: usize = 8;
     let mut runs: Vec<(String, Option<String>)> = Vec::new();
     let follows = |a: &str, b: &str| {
         a.parse::<u64>().is_ok_and(|a| b.parse::<u64>().ok() == a.checked_add(1))
     };
     let mut rest = "";
     for name in names {
-        let full = runs.len() == MOST;
+        let full = runs.len() == MOST_LISTED;
         match runs.last_mut() {
             Some((first, last)) if follows(last.as_ref().unwrap_or(first), &name) => {
                 *last = Some(name)

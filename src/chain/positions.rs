@@ -46,7 +46,8 @@ impl Positions {
 
     /// `largest` has the last cell, and then the most that each counter holds.
     pub fn new(counters: Vec<String>, largest: impl Iterator<Item = u64>) -> Self {
-        let (mut word, mut shift) = (0, u64::BITS);
+        let mut word = 0;
+        let mut shift = u64::BITS;
         let field = |largest: u64| {
             let bits = u64::BITS - largest.max(1).leading_zeros();
             (word, shift) =
@@ -73,8 +74,9 @@ impl Positions {
         &self.words[state * self.width..][..self.width]
     }
 
+    /// Field 0 is the cell, and the counters follow.
     #[inline]
-    fn get(&self, state: usize, field: usize) -> u64 {
+    pub fn get(&self, state: usize, field: usize) -> u64 {
         let Field { word, shift, mask } = self.fields[field];
         self.words[state * self.width + word] >> shift & mask
     }
@@ -100,11 +102,11 @@ impl Positions {
     /// The state, among sorted ones, at which this decision is made with this cell and these counters.
     pub fn decision(&self, numbers: &[i64], occasion: Occasion) -> Option<usize> {
         let compare = |state: usize| {
-            (0..numbers.len())
-                .map(|field| self.get(state, field) as i64)
-                .cmp(numbers.iter().copied())
+            let own = (0..numbers.len()).map(|field| self.get(state, field) as i64);
+            own.cmp(numbers.iter().copied())
         };
-        let (mut first, mut end) = (0, self.len());
+        let mut first = 0;
+        let mut end = self.len();
         while first < end {
             let middle = first.midpoint(end);
             (first, end) =
@@ -122,12 +124,11 @@ impl Positions {
 
     /// As in `5 pot=3`.
     pub fn name(&self, state: usize) -> String {
-        let counters = self
-            .counters
-            .iter()
-            .zip(self.values(state))
-            .map(|(name, value)| format!(" {name}={value}"));
-        self.cell(state).to_string() + &counters.collect::<String>()
+        let mut name = self.cell(state).to_string();
+        for (counter, value) in self.counters.iter().zip(self.values(state)) {
+            name += &format!(" {counter}={value}");
+        }
+        name
     }
 
     /// Renumbers the states in increasing order, and gives the old number of each.
@@ -145,7 +146,8 @@ impl Positions {
     /// The state with this cell and these counters, if it is new a further one. `index` has all states.
     #[inline]
     pub fn intern(&mut self, index: &mut HashTable<u32>, numbers: &[i64], phase: usize) -> u32 {
-        let (new, end) = (self.len(), self.words.len());
+        let new = self.len();
+        let end = self.words.len();
         self.words.resize(end + self.width, 0);
         let phase = (Self::MOST_PHASES - 1) as i64 - phase as i64;
         for (field, &number) in self.fields.iter().zip(numbers.iter().chain([&phase])) {

@@ -57,7 +57,9 @@ impl Reward {
         values: &ExactList,
         mut earn: impl FnMut(usize, &Exact),
     ) {
-        self.on_states.iter().for_each(|(state, amount)| earn(*state as usize, amount));
+        for (state, amount) in &self.on_states {
+            earn(*state as usize, amount);
+        }
         for entries in self.on_transitions.chunk_by(|a, b| a.0 == b.0) {
             let (targets, weights) = row(entries[0].0 as usize);
             let weights =
@@ -65,10 +67,8 @@ impl Reward {
             let total = weights.iter().fold(Rational::ZERO, |total, weight| total + weight);
             for (from, to, amount) in entries {
                 if let Ok(at) = targets.binary_search(to) {
-                    earn(
-                        *from as usize,
-                        &Exact::from_rational(amount.to_rational() * &weights[at] / &total),
-                    );
+                    let mean = amount.to_rational() * &weights[at] / &total;
+                    earn(*from as usize, &Exact::from_rational(mean));
                 }
             }
         }
@@ -79,15 +79,10 @@ impl Reward {
         let joined = |name: &str| name.replace(|letter: char| !letter.is_alphanumeric(), "_");
         let found = names.iter().position(|known| *known == name);
         found.or_else(|| names.iter().position(|known| joined(known) == name)).ok_or_else(|| {
-            let known = if names.is_empty() {
-                "none".to_owned()
-            } else {
-                Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ")
-            };
-            Error::input(format!(
-                "there is no reward named {}; the model has {known}",
-                quoted(name)
-            ))
+            let known = Vec::from_iter(names.iter().map(|name| quoted(name))).join(", ");
+            let known = if names.is_empty() { "none" } else { &known };
+            let name = quoted(name);
+            Error::input(format!("there is no reward named {name}; the model has {known}"))
         })
     }
 }

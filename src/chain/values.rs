@@ -68,8 +68,8 @@ impl ValueTable {
 
     /// [`Self::add`] for finite `doubles`. If many of the first are new, the rest are not searched for repeats.
     pub(super) fn add_doubles(&mut self, doubles: &[f64], ids: &mut Vec<ValueId>) {
-        let ((sample, rest), known) =
-            (doubles.split_at(doubles.len().min(256)), self.numbers.len());
+        let (sample, rest) = doubles.split_at(doubles.len().min(256));
+        let known = self.numbers.len();
         let exact = |&double: &f64| Exact::try_from(double).unwrap_or(Exact::ZERO);
         ids.extend(sample.iter().map(|double| self.add(&exact(double))));
         let first = self.numbers.len();

@@ -1,11 +1,11 @@
 //! A chain's numbers in one arithmetic.
 
-use super::ValueId;
 use super::delay::Delay;
 use super::model::Absorbing;
-use crate::error::{Error, Result};
-use crate::graph::Graph;
-use crate::number::{Exact, Scalar, zeros};
+use super::values::ValueId;
+use crate::error::Result;
+use crate::graph::{Graph, SparseRows};
+use crate::number::{Exact, Scalar, require_safe, zeros};
 use crate::parallel::{PARALLEL_STATES, map_pieces, tabulated};
 
 /// A chain's value table, each entry rounded once to `S`.
@@ -19,22 +19,22 @@ impl<S: Scalar> Rounded<S> {
     /// Fails if a value is outside the safe range of `S`.
     pub fn new(chain: Absorbing<'_>) -> Result<Self> {
         if const { S::IS_DOUBLE } {
-            Self::checked(chain, Vec::new(), S::from_exact)
+            Self::checked(chain, Vec::new(), &S::from_exact)
         } else {
             Self::by(chain, S::from_exact)
         }
     }
 
-    /// The same, with a `convert` of its own.
+    /// Like [`Self::new`], with a `convert` of its own.
     pub fn by(chain: Absorbing<'_>, convert: impl Fn(&Exact) -> S + Sync) -> Result<Self> {
         let table = &chain.chain.values;
-        Self::checked(chain, tabulated(table.len(), |index| convert(&table.get(index))), convert)
+        Self::checked(chain, tabulated(table.len(), |index| convert(&table.get(index))), &convert)
     }
 
     fn checked(
         chain: Absorbing<'_>,
         values: Vec<S>,
-        convert: impl Fn(&Exact) -> S,
+        convert: &dyn Fn(&Exact) -> S,
     ) -> Result<Self> {
         let round = |delay: &Delay| Delay {
             mean: convert(&delay.mean),
@@ -53,20 +53,13 @@ impl<S: Scalar> Rounded<S> {
         let mut delays = rounded.delays.iter().flatten();
         let is_safe = !map_pieces(pieces, are_safe).contains(&false)
             && delays.all(|delay| delay.mean.is_safe_weight() && delay.variance.in_range());
-        if is_safe { Ok(rounded) } else { Err(Error::range()) }
+        require_safe(is_safe).map(|()| rounded)
     }
 
     /// The rows of the `chain` that this was made from.
     pub fn rows<'a>(&'a self, chain: Absorbing<'a>) -> Weighted<'a, S> {
-        Weighted {
-            chain,
-            graph: chain.graph(),
-            weights: chain.matrix.weights.data(),
-            values: S::of_doubles(chain.chain.values.doubles())
-                .filter(|_| self.values.is_empty())
-                .unwrap_or(&self.values),
-            delays: &self.delays,
-        }
+        let values = S::of_doubles(chain.chain.values.doubles()).filter(|_| self.values.is_empty());
+        Weighted::new(chain, values.unwrap_or(&self.values), &self.delays)
     }
 }
 
@@ -74,12 +67,23 @@ impl<S: Scalar> Rounded<S> {
 pub(crate) struct Weighted<'a, S> {
     pub chain: Absorbing<'a>,
     pub graph: Graph<'a>,
-    weights: &'a [ValueId],
-    values: &'a [S],
+    /// The position of each transition's weight among the `values`.
+    pub weight_ids: &'a [ValueId],
+    pub values: &'a [S],
     delays: &'a [Option<Delay<S>>],
 }
 
 impl<'a, S: Scalar> Weighted<'a, S> {
+    fn new(chain: Absorbing<'a>, values: &'a [S], delays: &'a [Option<Delay<S>>]) -> Self {
+        Self {
+            chain,
+            graph: chain.graph(),
+            weight_ids: chain.matrix.weights.data(),
+            values,
+            delays,
+        }
+    }
+
     /// The successors of `state` in increasing order, with their weights.
     #[inline(always)]
     pub fn row(
@@ -88,7 +92,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     ) -> impl DoubleEndedIterator<Item = (usize, &S)> + ExactSizeIterator + Clone {
         let span = self.graph.span(state);
         let values = self.values;
-        let entries = self.graph.targets[span.clone()].iter().zip(&self.weights[span]);
+        let entries = self.graph.targets[span.clone()].iter().zip(&self.weight_ids[span]);
         entries.map(move |(&target, weight)| (target as usize, &values[weight.index()]))
     }
 
@@ -99,11 +103,9 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         state: usize,
     ) -> impl DoubleEndedIterator<Item = (usize, &S, &S, &S)> + Clone {
         let id = self.chain.matrix.duration(state).index();
-        let (duration, variance) = (
-            &self.values[id],
-            &self.values[if self.chain.is_continuous() && id > 1 { id + 1 } else { 0 }],
-        );
-        let ids = &self.weights[self.graph.span(state)];
+        let duration = &self.values[id];
+        let variance = &self.values[if self.chain.is_continuous() && id > 1 { id + 1 } else { 0 }];
+        let ids = &self.weight_ids[self.graph.span(state)];
         self.row(state).zip(ids).map(move |((target, weight), id)| {
             match self.delays.get(id.index()) {
                 Some(Some(delay)) => (target, weight, &delay.mean, &delay.variance),
@@ -112,23 +114,14 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         })
     }
 
-    /// The successors of `state`, with the positions of their weights among the values.
-    pub fn ids(&self, state: usize) -> impl Iterator<Item = (u32, ValueId)> {
-        self.graph
-            .successors(state)
-            .iter()
-            .copied()
-            .zip(self.weights[self.graph.span(state)].iter().copied())
-    }
-
     /// Other rows with the same values. They serve a solver, which reads no start or duration.
-    pub fn with_rows(&self, graph: Graph<'a>, weights: &'a [ValueId]) -> Self {
-        Self { graph, weights, ..*self }
+    pub fn with_rows(&self, rows: &'a SparseRows<ValueId>) -> Self {
+        Self { graph: rows.graph(), weight_ids: &rows.weights, ..*self }
     }
 
     /// The rows of the same chain with other endings.
     pub fn of(&self, chain: Absorbing<'a>) -> Self {
-        Self { chain, graph: chain.graph(), weights: chain.matrix.weights.data(), ..*self }
+        Self::new(chain, self.values, self.delays)
     }
 
     pub fn has_delays(&self) -> bool {
@@ -142,12 +135,12 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         let targets: &[u32; WIDTH] = self.graph.targets[span.clone()].try_into().ok()?;
         let is_next =
             targets[0] as usize == state + 1 && targets[WIDTH - 1] as usize == state + WIDTH;
-        self.weights[span].try_into().ok().filter(|_| is_next)
+        self.weight_ids[span].try_into().ok().filter(|_| is_next)
     }
 
     /// The weight at `index` in the row of `state`.
     pub fn weight(&self, state: usize, index: usize) -> &S {
-        &self.values[self.weights[self.graph.span(state)][index].index()]
+        &self.values[self.weight_ids[self.graph.span(state)][index].index()]
     }
 
     pub fn value(&self, id: ValueId) -> &S {
@@ -168,11 +161,9 @@ impl<'a, S: Scalar> Weighted<'a, S> {
     /// The cost of a visit that makes the totals the expected turns.
     pub fn durations(&self) -> Vec<S> {
         let mut costs = tabulated(self.graph.len(), |state| self.duration(state).clone());
-        self.chain
-            .endings()
-            .states
-            .iter()
-            .for_each(|&(state, _)| costs[state as usize] = S::zero());
+        for &(state, _) in &self.chain.endings().states {
+            costs[state as usize] = S::zero();
+        }
         costs
     }
 
@@ -185,14 +176,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
 impl<'a> Weighted<'a, f64> {
     /// The rows of a chain without delays, whatever the range of its weights.
     pub fn in_nearest_doubles(chain: Absorbing<'a>) -> Self {
-        let (weights, values) = (chain.matrix.weights.data(), chain.chain.values.doubles());
-        Self { chain, graph: chain.graph(), weights, values, delays: &[] }
-    }
-
-    /// The position of each transition's weight, and the values that they are among.
-    #[inline(always)]
-    pub fn table(&self) -> (&'a [ValueId], &'a [f64]) {
-        (self.weights, self.values)
+        Self::new(chain, chain.chain.values.doubles(), &[])
     }
 }
 

@@ -3,16 +3,11 @@
 mod parse;
 mod split;
 mod tokens;
+mod tree;
 mod value;
 
-mod tree;
-
 pub(crate) use parse::parse;
-pub(crate) use split::key_and_value;
-pub(crate) use split::split_outside;
-pub(crate) use tokens::KEYWORDS;
-pub(crate) use tokens::first_token;
-pub(crate) use tokens::is_name;
+pub(crate) use split::{key_and_value, split_outside};
+pub(crate) use tokens::{KEYWORDS, first_token, is_name};
 pub(crate) use tree::Expression;
-pub(crate) use value::Operator;
-pub(crate) use value::Value;
+pub(crate) use value::{Operator, Value};

@@ -152,10 +152,8 @@ impl<'a> Parser<'a> {
         }
         while function != "abs" && self.peek() == "," {
             self.next();
-            result = result.binary(
-                if function == "min" { Operator::Min } else { Operator::Max },
-                self.nested(Precedence::Any)?,
-            );
+            let operator = if function == "min" { Operator::Min } else { Operator::Max };
+            result = result.binary(operator, self.nested(Precedence::Any)?);
         }
         self.expect(")", "a closing bracket").map(|()| result)
     }

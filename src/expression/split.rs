@@ -3,8 +3,12 @@
 /// The trimmed pieces between the `separator`s that stand outside brackets and strings, and whether
 /// all of those are closed.
 pub(crate) fn split_outside(text: &str, separator: char) -> (Vec<&str>, bool) {
-    let (mut pieces, mut begin, mut depth, mut is_paired) = (Vec::new(), 0, 0_usize, true);
-    let (mut quote, mut characters) = (None, text.char_indices());
+    let mut pieces = Vec::new();
+    let mut begin = 0;
+    let mut depth = 0_usize;
+    let mut is_paired = true;
+    let mut quote = None;
+    let mut characters = text.char_indices();
     while let Some((at, character)) = characters.next() {
         match (quote, character) {
             (Some('"'), '\\') => drop(characters.next()),

@@ -20,6 +20,11 @@ pub(crate) enum Expression {
 /// Whether a comparison holds for less, equal and greater.
 pub(crate) type Relation = [bool; 3];
 
+#[inline(always)]
+fn allows(relation: &Relation, order: std::cmp::Ordering) -> bool {
+    relation[(order as i8 + 1) as usize]
+}
+
 impl Expression {
     pub const fn whole(number: i64) -> Self {
         Self::Number(Value::whole(number))
@@ -67,26 +72,18 @@ impl Expression {
     }
 
     fn computed_in_words(&self, variables: &[i64]) -> Option<i64> {
+        let is_true = |operand: &Self| Some(operand.in_words(variables)? != 0);
         match self {
             Self::Number(_) | Self::Variable(_) => None,
             Self::Abs(operand) => operand.in_words(variables)?.checked_abs(),
             Self::Binary(operator, operands) => operator
                 .in_words(operands[0].in_words(variables)?, operands[1].in_words(variables)?),
-            Self::And(operands) => Some(
-                (operands[0].in_words(variables)? != 0 && operands[1].in_words(variables)? != 0)
-                    .into(),
-            ),
-            Self::Or(operands) => Some(
-                (operands[0].in_words(variables)? != 0 || operands[1].in_words(variables)? != 0)
-                    .into(),
-            ),
+            Self::And(operands) => Some((is_true(&operands[0])? && is_true(&operands[1])?).into()),
+            Self::Or(operands) => Some((is_true(&operands[0])? || is_true(&operands[1])?).into()),
             Self::Comparison(first, others) => {
                 let [(relation, second)] = &others[..] else { return None };
-                Some(
-                    relation[(first.in_words(variables)?.cmp(&second.in_words(variables)?) as i8
-                        + 1) as usize]
-                        .into(),
-                )
+                let order = first.in_words(variables)?.cmp(&second.in_words(variables)?);
+                Some(allows(relation, order).into())
             }
         }
     }
@@ -97,6 +94,7 @@ impl Expression {
     }
 
     fn computed(&self, variables: &[i64]) -> Result<Value, Undefined> {
+        let is_true = |operand: &Self| operand.computed(variables).map(|value| !value.is_zero());
         let truth = |holds: bool| Ok(Value::whole(holds.into()));
         match self {
             Self::Number(value) => Ok(value.clone()),
@@ -112,19 +110,13 @@ impl Expression {
             Self::Binary(operator, operands) => {
                 operands[0].computed(variables)?.apply(*operator, &operands[1].computed(variables)?)
             }
-            Self::And(operands) => truth(
-                operands[0].computed(variables)?.is_true()
-                    && operands[1].computed(variables)?.is_true(),
-            ),
-            Self::Or(operands) => truth(
-                operands[0].computed(variables)?.is_true()
-                    || operands[1].computed(variables)?.is_true(),
-            ),
+            Self::And(operands) => truth(is_true(&operands[0])? && is_true(&operands[1])?),
+            Self::Or(operands) => truth(is_true(&operands[0])? || is_true(&operands[1])?),
             Self::Comparison(first, others) => {
                 let mut left = first.computed(variables)?;
                 for (relation, operand) in others {
                     let right = operand.computed(variables)?;
-                    if !relation[(left.compare(&right) as i8 + 1) as usize] {
+                    if !allows(relation, left.compare(&right)) {
                         return truth(false);
                     }
                     left = right;

@@ -27,7 +27,7 @@ pub(crate) enum Operator {
     Over,
     /// The quotient, rounded down.
     Floor,
-    /// What that leaves.
+    /// What the quotient that is rounded down leaves.
     Modulo,
     Min,
     Max,
@@ -80,16 +80,11 @@ impl Value {
         matches!(self, Self::Small(0, _))
     }
 
-    pub(super) fn is_true(&self) -> bool {
-        !self.is_zero()
-    }
-
     #[inline]
     pub fn is_negative(&self) -> bool {
-        if let Self::Small(above, _) = self {
-            *above < 0
-        } else {
-            self.compare(&Self::ZERO).is_lt()
+        match self {
+            Self::Small(above, _) => *above < 0,
+            Self::Large(number) => **number < Rational::ZERO,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The graph of a decision process, and the states that a player can or must reach in it.
 
 use super::adjacency::Graph;
+use super::rows::SparseRows;
 
 /// Stands for no state or no action.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -12,9 +13,8 @@ pub(crate) struct ActionGraph<'a> {
     /// A row for each action.
     pub rows: Graph<'a>,
     owners: Vec<u32>,
-    /// The actions that can lead to state `s` are `entering[entering_starts[s]..entering_starts[s + 1]]`.
-    entering_starts: Vec<usize>,
-    entering: Vec<u32>,
+    /// For each state, the actions that can lead to it.
+    entering: SparseRows,
 }
 
 /// The states from which a set cannot be avoided for certain, and the actions that can lead to one of them.
@@ -26,17 +26,12 @@ pub(crate) struct Unavoidable {
 impl<'a> ActionGraph<'a> {
     pub fn new(firsts: &'a [u32], rows: Graph<'a>) -> Self {
         let mut owners = Vec::with_capacity(rows.len());
-        (0..).zip(&firsts[1..]).for_each(|(state, &end)| owners.resize(end as usize, state));
-        let (mut starts, mut entering) = (vec![0; firsts.len() + 1], vec![0; rows.targets.len()]);
-        rows.targets.iter().for_each(|&target| starts[target as usize + 2] += 1);
-        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        for action in 0..rows.len() {
-            for &target in rows.successors(action) {
-                entering[starts[target as usize + 1]] = action as u32;
-                starts[target as usize + 1] += 1;
-            }
+        for (state, &end) in (0..).zip(&firsts[1..]) {
+            owners.resize(end as usize, state);
         }
-        Self { firsts, rows, owners, entering_starts: starts, entering }
+        let entering =
+            SparseRows::transpose_of(rows, &vec![(); rows.targets.len()], firsts.len() - 1);
+        Self { firsts, rows, owners, entering }
     }
 
     pub fn states(&self) -> usize {
@@ -55,9 +50,7 @@ impl<'a> ActionGraph<'a> {
 
     #[inline]
     pub(super) fn entering(&self, state: usize) -> impl Iterator<Item = usize> {
-        self.entering[self.entering_starts[state]..self.entering_starts[state + 1]]
-            .iter()
-            .map(|&action| action as usize)
+        self.entering.graph().successors(state).iter().map(|&action| action as usize)
     }
 
     pub fn endings(&self) -> Vec<bool> {
@@ -96,10 +89,11 @@ impl<'a> ActionGraph<'a> {
         leader: impl Fn(usize) -> usize,
         next: impl Fn(usize) -> Option<usize>,
     ) -> Unavoidable {
-        let (mut actions, mut left) = (vec![false; self.rows.len()], vec![0_u32; self.states()]);
-        (0..actions.len())
-            .filter(|&action| counted(action))
-            .for_each(|action| left[leader(self.owner(action))] += 1);
+        let mut actions = vec![false; self.rows.len()];
+        let mut left = vec![0_u32; self.states()];
+        for action in (0..actions.len()).filter(|&action| counted(action)) {
+            left[leader(self.owner(action))] += 1;
+        }
         let mut due = Vec::from_iter((0..self.states()).filter(|&state| states[state]));
         while let Some(state) = due.pop() {
             for action in self.entering(state) {
@@ -107,10 +101,10 @@ impl<'a> ActionGraph<'a> {
                     let first = leader(self.owner(action));
                     left[first] -= 1;
                     if left[first] == 0 && !states[first] {
-                        due.extend(
-                            std::iter::successors(Some(first), |&member| next(member))
-                                .inspect(|&member| states[member] = true),
-                        );
+                        for member in std::iter::successors(Some(first), |&member| next(member)) {
+                            states[member] = true;
+                            due.push(member);
+                        }
                     }
                 }
             }
@@ -124,23 +118,23 @@ impl<'a> ActionGraph<'a> {
     }
 }
 
-/// Which states lead to which by the `allowed` actions, as the starts and the targets of a [`Graph`].
+/// Which states lead to which by the `allowed` actions.
 pub(crate) fn union(
     firsts: &[u32],
     rows: Graph<'_>,
     allowed: impl Fn(usize) -> bool,
-) -> (Vec<usize>, Vec<u32>) {
-    let (mut starts, mut targets, mut row) = (vec![0], Vec::new(), Vec::new());
-    for actions in firsts.windows(2) {
-        (actions[0] as usize..actions[1] as usize)
-            .filter(|&action| allowed(action))
-            .for_each(|action| row.extend(rows.successors(action)));
-        if actions[1] - actions[0] > 1 {
+) -> SparseRows {
+    let mut union = SparseRows::default();
+    let mut row = Vec::new();
+    for actions in firsts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize) {
+        for action in actions.clone().filter(|&action| allowed(action)) {
+            row.extend(rows.successors(action));
+        }
+        if actions.len() > 1 {
             row.sort_unstable();
             row.dedup();
         }
-        targets.append(&mut row);
-        starts.push(targets.len());
+        union.push_row(row.drain(..).map(|target| (target, ())));
     }
-    (starts, targets)
+    union
 }

@@ -1,6 +1,7 @@
 //! Which state leads to which.
 
-/// The structure of a chain's matrix, borrowed for tight loops.
+/// The structure of a chain's matrix, borrowed for tight loops. State `i` leads to
+/// `targets[starts[i]..starts[i + 1]]`, which increase.
 #[derive(Clone, Copy)]
 pub(crate) struct Graph<'a> {
     pub starts: &'a [usize],
@@ -8,11 +9,6 @@ pub(crate) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    /// State `i` leads to `targets[starts[i]..starts[i + 1]]`, which increase.
-    pub fn new(starts: &'a [usize], targets: &'a [u32]) -> Self {
-        Self { starts, targets }
-    }
-
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -51,7 +47,8 @@ impl<'a> Graph<'a> {
     /// The loop that a walk from `state` comes into by always taking the first successor. It must
     /// not be able to reach an ending.
     pub fn loop_from(&self, mut state: usize) -> Vec<usize> {
-        let (mut path, mut passed) = (Vec::new(), vec![false; self.len()]);
+        let mut path = Vec::new();
+        let mut passed = vec![false; self.len()];
         while !std::mem::replace(&mut passed[state], true) {
             path.push(state);
             state = self.successors(state)[0] as usize;
@@ -59,23 +56,19 @@ impl<'a> Graph<'a> {
         path.into_iter().skip_while(|&earlier| earlier != state).collect()
     }
 
-    /// Some transitions, evenly spread.
-    fn sample(&self) -> impl Iterator<Item = (usize, usize)> {
-        let row = move |state: usize| {
-            let successors = self.successors(state);
-            successors
-                .iter()
-                .step_by(successors.len() / 8 + 1)
-                .map(move |&target| (state, target as usize))
-        };
-        let sample = (0..self.len()).step_by(self.len() / 256 + 1).flat_map(row);
-        sample.filter(|&(_, target)| !self.is_ending(target))
-    }
-
+    /// The share of a sample of the transitions, evenly spread, for which a condition `holds`.
     fn share(&self, holds: impl Fn(usize, usize) -> bool) -> f64 {
-        let (all, some) = self.sample().fold((0.0, 0.0), |(all, some), (from, to)| {
-            (all + 1.0, some + f64::from(holds(from, to)))
-        });
+        const ROWS: usize = 256;
+        const PER_ROW: usize = 8;
+        let (mut all, mut some) = (0.0, 0.0);
+        for state in (0..self.len()).step_by(self.len() / ROWS + 1) {
+            let successors = self.successors(state);
+            let sample = successors.iter().step_by(successors.len() / PER_ROW + 1);
+            for &target in sample.filter(|&&target| !self.is_ending(target as usize)) {
+                all += 1.0;
+                some += f64::from(holds(state, target as usize));
+            }
+        }
         some / f64::max(all, 1.0)
     }
 

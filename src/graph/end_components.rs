@@ -6,7 +6,6 @@
 //! components does not take a pass each.
 
 use super::actions::{ActionGraph, NONE, Unavoidable, union};
-use super::adjacency::Graph;
 use super::components::{Block, Components};
 use crate::budget::Budget;
 use crate::error::Result;
@@ -27,11 +26,13 @@ impl EndComponents {
         allowed: impl Fn(usize) -> bool,
         budget: &Budget,
     ) -> Result<Self> {
-        let (states, stays) = (graph.states(), Vec::from_iter((0..graph.rows.len()).map(allowed)));
+        let states = graph.states();
+        let stays = Vec::from_iter((0..graph.rows.len()).map(allowed));
         let mut due = Vec::from_iter(
             (0..states).filter(|&state| !graph.actions(state).any(|action| stays[action])),
         );
-        let (mut own, mut reach) = (Self { stays, leaders: Vec::new(), next: Vec::new() }, 0_usize);
+        let mut own = Self { stays, leaders: Vec::new(), next: Vec::new() };
+        let mut reach = 0_usize;
         loop {
             budget.check_time()?;
             own.split_off(graph, &mut due, reach);
@@ -72,8 +73,8 @@ impl EndComponents {
         if self.is_empty() {
             return;
         }
-        let (starts, targets) = union(graph.firsts, graph.rows, |action| self.stays[action]);
-        for block in Components::of(Graph::new(&starts, &targets), |_| true).blocks() {
+        let union = union(graph.firsts, graph.rows, |action| self.stays[action]);
+        for block in Components::of(union.graph(), |_| true).blocks() {
             let Block::Cycle(members) = block else { continue };
             for pair in members.windows(2) {
                 (self.next[pair[0] as usize], self.leaders[pair[1] as usize]) =
@@ -85,7 +86,8 @@ impl EndComponents {
     /// Where all that a `due` state leads to has at most `reach` transitions, nothing returns from there:
     /// drops the actions that enter it.
     fn split_off(&mut self, graph: &ActionGraph<'_>, due: &mut Vec<usize>, reach: usize) {
-        let (mut is_closed, mut set) = (vec![false; graph.states()], Vec::new());
+        let mut is_closed = vec![false; graph.states()];
+        let mut set = Vec::new();
         // Searches that fail may cost as much as one pass.
         let mut allowance = graph.rows.targets.len();
         'search: while let Some(state) = due.pop() {
@@ -101,14 +103,16 @@ impl EndComponents {
                     work += graph.rows.successors(action).len();
                     if work > reach.min(allowance) {
                         allowance = allowance.saturating_sub(work);
-                        set.iter().for_each(|&member| is_closed[member] = false);
+                        for &member in &set {
+                            is_closed[member] = false;
+                        }
                         continue 'search;
                     }
-                    let targets =
-                        graph.rows.successors(action).iter().map(|&target| target as usize);
-                    set.extend(
-                        targets.filter(|&target| !std::mem::replace(&mut is_closed[target], true)),
-                    );
+                    for &target in graph.rows.successors(action) {
+                        if !std::mem::replace(&mut is_closed[target as usize], true) {
+                            set.push(target as usize);
+                        }
+                    }
                 }
             }
             for action in set.iter().flat_map(|&member| graph.entering(member)) {
@@ -127,14 +131,12 @@ impl EndComponents {
         allowed: impl Fn(usize) -> bool,
         goals: &[bool],
     ) -> Unavoidable {
-        let (leaves, leader) = (
-            |action: usize| allowed(action) && !self.stays[action],
-            |state: usize| self.leaders[state] as usize,
-        );
+        let leaves = |action: usize| allowed(action) && !self.stays[action];
+        let leader = |state: usize| self.leaders[state] as usize;
         let mut has_way_out = goals.to_vec();
-        (0..graph.rows.len())
-            .filter(|&action| leaves(action))
-            .for_each(|action| has_way_out[leader(graph.owner(action))] = true);
+        for action in (0..graph.rows.len()).filter(|&action| leaves(action)) {
+            has_way_out[leader(graph.owner(action))] = true;
+        }
         let traps = (0..graph.states()).map(|state| !has_way_out[leader(state)]).collect();
         graph.spread(traps, leaves, leader, |member| self.after(member))
     }

@@ -8,10 +8,15 @@ use super::adjacency::Graph;
 pub(crate) fn nearly_topological(graph: Graph<'_>, members: &[u32]) -> Option<Vec<u32>> {
     /// All other states count as placed.
     const PLACED: u32 = u32::MAX;
-    /// Those that wait for more are not told apart.
+    /// One state in so many may be placed early, and a few more while the order is unfinished.
+    const RARITY: usize = 20;
+    const GRACE: usize = 500;
+    /// States that wait for more than so many others are not told apart.
     const MOST_WAITS: usize = 8;
     let mut waits = vec![PLACED; graph.len()];
-    members.iter().for_each(|&state| waits[state as usize] = 0);
+    for &state in members {
+        waits[state as usize] = 0;
+    }
     for &state in members {
         for &target in graph.successors(state as usize) {
             waits[target as usize] =
@@ -20,14 +25,15 @@ pub(crate) fn nearly_topological(graph: Graph<'_>, members: &[u32]) -> Option<Ve
     }
     let mut stacks: [Vec<u32>; MOST_WAITS + 1] = Default::default();
     stacks[MOST_WAITS].push(*members.iter().min_by_key(|&&state| waits[state as usize])?);
-    let (mut order, mut early) = (Vec::with_capacity(members.len()), 0);
+    let mut order = Vec::with_capacity(members.len());
+    let mut early = 0;
     while let Some(state) = stacks.iter_mut().find_map(Vec::pop) {
         match std::mem::replace(&mut waits[state as usize], PLACED) {
             PLACED => continue,
             waited => early += usize::from(waited > 0),
         }
         order.push(state);
-        if early > 500 + order.len() / 20 {
+        if early > GRACE + order.len() / RARITY {
             return None;
         }
         for &target in graph.successors(state as usize) {
@@ -38,5 +44,5 @@ pub(crate) fn nearly_topological(graph: Graph<'_>, members: &[u32]) -> Option<Ve
             }
         }
     }
-    (early <= members.len() / 20).then_some(order)
+    (early <= members.len() / RARITY).then_some(order)
 }

@@ -13,6 +13,7 @@ pub(crate) struct Levels {
 
 impl Levels {
     pub fn of(graph: Graph<'_>) -> Self {
+        // A level of a twelfth of the states shows an expander.
         Self::up_to(graph, graph.len() / 12 + 200)
     }
 
@@ -25,29 +26,30 @@ impl Levels {
 
     /// Whether the levels around `root` grow past `width`, and faster than in two dimensions.
     pub fn spread(graph: Graph<'_>, root: usize, width: usize) -> bool {
-        Self::from(graph, root, width, |depth| 1 + depth.saturating_sub(12).pow(2) / 4).widest
-            > width
+        const FREE_LEVELS: usize = 12;
+        let least = |depth: usize| 1 + depth.saturating_sub(FREE_LEVELS).pow(2) / 4;
+        Self::from(graph, root, width, least).widest > width
     }
 
     /// The search also stops at a level of fewer states than the `least` for its depth.
     fn from(graph: Graph<'_>, root: usize, most: usize, least: impl Fn(usize) -> usize) -> Self {
-        let (mut seen, mut order) = (vec![false; graph.len()], vec![root as u32]);
-        let (mut level, mut widest, mut depth) = (0..1, 1, 0);
+        let mut seen = vec![false; graph.len()];
+        let mut order = vec![root as u32];
+        let mut level = 0..1;
+        let mut widest = 1;
+        let mut depth = 0;
         seen[root] = true;
         while level.len() >= least(depth) {
             for at in level.clone() {
-                let successors = graph.successors(order[at] as usize).iter();
-                order.extend(
-                    successors
-                        .filter(|&&target| !std::mem::replace(&mut seen[target as usize], true)),
-                );
+                for &target in graph.successors(order[at] as usize) {
+                    if !std::mem::replace(&mut seen[target as usize], true) {
+                        order.push(target);
+                    }
+                }
                 if order.len() - level.end > most {
                     // So fast a growth goes on until it has met most states.
-                    return Self {
-                        widest: (order.len() - level.end).max(graph.len() / 3),
-                        depth: 2 * depth + 1,
-                        order: None,
-                    };
+                    let widest = (order.len() - level.end).max(graph.len() / 3);
+                    return Self { widest, depth: 2 * depth + 1, order: None };
                 }
             }
             (level, depth) = (level.end..order.len(), depth + 1);

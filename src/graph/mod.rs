@@ -8,19 +8,14 @@ mod feedback;
 mod levels;
 mod outlook;
 mod qualitative;
+mod rows;
 
+pub(crate) use actions::{ActionGraph, NONE, Unavoidable, union};
 pub(crate) use adjacency::Graph;
-pub(crate) use components::Block;
-pub(crate) use components::Components;
-pub(crate) use outlook::Outlook;
-pub(crate) use outlook::Outlooks;
-
-pub(crate) use actions::ActionGraph;
-pub(crate) use actions::NONE;
-pub(crate) use actions::Unavoidable;
-pub(crate) use actions::union;
+pub(crate) use components::{Block, Components};
 pub(crate) use end_components::EndComponents;
 pub(crate) use feedback::nearly_topological;
 pub(crate) use levels::Levels;
-pub(crate) use qualitative::Qualitative;
-pub(crate) use qualitative::reachable;
+pub(crate) use outlook::{Outlook, Outlooks};
+pub(crate) use qualitative::{Qualitative, reachable};
+pub(crate) use rows::{SparseRows, pairs, positions_in, sort_by_target};

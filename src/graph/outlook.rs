@@ -1,7 +1,7 @@
 //! Which endings each state can reach, and whether it can get stuck.
 
 use super::adjacency::Graph;
-use super::components::{Block, Components};
+use super::components::Components;
 use super::qualitative::Qualitative;
 
 /// What the graph allows to become of a walk from a state.
@@ -56,22 +56,19 @@ impl Outlooks {
             outlooks[state as usize].endings = Reach::Only(ending);
         }
         qualitative.bottom.for_each_state(|state| outlooks[state].may_get_stuck = true);
-        let live = match qualitative.is_certain() {
-            true => qualitative.live,
-            false => Components::of(graph, |state| !outlooks[state].may_get_stuck),
+        let live = if qualitative.is_certain() {
+            qualitative.live
+        } else {
+            Components::of(graph, |state| !outlooks[state].may_get_stuck)
         };
-        let mut settle = |members: &[u32]| {
+        live.for_each(|members| {
             let targets = members.iter().flat_map(|&state| graph.successors(state as usize));
             let outlook =
                 targets.map(|&to| outlooks[to as usize]).fold(Outlook::default(), Outlook::or);
-            members.iter().for_each(|&state| outlooks[state as usize] = outlook);
-        };
-        for block in live.blocks() {
-            match block {
-                Block::Run(run) => run.rev().for_each(|state| settle(&[state as u32])),
-                Block::Cycle(members) => settle(members),
+            for &state in members {
+                outlooks[state as usize] = outlook;
             }
-        }
+        });
         Self { of_states: outlooks, live }
     }
 }

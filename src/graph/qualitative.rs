@@ -2,9 +2,10 @@
 //! times are infinite?
 
 use super::adjacency::Graph;
-use super::components::{Block, Components};
+use super::components::Components;
 
 /// The states that a walk can visit, sorted by what can become of it there.
+#[derive(Default)]
 pub(crate) struct Qualitative {
     /// The states, other than endings, from which an ending can be reached.
     pub live: Components,
@@ -35,7 +36,7 @@ impl Qualitative {
         reach: usize,
     ) -> Self {
         let live = Components::forward(start, states, endings);
-        Self { live, doomed: Vec::new(), bottom: Components::default(), forward_reach: Some(reach) }
+        Self { live, forward_reach: Some(reach), ..Self::default() }
     }
 
     /// The analysis of the states that can be reached from `start`, which may be known to be all.
@@ -52,25 +53,13 @@ impl Qualitative {
     fn rooted(graph: Graph<'_>, included: &[bool], root: Option<usize>) -> Self {
         let components = Components::rooted(graph, included, root);
         if !components.may_trap() {
-            return Self {
-                live: components,
-                doomed: Vec::new(),
-                bottom: Components::default(),
-                forward_reach: None,
-            };
+            return Self { live: components, ..Self::default() };
         }
         let is_exit = |state| graph.is_ending(state) || !included[state];
         let mut classes: Vec<_> = (0..graph.len())
             .map(|state| if is_exit(state) { Class::Live } else { Class::Unknown })
             .collect();
-        for block in components.blocks() {
-            match block {
-                Block::Run(run) => {
-                    run.rev().for_each(|state| settle(graph, &[state as u32], &mut classes))
-                }
-                Block::Cycle(members) => settle(graph, members, &mut classes),
-            }
-        }
+        components.for_each(|members| settle(graph, members, &mut classes));
         let doomed =
             (0..).zip(&classes).filter(|(_, fate)| matches!(fate, Class::Doomed | Class::Bottom));
         Self {
@@ -108,7 +97,9 @@ fn settle(graph: Graph<'_>, members: &[u32], classes: &mut [Class]) {
             Class::Unknown => {}
         }
     }
-    members.iter().for_each(|&state| classes[state as usize] = fate);
+    for &state in members {
+        classes[state as usize] = fate;
+    }
 }
 
 /// Which states can be reached from `start`. The search sweeps upward through the rows, and keeps

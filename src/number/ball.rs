@@ -32,8 +32,8 @@ impl Ball {
         Self::rounded(sum, a.len() as f64 * (1.001 * f64::UNIT * size + f64::MIN_POSITIVE))
     }
 
-    pub fn widened(self, doubt: f64) -> Self {
-        Self::rounded(self.centre, self.radius + doubt)
+    pub fn widened(self, error: f64) -> Self {
+        Self::rounded(self.centre, self.radius + error)
     }
 
     /// The width over the size of the centre.
@@ -43,7 +43,8 @@ impl Ball {
 
     /// Unbounded unless the number is positive.
     pub fn sqrt(self) -> Self {
-        let (root, least) = (self.centre.sqrt(), (self.centre - self.radius).sqrt());
+        let root = self.centre.sqrt();
+        let least = (self.centre - self.radius).sqrt();
         Self::rounded(root, self.radius / (root + least))
     }
 
@@ -83,7 +84,8 @@ impl Div for Ball {
 
     /// Unbounded unless the divisor is positive.
     fn div(self, other: Self) -> Self {
-        let (centre, least) = (self.centre / other.centre, (other.centre - other.radius).max(0.0));
+        let centre = self.centre / other.centre;
+        let least = (other.centre - other.radius).max(0.0);
         Self::rounded(centre, (self.radius + centre.abs() * other.radius) / least)
     }
 }

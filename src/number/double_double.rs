@@ -7,7 +7,7 @@
 use std::ops::{Add, Div, Mul, Neg};
 
 /// `high + low`, where `high` is the sum rounded to a double.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct DoubleDouble {
     pub high: f64,
     pub low: f64,

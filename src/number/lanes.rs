@@ -13,7 +13,8 @@ fn sum_terms<const LANES: usize>(
     (factors, each): (&[f64], usize),
     term: impl Fn(f64, usize, &[f64]) -> f64,
 ) -> [f64; LANES] {
-    let ((groups, rest), mut sums) = (values.as_flattened().as_chunks::<GROUP>(), [0.0; GROUP]);
+    let (groups, rest) = values.as_flattened().as_chunks::<GROUP>();
+    let mut sums = [0.0; GROUP];
     for (group, factors) in groups.iter().zip(factors.chunks_exact(each)) {
         for at in 0..GROUP {
             sums[at] += term(group[at], at, factors);
@@ -68,12 +69,12 @@ pub(crate) fn sum_interleaved(values: &[f64]) -> f64 {
 /// their bits, and a maximum of integers is vectorized.
 #[inline(always)]
 pub(crate) fn largest_sizes<const LANES: usize>(values: &[[f64; LANES]]) -> [f64; LANES] {
-    let ((groups, rest), mut sizes) = (values.as_flattened().as_chunks::<GROUP>(), [0; GROUP]);
+    let (groups, rest) = values.as_flattened().as_chunks::<GROUP>();
+    let mut sizes = [0; GROUP];
     let mut include = |group: &[f64]| {
-        sizes
-            .iter_mut()
-            .zip(group)
-            .for_each(|(size, value)| *size = (value.abs().to_bits() as i64).max(*size))
+        for (size, value) in sizes.iter_mut().zip(group) {
+            *size = (value.abs().to_bits() as i64).max(*size);
+        }
     };
     groups.iter().for_each(|group| include(group));
     include(rest);

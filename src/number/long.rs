@@ -23,10 +23,8 @@ impl Long {
         let shift = LIMBS + 1 + below.bit_len() / 64;
         let bytes = ((above << (64 * shift)) / below).to_le_bytes();
         let limb = |bytes: &[u8]| bytes.iter().rfold(0, |limb, &byte| limb << 8 | u64::from(byte));
-        Self::leading(
-            &Vec::from_iter(bytes.chunks(8).map(limb)),
-            exponent.saturating_sub(shift as i64),
-        )
+        let limbs = Vec::from_iter(bytes.chunks(8).map(limb));
+        Self::leading(&limbs, exponent.saturating_sub(shift as i64))
     }
 
     /// The highest limbs of a longer number.
@@ -61,7 +59,8 @@ impl Long {
         if other.is_zero() || other.exponent > self.exponent {
             return if other.is_zero() { *self } else { Self::zero() };
         }
-        let (mut limbs, mut borrow) = (self.limbs, false);
+        let mut limbs = self.limbs;
+        let mut borrow = false;
         for (limb, less) in limbs.iter_mut().zip(other.aligned(self.exponent)) {
             let difference = i128::from(*limb) - i128::from(less) - i128::from(borrow);
             (*limb, borrow) = (difference as u64, difference < 0);
@@ -84,6 +83,13 @@ impl Long {
     }
 }
 
+impl Default for Long {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { limbs: [0; LIMBS], exponent: i64::MIN }
+    }
+}
+
 impl From<u64> for Long {
     fn from(count: u64) -> Self {
         Self::leading(&[count], 0)
@@ -95,11 +101,6 @@ impl Scalar for Long {
 
     const UNIT: f64 = power_of_two(-190);
     const NANOSECONDS: f64 = 20.0;
-
-    #[inline(always)]
-    fn zero() -> Self {
-        Self { limbs: [0; LIMBS], exponent: i64::MIN }
-    }
 
     fn one() -> Self {
         1.into()
@@ -119,7 +120,8 @@ impl Scalar for Long {
     fn plus(&self, other: &Self) -> Self {
         let (large, small) =
             if self.exponent < other.exponent { (other, self) } else { (self, other) };
-        let (mut limbs, mut carry) = (large.limbs, 0);
+        let mut limbs = large.limbs;
+        let mut carry = 0;
         for (limb, more) in limbs.iter_mut().zip(small.aligned(large.exponent)) {
             let sum = u128::from(*limb) + u128::from(more) + carry;
             (*limb, carry) = (sum as u64, sum >> 64);
@@ -156,11 +158,8 @@ impl Scalar for Long {
     }
 
     fn over(&self, other: &Self) -> Self {
-        Self::from_ratio(
-            self.digits(),
-            &other.digits(),
-            self.exponent.saturating_sub(other.exponent),
-        )
+        let exponent = self.exponent.saturating_sub(other.exponent);
+        Self::from_ratio(self.digits(), &other.digits(), exponent)
     }
 
     /// Far enough from the ends of the exponent that a few products cannot overflow it.
@@ -198,9 +197,10 @@ mod tests {
             ] {
                 assert_near(value(computed), truth.clone(), &truth, Long::UNIT);
             }
-            match a > b {
-                true => assert_near(value(x.excess_over(&y)), &a - &b, &a, Long::UNIT),
-                false => assert!(x.excess_over(&y).is_zero()),
+            if a > b {
+                assert_near(value(x.excess_over(&y)), &a - &b, &a, Long::UNIT);
+            } else {
+                assert!(x.excess_over(&y).is_zero());
             }
             assert_near(x.to_precise().to_rational(), a.clone(), &a, 3.0 * Precise::UNIT);
         }

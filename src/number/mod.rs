@@ -6,7 +6,6 @@ mod double_double;
 mod exact;
 mod lanes;
 mod long;
-mod modular;
 mod quantity;
 mod residue;
 mod scalar;
@@ -20,12 +19,11 @@ pub use exact::Exact;
 pub(crate) use exact::{ExactList, leading_digits};
 pub(crate) use lanes::{dot_lanes, largest_sizes, sum_interleaved, sum_lanes, weigh_lanes};
 pub(crate) use long::Long;
-pub(crate) use modular::Modular;
 pub use quantity::Quantity;
-pub(crate) use residue::Prime;
-pub(crate) use residue::Residue;
+pub(crate) use residue::{Prime, Residue};
 pub(crate) use scalar::{
-    Dense, FLOOR, Real, Scalar, check_range, check_range_of, dot, sum_depth, sum_pairwise, zeros,
+    Dense, FLOOR, Real, Scalar, add_multiple, are_in_range, check_range, dot, flush_out_of_range,
+    require_safe, sum_depth, sum_pairwise, zeros,
 };
 pub(crate) use slack::Slack;
 pub(crate) use wide::{Precise, Wide};

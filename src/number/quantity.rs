@@ -6,6 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::decimal::{Decimal, Rounding};
 use super::slack::Slack;
+use super::wide::{Mantissa, Wide};
 use super::{Exact, Precise, Rational, Real, Scalar};
 use crate::error::Result;
 
@@ -126,11 +127,11 @@ impl Quantity {
         }
     }
 
-    /// Allows for a non-negative value being off by `doubt` on either side.
-    pub(crate) fn widened(self, doubt: Precise) -> Self {
-        let mut own = self.plus_at_most(doubt);
-        if let Some((lower, _)) = own.bounds.as_mut().filter(|_| !doubt.is_zero()) {
-            *lower = (*lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT)) - doubt)
+    /// Allows for a non-negative value being off by `error` on either side.
+    pub(crate) fn widened(self, error: Precise) -> Self {
+        let mut own = self.plus_at_most(error);
+        if let Some((lower, _)) = own.bounds.as_mut().filter(|_| !error.is_zero()) {
+            *lower = (*lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT)) - error)
                 .max(Precise::zero());
         }
         own
@@ -219,13 +220,8 @@ impl Quantity {
     /// The width of the proven bounds, relative to the value.
     pub fn relative_width(&self) -> Option<f64> {
         let (lower, upper) = self.bounds?;
-        Some(match (lower == upper, self.value.is_zero()) {
-            (true, _) => 0.0,
-            (false, true) => f64::INFINITY,
-            (false, false) => {
-                ((upper - lower).convert::<f64>() / self.value.abs().convert()).to_f64()
-            }
-        })
+        let width = (upper - lower).convert::<f64>();
+        Some(if lower == upper { 0.0 } else { ratio(width, self.value.convert()) })
     }
 
     /// Whether the bounds, if there are any, are within the `tolerance` or come with the fraction.
@@ -246,12 +242,7 @@ impl Quantity {
         if self.is_infinite() || reference.is_infinite() {
             return if self.is_infinite() == reference.is_infinite() { 0.0 } else { f64::INFINITY };
         }
-        let difference = (self.value - reference.value).abs();
-        match (difference.is_zero(), reference.value.is_zero()) {
-            (true, _) => 0.0,
-            (false, true) => f64::INFINITY,
-            (false, false) => (difference / reference.value.abs()).to_f64(),
-        }
+        ratio(self.value - reference.value, reference.value)
     }
 
     /// This probability in percent, for display.
@@ -269,13 +260,11 @@ impl Quantity {
 
     /// As in `between 30 and 37`, with enough digits to tell the bounds apart.
     pub(crate) fn range_text(&self) -> String {
-        let ((lower, upper), digits) =
-            (self.bounds.unwrap_or((self.value, self.value)), self.proven_digits(16) + 1);
-        format!(
-            "between {} and {}",
-            Decimal::new(lower, digits, Rounding::Down),
-            Decimal::new(upper, digits, Rounding::Up)
-        )
+        let (lower, upper) = self.bounds.unwrap_or((self.value, self.value));
+        let digits = self.proven_digits(16) + 1;
+        let lower = Decimal::new(lower, digits, Rounding::Down);
+        let upper = Decimal::new(upper, digits, Rounding::Up);
+        format!("between {lower} and {upper}")
     }
 
     /// The most significant digits, up to `wanted`, whose last is off by less than one unit.
@@ -284,6 +273,14 @@ impl Quantity {
         let width = self.relative_width().unwrap_or(0.0);
         ((0.5 / width).log10().min(f64::from(wanted)) as u32).max(1)
     }
+}
+
+/// `|part / whole|`, which is 0 if the part is, and else infinite if the whole is 0.
+fn ratio<M: Mantissa>(part: Wide<M>, whole: Wide<M>) -> f64 {
+    if part.is_zero() {
+        return 0.0;
+    }
+    if whole.is_zero() { f64::INFINITY } else { (part / whole).abs().to_f64() }
 }
 
 /// A double on the given side of `value`.
@@ -304,17 +301,17 @@ impl fmt::Display for Quantity {
         if self.is_infinite() {
             return f.write_str(if self.value.is_negative() { "-inf" } else { "inf" });
         }
-        if self.relative_width() > Some(0.05) {
+        /// Wider bounds are shown in place of the value.
+        const WIDEST: f64 = 0.05;
+        if self.relative_width() > Some(WIDEST) {
             return f.write_str(&self.range_text());
         }
         if let Some(margin) = self.margin.filter(|&margin| margin > 0.0) {
             // The margin to two digits, and the value to the same place.
             let digits = (self.value().abs().log10().floor() - margin.log10().floor() + 2.0)
                 .clamp(1.0, 15.0);
-            let (value, margin) = (
-                Decimal::new(self.value, digits as u32, Rounding::Nearest),
-                Decimal::new(Precise::from_f64(margin), 2, Rounding::Up),
-            );
+            let value = Decimal::new(self.value, digits as u32, Rounding::Nearest);
+            let margin = Decimal::new(Precise::from_f64(margin), 2, Rounding::Up);
             return write!(f, "{value} \u{b1} {margin}");
         }
         let digits = self.proven_digits(f.precision().unwrap_or(15).min(17) as u32);

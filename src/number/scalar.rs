@@ -8,8 +8,10 @@ use crate::error::{Error, Result};
 use crate::parallel::tabulated;
 use crate::simd::vectorized;
 
-/// A number to solve with. There is no subtraction: elimination needs none.
-pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
+/// A number to solve with, whose default is zero. There is no subtraction: elimination needs none.
+pub(crate) trait Scalar:
+    Clone + Default + PartialEq + Send + Sync + TryFrom<Self::Wider> + 'static
+{
     /// The same digits, with all the range that there is.
     type Wider: Scalar<Wider = Self::Wider> + From<Self>;
 
@@ -24,7 +26,6 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
     /// Whether this is a double with a wide exponent.
     const IS_WIDE_DOUBLE: bool = Self::HAS_DOUBLE_DIGITS && !Self::IS_DOUBLE;
 
-    fn zero() -> Self;
     fn one() -> Self;
     /// The nearest value, within [`Self::UNIT`] if it is in range.
     fn from_exact(value: &Exact) -> Self;
@@ -32,6 +33,11 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
     fn plus(&self, other: &Self) -> Self;
     fn times(&self, other: &Self) -> Self;
     fn over(&self, other: &Self) -> Self;
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::default()
+    }
 
     /// Runs `work` as [`vectorized`] does, if loops in this arithmetic gain from that.
     #[inline(always)]
@@ -46,9 +52,8 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
     }
 
     /// For a wide double: the nearest double, but at least [`FLOOR`] unless it is zero.
-    #[inline(always)]
-    fn to_floored(&self) -> Option<f64> {
-        None
+    fn to_floored(&self) -> f64 {
+        f64::NAN
     }
 
     /// The stricter range for the weights of a chain, which meet two other factors in a product.
@@ -104,7 +109,7 @@ pub(crate) trait Scalar: Clone + Send + Sync + TryFrom<Self::Wider> + 'static {
         for i in 0..a.rows {
             let row = &mut c[i * stride..][..b.columns];
             for (k, factor) in a.row(i).iter().enumerate().filter(|(_, factor)| !factor.is_zero()) {
-                row.iter_mut().zip(b.row(k)).for_each(|(sum, term)| sum.add_product(factor, term));
+                add_multiple(row, factor, b.row(k));
             }
         }
     }
@@ -132,10 +137,7 @@ pub(crate) trait Real: Scalar + PartialOrd {
     /// The largest of non-negative `values`.
     fn largest(values: &[Self]) -> Self {
         let zero = Self::zero();
-        values
-            .iter()
-            .fold(&zero, |largest, value| if value > largest { value } else { largest })
-            .clone()
+        values.iter().fold(&zero, |most, value| if value > most { value } else { most }).clone()
     }
 
     /// The value as a fraction, if this arithmetic is exact.
@@ -161,20 +163,38 @@ impl<S> Dense<'_, S> {
 /// Fails if any value is outside the safe range. By induction, if every stored value passes, no
 /// product of two of them underflowed, so a zero is a true zero.
 pub(crate) fn check_range<S: Scalar>(values: &[S]) -> Result<()> {
-    check_range_of(values.iter())
+    require_safe(are_in_range(values.iter()))
 }
 
-/// [`check_range`] for values that are not in one slice.
-#[inline(always)]
-pub(crate) fn check_range_of<'a, S: Scalar + 'a>(
-    values: impl Iterator<Item = &'a S> + Clone,
-) -> Result<()> {
-    // No early exit, so that the loop is vectorized.
-    let safe = S::vectorized(
+/// Fails with an error of range, unless all that a loop has stored is `safe`.
+#[inline]
+pub(crate) fn require_safe(safe: bool) -> Result<()> {
+    if safe { Ok(()) } else { Err(Error::range()) }
+}
+
+/// Whether all `values` are in the safe range. There is no early exit, so that the loop is vectorized.
+pub(crate) fn are_in_range<'a, S: Scalar>(values: impl Iterator<Item = &'a S> + Clone) -> bool {
+    S::vectorized(
         #[inline(always)]
         || values.clone().fold(true, |safe, value| safe & value.in_range()),
-    );
-    if safe { Ok(()) } else { Err(Error::range()) }
+    )
+}
+
+/// Takes the `values` that are out of the safe range, and adds them to `dropped`.
+pub(crate) fn flush_out_of_range<S: Scalar>(values: &mut [S], dropped: &mut S) {
+    if !are_in_range(values.iter()) {
+        for value in values.iter_mut().filter(|value| !value.in_range()) {
+            dropped.add(&value.take());
+        }
+    }
+}
+
+/// `sums += factor * terms`.
+#[inline(always)]
+pub(crate) fn add_multiple<S: Scalar>(sums: &mut [S], factor: &S, terms: &[S]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        sum.add_product(factor, term);
+    }
 }
 
 /// So many zeros. All threads write them now, since memory that is first read costs two page faults.
@@ -185,8 +205,8 @@ pub(crate) fn zeros<S: Scalar>(len: usize) -> Vec<S> {
 /// The dot product, in interleaved sums so that each addition need not wait for the last.
 #[inline(always)]
 pub(crate) fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
-    let ((a_groups, a_rest), (b_groups, b_rest)) =
-        (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let (a_groups, a_rest) = a.as_chunks::<8>();
+    let (b_groups, b_rest) = b[..a.len()].as_chunks::<8>();
     let mut sum = S::zero();
     if !a_groups.is_empty() {
         let mut sums: [S; 8] = std::array::from_fn(|_| S::zero());
@@ -225,11 +245,6 @@ impl Scalar for f64 {
     const UNIT: f64 = f64::EPSILON / 2.0;
     const NANOSECONDS: f64 = 0.05;
     const IS_DOUBLE: bool = true;
-
-    #[inline(always)]
-    fn zero() -> Self {
-        0.0
-    }
 
     #[inline(always)]
     fn one() -> Self {
@@ -301,12 +316,8 @@ impl Scalar for f64 {
             let Dense { values, rows, columns, stride } = *block;
             DMatrixView::from_slice_with_strides(values, columns, rows, 1, stride)
         }
-        DMatrixViewMut::from_slice_with_strides_mut(c, b.columns, a.rows, 1, stride).gemm(
-            1.0,
-            &transposed(&b),
-            &transposed(&a),
-            1.0,
-        );
+        let mut c = DMatrixViewMut::from_slice_with_strides_mut(c, b.columns, a.rows, 1, stride);
+        c.gemm(1.0, &transposed(&b), &transposed(&a), 1.0);
     }
 }
 
@@ -349,10 +360,6 @@ impl Scalar for Rational {
 
     const UNIT: f64 = 0.0;
     const NANOSECONDS: f64 = 5000.0;
-
-    fn zero() -> Self {
-        Self::ZERO
-    }
 
     fn one() -> Self {
         Self::ONE

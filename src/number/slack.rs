@@ -1,6 +1,6 @@
 //! Bounds on rounding error.
 
-use std::ops::{Add, AddAssign};
+use std::ops::{Add, AddAssign, Mul};
 
 use super::scalar::Scalar;
 
@@ -29,6 +29,15 @@ impl Add for Slack {
 
     fn add(self, other: Self) -> Self {
         Self(self.0 + other.0)
+    }
+}
+
+/// The slack of so many like steps. As a double, their number cannot overflow.
+impl Mul<f64> for Slack {
+    type Output = Self;
+
+    fn mul(self, steps: f64) -> Self {
+        Self(self.0 * steps)
     }
 }
 

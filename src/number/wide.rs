@@ -29,6 +29,7 @@ pub(super) fn split(value: f64) -> (f64, i64) {
 /// The digits of a [`Wide`] number.
 pub(crate) trait Mantissa:
     Copy
+    + Default
     + PartialEq
     + Send
     + Sync
@@ -87,7 +88,7 @@ impl Mantissa for DoubleDouble {
 }
 
 /// `mantissa * 2^(256 * steps)`, with the mantissa zero or of a size in `[2^-128, 2^128)`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Wide<M = f64> {
     mantissa: M,
     steps: i64,
@@ -128,7 +129,7 @@ impl<M: Mantissa> Wide<M> {
 
     #[inline(always)]
     pub fn zero() -> Self {
-        Self::from_f64(0.0)
+        Self::default()
     }
 
     #[inline(always)]
@@ -171,10 +172,8 @@ impl<M: Mantissa> Wide<M> {
     /// Exactly, if the result is in range.
     pub fn times_power_of_two(self, bits: i128) -> Self {
         let (steps, bits) = (bits.div_euclid(STEP_BITS.into()), bits.rem_euclid(STEP_BITS.into()));
-        Self::new(
-            self.mantissa.scaled(power_of_two(bits as i32)),
-            self.steps.saturating_add(steps as i64),
-        )
+        let mantissa = self.mantissa.scaled(power_of_two(bits as i32));
+        Self::new(mantissa, self.steps.saturating_add(steps as i64))
     }
 
     /// The number as a bare mantissa, if it lies within 2^384 of 1 or is zero.
@@ -219,7 +218,8 @@ impl<M: Mantissa> Wide<M> {
     #[inline(always)]
     pub(super) fn plus_unscaled(self, value: f64, steps: i64) -> Self {
         let place = |value: f64, steps: i64| if value == 0.0 { i64::MIN } else { steps };
-        let (own, other) = (place(self.leading(), self.steps), place(value, steps));
+        let own = place(self.leading(), self.steps);
+        let other = place(value, steps);
         let top = own.max(other);
         // Two steps apart, the smaller is below 2^-128 of the larger.
         let factor = |steps: i64| {
@@ -315,10 +315,8 @@ impl<M: Mantissa> Wide<M> {
             return Self::zero();
         }
         let odd_step = if self.steps % 2 == 0 { 1.0 } else { STEP_UP };
-        let rough = Self::new(
-            M::narrow((self.leading() * odd_step).sqrt().widen()),
-            self.steps.div_euclid(2),
-        );
+        let root = (self.leading() * odd_step).sqrt();
+        let rough = Self::new(M::narrow(root.widen()), self.steps.div_euclid(2));
         // One of Newton's steps doubles the digits.
         (rough + self / rough).times_power_of_two(-1)
     }

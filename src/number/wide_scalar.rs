@@ -2,7 +2,7 @@
 
 use super::double_double::DoubleDouble;
 use super::exact::Exact;
-use super::scalar::{Dense, FLOOR, Real, Scalar, check_range};
+use super::scalar::{Dense, FLOOR, Real, Scalar, add_multiple, are_in_range};
 use super::wide::{Mantissa, Precise, Wide, split};
 use crate::simd::vectorized;
 
@@ -11,11 +11,6 @@ impl<M: Mantissa> Scalar for Wide<M> {
 
     const UNIT: f64 = M::UNIT;
     const NANOSECONDS: f64 = M::NANOSECONDS;
-
-    #[inline(always)]
-    fn zero() -> Self {
-        Self::zero()
-    }
 
     #[inline(always)]
     fn one() -> Self {
@@ -90,13 +85,12 @@ impl<M: Mantissa> Scalar for Wide<M> {
         let top = values.clone().map(Self::magnitude).fold(i64::MIN, i64::max);
         doubles.clear();
         doubles.extend(values.map(|value| value.below(top).unwrap_or(f64::NAN)));
-        (Self::HAS_DOUBLE_DIGITS && check_range(doubles).is_ok()).then(|| Self::of_magnitude(top))
+        (Self::HAS_DOUBLE_DIGITS && are_in_range(doubles.iter())).then(|| Self::of_magnitude(top))
     }
 
     #[inline(always)]
-    fn to_floored(&self) -> Option<f64> {
-        let floored = || if self.is_zero() { 0.0 } else { self.to_double().max(FLOOR) };
-        Self::HAS_DOUBLE_DIGITS.then(floored)
+    fn to_floored(&self) -> f64 {
+        if self.is_zero() { 0.0 } else { self.to_double().max(FLOOR) }
     }
 
     #[inline(always)]
@@ -165,8 +159,8 @@ fn add_product<M: Mantissa>(
         for (column, entry) in b.row(k).iter().enumerate() {
             match entry.to_plain().map(M::widen) {
                 Some(digits) => {
-                    (highs[k * width + column], lows[k * width + column]) =
-                        (digits.high, digits.low)
+                    highs[k * width + column] = digits.high;
+                    lows[k * width + column] = digits.low;
                 }
                 None => extremes.push((k, column, entry)),
             }
@@ -175,10 +169,11 @@ fn add_product<M: Mantissa>(
     let join = |high, low| M::narrow(DoubleDouble { high, low });
     let (mut sum_highs, mut sum_lows) = (vec![0.0; width], vec![0.0; width]);
     for i in 0..a.rows {
-        let (row, factors) = (&mut c[i * stride..][..width], a.row(i));
+        let row = &mut c[i * stride..][..width];
+        let factors = a.row(i);
         for (k, factor) in factors.iter().enumerate().filter(|(_, factor)| !factor.is_zero()) {
             let Some(factor) = factor.to_plain() else {
-                row.iter_mut().zip(b.row(k)).for_each(|(sum, term)| sum.add_product(factor, term));
+                add_multiple(row, factor, b.row(k));
                 continue;
             };
             vectorized(
@@ -205,7 +200,7 @@ fn add_product<M: Mantissa>(
     }
 }
 
-/// The same for wide doubles. Each row of A and each column of B is scaled to its largest entry, so
+/// `C += A B` for wide doubles. Each row of A and each column of B is scaled to its largest entry, so
 /// that nearly all of them make a product of plain doubles.
 fn add_scaled_product<M: Mantissa>(
     c: &mut [Wide<M>],
@@ -213,19 +208,19 @@ fn add_scaled_product<M: Mantissa>(
     a: &Dense<'_, Wide<M>>,
     b: &Dense<'_, Wide<M>>,
 ) {
-    let (height, depth, width) = (a.rows, b.rows, b.columns);
-    let tops = Vec::from_iter(
-        (0..height).map(|i| a.row(i).iter().map(Wide::magnitude).fold(i64::MIN, i64::max)),
-    );
+    let height = a.rows;
+    let depth = b.rows;
+    let width = b.columns;
+    let top = |i: usize| a.row(i).iter().map(Wide::magnitude).fold(i64::MIN, i64::max);
+    let tops = Vec::from_iter((0..height).map(top));
     let mut heads = vec![i64::MIN; width];
-    (0..depth).for_each(|k| {
-        heads
-            .iter_mut()
-            .zip(b.row(k))
-            .for_each(|(head, entry)| *head = entry.magnitude().max(*head))
-    });
-    let (mut left, mut right) =
-        (Vec::with_capacity(height * depth), Vec::with_capacity(depth * width));
+    for k in 0..depth {
+        for (head, entry) in heads.iter_mut().zip(b.row(k)) {
+            *head = entry.magnitude().max(*head);
+        }
+    }
+    let mut left = Vec::with_capacity(height * depth);
+    let mut right = Vec::with_capacity(depth * width);
     let mut extremes = Vec::new();
     for k in 0..depth {
         for (column, (entry, &head)) in b.row(k).iter().zip(&heads).enumerate() {
@@ -241,26 +236,20 @@ fn add_scaled_product<M: Mantissa>(
             left.push(factor.below(top).unwrap_or_else(|| {
                 vectorized(
                     #[inline(always)]
-                    || {
-                        row.iter_mut()
-                            .zip(b.row(k))
-                            .for_each(|(sum, term)| sum.add_product(factor, term))
-                    },
+                    || add_multiple(row, factor, b.row(k)),
                 );
                 0.0
             }));
         }
         let plain = extremes.iter().filter(|extreme| left[i * depth + extreme.0] != 0.0);
-        plain.for_each(|&(k, column, entry)| row[column].add_product(&a.row(i)[k], entry));
+        for &(k, column, entry) in plain {
+            row[column].add_product(&a.row(i)[k], entry);
+        }
     }
     let mut sums = vec![0.0; height * width];
     let block = |values, rows, columns| Dense { values, rows, columns, stride: columns };
-    f64::add_matrix_product(
-        &mut sums,
-        width,
-        block(&left, height, depth),
-        block(&right, depth, width),
-    );
+    let (left, right) = (block(&left, height, depth), block(&right, depth, width));
+    f64::add_matrix_product(&mut sums, width, left, right);
     vectorized(
         #[inline(always)]
         || {

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::game::{Game, Move, Target};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::graph::{Graph, Qualitative};
+use crate::graph::{Graph, Qualitative, SparseRows};
 
 /// Finding a move and storing it costs about as much as following it this many times.
 const DISCOVERY_WORK: u64 = 16;
 /// What a node costs, here and in the tables of those who use the atlas.
-const NODE_BYTES: usize = 400;
+const NODE_BYTES: f64 = 400.0;
 
 /// Nodes are indexed in the order met, and the targets of stored moves are such indices.
 pub(super) struct Atlas<'a> {
@@ -75,8 +75,9 @@ impl<'a> Atlas<'a> {
 
     /// Whether meeting the nodes so far has used up the memory, or more than `most_work`.
     pub fn is_past(&self, most_work: u64) -> bool {
-        let bytes = 3 * self.stored_moves * size_of::<Move>() + self.len() * NODE_BYTES;
-        self.stored_moves as u64 * DISCOVERY_WORK > most_work || !self.budget.affords(bytes as f64)
+        let moves = self.stored_moves as f64 * size_of::<Move>() as f64;
+        let bytes = 3.0 * moves + self.len() as f64 * NODE_BYTES;
+        self.stored_moves as u64 * DISCOVERY_WORK > most_work || !self.budget.affords(bytes)
     }
 
     /// Whether the survey found that no ending can be reached from a node.
@@ -86,7 +87,8 @@ impl<'a> Atlas<'a> {
 
     /// Meets every node, and finds those from which no ending can be reached; false if there are too many.
     pub fn survey(&mut self, most_work: u64) -> Result<bool> {
-        let (mut sources, mut saved) = (Vec::<Vec<usize>>::new(), Vec::new());
+        let mut sources = Vec::<Vec<usize>>::new();
+        let mut saved = Vec::new();
         let mut index = 0;
         while index < self.len() {
             for step in self.moves(index)? {
@@ -146,17 +148,15 @@ impl<'a> Atlas<'a> {
         included: impl Fn(usize) -> bool,
         look: impl FnOnce(Graph<'_>, Vec<u32>) -> T,
     ) -> T {
-        let (mut starts, mut targets) = (vec![0], Vec::new());
+        let mut rows = SparseRows::default();
         for (index, moves) in self.moves.iter().enumerate() {
             let moves = moves.iter().filter(|_| included(index)).flatten();
             let row = moves.filter_map(|step| match step.to {
-                Target::Node(to) => Some(to as u32),
+                Target::Node(to) => Some((to as u32, ())),
                 Target::Ending(_) => None,
             });
-            targets.extend(row.collect::<BTreeSet<_>>());
-            starts.push(targets.len());
+            rows.push_row(row.collect::<BTreeSet<_>>());
         }
-        let graph = Graph::new(&starts, &targets);
-        look(graph, Qualitative::among(graph, |_| true).bottom_states())
+        look(rows.graph(), Qualitative::among(rows.graph(), |_| true).bottom_states())
     }
 }

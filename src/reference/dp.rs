@@ -36,11 +36,8 @@ pub(crate) fn within(game: &dyn Game, turns: u64, budget: &Budget) -> Result<Qua
 }
 
 pub(crate) fn too_slow() -> Error {
-    Error::new(
-        ErrorKind::Convergence,
-        "the direct DP does not converge in reasonable time on this model",
-    )
-    .advise(&[Advice::DIRECT])
+    let cause = "the direct DP does not converge in reasonable time on this model";
+    Error::new(ErrorKind::Convergence, cause).advise(&[Advice::DIRECT])
 }
 
 pub(crate) fn unproven(value: Wide) -> Quantity {
@@ -52,15 +49,10 @@ pub(crate) fn from_tally(tally: &Tally) -> Answers {
     let finish = tally.endings.iter().fold(Wide::zero(), |sum, &chance| sum + chance);
     let chance = |mass: Wide| unproven(mass / (finish + tally.never));
     let sometimes = !tally.never.is_zero() && !finish.is_zero();
+    let turns = tally.never.is_zero().then_some(tally.finished_turns);
     Answers {
-        expected_turns: if tally.never.is_zero() {
-            unproven(tally.finished_turns)
-        } else {
-            Quantity::infinite()
-        },
-        std_dev: tally
-            .variance
-            .map_or_else(Quantity::infinite, |variance| unproven(variance.sqrt())),
+        expected_turns: turns.map_or_else(Quantity::infinite, unproven),
+        std_dev: tally.variance.map(Wide::sqrt).map_or_else(Quantity::infinite, unproven),
         finish: chance(finish),
         never: chance(tally.never),
         turns_if_finished: sometimes.then(|| unproven(tally.finished_turns / finish)),

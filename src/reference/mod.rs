@@ -16,10 +16,8 @@ mod tableau;
 mod tally;
 mod value_iteration;
 
-pub(crate) use game::ChainGame;
-pub(crate) use game::Game;
-pub(crate) use propagation::NEGLIGIBLE;
-pub(crate) use propagation::first_turns;
+pub(crate) use game::{ChainGame, Game};
+pub(crate) use propagation::{NEGLIGIBLE, first_turns};
 pub(crate) use rules::BoardGame;
 pub(crate) use simulation::simulate;
 pub(crate) use tableau::Tableau;

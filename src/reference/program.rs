@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 use crate::expression::{Expression, Value};
 use crate::number::{Exact, Scalar, Wide};
 
+/// What an option costs beside its moves and its variables.
+const NODE_BYTES: f64 = 500.0;
+
 /// What the token is about to do.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stage {
@@ -65,50 +68,38 @@ impl Tableau {
         let total =
             starts.iter().fold(Wide::zero(), |total, start| total + Wide::from_exact(&start.1));
         for (cell, weight) in starts {
-            let (start, chance) = (program.opening(*cell), Wide::from_exact(weight) / total);
-            entry.moves.push(match player.ending(&start)? {
-                Some(ending) => Move { chance, turns: 0, to: ending },
-                None => Move {
-                    chance,
-                    turns: 1,
-                    to: player.node(start, Stage::Roll, vec![board.die_at(*cell)]),
-                },
-            });
+            let start = program.opening(*cell);
+            let chance = Wide::from_exact(weight) / total;
+            let (turns, to) = match player.ending(&start)? {
+                Some(ending) => (0, ending),
+                None => (1, player.node(start, Stage::Roll, vec![board.die_at(*cell)])),
+            };
+            entry.moves.push(Move { chance, turns, to });
         }
         let opening = Move { chance: Wide::one(), turns: 0, to: Target::Node(0) };
-        let (mut nodes, mut bytes) =
-            (vec![Node { place: board.start, options: vec![entry], played: 0 }], 0);
+        let mut nodes = vec![Node { place: board.start, options: vec![entry], played: 0 }];
+        let mut bytes = 0.0;
         while let Some((variables, stage, rules)) = player.found.get(nodes.len()).cloned() {
             let (roll, again, by_die, played) = match stage {
                 Stage::Roll => (None, false, true, None),
                 Stage::Effect { again } => (None, again, false, None),
-                Stage::Decide(occasion) => (
-                    occasion.roll,
-                    occasion.again,
-                    occasion.by_die,
-                    oracle(&variables[CELL..], occasion),
-                ),
+                Stage::Decide(occasion @ Occasion { roll, again, by_die, .. }) => {
+                    (roll, again, by_die, oracle(&variables[CELL..], occasion))
+                }
             };
             let play = |rule| {
                 let mut turning = Turning::default();
-                player.play(
-                    rule,
-                    Context { variables: &variables, roll, again, by_die },
-                    Wide::one(),
-                    &mut turning,
-                )?;
-                bytes +=
-                    2 * size_of_val(&turning.moves[..]) + 3 * size_of_val(&variables[..]) + 500;
+                let context = Context { variables: &variables, roll, again, by_die };
+                player.play(rule, context, Wide::one(), &mut turning)?;
+                let own = 2 * size_of_val(&turning.moves[..]) + 3 * size_of_val(&variables[..]);
+                bytes += own as f64 + NODE_BYTES;
                 Ok(turning)
             };
             let options = rules.into_iter().map(play).collect::<Result<_>>()?;
-            nodes.push(Node {
-                place: variables[CELL] as u64,
-                options,
-                played: played.unwrap_or(0),
-            });
+            let place = variables[CELL] as u64;
+            nodes.push(Node { place, options, played: played.unwrap_or(0) });
             if nodes.len().is_multiple_of(16) {
-                budget.require(bytes as f64, "playing by the rules", &[Advice::MORE_MEMORY])?;
+                budget.require(bytes, "playing by the rules", &[Advice::MORE_MEMORY])?;
                 budget.check_time()?;
             }
         }
@@ -147,19 +138,15 @@ impl Context<'_> {
     fn action(self, leaf: &Draw) -> Result<Option<Action>> {
         let Draw::Rule(rule) = leaf else { return Ok(leaf.faces().next().map(|face| face.0)) };
         let Kind::Act(formula) = &rule.kind else { return Ok(None) };
-        let (number, lost) = (
-            self.whole(&formula.motion)?,
-            formula.skip.as_ref().map_or(Ok(0), |turns| self.whole(turns))?,
-        );
+        let number = self.whole(&formula.motion)?;
+        let lost = formula.skip.as_ref().map_or(Ok(0), |turns| self.whole(turns))?;
         let rider = match (lost, formula.again) {
             (1.., _) => Rider::Skip(lost as u64),
             (_, true) => Rider::Again,
             _ => Rider::None,
         };
-        Ok(Some(Action {
-            motion: if formula.is_goto { Motion::To(number as u64) } else { Motion::By(number) },
-            rider,
-        }))
+        let motion = if formula.is_goto { Motion::To(number as u64) } else { Motion::By(number) };
+        Ok(Some(Action { motion, rider }))
     }
 }
 
@@ -197,11 +184,8 @@ impl<'a> Player<'a> {
             Some((Kind::Choose { index, options }, line)) => {
                 let Context { variables, roll, again, by_die } = context;
                 let stage = Stage::Decide(Occasion { rule: (*index, line), roll, again, by_die });
-                let to = self.node(
-                    variables.to_vec(),
-                    stage,
-                    options.iter().map(|option| &option.1).collect(),
-                );
+                let rules = options.iter().map(|option| &option.1).collect();
+                let to = self.node(variables.to_vec(), stage, rules);
                 turning.moves.push(Move { chance, turns: 0, to });
                 Ok(())
             }
@@ -224,7 +208,8 @@ impl<'a> Player<'a> {
     ) -> Result<Vec<(&'a Draw, Wide)>> {
         let (mut fitting, mut overshooting) = (Vec::new(), Vec::new());
         for (face, weight) in faces {
-            let (weight, mut own) = (Wide::from_exact(&context.value(weight)?.to_exact()), context);
+            let weight = Wide::from_exact(&context.value(weight)?.to_exact());
+            let mut own = context;
             let mut action = None;
             if self.board.overshoot == Overshoot::Reroll && context.by_die && !weight.is_zero() {
                 let leaf = own.leaf(face, self.program.motion.as_ref())?;
@@ -246,7 +231,8 @@ impl<'a> Player<'a> {
         chance: Wide,
         turning: &mut Turning,
     ) -> Result<()> {
-        let (board, mut after) = (self.board, context.variables.to_vec());
+        let board = self.board;
+        let mut after = context.variables.to_vec();
         let is_over = board.endings.get(after[CELL] as u64).is_some();
         let action = if is_over { Some(Action::by(0)) } else { context.action(leaf)? };
         let action = action.expect("the leaf is an action");

@@ -14,6 +14,9 @@ use crate::number::{Scalar, Wide};
 /// The share of any node's visits that may be left unplayed.
 pub(crate) const NEGLIGIBLE: f64 = 1e-17;
 
+/// The rounds of a short turn.
+const SHORT_TURN: u32 = 8;
+
 struct Propagation<'a> {
     atlas: Atlas<'a>,
     /// By node: the mass that moves next, and all that has moved.
@@ -53,10 +56,7 @@ impl<'a> Propagation<'a> {
     fn new(game: &'a dyn Game, most_work: u64, budget: &'a Budget) -> Self {
         let atlas = Atlas::new(game, budget);
         Self {
-            arrivals: BTreeMap::from([(
-                atlas.opening.turns,
-                vec![(atlas.opening.to, Wide::one())],
-            )]),
+            arrivals: [(atlas.opening.turns, vec![(atlas.opening.to, Wide::one())])].into(),
             atlas,
             mass: Vec::new(),
             visits: Vec::new(),
@@ -72,8 +72,10 @@ impl<'a> Propagation<'a> {
     /// Plays the next turn in which any mass arrives; false if the work runs out first.
     fn play_turn(&mut self) -> Result<bool> {
         let Some((turn, mut arriving)) = self.arrivals.pop_first() else { return Ok(true) };
-        let (mut ended, mut next_turn) = (Wide::zero(), Vec::with_capacity(arriving.len()));
-        let (mut holders, mut moved) = (Vec::new(), FxHashMap::default());
+        let mut ended = Wide::zero();
+        let mut next_turn = Vec::with_capacity(arriving.len());
+        let mut holders = Vec::new();
+        let mut moved = FxHashMap::default();
         let mut round = 0;
         while !arriving.is_empty() {
             if self.work > self.most_work || self.atlas.is_past(self.most_work) {
@@ -98,7 +100,7 @@ impl<'a> Propagation<'a> {
                 }
             }
             // Short turns skip the test, which costs more than playing them out.
-            if round > 8 && has_run_dry(&holders, &self.mass, &mut moved, round) {
+            if round > SHORT_TURN && has_run_dry(&holders, &self.mass, &mut moved, round) {
                 holders.drain(..).for_each(|index| self.mass[index] = Wide::zero());
             }
             for index in holders.drain(..) {
@@ -114,7 +116,9 @@ impl<'a> Propagation<'a> {
                     self.work += 1;
                 }
             }
-            (round, self.rounds, self.work) = (round + 1, self.rounds + 1, self.work + 16);
+            round += 1;
+            self.rounds += 1;
+            self.work += 16;
         }
         if !next_turn.is_empty() {
             let waiting = self.arrivals.entry(turn.saturating_add(1)).or_default();
@@ -171,20 +175,11 @@ pub(super) fn solve(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<
     let finished_turns = expectation(&|turn| turn);
     let variance = play.never.is_zero().then(|| {
         let mean = finished_turns / expectation(&|_| Wide::one());
-        if play.lengths.len() == 1 {
-            Wide::zero()
-        } else {
-            expectation(&|turn| (turn - mean) * (turn - mean))
-        }
+        let spread = expectation(&|turn| (turn - mean) * (turn - mean));
+        if play.lengths.len() == 1 { Wide::zero() } else { spread }
     });
-    Ok(Some(Tally {
-        finished_turns,
-        variance,
-        endings: play.endings,
-        never: play.never,
-        stuck: play.atlas.stuck,
-        work: play.work,
-    }))
+    let Propagation { endings, never, work, atlas: Atlas { stuck, .. }, .. } = play;
+    Ok(Some(Tally { finished_turns, variance, endings, never, stuck, work }))
 }
 
 /// The chance of finishing within `turns` turns, or within as many as `most_work` moves can play.

@@ -8,6 +8,7 @@ use crate::number::{Scalar, Wide};
 
 /// A forward game gets this many times the work allowed to propagation, since it is sure to end.
 const PATIENCE: u64 = 4;
+const LONG_ROW: usize = 1000;
 
 /// `None` if a move leads backward, or if the game is too large.
 pub(super) fn solve(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<Option<Tally>> {
@@ -45,14 +46,7 @@ fn chances(
     budget: &Budget,
 ) -> Result<Option<Tally>> {
     let zero = Wide::zero();
-    let mut tally = Tally {
-        endings: vec![zero; game.endings()],
-        never: zero,
-        stuck: Vec::new(),
-        finished_turns: zero,
-        variance: None,
-        work: 0,
-    };
+    let mut tally = Tally { endings: vec![zero; game.endings()], ..Tally::default() };
     let deliver =
         |tally: &mut Tally, table: &mut [(Wide, Wide)], step: &Move, mass: Wide, timed: Wide| {
             let (mass_sum, timed_sum) = match step.to {
@@ -88,9 +82,8 @@ fn chances(
         let leads_back =
             moves.iter().any(|step| matches!(step.to, Target::Node(to) if to < node as u64));
         // Rows this long on all nodes to come would be too much work.
-        let hopeless = ((game.nodes() - node as u64) / 4).saturating_mul(moves.len() as u64)
-            > most_work
-            && moves.len() > 1000;
+        let forecast = ((game.nodes() - node as u64) / 4).saturating_mul(moves.len() as u64);
+        let hopeless = moves.len() > LONG_ROW && forecast > most_work;
         if leads_back || hopeless || tally.work > most_work || !make_room(table, &moves) {
             return Ok(None);
         }

@@ -91,11 +91,8 @@ impl<'a> BoardGame<'a> {
             let drawn = Turn { chance: turn.chance * Wide::from_exact(weight) / total, ..turn };
             match self.carry_out(drawn, action, moves) {
                 Some(Turn { cell, again, chance }) if self.board.chain_effects => {
-                    moves.push(Move {
-                        chance,
-                        turns: 0,
-                        to: Target::Node(3 * cell + u64::from(again)),
-                    });
+                    let to = Target::Node(3 * cell + u64::from(again));
+                    moves.push(Move { chance, turns: 0, to });
                 }
                 Some(landed) => moves.push(self.next_roll(landed)),
                 None => {}

@@ -55,7 +55,8 @@ struct Table<'a> {
 impl Table<'_> {
     /// Plays one game, and adds its moves to `moves`.
     fn play(&self, random: &mut Xoshiro256PlusPlus, moves: &mut u64) -> Result<Play> {
-        let (mut choice, mut turns) = (self.opening, 0.0);
+        let mut choice = self.opening;
+        let mut turns = 0.0;
         for _ in 0..MOST_MOVES_IN_A_GAME {
             turns += choice.turns;
             let choices = match choice.to {
@@ -73,11 +74,8 @@ impl Table<'_> {
             }
         }
         // Dropping a long game would bias the mean.
-        Err(Error::new(
-            ErrorKind::Convergence,
-            format!("a simulated game was not over after {MOST_MOVES_IN_A_GAME} moves"),
-        )
-        .advise(&[Advice::DIRECT]))
+        let cause = format!("a simulated game was not over after {MOST_MOVES_IN_A_GAME} moves");
+        Err(Error::new(ErrorKind::Convergence, cause).advise(&[Advice::DIRECT]))
     }
 }
 
@@ -92,14 +90,13 @@ pub(crate) fn simulate(
     budget.check_time()?;
     let mut atlas = Atlas::new(game, budget);
     if !atlas.survey(MOST_SURVEY_WORK)? {
-        return Err(
-            Error::limit("the game has too many positions to simulate").advise(&[Advice::AUTO])
-        );
+        let cause = "the game has too many positions to simulate";
+        return Err(Error::limit(cause).advise(&[Advice::AUTO]));
     }
     let mut choices = Vec::with_capacity(atlas.len());
     for index in 0..atlas.len() {
-        let (mut cumulative, earned) =
-            (0.0, total.map(|total| game.earned(atlas.nodes[index], total).to_f64()));
+        let mut cumulative = 0.0;
+        let earned = total.map(|total| game.earned(atlas.nodes[index], total).to_f64());
         let moves = if atlas.is_doomed(index) { &[] } else { atlas.moves(index)? };
         choices.push(Box::from_iter(moves.iter().map(|step| {
             cumulative += step.chance.to_f64();
@@ -107,11 +104,8 @@ pub(crate) fn simulate(
         })));
     }
 
-    let opening = Choice {
-        cumulative: 1.0,
-        turns: if total.is_some() { 0.0 } else { atlas.opening.turns as f64 },
-        to: atlas.opening.to,
-    };
+    let turns = if total.is_some() { 0.0 } else { atlas.opening.turns as f64 };
+    let opening = Choice { cumulative: 1.0, turns, to: atlas.opening.to };
     let table = Table { opening, choices, budget };
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);

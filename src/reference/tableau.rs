@@ -5,8 +5,7 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Way};
 use crate::error::{Error, Result};
-use crate::number::Scalar;
-use crate::number::{Exact, Wide};
+use crate::number::{Exact, Scalar, Wide};
 
 /// One way to go on from a node.
 #[derive(Default)]
@@ -48,15 +47,13 @@ pub(crate) struct Tableau {
 impl Tableau {
     /// `policy` gives each state an index among its ways, or is empty.
     pub fn of_chain(chain: Absorbing<'_>, policy: &[u32], budget: &Budget) -> Result<Self> {
-        let (game, totals) = (ChainGame(chain), chain.rewards().len());
-        let bytes = 12.0 * chain.bytes() + (totals * chain.states() * size_of::<Exact>()) as f64;
+        let game = ChainGame(chain);
+        let totals = chain.rewards().len();
+        let amounts = totals as f64 * chain.states() as f64;
+        let bytes = 12.0 * chain.bytes() + amounts * size_of::<Exact>() as f64;
         budget.require(bytes, "value iteration", &[Advice::MORE_MEMORY])?;
-        let mut amounts = Vec::from_iter(
-            [None]
-                .into_iter()
-                .chain((0..totals).map(Some))
-                .map(|reward| chain.amounts(reward).into_iter()),
-        );
+        let rewards = [None].into_iter().chain((0..totals).map(Some));
+        let mut amounts = Vec::from_iter(rewards.map(|reward| chain.amounts(reward).into_iter()));
         let mut turning = |state: usize, way: Way<'_>| {
             let mut amounts = amounts.iter_mut().flat_map(Iterator::next);
             let turns = amounts.next().and_then(|turns| turns.to_count());
@@ -82,17 +79,11 @@ impl Tableau {
         let node = |state: usize| {
             let options =
                 chain.ways(state).map(|way| turning(state, way)).collect::<Result<_>>()?;
-            Ok(Node {
-                place: state as u64,
-                options,
-                played: policy.get(state).map_or(0, |&index| index as usize),
-            })
+            let played = policy.get(state).map_or(0, |&index| index as usize);
+            Ok(Node { place: state as u64, options, played })
         };
-        Ok(Self {
-            opening: game.opening(),
-            nodes: (0..chain.states()).map(node).collect::<Result<_>>()?,
-            endings: game.endings(),
-        })
+        let nodes = (0..chain.states()).map(node).collect::<Result<_>>()?;
+        Ok(Self { opening: game.opening(), nodes, endings: game.endings() })
     }
 
     pub(super) fn played(&self, node: u64) -> &Turning {

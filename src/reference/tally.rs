@@ -2,6 +2,7 @@
 
 use crate::number::Wide;
 
+#[derive(Default)]
 pub(crate) struct Tally {
     /// The chance of each ending.
     pub endings: Vec<Wide>,

@@ -24,6 +24,11 @@ struct Payoff<'a> {
     floor: Wide,
 }
 
+/// Whether a move leads to a node of the `set`.
+fn leads_into(set: &[bool], step: &Move) -> bool {
+    matches!(step.to, Target::Node(to) if set[to as usize])
+}
+
 impl Tableau {
     /// The optimum and the sweeps that it took; `None` if it has not settled within `most_work` moves.
     pub fn optimum(
@@ -33,7 +38,8 @@ impl Tableau {
         most_work: u64,
         budget: &Budget,
     ) -> Result<Option<(Wide, usize)>> {
-        let (zero, sign) = (Wide::zero(), Wide::from_f64(if is_maximum { 1.0 } else { -1.0 }));
+        let zero = Wide::zero();
+        let sign = Wide::from_f64(if is_maximum { 1.0 } else { -1.0 });
         let reward = &|option: &Turning| match aim {
             Aim::Turns => option
                 .moves
@@ -50,31 +56,18 @@ impl Tableau {
         };
         let Some(is_lost) = is_lost else { return Ok(None) };
         let allowed = &|node: usize, option: usize| {
-            !self.nodes[node].options[option]
-                .moves
-                .iter()
-                .any(|step| matches!(step.to, Target::Node(to) if is_lost[to as usize]))
+            !self.nodes[node].options[option].moves.iter().any(|step| leads_into(&is_lost, step))
         };
-        let amounts = || {
-            self.nodes
-                .iter()
-                .flat_map(|node| &node.options)
-                .map(reward)
-                .filter(|amount| !amount.is_zero())
-        };
-        let (least, most) = (
-            amounts().map(Wide::abs).reduce(Wide::min),
-            amounts().map(Wide::abs).fold(zero, Wide::max),
-        );
+        let options = self.nodes.iter().flat_map(|node| &node.options);
+        let amounts = || options.clone().map(reward).filter(|amount| !amount.is_zero());
+        let least = amounts().map(Wide::abs).reduce(Wide::min);
+        let most = amounts().map(Wide::abs).fold(zero, Wide::max);
         let far = if amounts().any(Wide::is_negative) { most * Wide::from_f64(FAR) } else { zero };
         let floor = least
             .filter(|_| !far.is_zero())
             .map_or(zero, |least| least / Wide::from_f64(FAR * FAR));
-        let found = self.iterate(
-            &Payoff { reward, ending, allowed, first: zero - far, floor },
-            most_work,
-            budget,
-        )?;
+        let payoff = Payoff { reward, ending, allowed, first: zero - far, floor };
+        let found = self.iterate(&payoff, most_work, budget)?;
 
         let has_come_down =
             |value: Wide| far.is_zero() || value.abs() < far * Wide::from_f64(SETTLED);
@@ -94,7 +87,8 @@ impl Tableau {
     ) -> Result<Option<[Wide; 2]>> {
         let zero = Wide::zero();
         // Where the play does not lead, it may gain for ever.
-        let (mut is_met, mut due) = (vec![false; self.nodes.len()], vec![self.opening.to]);
+        let mut is_met = vec![false; self.nodes.len()];
+        let mut due = vec![self.opening.to];
         while let Some(target) = due.pop() {
             if let Target::Node(index) = target
                 && !std::mem::replace(&mut is_met[index as usize], true)
@@ -106,11 +100,8 @@ impl Tableau {
         let part = |sign: f64| {
             let reward =
                 &|option: &Turning| (option.earned(total) * Wide::from_f64(sign)).max(zero);
-            self.iterate(
-                &Payoff { reward, ending: &|_| zero, allowed, first: zero, floor: zero },
-                most_work,
-                budget,
-            )
+            let payoff = Payoff { reward, ending: &|_| zero, allowed, first: zero, floor: zero };
+            self.iterate(&payoff, most_work, budget)
         };
         Ok(part(1.0)?.zip(part(-1.0)?).map(|(gains, losses)| [gains.0, losses.0]))
     }
@@ -126,15 +117,14 @@ impl Tableau {
             Target::Ending(ending) => (payoff.ending)(ending),
         };
         // Each option that counts, from the last node to the first, with its reward.
-        let options = self.nodes.iter().enumerate().rev().flat_map(|(index, node)| {
-            let allowed = node
-                .options
-                .iter()
-                .enumerate()
-                .filter(move |(option, _)| (payoff.allowed)(index, *option));
-            allowed.map(move |(_, option)| (index, &option.moves, (payoff.reward)(option)))
-        });
-        let options = Vec::from_iter(options);
+        let mut options = Vec::new();
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            for (at, option) in node.options.iter().enumerate() {
+                if (payoff.allowed)(index, at) {
+                    options.push((index, &option.moves, (payoff.reward)(option)));
+                }
+            }
+        }
         let work = options.iter().map(|option| option.1.len() as u64 + 2).sum::<u64>();
         let mut values = vec![payoff.first; self.nodes.len()];
         for sweep in 1..=most_work / work.max(16) {
@@ -164,15 +154,16 @@ impl Tableau {
 
     /// The nodes from which no play finishes for certain; `None` if finding them is too much work.
     fn uncertain(&self, most_work: u64) -> Option<Vec<bool>> {
-        let (mut is_lost, mut work) = (vec![false; self.nodes.len()], 0);
+        let mut is_lost = vec![false; self.nodes.len()];
+        let mut work = 0;
         loop {
-            let (mut is_stuck, mut has_changed) = (vec![true; self.nodes.len()], true);
+            let mut is_stuck = vec![true; self.nodes.len()];
+            let mut has_changed = true;
             while std::mem::take(&mut has_changed) {
                 for (index, node) in self.nodes.iter().enumerate().rev() {
-                    let is_in = |set: &[bool], step: &Move| matches!(step.to, Target::Node(to) if set[to as usize]);
                     let helps = |option: &Turning| {
-                        !option.moves.iter().any(|step| is_in(&is_lost, step))
-                            && !option.moves.iter().all(|step| is_in(&is_stuck, step))
+                        !option.moves.iter().any(|step| leads_into(&is_lost, step))
+                            && !option.moves.iter().all(|step| leads_into(&is_stuck, step))
                     };
                     if is_stuck[index] && node.options.iter().any(helps) {
                         (is_stuck[index], has_changed) = (false, true);

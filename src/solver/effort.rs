@@ -17,6 +17,13 @@ pub struct Effort {
     pub policies: usize,
 }
 
+impl Effort {
+    /// The effort of eliminating one cycle into factors of so many entries.
+    pub(super) fn eliminated(fill: usize) -> Self {
+        Self { eliminated: 1, fill, ..Self::default() }
+    }
+}
+
 fn is_zero(count: &usize) -> bool {
     *count == 0
 }

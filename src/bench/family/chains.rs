@@ -28,14 +28,15 @@ pub(crate) fn lattice(
     let fits = |side: &u64| side.checked_pow(dimensions).is_some_and(|states| states <= size);
     let side =
         (0..32).rev().fold(0, |side, bit| Some(side | 1 << bit).filter(fits).unwrap_or(side));
-    let (states, strides) = (side.pow(dimensions), (0..dimensions).map(|axis| side.pow(axis)));
-    let (start, border) =
-        (side / 2 * strides.clone().sum::<u64>(), states + endings.len() as u64 - 1);
+    let states = side.pow(dimensions);
+    let strides = (0..dimensions).map(|axis| side.pow(axis));
+    let start = side / 2 * strides.clone().sum::<u64>();
+    let border = states + endings.len() as u64 - 1;
     let width = 2 * u64::from(dimensions);
     Outline { states, start, endings, width, own_weights: 0 }.fill(budget, |state, row| {
         for (stride, &[back, forth]) in strides.clone().zip(axes) {
-            let (place, beyond) =
-                (state / stride % side, if stride == 1 { states } else { border });
+            let place = state / stride % side;
+            let beyond = if stride == 1 { states } else { border };
             row.push((if place > 0 { state - stride } else { border }, back));
             row.push((if place + 1 < side { state + stride } else { beyond }, forth));
         }
@@ -63,9 +64,11 @@ pub(crate) fn expander(
 
 /// The couplings vary, since equal ones would let each cluster act as a single state.
 pub(crate) fn clusters(size: u64, mut random: Random, budget: &Budget) -> Result<Chain> {
-    let (states, each) = (size / 4 * 4, size / 4);
+    let states = size / 4 * 4;
+    let each = size / 4;
     Outline { states, ..SPARSE }.fill(budget, |state, row| {
-        let (cluster, coupling) = (state / each, random.within(1..2000));
+        let cluster = state / each;
+        let coupling = random.within(1..2000);
         let exit = if cluster == 3 { 1000 } else { 0 };
         let mut member = |cluster| cluster % 4 * each + random.within(0..each);
         row.extend((0..SUCCESSORS).map(|_| (member(cluster), BILLION - coupling - exit)));
@@ -92,26 +95,27 @@ pub(crate) fn hypercube(bits: u64, budget: &Budget) -> Result<Chain> {
 /// The chances of a row are the gaps between random cuts of the unit interval.
 pub(crate) fn dense(states: u64, mut random: Random, budget: &Budget) -> Result<Chain> {
     const CERTAIN: u64 = 1000 * BILLION;
-    Outline { states, width: states + 1, own_weights: states + 1, ..SPARSE }.fill(
-        budget,
-        |_, row| {
-            let mut cuts = vec![0, CERTAIN];
-            cuts.extend((0..states).map(|_| random.within(1..CERTAIN)));
-            cuts.sort_unstable();
-            row.extend((0..).zip(cuts.windows(2).map(|gap| gap[1] - gap[0])));
-        },
-    )
+    let outline = Outline { states, width: states + 1, own_weights: states + 1, ..SPARSE };
+    outline.fill(budget, |_, row| {
+        let mut cuts = vec![0, CERTAIN];
+        cuts.extend((0..states).map(|_| random.within(1..CERTAIN)));
+        cuts.sort_unstable();
+        row.extend((0..).zip(cuts.windows(2).map(|gap| gap[1] - gap[0])));
+    })
 }
 
 /// State `i` has `i + 1` copies of the allele. Only the four basic operations are used, which round
 /// alike on every platform.
 pub(crate) fn wright_fisher(genes: u64, budget: &Budget) -> Result<Chain> {
     const FIXED_POINT: f64 = (1_u128 << 100) as f64;
-    let (states, start, width) = (genes - 1, genes / 2 - 1, genes + 1);
+    let states = genes - 1;
+    let start = genes / 2 - 1;
+    let width = genes + 1;
     let outline = Outline { states, start, endings: &["fixed", "lost"], width, own_weights: width };
     outline.fill(budget, |state, row: &mut Vec<(u64, Exact)>| {
         // Binomial terms relative to the largest, each from its neighbour.
-        let (all, mode) = (genes as usize, state as usize + 1);
+        let all = genes as usize;
+        let mode = state as usize + 1;
         let growth = |k: usize| ((all - k) * mode) as f64 / ((k + 1) * (all - mode)) as f64;
         let mut terms = vec![1.0; all + 1];
         (mode..all).for_each(|k| terms[k + 1] = terms[k] * growth(k));

@@ -68,7 +68,8 @@ impl Member {
             (numbers[state as usize], endings.names[ending as usize].as_str())
         });
         for (state, name) in named.chain(self.second_ending.then_some((second, "second"))) {
-            let (label, certain) = (triplets.labels.declare(name), triplets.weight(&Exact::ONE)?);
+            let label = triplets.labels.declare(name);
+            let certain = triplets.weight(&Exact::ONE)?;
             triplets.mark(label, state)?;
             triplets.push(state, state, certain, 0)?;
         }

@@ -5,7 +5,7 @@
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
-use super::earned::Earned;
+use super::rows::{Rows, merge};
 use crate::advice::Advice;
 use crate::board::action::{Action, Motion, Rider};
 use crate::board::draw::{Draw, Kind, no_weight};
@@ -13,13 +13,13 @@ use crate::board::formula::{CELL, COUNTERS, DOUBLE, ROLL, Written, whole};
 use crate::board::program::{Condition, Program};
 use crate::board::{Board, Overshoot, Track};
 use crate::budget::Budget;
-use crate::chain::{Occasion, Positions};
+use crate::chain::{Builder, Occasion, Positions};
 use crate::error::{Error, Result};
 use crate::expression::{Expression, Operator, Value};
 
 /// What the token is about to do.
 #[derive(Clone, Copy)]
-pub(super) enum Phase<'a> {
+enum Phase<'a> {
     /// Begin a turn, or, at an ending, do nothing more.
     Rest,
     Reroll,
@@ -32,14 +32,11 @@ pub(super) enum Phase<'a> {
     Choose(Occasion, &'a [(String, Draw)]),
 }
 
-impl Phase<'_> {
-    pub fn duration(self) -> u64 {
-        match self {
-            Self::Rest => 1,
-            Self::Wait(turns) => turns,
-            _ => 0,
-        }
-    }
+/// What tells apart the phases that wait or choose.
+#[derive(PartialEq, Eq, Hash)]
+enum RarePhase {
+    Wait(u64),
+    Choose(Occasion),
 }
 
 /// How far the turn has come.
@@ -55,9 +52,6 @@ struct Turn {
 const MANY_FACES: usize = 1000;
 const OPENING: Turn = Turn { frame: 0, roll: None, again: false, by_die: true };
 
-/// Takes a row, and what it earns.
-pub(super) type Emit<'a> = &'a mut dyn FnMut(&[(u32, Value)], &mut Earned) -> Result<()>;
-
 pub(super) struct Play<'a> {
     board: &'a Board,
     program: &'a Program,
@@ -65,14 +59,12 @@ pub(super) struct Play<'a> {
     pub positions: Positions,
     index: HashTable<u32>,
     phases: Vec<Phase<'a>>,
-    /// The indices of the phases that wait or choose.
-    rare_phases: FxHashMap<Result<Occasion, u64>, usize>,
+    rare_phases: FxHashMap<RarePhase, usize>,
     /// The variables of the state, after a first action, and after its effect.
     frames: [Vec<i64>; 3],
     /// The faces of the draws under way.
     faces: Vec<(&'a Draw, Turn, Value)>,
-    row: Vec<(u32, Value)>,
-    earned: Earned,
+    pub rows: Rows,
 }
 
 impl<'a> Play<'a> {
@@ -82,53 +74,52 @@ impl<'a> Play<'a> {
         let largest = [board.cells() - 1]
             .into_iter()
             .chain(program.counters.iter().map(|counter| counter.max as u64));
-        let (index, rare_phases, faces, row) = Default::default();
+        let common =
+            [Phase::Rest, Phase::Reroll, Phase::Fire(false), Phase::Fire(true), Phase::Enter];
         let mut play = Self {
             board,
             program,
             budget,
             positions: Positions::new(names, largest),
-            index,
-            phases: vec![
-                Phase::Rest,
-                Phase::Reroll,
-                Phase::Fire(false),
-                Phase::Fire(true),
-                Phase::Enter,
-            ],
-            rare_phases,
+            index: HashTable::new(),
+            phases: common.into(),
+            rare_phases: FxHashMap::default(),
             frames: [(); 3].map(|()| program.opening(board.start)),
-            faces,
-            row,
-            earned: Earned::new(program.totals.len()),
+            faces: Vec::new(),
+            rows: Rows::new(&program.totals),
         };
-        play.arrive(0, if program.entry.is_some() { Phase::Enter } else { Phase::Rest }, Value::ONE)
-            .map(|()| play)
+        let first = if program.entry.is_some() { Phase::Enter } else { Phase::Rest };
+        play.arrive(0, first, Value::ONE)?;
+        play.rows.row.clear();
+        Ok(play)
     }
 
-    pub fn finish(mut self) -> (Positions, Vec<Phase<'a>>) {
+    pub fn finish(mut self) -> (Positions, Rows) {
         let occasion = |phase: &Phase<'_>| {
             if let Phase::Choose(occasion, _) = phase { Some(*occasion) } else { None }
         };
         self.positions.entry = self.program.entry.as_ref().map(|entry| entry.1.clone());
         self.positions.occasions = self.phases.iter().map(occasion).collect();
-        (self.positions, self.phases)
+        (self.positions, self.rows)
     }
 
-    /// Gives the ending that `state` is, or else emits its rows.
-    pub fn play(&mut self, state: usize, emit: Emit<'_>) -> Result<Option<usize>> {
-        let (board, cell) = (self.board, self.positions.cell(state));
-        let numbers = [cell].into_iter().chain(self.positions.values(state));
-        self.frames[0][CELL..]
-            .iter_mut()
-            .zip(numbers)
-            .for_each(|(variable, number)| *variable = number as i64);
-        self.row.clear();
+    /// Adds `state` to the `builder`.
+    pub fn play(&mut self, state: usize, builder: &mut Builder) -> Result<()> {
+        let board = self.board;
+        let cell = self.positions.cell(state);
+        for (field, variable) in self.frames[0][CELL..].iter_mut().enumerate() {
+            *variable = self.positions.get(state, field) as i64;
+        }
+        let mut turns = 0;
         match self.phases[self.positions.phase(state)] {
-            Phase::Rest => match self.ending(0)? {
-                None => self.follow(board.die_at(cell), OPENING, None)?,
-                ending => return Ok(ending),
-            },
+            Phase::Rest => {
+                if let Some(ending) = self.ending(0)? {
+                    builder.push_ending(ending);
+                    return Ok(());
+                }
+                turns = 1;
+                self.follow(board.die_at(cell), OPENING, None)?;
+            }
             Phase::Reroll => self.follow(board.die_at(cell), OPENING, None)?,
             Phase::Fire(again) => {
                 let effect = board.effects.get(cell).expect("only an effect fires");
@@ -140,23 +131,20 @@ impl<'a> Play<'a> {
                     self.arrive(0, Phase::Rest, weight.to_rational().into())?;
                 }
             }
-            Phase::Wait(_) => self.arrive(0, Phase::Rest, Value::ONE)?,
+            Phase::Wait(lost) => {
+                turns = lost;
+                self.arrive(0, Phase::Rest, Value::ONE)?;
+            }
             Phase::Choose(Occasion { roll, again, by_die, .. }, options) => {
-                for (_, option) in options {
+                for (name, option) in options {
                     self.follow(option, Turn { frame: 0, roll, again, by_die }, None)?;
-                    self.end_row(emit)?;
+                    self.rows.end_row(builder, Some(name), 0)?;
                 }
-                return Ok(None);
+                self.rows.end_choice(builder);
+                return Ok(());
             }
         }
-        self.end_row(emit).map(|()| None)
-    }
-
-    fn end_row(&mut self, emit: Emit<'_>) -> Result<()> {
-        merge(&mut self.row)?;
-        emit(&self.row, &mut self.earned)?;
-        self.row.clear();
-        Ok(())
+        self.rows.end_row(builder, None, turns)
     }
 
     /// Reads the variables of `turn` for the rule at `source`.
@@ -167,8 +155,8 @@ impl<'a> Play<'a> {
         source: &Written,
         read: impl FnOnce(&[i64]) -> Result<T, E>,
     ) -> Result<T> {
-        let (variables, (roll, double)) =
-            (&mut self.frames[turn.frame], turn.roll.unwrap_or_default());
+        let variables = &mut self.frames[turn.frame];
+        let (roll, double) = turn.roll.unwrap_or_default();
         (variables[ROLL], variables[DOUBLE]) = (roll, double.into());
         read(variables).map_err(|error| self.program.blame(error, source, variables, turn.roll))
     }
@@ -191,11 +179,8 @@ impl<'a> Play<'a> {
         while let Draw::Rule(rule) = draw {
             draw = match &rule.kind {
                 Kind::If { condition, then, otherwise } => {
-                    if self.read(turn, &rule.source, |variables| condition.holds(variables))? {
-                        then
-                    } else {
-                        otherwise
-                    }
+                    let holds = self.read(turn, &rule.source, |values| condition.holds(values))?;
+                    if holds { then } else { otherwise }
                 }
                 &Kind::Number { roll, double } => {
                     turn.roll = Some((roll, double));
@@ -280,7 +265,7 @@ impl<'a> Play<'a> {
         // spares a reduction of fractions for each face. Totals need each face's true share at once.
         let is_wide = self.faces.len() - first > MANY_FACES && self.program.totals.is_empty();
         let late_scale = scale.take_if(|_| is_wide);
-        let first_entry = self.row.len();
+        let first_entry = self.rows.row.len();
         for at in first..self.faces.len() {
             let (face, turn, weight) = self.faces[at].clone();
             let weight = scale
@@ -294,11 +279,11 @@ impl<'a> Play<'a> {
 
     /// Multiplies the weights of the row's entries from `first` on by `scale`.
     fn scale_entries(&mut self, first: usize, scale: &Value) -> Result<()> {
-        let mut entries = self.row.split_off(first);
+        let mut entries = self.rows.row.split_off(first);
         merge(&mut entries)?;
         for (target, weight) in entries {
             self.budget.check_time()?;
-            self.row.push((target, weight.apply(Operator::Times, scale)?));
+            self.rows.row.push((target, weight.apply(Operator::Times, scale)?));
         }
         Ok(())
     }
@@ -322,7 +307,8 @@ impl<'a> Play<'a> {
 
     /// Carries out the `action` of `draw`, and goes on to the next state.
     fn act(&mut self, draw: &Draw, action: Action, turn: Turn, weight: Value) -> Result<()> {
-        let (board, frame) = (self.board, turn.frame + 1);
+        let board = self.board;
+        let frame = turn.frame + 1;
         let (before, after) = self.frames.split_at_mut(frame);
         after[0].copy_from_slice(&before[turn.frame]);
         if let Draw::Rule(rule) = draw
@@ -336,11 +322,13 @@ impl<'a> Play<'a> {
             }
             for (index, amount) in &formula.earnings {
                 let amount = self.read(turn, &rule.source, |variables| amount.value(variables))?;
-                self.earned.add(*index, &amount.apply(Operator::Times, &weight)?)?;
+                self.rows.earn(*index, &amount.apply(Operator::Times, &weight)?)?;
             }
         }
         let landed = board.destination(action.motion, self.frames[frame][CELL] as u64);
-        landed.into_iter().for_each(|cell| self.frames[frame][CELL] = cell as i64);
+        if let Some(cell) = landed {
+            self.frames[frame][CELL] = cell as i64;
+        }
 
         let effect = landed
             .filter(|_| turn.by_die || board.chain_effects)
@@ -363,10 +351,8 @@ impl<'a> Play<'a> {
                 decision(effect, next).unwrap_or(Phase::Fire(again))
             }
             _ if self.program.has_choices => {
-                let (die, next) = self.resolve(
-                    board.die_at(self.frames[frame][CELL] as u64),
-                    Turn { frame, ..OPENING },
-                )?;
+                let die = board.die_at(self.frames[frame][CELL] as u64);
+                let (die, next) = self.resolve(die, Turn { frame, ..OPENING })?;
                 decision(die, next).unwrap_or(Phase::Reroll)
             }
             _ => Phase::Reroll,
@@ -387,42 +373,24 @@ impl<'a> Play<'a> {
             Phase::Reroll => 1,
             Phase::Fire(again) => 2 + usize::from(again),
             Phase::Enter => 4,
-            Phase::Wait(turns) => rare(Err(turns)),
-            Phase::Choose(occasion, _) => rare(Ok(occasion)),
+            Phase::Wait(turns) => rare(RarePhase::Wait(turns)),
+            Phase::Choose(occasion, _) => rare(RarePhase::Choose(occasion)),
         };
         if index as u64 == Positions::MOST_PHASES {
             return Err(Error::limit(format!(
                 "the game has more than {index} kinds of decision and of lost turns"
             )));
         }
-        self.row.push((
-            self.positions.intern(&mut self.index, &self.frames[frame][CELL..], index),
-            weight,
-        ));
-        if self.row.len().is_multiple_of(1 << 10) {
-            let bytes = 3.0 * (size_of_val(&self.row[..]) as f64 + self.positions.bytes());
-            self.budget.require(
-                bytes,
-                "multiplying out the draws of one roll",
-                &[Advice::plain("use smaller dice"), Advice::MORE_MEMORY],
-            )?;
+        let target = self.positions.intern(&mut self.index, &self.frames[frame][CELL..], index);
+        self.rows.row.push((target, weight));
+        if self.rows.row.len().is_multiple_of(1 << 10) {
+            let bytes = 3.0 * (size_of_val(&self.rows.row[..]) as f64 + self.positions.bytes());
+            let instead = [Advice::plain("use smaller dice"), Advice::MORE_MEMORY];
+            self.budget.require(bytes, "multiplying out the draws of one roll", &instead)?;
             self.budget.check_time()?;
         }
         Ok(())
     }
-}
-
-/// Adds up the entries that share a target.
-fn merge(row: &mut Vec<(u32, Value)>) -> Result<()> {
-    let mut result = Ok(());
-    row.sort_unstable_by_key(|entry| entry.0);
-    row.dedup_by(|later, first| {
-        if later.0 == first.0 {
-            result = result.and(first.1.apply(Operator::Plus, &later.1).map(|sum| first.1 = sum));
-        }
-        later.0 == first.0
-    });
-    Ok(result?)
 }
 
 /// The phase in which the player decides, if `draw` is a choice.

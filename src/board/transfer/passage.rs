@@ -3,7 +3,7 @@
 use crate::chain::Delay;
 use crate::number::{Exact, Long, Precise, Scalar};
 
-/// `P(way)`, `E[T; way]` and `E[T^2; way]`. They add up over ways, and nothing here subtracts.
+/// `P(way)`, `E[T; way]` and `E[T^2; way]`. They add up over ways; only a variance is a difference.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Passage {
     pub chance: Long,
@@ -68,7 +68,8 @@ impl Passage {
     /// `n^2 (E[T^2] + 2 n E[T]^2)`.
     pub fn repeat_before(&self, ways: &mut [Self]) {
         let chance = ways.iter().fold(Long::zero(), |sum, way| sum.plus(&way.chance)).inverse();
-        let (squared, cross) = (chance.times(&chance), chance.times(&self.time).times(&self.time));
+        let squared = chance.times(&chance);
+        let cross = chance.times(&self.time).times(&self.time);
         let square = self.square.plus(&cross).plus(&cross).times(&squared);
         let rounds = Self {
             chance,

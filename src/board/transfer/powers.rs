@@ -6,7 +6,7 @@ use super::passage::Passage;
 use super::rolls::Rolls;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::check_range_of;
+use crate::number::{Scalar, require_safe};
 
 /// Exponents are put together from digits of this many bits, whose powers are kept.
 const DIGIT_BITS: u32 = 6;
@@ -68,7 +68,7 @@ impl<'a, T: Joinable> Powers<'a, T> {
     fn joined(&self, a: &T, b: &T) -> Result<T> {
         self.budget.check_time()?;
         let joined = a.join(b, self.rolls);
-        check_range_of(joined.ways().iter().map(|way| &way.chance)).map(|()| joined)
+        require_safe(joined.ways().iter().all(|way| way.chance.in_range())).map(|()| joined)
     }
 
     /// The power for one of the exponents; `None` if that is 0.

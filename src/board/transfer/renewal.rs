@@ -13,6 +13,9 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::parallel::by_rows;
 
+/// Rounding a way takes about as long as so many transitions do.
+const WAY_COST: usize = 100;
+
 /// The coefficients of `x^0` to `x^(n - 1)`, after those of the gotos.
 #[derive(Clone)]
 struct Polynomial(Vec<Passage>);
@@ -42,7 +45,8 @@ impl Joinable for Polynomial {
     }
 
     fn join(&self, other: &Self, rolls: &Rolls) -> Self {
-        let (gotos, mut all) = (rolls.gotos.len(), Passage::impossible());
+        let gotos = rolls.gotos.len();
+        let mut all = Passage::impossible();
         let mut sums = self.0[..gotos].to_vec();
         sums.resize(gotos + 2 * rolls.forward - 1, Passage::impossible());
         for (power, first) in self.0[gotos..].iter().enumerate() {
@@ -76,8 +80,8 @@ pub(super) fn cross<T: Send>(
     let powers =
         Powers::new(one.times_x(rolls), runs.iter().map(|run| run[0] + reach), rolls, budget)?;
     let along = |run: &[u64]| {
-        let (mut power, mut at) =
-            (powers.of(run[0] + reach)?.expect("the die moves forward"), run[0]);
+        let mut power = powers.of(run[0] + reach)?.expect("the die moves forward");
+        let mut at = run[0];
         let mut kept = Vec::with_capacity(run.len());
         for batch in run.chunks(64) {
             budget.check_time()?;
@@ -87,10 +91,8 @@ pub(super) fn cross<T: Send>(
                     .fold(power, |power, _| power.times_x(rolls));
                 rows.push(Vec::from_iter(power.0.iter().rev().copied()));
             }
-            // Rounding a way takes about as long as a hundred transitions do.
-            kept.extend(by_rows(rows.len(), 100 * rows.len() * rolls.ways.len(), |at| {
-                keep(&rows[at])
-            }));
+            let work = rows.len().saturating_mul(WAY_COST * rolls.ways.len());
+            kept.extend(by_rows(rows.len(), work, |at| keep(&rows[at])));
         }
         Ok(kept)
     };

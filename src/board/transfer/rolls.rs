@@ -27,9 +27,10 @@ impl Rolls {
     /// `None` if the token never moves along the stretch.
     pub fn new(board: &Board, stretch: &Stretch<'_>) -> Option<Self> {
         let (forward, back) = (stretch.forward as usize, stretch.back as usize);
-        let (mut ways, mut staying) =
-            (vec![Passage::impossible(); forward + back], Passage::impossible());
-        let (mut gotos, mut outcomes) = (Vec::new(), 0);
+        let mut ways = vec![Passage::impossible(); forward + back];
+        let mut staying = Passage::impossible();
+        let mut gotos = Vec::new();
+        let mut outcomes = 0;
         // An outcome that is the same from two cells is that of a `goto`.
         let origin = stretch.cells.start;
         let mut note = |[next, other]: [Node; 2], chance: Long| {
@@ -61,10 +62,8 @@ impl Rolls {
             match (landed[0].phase, stretch.effect) {
                 (Phase::Fire { again }, Some(effect)) if landed[0] != landed[1] => {
                     for (action, share) in chances(effect) {
-                        note(
-                            landed.map(|node| board.after(action, node.cell, again, false)),
-                            chance.times(&share),
-                        );
+                        let next = landed.map(|node| board.after(action, node.cell, again, false));
+                        note(next, chance.times(&share));
                     }
                 }
                 _ => note(landed, chance),

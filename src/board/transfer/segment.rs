@@ -2,7 +2,7 @@
 //!
 //! A token enters a run on one of its first `forward` or last `back` cells, and these ways in are
 //! indexed like the ways out. Joining eliminates the crossings of the seam, by the same
-//! subtraction-free steps as the solver.
+//! steps as method `direct`.
 
 use super::passage::Passage;
 use super::powers::{Joinable, Powers, joins};
@@ -57,18 +57,16 @@ impl<'a> Seam<'a> {
     fn row(&self, entry: usize, in_lower: bool) -> Vec<Passage> {
         let Rolls { forward, back, ref ways, .. } = *self.rolls;
         let mut row = vec![Passage::impossible(); forward + back + ways.len()];
-        for (exit, way) in
-            if in_lower { self.lower } else { self.upper }.row(entry, self.rolls).iter().enumerate()
-        {
+        let segment = if in_lower { self.lower } else { self.upper };
+        for (exit, way) in segment.row(entry, self.rolls).iter().enumerate() {
             let crosses_seam = exit < forward + back && (exit < forward) == in_lower;
             row[if crosses_seam { exit } else { forward + back + exit }] = *way;
         }
         for (crossing, pivot) in self.pivots.iter().enumerate() {
             let to = row[crossing];
-            row.iter_mut()
-                .zip(pivot)
-                .skip(crossing + 1)
-                .for_each(|(sum, on)| sum.add_sequence(&to, on));
+            for (sum, on) in row.iter_mut().zip(pivot).skip(crossing + 1) {
+                sum.add_sequence(&to, on);
+            }
         }
         row
     }

@@ -74,18 +74,16 @@ impl ContractionPlan<'_> {
     #[inline(always)]
     pub(super) fn exits(&self, index: usize, effects_hint: &mut usize, mut emit: impl FnMut(Key)) {
         let Region { cells, kind } = &self.regions[index];
-        let (CellKind { rolls, phase, .. }, effects) =
-            (&self.kinds[*kind], self.board.effects.rules());
+        let CellKind { rolls, phase, .. } = &self.kinds[*kind];
+        let effects = self.board.effects.rules();
         let before = (cells.start - rolls.back as u64..cells.start).rev();
         let mut land = |cell: u64| {
             let effect = effects.get(seek(effects, effects_hint, |rule| rule.last < cell));
             let fires = *phase == Phase::Rest
                 && effect.is_some_and(|rule| rule.first <= cell)
                 && self.board.endings.get(cell).is_none();
-            emit(
-                Node { cell, phase: if fires { Phase::Fire { again: false } } else { *phase } }
-                    .into(),
-            );
+            let phase = if fires { Phase::Fire { again: false } } else { *phase };
+            emit(Node { cell, phase }.into());
         };
         (cells.end..cells.end + rolls.forward as u64).for_each(&mut land);
         before.for_each(land);
@@ -116,7 +114,8 @@ impl ContractionPlan<'_> {
     }
 }
 
-struct Search<'a> {
+/// The states that have been met, and those of them whose successors are still due.
+struct KeyQueue<'a> {
     plan: &'a ContractionPlan<'a>,
     budget: &'a Budget,
     crossing: Vec<u64>,
@@ -128,7 +127,7 @@ struct Search<'a> {
     hints: [usize; 2],
 }
 
-impl Search<'_> {
+impl KeyQueue<'_> {
     fn find(&mut self, key: Key) {
         if self.plan.sets_out(key, &mut self.hints[0]) {
             self.crossing.push(key.cell);
@@ -141,17 +140,15 @@ impl Search<'_> {
         while let Some(key) = self.due.pop_front() {
             self.others.push(key);
             if !key.is_played || self.plan.board.ending_at(key.node()).is_none() {
-                let (plan, [mut hint, mut effects_hint]) = (self.plan, self.hints);
+                let plan = self.plan;
+                let [mut hint, mut effects_hint] = self.hints;
                 plan.successors(key, &mut hint, &mut effects_hint, &mut |next, _| self.find(next));
                 self.hints[1] = effects_hint;
             }
             if self.others.len().is_multiple_of(1 << 10) {
                 self.budget.check_time()?;
-                self.budget.require(
-                    KEY_BYTES * self.others.len() as f64,
-                    "the contracted board",
-                    TOO_LARGE,
-                )?;
+                let bytes = KEY_BYTES * self.others.len() as f64;
+                self.budget.require(bytes, "the contracted board", TOO_LARGE)?;
             }
         }
         Ok(())
@@ -172,7 +169,7 @@ impl StateList {
         roots: impl Iterator<Item = u64>,
         budget: &Budget,
     ) -> Result<Self> {
-        let mut search = Search {
+        let mut search = KeyQueue {
             plan,
             budget,
             crossing: Vec::new(),
@@ -182,22 +179,29 @@ impl StateList {
             hints: [0; 2],
         };
         // The ways out come in order, and nearly all that they lead to is where a crossing sets out.
-        let (mut exits, mut hint, mut effects_hint) = (Vec::with_capacity(plan.entries()), 0, 0);
+        let mut exits = Vec::with_capacity(plan.entries());
+        let mut hint = 0;
+        let mut effects_hint = 0;
         let mut listed = (usize::MAX, 0..0);
         for (index, Region { cells, kind }) in plan.regions.iter().enumerate() {
             // Neighbours of one kind share some of their ways out.
             let ahead = cells.end..cells.end + plan.kinds[*kind].rolls.forward as u64;
             let (earlier, known) = std::mem::replace(&mut listed, (*kind, ahead));
-            plan.exits(index, &mut effects_hint, |key| match plan.sets_out(key, &mut hint) {
-                _ if earlier == *kind && key.is_played && known.contains(&key.cell) => {}
-                true => exits.push(key.cell),
-                false => search.due.push_back(key),
+            plan.exits(index, &mut effects_hint, |key| {
+                if earlier == *kind && key.is_played && known.contains(&key.cell) {
+                    return;
+                }
+                if plan.sets_out(key, &mut hint) {
+                    exits.push(key.cell)
+                } else {
+                    search.due.push_back(key)
+                }
             });
             search.drain()?;
         }
         roots.for_each(|cell| search.find(Node::rest(cell).into()));
         search.drain()?;
-        let Search { mut crossing, mut others, .. } = search;
+        let KeyQueue { mut crossing, mut others, .. } = search;
         crossing.sort_unstable();
         exits.append(&mut crossing);
         exits.sort();

@@ -13,7 +13,8 @@ const FRACTION_COST: usize = 128;
 
 /// The exact sum of each row, as an index into the second list. Most large chains have few different rows.
 pub(super) fn row_sums(chain: Absorbing<'_>) -> (Vec<u32>, Vec<Rational>) {
-    let (mut known, mut rows) = (FxHashMap::default(), Vec::new());
+    let mut known = FxHashMap::default();
+    let mut rows = Vec::new();
     let mut index = |state| {
         *known.entry(chain.weight_ids(state)).or_insert_with(|| {
             rows.push(state);
@@ -24,7 +25,7 @@ pub(super) fn row_sums(chain: Absorbing<'_>) -> (Vec<u32>, Vec<Rational>) {
     let sum = |index: usize| {
         chain.row(rows[index]).fold(Rational::ZERO, |sum, (_, weight)| sum + weight.to_rational())
     };
-    (indices, by_rows(rows.len(), FRACTION_COST * rows.len(), sum))
+    (indices, by_rows(rows.len(), rows.len().saturating_mul(FRACTION_COST), sum))
 }
 
 impl Chain {
@@ -32,22 +33,18 @@ impl Chain {
     /// amounts `per_step`, in the same order, are earned on leaving it.
     pub(crate) fn in_continuous_time(mut self, per_step: Vec<Reward>) -> Self {
         let (indices, sums) = row_sums(self.absorbing());
-        let means = Vec::from_iter(
-            sums.into_iter()
-                .map(|sum| if sum.is_zero() { Rational::ONE } else { Rational::ONE / sum }),
-        );
+        let mean = |sum: Rational| if sum.is_zero() { Rational::ONE } else { Rational::ONE / sum };
+        let means = Vec::from_iter(sums.into_iter().map(mean));
         let mut values = ValueTable::from_values(std::mem::take(&mut self.values));
         let ids = Vec::from_iter(means.iter().map(|mean| values.add_exponential(mean)));
         self.matrix.durations = Some(indices.iter().map(|&index| ids[index as usize]).collect());
         for (state, amount) in self.rewards.iter_mut().flat_map(|reward| &mut reward.on_states) {
-            *amount = Exact::from_rational(
-                amount.to_rational() * &means[indices[*state as usize] as usize],
-            );
+            let mean = &means[indices[*state as usize] as usize];
+            *amount = Exact::from_rational(amount.to_rational() * mean);
         }
-        self.rewards
-            .iter_mut()
-            .zip(per_step)
-            .for_each(|(reward, own)| reward.on_states.extend(own.on_states));
+        for (reward, own) in self.rewards.iter_mut().zip(per_step) {
+            reward.on_states.extend(own.on_states);
+        }
         Self { values: values.into_values(), is_continuous: true, ..self }
     }
 }

@@ -1,8 +1,7 @@
 //! Discounting, as a chance to be lost on the way.
 
 use dashu_base::BitTest;
-use rustc_hash::FxHashMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::continuous::row_sums;
 use crate::chain::builder::Builder;
@@ -11,6 +10,7 @@ use crate::chain::names::Names;
 use crate::chain::reward::Reward;
 use crate::chain::values::ValueId;
 use crate::error::{Error, Result};
+use crate::graph::pairs;
 use crate::number::{Exact, Precise, Rational};
 
 /// The most bits of the factor for one long stay.
@@ -21,13 +21,14 @@ impl Absorbing<'_> {
     /// counting `(1 + rate)^-t`. It has one more state and ending, for walks that are lost. In continuous time,
     /// the logarithm of `1 + rate` is rounded to 28 digits.
     pub fn discounted(self, reward: usize, rate: &Exact) -> Result<Chain> {
-        let (growth, lost) = (Rational::ONE + rate.to_rational(), self.states() as u32);
-        let (force, (indices, sums)) =
-            (Exact::from_precise(ln_1p(rate.to_precise())), row_sums(self));
-        let (mut builder, mut entries) =
-            (Builder::new(self.value_table(), self.states() + 1, self.transitions()), Vec::new());
-        let (mut losses, mut amounts) =
-            (FxHashMap::default(), self.reward_per_visit(&self.rewards()[reward]));
+        let growth = Rational::ONE + rate.to_rational();
+        let lost = self.states() as u32;
+        let force = Exact::from_precise(ln_1p(rate.to_precise()));
+        let (indices, sums) = row_sums(self);
+        let mut builder = Builder::new(self.value_table(), self.states() + 1, self.transitions());
+        let mut entries = Vec::new();
+        let mut losses = FxHashMap::default();
+        let mut amounts = self.reward_per_visit(&self.rewards()[reward]);
         let opening = self.opening_states();
         for (state, amount) in amounts.iter_mut().enumerate() {
             if self.graph().is_ending(state) {
@@ -40,10 +41,8 @@ impl Absorbing<'_> {
                 self.whole_turns(state)?
             };
             if turns.saturating_mul(growth.numerator().bit_len() as u64) > MOST_BITS {
-                return Err(Error::limit(format!(
-                    "state {} lasts too many turns to discount",
-                    self.state_name(state)
-                )));
+                let name = self.state_name(state);
+                return Err(Error::limit(format!("state {name} lasts too many turns to discount")));
             }
             let loss = *losses.entry((indices[state], turns)).or_insert_with(|| match turns {
                 1 if self.is_continuous() => builder.values.add(&force),
@@ -64,14 +63,7 @@ impl Absorbing<'_> {
                 }
                 *amount = Exact::from_rational(amount.to_rational() * &growth);
             }
-            entries.extend(
-                self.graph()
-                    .successors(state)
-                    .iter()
-                    .copied()
-                    .zip(self.weight_ids(state).iter().copied())
-                    .chain([(lost, loss)]),
-            );
+            entries.extend(pairs(self.slices(state)).chain([(lost, loss)]));
             builder.push_row(&mut entries, self.matrix.duration(state));
         }
         builder.push_ending(0);
@@ -81,17 +73,21 @@ impl Absorbing<'_> {
             .collect();
         let chain = builder.finish(self.start(), vec![String::new()], Names::Numbered { first: 0 });
         let chain = Chain { rewards: vec![Reward { on_states, ..Reward::default() }], ..chain };
-        let instant = (self.own_states() < self.states()).then_some(self.own_states());
-        Ok(if self.is_continuous() {
-            chain.in_continuous_time(Vec::new()).without_time_at(instant)
-        } else {
-            chain
-        })
+        if !self.is_continuous() {
+            return Ok(chain);
+        }
+        let mut chain = chain.in_continuous_time(Vec::new());
+        if let Some(durations) = &mut chain.matrix.durations {
+            // A state that only draws the start takes no time.
+            durations[self.own_states()..self.states()].fill(ValueId::ZERO);
+        }
+        Ok(chain)
     }
 
     /// The states that a walk can pass before any time does.
     fn opening_states(self) -> FxHashSet<usize> {
-        let (mut found, mut due) = (FxHashSet::default(), vec![self.start()]);
+        let mut found = FxHashSet::default();
+        let mut due = vec![self.start()];
         while let Some(state) = due.pop() {
             if self.duration(state).is_zero() && found.insert(state) {
                 due.extend(self.graph().successors(state).iter().map(|&target| target as usize));
@@ -101,27 +97,14 @@ impl Absorbing<'_> {
     }
 }
 
-impl Chain {
-    fn without_time_at(mut self, state: Option<usize>) -> Self {
-        self.matrix
-            .durations
-            .iter_mut()
-            .zip(state)
-            .for_each(|(durations, state)| durations[state] = ValueId::ZERO);
-        self
-    }
-}
-
 /// `ln(1 + x)`: square roots bring `x` near 0, where the series of `2 atanh(x / (2 + x))` is short.
 fn ln_1p(mut x: Precise) -> Precise {
-    let (one, mut factor) = (Precise::one(), Precise::from_count(2));
+    let one = Precise::one();
+    let mut factor = Precise::from_count(2);
     while x > Precise::from_f64(0.1) {
         (x, factor) = (x / ((one + x).sqrt() + one), factor + factor);
     }
     let z = x / (one + one + x);
-    factor
-        * z
-        * (0..16).rev().fold(Precise::zero(), |sum, term| {
-            sum * z * z + one / Precise::from_count(2 * term + 1)
-        })
+    let term = |power: u64| one / Precise::from_count(2 * power + 1);
+    factor * z * (0..16).rev().fold(Precise::zero(), |sum, power| sum * z * z + term(power))
 }

@@ -6,6 +6,7 @@ use crate::chain::model::Chain;
 use crate::chain::names::{Names, list_ranges};
 use crate::chain::values::ValueId;
 use crate::error::{Error, Result, quoted};
+use crate::graph::pairs;
 use crate::number::Exact;
 
 /// The states and the weights that `starts` name, each as `STATE=WEIGHT` or as a state of weight 1, and
@@ -14,23 +15,15 @@ pub(crate) fn weighted_starts<T>(
     starts: &[String],
     find: impl Fn(&str) -> Result<T>,
 ) -> Result<(Vec<(T, Exact)>, String)> {
-    let weighted = |text: &String| match (find(text), text.rsplit_once('=')) {
-        (Err(_), Some((name, weight))) => {
-            let wrong = || {
-                Error::input(format!("{} has no weight from 0 up after its =", quoted(text)))
-                    .of_option("from")
-            };
-            Ok((
-                find(name.trim())?,
-                weight
-                    .trim()
-                    .parse()
-                    .ok()
-                    .filter(|weight: &Exact| !weight.is_negative())
-                    .ok_or_else(wrong)?,
-            ))
-        }
-        (state, _) => Ok((state?, Exact::ONE)),
+    // A name may itself hold a `=`, as in `5 pot=3`.
+    let weighted = |text: &String| {
+        let whole = find(text);
+        let Some((name, weight)) = text.rsplit_once('=').filter(|_| whole.is_err()) else {
+            return Ok((whole?, Exact::ONE));
+        };
+        let weight = weight.parse().ok().filter(|weight: &Exact| !weight.is_negative());
+        let cause = || format!("{} has no weight from 0 up after its =", quoted(text));
+        Ok((find(name.trim())?, weight.ok_or_else(|| Error::input(cause()).of_option("from"))?))
     };
     let mut found = starts.iter().map(weighted).collect::<Result<Vec<_>>>()?;
     found.retain(|start| !start.1.is_zero());
@@ -47,7 +40,7 @@ impl Chain {
         self.drawn(&starts, words)
     }
 
-    /// The same, given how many observed walks began in each state.
+    /// The chain that begins as the observed `walks` did: so many in each state.
     pub(crate) fn entered_as_observed(self, walks: &[(u32, u64)]) -> Result<Self> {
         let named =
             |&(state, count): &(u32, u64)| format!("{}={count}", self.state_name(state as usize));
@@ -62,28 +55,22 @@ impl Chain {
             return Ok(self);
         }
         let states = self.absorbing().own_states();
-        let (mut builder, mut entries) = (
-            Builder::new(self.absorbing().value_table(), states + 1, self.transitions()),
-            Vec::new(),
-        );
+        let mut builder =
+            Builder::new(self.absorbing().value_table(), states + 1, self.transitions());
+        let mut entries = Vec::new();
         let graph = self.matrix.graph();
         for state in 0..states {
-            entries.extend(
-                graph
-                    .successors(state)
-                    .iter()
-                    .copied()
-                    .zip(self.matrix.weights.data()[graph.span(state)].iter().copied()),
-            );
+            let weights = &self.matrix.weights.data()[graph.span(state)];
+            entries.extend(pairs((graph.successors(state), weights)));
             if entries.is_empty() {
                 builder.push_ending(0)
             } else {
                 builder.push_row(&mut entries, self.matrix.duration(state))
             }
         }
-        entries.extend(
-            starts.iter().map(|(state, weight)| (*state as u32, builder.values.add(weight))),
-        );
+        for (state, weight) in starts {
+            entries.push((*state as u32, builder.values.add(weight)));
+        }
         builder.push_row(&mut entries, ValueId::ZERO);
         let Self { matrix, values, .. } =
             builder.finish(states, Vec::new(), Names::Numbered { first: 0 });
@@ -93,17 +80,11 @@ impl Chain {
             Names::Listed(names) => names.resize(states + 1, format!("({words})").into()),
             Names::Numbered { .. } => {}
             _ => {
-                return Err(Error::unsupported(
-                    "give several starts to the board, not to its chain",
-                ));
+                let cause = "give several starts to the board, not to its chain";
+                return Err(Error::unsupported(cause));
             }
         }
-        Ok(Self {
-            matrix,
-            values,
-            entry: Some(words),
-            boundary: Boundary { stopped, start: states, reaches_all: false, ..self.boundary },
-            ..self
-        })
+        let boundary = Boundary { stopped, start: states, reaches_all: false, ..self.boundary };
+        Ok(Self { matrix, values, entry: Some(words), boundary, ..self })
     }
 }

@@ -19,34 +19,26 @@ use crate::error::{Error, Result};
 impl Chain {
     /// The indices of the rewards, but for one that only repeats the durations.
     pub(crate) fn own_rewards(&self) -> impl Iterator<Item = usize> {
-        let by_option = |index: usize| {
-            self.choices
-                .as_ref()
-                .is_some_and(|choices| !choices.rewards[index].on_transitions.is_empty())
+        let is_own = move |&index: &usize| {
+            let reward = &self.rewards[index];
+            let by_option = self.choices.as_ref().map(|choices| &choices.rewards[index]);
+            let is_time =
+                |(state, amount): &(u32, _)| self.absorbing().duration(*state as usize) == *amount;
+            reward.name != TURNS
+                || !reward.on_transitions.is_empty()
+                || by_option.is_some_and(|own| !own.on_transitions.is_empty())
+                || self.is_continuous && !reward.on_states.iter().all(is_time)
         };
-        let is_time = |index: usize| {
-            !self.is_continuous
-                || self.rewards[index]
-                    .on_states
-                    .iter()
-                    .all(|(state, amount)| *amount == self.absorbing().duration(*state as usize))
-        };
-        (0..self.rewards.len()).filter(move |&index| {
-            self.rewards[index].name != TURNS
-                || !self.rewards[index].on_transitions.is_empty()
-                || by_option(index)
-                || !is_time(index)
-        })
+        (0..self.rewards.len()).filter(is_own)
     }
 
     /// Refuses a chain with choices, for `work` that has no room for them.
     pub(crate) fn require_no_choices(&self, work: &str) -> Result<()> {
-        match self.has_choices() {
-            true => Err(Error::unsupported(format!("{work} cannot hold choices")).advise(&[
-                Advice::plain("take the chain of the best play from `Prepared::chain`"),
-            ])),
-            false => Ok(()),
+        if !self.has_choices() {
+            return Ok(());
         }
+        let instead = Advice::plain("take the chain of the best play from `Prepared::chain`");
+        Err(Error::unsupported(format!("{work} cannot hold choices")).advise(&[instead]))
     }
 }
 
@@ -70,20 +62,18 @@ impl<'a> Portable<'a> {
     /// For a format that has only a matrix: every state lasts one turn, and each ending is one state.
     pub fn bare(source: &'a Chain, budget: &Budget) -> Result<Self> {
         let chain = source.absorbing();
-        let source = match chain.has_unit_durations() || chain.is_continuous() {
-            true => Cow::Borrowed(source),
-            false => Cow::Owned(chain.in_whole_turns(&budget.less(chain.bytes()))?),
-        };
-        Self::new(source, true, budget)
+        if chain.has_unit_durations() || chain.is_continuous() {
+            return Self::new(Cow::Borrowed(source), true, budget);
+        }
+        Self::new(Cow::Owned(chain.in_whole_turns(&budget.less(chain.bytes()))?), true, budget)
     }
 
     fn new(held: Cow<'a, Chain>, bare: bool, budget: &Budget) -> Result<Self> {
         let source = held.absorbing();
         if source.is_continuous() && source.own_states() < source.states() {
-            return Err(Error::unsupported(
-                "a file in continuous time cannot hold a start distribution",
-            )
-            .advise(&[Advice::option("give one state to {}", "from")]));
+            let instead = Advice::option("give one state to {}", "from");
+            let cause = "a file in continuous time cannot hold a start distribution";
+            return Err(Error::unsupported(cause).advise(&[instead]));
         }
         let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
         budget.require(bytes, "the export", &[Advice::MORE_MEMORY])?;
@@ -91,7 +81,8 @@ impl<'a> Portable<'a> {
         let ending_of =
             |state| graph.is_ending(state).then(|| source.endings().of(state)).flatten();
 
-        let (mut numbers, mut origins) = (vec![0; source.states()], Vec::new());
+        let mut numbers = vec![0; source.states()];
+        let mut origins = Vec::new();
         let mut ending_states = vec![None; source.endings().names.len()];
         for state in [start].into_iter().chain((0..source.states()).filter(|&state| state != start))
         {
@@ -103,7 +94,8 @@ impl<'a> Portable<'a> {
 
         let values = source.value_table();
         let mut builder = Builder::new(values, origins.len(), source.transitions());
-        let (first_twin, mut entries) = (origins.len(), Vec::new());
+        let first_twin = origins.len();
+        let mut entries = Vec::new();
         for number in 0..first_twin {
             let state = origins[number] as usize;
             if let Some(ending) = ending_of(state) {
@@ -115,41 +107,30 @@ impl<'a> Portable<'a> {
                 origins.push(state as u32);
             } else {
                 for way in source.ways(state) {
-                    entries.extend(
-                        way.targets
-                            .iter()
-                            .map(|&to| numbers[to as usize])
-                            .zip(way.weights.iter().copied()),
-                    );
+                    let targets = way.targets.iter().map(|&to| numbers[to as usize]);
+                    entries.extend(targets.zip(way.weights.iter().copied()));
                     // A loop changes nothing in continuous time, and a table of rates cannot hold one.
                     entries.retain(|entry| !source.is_continuous() || entry.0 as usize != number);
                     if let Some((option, choices)) = way.option.zip(source.choices()) {
-                        builder.push_option(
-                            choices.name(option),
-                            &mut entries,
-                            choices.duration(option),
-                        );
+                        let duration = choices.duration(option);
+                        builder.push_option(choices.name(option), &mut entries, duration);
                     }
                 }
             }
-            match entries.is_empty() {
-                true => builder.push_choice(&mut entries, source.matrix.duration(state)),
-                false => builder.push_row(&mut entries, source.matrix.duration(state)),
-            }
+            let push = if entries.is_empty() { Builder::push_choice } else { Builder::push_row };
+            push(&mut builder, &mut entries, source.matrix.duration(state));
         }
         for &state in &origins[first_twin..] {
             entries.push((numbers[state as usize], ValueId::ONE));
             builder.push_row(&mut entries, if bare { ValueId::ONE } else { ValueId::ZERO });
         }
         let stateless = (0..).zip(ending_states).filter(|(_, state)| state.is_none());
-        stateless.for_each(|(ending, _)| builder.push_ending(ending));
+        for (ending, _) in stateless {
+            builder.push_ending(ending);
+        }
         let chain = builder.finish(0, source.endings().names.clone(), Names::Numbered { first: 0 });
-        Ok(Self {
-            chain: Chain { is_continuous: source.is_continuous(), ..chain },
-            source: held,
-            origins,
-            first_twin,
-        })
+        let chain = Chain { is_continuous: source.is_continuous(), ..chain };
+        Ok(Self { chain, source: held, origins, first_twin })
     }
 
     pub fn chain(&self) -> Absorbing<'_> {

@@ -4,15 +4,16 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::builder::Builder;
-use crate::chain::explore::Explorer;
+use crate::chain::explore::explore_keys;
 use crate::chain::model::Absorbing;
 use crate::chain::names::Names;
-use crate::chain::values::{ValueId, ValueTable};
+use crate::chain::values::ValueId;
 use crate::error::Result;
 use crate::graph::Block;
 
 /// What a state costs beside its row: its name, and its key in the search.
 const STATE_BYTES: f64 = 160.0;
+const INSTEAD: &[Advice] = &[Advice::FEWER_TURNS];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Node {
@@ -29,10 +30,11 @@ impl Chain {
         let budget = &budget.begin_with_input(self.absorbing().bytes());
         self.require_no_choices("the chain over turns")?;
         let chain = self.absorbing();
-        let (fewest, budget) = (fewest_states(chain, limit), budget.less(chain.bytes()));
+        let fewest = fewest_states(chain, limit);
+        let budget = budget.less(chain.bytes());
         let work = format_args!("writing out {limit} turns");
-        budget.require(STATE_BYTES * fewest, work, &[Advice::FEWER_TURNS])?;
-        Builder::check_size(fewest, fewest, &budget, &[Advice::FEWER_TURNS])?;
+        budget.require(STATE_BYTES * fewest, work, INSTEAD)?;
+        Builder::check_size(fewest, fewest, &budget, INSTEAD)?;
         let node = |turns_used, state| {
             chain.endings().of(state).map_or(Node::Playing { turns_used, state }, Node::Ending)
         };
@@ -43,32 +45,32 @@ impl Chain {
         }
         endings.push(out_of_time);
 
-        let mut explorer = Explorer::new(node(0, chain.start()), ValueTable::default());
         let mut entries = Vec::new();
-        while let Some(due) = explorer.next(&budget, &[Advice::FEWER_TURNS])? {
+        let start = node(0, chain.start());
+        let (builder, nodes) = explore_keys(start, &budget, INSTEAD, |due, numbers, builder| {
             let (turns_used, state) = match due {
                 Node::Playing { turns_used, state } => (turns_used, state),
                 Node::Ending(ending) => {
-                    explorer.builder.push_ending(ending);
-                    continue;
+                    builder.push_ending(ending);
+                    return Ok(());
                 }
             };
-            if explorer.builder.states().is_multiple_of(1 << 10) {
+            if builder.states().is_multiple_of(1 << 10) {
                 budget.report("writing out the turns", turns_used as f64 / limit as f64);
             }
             let turns = chain.whole_turns(state)?;
             if turns > limit - turns_used {
-                entries.push((explorer.state(Node::Ending(endings.len() - 1)), ValueId::ONE));
+                entries.push((numbers.of(Node::Ending(endings.len() - 1)), ValueId::ONE));
             } else {
                 for (target, weight) in chain.row(state) {
-                    let target = explorer.state(node(turns_used + turns, target));
-                    entries.push((target, explorer.builder.values.add(&weight)));
+                    let target = numbers.of(node(turns_used + turns, target));
+                    entries.push((target, builder.values.add(&weight)));
                 }
             }
-            let duration = explorer.builder.values.add(&turns.min(limit - turns_used).into());
-            explorer.builder.push_row(&mut entries, duration);
-        }
-        let (builder, nodes) = explorer.finish();
+            let duration = builder.values.add(&turns.min(limit - turns_used).into());
+            builder.push_row(&mut entries, duration);
+            Ok(())
+        })?;
         let names = nodes.into_iter().map(|node| match node {
             Node::Playing { turns_used, state } => {
                 format!("{turns_used}:{}", chain.state_name(state))

@@ -52,16 +52,21 @@ impl<'a> Elimination<'a> {
             let one_start = Advice::option("give one state to {}", "from");
             return Err(lasts_no_turn(chain.start(), "is the start").advise(&[one_start]));
         }
-        let (mut order, mut ranks) = (Vec::new(), vec![KEPT; chain.states()]);
+        let mut order = Vec::new();
+        let mut ranks = vec![KEPT; chain.states()];
         instant.live.for_each_state(|state| order.push(state));
-        (0..).zip(&order).for_each(|(rank, &state)| ranks[state] = rank);
+        for (rank, &state) in (0..).zip(&order) {
+            ranks[state] = rank;
+        }
 
         let mut elimination = Self { chain, ranks, rows: Vec::new(), work: 0.0, budget: *budget };
         for (rank, &state) in (0..).zip(&order) {
             let mut row = elimination.substitute(elimination.row(state), rank)?;
             if let Some(staying) = row.remove(&(rank, state as u32)) {
                 let leaving = Rational::ONE - staying;
-                row.values_mut().for_each(|chance| *chance /= &leaving);
+                for chance in row.values_mut() {
+                    *chance /= &leaving;
+                }
             }
             elimination.rows.push(row);
         }
@@ -87,10 +92,8 @@ impl<'a> Elimination<'a> {
                 self.work += 128.0 + sum.denominator().bit_len() as f64 / 4.0;
             }
             if self.work > MOST_WORK {
-                return Err(Error::limit(
-                    "multiplying out the parts of each turn gives too many transitions",
-                )
-                .advise(INSTEAD));
+                let cause = "multiplying out the parts of each turn gives too many transitions";
+                return Err(Error::limit(cause).advise(INSTEAD));
             }
             self.budget.require(self.work, "multiplying out the parts of each turn", INSTEAD)?;
         }
@@ -100,7 +103,7 @@ impl<'a> Elimination<'a> {
     /// The successors of `state` that take time or are endings, with their weights.
     fn successors(&mut self, state: usize) -> Result<Vec<(usize, Exact)>> {
         if self.chain.row(state).all(|(target, _)| self.ranks[target] == KEPT) {
-            return Ok(self.chain.row(state).map(|(to, weight)| (to, weight.clone())).collect());
+            return Ok(self.chain.row(state).collect());
         }
         let row = self.substitute(self.row(state), KEPT)?.into_iter();
         Ok(row.map(|((_, to), chance)| (to as usize, Exact::from_rational(chance))).collect())

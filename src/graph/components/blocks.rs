@@ -46,7 +46,8 @@ impl Components {
         states: usize,
         endings: impl DoubleEndedIterator<Item = u32>,
     ) -> Self {
-        let (mut spans, mut end) = (Vec::new(), states as u32);
+        let mut spans = Vec::new();
+        let mut end = states as u32;
         for ending in endings.rev().take_while(|&ending| ending as usize >= start) {
             spans.extend((ending + 1 < end).then_some(Span::Run(ending + 1..end)));
             end = ending;
@@ -71,31 +72,39 @@ impl Components {
 
     /// The blocks in the order of back-substitution: those nearest the endings come first.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block<'_>> + ExactSizeIterator {
-        self.spans.iter().map(|span| match span {
+        self.spans.iter().map(|span| self.block(span))
+    }
+
+    fn block(&self, span: &Span) -> Block<'_> {
+        match span {
             Span::Run(run) => Block::Run(run.start as usize..run.end as usize),
             Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
-        })
+        }
     }
 
     /// The component of `state`, which lies in the block with this `index`.
     pub fn component(&self, index: usize, state: usize) -> Block<'_> {
-        match &self.spans[index] {
-            Span::Run(_) => Block::Run(state..state + 1),
-            Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
+        match self.block(&self.spans[index]) {
+            Block::Run(_) => Block::Run(state..state + 1),
+            cycle => cycle,
+        }
+    }
+
+    /// Calls `visit` on the members of each component, in the order of back-substitution.
+    #[inline(always)]
+    pub(in crate::graph) fn for_each(&self, mut visit: impl FnMut(&[u32])) {
+        for block in self.blocks() {
+            match block {
+                Block::Run(run) => run.rev().for_each(|state| visit(&[state as u32])),
+                Block::Cycle(members) => visit(members),
+            }
         }
     }
 
     /// Calls `visit` on every state, in the order of back-substitution.
     #[inline(always)]
     pub fn for_each_state(&self, mut visit: impl FnMut(usize)) {
-        for block in self.blocks() {
-            match block {
-                Block::Run(run) => run.rev().for_each(&mut visit),
-                Block::Cycle(members) => {
-                    members.iter().rev().for_each(|&state| visit(state as usize))
-                }
-            }
-        }
+        self.for_each(|members| members.iter().rev().for_each(|&state| visit(state as usize)));
     }
 
     /// The states in increasing order, and the index in that list of each of the chain's `states`.
@@ -103,7 +112,9 @@ impl Components {
         let mut indices = vec![None; states];
         self.for_each_state(|state| indices[state] = Some(0));
         let listed: Vec<usize> = (0..states).filter(|&state| indices[state].is_some()).collect();
-        (0..).zip(&listed).for_each(|(index, &state)| indices[state] = Some(index));
+        for (index, &state) in (0..).zip(&listed) {
+            indices[state] = Some(index);
+        }
         (listed, indices)
     }
 
@@ -132,18 +143,11 @@ impl Components {
     /// The components whose states are `kept`, which must be all or none of each.
     pub fn filtered(&self, kept: impl Fn(usize) -> bool) -> Self {
         let mut components = Self { has_peak: self.has_peak, ..Self::default() };
-        for block in self.blocks() {
-            match block {
-                Block::Run(run) => run
-                    .rev()
-                    .filter(|&state| kept(state))
-                    .for_each(|state| components.push_single(state as u32)),
-                Block::Cycle(members) if kept(members[0] as usize) => {
-                    components.push_cycle(members.iter().copied())
-                }
-                Block::Cycle(_) => {}
-            }
-        }
+        self.for_each(|members| match *members {
+            [first, ..] if !kept(first as usize) => {}
+            [single] => components.push_single(single),
+            _ => components.push_cycle(members.iter().copied()),
+        });
         components
     }
 }

@@ -7,11 +7,10 @@
 mod blocks;
 mod search;
 
-use search::{Search, returning_to};
+use search::{Tarjan, returning_to};
 
 use super::adjacency::Graph;
-pub(crate) use blocks::Block;
-pub(crate) use blocks::Components;
+pub(crate) use blocks::{Block, Components};
 
 impl Components {
     /// The components among the states that are `included` and are not endings.
@@ -22,7 +21,7 @@ impl Components {
     /// Like [`Self::of`], where every included state can be reached from `root`, if there is one.
     pub(super) fn rooted(graph: Graph<'_>, included: &[bool], root: Option<usize>) -> Self {
         let mut components = Self::default();
-        let mut search = Search::default();
+        let mut search = Tarjan::default();
         let inside = |state: usize| !graph.is_ending(state) && included[state];
         // No state in `state..end` leads below `lowest`.
         let (mut end, mut lowest) = (graph.len(), graph.len());
@@ -55,19 +54,12 @@ impl Components {
                     let returns = |member: usize| {
                         returning.as_ref().is_some_and(|marks| marks[member - state])
                     };
-                    search.split(
-                        graph,
-                        state..end,
-                        &|member| inside(member) && !returns(member),
-                        &mut components,
-                    );
+                    let is_left = |member| inside(member) && !returns(member);
+                    search.split(graph, state..end, &is_left, &mut components);
                     if returning.is_some() {
+                        let members = (state..end).filter(|&member| returns(member));
                         components.members.reserve(end - state);
-                        components.push_cycle(
-                            (state..end)
-                                .filter(|&member| returns(member))
-                                .map(|member| member as u32),
-                        );
+                        components.push_cycle(members.map(|member| member as u32));
                     }
                 } else if counted {
                     components.push_single(state as u32);

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::Components;
+use super::blocks::Components;
 use crate::graph::adjacency::Graph;
 
 /// The component of a `root` that reaches everything is the states that can return to it. Where that
@@ -43,7 +43,7 @@ pub(super) fn returning_to(
 
 /// The scratch space of Tarjan's search, reused from one interval to the next.
 #[derive(Default)]
-pub(super) struct Search {
+pub(super) struct Tarjan {
     /// 0 before a state is seen, then the least rank that it reaches, then its component's label.
     /// Labels count down from the top, so they exceed every rank.
     ranks: Vec<u32>,
@@ -58,7 +58,7 @@ struct Frame {
     successors_seen: u32,
 }
 
-impl Search {
+impl Tarjan {
     #[inline(never)]
     pub fn split(
         &mut self,
@@ -75,7 +75,8 @@ impl Search {
         ranks.clear();
         ranks.extend(interval.clone().map(|state| if inside(state) { 0 } else { u32::MAX }));
         let first = interval.start;
-        let (mut rank, mut label) = (0, u32::MAX);
+        let mut rank = 0;
+        let mut label = u32::MAX;
         for root in interval.rev() {
             if ranks[root - first] != 0 {
                 continue;
@@ -129,7 +130,9 @@ fn emit(
     label: u32,
     components: &mut Components,
 ) {
-    members.iter().for_each(|&state| ranks[state as usize - first] = label);
+    for &state in &*members {
+        ranks[state as usize - first] = label;
+    }
     if let [state] = members {
         components.push_single(*state);
     } else if members.len() * 8 > ranks.len() {

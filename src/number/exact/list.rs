@@ -55,7 +55,9 @@ impl ExactList {
     pub fn forget_negatives(&mut self) {
         for (index, nearest) in self.nearest.iter_mut().enumerate().filter(|entry| *entry.1 < 0.0) {
             *nearest = 0.0;
-            self.forms.get_mut(index).into_iter().for_each(|form| *form = Form::Double);
+            if let Some(form) = self.forms.get_mut(index) {
+                *form = Form::Double;
+            }
         }
     }
 

@@ -59,7 +59,9 @@ impl<'a> Written<'a> {
     #[inline(always)]
     fn scan(text: &'a [u8]) -> Option<Self> {
         let first = usize::from(matches!(text.first()?, b'+' | b'-'));
-        let (mut end, mut digits, mut point) = (first, 0_u64, None);
+        let mut end = first;
+        let mut digits = 0_u64;
+        let mut point = None;
         while let Some(&byte) = text.get(end) {
             match byte {
                 b'0'..=b'9' => digits = digits.wrapping_mul(10).wrapping_add((byte - b'0').into()),
@@ -103,7 +105,8 @@ impl<'a> Written<'a> {
         if self.significant > 19 || self.exponent + shift < -(Exact::MOST_DIGITS as i64) {
             return None;
         }
-        let (mut digits, mut exponent) = (self.digits, self.exponent + shift);
+        let mut digits = self.digits;
+        let mut exponent = self.exponent + shift;
         while exponent < 0 && digits.is_multiple_of(10) {
             (digits, exponent) = (digits / 10, exponent + 1);
         }
@@ -122,7 +125,8 @@ impl<'a> Written<'a> {
 
     #[cold]
     fn to_long(&self, text: &[u8], shift: i64) -> Result<Exact> {
-        let (exponent, most) = (self.exponent + shift, Exact::MOST_DIGITS);
+        let exponent = self.exponent + shift;
+        let most = Exact::MOST_DIGITS;
         if self.significant > most || exponent.unsigned_abs() > most as u64 {
             return Err(Error::limit(format!(
                 "{} is past the limit of {most} digits or decimal places; rescale the numbers",
@@ -164,13 +168,8 @@ fn quotient(above: &Exact, below: &Exact) -> Result<Exact> {
     if below.is_zero() {
         return Err(Error::input("a fraction divides by zero"));
     }
-    Ok(match (above.abs().small_count(), below.small_count().map(u32::try_from)) {
-        (Some(numerator), Some(Ok(denominator))) => {
-            let is_double = denominator.is_power_of_two() || numerator == 0;
-            let form =
-                if is_double { Form::Double } else { Form::Ratio { numerator, denominator } };
-            Exact { nearest: above.nearest / below.nearest, form }
-        }
+    Ok(match (above.abs().small_count(), below.small_count()) {
+        (Some(_), Some(denominator)) => Exact::from_ratio(above.nearest as i64, denominator),
         _ => Exact::from_rational(above.to_rational() / below.to_rational()),
     })
 }

@@ -13,7 +13,8 @@ const MOST_SECONDS: f64 = 600.0;
 
 /// Refuses a matrix that is too large, before anything is allocated.
 pub(super) fn afford(states: usize, budget: &Budget) -> Result<()> {
-    let (work, size) = (format!("a dense matrix of {states} states"), states as f64);
+    let work = format!("a dense matrix of {states} states");
+    let size = states as f64;
     // Unpacking holds the matrix and both factors.
     budget.require(24.0 * size * size, &work, &[Advice::DIRECT])?;
     let seconds = size.powi(3) / 3.0 * NANOSECONDS_PER_OPERATION * 1e-9;
@@ -30,13 +31,16 @@ pub(super) struct Factors(PermutationSequence<Dyn>, DMatrix<f64>, DMatrix<f64>);
 impl Factors {
     pub fn new(matrix: &CsMat<f64>, budget: &Budget) -> Result<Self> {
         let mut dense = DMatrix::zeros(matrix.rows(), matrix.cols());
-        matrix.iter().for_each(|(&value, at)| dense[at] = value);
+        for (&value, at) in matrix.iter() {
+            dense[at] = value;
+        }
         let (permutation, lower, upper) = budget.wait_for(|| dense.lu().unpack())?;
         Ok(Self(permutation, lower, upper))
     }
 
     pub fn solve(&self, b: Vec<f64>, transposed: bool) -> Result<Vec<f64>> {
-        let (Self(permutation, lower, upper), mut x) = (self, DVector::from_vec(b));
+        let Self(permutation, lower, upper) = self;
+        let mut x = DVector::from_vec(b);
         let is_regular = if transposed {
             let is_regular = upper.tr_solve_upper_triangular_mut(&mut x)
                 && lower.tr_solve_lower_triangular_mut(&mut x);
@@ -46,10 +50,8 @@ impl Factors {
             permutation.permute_rows(&mut x);
             lower.solve_lower_triangular_mut(&mut x) && upper.solve_upper_triangular_mut(&mut x)
         };
-        if is_regular {
-            Ok(x.data.into())
-        } else {
-            Err(gave_up("rounding has made the matrix singular"))
-        }
+        is_regular
+            .then(|| x.data.into())
+            .ok_or_else(|| gave_up("rounding has made the matrix singular"))
     }
 }

@@ -13,8 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use sprs::CsMat;
 
-use super::equations::Goal;
-use super::{Effort, Solver};
+use super::{Direction, Effort, Goal, Solver, Task};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
@@ -25,6 +24,7 @@ use stopping::{Stopping, gave_up};
 
 /// The transitions that one iterative solve may follow: some seconds' worth.
 const MOST_WORK: usize = 4_000_000_000;
+const LEAST_ITERATIONS: usize = 1000;
 const MOST_ITERATIONS: usize = 10_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,17 +58,16 @@ impl BaselineSolver {
         if method == Baseline::Dense {
             dense::afford(live.len(), budget)?;
         }
-        let transitions = rows.graph.transitions(0..rows.graph.len());
-        budget.require(
-            (32 * transitions + 150 * rows.graph.len()) as f64,
-            "the matrix I - Q",
-            &[Advice::DIRECT],
-        )?;
+        let bytes = 32.0 * rows.graph.targets.len() as f64 + 150.0 * rows.graph.len() as f64;
+        budget.require(bytes, "the matrix I - Q", &[Advice::DIRECT])?;
         let (states, indices) = live.numbered(rows.graph.len());
-        let (mut starts, mut columns, mut values, mut exits) =
-            (vec![0], Vec::new(), Vec::new(), Vec::new());
+        let mut starts = vec![0];
+        let mut columns = Vec::new();
+        let mut values = Vec::new();
+        let mut exits = Vec::new();
         for (index, &state) in states.iter().enumerate() {
-            let (first, total) = (columns.len(), rows.total(state));
+            let first = columns.len();
+            let total = rows.total(state);
             for (target, weight) in rows.row(state) {
                 match indices[target] {
                     Some(column) => {
@@ -94,21 +93,20 @@ impl BaselineSolver {
         let iterations = AtomicUsize::new(0);
         Ok(Self { method, states, matrix, transposed: OnceLock::new(), exits, factors, iterations })
     }
+}
 
-    /// Solves for the entries of `values` at the live states, plus `extra`, and stores the result there.
-    fn solve(
-        &self,
-        values: &mut [f64],
-        extra: impl Iterator<Item = (usize, f64)>,
-        transposed: bool,
-        goal: &Goal,
-    ) -> Result<Vec<f64>> {
-        let most_iterations = (MOST_WORK / (self.matrix.nnz() + 1)).clamp(1000, MOST_ITERATIONS);
-        let Goal { tolerance, ref budget, .. } = *goal;
+impl Solver<f64> for BaselineSolver {
+    fn solve(&self, task: &Task<'_, f64>, values: &mut [f64]) -> Result<Slack> {
+        let transposed = task.direction == Direction::Visits;
+        let most_iterations =
+            (MOST_WORK / (self.matrix.nnz() + 1)).clamp(LEAST_ITERATIONS, MOST_ITERATIONS);
+        let Goal { tolerance, ref budget, .. } = *task.goal;
         let stopping =
             Stopping { tolerance, most_iterations, budget, iterations: &self.iterations };
         let mut b: Vec<f64> = self.states.iter().map(|&state| values[state]).collect();
-        extra.for_each(|(index, term)| b[index] += term);
+        for &(index, target, chance) in self.exits.iter().filter(|_| !transposed) {
+            b[index] += chance * values[target];
+        }
         let matrix = || {
             if transposed {
                 self.transposed.get_or_init(|| self.matrix.transpose_view().to_csr())
@@ -128,27 +126,12 @@ impl BaselineSolver {
         if !x.iter().all(|value| value.is_finite()) {
             return Err(gave_up("the result is infinite or not a number"));
         }
-        self.states.iter().zip(&x).for_each(|(&state, &value)| values[state] = value);
-        Ok(x)
-    }
-}
-
-impl Solver<f64> for BaselineSolver {
-    fn totals(&self, _: &Weighted<'_, f64>, values: &mut [f64], goal: &Goal) -> Result<Slack> {
-        let stops: Vec<_> = self
-            .exits
-            .iter()
-            .map(|&(index, target, chance)| (index, chance * values[target]))
-            .collect();
-        self.solve(values, stops.into_iter(), false, goal)?;
-        Ok(Slack::UNKNOWN)
-    }
-
-    fn visits(&self, _: &Weighted<'_, f64>, mass: &mut [f64], goal: &Goal) -> Result<Slack> {
-        let visits = self.solve(mass, std::iter::empty(), true, goal)?;
-        self.exits
-            .iter()
-            .for_each(|&(index, target, chance)| mass[target] += visits[index] * chance);
+        for (&state, &value) in self.states.iter().zip(&x) {
+            values[state] = value;
+        }
+        for &(index, target, chance) in self.exits.iter().filter(|_| transposed) {
+            values[target] += x[index] * chance;
+        }
         Ok(Slack::UNKNOWN)
     }
 

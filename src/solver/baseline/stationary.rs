@@ -10,7 +10,8 @@ use crate::error::Result;
 #[inline(always)]
 fn relaxed(matrix: &CsMat<f64>, b: &[f64], x: &[f64], row: usize) -> f64 {
     let span = matrix.indptr().outer_inds_sz(row);
-    let (mut sum, mut diagonal) = (b[row], 0.0);
+    let mut sum = b[row];
+    let mut diagonal = 0.0;
     for (&column, &value) in matrix.indices()[span.clone()].iter().zip(&matrix.data()[span]) {
         if column == row {
             diagonal = value;

@@ -1,12 +1,11 @@
 //! Elimination in the given order, for a matrix whose entries lie near the diagonal.
 
-use super::pivot::{add_multiple, step_slack};
+use super::pivot::{normalize, step_slack};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::{Scalar, Slack, check_range, dot, sum_pairwise};
-use crate::solver::equations::Goal;
+use crate::number::{Scalar, Slack, add_multiple, check_range, dot};
 use crate::solver::system::System;
-use crate::solver::{Effort, Kernel};
+use crate::solver::{Direction, Effort, Goal, Kernel};
 
 /// The states between two looks at the budget.
 const STRIDE: usize = 1 << 10;
@@ -35,31 +34,27 @@ impl<S: Scalar> Band<S> {
             }
             let (done, rest) = values.split_at_mut(state * width);
             let row = &mut rest[..width];
-            system
-                .row(state)
-                .for_each(|(column, weight)| row[column + below - state] = weight.clone());
+            for (column, weight) in system.rows.row(state) {
+                row[column + below - state] = weight.clone();
+            }
             let mut exit = system.exits[state].clone();
             for pivot in state.saturating_sub(below)..state {
                 let at = pivot + below - state;
                 let weight = row[at].clone();
                 if !weight.is_zero() {
-                    add_multiple(
-                        &mut row[at + 1..],
-                        &weight,
-                        &done[pivot * width + below + 1..][..above],
-                    );
+                    let chances = &done[pivot * width + below + 1..][..above];
+                    add_multiple(&mut row[at + 1..], &weight, chances);
                     exit.add_product(&weight, &exits[pivot]);
                 }
             }
             // What has gathered on the diagonal is a loop, which the pivot leaves out.
-            let inverse = sum_pairwise(&row[below + 1..]).plus(&exit).inverse();
-            row[below + 1..].iter_mut().for_each(|weight| *weight = weight.times(&inverse));
+            let inverse = normalize(&mut row[below + 1..], Some(&exit));
             exits.push(exit.times(&inverse));
             row[below] = inverse;
         }
         check_range(&values)?;
         check_range(&exits)?;
-        let slack = Slack(system.len() as f64 * step_slack::<S>(below, above + 1).0);
+        let slack = step_slack::<S>(below, above + 1) * system.len() as f64;
         Ok(Self { below, above, values, slack })
     }
 
@@ -71,10 +66,7 @@ impl<S: Scalar> Band<S> {
         let later = &self.values[diagonal + 1..][..self.above.min(states - 1 - state)];
         (earlier, &self.values[diagonal], later)
     }
-}
-
-impl<S: Scalar> Kernel<S> for Band<S> {
-    fn solve(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
+    fn totals(&self, b: &mut [S]) -> Result<()> {
         for state in 0..b.len() {
             let (earlier, inverse, _) = self.row(state, b.len());
             b[state] = b[state].plus(&dot(earlier, &b[state - earlier.len()..])).times(inverse);
@@ -84,11 +76,10 @@ impl<S: Scalar> Kernel<S> for Band<S> {
             let (_, _, later) = self.row(state, b.len());
             b[state] = b[state].plus(&dot(later, &b[state + 1..]));
         }
-        check_range(b)?;
-        Ok(self.slack)
+        check_range(b)
     }
 
-    fn solve_transposed(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
+    fn visits(&self, b: &mut [S]) -> Result<()> {
         for state in 0..b.len() {
             let (_, _, later) = self.row(state, b.len());
             let mass = b[state].clone();
@@ -101,11 +92,17 @@ impl<S: Scalar> Kernel<S> for Band<S> {
             add_multiple(&mut b[state - earlier.len()..], &flow, earlier);
             b[state] = flow;
         }
-        check_range(b)?;
+        check_range(b)
+    }
+}
+
+impl<S: Scalar> Kernel<S> for Band<S> {
+    fn solve(&self, direction: Direction, b: &mut [S], _: &Goal) -> Result<Slack> {
+        if direction == Direction::Totals { self.totals(b) } else { self.visits(b) }?;
         Ok(self.slack)
     }
 
     fn effort(&self) -> Effort {
-        Effort { eliminated: 1, fill: self.values.len(), ..Effort::default() }
+        Effort::eliminated(self.values.len())
     }
 }

@@ -2,18 +2,18 @@
 
 use std::ops::Range;
 
-use super::renumbered::Renumbered;
-use super::substitution::{Balance, flow, pass_on, send, sweep_slack};
-use super::tearing::{Border, Reduced, Tear, Tearing};
+use super::pivot::require_memory;
+use super::substitution::{pass_on, take_back};
+use super::tearing::{Cycle, Plan, Tear, Tearing};
 use super::tridiagonal::{Mark, Tridiagonal};
 use crate::budget::Budget;
-use crate::chain::Weighted;
-use crate::error::{Error, Result};
-use crate::graph::{Block, Components};
+use crate::chain::{Matrix, Weighted};
+use crate::error::Result;
+use crate::graph::{Block, Components, NONE};
 use crate::number::{Scalar, Slack, check_range};
-use crate::solver::equations::Goal;
-use crate::solver::system::{System, gathered};
-use crate::solver::{Effort, Kernel, Solver};
+use crate::solver::renumbered::{Renumbered, gathered};
+use crate::solver::system::System;
+use crate::solver::{Direction, Effort, Kernel, Task};
 
 /// Prepares a kernel for what is kept of a cyclic component of so many states, within a budget.
 pub(crate) type Prepare<'a, S> =
@@ -27,20 +27,9 @@ pub(crate) struct BlockSolver<S> {
 enum Factored<S> {
     Run(Range<usize>),
     Tridiagonal(Tridiagonal<S>),
-    Cycle(Cycle<S>),
+    Cycle(Cycle<S>, Box<dyn Kernel<S>>),
     /// A cycle that is torn in a numbering of its own.
-    Renumbered(Box<(Renumbered, BlockSolver<S>)>),
-}
-
-/// A cyclic component. Its *kept* states go to the kernel; without them it has no cycle, so the
-/// other, *swept* states are solved by substitution before and after.
-struct Cycle<S> {
-    kept: Vec<u32>,
-    swept: Vec<u32>,
-    border: Option<Border<S>>,
-    kernel: Box<dyn Kernel<S>>,
-    /// All rounding outside the kernel.
-    slack: Slack,
+    Renumbered(Box<Renumbered>, BlockSolver<S>),
 }
 
 impl<S: Scalar> BlockSolver<S> {
@@ -54,10 +43,11 @@ impl<S: Scalar> BlockSolver<S> {
     ) -> Result<Self> {
         let mut budget = *budget;
         let states = if live.cyclic_len() == 0 { 0 } else { rows.graph.len() };
-        let (mut tearing, mut marks) = (Tearing::new(states), vec![Mark::Outside; states]);
-        let mut factor = |members: &[u32]| {
+        let mut tearing = Tearing::new(states);
+        let mut marks = vec![Mark::Outside; states];
+        let mut factor = |members: &[u32]| -> Result<_> {
             budget.check_time()?;
-            let path_bytes = (members.len() * (3 * size_of::<S>() + 4)) as f64;
+            let path_bytes = members.len() as f64 * (3 * size_of::<S>() + 4) as f64;
             if tear != Tear::Never
                 && budget.affords(path_bytes)
                 && let Some(path) = Tridiagonal::factor(rows, members, &mut marks)?
@@ -65,225 +55,110 @@ impl<S: Scalar> BlockSolver<S> {
                 budget = budget.less(path_bytes);
                 return Ok(Factored::Tridiagonal(path));
             }
-            let Reduced { kept, swept, border, system, slack } =
-                match tearing.reduce(rows, members, tear, &budget)? {
-                    Ok(reduced) => reduced,
-                    Err(order) => {
-                        let renumbered = Renumbered::new(rows, order, &budget)?;
-                        budget = budget.less(renumbered.bytes());
-                        let own = renumbered.rows(rows);
-                        let solver = Self::new(
-                            &own,
-                            &Components::of(own.graph, |_| true),
-                            Tear::AsNumbered,
-                            &budget,
-                            prepare,
-                        )?;
-                        return Ok(Factored::Renumbered(Box::new((renumbered, solver))));
-                    }
-                };
-            let in_use = System::<S>::bytes(system.len(), system.entries());
-            let kernel = prepare(system, members.len(), &budget.less(in_use))?;
-            budget = budget.less((kernel.effort().fill * size_of::<S>()) as f64);
-            Ok(Factored::Cycle(Cycle { kept, swept, border, kernel, slack }))
+            match tearing.reduce(rows, members, tear, &budget)? {
+                Plan::Reduced(cycle, system) => {
+                    let in_use = System::<S>::bytes(system.len(), system.entries());
+                    let kernel = prepare(system, members.len(), &budget.less(in_use))?;
+                    budget = budget.less(kernel.effort().fill as f64 * size_of::<S>() as f64);
+                    Ok(Factored::Cycle(cycle, kernel))
+                }
+                Plan::Reorder(order) => {
+                    let transitions = rows.graph.transitions_of(members);
+                    let bytes = Matrix::bytes(members.len() as f64, transitions as f64);
+                    require_memory(&budget, bytes, members.len())?;
+                    budget = budget.less(bytes);
+                    let copy = Renumbered::new(rows, &order, &order, &mut vec![NONE; states]);
+                    let rows = rows.with_rows(&copy.rows);
+                    let live = Components::of(rows.graph, |_| true);
+                    let solver = Self::new(&rows, &live, Tear::AsNumbered, &budget, prepare)?;
+                    Ok(Factored::Renumbered(Box::new(copy), solver))
+                }
+            }
         };
-        let blocks = live.blocks().map(|block| match block {
-            Block::Run(run) => Ok(Factored::Run(run)),
-            Block::Cycle(members) => factor(members),
-        });
-        Ok(Self { blocks: blocks.collect::<Result<_>>()? })
+        let mut blocks = Vec::with_capacity(live.blocks().len());
+        for block in live.blocks() {
+            blocks.push(match block {
+                Block::Run(run) => Factored::Run(run),
+                Block::Cycle(members) => factor(members)?,
+            });
+        }
+        Ok(Self { blocks })
     }
 
-    /// The part of [`Solver::visits`] for the block at `index`, if that is a cycle; in a run, the
-    /// part for `state` alone.
-    pub fn pass_component(
+    /// Totals are found from the endings backward, and visits from the start forward.
+    pub(in crate::solver) fn substitute(
         &self,
-        rows: &Weighted<'_, S>,
+        task: &Task<'_, S>,
+        values: &mut [S],
+    ) -> Result<Slack> {
+        let mut slack = Slack::NONE;
+        let is_backward = task.direction == Direction::Totals;
+        if is_backward {
+            check_range(values)?;
+        }
+        for step in 0..self.blocks.len() {
+            let index = if is_backward { step } else { self.blocks.len() - 1 - step };
+            slack += self.blocks[index].solve(task, values)?;
+        }
+        check_range(values)?;
+        Ok(slack)
+    }
+
+    /// Does the `task` for the component of `state` alone, which lies in the block at `index`.
+    pub(in crate::solver) fn solve_component(
+        &self,
+        task: &Task<'_, S>,
         index: usize,
         state: usize,
-        mass: &mut [S],
-        goal: &Goal,
+        values: &mut [S],
     ) -> Result<Slack> {
         match &self.blocks[index] {
-            Factored::Run(_) => {
-                pass_on(rows, state, mass);
-                Ok(run_slack(rows, state..state + 1))
-            }
-            Factored::Tridiagonal(path) => path.visits(mass).map(|()| path.slack),
-            Factored::Cycle(cycle) => cycle.visits(rows, mass, goal),
-            Factored::Renumbered(own) => {
-                gathered(&own.0.states, mass, |mass| own.1.visits(&own.0.rows(rows), mass, goal))
-            }
+            Factored::Run(_) => Factored::Run(state..state + 1).solve(task, values),
+            cycle => cycle.solve(task, values),
         }
     }
-}
 
-fn run_slack<S: Scalar>(rows: &Weighted<'_, S>, run: Range<usize>) -> Slack {
-    sweep_slack::<S>(run.len(), rows.graph.transitions(run))
-}
-
-impl<S: Scalar> Cycle<S> {
-    fn swept(&self) -> impl DoubleEndedIterator<Item = usize> {
-        self.swept.iter().map(|&state| state as usize)
-    }
-
-    fn totals(
-        &self,
-        rows: &Weighted<'_, S>,
-        values: &mut [S],
-        costs: &mut Vec<S>,
-        goal: &Goal,
-    ) -> Result<Slack> {
-        costs.clear();
-        costs.extend(self.swept().rev().map(|state| values[state].clone()));
-        let sweep = |values: &mut [S]| {
-            let mut safe = true;
-            for (state, cost) in self.swept().rev().zip(&*costs) {
-                values[state] = Balance::of(rows, state, values).value(cost);
-                safe &= values[state].in_range();
-            }
-            if safe { Ok(()) } else { Err(Error::range()) }
-        };
-        // With the kept states at zero, a sweep gives the cost until the next kept state or exit.
-        let mut reduced =
-            Vec::from_iter(self.kept.iter().map(|&state| values[state as usize].take()));
-        sweep(values)?;
-        if let Some(Border { exits, totals }) = &self.border {
-            reduced.iter_mut().zip(totals).for_each(|(cost, total)| *cost = cost.times(total));
-            exits.iter().for_each(|(at, target, weight)| {
-                reduced[*at as usize].add_product(weight, &values[*target as usize])
-            });
-        } else {
-            for (&state, cost) in self.kept.iter().zip(&mut reduced) {
-                *cost = Balance::of(rows, state as usize, values).right_side(cost);
-            }
+    /// The same factors in a wider arithmetic, if every kernel can serve that.
+    pub(in crate::solver) fn with_wider_range(&self) -> Option<BlockSolver<S::Wider>> {
+        if const { !S::IS_DOUBLE } {
+            return None;
         }
-        check_range(&reduced)?;
-        let slack = self.kernel.solve(&mut reduced, goal)?;
-        self.kept.iter().zip(reduced).for_each(|(&state, value)| values[state as usize] = value);
-        sweep(values)?;
-        Ok(slack + self.slack)
-    }
-
-    fn visits(&self, rows: &Weighted<'_, S>, mass: &mut [S], goal: &Goal) -> Result<Slack> {
-        let mut flows = vec![S::zero(); self.swept.len()];
-        let mut sweep = |mass: &mut [S]| {
-            let mut safe = true;
-            for (state, sum) in self.swept().zip(&mut flows) {
-                let entered = mass[state].take();
-                let flow = flow(rows, state, &entered);
-                safe &= entered.in_range() & flow.in_range();
-                send(rows, state, &flow, mass);
-                sum.add(&flow);
-            }
-            if safe { Ok(()) } else { Err(Error::range()) }
-        };
-        // The mass that enters swept states goes on to kept states or exits; then the kernel finds
-        // the flow of the kept states, which passes through the swept ones in turn.
-        sweep(mass)?;
-        let mut kept_flows =
-            Vec::from_iter(self.kept.iter().map(|&state| mass[state as usize].take()));
-        check_range(&kept_flows)?;
-        let slack = self.kernel.solve_transposed(&mut kept_flows, goal)?;
-        let kept = || self.kept.iter().map(|&state| state as usize).zip(&kept_flows);
-        if let Some(Border { exits, totals }) = &self.border {
-            exits.iter().for_each(|(at, target, weight)| {
-                mass[*target as usize].add_product(&kept_flows[*at as usize], weight)
-            });
-            kept().zip(totals).for_each(|((state, flow), total)| mass[state] = flow.times(total));
-            return Ok(slack + self.slack);
-        }
-        kept().for_each(|(state, flow)| send(rows, state, flow, mass));
-        sweep(mass)?;
-        for (state, flow) in kept().chain(self.swept().zip(&flows)) {
-            mass[state] = flow.times(&rows.total(state));
-        }
-        Ok(slack + self.slack)
-    }
-}
-
-impl<S: Scalar> Solver<S> for BlockSolver<S> {
-    fn totals(&self, rows: &Weighted<'_, S>, values: &mut [S], goal: &Goal) -> Result<Slack> {
-        let (mut slack, mut costs) = (Slack::NONE, Vec::new());
-        check_range(values)?;
-        for block in &self.blocks {
-            slack += match block {
-                Factored::Run(run) => {
-                    for state in run.clone().rev() {
-                        values[state] = Balance::of(rows, state, values).value(&values[state]);
-                    }
-                    run_slack(rows, run.clone())
-                }
-                Factored::Tridiagonal(path) => path.totals(values).map(|()| path.slack)?,
-                Factored::Cycle(cycle) => cycle.totals(rows, values, &mut costs, goal)?,
-                Factored::Renumbered(own) => gathered(&own.0.states, values, |values| {
-                    own.1.totals(&own.0.rows(rows), values, goal)
-                })?,
-            };
-        }
-        check_range(values)?;
-        Ok(slack)
-    }
-
-    fn visits(&self, rows: &Weighted<'_, S>, mass: &mut [S], goal: &Goal) -> Result<Slack> {
-        let mut slack = Slack::NONE;
-        for block in self.blocks.iter().rev() {
-            slack += match block {
-                Factored::Run(run) => {
-                    let mut safe = true;
-                    for state in run.clone() {
-                        safe &= mass[state].in_range();
-                        pass_on(rows, state, mass);
-                    }
-                    if !safe {
-                        return Err(Error::range());
-                    }
-                    run_slack(rows, run.clone())
-                }
-                Factored::Tridiagonal(path) => path.visits(mass).map(|()| path.slack)?,
-                Factored::Cycle(cycle) => cycle.visits(rows, mass, goal)?,
-                Factored::Renumbered(own) => gathered(&own.0.states, mass, |mass| {
-                    own.1.visits(&own.0.rows(rows), mass, goal)
-                })?,
-            };
-        }
-        check_range(mass)?;
-        Ok(slack)
-    }
-
-    fn substitutes(&self) -> bool {
-        true
-    }
-
-    fn widened(&self) -> Option<BlockSolver<S::Wider>> {
-        let widen = |value: &S| S::Wider::from(value.clone());
-        let border = |Border { exits, totals }: &Border<S>| Border {
-            exits: exits.iter().map(|(at, target, weight)| (*at, *target, widen(weight))).collect(),
-            totals: totals.iter().map(widen).collect(),
-        };
         let blocks = self.blocks.iter().map(|block| match block {
             Factored::Run(run) => Some(Factored::Run(run.clone())),
-            Factored::Cycle(cycle) => Some(Factored::Cycle(Cycle {
-                kernel: cycle.kernel.widened()?,
-                kept: cycle.kept.clone(),
-                swept: cycle.swept.clone(),
-                border: cycle.border.as_ref().map(border),
-                slack: cycle.slack,
-            })),
+            Factored::Cycle(cycle, kernel) => {
+                kernel.widened().map(|kernel| Factored::Cycle(cycle.widened(), kernel))
+            }
             _ => None,
         });
         Some(BlockSolver { blocks: blocks.collect::<Option<_>>()? })
     }
 
-    fn effort(&self) -> Effort {
-        let cycles = self.blocks.iter().map(|block| match block {
+    pub(in crate::solver) fn total_effort(&self) -> Effort {
+        let efforts = self.blocks.iter().map(|block| match block {
             Factored::Run(_) => Effort::default(),
-            Factored::Tridiagonal(path) => {
-                Effort { eliminated: 1, fill: path.fill(), ..Effort::default() }
-            }
-            Factored::Cycle(cycle) => cycle.kernel.effort(),
-            Factored::Renumbered(own) => own.1.effort(),
+            Factored::Tridiagonal(path) => Effort::eliminated(path.fill()),
+            Factored::Cycle(_, kernel) => kernel.effort(),
+            Factored::Renumbered(_, solver) => solver.total_effort(),
         });
-        cycles.sum()
+        efforts.sum()
+    }
+}
+
+impl<S: Scalar> Factored<S> {
+    fn solve(&self, task: &Task<'_, S>, values: &mut [S]) -> Result<Slack> {
+        use Direction::{Totals, Visits};
+        let Task { direction, rows, goal } = *task;
+        match (self, direction) {
+            (Self::Run(run), Totals) => Ok(take_back(rows, run.clone(), values)),
+            (Self::Run(run), Visits) => pass_on(rows, run.clone(), values),
+            (Self::Tridiagonal(path), Totals) => path.totals(values),
+            (Self::Tridiagonal(path), Visits) => path.visits(values),
+            (Self::Cycle(cycle, kernel), Totals) => cycle.totals(&**kernel, task, values),
+            (Self::Cycle(cycle, kernel), Visits) => cycle.visits(&**kernel, task, values),
+            (Self::Renumbered(copy, solver), _) => {
+                let task = Task { direction, rows: &rows.with_rows(&copy.rows), goal };
+                gathered(&copy.states, values, &|values| solver.substitute(&task, values))
+            }
+        }
     }
 }

@@ -8,18 +8,20 @@ use std::ops::Range;
 use super::substitution::sweep_slack;
 use crate::budget::Budget;
 use crate::chain::Weighted;
-use crate::error::{Error, Result};
-use crate::number::{Precise, Real, Slack};
+use crate::error::Result;
+use crate::number::{Precise, Real, Slack, require_safe};
 
 /// The ring is shifted after this many states, or its own length if that is more.
 const PERIOD: usize = 1 << 12;
+/// Below this, doubles hold every whole number.
+const LARGEST_WHOLE: f64 = 1e15;
 
 /// The turns from the start.
 pub(crate) struct Moments<S> {
     pub mean: S,
     /// The total of the squared deviations of the steps; zero unless it was asked for.
     pub variance: S,
-    /// That of both.
+    /// The slack of the mean and of the variance.
     pub slack: Slack,
     /// At least the total of the residuals of the means, from any state.
     pub residuals: Precise,
@@ -38,7 +40,8 @@ pub(crate) fn moments<S: Real, const VARIANCE: bool>(
     let endings = rows.chain.endings().states.iter().map(|&(state, _)| state as usize);
     let lowest_ending = endings.filter(|&state| state >= start).min().unwrap_or(states);
     // The states from `done` on are solved.
-    let (mut done, mut base) = (states, S::zero());
+    let mut done = states;
+    let mut base = S::zero();
     while done > start {
         let next = done.saturating_sub(PERIOD.max(mask)).max(start);
         S::vectorized(
@@ -52,9 +55,7 @@ pub(crate) fn moments<S: Real, const VARIANCE: bool>(
         budget.check_time()?;
     }
     let [mean, variance] = pass.ring[start & mask].clone();
-    if !pass.safe || !variance.in_range() {
-        return Err(Error::range());
-    }
+    require_safe(pass.safe && variance.in_range())?;
     let slack = sweep_slack::<S>(3 * (states - start), rows.graph.transitions(start..states));
     let residuals = pass.sizes.to_precise() * Precise::from_f64(1.01 * S::UNIT);
     Ok(Moments { mean: base.plus(&mean), variance, slack, residuals })
@@ -76,11 +77,13 @@ impl<S: Real> Pass<S> {
     fn shift(&mut self) -> S {
         let means = || self.ring.iter().map(|moments| moments[0].to_double());
         let (least, most) = (means().fold(f64::INFINITY, f64::min), means().fold(0.0, f64::max));
-        if !(2.0..1e15).contains(&least) || most > 1e15 {
+        if !(2.0..LARGEST_WHOLE).contains(&least) || most > LARGEST_WHOLE {
             return S::zero();
         }
         let shift = S::from_double(least.floor() - 1.0);
-        self.ring.iter_mut().for_each(|[mean, _]| *mean = mean.minus(&shift));
+        for [mean, _] in &mut self.ring {
+            *mean = mean.minus(&shift);
+        }
         shift
     }
 
@@ -94,7 +97,8 @@ impl<S: Real> Pass<S> {
         }
         let mut done = states.end;
         while done > states.start {
-            let (due, successors) = (states.start..done, rows.graph.successors(done - 1));
+            let due = states.start..done;
+            let successors = rows.graph.successors(done - 1);
             // A row that leads to the next few states may begin a run of its shifted copies.
             let is_next =
                 successors.last().is_some_and(|&last| last as usize + 1 == done + successors.len())
@@ -123,13 +127,17 @@ impl<S: Real> Pass<S> {
         rows: &Weighted<'_, S>,
         states: Range<usize>,
     ) -> usize {
-        let (top, mask) = (states.end - 1, self.mask);
-        let (weights, inverse) = (rows.leading_on::<WIDTH>(top), rows.total(top).inverse());
+        let top = states.end - 1;
+        let mask = self.mask;
+        let weights = rows.leading_on::<WIDTH>(top);
+        let inverse = rows.total(top).inverse();
         let chances: [S; WIDTH] =
             std::array::from_fn(|face| rows.weight(top, face).times(&inverse));
         let mut window: [[S; 2]; WIDTH] =
             std::array::from_fn(|face| self.ring[(top + 1 + face) & mask].clone());
-        let (ring, mut state, mut sizes) = (&mut self.ring[..=mask], top, S::zero());
+        let ring = &mut self.ring[..=mask];
+        let mut state = top;
+        let mut sizes = S::zero();
         loop {
             let faces = || chances.iter().zip(&window).rev();
             let mean =
@@ -160,7 +168,8 @@ impl<S: Real> Pass<S> {
     /// Solves any one `state`, and gives it.
     #[inline(always)]
     fn solve_row<const VARIANCE: bool>(&mut self, rows: &Weighted<'_, S>, state: usize) -> usize {
-        let (ring, mask) = (&mut self.ring[..=self.mask], self.mask);
+        let ring = &mut self.ring[..=self.mask];
+        let mask = self.mask;
         // A loop finds nothing here.
         ring[state & mask] = [S::zero(), S::zero()];
         if rows.graph.is_ending(state) {

@@ -7,45 +7,42 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::pivot::step_slack;
+use super::pivot::{normalize, step_slack};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::graph::Levels;
-use crate::number::{Scalar, Slack, check_range, sum_pairwise};
-use crate::solver::equations::Goal;
-use crate::solver::system::{System, gathered};
-use crate::solver::{Effort, Kernel};
+use crate::graph::{Levels, SparseRows, pairs, sort_by_target};
+use crate::number::{Scalar, Slack, check_range, require_safe};
+use crate::solver::renumbered::gathered;
+use crate::solver::system::System;
+use crate::solver::{Direction, Effort, Goal, Kernel};
 
 /// The rest is dense enough once a pivot would update one of its entries in this many.
-const DENSE_ENOUGH: usize = 16;
+const DENSE_ENOUGH: u64 = 16;
 /// What one update costs here, with its share of the searching.
 const UPDATE_NANOSECONDS: f64 = 20.0;
 /// The updates allowed for each entry of the component, and besides.
-const WORK_PER_ENTRY: usize = 20;
-const FREE_WORK: usize = 30_000_000;
+const WORK_PER_ENTRY: u64 = 20;
+const FREE_WORK: u64 = 30_000_000;
+/// No level of a flat mesh has more states than this many times the root of their number.
+const MESH_WIDTH: f64 = 4.0;
 
 /// Prepares a kernel for the states that remain, within a budget.
 pub(crate) type Finish<'a, S> = &'a dyn Fn(System<S>, &Budget) -> Result<Box<dyn Kernel<S>>>;
 
-/// States with their weights.
-type Entries<S> = [(u32, S)];
-
-/// An eliminated state. Its entries end at these positions, and begin where the last step's end.
-struct Pivot<S> {
-    state: u32,
-    inverse: S,
-    sources_end: usize,
-    targets_end: usize,
-}
-
 /// The steps taken, and the kernel for the states that remain.
 pub(super) struct Markowitz<S> {
-    steps: Vec<Pivot<S>>,
-    /// For each step, the weights that led to its state, and its chances of going on.
-    sources: Vec<(u32, S)>,
-    targets: Vec<(u32, S)>,
+    steps: Steps<S>,
     remaining: Vec<u32>,
     kernel: Box<dyn Kernel<S>>,
+}
+
+#[derive(Default)]
+struct Steps<S> {
+    /// Each eliminated state, with the inverse of its pivot.
+    pivots: Vec<(u32, S)>,
+    /// For each step, the weights that led to its state, and its chances of going on; in any order.
+    sources: SparseRows<S>,
+    targets: SparseRows<S>,
     slack: Slack,
 }
 
@@ -59,28 +56,24 @@ struct Working<S> {
     in_degrees: Vec<u32>,
     /// One more than each state's index in the pivot's row, or 0.
     slots: Vec<u32>,
-    work: usize,
+    work: u64,
 }
 
 impl<S: Scalar> Working<S> {
     fn new(system: System<S>) -> Self {
-        let row = |state| {
-            Some(
-                system.row(state).map(|(target, weight)| (target as u32, weight.clone())).collect(),
-            )
-        };
-        let rows = (0..system.len()).map(row).collect();
-        let mut predecessors = vec![Vec::new(); system.len()];
-        for state in 0..system.len() {
-            system
-                .successors(state)
-                .iter()
-                .for_each(|&target| predecessors[target as usize].push(state as u32));
+        let states = system.len();
+        let rows =
+            (0..states).map(|state| Some(pairs(system.rows.slices(state)).collect())).collect();
+        let mut predecessors = vec![Vec::new(); states];
+        for state in 0..states {
+            for &target in system.graph().successors(state) {
+                predecessors[target as usize].push(state as u32);
+            }
         }
         let in_degrees = predecessors.iter().map(|states| states.len() as u32).collect();
         Self {
             rows,
-            slots: vec![0; system.len()],
+            slots: vec![0; states],
             exits: system.exits,
             predecessors,
             in_degrees,
@@ -88,25 +81,24 @@ impl<S: Scalar> Working<S> {
         }
     }
 
-    fn cost(&self, state: u32) -> Option<usize> {
-        Some(self.rows[state as usize].as_ref()?.len() * self.in_degrees[state as usize] as usize)
+    /// The updates that eliminating `state` would take, unless it is eliminated.
+    fn cost(&self, state: u32) -> Option<u64> {
+        let successors = self.rows[state as usize].as_ref()?.len();
+        Some(successors as u64 * u64::from(self.in_degrees[state as usize]))
     }
 
-    /// Eliminates `pivot`, appends its column and row, and gives the inverse of the pivot.
-    fn eliminate(
-        &mut self,
-        pivot: u32,
-        sources: &mut Vec<(u32, S)>,
-        targets: &mut Vec<(u32, S)>,
-    ) -> Result<S> {
-        let (columns, mut chances): (Vec<u32>, Vec<S>) =
-            self.rows[pivot as usize].take().into_iter().flatten().unzip();
-        let inverse = sum_pairwise(&chances).plus(&self.exits[pivot as usize]).inverse();
-        chances.iter_mut().for_each(|weight| *weight = weight.times(&inverse));
+    /// Eliminates `pivot`, as the next of the `steps`.
+    fn eliminate(&mut self, pivot: u32, steps: &mut Steps<S>) -> Result<()> {
+        let step = steps.pivots.len();
+        steps.targets.push_row(self.rows[pivot as usize].take().unwrap_or_default());
+        let first = steps.targets.starts[step];
+        let columns = &steps.targets.targets[first..];
+        let chances = &mut steps.targets.weights[first..];
+        let inverse = normalize(chances, Some(&self.exits[pivot as usize]));
         let exit = self.exits[pivot as usize].times(&inverse);
-        check_range(&chances)?;
-        check_range(&[inverse.clone(), exit.clone()])?;
-        for (slot, &column) in (1..).zip(&columns) {
+        check_range(chances)?;
+        require_safe(inverse.in_range() && exit.in_range())?;
+        for (slot, &column) in (1..).zip(columns) {
             self.slots[column as usize] = slot;
             self.in_degrees[column as usize] -= 1;
         }
@@ -116,7 +108,7 @@ impl<S: Scalar> Working<S> {
             let Some(row) = &mut self.rows[source as usize] else { continue };
             let Some(at) = row.iter().position(|entry| entry.0 == pivot) else { continue };
             let (_, weight) = row.swap_remove(at);
-            check_range(std::slice::from_ref(&weight))?;
+            require_safe(weight.in_range())?;
             for (column, sum) in row.iter_mut() {
                 let slot = self.slots[*column as usize] as usize;
                 seen_by[slot] = source;
@@ -124,7 +116,7 @@ impl<S: Scalar> Working<S> {
                     sum.add_product(&weight, &chances[slot - 1]);
                 }
             }
-            for ((&column, chance), &seen) in columns.iter().zip(&chances).zip(&seen_by[1..]) {
+            for ((&column, chance), &seen) in columns.iter().zip(&*chances).zip(&seen_by[1..]) {
                 if seen != source && column != source {
                     row.push((column, weight.times(chance)));
                     self.predecessors[column as usize].push(source);
@@ -132,33 +124,39 @@ impl<S: Scalar> Working<S> {
                 }
             }
             self.exits[source as usize].add_product(&weight, &exit);
-            self.work += row.len() + columns.len();
-            sources.push((source, weight));
+            self.work += (row.len() + columns.len()) as u64;
+            steps.sources.push(source, weight);
         }
-        columns.iter().for_each(|&column| self.slots[column as usize] = 0);
-        targets.extend(columns.into_iter().zip(chances));
-        Ok(inverse)
+        for &column in columns {
+            self.slots[column as usize] = 0;
+        }
+        steps.sources.end_row();
+        steps.pivots.push((pivot, inverse));
+        steps.slack += step_slack::<S>(steps.sources.graph().span(step).len(), columns.len() + 1);
+        Ok(())
     }
 
     /// The states that are left, and their equations.
     fn into_remainder(mut self) -> Result<(Vec<u32>, System<S>)> {
         drop(self.predecessors);
-        let remaining: Vec<u32> = (0..)
-            .zip(&self.rows)
-            .filter(|(_, row)| row.is_some())
-            .map(|(state, _)| state)
-            .collect();
-        (0..).zip(&remaining).for_each(|(index, &state)| self.slots[state as usize] = index);
-        let mut system =
-            System::with_capacity(remaining.len(), self.rows.iter().flatten().map(Vec::len).sum());
+        let mut remaining = Vec::new();
+        let mut entries = 0;
+        for (state, row) in self.rows.iter().enumerate() {
+            let Some(row) = row else { continue };
+            self.slots[state] = remaining.len() as u32;
+            remaining.push(state as u32);
+            entries += row.len();
+        }
+        let mut system = System::with_capacity(remaining.len(), entries);
         for (row, exit) in self.rows.into_iter().zip(self.exits) {
             let Some(mut row) = row else { continue };
-            row.sort_unstable_by_key(|entry| entry.0);
-            row.into_iter()
-                .for_each(|(column, weight)| system.push(self.slots[column as usize], weight));
+            sort_by_target(&mut row);
+            for (column, weight) in row {
+                system.rows.push(self.slots[column as usize], weight);
+            }
             system.end_row(exit);
         }
-        check_range(&system.weights)?;
+        check_range(&system.rows.weights)?;
         check_range(&system.exits)?;
         Ok((remaining, system))
     }
@@ -168,7 +166,7 @@ impl<S: Scalar> Markowitz<S> {
     /// Whether most transitions have no reverse, the graph is no flat mesh, and there is room.
     pub fn suits(system: &System<S>, budget: &Budget) -> bool {
         system.graph().reciprocity() < 0.5
-            && Levels::of(system.graph()).widest.pow(2) > 16 * system.len()
+            && Levels::of(system.graph()).widest as f64 > MESH_WIDTH * (system.len() as f64).sqrt()
             && budget.affords(4.0 * System::<S>::bytes(4 * system.len(), system.entries()))
     }
 
@@ -182,129 +180,85 @@ impl<S: Scalar> Markowitz<S> {
     ) -> Result<Self> {
         let (states, entries) = (system.len(), system.entries());
         let mut working = Working::new(system);
-        let entry = |working: &Working<S>, state: u32| Some(Reverse((working.cost(state)?, state)));
-        let mut queue: BinaryHeap<_> =
-            (0..states as u32).filter_map(|state| entry(&working, state)).collect();
         // The least cost under which each state is queued.
-        let mut queued: Vec<usize> =
-            (0..states as u32).filter_map(|state| working.cost(state)).collect();
-        let (mut steps, mut sources, mut targets, mut slack) =
-            (Vec::new(), Vec::new(), Vec::new(), Slack::NONE);
+        let mut queued = Vec::from_iter((0..states as u32).filter_map(|state| working.cost(state)));
+        let mut queue = BinaryHeap::from_iter(queued.iter().copied().zip(0_u32..).map(Reverse));
+        let mut steps = Steps::default();
         while let Some(Reverse((recorded, state))) = queue.pop() {
-            let Some(cost) = working.cost(state).filter(|_| recorded == queued[state as usize])
-            else {
-                continue;
-            };
+            let is_latest = recorded == queued[state as usize];
+            let Some(cost) = working.cost(state).filter(|_| is_latest) else { continue };
             if cost > recorded {
                 queued[state as usize] = cost;
                 queue.push(Reverse((cost, state)));
                 continue;
             }
-            let left = states - steps.len();
-            let is_spent = working.work > FREE_WORK + WORK_PER_ENTRY * entries
-                || !budget.affords(2.0 * System::<S>::bytes(0, entries + working.work / 2));
-            let dense_entries = left * left;
-            let is_dense_quicker = 3 * dense_entries <= spare
+            let step = steps.pivots.len();
+            let bytes = System::<S>::bytes(0, 1) * (2 * entries as u64 + working.work) as f64;
+            let is_spent = working.work > FREE_WORK + WORK_PER_ENTRY * entries as u64
+                || !budget.affords(bytes);
+            let dense_entries = ((states - step) as u64).pow(2);
+            let is_dense = dense_entries == 1 || cost * DENSE_ENOUGH > dense_entries;
+            let is_dense_quicker = dense_entries <= spare as u64 / 3
                 && cost as f64 * UPDATE_NANOSECONDS > dense_entries as f64 * S::NANOSECONDS;
-            if left == 1 || cost * DENSE_ENOUGH > dense_entries || is_dense_quicker || is_spent {
+            if is_dense || is_dense_quicker || is_spent {
                 break;
             }
-            let (first_source, first_target) = (sources.len(), targets.len());
-            let inverse = working.eliminate(state, &mut sources, &mut targets)?;
-            for &(neighbour, _) in sources[first_source..].iter().chain(&targets[first_target..]) {
-                if let Some(cost) =
-                    working.cost(neighbour).filter(|&cost| cost < queued[neighbour as usize])
+            working.eliminate(state, &mut steps)?;
+            for &neighbour in
+                steps.sources.slices(step).0.iter().chain(steps.targets.slices(step).0)
+            {
+                if let Some(cost) = working.cost(neighbour)
+                    && cost < queued[neighbour as usize]
                 {
                     queued[neighbour as usize] = cost;
                     queue.push(Reverse((cost, neighbour)));
                 }
             }
-            slack +=
-                step_slack::<S>(sources.len() - first_source, targets.len() - first_target + 1);
-            steps.push(Pivot {
-                state,
-                inverse,
-                sources_end: sources.len(),
-                targets_end: targets.len(),
-            });
-            if steps.len().is_multiple_of(1 << 8) {
+            if steps.pivots.len().is_multiple_of(1 << 8) {
                 budget.check_time()?;
             }
         }
         drop((queue, queued));
         let (remaining, system) = working.into_remainder()?;
-        let kernel = finish(
-            system,
-            &budget.less(System::<S>::bytes(2 * steps.len(), sources.len() + targets.len())),
-        )?;
-        Ok(Self { steps, sources, targets, remaining, kernel, slack })
+        let entries = steps.sources.entries() + steps.targets.entries();
+        let kernel =
+            finish(system, &budget.less(System::<S>::bytes(2 * steps.pivots.len(), entries)))?;
+        Ok(Self { steps, remaining, kernel })
     }
-
-    /// Each step with its column and its row.
-    fn steps(&self) -> impl DoubleEndedIterator<Item = (usize, &S, &Entries<S>, &Entries<S>)> {
-        self.steps.iter().enumerate().map(|(index, step)| {
-            let (sources, targets) = index.checked_sub(1).map_or((0, 0), |last| {
-                (self.steps[last].sources_end, self.steps[last].targets_end)
-            });
-            (
-                step.state as usize,
-                &step.inverse,
-                &self.sources[sources..step.sources_end],
-                &self.targets[targets..step.targets_end],
-            )
-        })
-    }
-
-    /// Runs `solve` on the entries of `b` at the remaining states.
-    fn on_remaining(
-        &self,
-        b: &mut [S],
-        solve: impl FnOnce(&mut [S]) -> Result<Slack>,
-    ) -> Result<Slack> {
-        check_range(b)?;
-        gathered(&self.remaining, b, solve)
-    }
-}
-
-fn scatter<S: Scalar>(entries: &[(u32, S)], value: &S, b: &mut [S]) {
-    entries.iter().for_each(|(state, weight)| b[*state as usize].add_product(weight, value));
-}
-
-fn gather<S: Scalar>(entries: &[(u32, S)], start: &S, b: &[S]) -> S {
-    entries
-        .iter()
-        .fold(start.clone(), |sum, (state, weight)| sum.plus(&weight.times(&b[*state as usize])))
 }
 
 impl<S: Scalar> Kernel<S> for Markowitz<S> {
-    fn solve(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
-        for (state, inverse, sources, _) in self.steps() {
-            b[state] = b[state].times(inverse);
-            scatter(sources, &b[state].clone(), b);
+    /// The transposed solve swaps the two triangles, and divides by the pivots in its second pass.
+    fn solve(&self, direction: Direction, b: &mut [S], goal: &Goal) -> Result<Slack> {
+        let Steps { pivots, sources, targets, slack } = &self.steps;
+        let is_transposed = direction == Direction::Visits;
+        let (lower, upper) = if is_transposed { (targets, sources) } else { (sources, targets) };
+        for (step, (state, inverse)) in pivots.iter().enumerate() {
+            let own = &mut b[*state as usize];
+            if !is_transposed {
+                *own = own.times(inverse);
+            }
+            let value = own.clone();
+            for (other, weight) in lower.row(step) {
+                b[other].add_product(weight, &value);
+            }
         }
-        let slack = self.on_remaining(b, |rest| self.kernel.solve(rest, goal))?;
-        self.steps()
-            .rev()
-            .for_each(|(state, _, _, targets)| b[state] = gather(targets, &b[state], b));
         check_range(b)?;
-        Ok(self.slack + slack)
-    }
-
-    fn solve_transposed(&self, b: &mut [S], goal: &Goal) -> Result<Slack> {
-        self.steps().for_each(|(state, _, _, targets)| scatter(targets, &b[state].clone(), b));
-        let slack = self.on_remaining(b, |rest| self.kernel.solve_transposed(rest, goal))?;
-        self.steps().rev().for_each(|(state, inverse, sources, _)| {
-            b[state] = gather(sources, &b[state], b).times(inverse)
-        });
+        let rest = gathered(&self.remaining, b, &|rest| self.kernel.solve(direction, rest, goal))?;
+        for (step, (state, inverse)) in pivots.iter().enumerate().rev() {
+            let mut sum = b[*state as usize].take();
+            for (other, weight) in upper.row(step) {
+                sum = sum.plus(&weight.times(&b[other]));
+            }
+            b[*state as usize] = if is_transposed { sum.times(inverse) } else { sum };
+        }
         check_range(b)?;
-        Ok(self.slack + slack)
+        Ok(*slack + rest)
     }
 
     fn effort(&self) -> Effort {
+        let Steps { pivots, sources, targets, .. } = &self.steps;
         let rest = self.kernel.effort();
-        Effort {
-            fill: rest.fill + self.steps.len() + self.sources.len() + self.targets.len(),
-            ..rest
-        }
+        Effort { fill: rest.fill + pivots.len() + sources.entries() + targets.entries(), ..rest }
     }
 }

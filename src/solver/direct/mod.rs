@@ -12,7 +12,6 @@ mod multifrontal;
 mod narrow;
 mod pivot;
 mod refinement;
-mod renumbered;
 mod substitution;
 mod tearing;
 #[cfg(test)]
@@ -25,16 +24,17 @@ use markowitz::{Finish, Markowitz};
 use multifrontal::{Multifrontal, Tree};
 use pivot::require_memory;
 
-use super::Kernel;
+use super::kernel::Kernel;
 use super::system::System;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::Components;
+use crate::graph::{Components, SparseRows};
 use crate::number::Scalar;
 pub(crate) use blocks::BlockSolver;
 pub(crate) use forward::Moments;
 pub(crate) use narrow::bandwidths;
+pub(super) use pivot::normalize;
 pub(crate) use refinement::Refined;
 pub(crate) use substitution::sweep_slack;
 pub(crate) use tearing::Tear;
@@ -46,7 +46,7 @@ pub(crate) fn factor<S: Scalar>(
     budget: &Budget,
 ) -> Result<BlockSolver<S>> {
     BlockSolver::new(rows, live, Tear::InAnyOrder, budget, &|system, _, budget| {
-        kernel(system, rows.graph.transitions(0..rows.graph.len()), budget)
+        kernel(system, rows.graph.targets.len(), budget)
     })
 }
 
@@ -81,7 +81,7 @@ pub(crate) fn reduce<S: Scalar>(
 /// An elimination in minimum-degree order, whose cost is known before any arithmetic.
 pub(crate) struct Analysis<'a, S> {
     system: &'a System<S>,
-    transpose: System<S>,
+    transpose: SparseRows<S>,
     tree: Tree,
 }
 
@@ -89,10 +89,16 @@ impl<'a, S: Scalar> Analysis<'a, S> {
     pub fn new(system: &'a System<S>, budget: &Budget) -> Result<Self> {
         // The transpose, the symmetric pattern, and the ordering's copy of that.
         let scratch = System::<S>::bytes(system.len(), system.entries())
-            + (20 * system.entries() + 100 * system.len()) as f64;
+            + 20.0 * system.entries() as f64
+            + 100.0 * system.len() as f64;
         require_memory(budget, scratch, system.len())?;
-        let transpose = system.transposed();
-        Ok(Self { tree: Tree::new(system, &transpose, &budget.less(scratch))?, system, transpose })
+        let transpose = system.rows.transposed();
+        let tree = if system.is_dense() {
+            Tree::dense(system.len())
+        } else {
+            Tree::new(system.graph(), transpose.graph(), &budget.less(scratch))?
+        };
+        Ok(Self { system, transpose, tree })
     }
 
     pub fn nanoseconds(&self) -> f64 {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::graph::Levels;
 use crate::number::Scalar;
 use crate::solver::Kernel;
-use crate::solver::reordered::Reordered;
+use crate::solver::renumbered::Reordered;
 use crate::solver::system::System;
 
 /// A component this small is a band whatever its pattern.
@@ -15,7 +15,9 @@ const SMALL: usize = 48;
 /// Past this depth on both sides, matrix products are faster.
 const DEEPEST: usize = 64;
 /// To save an ordering, factors may hold so many entries even if they are mostly fill.
-const SPARE_ENTRIES: usize = 1 << 24;
+const SPARE_ENTRIES: f64 = (1 << 24) as f64;
+/// About what ordering and assembling cost for each state.
+const ORDERING_NANOSECONDS: f64 = 260.0;
 
 /// The factors, if no other order could repay its search.
 pub(super) fn factor<S: Scalar>(
@@ -34,32 +36,33 @@ pub(super) fn factor<S: Scalar>(
 
 /// How far the rows reach below and above the diagonal, if eliminating that band is cheap.
 pub(crate) fn bandwidths<S: Scalar>(system: &System<S>, budget: &Budget) -> Option<(usize, usize)> {
-    let (states, filled) = (system.len(), 3 * (system.entries() / system.len()) + 16);
-    let has_room = budget.affords((8 * SPARE_ENTRIES * size_of::<S>()) as f64);
+    let states = system.len();
+    // A band no wider than this is mostly entries that any order would have.
+    let filled = 3 * (system.entries() / states) + 16;
+    let has_room = budget.affords(8.0 * SPARE_ENTRIES * size_of::<S>() as f64);
     let is_cheap = |below: usize, above: usize| {
-        // That is about what ordering and assembling cost for each state.
-        let is_quick = ((below + 8) * (above + 8)) as f64 * S::NANOSECONDS <= 260.0;
+        let nanoseconds = (below + 8) as f64 * (above + 8) as f64 * S::NANOSECONDS;
+        let fits = has_room && states as f64 * (below + above) as f64 <= SPARE_ENTRIES;
         below.min(above) <= DEEPEST
-            && (below + above <= filled
-                || has_room && is_quick && states * (below + above) <= SPARE_ENTRIES)
+            && (below + above <= filled || fits && nanoseconds <= ORDERING_NANOSECONDS)
     };
-    (0..states).try_fold((0, 0), |(below, above): (usize, usize), state| {
-        let successors = system.successors(state);
-        let [first, last] = [successors.first(), successors.last()]
-            .map(|end| end.map_or(state, |&end| end as usize));
-        let (below, above) =
-            (below.max(state.saturating_sub(first)), above.max(last.saturating_sub(state)));
-        (states <= SMALL || is_cheap(below, above)).then_some((below, above))
-    })
+    let (mut below, mut above) = (0, 0);
+    for state in 0..states {
+        let successors = system.graph().successors(state);
+        below = below.max(successors.first().map_or(0, |&to| state.saturating_sub(to as usize)));
+        above = above.max(successors.last().map_or(0, |&to| (to as usize).saturating_sub(state)));
+        if states > SMALL && !is_cheap(below, above) {
+            return None;
+        }
+    }
+    Some((below, above))
 }
 
 fn as_band<S: Scalar>(system: &System<S>, budget: &Budget) -> Result<Option<Box<dyn Kernel<S>>>> {
     let Some((below, above)) = bandwidths(system, budget) else { return Ok(None) };
-    require_memory(
-        budget,
-        (system.len() * (below + above + 2) * size_of::<S>()) as f64,
-        system.len(),
-    )?;
-    budget.require_time((system.len() * below * above) as f64 * S::NANOSECONDS * 1e-9)?;
+    let states = system.len() as f64;
+    let entries = states * (below + above + 2) as f64;
+    require_memory(budget, entries * size_of::<S>() as f64, system.len())?;
+    budget.require_time(states * below as f64 * above as f64 * S::NANOSECONDS * 1e-9)?;
     Ok(Some(Box::new(Band::factor(system, below, above, budget)?)))
 }

@@ -10,18 +10,15 @@ pub(super) fn require_memory(budget: &Budget, bytes: f64, states: usize) -> Resu
     budget.require(bytes, work, &[Advice::ITERATIVE, Advice::MORE_MEMORY])
 }
 
-/// Divides the rest of a pivot's row by its sum, and returns the inverse of that sum.
+/// Divides the rest of a pivot's row by the sum of that and of its `exit`, and gives the inverse of the sum.
 #[inline(always)]
-pub(super) fn normalize<S: Scalar>(rest: &mut [S]) -> S {
-    let inverse = sum_pairwise(rest).inverse();
-    rest.iter_mut().for_each(|weight| *weight = weight.times(&inverse));
+pub(crate) fn normalize<S: Scalar>(rest: &mut [S], exit: Option<&S>) -> S {
+    let sum = sum_pairwise(rest);
+    let inverse = exit.map_or(sum.clone(), |exit| sum.plus(exit)).inverse();
+    for weight in rest {
+        *weight = weight.times(&inverse);
+    }
     inverse
-}
-
-/// `sums += factor * terms`.
-#[inline(always)]
-pub(super) fn add_multiple<S: Scalar>(sums: &mut [S], factor: &S, terms: &[S]) {
-    sums.iter_mut().zip(terms).for_each(|(sum, term)| sum.add_product(factor, term));
 }
 
 /// The slack of one elimination step that updates `touched` rows from a row of `width` weights,

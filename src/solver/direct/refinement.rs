@@ -8,10 +8,9 @@ use super::substitution::{Balance, send};
 use crate::chain::{Absorbing, Weighted};
 use crate::error::{Error, Result};
 use crate::graph::Components;
-use crate::number::{Precise, Real, Scalar, Slack, check_range};
+use crate::number::{Precise, Real, Scalar, Slack, check_range, require_safe};
 use crate::parallel::tabulated;
-use crate::solver::equations::{Equations, Goal};
-use crate::solver::{Effort, Solver};
+use crate::solver::{Direction, Effort, Equations, Solver, Task};
 
 const CORRECTIONS: usize = 2;
 /// A bound of this share of the tolerance is not worth another correction.
@@ -21,12 +20,6 @@ pub(crate) struct Refined<'a> {
     is_live: Vec<bool>,
     longest_row: usize,
     rough: &'a Equations<'a, f64>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Solve {
-    Totals,
-    Visits,
 }
 
 /// The two sides of a state's equation, and the terms of the first beyond those of one row.
@@ -39,17 +32,13 @@ struct Sides {
 /// Fails unless the value keeps its size as a double.
 fn rounded(value: Precise) -> Result<f64> {
     let double = value.to_double();
-    if double.in_range() && double.is_zero() == value.is_zero() {
-        Ok(double)
-    } else {
-        Err(Error::range())
-    }
+    require_safe(double.in_range() && double.is_zero() == value.is_zero()).map(|()| double)
 }
 
 impl<'a> Refined<'a> {
     /// The memory that a solve takes: the sides, two vectors, and three more in doubles.
     pub fn bytes(chain: Absorbing<'_>) -> f64 {
-        (chain.states() * (size_of::<Sides>() + 2 * size_of::<Precise>() + 3 * 8)) as f64
+        chain.states() as f64 * (size_of::<Sides>() + 2 * size_of::<Precise>() + 3 * 8) as f64
     }
 
     /// `rough` are the equations over the `live` states in doubles.
@@ -59,17 +48,18 @@ impl<'a> Refined<'a> {
     }
 
     /// The solution for a non-negative right side, and a bound on its relative error.
-    fn roughly(&self, solve: Solve, b: impl Iterator<Item = Precise>) -> Result<(Vec<f64>, f64)> {
+    fn roughly(
+        &self,
+        direction: Direction,
+        b: impl Iterator<Item = Precise>,
+    ) -> Result<(Vec<f64>, f64)> {
         let mut x = b.map(rounded).collect::<Result<Vec<_>>>()?;
-        let slack = match solve {
-            Solve::Totals => self.rough.totals(&mut x),
-            Solve::Visits => self.rough.visits(&mut x),
-        }?;
+        let slack = self.rough.solve(direction, &mut x)?;
         check_range(&x)?;
         Ok((x, (slack + Slack::roundings::<f64>(2)).0.exp_m1() * 1.001))
     }
 
-    /// The equations of [`Solver::totals`] at `x`, each divided by its row's total.
+    /// The equations of the totals at `x`, each divided by its row's total.
     fn sides_of_totals(
         &self,
         rows: &Weighted<'_, Precise>,
@@ -81,15 +71,12 @@ impl<'a> Refined<'a> {
                 return Sides { gain: costs[state], loss: x[state], terms: 0 };
             }
             let Balance { onward, leaving, total } = Balance::of(rows, state, x);
-            Sides {
-                gain: costs[state] + onward / total,
-                loss: x[state] * leaving / total,
-                terms: 0,
-            }
+            let gain = costs[state] + onward / total;
+            Sides { gain, loss: x[state] * leaving / total, terms: 0 }
         })
     }
 
-    /// The equations of [`Solver::visits`] at `x`: the mass that enters a state, and that it uses up.
+    /// The equations of the visits at `x`: the mass that enters a state, and that it uses up.
     fn sides_of_visits(
         &self,
         rows: &Weighted<'_, Precise>,
@@ -100,7 +87,8 @@ impl<'a> Refined<'a> {
         let mut sides =
             Vec::from_iter(x.iter().map(|&loss| Sides { gain: Precise::zero(), loss, terms: 0 }));
         for state in (0..x.len()).filter(|&state| self.is_live[state]) {
-            let (flow, mut leaving) = (x[state] / rows.total(state), Precise::zero());
+            let flow = x[state] / rows.total(state);
+            let mut leaving = Precise::zero();
             send(rows, state, &flow, &mut gains);
             for (target, weight) in rows.row(state).filter(|entry| entry.0 != state) {
                 leaving.add(weight);
@@ -108,36 +96,37 @@ impl<'a> Refined<'a> {
             }
             sides[state].loss = flow * leaving;
         }
-        sides.iter_mut().zip(gains).for_each(|(sides, gain)| sides.gain = gain);
+        for (sides, gain) in sides.iter_mut().zip(gains) {
+            sides.gain = gain;
+        }
         sides
     }
+}
 
-    fn refine(
-        &self,
-        rows: &Weighted<'_, Precise>,
-        solve: Solve,
-        b: &mut [Precise],
-    ) -> Result<Slack> {
-        let (x, _) = self.roughly(solve, b.iter().copied())?;
-        let (mut x, mut worst) = (Vec::from_iter(x.into_iter().map(Precise::from_f64)), 0.0_f64);
+impl Solver<Precise> for Refined<'_> {
+    fn solve(&self, task: &Task<'_, Precise>, b: &mut [Precise]) -> Result<Slack> {
+        let Task { direction, rows, .. } = *task;
+        let (x, _) = self.roughly(direction, b.iter().copied())?;
+        let mut x = Vec::from_iter(x.into_iter().map(Precise::from_f64));
+        let mut worst = 0.0_f64;
         for _ in 0..CORRECTIONS {
-            let sides = match solve {
-                Solve::Totals => self.sides_of_totals(rows, b, &x),
-                Solve::Visits => self.sides_of_visits(rows, b, &x),
+            let sides = match direction {
+                Direction::Totals => self.sides_of_totals(rows, b, &x),
+                Direction::Visits => self.sides_of_visits(rows, b, &x),
             };
             let solved = |part: &dyn Fn(&Sides) -> Precise| {
-                self.roughly(solve, sides.iter().map(|sides| part(sides).max(Precise::zero())))
+                self.roughly(direction, sides.iter().map(|sides| part(sides).max(Precise::zero())))
             };
             let (more, error) = solved(&|sides| sides.gain - sides.loss)?;
             let (less, _) = solved(&|sides| sides.loss - sides.gain)?;
-            let (doubt, _) = solved(&|sides| {
+            let (rounding, _) = solved(&|sides| {
                 let roundings = Slack::roundings::<Precise>(sides.terms + 2 * self.longest_row + 8);
                 (sides.gain + sides.loss) * Precise::from_f64(roundings.0)
             })?;
             worst = 0.0;
             for (state, value) in x.iter_mut().enumerate() {
                 *value = *value + Precise::from_f64(more[state]) - Precise::from_f64(less[state]);
-                let left = (more[state] + less[state] + doubt[state]) * error + doubt[state];
+                let left = (more[state] + less[state] + rounding[state]) * error + rounding[state];
                 // Where nothing is left, the value is a true zero.
                 if left > 0.0 {
                     let size = value.to_double();
@@ -153,26 +142,6 @@ impl<'a> Refined<'a> {
         }
         b.copy_from_slice(&x);
         Ok(Slack(2.0 * worst) + Slack::roundings::<Precise>(8))
-    }
-}
-
-impl Solver<Precise> for Refined<'_> {
-    fn totals(
-        &self,
-        rows: &Weighted<'_, Precise>,
-        values: &mut [Precise],
-        _: &Goal,
-    ) -> Result<Slack> {
-        self.refine(rows, Solve::Totals, values)
-    }
-
-    fn visits(
-        &self,
-        rows: &Weighted<'_, Precise>,
-        mass: &mut [Precise],
-        _: &Goal,
-    ) -> Result<Slack> {
-        self.refine(rows, Solve::Visits, mass)
     }
 
     fn effort(&self) -> Effort {

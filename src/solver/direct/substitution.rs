@@ -1,7 +1,10 @@
 //! One step of substitution: a single row of the chain, used in either direction.
 
+use std::ops::Range;
+
 use crate::chain::Weighted;
-use crate::number::{Scalar, Slack, power_of_two};
+use crate::error::Result;
+use crate::number::{Scalar, Slack, power_of_two, require_safe};
 
 /// A row of more wide numbers than this is first tried in doubles.
 const LONG_ROW: usize = 32;
@@ -25,7 +28,9 @@ impl<S: Scalar> Balance<S> {
         {
             return balance;
         }
-        let (mut onward, mut leaving, mut staying) = (S::zero(), S::zero(), None);
+        let mut onward = S::zero();
+        let mut leaving = S::zero();
+        let mut staying = None;
         // The nearest successor was solved last, so taking it last shortens the wait for it.
         for (target, weight) in rows.row(state).rev() {
             if target == state {
@@ -43,14 +48,18 @@ impl<S: Scalar> Balance<S> {
     /// raised to the floor. `None` unless that adds under `2^-100` of each sum. No value is negative.
     #[inline(never)]
     fn in_doubles(rows: &Weighted<'_, S>, state: usize, values: &[S]) -> Option<Self> {
-        let (mut onward, mut leaving, mut sizes, mut staying) = (0.0, 0.0, 1.0, S::zero());
+        let mut onward = 0.0;
+        let mut leaving = 0.0;
+        let mut sizes = 1.0;
+        let mut staying = S::zero();
         for (target, weight) in rows.row(state).rev() {
             if target == state {
                 staying = weight.clone();
             } else {
-                let (weight, value) = (weight.to_floored()?, values[target].to_floored()?);
-                (onward, leaving, sizes) =
-                    (onward + weight * value, leaving + weight, sizes + value);
+                let (weight, value) = (weight.to_floored(), values[target].to_floored());
+                onward += weight * value;
+                leaving += weight;
+                sizes += value;
             }
         }
         let least = (leaving + sizes) * power_of_two(-360);
@@ -87,21 +96,43 @@ pub(super) fn send<S: Scalar>(rows: &Weighted<'_, S>, state: usize, flow: &S, ma
     }
 }
 
-/// Moves the mass that has entered `state` on to its successors, and leaves its visits in its place.
-#[inline(always)]
-pub(super) fn pass_on<S: Scalar>(rows: &Weighted<'_, S>, state: usize, mass: &mut [S]) {
-    let flow = flow(rows, state, &mass[state]);
-    send(rows, state, &flow, mass);
-    mass[state] = flow.times(&rows.total(state));
+/// Replaces the cost of each state of a `run` by its total, from the last to the first.
+pub(super) fn take_back<S: Scalar>(
+    rows: &Weighted<'_, S>,
+    run: Range<usize>,
+    values: &mut [S],
+) -> Slack {
+    for state in run.clone().rev() {
+        values[state] = Balance::of(rows, state, values).value(&values[state]);
+    }
+    sweep_slack::<S>(run.len(), rows.graph.transitions(run))
+}
+
+/// Moves the mass that has entered each state of a `run` on to its successors, and leaves its visits
+/// in its place.
+#[inline]
+pub(super) fn pass_on<S: Scalar>(
+    rows: &Weighted<'_, S>,
+    run: Range<usize>,
+    mass: &mut [S],
+) -> Result<Slack> {
+    let mut safe = true;
+    for state in run.clone() {
+        safe &= mass[state].in_range();
+        let flow = flow(rows, state, &mass[state]);
+        send(rows, state, &flow, mass);
+        mass[state] = flow.times(&rows.total(state));
+    }
+    require_safe(safe).map(|()| sweep_slack::<S>(run.len(), rows.graph.transitions(run)))
 }
 
 /// The most roundings along any path through these rows, in either direction, those of the weights
 /// included: a row of k entries costs at most k roundings for each of its three sums, and 4 more.
-pub(super) fn sweep_roundings(states: usize, transitions: usize) -> usize {
-    3 * transitions + 4 * states
+pub(super) fn sweep_roundings(states: usize, transitions: usize) -> u64 {
+    3 * transitions as u64 + 4 * states as u64
 }
 
 /// The slack of [`sweep_roundings`].
 pub(crate) fn sweep_slack<S: Scalar>(states: usize, transitions: usize) -> Slack {
-    Slack::roundings::<S>(sweep_roundings(states, transitions))
+    Slack::roundings::<S>(1) * sweep_roundings(states, transitions) as f64
 }

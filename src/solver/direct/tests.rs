@@ -6,7 +6,7 @@ use super::band::Band;
 use super::{Analysis, Tear, factor, forward, narrow, reduce};
 use crate::chain::Rounded;
 use crate::number::{Rational, Real, Slack};
-use crate::solver::{BlockSolver, Goal, Kernel, Solver, System};
+use crate::solver::{BlockSolver, Direction, Goal, Kernel, Solver, System, Task};
 use crate::{Board, Budget, Chain, Method, Model, Options, Quantity, Result, Setup, solve};
 
 /// From, to, and the weight.
@@ -71,10 +71,14 @@ fn check(
         mass[to] -= weight / TOTAL * x[from];
     }
 
-    let (chain, budget, kept) = (chain(states + 1, &entries), Budget::default(), Cell::new(0));
-    let (chain, goal) = (chain.absorbing(), Goal::new(0.0, budget));
+    let chain = chain(states + 1, &entries);
+    let budget = Budget::default();
+    let kept = Cell::new(0);
+    let chain = chain.absorbing();
+    let goal = Goal::new(0.0, budget);
     let values = Rounded::<f64>::new(chain).unwrap();
-    let (rows, live) = (values.rows(chain), chain.qualitative().live);
+    let rows = values.rows(chain);
+    let live = chain.qualitative().live;
     let solver = BlockSolver::new(&rows, &live, Tear::InAnyOrder, &budget, &|system, _, budget| {
         kept.set(system.len());
         prepare(system, chain.transitions(), budget)
@@ -84,7 +88,9 @@ fn check(
     assert_eq!(solver.effort(), factor(&rows, &live, &budget).unwrap().effort());
     let slacks = [
         solver.totals(&rows, &mut costs, &goal).unwrap(),
-        solver.visits(&rows, &mut mass, &goal).unwrap(),
+        solver
+            .solve(&Task { direction: Direction::Visits, rows: &rows, goal: &goal }, &mut mass)
+            .unwrap(),
     ];
     for (solved, slack) in [costs, mass].iter().zip(slacks) {
         (0..states).for_each(|state| assert_within(solved[state], x[state], slack));
@@ -132,7 +138,7 @@ fn a_band_in_the_given_order() {
 #[test]
 fn a_band_in_breadth_first_order() {
     let kept = check(1009, shuffled(&[-2, -1, 1, 2]), |system, _, budget| {
-        assert!(system.successors(0).last() > Some(&300), "it is a band as it stands");
+        assert!(system.graph().successors(0).last() > Some(&300), "it is a band as it stands");
         Ok(narrow::factor(&system, budget)?.expect("a narrow order"))
     });
     assert_eq!(kept, 1009);
@@ -188,7 +194,8 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
         _ => Vec::from_iter((1..=6).map(|face| (from + face, face))),
     };
     let goal = 80;
-    let (mut entries, mut moments) = (Vec::new(), vec![[Rational::ZERO; 2]; goal + 20]);
+    let mut entries = Vec::new();
+    let mut moments = vec![[Rational::ZERO; 2]; goal + 20];
     for from in (0..goal).rev() {
         // T = 1 + T', so E[T] = 1 + E[T'] and E[T^2] = 2 E[T] - 1 + E[T'^2]; a loop's are still 0.
         let row = row(from);
@@ -210,8 +217,8 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
 
     let chain = chain(goal + 1, &entries);
     let values = Rounded::<f64>::new(chain.absorbing()).unwrap();
-    let (rows, reach) =
-        (values.rows(chain.absorbing()), chain.absorbing().forward_reach().unwrap());
+    let rows = values.rows(chain.absorbing());
+    let reach = chain.absorbing().forward_reach().unwrap();
     assert!(rows.leading_on::<6>(0).is_some());
     let bare = forward::moments::<_, false>(&rows, reach, &Budget::default()).unwrap();
     let full = forward::moments::<_, true>(&rows, reach, &Budget::default()).unwrap();

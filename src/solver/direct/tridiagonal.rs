@@ -5,8 +5,11 @@
 
 use super::substitution::sweep_slack;
 use crate::chain::Weighted;
-use crate::error::{Error, Result};
-use crate::number::{Scalar, Slack, zeros};
+use crate::error::Result;
+use crate::number::{Scalar, Slack, require_safe, zeros};
+
+/// Most components that are no path show a fork among so many of their first states.
+const GLANCE: usize = 64;
 
 pub(super) struct Tridiagonal<S> {
     states: Vec<u32>,
@@ -14,7 +17,7 @@ pub(super) struct Tridiagonal<S> {
     links: Vec<S>,
     /// Transitions out of the component: from, to, and the chance.
     exits: Vec<(usize, usize, S)>,
-    pub slack: Slack,
+    slack: Slack,
 }
 
 /// Where a state stands in the walk.
@@ -32,26 +35,23 @@ impl<S: Scalar> Tridiagonal<S> {
         members: &[u32],
         marks: &mut [Mark],
     ) -> Result<Option<Self>> {
-        members.iter().for_each(|&state| marks[state as usize] = Mark::Ahead);
+        for &state in members {
+            marks[state as usize] = Mark::Ahead;
+        }
         let neighbours = |state: u32| {
             let successors = rows.graph.successors(state as usize).iter();
             successors
                 .filter(|&&target| target != state && marks[target as usize] == Mark::Ahead)
                 .count()
         };
-        let end = members
-            .iter()
-            .copied()
-            .find(|&state| neighbours(state) != 2)
-            .filter(|&state| neighbours(state) == 1);
-        // Most other components show a fork among their first states.
-        let end = end.filter(|_| members.iter().take(64).all(|&state| neighbours(state) <= 2));
+        let end = members.iter().copied().find(|&state| neighbours(state) != 2);
+        let has_fork = || members.iter().take(GLANCE).any(|&state| neighbours(state) > 2);
+        let end = end.filter(|&state| neighbours(state) == 1 && !has_fork());
         let path = end.and_then(|end| Self::walk(rows, end as usize, members.len(), marks));
-        members.iter().for_each(|&state| marks[state as usize] = Mark::Outside);
-        match path {
-            Some((_, false)) => Err(Error::range()),
-            path => Ok(path.map(|(path, _)| path)),
+        for &state in members {
+            marks[state as usize] = Mark::Outside;
         }
+        path.map(|(path, safe)| require_safe(safe).map(|()| path)).transpose()
     }
 
     /// The path from `end`, and whether all its numbers are in range.
@@ -64,13 +64,18 @@ impl<S: Scalar> Tridiagonal<S> {
         let mut links = zeros(3 * len);
         let mut states = Vec::with_capacity(len);
         let mut exits = Vec::new();
-        let (mut previous, mut next) = (end, Some(end));
+        let mut previous = end;
+        let mut next = Some(end);
         // The chance that a walk from the previous state leaves the component before it moves on.
-        let (mut escape, mut safe, mut transitions) = (S::zero(), true, 0);
+        let mut escape = S::zero();
+        let mut safe = true;
+        let mut transitions = 0;
         while let Some(state) = next.take() {
             marks[state] = Mark::Passed;
-            let (mut back, mut on, mut exit, mut total) =
-                (S::zero(), S::zero(), S::zero(), S::zero());
+            let mut back = S::zero();
+            let mut on = S::zero();
+            let mut exit = S::zero();
+            let mut total = S::zero();
             let first_exit = exits.len();
             for (target, weight) in rows.row(state) {
                 total.add(weight);
@@ -102,7 +107,7 @@ impl<S: Scalar> Tridiagonal<S> {
             previous = state;
         }
         // Each step perturbs one row by its own sums and four operations, which counts twice.
-        let slack = Slack::roundings::<S>(2 * (transitions + 6 * len))
+        let slack = Slack::roundings::<S>(2) * (transitions as f64 + 6.0 * len as f64)
             + sweep_slack::<S>(2 * len, transitions);
         (states.len() == len).then_some((Self { states, links, exits, slack }, safe))
     }
@@ -115,9 +120,10 @@ impl<S: Scalar> Tridiagonal<S> {
         self.states.iter().map(|&state| state as usize).zip(self.links.as_chunks().0)
     }
 
-    /// This component's part of [`crate::solver::Solver::totals`].
-    pub fn totals(&self, values: &mut [S]) -> Result<()> {
-        let (mut last, mut safe) = (S::zero(), true);
+    /// This component's part of the solve for the totals.
+    pub fn totals(&self, values: &mut [S]) -> Result<Slack> {
+        let mut last = S::zero();
+        let mut safe = true;
         for (state, target, chance) in &self.exits {
             values[*state] = values[*state].plus(&chance.times(&values[*target]));
             safe &= values[*state].in_range();
@@ -131,12 +137,13 @@ impl<S: Scalar> Tridiagonal<S> {
             last = values[state].plus(&on.times(&last));
             values[state] = last.clone();
         }
-        if safe { Ok(()) } else { Err(Error::range()) }
+        require_safe(safe).map(|()| self.slack)
     }
 
-    /// This component's part of [`crate::solver::Solver::visits`].
-    pub fn visits(&self, mass: &mut [S]) -> Result<()> {
-        let (mut sent, mut safe) = (S::zero(), true);
+    /// This component's part of the solve for the visits.
+    pub fn visits(&self, mass: &mut [S]) -> Result<Slack> {
+        let mut sent = S::zero();
+        let mut safe = true;
         for (state, [_, on, _]) in self.steps() {
             let entered = mass[state].plus(&sent);
             safe &= entered.in_range();
@@ -153,6 +160,6 @@ impl<S: Scalar> Tridiagonal<S> {
             safe &= mass[*state].in_range();
             mass[*target] = mass[*target].plus(&chance.times(&mass[*state]));
         }
-        if safe { Ok(()) } else { Err(Error::range()) }
+        require_safe(safe).map(|()| self.slack)
     }
 }

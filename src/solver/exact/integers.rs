@@ -10,17 +10,10 @@ use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::{Components, Graph};
 use crate::number::Rational;
-
-/// Which of the two systems is meant.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    /// `A x = b`
-    Totals,
-    /// `A' x = b`
-    Flows,
-}
+use crate::solver::Direction;
 
 /// The matrix `A` over the live states, which are indexed in increasing order.
+#[derive(Default)]
 pub(super) struct IntegerSystem {
     pub states: Vec<usize>,
     /// The sum of each row's weights, with its loop.
@@ -42,29 +35,19 @@ pub(super) fn common_denominator<'a>(
             common *= denominator / (&common).gcd(denominator);
         }
     }
-    (
-        fractions
-            .map(|fraction| fraction.numerator() * (&common / fraction.denominator()))
-            .collect(),
-        common,
-    )
+    let scaled = |fraction: &Rational| fraction.numerator() * (&common / fraction.denominator());
+    (fractions.map(scaled).collect(), common)
 }
 
 impl IntegerSystem {
     /// The memory that it takes for a whole chain whose weights are short.
     pub fn bytes(graph: Graph<'_>) -> f64 {
-        (200 * graph.len() + 64 * graph.transitions(0..graph.len())) as f64
+        200.0 * graph.len() as f64 + 64.0 * graph.targets.len() as f64
     }
 
     pub fn new(rows: &Weighted<'_, Rational>, live: &Components, budget: &Budget) -> Result<Self> {
         let (states, indices) = live.numbered(rows.graph.len());
-        let mut system = Self {
-            states: Vec::new(),
-            totals: Vec::new(),
-            exits: Vec::new(),
-            diagonal: Vec::new(),
-            inner: Vec::new(),
-        };
+        let mut system = Self::default();
         for (index, &state) in states.iter().enumerate() {
             let (weights, _) = common_denominator(rows.row(state).map(|(_, weight)| weight));
             let total: IBig = weights.iter().sum();
@@ -100,16 +83,20 @@ impl IntegerSystem {
     }
 
     /// `residual -= A x`, or `A' x`.
-    pub fn subtract_product<X>(&self, side: Side, residual: &mut [IBig], x: impl Fn(usize) -> X)
-    where
+    pub fn subtract_product<X>(
+        &self,
+        direction: Direction,
+        residual: &mut [IBig],
+        x: impl Fn(usize) -> X,
+    ) where
         for<'w> &'w IBig: Mul<X, Output = IBig>,
     {
-        self.diagonal
-            .iter()
-            .enumerate()
-            .for_each(|(index, leaving)| residual[index] -= leaving * x(index));
+        for (index, leaving) in self.diagonal.iter().enumerate() {
+            residual[index] -= leaving * x(index);
+        }
         for (from, to, weight) in &self.inner {
-            let (row, column) = if side == Side::Totals { (from, to) } else { (to, from) };
+            let (row, column) =
+                if direction == Direction::Totals { (from, to) } else { (to, from) };
             residual[*row as usize] += weight * x(*column as usize);
         }
     }

@@ -10,17 +10,16 @@ mod reconstruction;
 use dashu_base::DivRem;
 use dashu_int::{IBig, UBig};
 
-use integers::{IntegerSystem, Side, common_denominator};
-use reconstruction::Digits;
+use integers::{IntegerSystem, common_denominator};
+use reconstruction::{BASE, Digits, Fractions};
 
-use super::equations::{Equations, Goal};
-use super::{BlockSolver, Effort, Solver, direct};
+use super::{BlockSolver, Direction, Effort, Equations, Solver, Task, direct};
 use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::{Absorbing, Rounded, Weighted};
+use crate::chain::{Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::graph::Components;
-use crate::number::{Modular, Rational, Scalar, Slack};
+use crate::number::{Prime, Rational, Residue, Scalar, Slack};
 use crate::parallel::map_pieces;
 
 /// The longest predicted time that is accepted.
@@ -33,10 +32,10 @@ const TRIAL_DIGITS: usize = 4;
 pub(crate) struct Lifting {
     live: Components,
     system: IntegerSystem,
-    residues: Rounded<Modular>,
-    modular: BlockSolver<Modular>,
+    residues: Rounded<Residue>,
+    modular: BlockSolver<Residue>,
     /// The inverse of each row's total, which turns a right side into a cost per visit.
-    inverse_totals: Vec<Modular>,
+    inverse_totals: Vec<Residue>,
 }
 
 impl Lifting {
@@ -44,17 +43,18 @@ impl Lifting {
         let bytes = IntegerSystem::bytes(rows.graph);
         budget.require(bytes, "the equations in whole numbers", &[Advice::DIRECT])?;
         let budget = budget.less(bytes);
-        let residues = Rounded::new(rows.chain)?;
+        let residues = Rounded::by(rows.chain, |number| Prime::LIFTING.residue(number))?;
         let modular = direct::factor(&residues.rows(rows.chain), live, &budget)?;
         let system = IntegerSystem::new(rows, live, &budget)?;
         let inverse_totals =
-            system.totals.iter().map(|total| Modular::from_integer(total).inverse()).collect();
+            system.totals.iter().map(|total| Prime::LIFTING.integer(total).inverse()).collect();
         Ok(Self { live: live.clone(), system, residues, modular, inverse_totals })
     }
 
     /// The rough seconds that it takes to lift this many digits and turn them into fractions.
     fn seconds(&self, digits: usize) -> f64 {
-        let (states, digits) = (self.system.len() as f64, digits as f64);
+        let states = self.system.len() as f64;
+        let digits = digits as f64;
         let step = 30.0 * self.system.entries() as f64
             + 100.0 * states
             + 3.0 * self.modular.effort().fill as f64;
@@ -62,70 +62,61 @@ impl Lifting {
     }
 
     fn afford(&self, digits: usize, budget: &Budget) -> Result<()> {
-        let work = format!(
-            "exact fractions of up to {} digits for {} states",
-            9 * digits,
-            self.system.len()
-        );
+        let states = self.system.len();
+        let work = format!("exact fractions of up to {} digits for {states} states", 9 * digits);
         let instead = &[Advice::DIRECT];
-        budget.require(32.0 * (digits * self.system.len()) as f64, &work, instead)?;
+        budget.require(32.0 * digits as f64 * states as f64, &work, instead)?;
         let seconds = self.seconds(digits);
         if seconds > MOST_SECONDS {
-            return Err(
-                Error::limit(format!("{work} would take about {seconds:.1e} s")).advise(instead)
-            );
+            let cause = format!("{work} would take about {seconds:.1e} s");
+            return Err(Error::limit(cause).advise(instead));
         }
         budget.require_time(seconds)
     }
 
-    /// The solution modulo the prime.
+    /// The solution modulo the prime, unless that divides a divisor.
     fn next_digit(
         &self,
-        modular: &Equations<'_, Modular>,
-        side: Side,
+        modular: &Equations<'_, Residue>,
+        direction: Direction,
         residual: &[IBig],
-    ) -> Result<Vec<u64>> {
-        let mut values = vec![Modular::zero(); modular.rows.graph.len()];
-        for ((&state, residual), inverse) in
-            self.system.states.iter().zip(residual).zip(&self.inverse_totals)
-        {
-            let residue = Modular::from_integer(residual);
-            values[state] = if side == Side::Totals { residue.times(inverse) } else { residue };
+    ) -> Result<Option<Vec<u64>>> {
+        // Totals are solved from the cost of a visit, and visits are the flows times the rows' totals.
+        let scaled = |index: usize, residue: Residue, when: Direction| {
+            if direction == when { residue.times(&self.inverse_totals[index]) } else { residue }
+        };
+        let states = || self.system.states.iter().copied().enumerate();
+        let mut values = vec![Residue::zero(); modular.rows.graph.len()];
+        for (index, state) in states() {
+            values[state] =
+                scaled(index, Prime::LIFTING.integer(&residual[index]), Direction::Totals);
         }
-        match side {
-            Side::Totals => modular.totals(&mut values)?,
-            Side::Flows => modular.visits(&mut values)?,
-        };
-        let digit = |(&state, inverse): (&usize, _)| {
-            if side == Side::Totals { values[state] } else { values[state].times(inverse) }.value()
-        };
-        Ok(self.system.states.iter().zip(&self.inverse_totals).map(digit).collect())
+        modular.solve(direction, &mut values)?;
+        Ok(states()
+            .map(|(index, state)| scaled(index, values[state], Direction::Visits).value())
+            .collect())
     }
 
     /// Solves for a right side in fractions, and gives numerators over one denominator. `None` if
     /// the prime divides a pivot, a weight's denominator or a row's total, which leaves elimination
     /// in fractions.
-    fn lift(
-        &self,
-        chain: Absorbing<'_>,
-        side: Side,
-        right: &[Rational],
-        goal: &Goal,
-    ) -> Result<Option<(Vec<IBig>, UBig)>> {
+    fn lift(&self, task: &Task<'_, Rational>, right: &[Rational]) -> Result<Option<Fractions>> {
+        let Task { direction, rows: &Weighted { chain, .. }, goal } = *task;
         let modular =
             Equations { rows: self.residues.rows(chain), solver: &self.modular, goal: *goal };
         let budget = &goal.budget.less(IntegerSystem::bytes(chain.graph()));
         let (right, scale) = common_denominator(right.iter());
-        let most_digits =
-            self.system.most_bits(&right) / Modular::PRIME.ilog2() as usize + TRIAL_DIGITS;
+        let most_digits = self.system.most_bits(&right) / BASE.ilog2() as usize + TRIAL_DIGITS;
         let refusal = self.afford(most_digits, budget).err();
-        let (mut digits, mut residual) = (Digits::default(), right.clone());
+        let mut digits = Digits::default();
+        let mut residual = right.clone();
         loop {
-            let digit = self.next_digit(&modular, side, &residual)?;
-            self.system.subtract_product(side, &mut residual, |index| digit[index]);
+            let Some(digit) = self.next_digit(&modular, direction, &residual)? else {
+                return Ok(None);
+            };
+            self.system.subtract_product(direction, &mut residual, |index| digit[index]);
             for entry in &mut residual {
-                let (quotient, remainder) =
-                    std::mem::take(entry).div_rem(IBig::from(Modular::PRIME));
+                let (quotient, remainder) = std::mem::take(entry).div_rem(IBig::from(BASE));
                 if !remainder.is_zero() {
                     return Ok(None);
                 }
@@ -134,7 +125,8 @@ impl Lifting {
             if let Some((numerators, denominator)) = digits.push(digit) {
                 let mut difference: Vec<_> =
                     right.iter().map(|entry| entry * &denominator).collect();
-                self.system.subtract_product(side, &mut difference, |index| &numerators[index]);
+                self.system
+                    .subtract_product(direction, &mut difference, |index| &numerators[index]);
                 if difference.iter().all(IBig::is_zero) {
                     return Ok(Some((numerators, denominator * scale)));
                 }
@@ -163,53 +155,35 @@ impl Lifting {
 }
 
 impl Solver<Rational> for Lifting {
-    fn totals(
-        &self,
-        rows: &Weighted<'_, Rational>,
-        values: &mut [Rational],
-        goal: &Goal,
-    ) -> Result<Slack> {
-        let mut right: Vec<_> = self
-            .system
-            .states
-            .iter()
-            .zip(&self.system.totals)
-            .map(|(&state, total)| &values[state] * total)
-            .collect();
-        self.system
-            .exits
-            .iter()
-            .for_each(|(index, target, weight)| right[*index] += &values[*target] * weight);
-        let Some((numerators, denominator)) = self.lift(rows.chain, Side::Totals, &right, goal)?
-        else {
-            return direct::factor(rows, &self.live, &goal.budget)?.totals(rows, values, goal);
+    fn solve(&self, task: &Task<'_, Rational>, values: &mut [Rational]) -> Result<Slack> {
+        let Task { direction, rows, goal } = *task;
+        let IntegerSystem { states, totals, exits, .. } = &self.system;
+        let mut right = Vec::from_iter(states.iter().map(|&state| values[state].clone()));
+        if direction == Direction::Totals {
+            for (cost, total) in right.iter_mut().zip(totals) {
+                *cost = &*cost * total;
+            }
+            for (index, target, weight) in exits {
+                right[*index] += &values[*target] * weight;
+            }
+        }
+        let Some((mut numerators, denominator)) = self.lift(task, &right)? else {
+            return direct::factor(rows, &self.live, &goal.budget)?.solve(task, values);
         };
+        if direction == Direction::Visits {
+            // What was lifted is the flow along each unit of weight.
+            let mut arrivals = std::collections::BTreeMap::<usize, IBig>::new();
+            for (index, target, weight) in exits {
+                *arrivals.entry(*target).or_default() += &numerators[*index] * weight;
+            }
+            for (target, arrived) in arrivals {
+                values[target] += Rational::from_parts(arrived, denominator.clone());
+            }
+            for (flow, total) in numerators.iter_mut().zip(totals) {
+                *flow *= total;
+            }
+        }
         self.store(numerators, &denominator, values);
-        Ok(Slack::NONE)
-    }
-
-    fn visits(
-        &self,
-        rows: &Weighted<'_, Rational>,
-        mass: &mut [Rational],
-        goal: &Goal,
-    ) -> Result<Slack> {
-        let right: Vec<_> = self.system.states.iter().map(|&state| mass[state].clone()).collect();
-        let Some((flows, denominator)) = self.lift(rows.chain, Side::Flows, &right, goal)? else {
-            return direct::factor(rows, &self.live, &goal.budget)?.visits(rows, mass, goal);
-        };
-        let mut arrivals = std::collections::BTreeMap::<usize, IBig>::new();
-        self.system.exits.iter().for_each(|(index, target, weight)| {
-            *arrivals.entry(*target).or_default() += &flows[*index] * weight
-        });
-        arrivals.into_iter().for_each(|(target, arrived)| {
-            mass[target] += Rational::from_parts(arrived, denominator.clone())
-        });
-        self.store(
-            flows.iter().zip(&self.system.totals).map(|(flow, total)| flow * total).collect(),
-            &denominator,
-            mass,
-        );
         Ok(Slack::NONE)
     }
 

@@ -3,14 +3,18 @@
 use dashu_base::{BitTest, DivRem};
 use dashu_int::{IBig, UBig};
 
-use crate::number::Modular;
+use crate::number::Prime;
 use crate::parallel::by_rows;
 
+pub(super) const BASE: u64 = Prime::LIFTING.get();
 /// A fraction is believed, and put to the exact test, if it is this many bits shorter than the
 /// digits could fix. A chance match is then about as rare as two to the minus this.
 const SPARE_BITS: usize = 32;
 /// A digit of an entry takes at least as long as so many transitions do in doubles.
 const DIGIT_COST: usize = 64;
+
+/// Numerators over one denominator.
+pub(super) type Fractions = (Vec<IBig>, UBig);
 
 /// The digits so far of a vector of non-negative fractions, least significant first.
 #[derive(Default)]
@@ -28,29 +32,20 @@ impl Digits {
     }
 
     /// Adds a digit. Gives numerators over one denominator if the digits seem to fix them.
-    pub fn push(&mut self, digit: Vec<u64>) -> Option<(Vec<IBig>, UBig)> {
-        self.probe.push(
-            digit
-                .iter()
-                .zip((1..251_u128).cycle())
-                .map(|(&digit, weight)| u128::from(digit) * weight)
-                .sum(),
-        );
+    pub fn push(&mut self, digit: Vec<u64>) -> Option<Fractions> {
+        let weighted = digit.iter().zip((1..251_u128).cycle());
+        self.probe.push(weighted.map(|(&digit, weight)| u128::from(digit) * weight).sum());
         self.digits.push(digit);
         if self.len() < self.next_attempt {
             return None;
         }
         self.next_attempt = self.len() + self.len() / 8 + 1;
-        let modulus = UBig::from(Modular::PRIME).pow(self.len());
-        let probe =
-            self.probe.iter().rev().fold(UBig::ZERO, |sum, &digit| sum * Modular::PRIME + digit);
+        let modulus = UBig::from(BASE).pow(self.len());
+        let probe = self.probe.iter().rev().fold(UBig::ZERO, |sum, &digit| sum * BASE + digit);
         let mut denominator = denominator_of(probe % &modulus, &modulus)?;
 
         let entry = |index: usize| {
-            self.digits
-                .iter()
-                .rev()
-                .fold(UBig::ZERO, |sum, digit| sum * Modular::PRIME + digit[index])
+            self.digits.iter().rev().fold(UBig::ZERO, |sum, digit| sum * BASE + digit[index])
         };
         let states = self.digits[0].len();
         let work = states.saturating_mul(DIGIT_COST * self.len());
@@ -65,9 +60,9 @@ impl Digits {
             if denominator > modulus {
                 return None;
             }
-            numerators
-                .iter_mut()
-                .for_each(|numerator| *numerator = &*numerator * &factor % &modulus);
+            for numerator in &mut numerators {
+                *numerator = &*numerator * &factor % &modulus;
+            }
         }
         Some((numerators.into_iter().map(IBig::from).collect(), denominator))
     }
@@ -79,7 +74,8 @@ impl Digits {
 /// short one shows as a huge next quotient (Monagan 2004).
 fn denominator_of(residue: UBig, modulus: &UBig) -> Option<UBig> {
     // The factors alternate in sign, so their sizes add.
-    let (mut remainders, mut factors) = ((modulus.clone(), residue), (UBig::ZERO, UBig::ONE));
+    let mut remainders = (modulus.clone(), residue);
+    let mut factors = (UBig::ZERO, UBig::ONE);
     let mut best: Option<(usize, UBig)> = remainders.1.is_zero().then_some((0, UBig::ONE));
     let mut positive = true;
     while !remainders.1.is_zero() {

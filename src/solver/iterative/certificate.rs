@@ -1,6 +1,6 @@
 //! A proven bound on the relative error of every entry of an approximate solution.
 //!
-//! `(I - P)^-1` has no negative entry. So if a *gauge* `z` has `z - P z >= |c + P x - x| / r` in
+//! `(I - P)^-1` has no negative entry. So if a supersolution `z` has `z - P z >= |c + P x - x| / r` in
 //! every row, then `x` is within `r z` of the solution. The derivation is in docs/bounds.md.
 
 use super::krylov::{Estimate, Side};
@@ -20,14 +20,15 @@ pub(super) struct Residual {
 }
 
 /// Positive `values`, and `margins` that are positive and at most `z - P z`.
-pub(super) struct Gauge {
+pub(super) struct Supersolution {
     pub values: Vec<f64>,
     pub margins: Vec<f64>,
 }
 
 impl Residual {
     pub fn of(side: Side<'_>, c: &[f64], x: &Estimate) -> Self {
-        let (operator, offsets) = (side.operator, &x.offsets[..]);
+        let operator = side.operator;
+        let offsets = &x.offsets[..];
         let clusters = side.clusters.filter(|_| !x.levels.is_empty());
         let image = |term: fn(f64) -> f64| {
             let mut image = vec![0.0; c.len()];
@@ -37,10 +38,7 @@ impl Residual {
         let (image, image_sizes) = (image(|term| term), image(f64::abs));
         let (signed, sizes) = pairs_by_rows(c.len(), operator.matrix.entries(), |state| {
             let (mut onward, mut terms) = (0.0, 0.0);
-            let (targets, chances) = (
-                operator.matrix.successors(state),
-                &operator.matrix.weights[operator.matrix.graph().span(state)],
-            );
+            let (targets, chances) = operator.matrix.slices(state);
             for (targets, chances) in targets.chunks(RUN).zip(chances.chunks(RUN)) {
                 let mut run = 0.0;
                 for (&target, chance) in targets.iter().zip(chances) {
@@ -68,30 +66,29 @@ impl Residual {
         self.values.iter().all(|value| (SMALLEST..1.0 / SMALLEST).contains(value))
     }
 
-    /// The bound that the true solution gives as its own gauge, whose margins are `c`.
+    /// The bound that the true solution gives as its own supersolution, whose margins are `c`.
     pub fn error_by_costs(&self, c: &[f64]) -> f64 {
         self.proven(largest_ratio(&self.sizes, c))
     }
 
-    pub fn error_by(&self, gauge: &Gauge) -> f64 {
-        self.proven(
-            largest_ratio(&self.sizes, &gauge.margins) * largest_ratio(&gauge.values, &self.values),
-        )
+    pub fn error_by(&self, supersolution: &Supersolution) -> f64 {
+        let Supersolution { values, margins } = supersolution;
+        self.proven(largest_ratio(&self.sizes, margins) * largest_ratio(values, &self.values))
     }
 
     fn proven(&self, error: f64) -> f64 {
         if error < 0.5 && self.is_in_range() { error * 1.001 } else { f64::INFINITY }
     }
 
-    /// This estimate as a gauge, if its residual is below its costs `c`.
-    pub fn gauge(&self, c: &[f64]) -> Option<Gauge> {
+    /// This estimate as a supersolution, if its residual is below its costs `c`.
+    pub fn supersolution(&self, c: &[f64]) -> Option<Supersolution> {
         let margins = Vec::from_iter(c.iter().zip(&self.sizes).map(|(cost, size)| cost - size));
-        let is_gauge = self.is_in_range() && margins.iter().all(|&margin| margin > 0.0);
-        is_gauge.then(|| Gauge { values: self.values.clone(), margins })
+        let is_proven = self.is_in_range() && margins.iter().all(|&margin| margin > 0.0);
+        is_proven.then(|| Supersolution { values: self.values.clone(), margins })
     }
 }
 
-/// Infinite if any is not a number.
+/// The largest size of a ratio of two like entries; infinite if any is not a number.
 fn largest_ratio(above: &[f64], below: &[f64]) -> f64 {
     let bits = above
         .iter()

@@ -8,16 +8,17 @@ use std::collections::BTreeMap;
 
 use crate::budget::Budget;
 use crate::error::{ErrorKind, Result};
+use crate::graph::SparseRows;
 use crate::number::sum_interleaved;
 use crate::simd::vectorized;
-use crate::solver::direct;
-use crate::solver::equations::{Goal, Kernel};
-use crate::solver::system::System;
+use crate::solver::{Direction, Goal, Kernel, System, direct};
 
 /// A link is weak if it is this much less likely than the likeliest of its row.
 const WEAK: f64 = 0.02;
 /// With more clusters than this, all states are taken as one.
 const MOST_CLUSTERS: usize = 2000;
+/// A right side of the coarse chain leaves out what is below this share of its largest entry.
+const NEGLIGIBLE: f64 = 1e-20;
 
 pub(super) struct Clusters {
     of_states: Vec<u32>,
@@ -44,13 +45,13 @@ fn extremes(chances: &[f64]) -> [f64; 2] {
 }
 
 /// The components of the strong links, taken both ways, and their number.
-fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
+fn strongly_linked(matrix: &SparseRows<f64>) -> Option<(Vec<u32>, usize)> {
     let has_weak = |chances: &[f64]| {
         let [least, most] = extremes(chances);
         least < WEAK * most
     };
     if !has_weak(&matrix.weights)
-        || !(0..matrix.len()).any(|state| has_weak(&matrix.weights[matrix.graph().span(state)]))
+        || !(0..matrix.len()).any(|state| has_weak(matrix.slices(state).1))
     {
         return None;
     }
@@ -64,7 +65,7 @@ fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
         state
     };
     for state in 0..matrix.len() {
-        let weak = WEAK * extremes(&matrix.weights[matrix.graph().span(state)])[1];
+        let weak = WEAK * extremes(matrix.slices(state).1)[1];
         let mut own = root(&mut parents, state);
         for (target, _) in matrix.row(state).filter(|&(_, &chance)| chance >= weak) {
             let other = root(&mut parents, target);
@@ -83,35 +84,29 @@ fn strongly_linked(matrix: &System<f64>) -> Option<(Vec<u32>, usize)> {
 
 impl Clusters {
     /// `None` if the chances between the clusters are beyond doubles.
-    pub fn new(matrix: &System<f64>, budget: &Budget) -> Result<Option<Self>> {
+    pub fn new(matrix: &SparseRows<f64>, exits: Vec<f64>, budget: &Budget) -> Result<Option<Self>> {
         let (of_states, count) =
             strongly_linked(matrix).unwrap_or_else(|| (vec![0; matrix.len()], 1));
-        let (mut links, mut exits) = (Vec::new(), vec![0.0; count]);
-        let mut rows = vec![BTreeMap::<u32, f64>::new(); count];
+        let mut links = Vec::new();
+        let mut rows = vec![(BTreeMap::<u32, f64>::new(), 0.0); count];
         for (state, &own) in of_states.iter().enumerate() {
-            exits[own as usize] += matrix.exits[state];
-            for (target, &chance) in matrix.row(state).take(if count > 1 { usize::MAX } else { 0 })
-            {
+            let (row, exit) = &mut rows[own as usize];
+            *exit += exits[state];
+            for (target, &chance) in matrix.row(state).take_while(|_| count > 1) {
                 if of_states[target] != own {
                     links.push((state as u32, of_states[target], chance));
-                    *rows[own as usize].entry(of_states[target]).or_default() += chance;
+                    *row.entry(of_states[target]).or_default() += chance;
                 }
             }
         }
         let mut system = System::with_capacity(count, links.len());
-        for (row, exit) in rows.into_iter().zip(exits) {
-            row.into_iter().for_each(|(cluster, weight)| system.push(cluster, weight));
-            system.end_row(exit);
+        for (row, exit) in rows {
+            system.rows.push_row(row);
+            system.exits.push(exit);
         }
         match direct::kernel(system, 0, budget) {
             Err(error) if error.kind() == ErrorKind::Range => Ok(None),
-            coarse => Ok(Some(Self {
-                of_states,
-                count,
-                exits: matrix.exits.clone(),
-                links,
-                coarse: coarse?,
-            })),
+            coarse => Ok(Some(Self { of_states, count, exits, links, coarse: coarse? })),
         }
     }
 
@@ -127,20 +122,20 @@ impl Clusters {
     /// `Z' v`, for the entries of `v` from the state `first` on.
     #[inline(always)]
     pub fn sums(&self, first: usize, v: &[f64]) -> Vec<f64> {
+        if self.count == 1 {
+            return vec![sum_interleaved(v)];
+        }
         let mut sums = vec![0.0; self.count];
-        match self.count {
-            1 => sums[0] = sum_interleaved(v),
-            _ => self.of_states[first..]
-                .iter()
-                .zip(v)
-                .for_each(|(&cluster, entry)| sums[cluster as usize] += entry),
+        for (&cluster, entry) in self.of_states[first..].iter().zip(v) {
+            sums[cluster as usize] += entry;
         }
         sums
     }
 
     /// Moves each cluster's mean offset into its level.
     pub fn centre(&self, levels: &mut [f64], offsets: &mut [f64]) {
-        let (sums, sizes) = (self.sums(0, offsets), self.sums(0, &vec![1.0; offsets.len()]));
+        let sums = self.sums(0, offsets);
+        let sizes = self.sums(0, &vec![1.0; offsets.len()]);
         let means = (0..self.count).map(|cluster| {
             let old = levels[cluster];
             levels[cluster] += sums[cluster] / sizes[cluster];
@@ -157,20 +152,20 @@ impl Clusters {
 
     /// `scale E^-1` times the sum of the `parts`, or the same with the transpose. Any vector
     /// will do where that is out of range.
-    pub fn solve(&self, parts: &[Vec<f64>], scale: f64, transposed: bool, goal: &Goal) -> Vec<f64> {
-        let sums = Vec::from_iter(
-            (0..self.count).map(|cluster| parts.iter().map(|part| part[cluster]).sum::<f64>()),
-        );
+    pub fn solve(
+        &self,
+        parts: &[Vec<f64>],
+        scale: f64,
+        direction: Direction,
+        goal: &Goal,
+    ) -> Vec<f64> {
+        let sum = |cluster: usize| parts.iter().map(|part| part[cluster]).sum::<f64>();
+        let sums = Vec::from_iter((0..self.count).map(sum));
         let size = sums.iter().fold(f64::MIN_POSITIVE, |size, sum| size.max(sum.abs()));
         let [more, less] = [size, -size].map(|size| {
-            let mut part = Vec::from_iter(
-                sums.iter().map(|sum| sum / size).map(|sum| if sum > 1e-20 { sum } else { 0.0 }),
-            );
-            let solved = if transposed {
-                self.coarse.solve_transposed(&mut part, goal)
-            } else {
-                self.coarse.solve(&mut part, goal)
-            };
+            let share = |sum: &f64| if sum / size > NEGLIGIBLE { sum / size } else { 0.0 };
+            let mut part = Vec::from_iter(sums.iter().map(share));
+            let solved = self.coarse.solve(direction, &mut part, goal);
             solved.map_or_else(|_| vec![0.0; sums.len()], |_| part)
         });
         more.iter().zip(less).map(|(more, less)| (more - less) * size * scale).collect()
@@ -199,17 +194,15 @@ impl Clusters {
 
     /// Adds `Z levels` from the state `first` on.
     pub fn add_levels(&self, levels: &[f64], first: usize, v: &mut [f64]) {
-        v.iter_mut()
-            .zip(&self.of_states[first..])
-            .for_each(|(entry, &cluster)| *entry += levels[cluster as usize]);
+        for (entry, &cluster) in v.iter_mut().zip(&self.of_states[first..]) {
+            *entry += levels[cluster as usize];
+        }
     }
 
     /// `(A Z)' v` from the state `first` on: the flow out of each cluster, less that into it.
     pub fn outflow(&self, first: usize, v: &[f64]) -> Vec<f64> {
-        let mut flows = self.sums(
-            first,
-            &Vec::from_iter(v.iter().zip(&self.exits[first..]).map(|(entry, exit)| entry * exit)),
-        );
+        let leaving = v.iter().zip(&self.exits[first..]).map(|(entry, exit)| entry * exit);
+        let mut flows = self.sums(first, &Vec::from_iter(leaving));
         for &(state, other, chance) in self.links(first, v.len()) {
             let flow = chance * v[state as usize - first];
             flows[self.of_states[state as usize] as usize] += flow;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::number::{Real, dot};
 use crate::parallel::map_pieces;
 use crate::simd::vectorized;
-use crate::solver::equations::Goal;
+use crate::solver::{Direction, Goal};
 
 /// The sweeps that are left, and the time.
 pub(super) struct Allowance<'a> {
@@ -54,10 +54,12 @@ impl Side<'_> {
         allowance: &mut Allowance<'_>,
     ) -> Result<()> {
         let Self { operator, clusters, is_transposed } = *self;
-        let (goal, scale, seed) = (allowance.goal, operator.smooth_scale(), allowance.sweeps);
+        let goal = allowance.goal;
+        let scale = operator.smooth_scale();
+        let seed = allowance.sweeps;
+        let direction = if is_transposed { Direction::Visits } else { Direction::Totals };
         let levels = |parts: &[Vec<f64>]| {
-            clusters
-                .map_or(Vec::new(), |clusters| clusters.solve(parts, scale, is_transposed, goal))
+            clusters.map_or(Vec::new(), |clusters| clusters.solve(parts, scale, direction, goal))
         };
         let shifted = clusters
             .filter(|_| is_transposed)
@@ -88,13 +90,12 @@ impl Side<'_> {
                 return (0.0, [0.0; 4]);
             }
             let products = map_pieces(parts, |part| part.image(step, self, &levels, &upper));
-            (
-                f64::largest(&sizes),
-                std::array::from_fn(|index| products.iter().map(|products| products[index]).sum()),
-            )
+            let total = |index: usize| products.iter().map(|products| products[index]).sum();
+            (f64::largest(&sizes), std::array::from_fn(total))
         };
 
-        let (mut step, mut first_size) = (Step::Full { omega: 0.0, beta: 0.0 }, None);
+        let mut step = Step::Full { omega: 0.0, beta: 0.0 };
+        let mut first_size = None;
         let (mut rho, mut alpha) = (0.0, 0.0);
         while allowance.sweeps > 0 {
             allowance.sweeps -= 1;
@@ -176,25 +177,20 @@ impl<'a> Part<'a> {
         scales: Option<&'a [f64]>,
         seed: usize,
     ) -> Self {
-        let (states, zeros) = (block.states.clone(), || vec![0.0; block.states.len()]);
-        let (mut residual, scales) =
-            (right[states.clone()].to_vec(), scales.map(|scales| &scales[states.clone()]));
-        shift
-            .inspect(|(clusters, levels)| clusters.add_levels(levels, states.start, &mut residual));
+        let states = block.states.clone();
+        let zeros = || vec![0.0; block.states.len()];
+        let mut residual = right[states.clone()].to_vec();
+        let scales = scales.map(|scales| &scales[states.clone()]);
+        if let Some((clusters, levels)) = shift {
+            clusters.add_levels(levels, states.start, &mut residual);
+        }
         block.solve_lower(&mut residual);
         let mut random = Xoshiro256PlusPlus::seed_from_u64((seed + states.start) as u64);
         let shadow = (0..states.len())
             .map(|state| random.random::<f64>() * scales.map_or(1.0, |scales| scales[state]))
             .collect();
-        Self {
-            block,
-            scales,
-            shadow,
-            solution: zeros(),
-            residual,
-            direction: zeros(),
-            images: [zeros(), zeros()],
-        }
+        let images = [zeros(), zeros()];
+        Self { block, scales, shadow, solution: zeros(), residual, direction: zeros(), images }
     }
 
     /// Gives the size of the new residual.
@@ -207,18 +203,18 @@ impl<'a> Part<'a> {
                     solution.iter_mut().zip(&mut *residual).zip(direction.iter_mut().zip(&*image));
                 match step {
                     Step::Half { alpha } => {
-                        vectors.for_each(|((x, residual), (direction, image))| {
+                        for ((x, residual), (direction, image)) in vectors {
                             *x += alpha * *direction;
                             *residual -= alpha * image;
-                        })
+                        }
                     }
-                    Step::Full { omega, beta } => vectors.zip(&*change).for_each(
-                        |(((x, residual), (direction, image)), change)| {
+                    Step::Full { omega, beta } => {
+                        for (((x, residual), (direction, image)), change) in vectors.zip(&*change) {
                             *x += omega * *residual;
                             *residual -= omega * change;
                             *direction = *residual + beta * (*direction - omega * image);
-                        },
-                    ),
+                        }
+                    }
                     Step::Last => {}
                 }
                 // Sizes are ordered as their bits, and a maximum of integers is vectorized.
@@ -236,7 +232,8 @@ impl<'a> Part<'a> {
     /// Finds the image of the vector that `step` left. Gives its products with the shadow, the residual
     /// and itself, and that of the shadow with the residual.
     fn image(&mut self, step: Step, side: &Side<'_>, levels: &[f64], upper: &[f64]) -> [f64; 4] {
-        let (is_half, first) = (matches!(step, Step::Half { .. }), self.block.states.start);
+        let is_half = matches!(step, Step::Half { .. });
+        let first = self.block.states.start;
         let mut image = std::mem::take(&mut self.images[usize::from(is_half)]);
         image.fill(0.0);
         match side.clusters {
@@ -258,12 +255,8 @@ impl<'a> Part<'a> {
                         .sum(),
                     None => dot(&image, other),
                 };
-                [
-                    dot(&image, &self.shadow),
-                    with(&self.residual),
-                    with(&image),
-                    dot(&self.residual, &self.shadow),
-                ]
+                let along = dot(&image, &self.shadow);
+                [along, with(&self.residual), with(&image), dot(&self.residual, &self.shadow)]
             },
         );
         self.images[usize::from(is_half)] = image;

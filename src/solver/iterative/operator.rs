@@ -9,8 +9,10 @@
 use std::ops::Range;
 
 use super::schedule::{Reads, Schedule};
-use crate::number::{Real, Scalar, sum_depth, sum_pairwise};
+use crate::graph::SparseRows;
+use crate::number::{Real, Scalar, sum_depth};
 use crate::parallel::{PARALLEL_STATES, map_pieces};
+use crate::solver::direct::normalize;
 use crate::solver::system::System;
 
 /// Chances and costs below this are taken as zero. The certificate demands a solution so much
@@ -25,8 +27,7 @@ pub(super) fn flushed(value: f64) -> f64 {
 const FAINT: f64 = 1e-20;
 
 pub(super) struct Operator {
-    /// The chances, and those of leaving.
-    pub matrix: System<f64>,
+    pub matrix: SparseRows<f64>,
     pub blocks: Vec<Block>,
     /// The most roundings in any sum that a chance was divided by.
     pub division: usize,
@@ -38,7 +39,7 @@ pub(super) const RUN: usize = 64;
 /// Consecutive states, counted from the first of them.
 pub(super) struct Block {
     pub states: Range<usize>,
-    /// Of `D`.
+    /// The inverse of each entry of `D`.
     pub inverses: Vec<f64>,
     /// `D^-1 L` and `D^-1 U`.
     lower: Schedule,
@@ -49,7 +50,7 @@ pub(super) struct Block {
 
 impl Block {
     fn new(
-        matrix: &System<f64>,
+        matrix: &SparseRows<f64>,
         states: Range<usize>,
         inverses: Option<&[f64]>,
         modification: f64,
@@ -59,15 +60,21 @@ impl Block {
         // Where each row passes from earlier blocks to `L`, to `U`, and to later blocks.
         let cuts = Vec::from_iter(states.clone().map(|state| {
             let below = |end: usize| {
-                matrix.successors(state).iter().map(|&to| u32::from(to < end as u32)).sum::<u32>()
+                matrix
+                    .graph()
+                    .successors(state)
+                    .iter()
+                    .map(|&to| u32::from(to < end as u32))
+                    .sum::<u32>()
             };
             [first, state, states.end].map(below)
         }));
         let part = |state: usize, part: usize| {
-            let (span, [own, later, beyond]) = (matrix.graph().span(first + state), cuts[state]);
+            let span = matrix.graph().span(first + state);
+            let [own, later, beyond] = cuts[state];
             let cuts = [0, own as usize, later as usize, beyond as usize, span.len()];
             let span = span.start + cuts[part]..span.start + cuts[part + 1];
-            let entries = matrix.columns[span.clone()].iter().zip(&matrix.weights[span]);
+            let entries = matrix.targets[span.clone()].iter().zip(&matrix.weights[span]);
             entries.filter(|entry| *entry.1 > FAINT).map(|(&target, &chance)| (target, chance))
         };
         let inverses = inverses.map(<[_]>::to_vec).unwrap_or_else(|| {
@@ -118,24 +125,23 @@ impl Block {
     }
 }
 
-impl Operator {
-    /// Divides each row by its sum, and gives the inverses of those sums too. `D` makes up for the
-    /// share `modification` of the fill that is left out.
-    pub fn normalized<S: Real>(system: System<S>, modification: f64) -> (Self, Vec<S>) {
-        let System { starts, columns, mut weights, mut exits } = system;
-        let inverses = Vec::from_iter(starts.windows(2).zip(&mut exits).map(|(span, exit)| {
-            let row = &mut weights[span[0]..span[1]];
-            let inverse = sum_pairwise(row).plus(exit).inverse();
-            row.iter_mut().chain([exit]).for_each(|weight| *weight = weight.times(&inverse));
-            inverse
-        }));
-        // Doubles are converted where they stand.
-        let [weights, exits] = [weights, exits]
-            .map(|chances| chances.into_iter().map(|chance| flushed(chance.to_double())).collect());
-        (Self::new(System { starts, columns, weights, exits }, modification), inverses)
-    }
+/// Divides each row by its sum. Gives the chances in doubles, and the inverses of those sums.
+pub(super) fn normalized<S: Real>(system: System<S>) -> (System<f64>, Vec<S>) {
+    let System { rows: SparseRows { starts, targets, mut weights }, mut exits } = system;
+    let inverses = Vec::from_iter(starts.windows(2).zip(&mut exits).map(|(span, exit)| {
+        let inverse = normalize(&mut weights[span[0]..span[1]], Some(exit));
+        *exit = exit.times(&inverse);
+        inverse
+    }));
+    // Doubles are converted where they stand.
+    let [weights, exits] = [weights, exits]
+        .map(|chances| chances.into_iter().map(|chance| flushed(chance.to_double())).collect());
+    (System { rows: SparseRows { starts, targets, weights }, exits }, inverses)
+}
 
-    fn new(matrix: System<f64>, modification: f64) -> Self {
+impl Operator {
+    /// `D` makes up for the share `modification` of the fill that is left out.
+    pub fn new(matrix: SparseRows<f64>, modification: f64) -> Self {
         // More blocks make a weaker preconditioner.
         let count = match matrix.entries() / PARALLEL_STATES {
             0 => 1,
@@ -173,7 +179,7 @@ impl Operator {
     /// the few operations that make a residual of it.
     #[inline(always)]
     pub fn rounding(&self, state: usize) -> f64 {
-        let len = self.matrix.successors(state).len();
+        let len = self.matrix.graph().span(state).len();
         (len.min(RUN) + len / RUN + self.division + 10) as f64 * 1.001 * f64::UNIT
     }
 }

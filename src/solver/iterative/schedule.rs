@@ -2,7 +2,7 @@
 //!
 //! In a triangular solve a row waits for those that it reads. So within a window of neighbours the rows
 //! go by their level in that graph (Anderson and Saad 1989), and then by length, which makes each loop's
-//! end foreseeable.
+//! end predictable.
 
 use crate::number::dot;
 use crate::simd::vectorized;
@@ -37,11 +37,13 @@ impl Schedule {
         reads: Reads,
         row: impl Fn(usize) -> I,
     ) -> Self {
-        let (mut runs, mut states) = (Vec::<(u32, u32)>::new(), Vec::with_capacity(len));
+        let mut runs = Vec::<(u32, u32)>::new();
+        let mut states = Vec::with_capacity(len);
         let (mut columns, mut weights) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
         // A reflection, if the last state is solved first.
         let turn = |at: usize| if reads == Reads::Later { len - 1 - at } else { at };
-        let (mut levels, mut keys) = ([0; WINDOW + 1], Vec::with_capacity(WINDOW));
+        let mut levels = [0; WINDOW + 1];
+        let mut keys = Vec::with_capacity(WINDOW);
         for first in (0..len).step_by(WINDOW) {
             for offset in 0..WINDOW.min(len - first) {
                 let (mut level, mut length) = (0, 0);
@@ -86,11 +88,12 @@ impl Schedule {
 
     #[inline(always)]
     fn add(&self, x: &mut [f64], other: Option<&[f64]>) {
-        let (mut states, mut columns, mut weights) =
-            (&self.states[..], &self.columns[..], &self.weights[..]);
+        let mut states = &self.states[..];
+        let mut columns = &self.columns[..];
+        let mut weights = &self.weights[..];
         for &(length, count) in &self.runs {
             let (length, count) = (length as usize, count as usize);
-            let run = Run {
+            let run = EqualRows {
                 states: states.split_off(..count).unwrap_or_default(),
                 columns: columns.split_off(..length * count).unwrap_or_default(),
                 weights: weights.split_off(..length * count).unwrap_or_default(),
@@ -107,13 +110,14 @@ impl Schedule {
     }
 }
 
-struct Run<'a> {
+/// A run of rows that have one length.
+struct EqualRows<'a> {
     states: &'a [u32],
     columns: &'a [u32],
     weights: &'a [f64],
 }
 
-impl Run<'_> {
+impl EqualRows<'_> {
     #[inline(always)]
     fn add(&self, length: usize, x: &mut [f64], other: Option<&[f64]>) {
         let rows = self.columns.chunks_exact(length).zip(self.weights.chunks_exact(length));

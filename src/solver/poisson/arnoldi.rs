@@ -12,6 +12,10 @@ use crate::number::{dot_lanes, largest_sizes, sum_lanes};
 use crate::parallel::{map_pieces, tabulated};
 use crate::simd::vectorized;
 
+/// An older vector with less than this share in the next is tried only once in so many sweeps.
+const FAINT: f64 = 0.02;
+const RECALL_PERIOD: usize = 4;
+
 /// The vectors that are kept. Long rows leave time for more.
 pub(super) fn memory(states: usize, transitions: usize) -> usize {
     (transitions / states / 6).max(3)
@@ -31,8 +35,8 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
         let first: Vec<[f64; LANES]> = tabulated(steps.inverses.len(), |state| {
             from_fn(|lane| costs.get(lane).map_or(0.0, |costs| costs.0[state]))
         });
-        let (means, largest) =
-            (sum_lanes(&first).map(|sum| sum / steps.live()), largest_sizes(&first));
+        let means = sum_lanes(&first).map(|sum| sum / steps.live());
+        let largest = largest_sizes(&first);
         let mut own =
             Self { steps, latest: VecDeque::new(), spare: Vec::new(), relations: Vec::new() };
         let summaries = own.push(first, &[], means, [1.0; LANES]);
@@ -44,15 +48,16 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
 
     /// Multiplies the latest vector by `I - P`, and makes the next of that.
     pub fn step(&mut self, sweep: usize) {
-        let (steps, latest, mut image) =
-            (self.steps, &self.latest, self.spare.pop().unwrap_or_default());
+        let steps = self.steps;
+        let latest = &self.latest;
+        let mut image = self.spare.pop().unwrap_or_default();
         image.resize(steps.inverses.len(), [0.0; LANES]);
         let products = map_pieces(image.chunks_mut(steps.piece).enumerate(), |(index, image)| {
             vectorized(
                 #[inline(always)]
                 || {
-                    let (from, mut products) =
-                        (index * steps.piece, Vec::with_capacity(latest.len() + 1));
+                    let from = index * steps.piece;
+                    let mut products = Vec::with_capacity(latest.len() + 1);
                     steps.subtract_step(from, &latest[latest.len() - 1], image);
                     for vector in latest {
                         products.push(dot_lanes(image, &vector[from..]));
@@ -73,9 +78,9 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
         let scales: [f64; LANES] = from_fn(|lane| norm(latest.len() - 1, lane));
         // Where the older vectors count for nothing, as in an expander, they are tried only now and then.
         let counts = |at: usize, lane: usize| {
-            (shares[at][lane] * norm(at, lane)).abs() > 0.02 * scales[lane]
+            (shares[at][lane] * norm(at, lane)).abs() > FAINT * scales[lane]
         };
-        let recalls = sweep.is_multiple_of(4)
+        let recalls = sweep.is_multiple_of(RECALL_PERIOD)
             || (0..latest.len() - 1).any(|at| (0..LANES).any(|lane| counts(at, lane)));
         let summaries = self.push(image, &shares, constants, scales);
         for (lane, (relation, summary)) in self.relations.iter_mut().zip(summaries).enumerate() {
@@ -96,12 +101,16 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
         constants: [f64; LANES],
         scales: [f64; LANES],
     ) -> [Summary; LANES] {
-        let (steps, latest, factors) = (self.steps, &self.latest, scales.map(f64::recip));
+        let steps = self.steps;
+        let latest = &self.latest;
+        let factors = scales.map(f64::recip);
         let sizes = map_pieces(vector.chunks_mut(steps.piece).enumerate(), |(index, piece)| {
             vectorized(
                 #[inline(always)]
                 || {
-                    let (from, constants, factors) = (index * steps.piece, constants, factors);
+                    let from = index * steps.piece;
+                    let constants = constants;
+                    let factors = factors;
                     for (&share, other) in shares.iter().zip(latest) {
                         for (entry, other) in piece.iter_mut().zip(&other[from..]) {
                             *entry = from_fn(|lane| entry[lane] - share[lane] * other[lane]);
@@ -118,13 +127,15 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
             )
         });
         let (squares, sizes): (Vec<_>, Vec<_>) = sizes.into_iter().unzip();
-        let (at_start, squares, largest) =
-            (vector[steps.rows.chain.start()], sum_lanes(&squares), largest_sizes(&sizes));
+        let at_start = vector[steps.rows.chain.start()];
+        let squares = sum_lanes(&squares);
+        let largest = largest_sizes(&sizes);
         self.latest.push_back(vector);
+        let norms = squares.map(f64::sqrt);
         from_fn(|lane| Summary {
             at_start: at_start[lane],
             largest: largest[lane],
-            norm: squares[lane].sqrt(),
+            norm: norms[lane],
         })
     }
 }

@@ -17,7 +17,7 @@ use arnoldi::{Arnoldi, memory};
 use relation::{Relation, Split};
 pub(crate) use steps::{Costs, Steps};
 
-use super::equations::Goal;
+use super::Goal;
 use crate::error::Result;
 use crate::number::Ball;
 
@@ -27,18 +27,20 @@ pub(crate) const MOST_COSTS: usize = 7;
 const FINEST_AIM: f64 = 1e-14;
 /// No answer is wider than this, whatever the tolerance, so none has bounds of both signs.
 const ROUGHEST: f64 = 0.1;
+/// Once the rates are this narrow, the widths of the answers fall in proportion to theirs.
+const NARROW: f64 = 1e-4;
 
 /// The memory that [`answers`] takes for so many `costs`.
 pub(crate) fn bytes(states: usize, transitions: usize, costs: usize) -> f64 {
     let vectors = (costs + 1).next_power_of_two() * (memory(states, transitions) + 3);
-    (8 * states * vectors + 2 * transitions) as f64
+    8.0 * states as f64 * vectors as f64 + 2.0 * transitions as f64
 }
 
 /// What is proven of a walk from the start, whose steps take one turn each.
 pub(crate) struct Lifetime {
     pub mean: Ball,
     pub std_dev: Ball,
-    /// That of each cost.
+    /// The expected total of each cost.
     pub totals: Vec<Ball>,
 }
 
@@ -47,7 +49,8 @@ impl Lifetime {
     fn of(relations: &[Relation]) -> Self {
         let [Split { at_start, rate }, second] = relations[0].best;
         // The means are `(1 - w) / rate`, and `E[T^2] + E[T]` is twice their total.
-        let (mean, twice) = ((Ball::ONE - at_start) / rate, Ball::exactly(2.0) / rate);
+        let mean = (Ball::ONE - at_start) / rate;
+        let twice = Ball::exactly(2.0) / rate;
         let variance =
             mean * (twice * (Ball::ONE - second.rate) - mean - Ball::ONE) - twice * second.at_start;
         let splits = relations[1..].iter().map(|relation| relation.best[0]);
@@ -81,7 +84,8 @@ fn sweeps<const LANES: usize>(
     wanted: &dyn Fn(Lifetime) -> Vec<Ball>,
     goal: &Goal,
 ) -> Result<Option<(Vec<Ball>, usize)>> {
-    let (chain, mut arnoldi) = (steps.rows.chain, Arnoldi::<LANES>::new(steps, costs));
+    let chain = steps.rows.chain;
+    let mut arnoldi = Arnoldi::<LANES>::new(steps, costs);
     // A residual may rest while news crosses three dimensions, or while the memory fills.
     let patience = |halved: usize| {
         let crossing = (chain.states() as f64).cbrt().max(16.0) as usize;
@@ -96,10 +100,10 @@ fn sweeps<const LANES: usize>(
         // The answers are about as wide as the widest rate, times what cancels in them.
         let widest = arnoldi.relations.iter().max_by(|a, b| width(a).total_cmp(&width(b)));
         let is_hopeless = |widest: &Relation| {
-            let (halved, is_sharp) = (widest.progress.0, width(widest) < 1e-4);
+            let halved = widest.progress.0;
             widest.is_spent
                 || sweeps > halved + patience(halved)
-                || is_sharp && reached * FINEST_AIM > width(widest) * goal.tolerance
+                || width(widest) < NARROW && reached * FINEST_AIM > width(widest) * goal.tolerance
         };
         if reached <= goal.aim.min(ROUGHEST) || widest.is_none_or(is_hopeless) {
             return Ok((reached <= goal.tolerance.min(ROUGHEST)).then_some((found, sweeps)));

@@ -5,7 +5,7 @@
 //! the bounds rest on. So `w = sum of y[j] v[j]` is never formed.
 
 use super::steps::UNDERFLOW;
-use crate::number::{Ball, Scalar, Slack};
+use crate::number::{Ball, Scalar, Slack, add_multiple};
 
 /// A cost as `A w` and a `rate` in every state. Its total is then `w` at the start, and that rate for
 /// each turn.
@@ -41,7 +41,7 @@ pub(super) struct Relation {
     pub best: [Split; 2],
     /// The last step at which the residual's norm had halved, and that norm.
     pub progress: (usize, f64),
-    /// Whether nearly all doubt is from rounding, which further steps cannot lessen.
+    /// Whether nearly all of the error is from rounding, which further steps cannot lessen.
     pub is_spent: bool,
 }
 
@@ -62,7 +62,7 @@ impl Relation {
         own
     }
 
-    /// That of the vector so many steps `back`.
+    /// The norm of the vector so many steps `back`.
     pub fn norm(&self, back: usize) -> f64 {
         self.summaries[self.columns.len() - back].norm
     }
@@ -81,7 +81,8 @@ impl Relation {
     }
 
     fn solve(&mut self) {
-        let (weights, steps) = (self.weights(&[1.0]), self.columns.len());
+        let weights = self.weights(&[1.0]);
+        let steps = self.columns.len();
         let (split, last) = self.split(&[1.0], self.mean, &weights);
         if split.rate.relative_width() < self.best[0].rate.relative_width() {
             self.best =
@@ -107,10 +108,7 @@ impl Relation {
             if unknown && index + 1 < weights.len() {
                 weights[index] = rest[index + 1] / entries[entries.len() - 1];
             }
-            rest[*first..]
-                .iter_mut()
-                .zip(entries)
-                .for_each(|(rest, h)| *rest -= h * weights[index]);
+            add_multiple(&mut rest[*first..], &-weights[index], entries);
         }
         rest
     }
@@ -129,14 +127,12 @@ impl Relation {
         let rounding =
             weights.iter().zip(&self.columns).map(|(y, column)| y.abs() * column.rounding);
         let widest = self.columns.iter().map(|column| column.entries.len()).max().unwrap_or(0);
-        let doubt = self.size(0, &rest)
+        let residual = self.size(0, &rest)
             + rounding.sum::<f64>()
             + widest as f64 * f64::UNIT * self.size(0, right);
         let at_start = Ball::dot(weights, self.summaries.iter().map(|v| v.at_start));
         let constant = Ball::dot(weights, self.columns.iter().map(|column| column.constant));
-        (
-            Split { at_start, rate: (mean - constant).widened(1.001 * doubt) },
-            rest[weights.len()].abs(),
-        )
+        let rate = (mean - constant).widened(1.001 * residual);
+        (Split { at_start, rate }, rest[weights.len()].abs())
     }
 }

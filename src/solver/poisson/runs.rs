@@ -10,8 +10,8 @@ const RUN: usize = 64;
 /// The most roundings that a term meets in a row's sum, counting the runs that are left out as one.
 pub(super) const DEPTH: usize = 40;
 
-/// Entries of one row.
-pub(super) struct Run<'a> {
+/// A run of entries of one row.
+pub(super) struct RowPart<'a> {
     pub state: usize,
     entries: Range<usize>,
     /// The weights if they lie side by side, and the first target if those do.
@@ -26,18 +26,21 @@ fn add<const LANES: usize>(sums: &mut [[f64; LANES]; 2], terms: [f64; LANES]) {
     *sums = [exact.map(|sum| sum.high), from_fn(|lane| sums[1][lane] + exact[lane].low)];
 }
 
-impl<'a> Run<'a> {
+impl<'a> RowPart<'a> {
     /// Adds the runs of `state` that weigh more than a rounding together, and gives its total.
     #[inline(always)]
     pub fn cut(rows: &Weighted<'a, f64>, state: usize, runs: &mut Vec<Self>) -> f64 {
-        let (span, (ids, values)) = (rows.graph.span(state), rows.table());
-        let (mut total, mut own, mut room) = ([[0.0]; 2], Vec::new(), [0.0; RUN]);
+        let span = rows.graph.span(state);
+        let mut total = [[0.0]; 2];
+        let mut own = Vec::new();
+        let mut room = [0.0; RUN];
         for start in span.clone().step_by(RUN) {
             let entries = start..span.end.min(start + RUN);
-            let (ids, targets) = (&ids[entries.clone()], &rows.graph.targets[entries.clone()]);
+            let ids = &rows.weight_ids[entries.clone()];
+            let targets = &rows.graph.targets[entries.clone()];
             let run = Self {
                 weights: ValueId::are_consecutive(ids)
-                    .then(|| &values[ids[0].index()..][..ids.len()]),
+                    .then(|| &rows.values[ids[0].index()..][..ids.len()]),
                 first: Some(targets[0])
                     .filter(|&first| ((targets[ids.len() - 1] - first) as usize) < ids.len()),
                 state,
@@ -56,7 +59,7 @@ impl<'a> Run<'a> {
     #[inline(always)]
     fn weights<'r>(&'r self, rows: &Weighted<'_, f64>, room: &'r mut [f64; RUN]) -> &'r [f64] {
         self.weights.unwrap_or_else(|| {
-            let ids = &rows.table().0[self.entries.clone()];
+            let ids = &rows.weight_ids[self.entries.clone()];
             room.iter_mut().zip(ids).for_each(|(weight, &id)| *weight = *rows.value(id));
             &room[..ids.len()]
         })
@@ -71,7 +74,8 @@ impl<'a> Run<'a> {
         x: &[[f64; LANES]],
         products: &mut [[f64; LANES]],
     ) {
-        let (mut room, mut gathered) = ([0.0; RUN], [[0.0; LANES]; RUN]);
+        let mut room = [0.0; RUN];
+        let mut gathered = [[0.0; LANES]; RUN];
         for row in runs.chunk_by(|a, b| a.state == b.state) {
             let mut sums = [[0.0; LANES]; 2];
             for run in row {
@@ -79,10 +83,9 @@ impl<'a> Run<'a> {
                     Some(first) => &x[first as usize..],
                     None => {
                         let targets = &rows.graph.targets[run.entries.clone()];
-                        gathered
-                            .iter_mut()
-                            .zip(targets)
-                            .for_each(|(term, &to)| *term = x[to as usize]);
+                        for (term, &to) in gathered.iter_mut().zip(targets) {
+                            *term = x[to as usize];
+                        }
                         &gathered
                     }
                 };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::runs::{self, Run};
+use super::runs::{self, RowPart};
 use crate::chain::Weighted;
 use crate::number::{Slack, sum_interleaved};
 use crate::parallel::{PARALLEL_STATES, map_pieces};
@@ -22,8 +22,8 @@ pub(crate) struct Steps<'a> {
     pub(super) inverses: Vec<f64>,
     /// The states that one thread takes at a time.
     pub(super) piece: usize,
-    /// For each piece, those of its long rows.
-    runs: Vec<Vec<Run<'a>>>,
+    /// For each piece, the runs of its long rows.
+    runs: Vec<Vec<RowPart<'a>>>,
     /// The error of a product with `P`, over the largest entry of the vector.
     pub(super) rounding: f64,
 }
@@ -36,7 +36,8 @@ impl<'a> Steps<'a> {
     pub fn new(rows: Weighted<'a, f64>) -> Option<Self> {
         let (states, transitions) = (rows.graph.len(), rows.chain.transitions());
         let pieces = if transitions > PARALLEL_STATES { transitions.div_ceil(PIECE) } else { 1 };
-        let (piece, mut inverses) = (states.div_ceil(pieces), vec![0.0; states]);
+        let piece = states.div_ceil(pieces);
+        let mut inverses = vec![0.0; states];
         let runs = map_pieces(inverses.chunks_mut(piece).enumerate(), |(index, inverses)| {
             let mut runs = Vec::new();
             vectorized(
@@ -46,7 +47,7 @@ impl<'a> Steps<'a> {
                         let total = match rows.graph.span(state).len() {
                             0 => continue,
                             1..=SHORT => rows.total(state),
-                            _ => Run::cut(&rows, state, &mut runs),
+                            _ => RowPart::cut(&rows, state, &mut runs),
                         };
                         *inverse =
                             if TOTALS.contains(&total) { 1.0 / total } else { f64::INFINITY };
@@ -62,12 +63,15 @@ impl<'a> Steps<'a> {
 
     /// The chance to step into one of the `stops`, which increase.
     pub fn chances_into(&self, stops: &[u32]) -> Costs {
-        let (rows, mut chances) = (&self.rows, vec![0.0; self.inverses.len()]);
+        let rows = &self.rows;
+        let mut chances = vec![0.0; self.inverses.len()];
         let Some((&first, &last)) = stops.first().zip(stops.last()) else {
             return (chances, Slack::NONE);
         };
         let mut is_stop = vec![false; (last - first) as usize + 1];
-        stops.iter().for_each(|stop| is_stop[(stop - first) as usize] = true);
+        for stop in stops {
+            is_stop[(stop - first) as usize] = true;
+        }
         map_pieces(chances.chunks_mut(self.piece).enumerate(), |(index, chances)| {
             for (state, chance) in (index * self.piece..).zip(chances) {
                 let successors = rows.graph.successors(state);
@@ -104,13 +108,15 @@ impl<'a> Steps<'a> {
         x: &[[f64; LANES]],
         products: &mut [[f64; LANES]],
     ) {
-        let (graph, (ids, values)) = (self.rows.graph, self.rows.table());
-        let (ids, mut start) = (&ids[..graph.targets.len()], graph.starts[first]);
+        let Weighted { graph, weight_ids, values, .. } = self.rows;
+        let ids = &weight_ids[..graph.targets.len()];
+        let mut start = graph.starts[first];
         for (product, &end) in products.iter_mut().zip(&graph.starts[first + 1..]) {
             let mut sums = [0.0; LANES];
             if end - start <= SHORT {
                 for (&target, id) in graph.targets[start..end].iter().zip(&ids[start..end]) {
-                    let (weight, terms) = (values[id.index()], x[target as usize]);
+                    let weight = values[id.index()];
+                    let terms = x[target as usize];
                     sums = std::array::from_fn(|lane| sums[lane] + weight * terms[lane]);
                 }
             }
@@ -127,7 +133,7 @@ impl<'a> Steps<'a> {
         image: &mut [[f64; LANES]],
     ) {
         self.multiply_short_rows(first, x, image);
-        Run::multiply(&self.runs[first / self.piece], &self.rows, first, x, image);
+        RowPart::multiply(&self.runs[first / self.piece], &self.rows, first, x, image);
         for ((entry, own), inverse) in
             image.iter_mut().zip(&x[first..]).zip(&self.inverses[first..])
         {

@@ -55,7 +55,8 @@ fn the_bounds_enclose_the_exact_answers() {
     };
     let answered = Cell::new(0);
     let result = TestRunner::new(config).run(&(rows, 1..13), |(rows, digits)| {
-        let (chain, tolerance) = (chain(&rows), 0.1_f64.powi(digits));
+        let chain = chain(&rows);
+        let tolerance = 0.1_f64.powi(digits);
         let Some(found) = of(&chain, tolerance) else { return Ok(()) };
         answered.set(answered.get() + 1);
         let options = Options { method: Method::Direct, tolerance: 1e-20, ..Options::default() };

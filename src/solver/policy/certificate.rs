@@ -13,7 +13,10 @@ use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Precise, Rational, Real, Slack};
 use crate::parallel::tabulated;
-use crate::solver::equations::{Equations, Goal};
+use crate::solver::{Equations, Goal};
+
+/// The policy is solved this much more narrowly than an answer, since its errors add up along a play.
+const FINER: f64 = 1e-3;
 
 /// Bounds on the optimum of every open state.
 #[derive(Default)]
@@ -49,23 +52,23 @@ impl Certificate<'_> {
         equations: &Equations<'_, S>,
         evaluate: Evaluate<'_, S>,
     ) -> Result<Finding> {
-        let (problem, process) = (self.problem, &self.problem.process);
-        let (rows, budget) = (process.rows(&equations.rows), &equations.goal.budget);
-        let (rewards, mut costs) = (problem.rewards(&rows)?, problem.stops::<S>());
-        problem
-            .components
-            .for_each_state(|state| costs[state] = rewards[self.policy[state] as usize].clone());
-        let sharp = Equations {
-            goal: Goal { aim: equations.goal.aim * 1e-3, ..equations.goal },
-            ..*equations
-        };
+        let problem = self.problem;
+        let process = &self.problem.process;
+        let rows = process.rows(&equations.rows);
+        let budget = &equations.goal.budget;
+        let rewards = problem.rewards(&rows)?;
+        let mut costs = problem.stops::<S>();
+        problem.components.for_each_state(|state| {
+            costs[state] = rewards[self.policy[state] as usize].clone();
+        });
+        let goal = Goal { aim: equations.goal.aim * FINER, ..equations.goal };
+        let sharp = Equations { goal, ..*equations };
         let solve = |sides: &mut [Vec<S>]| {
             sides.iter_mut().try_fold(Slack::NONE, |slack, side| Ok(slack + sharp.totals(side)?))
         };
-        let (values, sizes, slack) = signed_totals(&costs, solve)?;
-        let error = S::from_double(
-            1.01 * (slack + Slack::roundings::<S>(process.graph().longest_row() + 6)).0.exp_m1(),
-        );
+        let (values, sizes, slack) = signed_totals(&costs, &solve)?;
+        let slack = slack + Slack::roundings::<S>(process.graph().longest_row() + 6);
+        let error = S::from_double(1.01 * slack.0.exp_m1());
 
         // A switch needs a gain that the errors of the values cannot explain.
         let mut better = self.policy.to_vec();
@@ -76,28 +79,17 @@ impl Certificate<'_> {
             };
             for action in process.actions(state).filter(is_open) {
                 let (gain, rounding) = advantage(&rows, state, action, &rewards[action], &values);
-
-                if gain > best
-                    && gain
-                        > rounding
-                            .plus(&sizes[state].plus(&mean(&rows, action, &sizes)).times(&error))
-                {
+                let size = || sizes[state].plus(&mean(&rows, action, &sizes));
+                if gain > best && gain > rounding.plus(&size().times(&error)) {
                     (better[state], best) = (action as u32, gain);
                 }
             }
         });
-        let chances = if S::UNIT > 0.0 { process.chances(&rows) } else { Vec::new() };
-        let search = Search {
-            problem,
-            rows,
-            chances: &chances,
-            rewards: &rewards,
-            leeway: &[],
-            evaluate,
-            budget,
-        };
+        let chances = &if S::UNIT > 0.0 { process.chances(&rows) } else { Vec::new() };
+        let search =
+            Search { problem, rows, chances, rewards: &rewards, leeway: &[], evaluate, budget };
         if better != self.policy {
-            let policies = if self.may_search && S::UNIT > 0.0 {
+            let policies = if const { S::UNIT > 0.0 } && self.may_search {
                 search.run(&mut better, &mut problem.stops(), false)?
             } else {
                 1
@@ -117,7 +109,7 @@ impl Certificate<'_> {
         sizes: &[S],
         may_guess: bool,
     ) -> Result<Optima> {
-        let radii = if S::UNIT > 0.0 {
+        let radii = if const { S::UNIT > 0.0 } {
             self.excess(search, values, sizes, may_guess)?
         } else {
             vec![S::zero(); values.len()]
@@ -127,11 +119,8 @@ impl Certificate<'_> {
             return Err(unproven());
         }
         let precise = |values: &[S]| tabulated(values.len(), |state| values[state].to_precise());
-        Ok(Optima {
-            values: precise(values),
-            radii: precise(&radii),
-            exact: values.iter().map_while(S::to_exact).collect(),
-        })
+        let exact = values.iter().map_while(S::to_exact).collect();
+        Ok(Optima { values: precise(values), radii: precise(&radii), exact })
     }
 
     /// The vector `y`.
@@ -142,32 +131,26 @@ impl Certificate<'_> {
         sizes: &[S],
         may_guess: bool,
     ) -> Result<Vec<S>> {
-        let (process, rows, mut gains) =
-            (&self.problem.process, &search.rows, Vec::with_capacity(search.rewards.len()));
+        let process = &self.problem.process;
+        let rows = &search.rows;
+        let mut gains = Vec::with_capacity(search.rewards.len());
         // The search may leave half of what is added unclaimed, and the other half covers its rounding.
-        let (mut raised, mut leeway) =
-            (Vec::with_capacity(search.rewards.len()), vec![S::zero(); sizes.len()]);
-        for (state, &own) in
-            self.policy.iter().enumerate().filter(|&(state, _)| !process.actions(state).is_empty())
-        {
+        let mut raised = Vec::with_capacity(search.rewards.len());
+        let mut leeway = vec![S::zero(); sizes.len()];
+        for state in (0..process.states()).filter(|&state| !process.actions(state).is_empty()) {
+            let own = self.policy[state] as usize;
             gains.extend(process.actions(state).map(|action| {
                 let (gain, rounding) =
                     advantage(rows, state, action, &search.rewards[action], values);
-                rounding.plus(&if action == own as usize { gain.size() } else { gain })
+                rounding.plus(&if action == own { gain.size() } else { gain })
             }));
-            leeway[state] = sizes[state].times(&S::from_double(S::UNIT)).plus(&gains[own as usize]);
-            raised.extend(
-                gains[process.actions(state)]
-                    .iter()
-                    .map(|gain| gain.plus(&leeway[state].plus(&leeway[state]))),
-            );
+            leeway[state] = sizes[state].times(&S::from_double(S::UNIT)).plus(&gains[own]);
+            let added = leeway[state].plus(&leeway[state]);
+            raised.extend(gains[process.actions(state)].iter().map(|gain| gain.plus(&added)));
         }
         let mut excess = vec![S::zero(); sizes.len()];
-        Search { rewards: &raised, leeway: &leeway, ..search }.run(
-            &mut self.policy.to_vec(),
-            &mut excess,
-            may_guess,
-        )?;
+        let search = Search { rewards: &raised, leeway: &leeway, ..search };
+        search.run(&mut self.policy.to_vec(), &mut excess, may_guess)?;
         let holds = |state: usize| {
             process.actions(state).all(|action| {
                 let (gain, rounding) = advantage(rows, state, action, &gains[action], &excess);
@@ -192,11 +175,8 @@ impl Optima {
         reward: &Precise,
     ) -> (Precise, Precise) {
         let (gain, rounding) = advantage(rows, state, action, reward, &self.values);
-        (
-            Precise::zero() - gain,
-            (rounding + self.radii[state] + mean(rows, action, &self.radii))
-                * Precise::from_f64(1.01),
-        )
+        let error = rounding + self.radii[state] + mean(rows, action, &self.radii);
+        (Precise::zero() - gain, error * Precise::from_f64(1.01))
     }
 
     /// Which actions of `problem` may be optimal. `chain` has its numbers.
@@ -204,11 +184,13 @@ impl Optima {
         let numbers = Rounded::new(chain)?;
         let rows = problem.process.rows(&numbers.rows(chain));
         let rewards = problem.rewards(&rows)?;
-        let actions = (0..problem.process.states())
-            .flat_map(|state| problem.process.actions(state).map(move |action| (state, action)));
-        Ok(actions
-            .map(|(state, action)| self.shortfall(&rows, state, action, &rewards[action]))
-            .map(|(gap, radius)| gap <= radius)
-            .collect())
+        let mut contenders = Vec::with_capacity(rewards.len());
+        for state in 0..problem.process.states() {
+            for action in problem.process.actions(state) {
+                let (gap, radius) = self.shortfall(&rows, state, action, &rewards[action]);
+                contenders.push(gap <= radius);
+            }
+        }
+        Ok(contenders)
     }
 }

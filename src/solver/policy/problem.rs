@@ -2,9 +2,9 @@
 
 use super::process::Process;
 use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, Weighted};
-use crate::error::{Error, Result};
-use crate::graph::{Components, EndComponents, Graph, NONE, union};
-use crate::number::{Exact, Real};
+use crate::error::Result;
+use crate::graph::{Components, EndComponents, NONE, pairs, union};
+use crate::number::{Exact, Real, require_safe};
 
 /// What to maximize.
 pub(crate) struct Stake {
@@ -27,11 +27,8 @@ impl Stake {
 
     pub fn amount(&self, action: usize) -> &Exact {
         static NOTHING: Exact = Exact::ZERO;
-        if let Prize::Total(amounts) = &self.prize {
-            amounts.get(action).unwrap_or(&NOTHING)
-        } else {
-            &NOTHING
-        }
+        let Prize::Total(amounts) = &self.prize else { return &NOTHING };
+        amounts.get(action).unwrap_or(&NOTHING)
     }
 }
 
@@ -76,40 +73,43 @@ impl<'a> Problem<'a> {
         allowed: impl Fn(usize) -> bool,
         collapsed: &EndComponents,
     ) -> Self {
-        let (mut process, mut origins, mut loops) =
-            (Process::with_capacity(whole.graph().targets.len()), Vec::new(), Vec::new());
+        let mut process = Process::with_capacity(whole.graph().targets.len());
+        let mut origins = Vec::new();
+        let mut loops = Vec::new();
         for (state, &leader) in collapsed.leaders.iter().enumerate() {
             if verdicts[state] == Verdict::Open && leader as usize != state {
-                process.push([(leader, ValueId::ONE)].into_iter());
+                process.matrix.push_row([(leader, ValueId::ONE)]);
                 origins.push(NONE);
             } else if verdicts[state] == Verdict::Open {
                 let actions = collapsed.members(state).flat_map(|member| whole.actions(member));
-                for action in actions.filter(|&action| {
-                    allowed(action)
-                        && !collapsed.stays[action]
-                        && whole.graph().successors(action) != [leader]
-                }) {
-                    let stays = |entry: &(u32, ValueId)| entry.0 == leader;
-                    loops.extend(
-                        whole.entries(action).find(stays).map(|entry| (origins.len(), entry.1)),
-                    );
-                    process.push(whole.entries(action).filter(|entry| !stays(entry)));
+                for action in actions.filter(|&action| allowed(action) && !collapsed.stays[action])
+                {
+                    if whole.graph().successors(action) == [leader] {
+                        continue;
+                    }
+                    for (target, weight) in pairs(whole.matrix.slices(action)) {
+                        if target == leader {
+                            loops.push((origins.len(), weight));
+                        } else {
+                            process.matrix.push(target, weight);
+                        }
+                    }
+                    process.matrix.end_row();
                     origins.push(action as u32);
                 }
             }
             process.end_state();
         }
-        let (starts, targets) = union(&process.firsts, process.graph(), |_| true);
-        let components = Components::of(Graph::new(&starts, &targets), |_| true);
+        let union = union(&process.firsts, process.graph(), |_| true);
+        let components = Components::of(union.graph(), |_| true);
         Self { process, stake, verdicts, origins, loops, components, has_loops: true }
     }
 
     /// What each action earns until it leaves its state. `rows` are those of the actions.
     pub fn rewards<S: Real>(&self, rows: &Weighted<'_, S>) -> Result<Vec<S>> {
-        let mut rewards =
-            Vec::from_iter(self.origins.iter().map(|&action| {
-                self.stake.signed(S::from_exact(self.stake.amount(action as usize)))
-            }));
+        let reward =
+            |&action: &u32| self.stake.signed(S::from_exact(self.stake.amount(action as usize)));
+        let mut rewards = Vec::from_iter(self.origins.iter().map(reward));
         for &(action, weight) in &self.loops {
             rewards[action] = rewards[action]
                 .times(&S::one().plus(&rows.value(weight).over(&rows.total(action))));
@@ -119,25 +119,20 @@ impl<'a> Problem<'a> {
 
     /// The value of each state that is not open, and zero for the others.
     pub fn stops<S: Real>(&self) -> Vec<S> {
-        self.verdicts
-            .iter()
-            .map(
-                |&verdict| {
-                    if verdict == Verdict::One { self.stake.signed(S::one()) } else { S::zero() }
-                },
-            )
-            .collect()
+        let one = self.stake.signed(S::one());
+        let value = |&verdict| if verdict == Verdict::One { one.clone() } else { S::zero() };
+        self.verdicts.iter().map(value).collect()
     }
 
     /// The chain of the actions that `policy` takes. Its numbers are those of `whole`.
     pub fn chain(&self, whole: Absorbing<'_>, policy: &[u32]) -> Chain {
-        let (mut builder, mut entries) =
-            (Builder::new(whole.value_table(), policy.len(), 0), Vec::new());
+        let mut builder = Builder::new(whole.value_table(), policy.len(), 0);
+        let mut entries = Vec::new();
         for (state, &action) in policy.iter().enumerate() {
             if self.process.actions(state).is_empty() {
                 builder.push_ending(0);
             } else {
-                entries.extend(self.process.entries(action as usize));
+                entries.extend(pairs(self.process.matrix.slices(action as usize)));
                 builder.push_row(&mut entries, ValueId::ONE);
             }
         }
@@ -147,9 +142,5 @@ impl<'a> Problem<'a> {
 
 /// Fails if any of these numbers of either sign is outside the safe range.
 pub(super) fn check_sizes<S: Real>(values: &[S]) -> Result<()> {
-    if values.iter().fold(true, |safe, value| safe & value.size().in_range()) {
-        Ok(())
-    } else {
-        Err(Error::range())
-    }
+    require_safe(values.iter().fold(true, |safe, value| safe & value.size().in_range()))
 }

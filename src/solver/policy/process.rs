@@ -3,52 +3,36 @@
 use std::ops::Range;
 
 use crate::chain::{Absorbing, ValueId, Weighted};
-use crate::graph::Graph;
+use crate::graph::{Graph, SparseRows, pairs};
 use crate::number::{Real, Scalar};
 
 /// A row for each action. A state without any is an ending.
 pub(crate) struct Process {
     /// State `s` has the actions `firsts[s]..firsts[s + 1]`.
     pub firsts: Vec<u32>,
-    starts: Vec<usize>,
-    targets: Vec<u32>,
-    weights: Vec<ValueId>,
+    pub(super) matrix: SparseRows<ValueId>,
 }
 
 impl Process {
     pub fn with_capacity(entries: usize) -> Self {
-        Self {
-            firsts: vec![0],
-            starts: vec![0],
-            targets: Vec::with_capacity(entries),
-            weights: Vec::with_capacity(entries),
-        }
+        Self { firsts: vec![0], matrix: SparseRows::with_capacity(0, entries) }
     }
 
     /// The ways of each state of `chain`, in their order.
     pub fn of(chain: Absorbing<'_>) -> Self {
         let mut process = Self::with_capacity(chain.transitions());
         for state in 0..chain.states() {
-            chain.ways(state).for_each(|way| {
-                process.push(way.targets.iter().copied().zip(way.weights.iter().copied()))
-            });
+            for way in chain.ways(state) {
+                process.matrix.push_row(pairs((way.targets, way.weights)));
+            }
             process.end_state();
         }
         process
     }
 
-    /// Adds an action to the next state.
-    #[inline]
-    pub fn push(&mut self, entries: impl Iterator<Item = (u32, ValueId)>) {
-        for (target, weight) in entries {
-            self.targets.push(target);
-            self.weights.push(weight);
-        }
-        self.starts.push(self.targets.len());
-    }
-
+    /// Gives the next state the rows that were added since the last.
     pub fn end_state(&mut self) {
-        self.firsts.push(self.starts.len() as u32 - 1);
+        self.firsts.push(self.matrix.len() as u32);
     }
 
     pub fn states(&self) -> usize {
@@ -61,18 +45,12 @@ impl Process {
     }
 
     pub fn graph(&self) -> Graph<'_> {
-        Graph::new(&self.starts, &self.targets)
-    }
-
-    #[inline]
-    pub fn entries(&self, action: usize) -> impl Iterator<Item = (u32, ValueId)> {
-        let span = self.graph().span(action);
-        self.targets[span.clone()].iter().copied().zip(self.weights[span].iter().copied())
+        self.matrix.graph()
     }
 
     /// The chance of each entry. `rows` are those of the actions.
     pub fn chances<S: Scalar>(&self, rows: &Weighted<'_, S>) -> Vec<S> {
-        let mut chances = Vec::with_capacity(self.targets.len());
+        let mut chances = Vec::with_capacity(self.matrix.entries());
         for action in 0..rows.graph.len() {
             let share = rows.total(action).inverse();
             chances.extend(rows.row(action).map(|(_, weight)| weight.times(&share)));
@@ -82,7 +60,7 @@ impl Process {
 
     /// The rows of the actions, with the numbers of the chain's `rows`.
     pub fn rows<'a, S: Scalar>(&'a self, rows: &Weighted<'a, S>) -> Weighted<'a, S> {
-        rows.with_rows(self.graph(), &self.weights)
+        rows.with_rows(&self.matrix)
     }
 }
 
@@ -103,8 +81,8 @@ pub(crate) fn advantage<S: Real>(
         sizes.add_product(weight, &difference.size());
         total.add(weight);
     }
-    let (inverse, rounding) =
-        (total.inverse(), S::from_double(S::UNIT * (4 * rows.row(action).len() + 16) as f64));
+    let inverse = total.inverse();
+    let rounding = S::from_double(S::UNIT * (4 * rows.row(action).len() + 16) as f64);
     (reward.plus(&sum.times(&inverse)), reward.size().plus(&sizes.times(&inverse)).times(&rounding))
 }
 

@@ -30,16 +30,11 @@ fn finishing(
     let first = |state| {
         graph.actions(state).find(|&action| allowed(action)).map_or(NONE, |action| action as u32)
     };
-    let (mut policy, mut reached) =
-        (Vec::from_iter((0..graph.states()).map(first)), graph.endings());
+    let mut policy = Vec::from_iter((0..graph.states()).map(first));
+    let mut reached = graph.endings();
     if components.is_empty() {
-        return (
-            policy,
-            Unavoidable {
-                states: vec![false; graph.states()],
-                actions: vec![false; graph.rows.len()],
-            },
-        );
+        let states = vec![false; graph.states()];
+        return (policy, Unavoidable { states, actions: vec![false; graph.rows.len()] });
     }
     let risk = components.risk(graph, allowed, &reached);
     graph.attract(&mut reached, |action| allowed(action) && !risk.actions[action], &mut policy);
@@ -63,8 +58,8 @@ impl<'a> Reduction<'a> {
         };
         let collapsed = EndComponents::new(&graph, is_kept, budget)?;
         let (policy, risk) = finishing(&graph, is_kept, &collapsed);
-        let (verdicts, allowed) =
-            (vec![Verdict::Open; graph.states()], vec![true; graph.rows.len()]);
+        let verdicts = vec![Verdict::Open; graph.states()];
+        let allowed = vec![true; graph.rows.len()];
         let mut own =
             Self { whole, graph, stake, verdicts, policy, allowed, collapsed, has_loops: false };
         match (&stake.prize, near) {
@@ -77,34 +72,29 @@ impl<'a> Reduction<'a> {
 
     /// Gives the `verdict` to the open states for which `holds` is as `wanted`.
     fn rule(&mut self, holds: &[bool], wanted: bool, verdict: Verdict) {
-        let states = self.verdicts.iter_mut().zip(holds);
-        states
-            .filter(|(own, holds)| **own == Verdict::Open && **holds == wanted)
-            .for_each(|(own, _)| *own = verdict);
+        for (own, &holds) in self.verdicts.iter_mut().zip(holds) {
+            if *own == Verdict::Open && holds == wanted {
+                *own = verdict;
+            }
+        }
     }
 
     /// The `states` and all that can get to them by allowed actions.
     fn ancestors(&self, mut states: Vec<bool>) -> Vec<bool> {
-        self.graph.attract(
-            &mut states,
-            |action| self.allowed[action],
-            &mut vec![NONE; self.graph.states()],
-        );
+        let mut unused = vec![NONE; self.graph.states()];
+        self.graph.attract(&mut states, |action| self.allowed[action], &mut unused);
         states
     }
 
     fn settle_least_chance(&mut self, is_near: &[bool]) {
         self.rule(is_near, false, Verdict::Zero);
-        self.rule(
-            &self.ancestors(is_near.iter().map(|is_near| !is_near).collect()),
-            false,
-            Verdict::One,
-        );
+        let may_escape = self.ancestors(is_near.iter().map(|is_near| !is_near).collect());
+        self.rule(&may_escape, false, Verdict::One);
     }
 
     fn settle_most_chance(&mut self, goals: &[bool]) {
-        let (risk, mut is_certain) =
-            (self.collapsed.risk(&self.graph, |_| true, goals), goals.to_vec());
+        let risk = self.collapsed.risk(&self.graph, |_| true, goals);
+        let mut is_certain = goals.to_vec();
         self.graph.attract(&mut is_certain, |action| !risk.actions[action], &mut self.policy);
         self.rule(&is_certain, true, Verdict::One);
         self.rule(&self.ancestors(is_certain), false, Verdict::Zero);
@@ -119,30 +109,26 @@ impl<'a> Reduction<'a> {
         self.allowed = risk.actions.iter().map(|is_risky| !is_risky).collect();
         let stake = self.stake;
         let sign = |action: usize| stake.signed(stake.amount(action).to_f64());
-        let loops = Vec::from_iter(
-            self.collapsed.stays.iter().zip(&self.allowed).map(|(stays, allowed)| stays & allowed),
-        );
+        let is_loop = |action: usize| self.collapsed.stays[action] && self.allowed[action];
+        let loops = Vec::from_iter((0..self.allowed.len()).map(is_loop));
         let gaining = |stays: &[bool]| {
             Vec::from_iter((0..stays.len()).filter(|&action| stays[action] && sign(action) > 0.0))
         };
         if !gaining(&loops).is_empty() {
-            let lossless = EndComponents::new(
-                &self.graph,
-                |action| loops[action] && sign(action) >= 0.0,
-                budget,
-            )?;
+            let is_lossless = |action: usize| loops[action] && sign(action) >= 0.0;
+            let lossless = EndComponents::new(&self.graph, is_lossless, budget)?;
             let mut reached = vec![false; self.graph.states()];
             for action in gaining(&lossless.stays) {
-                (reached[self.graph.owner(action)], self.policy[self.graph.owner(action)]) =
-                    (true, action as u32);
+                reached[self.graph.owner(action)] = true;
+                self.policy[self.graph.owner(action)] = action as u32;
             }
             self.graph.attract(&mut reached, |action| lossless.stays[action], &mut self.policy);
             self.graph.attract(&mut reached, |action| self.allowed[action], &mut self.policy);
             self.rule(&reached, true, Verdict::Unbounded);
             let mut is_mixed = vec![false; self.graph.states()];
-            gaining(&loops)
-                .into_iter()
-                .for_each(|action| is_mixed[self.graph.owner(action)] = true);
+            for action in gaining(&loops) {
+                is_mixed[self.graph.owner(action)] = true;
+            }
             self.rule(&self.ancestors(is_mixed), true, Verdict::Mixed);
         }
         self.collapsed =
@@ -153,13 +139,8 @@ impl<'a> Reduction<'a> {
 
     /// What is left, with a policy for it that finishes.
     pub fn problem(&self) -> (Problem<'_>, Vec<u32>) {
-        let problem = Problem::new(
-            self.whole,
-            self.stake,
-            &self.verdicts,
-            |action| self.allowed[action],
-            &self.collapsed,
-        );
+        let Self { whole, stake, verdicts, allowed, collapsed, .. } = self;
+        let problem = Problem::new(whole, stake, verdicts, |action| allowed[action], collapsed);
         let mut policy = problem.process.firsts[..self.graph.states()].to_vec();
         if self.has_loops {
             let graph = ActionGraph::new(&problem.process.firsts, problem.process.graph());
@@ -171,22 +152,18 @@ impl<'a> Reduction<'a> {
     /// The policy of the whole process that the `chosen` actions of `problem` come to, as an index among
     /// the actions of each state. In a collapsed component, it heads for the way out.
     pub fn policy(&self, problem: &Problem<'_>, chosen: &[u32]) -> Vec<u32> {
-        let (mut policy, mut is_set) = (self.policy.clone(), vec![false; chosen.len()]);
+        let mut policy = self.policy.clone();
+        let mut is_set = vec![false; chosen.len()];
         let open = (0..chosen.len()).filter(|&state| self.verdicts[state] == Verdict::Open);
-        for action in open
-            .map(|state| problem.origins[chosen[state] as usize])
-            .filter(|&action| action != NONE)
-        {
+        let actions = open.map(|state| problem.origins[chosen[state] as usize]);
+        for action in actions.filter(|&action| action != NONE) {
             let owner = self.graph.owner(action as usize);
             (policy[owner], is_set[owner]) = (action, true);
         }
         if !self.collapsed.is_empty() {
             self.graph.attract(&mut is_set, |action| self.collapsed.stays[action], &mut policy);
         }
-        policy
-            .iter()
-            .zip(&self.whole.firsts)
-            .map(|(&action, first)| if action == NONE { 0 } else { action - first })
-            .collect()
+        let index = |(&action, first)| if action == NONE { 0 } else { action - first };
+        policy.iter().zip(&self.whole.firsts).map(index).collect()
     }
 }

@@ -5,16 +5,21 @@
 //! where they settle by themselves, nothing is solved.
 
 use super::problem::{Problem, check_sizes};
-use super::process::Process;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::{Block, Components, NONE, Qualitative};
 use crate::number::{Real, Slack};
+use crate::solver::renumbered::Renumbered;
 
 /// The most sweeps between two solves. They stop sooner once a few in a row have changed no action.
 const MOST_SWEEPS: usize = 40;
 const CALM_SWEEPS: usize = 4;
+/// The roundings by which a value is taken to be off: after sweeps alone, and after an elimination.
+const SWEEP_NOISE: f64 = 32.0;
+const SOLVE_NOISE: f64 = 256.0;
+/// A solve that counts fewer roundings than this for each state is taken for an elimination.
+const ELIMINATION_ROUNDINGS: f64 = 1e4;
 
 /// Replaces each right side by its totals over the live states of these rows.
 pub(crate) type Evaluate<'a, S> =
@@ -22,7 +27,7 @@ pub(crate) type Evaluate<'a, S> =
 
 pub(crate) struct Search<'a, S> {
     pub problem: &'a Problem<'a>,
-    /// Those of the actions.
+    /// The rows of the actions.
     pub rows: Weighted<'a, S>,
     pub chances: &'a [S],
     pub rewards: &'a [S],
@@ -35,22 +40,20 @@ pub(crate) struct Search<'a, S> {
 /// Totals, the sums of the sizes of their terms, and the slack of those.
 type Signed<S> = (Vec<S>, Vec<S>, Slack);
 
+type Solve<'a, S> = &'a dyn Fn(&mut [Vec<S>]) -> Result<Slack>;
+
 /// The totals of `costs` of either sign.
 /// Gains and losses are totalled apart by `solve`, so that only the last step subtracts.
-pub(super) fn signed_totals<S: Real>(
-    costs: &[S],
-    solve: impl FnOnce(&mut [Vec<S>]) -> Result<Slack>,
-) -> Result<Signed<S>> {
-    let is_gain = |cost: &S| *cost > S::zero();
-    let has = |gains: &bool| costs.iter().any(|cost| !cost.is_zero() && is_gain(cost) == *gains);
-    let signs = Vec::from_iter([true, false].into_iter().filter(has));
-    let part = |&gains: &bool| {
-        costs
-            .iter()
-            .map(|cost| if is_gain(cost) == gains { cost.size() } else { S::zero() })
-            .collect()
-    };
-    let mut sides = Vec::from_iter(signs.iter().map(part));
+pub(super) fn signed_totals<S: Real>(costs: &[S], solve: Solve<'_, S>) -> Result<Signed<S>> {
+    let (mut signs, mut sides) = (Vec::new(), Vec::new());
+    for gains in [true, false] {
+        let counts = |cost: &S| !cost.is_zero() && (*cost > S::zero()) == gains;
+        if costs.iter().any(counts) {
+            let part = costs.iter().map(|cost| if counts(cost) { cost.size() } else { S::zero() });
+            sides.push(Vec::from_iter(part));
+            signs.push(gains);
+        }
+    }
     let slack = if sides.is_empty() { Slack::NONE } else { solve(&mut sides)? };
     let (mut values, mut sizes) = (vec![S::zero(); costs.len()], vec![S::zero(); costs.len()]);
     for (side, gains) in sides.iter().zip(signs) {
@@ -66,24 +69,21 @@ impl<S: Real> Search<'_, S> {
     /// Improves a `policy` that finishes, and fills in the `values` of the open states. Gives the most
     /// policies that any component took. If it `may_guess`, it begins with sweeps from zero.
     pub fn run(&self, policy: &mut [u32], values: &mut [S], may_guess: bool) -> Result<usize> {
-        let (mut policies, mut numbers, mut done) = (1, vec![NONE; policy.len()], 0);
+        let mut policies = 1;
+        let mut numbers = vec![NONE; policy.len()];
+        let mut done = 0;
         for block in self.problem.components.blocks() {
             match block {
-                Block::Run(run) => run.rev().for_each(|state| {
-                    self.improve(state, policy, values, &S::from_double(32.0 * S::UNIT));
-                }),
+                Block::Run(run) => {
+                    for state in run.rev() {
+                        self.improve(state, policy, values, &S::from_double(SWEEP_NOISE * S::UNIT));
+                    }
+                }
                 Block::Cycle(members) => {
-                    self.budget.report(
-                        "searching for the best play",
-                        done as f64 / self.problem.components.cyclic_len() as f64,
-                    );
-                    policies = policies.max(self.iterate(
-                        members,
-                        policy,
-                        values,
-                        &mut numbers,
-                        may_guess,
-                    )?);
+                    let share = done as f64 / self.problem.components.cyclic_len() as f64;
+                    self.budget.report("searching for the best play", share);
+                    let own = self.iterate(members, policy, values, &mut numbers, may_guess)?;
+                    policies = policies.max(own);
                     done += members.len();
                 }
             }
@@ -93,12 +93,8 @@ impl<S: Real> Search<'_, S> {
 
     #[inline(always)]
     fn worth(&self, action: usize, values: &[S]) -> S {
-        let entries = self
-            .rows
-            .graph
-            .successors(action)
-            .iter()
-            .zip(&self.chances[self.rows.graph.span(action)]);
+        let graph = self.rows.graph;
+        let entries = graph.successors(action).iter().zip(&self.chances[graph.span(action)]);
         entries.fold(self.rewards[action].clone(), |sum, (&target, chance)| {
             sum.plus(&chance.times(&values[target as usize]))
         })
@@ -108,7 +104,8 @@ impl<S: Real> Search<'_, S> {
     /// stays unless it is worse by more than the share `noise`.
     #[inline(always)]
     fn improve(&self, state: usize, policy: &mut [u32], values: &mut [S], noise: &S) -> bool {
-        let (own, actions) = (policy[state] as usize, self.problem.process.actions(state));
+        let own = policy[state] as usize;
+        let actions = self.problem.process.actions(state);
         let mut value = self.worth(own, values);
         if actions.len() == 1 {
             values[state] = value;
@@ -120,8 +117,9 @@ impl<S: Real> Search<'_, S> {
         for action in actions.filter(|&action| action != own) {
             let other = self.worth(action, values);
             if other > to_beat {
-                (policy[state], to_beat, value) =
-                    (action as u32, other.plus(&other.size().times(noise)), other);
+                policy[state] = action as u32;
+                to_beat = other.plus(&other.size().times(noise));
+                value = other;
             }
         }
         values[state] = value;
@@ -138,11 +136,14 @@ impl<S: Real> Search<'_, S> {
         noise: f64,
         mut calm: usize,
     ) -> (bool, bool) {
-        let (noise, rounding, mut has_changed) =
-            (S::from_double(noise), S::from_double(8.0 * S::UNIT), false);
-        let (eighth, mut restless_before) = (S::from_double(0.125), usize::MAX);
+        let noise = S::from_double(noise);
+        let rounding = S::from_double(8.0 * S::UNIT);
+        let mut has_changed = false;
+        let eighth = S::from_double(0.125);
+        let mut restless_before = usize::MAX;
         for sweep in 0..MOST_SWEEPS {
-            let (mut changed, mut restless) = (false, 0);
+            let mut changed = false;
+            let mut restless = 0;
             for at in 0..members.len() {
                 let state =
                     members[if sweep % 4 == 1 { at } else { members.len() - 1 - at }] as usize;
@@ -157,8 +158,8 @@ impl<S: Real> Search<'_, S> {
             has_changed |= changed;
             // Values that are coming to rest are worth waiting for.
             let is_settling = restless < members.len() / 2 && restless < restless_before;
-            (calm, restless_before) =
-                (if changed { CALM_SWEEPS } else { calm.saturating_sub(1) }, restless);
+            calm = if changed { CALM_SWEEPS } else { calm.saturating_sub(1) };
+            restless_before = restless;
             if restless == 0 || (calm == 0 && !is_settling) {
                 return (has_changed, restless == 0);
             }
@@ -180,7 +181,7 @@ impl<S: Real> Search<'_, S> {
         // Only a solve shows that a policy finishes, where not all do. A bound needs no policy.
         if may_guess
             && has_choice
-            && self.sweep(members, policy, values, 32.0 * S::UNIT, 2 * CALM_SWEEPS).1
+            && self.sweep(members, policy, values, SWEEP_NOISE * S::UNIT, 2 * CALM_SWEEPS).1
             && !(self.problem.has_loops && self.leeway.is_empty())
         {
             return Ok(1);
@@ -190,23 +191,26 @@ impl<S: Real> Search<'_, S> {
             self.budget.check_time()?;
             let Some((found, sizes, slack)) = self.solve(members, policy, values, numbers)? else {
                 // A guess, or rounding, has closed a trap.
-                states().zip(&sound).for_each(|(state, &action)| policy[state] = action);
+                for (state, &action) in states().zip(&sound) {
+                    policy[state] = action;
+                }
                 let Some(last) = &last else { continue };
-                states().zip(last).for_each(|(state, value)| values[state] = value.clone());
+                for (state, value) in states().zip(last) {
+                    values[state] = value.clone();
+                }
                 return Ok(policies);
             };
-            states().zip(&found).for_each(|(state, value)| values[state] = value.clone());
-            let doubt = S::from_double(4.0 * slack.0);
+            for (state, value) in states().zip(&found) {
+                values[state] = value.clone();
+            }
+            let error = S::from_double(4.0 * slack.0);
             let has_gained = |last: &Vec<S>| {
-                (0..members.len()).any(|at| found[at].minus(&last[at]) > sizes[at].times(&doubt))
+                (0..members.len()).any(|at| found[at].minus(&last[at]) > sizes[at].times(&error))
             };
             sound = states().map(|state| policy[state]).collect();
             // The slack of an elimination is far above its error, and that of an iteration is not.
-            let noise = if slack.0 < 1e4 * members.len() as f64 * S::UNIT {
-                256.0 * S::UNIT
-            } else {
-                slack.0
-            };
+            let is_eliminated = slack.0 < ELIMINATION_ROUNDINGS * members.len() as f64 * S::UNIT;
+            let noise = if is_eliminated { SOLVE_NOISE * S::UNIT } else { slack.0 };
             if !has_choice
                 || !last.as_ref().is_none_or(has_gained)
                 || !self.sweep(members, policy, values, noise, 1).0
@@ -227,34 +231,16 @@ impl<S: Real> Search<'_, S> {
         values: &[S],
         numbers: &mut [u32],
     ) -> Result<Option<Signed<S>>> {
-        // The members are numbered first, and then the states that they lead to.
-        let (mut states, mut own, mut row) =
-            (members.to_vec(), Process::with_capacity(0), Vec::new());
-        (0..).zip(members).for_each(|(number, &state)| numbers[state as usize] = number);
-        for &state in members {
-            for (target, weight) in self.problem.process.entries(policy[state as usize] as usize) {
-                if numbers[target as usize] == NONE {
-                    numbers[target as usize] = states.len() as u32;
-                    states.push(target);
-                }
-                row.push((numbers[target as usize], weight));
-            }
-            row.sort_unstable_by_key(|entry| entry.0);
-            own.push(row.drain(..));
-        }
-        (members.len()..states.len()).for_each(|_| own.push(row.drain(..)));
-        states.iter().for_each(|&state| numbers[state as usize] = NONE);
-        let Qualitative { live, doomed, .. } = Qualitative::among(own.graph(), |_| true);
+        let actions = Vec::from_iter(members.iter().map(|&state| policy[state as usize]));
+        let Renumbered { states, rows } = Renumbered::new(&self.rows, members, &actions, numbers);
+        let Qualitative { live, doomed, .. } = Qualitative::among(rows.graph(), |_| true);
         if !doomed.is_empty() {
             return Ok(None);
         }
-        let rewards = members.iter().map(|&state| &self.rewards[policy[state as usize] as usize]);
-        let costs = Vec::from_iter(
-            rewards
-                .chain(states[members.len()..].iter().map(|&state| &values[state as usize]))
-                .cloned(),
-        );
-        signed_totals(&costs, |sides| (self.evaluate)(&own.rows(&self.rows), &live, sides))
-            .map(Some)
+        let rewards = actions.iter().map(|&action| &self.rewards[action as usize]);
+        let stops = states[members.len()..].iter().map(|&state| &values[state as usize]);
+        let costs = Vec::from_iter(rewards.chain(stops).cloned());
+        let rows = self.rows.with_rows(&rows);
+        signed_totals(&costs, &|sides| (self.evaluate)(&rows, &live, sides)).map(Some)
     }
 }

@@ -20,20 +20,17 @@ impl Clock {
     /// The fewest and the most steps, but for a chance of at most `e^-depth` on each side: Chernoff's bound
     /// below, and Bernstein's above.
     pub(super) fn range(self, depth: f64) -> (u64, u64) {
-        let Self::Poisson(mean) = self else { return (self.whole(), self.whole()) };
-        let is_zero = mean.is_zero();
-        // Both ends saturate long before this, and an infinite mean would leave the lower one NaN.
-        let mean = mean.to_f64().min(1e30);
+        let mean = match self {
+            Self::Steps(steps) => return (steps, steps),
+            Self::Poisson(mean) if mean.is_zero() => return (0, 0),
+            // Both ends saturate long before this, and an infinite mean would leave the lower one NaN.
+            Self::Poisson(mean) => mean.to_f64().min(1e30),
+        };
         let depth = depth + 1.0;
         let reach = (2.0 * mean * depth).sqrt();
-        (
-            (mean * (1.0 - 1e-15) - reach) as u64,
-            if is_zero { 0 } else { (mean * (1.0 + 1e-15) + reach + depth + 1.0) as u64 },
-        )
-    }
-
-    fn whole(self) -> u64 {
-        if let Self::Steps(steps) = self { steps } else { 0 }
+        let fewest = mean * (1.0 - 1e-15) - reach;
+        let most = mean * (1.0 + 1e-15) + reach + depth + 1.0;
+        (fewest as u64, most as u64)
     }
 
     /// The chance of each number of steps from `first` to `last`, given that it is one of those.

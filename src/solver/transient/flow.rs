@@ -5,20 +5,30 @@
 
 use super::clock::{Clock, rarity};
 use super::power::Power;
+use super::product::Product;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Rounded};
 use crate::error::{Error, Result};
-use crate::number::Scalar;
-use crate::number::{Exact, Precise, Quantity, Real, Slack};
-use crate::parallel::{PARALLEL_STATES, in_pool, map_pieces};
-use crate::solver::system::System;
+use crate::graph::SparseRows;
+use crate::number::{
+    Exact, Precise, Quantity, Real, Scalar, Slack, add_multiple, flush_out_of_range, require_safe,
+};
+use crate::parallel::in_pool;
+use crate::solver::System;
 
 /// The most entries that are multiplied: about a minute's worth. Work that is forecast to take longer gets a
 /// short trial, since it may settle early.
 const MOST_WORK: f64 = 1.2e11;
 const TRIAL_WORK: f64 = 2e9;
 const MOST_DENSE_NANOSECONDS: f64 = 2e10;
+/// With a rate this much above the largest, the chance to stay is a difference that loses few digits.
+const HEADROOM: f64 = 1.03125;
+/// The steps between two looks at the budget, and at whether the work can stop early.
+const STRIDE: u64 = 64;
+/// More squarings would leave no digits.
+const MOST_HALVINGS: i128 = 90;
+const STAGE: &str = "following the chain";
 
 /// Values that are each right to within the slack and then, on either side, the absolute `doubt`.
 pub(crate) struct Doubted<T> {
@@ -29,13 +39,25 @@ pub(crate) struct Doubted<T> {
 
 pub(crate) struct Flow<'a, S> {
     chain: Absorbing<'a>,
-    /// The chance of each step. An ending stays where it is.
-    chances: System<S>,
+    /// The chance of each step to another state, and that of staying. An ending stays where it is.
+    moves: SparseRows<S>,
+    stays: Vec<S>,
     /// The steps in a unit of time, if they come at random.
     rate: Option<Precise>,
     /// What is less likely than `e^-depth` may be left out.
     depth: f64,
     budget: &'a Budget,
+}
+
+/// How a span of time is crossed.
+struct Plan {
+    clock: Clock,
+    /// The fewest and the most steps that count.
+    first: u64,
+    last: u64,
+    /// Whether to square a dense matrix, and otherwise the most steps to take.
+    is_dense: bool,
+    most_steps: u64,
 }
 
 impl Absorbing<'_> {
@@ -49,103 +71,87 @@ impl Absorbing<'_> {
 
 impl<'a, S: Real> Flow<'a, S> {
     pub fn new(chain: Absorbing<'a>, depth: f64, budget: &'a Budget) -> Result<Self> {
-        let (states, entries) = (chain.states(), chain.transitions() + chain.states());
-        budget.require(
-            chain.bytes() + 3.0 * System::<S>::bytes(2 * states, entries),
-            "following the chain through time",
-            &[Advice::MORE_MEMORY],
-        )?;
+        let states = chain.states();
+        let bytes =
+            chain.bytes() + 3.0 * System::<S>::bytes(2 * states, chain.transitions() + states);
+        budget.require(bytes, "following the chain through time", &[Advice::MORE_MEMORY])?;
         let numbers = Rounded::<Precise>::new(chain)?;
         let rows = numbers.rows(chain);
-        let leaving = |state: usize| {
-            rows.row(state)
-                .filter(|entry| entry.0 != state)
-                .fold(Precise::zero(), |sum, (_, &rate)| sum + rate)
-        };
-        let is_timed = |state: usize| !rows.duration(state).is_zero();
-        // With a rate a little above the largest, the chance to stay is a difference that loses few digits.
-        let largest = || {
-            (0..states)
-                .filter(|&state| is_timed(state))
-                .map(leaving)
-                .fold(Precise::zero(), Precise::max)
-        };
-        let rate = chain.is_continuous().then(largest).map(|rate| {
-            if rate.is_zero() { Precise::one() } else { rate * Precise::from_f64(1.03125) }
+        let others = |state: usize| rows.row(state).filter(move |entry| entry.0 != state);
+        let leaving = |state| others(state).fold(Precise::zero(), |sum, (_, &rate)| sum + rate);
+        let is_timed = |&state: &usize| !rows.duration(state).is_zero();
+        let rate = chain.is_continuous().then(|| {
+            let most =
+                (0..states).filter(is_timed).map(leaving).fold(Precise::zero(), Precise::max);
+            if most.is_zero() { Precise::one() } else { most * Precise::from_f64(HEADROOM) }
         });
-        let mut chances = System::with_capacity(states, entries);
+        let mut moves = SparseRows::with_capacity(states, chain.transitions());
+        let mut stays = Vec::with_capacity(states);
         for state in 0..states {
-            let (scale, stay) = match rate.filter(|_| is_timed(state)) {
+            let (scale, stay) = match rate.filter(|_| is_timed(&state)) {
                 Some(rate) => (rate, Precise::one() - leaving(state) / rate),
                 None if rows.graph.is_ending(state) => (Precise::one(), Precise::one()),
-                None => (
-                    rows.total(state),
-                    rows.row(state)
-                        .find(|entry| entry.0 == state)
-                        .map_or(Precise::zero(), |entry| *entry.1 / rows.total(state)),
-                ),
+                None => {
+                    let total = rows.total(state);
+                    let own = rows.row(state).find(|entry| entry.0 == state);
+                    (total, own.map_or(Precise::zero(), |entry| *entry.1 / total))
+                }
             };
-            let others = rows.row(state).filter(|entry| entry.0 != state);
-            others.for_each(|(target, &weight)| {
-                chances.push(target as u32, S::from_precise(weight / scale))
-            });
-            chances.end_row(S::from_precise(stay));
+            moves.push_row(
+                others(state).map(|(to, &weight)| (to as u32, S::from_precise(weight / scale))),
+            );
+            stays.push(S::from_precise(stay));
         }
-        if chances.weights.iter().any(|chance| chance.is_zero() || !chance.in_range())
-            || !chances.exits.iter().all(S::in_range)
-        {
-            return Err(Error::range());
-        }
-        Ok(Self { chain, chances, rate, depth, budget })
-    }
-
-    /// In discrete time, `time` is a whole number.
-    fn clock(&self, time: &Exact) -> Clock {
-        self.rate.map_or_else(
-            || Clock::Steps(time.to_count().unwrap_or(u64::MAX)),
-            |rate| Clock::Poisson(rate * time.to_precise()),
-        )
+        require_safe(moves.weights.iter().all(|chance| !chance.is_zero() && chance.in_range()))?;
+        require_safe(stays.iter().all(S::in_range))?;
+        Ok(Self { chain, moves, stays, rate, depth, budget })
     }
 
     /// The rounding of the chances, and of a sum of so many `terms` with them.
     fn step_slack(&self, terms: usize) -> Slack {
-        Slack::roundings::<S>(terms + 4)
-            + Slack::roundings::<Precise>(40 * (self.chain.graph().longest_row() + 4))
+        let longest = self.chain.graph().longest_row();
+        Slack::roundings::<S>(terms + 4) + Slack::roundings::<Precise>(longest + 4) * 40.0
     }
 
     /// The distribution before any time has passed.
     fn opening(&self) -> Vec<S> {
-        let (mut mass, start) = (vec![S::zero(); self.chances.len()], self.chain.start());
-        match self.chain.duration(start).is_zero() {
-            true => {
-                self.chances.row(start).for_each(|(target, chance)| mass[target] = chance.clone())
+        let mut mass = vec![S::zero(); self.stays.len()];
+        let start = self.chain.start();
+        if self.chain.duration(start).is_zero() {
+            for (target, chance) in self.moves.row(start) {
+                mass[target] = chance.clone();
             }
-            false => mass[start] = S::one(),
+        } else {
+            mass[start] = S::one();
         }
         mass
     }
 
-    /// Whether to square a dense matrix, and otherwise the most steps to take for each of so many `spans`.
-    fn plan(&self, clock: Clock, spans: usize) -> (bool, u64) {
-        let (states, entries) =
-            (self.chances.len() as f64, (self.chances.entries() + self.chances.len() + 16) as f64);
-        let (steps, cost) =
-            (clock.range(self.depth).1, entries * spans as f64 * (0.5 + S::NANOSECONDS) / 0.55);
-        let products = clock.mean().log2().max(1.0)
-            + 2.0
-            + if self.rate.is_some() { self.depth * entries / (states * states) } else { 0.0 };
+    /// The plan for each of so many `spans` of this `time`, which in discrete time is a whole number.
+    fn plan(&self, time: &Exact, spans: usize) -> Plan {
+        let clock = match self.rate {
+            Some(rate) => Clock::Poisson(rate * time.to_precise()),
+            None => Clock::Steps(time.to_count().unwrap_or(u64::MAX)),
+        };
+        let (first, last) = clock.range(self.depth);
+        let states = self.stays.len() as f64;
+        let entries = self.moves.entries() as f64 + states + 16.0;
+        let step_cost = entries * spans as f64 * (0.5 + S::NANOSECONDS) / 0.55;
+        let sparse = last as f64 * step_cost;
+        let series =
+            if self.rate.is_some() { self.depth * entries / (states * states) } else { 0.0 };
+        let products = clock.mean().log2().max(1.0) + 2.0 + series;
         let dense =
             (products * states + spans as f64) * states * states * Precise::NANOSECONDS / 2.0;
-        let is_dense = dense < (steps as f64 * cost).min(MOST_DENSE_NANOSECONDS)
+        let is_dense = dense < sparse.min(MOST_DENSE_NANOSECONDS)
             && self.budget.affords(100.0 * states * states);
-        (
-            is_dense,
-            if steps as f64 * cost <= MOST_WORK { steps } else { (TRIAL_WORK / cost) as u64 },
-        )
+        let most_steps = if sparse <= MOST_WORK { last } else { (TRIAL_WORK / step_cost) as u64 };
+        Plan { clock, first, last, is_dense, most_steps }
     }
 
     fn too_long(&self, clock: Clock) -> Error {
-        let (steps, states) = (Quantity::unproven(clock.mean()), self.chances.len());
+        let steps = Quantity::unproven(clock.mean());
+        let states = self.stays.len();
         let why = if self.rate.is_some() { "at the pace of its fastest rate, " } else { "" };
         Error::limit(format!(
             "{why}following {states} states through about {steps:.2} steps is too much work"
@@ -160,214 +166,205 @@ impl<'a, S: Real> Flow<'a, S> {
         spans: &[(Exact, usize)],
         each: &mut (dyn FnMut(&[S]) + Send),
     ) -> Result<Doubted<()>> {
-        let mut mass =
-            Doubted { values: self.opening(), slack: self.step_slack(0), doubt: Precise::zero() };
-        let (incoming, graph) = (self.chances.transposed(), self.chain.graph());
+        let incoming = self.moves.transposed();
         // What enters an ending meets the rounding of that sum only once.
         let busiest = |ends: bool| {
-            (0..incoming.len())
-                .filter(|&state| graph.is_ending(state) == ends)
-                .map(|state| incoming.successors(state).len())
-                .max()
-                .unwrap_or(0)
+            let states =
+                (0..incoming.len()).filter(|&state| self.chain.graph().is_ending(state) == ends);
+            states.map(|state| incoming.graph().span(state).len()).max().unwrap_or(0)
         };
-        let (step_slack, mut next) = (self.step_slack(busiest(false)), mass.values.clone());
-        mass.slack += Slack::roundings::<S>(busiest(true));
-        each(&mass.values);
+        let step_slack = self.step_slack(busiest(false));
+        let mut slack = self.step_slack(0) + Slack::roundings::<S>(busiest(true));
+        let mut doubt = Precise::zero();
+        let mut mass = Product::new(&incoming, &self.stays, &|_| true);
+        drop(incoming);
+        mass.set(self.opening());
+        each(mass.values());
         for (time, count) in spans.iter().filter(|span| span.1 > 0) {
-            let clock = self.clock(time);
-            let ((is_dense, most_steps), (first, last)) =
-                (self.plan(clock, *count), clock.range(self.depth));
-            let power = is_dense.then(|| self.dense(clock, &[])).transpose()?;
+            let plan = self.plan(time, *count);
+            let power = plan.is_dense.then(|| self.dense(plan.clock, &[])).transpose()?;
             let mut chances = None;
             for done in 0..*count {
-                self.budget.report("following the chain", done as f64 / *count as f64);
+                let report =
+                    |share: f64| self.budget.report(STAGE, (done as f64 + share) / *count as f64);
+                report(0.0);
                 if let Some(power) = &power {
-                    let row = Power {
-                        values: mass.values.iter().map(S::to_precise).collect(),
-                        columns: next.len(),
-                        slack: Slack::roundings::<S>(1),
-                    };
+                    let values = Vec::from_iter(mass.values().iter().map(S::to_precise));
+                    let row =
+                        Power { columns: values.len(), values, slack: Slack::roundings::<S>(1) };
                     let product = row.times(&power.values, self.budget)?;
-                    mass.values = product.values.into_iter().map(S::from_precise).collect();
-                    mass.values
-                        .iter_mut()
-                        .filter(|mass| !mass.in_range())
-                        .for_each(|mass| *mass = S::zero());
-                    (mass.slack, mass.doubt) =
-                        (mass.slack + product.slack, mass.doubt + power.doubt + self.underflow(1));
-                    each(&mass.values);
-                    continue;
+                    mass.set(flushed(product.values.into_iter().map(S::from_precise).collect()));
+                    slack += product.slack;
+                    doubt = doubt + power.doubt + self.underflow(1);
+                } else {
+                    let cross = || self.cross(&plan, &mut mass, &mut chances, &report);
+                    let (steps, mixing) = in_pool(2 * self.moves.entries(), cross)?;
+                    let additions = steps.saturating_sub(plan.first) + 2;
+                    slack +=
+                        step_slack * steps as f64 + Slack::roundings::<S>(1) * additions as f64;
+                    slack += mixing;
+                    let tails = if steps.min(plan.first) < plan.last { 6 } else { 0 };
+                    doubt = doubt
+                        + self.underflow(steps)
+                        + rarity(self.depth) * Precise::from_count(tails);
                 }
-                let mut mixed = Vec::new();
-                let steps = in_pool(2 * incoming.entries(), || {
-                    for steps in 0..=most_steps {
-                        if steps >= first && first < last {
-                            let chance = S::from_precise(
-                                chances.get_or_insert_with(|| clock.chances(first, last)).0
-                                    [(steps - first) as usize],
-                            );
-                            mixed.resize(next.len(), S::zero());
-                            mixed
-                                .iter_mut()
-                                .zip(&mass.values)
-                                .filter(|_| chance.in_range())
-                                .for_each(|(sum, mass)| sum.add_product(&chance, mass));
-                        }
-                        // Once nothing is in play, further steps change nothing.
-                        let in_play = || {
-                            (0..next.len()).filter(|&state| {
-                                graph.successors(state).iter().any(|&to| to as usize != state)
-                            })
-                        };
-                        if steps == last
-                            || (steps < first
-                                && steps % 64 == 63
-                                && in_play()
-                                    .fold(S::zero(), |sum, state| sum.plus(&mass.values[state]))
-                                    .to_precise()
-                                    < rarity(self.depth))
-                        {
-                            return Ok(steps);
-                        }
-                        if steps % 64 == 0 {
-                            self.budget.check_time()?;
-                            self.budget.report(
-                                "following the chain",
-                                (done as f64 + steps as f64 / last as f64) / *count as f64,
-                            );
-                        }
-                        multiply(&incoming, &mut mass.values, &mut next);
-                    }
-                    Err(self.too_long(clock))
-                })?;
-                mass.slack += Slack(step_slack.0 * steps as f64)
-                    + Slack::roundings::<S>((steps.saturating_sub(first) + 2) as usize);
-                mass.doubt = mass.doubt
-                    + self.underflow(steps)
-                    + rarity(self.depth)
-                        * Precise::from_count(if steps < last || first < last { 6 } else { 0 });
-                if let Some((_, slack)) = chances.as_ref().filter(|_| !mixed.is_empty()) {
-                    mixed
-                        .iter_mut()
-                        .filter(|mass| !mass.in_range())
-                        .for_each(|mass| *mass = S::zero());
-                    (mass.values, mass.slack) = (mixed, mass.slack + *slack);
-                }
-                each(&mass.values);
+                each(mass.values());
             }
         }
-        Ok(Doubted { values: (), slack: mass.slack, doubt: mass.doubt })
+        Ok(Doubted { values: (), slack, doubt })
+    }
+
+    /// Takes the `mass` across one span, step by step. Gives the steps taken, and the slack of the
+    /// `chances` of their numbers, which are found when they are first needed.
+    fn cross(
+        &self,
+        plan: &Plan,
+        mass: &mut Product<S>,
+        chances: &mut Option<(Vec<Precise>, Slack)>,
+        report: &dyn Fn(f64),
+    ) -> Result<(u64, Slack)> {
+        let Plan { clock, first, last, .. } = *plan;
+        let mut mixed = Vec::new();
+        for steps in 0..=plan.most_steps {
+            if steps >= first && first < last {
+                let (chances, slack) = chances.get_or_insert_with(|| clock.chances(first, last));
+                let chance = S::from_precise(chances[(steps - first) as usize]);
+                mixed.resize(self.stays.len(), S::zero());
+                if chance.in_range() {
+                    add_multiple(&mut mixed, &chance, mass.values());
+                }
+                if steps == last {
+                    mass.set(flushed(mixed));
+                    return Ok((steps, *slack));
+                }
+            }
+            // Once nothing is in play, further steps change nothing.
+            let is_over = || {
+                let moving =
+                    (0..self.moves.len()).filter(|&state| !self.moves.graph().is_ending(state));
+                let in_play = moving.fold(S::zero(), |sum, state| sum.plus(&mass.values()[state]));
+                in_play.to_precise() < rarity(self.depth)
+            };
+            if steps == last || steps < first && steps % STRIDE == STRIDE - 1 && is_over() {
+                return Ok((steps, Slack::NONE));
+            }
+            if steps % STRIDE == 0 {
+                self.budget.check_time()?;
+                report(steps as f64 / last as f64);
+            }
+            mass.apply(&mut S::zero(), &mut |_, _| {});
+        }
+        Err(self.too_long(clock))
     }
 
     /// At least the mass that so many `steps` lose by underflow.
     fn underflow(&self, steps: u64) -> Precise {
-        let floor = if S::from_double(1e-200).in_range() {
-            Precise::zero()
-        } else {
-            Precise::from_f64(1e-119)
-        };
-        floor * Precise::from_count(steps) * Precise::from_count(self.chances.len() as u64)
+        let floor = Precise::from_f64(if S::IS_DOUBLE { 1e-119 } else { 0.0 });
+        floor * Precise::from_count(steps) * Precise::from_count(self.stays.len() as u64)
     }
 
     /// What a walk earns in `time`, at these non-negative `rates` for each turn or unit of time in a state.
-    ///
-    /// After `k` steps, `P^k rates` is what each state earns in its next, and all later steps earn between the least
-    /// and the most of that. The work stops when those are within the relative `aim`.
     pub fn earned(&self, rates: &[Precise], time: &Exact, aim: f64) -> Result<Doubted<Precise>> {
-        let (clock, opening, unit) =
-            (self.clock(time), self.opening(), self.rate.unwrap_or(Precise::one()));
-        let ((is_dense, most_steps), (first, last)) =
-            (self.plan(clock, 1), clock.range(self.depth));
-        let (top, mut reached) =
-            (rates.iter().copied().fold(Precise::zero(), Precise::max), self.chain.reached());
-        reached.retain(|&state| !self.chain.duration(state as usize).is_zero());
+        let plan = self.plan(time, 1);
+        let top = rates.iter().copied().fold(Precise::zero(), Precise::max);
         let shares = Vec::from_iter(rates.iter().map(|&rate| rate / top));
-        let starts = Vec::from_iter((0..opening.len()).filter(|&state| !opening[state].is_zero()));
+        let opening = self.opening().into_iter().enumerate().filter(|(_, mass)| !mass.is_zero());
+        let starts = Vec::from_iter(opening.map(|(state, mass)| (state, mass.to_precise())));
         let from_start = |of: &dyn Fn(usize) -> Precise| {
-            starts
-                .iter()
-                .fold(Precise::zero(), |sum, &state| sum + opening[state].to_precise() * of(state))
+            starts.iter().fold(Precise::zero(), |sum, &(state, mass)| sum + mass * of(state))
         };
-        let scaled = |value: Precise, slack: Slack, doubt: Precise| Doubted {
-            values: value * top / unit,
-            slack: slack + self.step_slack(starts.len() + 8),
-            doubt: doubt * top / unit,
+        let Doubted { values, slack, doubt } = if plan.is_dense {
+            let Doubted { values: power, slack, doubt } = self.dense(plan.clock, &shares)?;
+            let values = from_start(&|state| power.values[(state + 1) * power.columns - 1]);
+            let longest = plan.clock.mean() + Precise::from_f64(2.0 * self.depth);
+            Doubted { values, slack, doubt: doubt * longest }
+        } else {
+            let from_start = |values: &[S]| from_start(&|state| values[state].to_precise());
+            in_pool(2 * self.moves.entries(), || {
+                self.earned_by_steps(&plan, &shares, &from_start, aim)
+            })?
         };
-        if is_dense {
-            let Doubted { values: power, doubt, .. } = self.dense(clock, &shares)?;
-            let value = from_start(&|state| power.values[(state + 1) * power.columns - 1]);
-            return Ok(scaled(
-                value,
-                power.slack,
-                doubt * (clock.mean() + Precise::from_f64(2.0 * self.depth)),
-            ));
-        }
-        let mut now =
-            Vec::from_iter(shares.iter().map(|&share| {
-                Some(S::from_precise(share)).filter(S::in_range).unwrap_or(S::zero())
-            }));
-        let (mut next, mut sum, mut sums) = (now.clone(), Precise::zero(), Vec::new());
-        let span = clock.mean()
-            + Precise::from_f64(if first < last { (last - first) as f64 } else { 0.0 });
-        let left_out = |steps: u64| {
-            (self.underflow(steps + 1)
-                + rarity(self.depth) * Precise::from_count(if first < last { 8 } else { 0 }))
-                * span
-        };
-        let slack =
-            |steps: u64| Slack(self.step_slack(self.chain.graph().longest_row()).0 * steps as f64);
-        in_pool(2 * self.chances.entries(), || {
-            for steps in 0..=most_steps {
-                sums.extend((steps >= first).then_some(sum));
-                if steps == last {
-                    let (chances, own) = clock.chances(first, last);
-                    let value = chances
-                        .iter()
-                        .zip(&sums)
-                        .fold(Precise::zero(), |mean, (&chance, &sum)| mean + chance * sum);
-                    return Ok(scaled(value, slack(steps) + own, left_out(steps)));
-                }
-                if steps % 32 == 0 && steps < first {
-                    self.budget.check_time()?;
-                    self.budget.report("following the chain", steps as f64 / last as f64);
-                    let values = || reached.iter().map(|&state| &now[state as usize]);
-                    let extreme = |is_better: fn(&S, &S) -> bool| {
-                        values()
-                            .reduce(|best, value| if is_better(value, best) { value } else { best })
-                            .map_or(Precise::zero(), S::to_precise)
-                    };
-                    let (least, most, rest) =
-                        (extreme(S::lt), extreme(S::gt), clock.mean() - Precise::from_count(steps));
-                    if (most - least) * rest <= (sum + least * rest) * Precise::from_f64(aim) {
-                        return Ok(scaled(
-                            sum + from_start(&|state| now[state].to_precise()) * rest,
-                            slack(steps),
-                            left_out(steps) + (most - least) * rest,
-                        ));
-                    }
-                }
-                sum = sum + from_start(&|state| now[state].to_precise());
-                multiply(&self.chances, &mut now, &mut next);
+        let unit = self.rate.unwrap_or(Precise::one());
+        let slack = slack + self.step_slack(starts.len() + 8);
+        Ok(Doubted { values: values * top / unit, slack, doubt: doubt * top / unit })
+    }
+
+    /// After `k` steps, `P^k shares` is what each state earns in its next, and all later steps earn between the
+    /// least and the most of that. The work stops when those are within the relative `aim`.
+    fn earned_by_steps(
+        &self,
+        plan: &Plan,
+        shares: &[Precise],
+        from_start: &dyn Fn(&[S]) -> Precise,
+        aim: f64,
+    ) -> Result<Doubted<Precise>> {
+        let Plan { clock, first, last, .. } = *plan;
+        let mut reached = self.chain.reached();
+        reached.retain(|&state| !self.chain.duration(state as usize).is_zero());
+        let mut next = Product::new(&self.moves, &self.stays, &|_| true);
+        next.set(flushed(shares.iter().copied().map(S::from_precise).collect()));
+        let step_slack = self.step_slack(self.chain.graph().longest_row());
+        let tails = rarity(self.depth) * Precise::from_count(if first < last { 8 } else { 0 });
+        let longest = clock.mean() + Precise::from_count(last - first);
+        let left_out = |steps: u64| (self.underflow(steps + 1) + tails) * longest;
+        let mut sum = Precise::zero();
+        let mut sums = Vec::new();
+        for steps in 0..=plan.most_steps {
+            let slack = step_slack * steps as f64;
+            sums.extend((steps >= first).then_some(sum));
+            if steps == last {
+                let (chances, mixing) = clock.chances(first, last);
+                let terms = chances.iter().zip(&sums);
+                let values =
+                    terms.fold(Precise::zero(), |mean, (&chance, &sum)| mean + chance * sum);
+                return Ok(Doubted { values, slack: slack + mixing, doubt: left_out(steps) });
             }
-            Err(self.too_long(clock))
-        })
+            if steps % (STRIDE / 2) == 0 && steps < first {
+                self.budget.check_time()?;
+                self.budget.report(STAGE, steps as f64 / last as f64);
+                let [least, most] = [S::lt, S::gt].map(|is_better| {
+                    let values = reached.iter().map(|&state| &next.values()[state as usize]);
+                    let best = values
+                        .reduce(|best, value| if is_better(value, best) { value } else { best });
+                    best.map_or(Precise::zero(), S::to_precise)
+                });
+                let rest = clock.mean() - Precise::from_count(steps);
+                let spread = (most - least) * rest;
+                if spread <= (sum + least * rest) * Precise::from_f64(aim) {
+                    let values = sum + from_start(next.values()) * rest;
+                    return Ok(Doubted { values, slack, doubt: left_out(steps) + spread });
+                }
+            }
+            sum = sum + from_start(next.values());
+            next.apply(&mut S::zero(), &mut |_, _| {});
+        }
+        Err(self.too_long(clock))
     }
 
     /// The matrix of the whole span, and at least what any of its rows lacks. With `earnings` it has a further
-    /// column, which adds those up over the steps.
+    /// column, which adds those up over the steps. Doubles would not survive the squaring of their roundings.
     fn dense(&self, clock: Clock, earnings: &[Precise]) -> Result<Doubted<Power>> {
-        let (states, columns) =
-            (self.chances.len(), self.chances.len() + usize::from(!earnings.is_empty()));
-        // Doubles would not survive the squaring of their roundings.
-        let precise = Flow::<Precise>::new(self.chain, self.depth, self.budget)?;
-        let (mut identity, mut step) = (Power::new(columns), Power::new(columns));
-        (0..columns).for_each(|state| identity.push_certain(state));
-        (step.values, step.slack) = (identity.values.clone(), precise.step_slack(0));
+        Flow::new(self.chain, self.depth, self.budget)?.squared(clock, earnings)
+    }
+}
+
+impl Flow<'_, Precise> {
+    fn squared(&self, clock: Clock, earnings: &[Precise]) -> Result<Doubted<Power>> {
+        let states = self.stays.len();
+        let columns = states + usize::from(!earnings.is_empty());
+        let mut identity = Power::new(columns);
+        for state in 0..columns {
+            identity.push_certain(state);
+        }
+        let mut step = Power { slack: self.step_slack(0), ..identity.clone() };
         for (state, row) in step.values.chunks_mut(columns).take(states).enumerate() {
-            precise.chances.row(state).for_each(|(target, &chance)| row[target] = chance);
-            row[state] = precise.chances.exits[state];
-            earnings.get(state).into_iter().for_each(|&earned| row[states] = earned);
+            for (target, &chance) in self.moves.row(state) {
+                row[target] = chance;
+            }
+            row[state] = self.stays[state];
+            if let Some(&earned) = earnings.get(state) {
+                row[states] = earned;
+            }
         }
         let Clock::Poisson(mean) = clock else {
             let power = identity.times_power(step, clock.range(0.0).0.into(), self.budget)?;
@@ -375,48 +372,28 @@ impl<'a, S: Real> Flow<'a, S> {
         };
         // Horner's rule gives the matrix of a span of less than one step on average, which is then squared.
         let halvings = mean.log2().max(-1.0) as i128 + 1;
-        if halvings > 90 {
+        if halvings > MOST_HALVINGS {
             return Err(self.too_long(clock));
         }
-        let (short, depth) =
-            (Clock::Poisson(mean.times_power_of_two(-halvings)), self.depth + halvings as f64);
-        let (chances, slack) = short.chances(0, short.range(depth).1);
+        let short = Clock::Poisson(mean.times_power_of_two(-halvings));
+        let (chances, slack) = short.chances(0, short.range(self.depth + halvings as f64).1);
         let mut power = Power { values: vec![Precise::zero(); columns * columns], columns, slack };
-        for &chance in chances.iter().rev() {
+        for chance in chances.iter().rev() {
             power = step.times(&power, self.budget)?;
-            power.values.iter_mut().step_by(columns + 1).for_each(|entry| entry.add(&chance));
+            for entry in power.values.iter_mut().step_by(columns + 1) {
+                entry.add(chance);
+            }
         }
         for _ in 0..halvings {
             power = power.times(&power, self.budget)?;
         }
-        Ok(Doubted {
-            slack: power.slack,
-            values: power,
-            doubt: rarity(self.depth) * Precise::from_count(8),
-        })
+        let doubt = rarity(self.depth) * Precise::from_count(8);
+        Ok(Doubted { slack: power.slack, values: power, doubt })
     }
 }
 
-/// Replaces `values` by their product with a matrix whose diagonal is in its exits. `scratch` is as long.
-fn multiply<S: Real>(matrix: &System<S>, values: &mut Vec<S>, scratch: &mut Vec<S>) {
-    const CHUNK: usize = 1 << 10;
-    let fill = |(chunk, sums): (usize, &mut [S])| {
-        let (values, spans) = (&values[..], matrix.starts[chunk * CHUNK..].windows(2));
-        for ((state, sum), span) in (chunk * CHUNK..).zip(sums).zip(spans) {
-            let entries =
-                matrix.columns[span[0]..span[1]].iter().zip(&matrix.weights[span[0]..span[1]]);
-            let others = entries.fold(S::zero(), |sum, (&other, chance)| {
-                sum.plus(&chance.times(&values[other as usize]))
-            });
-            let total = others.plus(&matrix.exits[state].times(&values[state]));
-            *sum = if total.in_range() { total } else { S::zero() };
-        }
-    };
-    let pieces = scratch.chunks_mut(CHUNK).enumerate();
-    if matrix.entries() > PARALLEL_STATES / 2 {
-        map_pieces(pieces, fill);
-    } else {
-        pieces.for_each(fill);
-    }
-    std::mem::swap(values, scratch);
+/// The `values`, with zeros for those that are out of range.
+fn flushed<S: Scalar>(mut values: Vec<S>) -> Vec<S> {
+    flush_out_of_range(&mut values, &mut S::zero());
+    values
 }

@@ -1,17 +1,19 @@
 //! Where a walk is after a number of turns.
+//!
+//! [`TurnWalk`] is the one operator that advances a turn, and [`Stepper`] shows it state by state.
+//! [`Flow`] needs no more than its kernel for a plain product, and [`Squaring`] takes powers.
 
 mod clock;
 mod flow;
-mod gather;
 mod power;
+mod product;
 mod recurrence;
 mod squaring;
 mod stepper;
 mod tiles;
 mod walk;
 
-pub(crate) use flow::Doubted;
-pub(crate) use flow::Flow;
+pub(crate) use flow::{Doubted, Flow};
 pub(crate) use recurrence::extrapolate;
 pub(crate) use squaring::Squaring;
 pub(crate) use stepper::Stepper;

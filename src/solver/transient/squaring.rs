@@ -8,15 +8,14 @@
 //! to `T`. With 30 digits, 10 are left at `T = 1e18`.
 
 use super::power::{FLUSHED_LOG2, Power};
-use super::walk::TurnWalk;
+use super::walk::instant_states;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Rounded};
 use crate::error::{Error, Result};
 use crate::graph::Qualitative;
 use crate::number::{Precise, Scalar, Slack};
-use crate::solver::equations::Goal;
-use crate::solver::{Solver, direct};
+use crate::solver::{Direction, Goal, Solver, Task, direct};
 
 /// Beside an answer above two to this power, what was flushed is far less than one rounding.
 const SMALLEST_ANSWER_LOG2: f64 = FLUSHED_LOG2 / 2.0;
@@ -33,10 +32,11 @@ pub(crate) struct Squaring<'a> {
 impl<'a> Squaring<'a> {
     pub fn new(chain: Absorbing<'a>, qualitative: &'a Qualitative, turns: u64) -> Result<Self> {
         let mut timed = Vec::new();
-        for state in qualitative.live.blocks().flat_map(|block| block.states().collect::<Vec<_>>())
-        {
-            let duration = chain.whole_turns(state)?;
-            timed.extend((1..=turns).contains(&duration).then_some((state, duration)));
+        for block in qualitative.live.blocks() {
+            for state in block.states() {
+                let duration = chain.whole_turns(state)?;
+                timed.extend((1..=turns).contains(&duration).then_some((state, duration)));
+            }
         }
         Ok(Self { chain, qualitative, turns, timed })
     }
@@ -76,14 +76,16 @@ impl<'a> Squaring<'a> {
     /// The mass at the end of turn 0, as one row, and the matrix of a turn.
     fn first_turn(&self, budget: &Budget) -> Result<(Power, Power)> {
         let values = Rounded::<Precise>::new(self.chain)?;
-        let (rows, goal) = (values.rows(self.chain), Goal::new(0.0, *budget));
-        let instant = TurnWalk::instant_states(&rows, self.qualitative);
+        let rows = values.rows(self.chain);
+        let task =
+            Task { direction: Direction::Visits, rows: &rows, goal: &Goal::new(0.0, *budget) };
+        let instant = instant_states(&rows, &self.qualitative.live);
         let solver = direct::factor(&rows, &instant, budget)?;
         let endings = &self.chain.endings().states;
         let columns = self.slots() as usize;
         // Adds the row that says where `mass` is once it has passed the states that take no time.
         let push_settled = |matrix: &mut Power, mut mass: Vec<Precise>, roundings: usize| {
-            let slack = solver.visits(&rows, &mut mass, &goal)?
+            let slack = solver.solve(&task, &mut mass)?
                 + Slack::roundings::<Precise>(roundings + endings.len());
             matrix.slack = Slack(matrix.slack.0.max(slack.0));
             for &(state, duration) in &self.timed {
@@ -92,9 +94,9 @@ impl<'a> Squaring<'a> {
             }
             let first = matrix.values.len();
             matrix.values.resize(first + self.outcomes(), Precise::zero());
-            endings.iter().for_each(|&(state, ending)| {
-                matrix.values[first + ending as usize % self.outcomes()].add(&mass[state as usize])
-            });
+            for &(state, ending) in endings {
+                matrix.values[first + ending as usize % self.outcomes()].add(&mass[state as usize]);
+            }
             Ok::<_, Error>(())
         };
 
@@ -103,12 +105,19 @@ impl<'a> Squaring<'a> {
         mass[self.chain.start()] = Precise::one();
         push_settled(&mut start, mass, 0)?;
         for &(state, duration) in &self.timed {
-            (1..duration).for_each(|_| turn.push_certain(turn.values.len() / columns + 1));
-            let (mut mass, total) = (rows.zeros(), rows.total(state));
-            rows.row(state).for_each(|(target, &weight)| mass[target] = weight / total);
+            for _ in 1..duration {
+                turn.push_certain(turn.values.len() / columns + 1);
+            }
+            let mut mass = rows.zeros();
+            let total = rows.total(state);
+            for (target, &weight) in rows.row(state) {
+                mass[target] = weight / total;
+            }
             push_settled(&mut turn, mass, rows.row(state).len() + 2)?;
         }
-        (columns - self.outcomes()..columns).for_each(|slot| turn.push_certain(slot));
+        for slot in columns - self.outcomes()..columns {
+            turn.push_certain(slot);
+        }
         Ok((start, turn))
     }
 }

@@ -4,7 +4,7 @@
 //! following its transitions one by one.
 
 use crate::chain::Weighted;
-use crate::number::{Precise, Real, check_range};
+use crate::number::{Scalar, add_multiple, flush_out_of_range, sum_pairwise};
 
 /// The states in a tile. Tiles begin at multiples of this.
 const TILE: usize = 256;
@@ -25,13 +25,15 @@ pub(super) struct Tiles<S> {
     /// The tiles that hold mass, and [`TILE`] masses for each.
     holding: Vec<usize>,
     masses: Vec<S>,
-    /// A tile whose masses are all below this is let go.
-    pub floor: f64,
+    /// Whether a tile with these masses is let go.
+    pub is_negligible: Test<S>,
 }
 
-impl<S: Real> Tiles<S> {
+type Test<S> = Box<dyn Fn(&[S]) -> bool + Send>;
+
+impl<S: Scalar> Tiles<S> {
     /// Finds the tiles among the states that `rolls` holds for: the live ones that last one turn.
-    pub fn new(rows: &Weighted<'_, S>, rolls: impl Fn(usize) -> bool) -> Self {
+    pub fn new(rows: &Weighted<'_, S>, rolls: &dyn Fn(usize) -> bool) -> Self {
         let is_shifted = |first: usize, state: usize| {
             let alike = |((a, v), (b, w)): ((usize, &S), (usize, &S))| {
                 a + (state - first) == b && std::ptr::eq(v, w)
@@ -39,16 +41,18 @@ impl<S: Real> Tiles<S> {
             let (model, row) = (rows.row(first), rows.row(state));
             rolls(state) && model.len() == row.len() && model.zip(row).all(alike)
         };
-        // Fractions gain nothing from vectors.
+        // An exact arithmetic gains nothing from vectors.
         let is_tile = |first: usize| {
-            S::UNIT > 0.0
+            (const { S::UNIT > 0.0 })
                 && rows.row(first).len() <= MOST_MOVES
                 && (first..first + TILE).all(|state| is_shifted(first, state))
         };
         let tiled: Vec<_> =
             (0..rows.graph.len() / TILE).map(|index| is_tile(index * TILE)).collect();
         let tile = |first: usize| {
-            let (total, mut reached, mut next) = (rows.total(first), Vec::new(), 0);
+            let total = rows.total(first);
+            let mut reached = Vec::new();
+            let mut next = 0;
             for (target, _) in rows.row(first) {
                 next = target.max(next);
                 while next < target + TILE {
@@ -62,40 +66,38 @@ impl<S: Real> Tiles<S> {
         };
         let tiles =
             (0..).zip(&tiled).map(|(index, &is_tiled)| is_tiled.then(|| tile(index * TILE)));
-        let (holding, masses) = (Vec::new(), Vec::new());
-        Self { tiles: tiles.collect(), holding, masses, floor: 0.0 }
+        let is_negligible = Box::new(|masses: &[S]| masses.iter().all(S::is_zero));
+        Self { tiles: tiles.collect(), holding: Vec::new(), masses: Vec::new(), is_negligible }
     }
 
     pub fn contains(&self, state: usize) -> bool {
         self.tiles.get(state / TILE).is_some_and(Option::is_some)
     }
 
-    pub fn masses(&self) -> &[S] {
-        &self.masses
+    pub fn is_empty(&self) -> bool {
+        self.holding.is_empty()
+    }
+
+    /// The masses of each tile that holds any, with its first state.
+    pub fn stretches(&self) -> impl Iterator<Item = (usize, &[S])> {
+        self.holding.iter().map(|index| index * TILE).zip(self.masses.chunks_exact(TILE))
     }
 
     /// Takes the mass that `entered` the tile of `state`, unless that was done already in this turn.
-    /// Returns at least the mass that is let go.
-    pub fn take(&mut self, state: usize, entered: &mut [S]) -> Precise {
-        let (index, mut dropped) = (state / TILE, Precise::zero());
-        let Some(tile) = self.tiles[index].as_mut().filter(|tile| !tile.holds_mass) else {
-            return dropped;
-        };
+    /// What is let go is added to `dropped`.
+    pub fn take(&mut self, state: usize, entered: &mut [S], dropped: &mut S) {
+        let index = state / TILE;
+        let Some(tile) = self.tiles[index].as_mut().filter(|tile| !tile.holds_mass) else { return };
         let entered = &mut entered[index * TILE..][..TILE];
-        let largest = S::largest(entered).to_precise();
-        if largest <= Precise::from_f64(self.floor) {
-            dropped = largest * Precise::from_count(TILE as u64);
+        if (self.is_negligible)(entered) {
+            dropped.add(&sum_pairwise(entered));
         } else {
-            if check_range(entered).is_err() {
-                let tiny = entered.iter_mut().filter(|mass| !mass.in_range());
-                dropped = tiny.fold(S::zero(), |sum, mass| sum.plus(&mass.take())).to_precise();
-            }
+            flush_out_of_range(entered, dropped);
             tile.holds_mass = true;
             self.holding.push(index);
             self.masses.extend_from_slice(entered);
         }
         entered.fill(S::zero());
-        dropped
     }
 
     /// Plays a turn: adds the tiles' mass to `entered`, and calls `touch` on what it reaches.
@@ -109,14 +111,13 @@ impl<S: Real> Tiles<S> {
                 #[inline(always)]
                 || {
                     for (target, chance) in &tile.moves {
-                        let (sums, chance) = (&mut entered[*target..][..TILE], chance.clone());
-                        sums.iter_mut()
-                            .zip(masses)
-                            .for_each(|(sum, mass)| sum.add_product(mass, &chance));
+                        add_multiple(&mut entered[*target..][..TILE], &chance.clone(), masses);
                     }
                 },
             );
-            tile.reached.iter().for_each(|&state| touch(state as usize));
+            for &state in &tile.reached {
+                touch(state as usize);
+            }
             transitions += TILE * (tile.moves.len() + 2);
         }
         self.masses.clear();

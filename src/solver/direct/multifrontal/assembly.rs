@@ -6,21 +6,23 @@ use std::sync::{Mutex, OnceLock};
 use super::dense;
 use super::symbolic::{Front, Tree};
 use crate::budget::Budget;
-use crate::error::{ErrorKind, Result};
-use crate::number::{Scalar, check_range};
+use crate::error::{Error, Result};
+use crate::graph::SparseRows;
+use crate::number::{Scalar, are_in_range};
 use crate::parallel::{in_pool, map_pieces};
 use crate::solver::direct::pivot::require_memory;
 use crate::solver::system::System;
 
-/// A subtree is shared among threads only if its products take longer than this.
+/// A subtree is shared among threads only if its products take longer than this, and are this share of all.
 const PARALLEL_NANOSECONDS: f64 = 5e5;
+const LEAST_SHARE: f64 = 1.0 / 32.0;
 
 /// The factors in doubles, and for each front those that are not.
 type Factors<W> = (Vec<f64>, Vec<OnceLock<Vec<W>>>);
 
 pub(super) fn factor<S: Scalar>(
     system: &System<S>,
-    transpose: &System<S>,
+    transpose: &SparseRows<S>,
     tree: &Tree,
     budget: &Budget,
 ) -> Result<Factors<S::Wider>> {
@@ -34,7 +36,7 @@ pub(super) fn factor<S: Scalar>(
 
 struct Job<'a, S: Scalar> {
     system: &'a System<S>,
-    transpose: &'a System<S>,
+    transpose: &'a SparseRows<S>,
     tree: &'a Tree,
     wide: &'a [OnceLock<Vec<S::Wider>>],
     budget: &'a Budget,
@@ -72,13 +74,15 @@ impl<'a, S: Scalar> Assembler<'a, S> {
     fn factor_subtree(&mut self, subtree: Range<usize>, mut factors: &mut [f64]) -> Result<()> {
         let Job { tree, budget, .. } = *self.job;
         // The fronts alternate: some of the trunk, a branch, more of the trunk, and so on.
-        let (mut trunk, mut branches, mut next) = (Vec::new(), Vec::new(), subtree.start);
+        let mut trunk = Vec::new();
+        let mut branches = Vec::new();
+        let mut next = subtree.start;
         let mut take = |end: usize| {
             let fronts = std::mem::replace(&mut next, subtree.start + end)..subtree.start + end;
             let own = factors.split_off_mut(..fill(&tree.fronts[fronts.clone()]));
             (fronts, own.unwrap_or_default())
         };
-        let least = (PARALLEL_NANOSECONDS / S::NANOSECONDS).max(tree.operations / 32.0);
+        let least = (PARALLEL_NANOSECONDS / S::NANOSECONDS).max(tree.operations * LEAST_SHARE);
         for branch in branches_of(&tree.fronts[subtree.clone()], least) {
             trunk.push(take(branch.start));
             branches.push(take(branch.end));
@@ -123,15 +127,16 @@ impl<'a, S: Scalar> Assembler<'a, S> {
         let is_narrow = const { S::HAS_DOUBLE_DIGITS }
             && children.iter().all(|child| matches!(child.values, Values::Doubles(_)))
             && parts.assemble(&mut self.doubles, S::to_narrow, |_| unreachable!("none is wide"));
-        let values = match is_narrow.then(|| parts.eliminate(&mut self.doubles, doubles)) {
-            Some(Ok(values)) => Values::Doubles(values),
-            Some(Err(error)) if error.kind() != ErrorKind::Range => return Err(error),
-            _ => {
+        let narrow = if is_narrow { parts.eliminate(&mut self.doubles, doubles)? } else { None };
+        let values = match narrow {
+            Some(values) => Values::Doubles(values),
+            None => {
                 let bytes = tree.peak_entries * size_of::<S::Wider>() as f64;
                 require_memory(budget, bytes, tree.order.len())?;
                 parts.assemble(&mut self.wide, |weight| Some(weight.clone().into()), Clone::clone);
                 let mut factors = vec![Scalar::zero(); front.fill()];
-                let values = parts.eliminate(&mut self.wide, &mut factors)?;
+                let values =
+                    parts.eliminate(&mut self.wide, &mut factors)?.ok_or_else(Error::range)?;
                 self.job.wide[index].get_or_init(|| factors);
                 let narrow = values.iter().map(Scalar::to_narrow).collect::<Option<_>>();
                 narrow.map_or(Values::Wide(values), Values::Doubles)
@@ -161,7 +166,9 @@ impl<S: Scalar> Parts<'_, S> {
         convert_wide: impl Fn(&S::Wider) -> T,
     ) -> bool {
         let Self { job: &Job { system, transpose, tree, .. }, front, indices, children } = *self;
-        let (size, stride, mut fits) = (front.size(), front.size() + 1, true);
+        let size = front.size();
+        let stride = front.size() + 1;
+        let mut fits = true;
         values.clear();
         values.resize(size * stride, T::zero());
         let mut set = |at: usize, weight: &S| match convert(weight) {
@@ -174,7 +181,7 @@ impl<S: Scalar> Parts<'_, S> {
                 let position = tree.positions[state] as usize;
                 (position > pivot).then(|| (indices[position] as usize, weight))
             };
-            for (column, weight) in system.row(state).filter_map(later) {
+            for (column, weight) in system.rows.row(state).filter_map(later) {
                 set(index * stride + column, weight);
             }
             for (row, weight) in transpose.row(state).filter_map(later) {
@@ -196,9 +203,12 @@ impl<S: Scalar> Parts<'_, S> {
     }
 
     /// Eliminates the pivots of the assembled `values` into `factors`, and gives the remainder.
-    fn eliminate<T: Scalar>(&self, values: &mut [T], factors: &mut [T]) -> Result<Vec<T>> {
+    /// `None` if they leave the range of `T`.
+    fn eliminate<T: Scalar>(&self, values: &mut [T], factors: &mut [T]) -> Result<Option<Vec<T>>> {
         let (size, pivots) = (self.front.size(), self.front.pivots.len());
-        dense::eliminate(values, size, pivots, self.job.budget)?;
+        if !dense::eliminate(values, size, pivots, self.job.budget)? {
+            return Ok(None);
+        }
         let (pivot_rows, border_rows) = values.split_at(pivots * (size + 1));
         let (upper, lower) = factors.split_at_mut(pivots * size);
         for (kept, row) in upper.chunks_exact_mut(size).zip(pivot_rows.chunks_exact(size + 1)) {
@@ -209,7 +219,7 @@ impl<S: Scalar> Parts<'_, S> {
             kept.clone_from_slice(&row[..pivots]);
             remainder.extend_from_slice(&row[pivots..]);
         }
-        check_range(lower).map(|()| remainder)
+        Ok(are_in_range(lower.iter()).then_some(remainder))
     }
 }
 
@@ -250,9 +260,8 @@ fn branches_of(fronts: &[Front], least: f64) -> Vec<Range<usize>> {
         let work = front.operations() + children.iter().map(|child| child.1).sum::<f64>();
         let is_small = |work: f64| work <= operations / 2.0;
         if !is_small(work) {
-            chosen.extend(
-                children.iter().filter(|child| is_small(child.1)).map(|child| child.0.clone()),
-            );
+            let small = children.iter().filter(|child| is_small(child.1));
+            chosen.extend(small.map(|child| child.0.clone()));
         }
         roots.truncate(roots.len() - front.children);
         roots.push((first..index + 1, work));

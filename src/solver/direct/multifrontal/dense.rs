@@ -2,9 +2,9 @@
 
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::number::{Dense, Scalar, check_range};
+use crate::number::{Dense, Scalar, add_multiple, are_in_range};
 use crate::parallel::map_pieces;
-use crate::solver::direct::pivot::{add_multiple, normalize};
+use crate::solver::direct::pivot::normalize;
 
 /// So few pivots are applied row by row.
 const PANEL: usize = 16;
@@ -15,42 +15,48 @@ const SMALL_PRODUCT: usize = 4096;
 ///
 /// Afterwards a pivot's diagonal holds the inverse of the pivot, the rest of its row its chances of
 /// going on, and its column the weights that led to it. The other entries are the remainder.
+/// Tells whether the pivots' rows stayed in range; if not, the front is of no further use.
 pub(super) fn eliminate<S: Scalar>(
     front: &mut [S],
     size: usize,
     pivots: usize,
     budget: &Budget,
-) -> Result<()> {
-    // Rows are updated by so many pivots at a time and in strips of this height, the same however many
+) -> Result<bool> {
+    // Rows are updated by so many pivots at a time and in strips this high, the same however many
     // threads share them. In a deep product of wide numbers, few are near enough in size to be doubles.
-    let (depth, strip) = if size_of::<S>() > 8 { (64, 64) } else { (128, 128) };
+    let depth = if S::IS_DOUBLE { 128 } else { 64 };
     let stride = size + 1;
     for first in (0..pivots).step_by(depth) {
         let (block, rest) =
             front[first * stride..].split_at_mut(depth.min(pivots - first) * stride);
-        factor(block, first, stride)?;
+        if !factor(block, first, stride) {
+            return Ok(false);
+        }
         let update = |rows: &mut [S]| update(rows, block, first, stride, stride);
-        if rest.len() > strip * stride {
+        if rest.len() > depth * stride {
             budget.check_time()?;
-            let strips = rest.len().div_ceil(strip * stride).next_multiple_of(2);
+            let strips = rest.len().div_ceil(depth * stride).next_multiple_of(2);
             let height = (rest.len() / stride).div_ceil(strips);
             map_pieces(rest.chunks_mut(height * stride), update);
         } else if !rest.is_empty() {
             update(rest);
         }
     }
-    Ok(())
+    Ok(true)
 }
 
-/// Eliminates the `rows`, whose first pivot is column `first`, among themselves.
-fn factor<S: Scalar>(rows: &mut [S], first: usize, stride: usize) -> Result<()> {
+/// Eliminates the `rows`, whose first pivot is column `first`, among themselves. Tells whether
+/// they stayed in range.
+fn factor<S: Scalar>(rows: &mut [S], first: usize, stride: usize) -> bool {
     if rows.len() <= PANEL * stride {
         factor_panel(rows, first, stride);
-        return check_range(rows);
+        return are_in_range(rows.iter());
     }
     let half = (rows.len() / stride).div_ceil(2 * PANEL) * PANEL;
     let (early, late) = rows.split_at_mut(half * stride);
-    factor(early, first, stride)?;
+    if !factor(early, first, stride) {
+        return false;
+    }
     update(late, early, first, stride, stride);
     factor(late, first + half, stride)
 }
@@ -73,9 +79,10 @@ fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
         || {
             for index in 0..panel.len() / stride {
                 let (done, rest) = panel.split_at_mut(index * stride);
-                let (row, pivot) = (&mut rest[..stride], first + index);
+                let row = &mut rest[..stride];
+                let pivot = first + index;
                 apply(row, done, first, stride);
-                row[pivot] = normalize(&mut row[pivot + 1..]);
+                row[pivot] = normalize(&mut row[pivot + 1..], None);
             }
         },
     );
@@ -104,7 +111,9 @@ fn update<S: Scalar>(rows: &mut [S], pivots: &[S], first: usize, stride: usize, 
     }
     if by_product && end < limit {
         let mut weights = Vec::with_capacity(height * depth);
-        rows.chunks_exact(stride).for_each(|row| weights.extend_from_slice(&row[first..end]));
+        for row in rows.chunks_exact(stride) {
+            weights.extend_from_slice(&row[first..end]);
+        }
         let weights = Dense { values: &weights, rows: height, columns: depth, stride: depth };
         let chances = Dense { values: &pivots[end..], rows: depth, columns: limit - end, stride };
         S::add_matrix_product(&mut rows[end..], stride, weights, chances);

@@ -11,13 +11,14 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) use symbolic::Tree;
 
-use super::pivot::{add_multiple, step_slack};
+use super::pivot::step_slack;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::number::{Scalar, Slack, check_range, dot};
-use crate::solver::equations::Goal;
-use crate::solver::system::{System, gathered};
-use crate::solver::{Effort, Kernel};
+use crate::graph::SparseRows;
+use crate::number::{Scalar, Slack, add_multiple, are_in_range, check_range, dot};
+use crate::solver::renumbered::gathered;
+use crate::solver::system::System;
+use crate::solver::{Direction, Effort, Goal, Kernel};
 
 /// The factors of each front: the pivots' rows, then the border's weights towards the pivots.
 pub(super) struct Multifrontal<W> {
@@ -32,7 +33,7 @@ pub(super) struct Multifrontal<W> {
 impl<W: Scalar> Multifrontal<W> {
     pub fn factor<S: Scalar<Wider = W>>(
         system: &System<S>,
-        transpose: &System<S>,
+        transpose: &SparseRows<S>,
         tree: Tree,
         budget: &Budget,
     ) -> Result<Self>
@@ -43,7 +44,9 @@ impl<W: Scalar> Multifrontal<W> {
         let mut slack = Slack::NONE;
         for front in &tree.fronts {
             let border = front.size() - front.pivots.len();
-            (border..front.size()).for_each(|later| slack += step_slack::<S>(later, later + 1));
+            for later in border..front.size() {
+                slack += step_slack::<S>(later, later + 1);
+            }
             // Adding the remainder to the parent perturbs each of its rows once more.
             slack += Slack::roundings::<S>(2 * border);
         }
@@ -55,27 +58,30 @@ impl<W: Scalar> Multifrontal<W> {
     where
         W: From<S>,
     {
-        let (fronts, mut doubles) = (&self.tree.fronts, &self.doubles[..]);
+        let fronts = &self.tree.fronts;
+        let mut doubles = &self.doubles[..];
         let (mut narrow, mut wide) = (Vec::new(), Vec::new());
         let is_forward = matches!(pass, Pass::Lower | Pass::UpperTransposed);
         for step in 0..fronts.len() {
             let index = if is_forward { step } else { fronts.len() - 1 - step };
-            let (front, pivots) = (&fronts[index], fronts[index].pivots.len());
-            let own = match is_forward {
-                true => doubles.split_off(..front.fill()),
-                false => doubles.split_off(doubles.len().saturating_sub(front.fill())..),
+            let front = &fronts[index];
+            let pivots = fronts[index].pivots.len();
+            let own = if is_forward {
+                doubles.split_off(..front.fill())
+            } else {
+                doubles.split_off(doubles.len().saturating_sub(front.fill())..)
             };
-            let (factors, own) = (self.wide[index].get(), own.unwrap_or_default());
-            let (entries, changed) = (
-                self.tree.positions_in(front).map(|position| &x[position]),
-                self.tree.positions_in(front).take(if is_forward { front.size() } else { pivots }),
-            );
+            let own = own.unwrap_or_default();
+            let factors = self.wide[index].get();
+            let positions = self.tree.positions_in(front);
+            let entries = positions.clone().map(|position| &x[position]);
+            let changed = positions.take(if is_forward { front.size() } else { pivots });
             if const { S::HAS_DOUBLE_DIGITS }
                 && factors.is_none()
                 && let Some(unit) = S::in_doubles(entries.clone(), &mut narrow)
             {
                 pass.apply(own, &mut narrow, pivots);
-                if check_range(&narrow).is_ok() {
+                if are_in_range(narrow.iter()) {
                     for (position, &value) in changed.zip(&narrow) {
                         x[position] = S::from_double(value).times(&unit);
                     }
@@ -95,19 +101,6 @@ impl<W: Scalar> Multifrontal<W> {
         }
         check_range(x)
     }
-
-    fn substitute<S: Scalar<Wider = W> + TryFrom<W>>(
-        &self,
-        b: &mut [S],
-        passes: [Pass; 2],
-    ) -> Result<Slack>
-    where
-        W: From<S>,
-    {
-        gathered(&self.tree.order, b, |x| {
-            passes.into_iter().try_for_each(|pass| self.sweep(x, pass)).map(|()| self.slack)
-        })
-    }
 }
 
 /// A triangular solve.
@@ -123,7 +116,8 @@ impl Pass {
     /// The share of one front, whose entries of the vector are `x`.
     fn apply<S: Scalar>(self, factors: &[S], x: &mut [S], pivots: usize) {
         let (upper, lower) = factors.split_at(pivots * x.len());
-        let (rows, border_rows) = (upper.chunks_exact(x.len()), lower.chunks_exact(pivots));
+        let rows = upper.chunks_exact(x.len());
+        let border_rows = lower.chunks_exact(pivots);
         S::vectorized(
             #[inline(always)]
             || match self {
@@ -164,12 +158,15 @@ impl Pass {
 }
 
 impl<S: Scalar> Kernel<S> for Arc<Multifrontal<S::Wider>> {
-    fn solve(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
-        self.substitute(b, [Pass::Lower, Pass::Upper])
-    }
-
-    fn solve_transposed(&self, b: &mut [S], _: &Goal) -> Result<Slack> {
-        self.substitute(b, [Pass::UpperTransposed, Pass::LowerTransposed])
+    fn solve(&self, direction: Direction, b: &mut [S], _: &Goal) -> Result<Slack> {
+        let [first, second] = match direction {
+            Direction::Totals => [Pass::Lower, Pass::Upper],
+            Direction::Visits => [Pass::UpperTransposed, Pass::LowerTransposed],
+        };
+        gathered(&self.tree.order, b, &|x| {
+            self.sweep(x, first)?;
+            self.sweep(x, second).map(|()| self.slack)
+        })
     }
 
     fn widened(&self) -> Option<Box<dyn Kernel<S::Wider>>> {
@@ -177,6 +174,6 @@ impl<S: Scalar> Kernel<S> for Arc<Multifrontal<S::Wider>> {
     }
 
     fn effort(&self) -> Effort {
-        Effort { eliminated: 1, fill: assembly::fill(&self.tree.fronts), ..Effort::default() }
+        Effort::eliminated(assembly::fill(&self.tree.fronts))
     }
 }

@@ -11,11 +11,11 @@ use feral_amd::{CscPattern, amd_order};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::number::Scalar;
+use crate::graph::{Graph, NONE, positions_in};
 use crate::solver::direct::pivot::require_memory;
-use crate::solver::system::System;
 
-const NONE: u32 = u32::MAX;
+/// A pattern with fewer entries is ordered at once, without a thread to watch the time.
+const QUICK_ENTRIES: usize = 10_000;
 
 /// A dense submatrix: some pivots, and the later states that they are joined to.
 pub(in crate::solver::direct) struct Front {
@@ -33,7 +33,7 @@ impl Front {
 
     /// The entries that the factors keep: the pivots' rows and columns.
     pub fn fill(&self) -> usize {
-        self.pivots.len() * (self.size() + self.border.len())
+        self.pivots.len().saturating_mul(self.size() + self.border.len())
     }
 
     /// The multiply-adds of eliminating the pivots.
@@ -43,6 +43,7 @@ impl Front {
 }
 
 /// The fronts of an elimination, children before parents.
+#[derive(Default)]
 pub(crate) struct Tree {
     /// The state at each position of the order.
     pub(super) order: Vec<u32>,
@@ -57,38 +58,26 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    pub fn new<S: Scalar>(
-        system: &System<S>,
-        transpose: &System<S>,
-        budget: &Budget,
-    ) -> Result<Self> {
-        if system.is_dense() {
-            let (order, front) = (
-                Vec::from_iter(0..system.len() as u32),
-                Front { pivots: 0..system.len(), border: 0..0, children: 0 },
-            );
-            return Ok(Self {
-                positions: order.clone(),
-                order,
-                operations: front.operations(),
-                peak_entries: 4.0 * front.fill() as f64,
-                fronts: vec![front],
-                borders: Vec::new(),
-            });
+    /// One front for all `states`.
+    pub fn dense(states: usize) -> Self {
+        let front = Front { pivots: 0..states, border: 0..0, children: 0 };
+        Self {
+            order: (0..states as u32).collect(),
+            positions: (0..states as u32).collect(),
+            operations: front.operations(),
+            peak_entries: 4.0 * front.fill() as f64,
+            fronts: vec![front],
+            borders: Vec::new(),
         }
-        let pattern = Pattern::symmetric(system, transpose)?;
-        let is_quick = pattern.neighbours.len() < 10_000;
+    }
+
+    pub fn new(graph: Graph<'_>, transpose: Graph<'_>, budget: &Budget) -> Result<Self> {
+        let pattern = Pattern::symmetric(graph, transpose)?;
+        let is_quick = pattern.neighbours.len() < QUICK_ENTRIES;
         let ordered = || pattern.minimum_degree_order().map(|order| (order, pattern));
         let (order, pattern) = if is_quick { ordered() } else { budget.wait_for(ordered)? }?;
         let order = postorder(&order, &pattern.elimination_tree(&order));
-        let mut tree = Self {
-            positions: inverse(&order),
-            order,
-            fronts: Vec::new(),
-            borders: Vec::new(),
-            operations: 0.0,
-            peak_entries: 0.0,
-        };
+        let mut tree = Self { positions: positions_in(&order), order, ..Self::default() };
         tree.gather_fronts(&pattern, budget)?;
         tree.operations = tree.fronts.iter().map(Front::operations).sum();
         let largest = tree.fronts.iter().map(Front::size).max().unwrap_or(0) as f64;
@@ -135,21 +124,24 @@ impl Tree {
                 }
             };
             let neighbours = pattern.neighbours(self.order[pivot as usize] as usize);
-            neighbours.for_each(|state| join(self.positions[state]));
+            for state in neighbours {
+                join(self.positions[state]);
+            }
             let mut children = 0;
             while let Some(child) =
                 orphans.pop_if(|child| self.border(&self.fronts[*child]).first() == Some(&pivot))
             {
-                self.border(&self.fronts[child]).iter().for_each(|&position| join(position));
+                for &position in self.border(&self.fronts[child]).iter() {
+                    join(position);
+                }
                 children += 1;
             }
             if continues && !open.absorbs(pivot, joined.len()) {
                 self.close(&mut open, pivot, budget)?;
                 (open.first, open.zeros, open.children) = (pivot, 0, 1);
-                open.positions
-                    .iter()
-                    .chain(&joined)
-                    .for_each(|&position| marks[position as usize] = pivot);
+                for &position in open.positions.iter().chain(&joined) {
+                    marks[position as usize] = pivot;
+                }
             }
             open.children += children;
             open.positions.append(&mut joined);
@@ -167,11 +159,8 @@ impl Tree {
         require_memory(budget, 24.0 * (start + open.positions.len()) as f64, self.order.len())?;
         self.borders.extend(&open.positions);
         let pivots = open.first as usize..end as usize;
-        self.fronts.push(Front {
-            pivots,
-            border: start..self.borders.len(),
-            children: open.children,
-        });
+        let border = start..self.borders.len();
+        self.fronts.push(Front { pivots, border, children: open.children });
         Ok(self.fronts.len() - 1)
     }
 }
@@ -183,16 +172,17 @@ struct OpenFront {
     /// Its pivots and its border.
     positions: Vec<u32>,
     /// The entries of each triangle that are stored only to keep the front dense.
-    zeros: usize,
+    zeros: u64,
     children: usize,
 }
 
 impl OpenFront {
     /// Takes `pivot` if the `joined` positions that it brings pad the front with few enough zeros.
     fn absorbs(&mut self, pivot: u32, joined: usize) -> bool {
-        let pivots = (pivot - self.first) as usize;
-        self.zeros += pivots * joined;
-        let entries = (pivots + 1) * (self.positions.len() + joined - pivots / 2);
+        let pivots = u64::from(pivot - self.first);
+        self.zeros += pivots * joined as u64;
+        let entries = (pivots + 1) * ((self.positions.len() + joined) as u64 - pivots / 2);
+        // The smaller a front is, the more it gains from a pivot, and the more zeros it may have.
         let allowed = match pivots {
             0..4 => entries / 2,
             4..16 => entries / 4,
@@ -209,15 +199,15 @@ struct Pattern {
 }
 
 impl Pattern {
-    fn symmetric<S: Scalar>(system: &System<S>, transpose: &System<S>) -> Result<Self> {
-        if 3 * system.entries() + 2 * system.len() > i32::MAX as usize {
+    fn symmetric(graph: Graph<'_>, transpose: Graph<'_>) -> Result<Self> {
+        let entries = graph.targets.len();
+        if 3 * entries as u64 + 2 * graph.len() as u64 > i32::MAX as u64 {
             return Err(Error::limit("a cycle has too many transitions to order")
                 .advise(&[Advice::ITERATIVE]));
         }
-        let mut pattern =
-            Self { starts: vec![0], neighbours: Vec::with_capacity(2 * system.entries()) };
-        for state in 0..system.len() {
-            let (mut a, mut b) = (system.successors(state), transpose.successors(state));
+        let mut pattern = Self { starts: vec![0], neighbours: Vec::with_capacity(2 * entries) };
+        for state in 0..graph.len() {
+            let (mut a, mut b) = (graph.successors(state), transpose.successors(state));
             while let ([x, ..], [y, ..]) = (a, b) {
                 pattern.neighbours.push(*x.min(y) as i32);
                 (a, b) = (&a[usize::from(x <= y)..], &b[usize::from(y <= x)..]);
@@ -243,7 +233,7 @@ impl Pattern {
 
     /// For each position of `order`, the first later position that elimination joins it to.
     fn elimination_tree(&self, order: &[u32]) -> Vec<u32> {
-        let positions = inverse(order);
+        let positions = positions_in(order);
         let mut parents = vec![NONE; order.len()];
         // A shortcut from each position towards the root of its subtree so far.
         let mut ancestors = vec![NONE; order.len()];
@@ -280,10 +270,4 @@ fn postorder(order: &[u32], parents: &[u32]) -> Vec<u32> {
         (arranged[slot], free_ends[position]) = (order[position], slot);
     }
     arranged
-}
-
-fn inverse(permutation: &[u32]) -> Vec<u32> {
-    let mut inverse = vec![0; permutation.len()];
-    (0..).zip(permutation).for_each(|(position, &state)| inverse[state as usize] = position);
-    inverse
 }

@@ -7,9 +7,11 @@
 //! So that each sweep carries few unknowns, the component is cut into segments, and states that are
 //! entered from another segment are kept too. A segment then leads only to a handful of *ports*.
 
+mod cycle;
 mod passage;
 mod plan;
 
+pub(super) use cycle::Cycle;
 use passage::{Lanes, Passage};
 use plan::Segment;
 
@@ -17,28 +19,22 @@ use super::substitution::sweep_slack;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::graph::nearly_topological;
 use crate::number::{Scalar, Slack};
 use crate::parallel::{PARALLEL_STATES, by_rows, map_pieces};
 use crate::solver::system::System;
 
-/// A component's equations on its kept states.
-pub(super) struct Reduced<S> {
-    pub kept: Vec<u32>,
-    pub swept: Vec<u32>,
-    pub system: System<S>,
-    /// If all is kept: its exits, and the total of each row.
-    pub border: Option<Border<S>>,
-    /// The rounding of the reduction, and of the sweeps around each solve.
-    pub slack: Slack,
-}
+/// A smaller cycle, or a smaller share of the chain, does not repay a copy in another order.
+const FEW_STATES: usize = 2000;
+const SMALL_SHARE: usize = 100;
 
-/// What a solve over a whole component needs beside its kernel.
-pub(super) struct Border<S> {
-    /// The position of a member, a state outside that it leads to, and the weight.
-    pub exits: Vec<(u32, u32, S)>,
-    pub totals: Vec<S>,
+/// What is to be done with a component.
+pub(super) enum Plan<S> {
+    /// Solve these equations on its kept states.
+    Reduced(Cycle<S>, System<S>),
+    /// Tear it in this order.
+    Reorder(Vec<u32>),
 }
 
 /// Whether a cycle is first shrunk as far as that takes no fill.
@@ -70,36 +66,40 @@ impl<S: Scalar> Tearing<S> {
         members: &[u32],
         tear: Tear,
         budget: &Budget,
-    ) -> Result<Result<Reduced<S>, Vec<u32>>> {
-        const FEW_STATES: usize = 2000;
-        (1..).zip(members).for_each(|(slot, &state)| self.slots[state as usize] = slot);
+    ) -> Result<Plan<S>> {
+        for (slot, &state) in (1..).zip(members) {
+            self.slots[state as usize] = slot;
+        }
         let transitions = rows.graph.transitions_of(members);
         let plan =
             || plan::segments(rows.graph, members, transitions, &self.slots, &mut self.is_kept);
         let segments = (tear != Tear::Never).then(plan).flatten();
         let may_reorder = tear == Tear::InAnyOrder
             && segments.is_none()
-            && members.len() > FEW_STATES.max(rows.graph.len() / 100)
+            && members.len() > FEW_STATES.max(rows.graph.len() / SMALL_SHARE)
             && rows.graph.reciprocity() < 0.5;
         let order = may_reorder.then(|| nearly_topological(rows.graph, members)).flatten();
-        let reduced = match (segments, order) {
-            (Some(segments), _) => Ok(self.eliminate(rows, members, segments, budget)?),
-            (None, Some(order)) => Err(order),
-            (None, None) => Ok(self.extract(rows, members, transitions, budget)?),
+        let sweeps = sweep_slack::<S>(members.len(), transitions) * 2.0;
+        let plan = match (segments, order) {
+            (Some(segments), _) => self.eliminate(rows, members, segments, sweeps, budget),
+            (None, Some(order)) => Ok(Plan::Reorder(order)),
+            (None, None) => self.extract(rows, members, transitions, sweeps, budget),
         };
-        members.iter().for_each(|&state| self.slots[state as usize] = 0);
-        let sweep = sweep_slack::<S>(members.len(), transitions);
-        Ok(reduced.map(|reduced| Reduced { slack: reduced.slack + sweep + sweep, ..reduced }))
+        for &state in members {
+            self.slots[state as usize] = 0;
+        }
+        plan
     }
 
-    /// The component as it stands.
+    /// The component as it stands. `sweeps` is the slack of the substitutions around each solve.
     fn extract(
         &self,
         rows: &Weighted<'_, S>,
         members: &[u32],
         transitions: usize,
+        sweeps: Slack,
         budget: &Budget,
-    ) -> Result<Reduced<S>> {
+    ) -> Result<Plan<S>> {
         require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
         let mut system = System::with_capacity(members.len(), transitions);
         let mut exits = Vec::new();
@@ -112,7 +112,7 @@ impl<S: Scalar> Tearing<S> {
                         exits.push((position, target as u32, weight.clone()));
                     }
                     slot if slot == position + 1 => {}
-                    slot => system.push(slot - 1, weight.clone()),
+                    slot => system.rows.push(slot - 1, weight.clone()),
                 }
             }
             system.end_row(exit);
@@ -120,14 +120,10 @@ impl<S: Scalar> Tearing<S> {
         let totals =
             by_rows(members.len(), transitions, |position| rows.total(members[position] as usize));
         // Each row is perturbed by the rounding of its weights and of the sum of its exits.
-        let slack = Slack::roundings::<S>(2 * (members.len() + transitions - system.entries()));
-        Ok(Reduced {
-            kept: members.to_vec(),
-            swept: Vec::new(),
-            border: Some(Border { exits, totals }),
-            system,
-            slack,
-        })
+        let slack =
+            sweeps + Slack::roundings::<S>(members.len() + transitions - system.entries()) * 2.0;
+        let cycle = Cycle { kept: members.to_vec(), swept: Vec::new(), exits, totals, slack };
+        Ok(Plan::Reduced(cycle, system))
     }
 
     /// The Schur complement on the kept states.
@@ -136,25 +132,30 @@ impl<S: Scalar> Tearing<S> {
         rows: &Weighted<'_, S>,
         members: &[u32],
         segments: Vec<Segment>,
+        sweeps: Slack,
         budget: &Budget,
-    ) -> Result<Reduced<S>> {
+    ) -> Result<Plan<S>> {
         let (kept, swept): (Vec<u32>, _) =
             members.iter().partition(|&&state| self.is_kept[state as usize]);
-        let passages = Vec::from_iter(
-            segments.into_iter().map(|segment| Passage::new(members, &kept, segment)),
-        );
-        let entries = passages.iter().map(|passage| passage.own.len() * passage.ports.len()).sum();
+        let mut passages = Vec::new();
+        let mut entries = 0_usize;
+        for segment in segments {
+            let passage = Passage::new(members, &kept, segment);
+            entries = entries.saturating_add(passage.own.len().saturating_mul(passage.ports.len()));
+            passages.push(passage);
+        }
         let threads =
             if members.len() > PARALLEL_STATES { rayon::current_num_threads() } else { 1 };
         let scratch = passages.iter().take(threads).map(Passage::scratch_bytes::<S>).sum::<f64>();
         require_memory(budget, 3.0 * System::<S>::bytes(kept.len(), entries) + scratch, members)?;
 
-        let (mut system, mut slack) = (System::with_capacity(kept.len(), 0), Slack::NONE);
+        let mut system = System::with_capacity(kept.len(), 0);
+        let mut slack = sweeps;
         let mut append = |passage: &Passage<'_>, weights| {
             passage.append_rows(weights, &kept, &mut system);
             // Each new row is perturbed by at most one sweep of its segment.
-            let sweep = Slack::roundings::<S>(passage.roundings(rows.graph, &self.slots));
-            slack += Slack(2.0 * passage.own.len() as f64 * sweep.0);
+            let roundings = passage.roundings(rows.graph, &self.slots) as f64;
+            slack += Slack::roundings::<S>(2 * passage.own.len()) * roundings;
         };
         let weigh = |chances: &mut _, passage: &Passage<'_>| {
             passage.weights(rows, &self.slots, chances, budget)
@@ -176,14 +177,12 @@ impl<S: Scalar> Tearing<S> {
                 }
             }
         }
-        Ok(Reduced { kept, swept, border: None, system, slack })
+        let cycle = Cycle { kept, swept, exits: Vec::new(), totals: Vec::new(), slack };
+        Ok(Plan::Reduced(cycle, system))
     }
 }
 
-fn require_memory(budget: &Budget, bytes: f64, members: &[u32]) -> Result<(), Error> {
-    budget.require(
-        bytes,
-        format_args!("a cycle of {} states", members.len()),
-        &[Advice::MORE_MEMORY],
-    )
+fn require_memory(budget: &Budget, bytes: f64, members: &[u32]) -> Result<()> {
+    let work = format_args!("a cycle of {} states", members.len());
+    budget.require(bytes, work, &[Advice::MORE_MEMORY])
 }

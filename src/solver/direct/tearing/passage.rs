@@ -5,13 +5,16 @@ use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::number::{FLOOR, Scalar, check_range_of, power_of_two};
+use crate::number::{FLOOR, Scalar, are_in_range, power_of_two, require_safe};
 use crate::parallel::map_pieces;
 use crate::solver::direct::substitution::sweep_roundings;
 use crate::solver::system::System;
 
 /// The outcomes that one sweep carries.
 const LANES: usize = 8;
+/// The sweeps of a segment are shared among threads if it has so many transitions, in rows this long.
+const SHARED_TRANSITIONS: usize = 1 << 20;
+const SHARED_ROW: usize = 64;
 
 /// Aligned, since a load that straddles two cache lines must wait for the store just before it.
 #[repr(align(64))]
@@ -36,7 +39,8 @@ pub(super) struct Passage<'a> {
 
 impl<'a> Passage<'a> {
     pub fn new(members: &'a [u32], kept: &'a [u32], segment: Segment) -> Self {
-        let (offset, mut ports) = (segment.members.start, segment.far_ports);
+        let offset = segment.members.start;
+        let mut ports = segment.far_ports;
         let states = &members[segment.members];
         let own = &kept[kept.partition_point(|state| state < &states[0])..];
         let own = &own[..own.partition_point(|state| state <= &states[states.len() - 1])];
@@ -47,7 +51,7 @@ impl<'a> Passage<'a> {
     }
 
     pub fn scratch_bytes<S>(&self) -> f64 {
-        (self.states.len() * size_of::<Lanes<S>>()) as f64
+        self.states.len() as f64 * size_of::<Lanes<S>>() as f64
     }
 
     /// For each eight outcomes, their weights from each kept state of the segment. `slots` holds one
@@ -67,8 +71,9 @@ impl<'a> Passage<'a> {
                 return Ok(weights);
             }
             let weights = self.sweep(rows, slots, chances, first_lane, S::clone, S::times);
-            check_range_of(chances.iter().flat_map(|lanes| &lanes.0))?;
-            check_range_of(weights.iter().flat_map(|kept| &kept.weights)).map(|()| weights)
+            require_safe(are_in_range(chances.iter().flat_map(|lanes| &lanes.0)))?;
+            let is_safe = |kept: &Kept<S>| kept.weights.iter().all(S::in_range);
+            require_safe(weights.iter().all(is_safe)).map(|()| weights)
         };
         let first_lanes = (0..self.ports.len() + 1).step_by(LANES);
         if self.is_shared(rows.graph) {
@@ -80,7 +85,8 @@ impl<'a> Passage<'a> {
 
     /// Whether each sweep is worth a thread. Its scratch space is then small beside the rows.
     fn is_shared(&self, graph: Graph<'_>) -> bool {
-        graph.transitions_of(self.states) > (64 * self.states.len()).max(1 << 20)
+        let transitions = graph.transitions_of(self.states);
+        transitions > SHARED_TRANSITIONS && transitions / SHARED_ROW >= self.states.len()
     }
 
     /// Wide numbers are slow, so their sweeps are first tried in doubles, with every number that is not
@@ -93,11 +99,10 @@ impl<'a> Passage<'a> {
         first_lane: usize,
     ) -> Option<Vec<Kept<S>>> {
         let is_moderate = |total: f64| (power_of_two(-20)..power_of_two(400)).contains(&total);
-        let convert = |weight: &S| weight.to_floored().unwrap_or(f64::NAN);
-        let scaled = |sum: &f64, scale: &f64| match is_moderate(1.0 / scale) && !sum.is_nan() {
-            true if *sum == 0.0 => 0.0,
-            true => (sum * scale).max(FLOOR),
-            false => f64::NAN,
+        let scaled = |sum: &f64, scale: &f64| match *sum {
+            sum if sum.is_nan() || !is_moderate(1.0 / scale) => f64::NAN,
+            0.0 => 0.0,
+            sum => (sum * scale).max(FLOOR),
         };
         let widened = |Kept { weights, total }: Kept<f64>| {
             let is_sound = |&weight: &f64| weight == 0.0 || weight > total * power_of_two(-380);
@@ -106,17 +111,15 @@ impl<'a> Passage<'a> {
                 total: S::from_double(total),
             })
         };
-        self.sweep(rows, slots, &mut Vec::new(), first_lane, convert, scaled)
-            .into_iter()
-            .map(widened)
-            .collect()
+        let weights = self.sweep(rows, slots, &mut Vec::new(), first_lane, S::to_floored, scaled);
+        weights.into_iter().map(widened).collect()
     }
 
     /// The roundings of a sweep, over all rows or, where they are long, over the longest path alone.
-    pub fn roundings(&self, graph: Graph<'_>, slots: &[u32]) -> usize {
+    pub fn roundings(&self, graph: Graph<'_>, slots: &[u32]) -> u64 {
         const LONG_ROW: usize = 16;
         let transitions = graph.transitions_of(self.states);
-        if transitions < LONG_ROW * self.states.len() {
+        if transitions / LONG_ROW < self.states.len() {
             return sweep_roundings(self.states.len(), transitions);
         }
         let mut paths = vec![0; self.states.len()];
@@ -138,24 +141,22 @@ impl<'a> Passage<'a> {
     /// Appends the rows of [`Self::weights`] to the equations on all the `kept` states.
     pub fn append_rows<S: Scalar>(
         &self,
-        sweeps: Vec<Vec<Kept<S>>>,
+        mut sweeps: Vec<Vec<Kept<S>>>,
         kept: &[u32],
         system: &mut System<S>,
     ) {
         let column = |port| kept.partition_point(|state| state < port);
         let columns = Vec::from_iter(self.ports.iter().map(column));
-        let mut sweeps = Vec::from_iter(sweeps.into_iter().map(Vec::into_iter));
-        for _ in self.own {
-            let mut weights =
-                sweeps.iter_mut().flat_map(Iterator::next).flat_map(|kept| kept.weights);
-            let exit = weights.next().unwrap_or_else(S::zero);
-            // Every sweep holds an outcome, so each moves on by one state.
-            for (&column, weight) in columns.iter().zip(weights) {
+        for index in 0..self.own.len() {
+            let mut take =
+                |outcome: usize| sweeps[outcome / LANES][index].weights[outcome % LANES].take();
+            for (outcome, &column) in (1..).zip(&columns) {
+                let weight = take(outcome);
                 if column != system.len() && !weight.is_zero() {
-                    system.push(column as u32, weight);
+                    system.rows.push(column as u32, weight);
                 }
             }
-            system.end_row(exit);
+            system.end_row(take(0));
         }
     }
 
@@ -177,26 +178,30 @@ impl<'a> Passage<'a> {
                 0 => 0,
                 _ => 1 + self.ports.partition_point(|&port| (port as usize) < state),
             };
-            std::array::from_fn(
-                |lane| if first_lane + lane == outcome { T::one() } else { T::zero() },
-            )
+            let mut chances = zeros();
+            if let Some(chance) = chances.get_mut(outcome.wrapping_sub(first_lane)) {
+                *chance = T::one();
+            }
+            chances
         };
         for &state in self.own {
             chances[position(state as usize)] = Lanes(arrived(state as usize));
         }
-        let (mut own, mut kept) =
-            (self.own.iter().rev().peekable(), Vec::with_capacity(self.own.len()));
+        let mut own = self.own.iter().rev().peekable();
+        let mut kept = Vec::with_capacity(self.own.len());
         T::vectorized(
             #[inline(always)]
             || {
                 for (at, state) in self.states.iter().enumerate().rev() {
-                    let (mut sum, mut leaving) = (zeros::<T>(), T::zero());
+                    let mut sum = zeros::<T>();
+                    let mut leaving = T::zero();
                     for (target, weight) in rows.row(*state as usize).rev() {
                         if target != *state as usize {
                             let weight = &convert(weight);
                             let mut add = |onward: &[T; LANES]| {
-                                (0..LANES)
-                                    .for_each(|lane| sum[lane].add_product(weight, &onward[lane]))
+                                for lane in 0..LANES {
+                                    sum[lane].add_product(weight, &onward[lane]);
+                                }
                             };
                             match chances.get(position(target)) {
                                 Some(onward) => add(&onward.0),

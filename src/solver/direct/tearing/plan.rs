@@ -121,11 +121,17 @@ impl Shape {
         }
         if reach > self.near() {
             let irregular = returns + self.beyond_reach;
-            let length = (reach * states / irregular).max(16 * reach);
-            if reach + 2 * length * irregular / states <= MOST_PORTS {
+            let length = scaled(reach, states, irregular).max(reach.saturating_mul(16));
+            if scaled(length, 2 * irregular, states).saturating_add(reach) <= MOST_PORTS {
                 return length;
             }
         }
-        (2 * width * states / (returns + self.far).max(1)).clamp(64 * width, 2048 * width)
+        let length = scaled(2 * width, states, (returns + self.far).max(1));
+        length.clamp(width.saturating_mul(64), width.saturating_mul(2048))
     }
+}
+
+/// `count * above / below`, without overflow.
+fn scaled(count: usize, above: usize, below: usize) -> usize {
+    (count as u128 * above as u128 / below as u128).try_into().unwrap_or(usize::MAX)
 }

@@ -1,0 +1,127 @@
+//! The ways to go on from each state of a decision process, and the chain that a policy makes of them.
+
+use super::builder::Builder;
+use super::choices::Choices;
+use super::model::{Absorbing, Chain};
+use super::reward::Reward;
+use super::values::ValueId;
+use crate::graph::pairs;
+use crate::number::Exact;
+
+/// One way to go on from a state: an option, or the row of a state without any.
+#[derive(Clone, Copy)]
+pub(crate) struct Way<'a> {
+    pub targets: &'a [u32],
+    pub weights: &'a [ValueId],
+    pub option: Option<usize>,
+}
+
+impl<'a> Absorbing<'a> {
+    pub fn choices(self) -> Option<&'a Choices> {
+        self.chain.choices.as_deref()
+    }
+
+    /// The ways to go on from `state`. An ending has none.
+    #[inline]
+    pub fn ways(self, state: usize) -> impl ExactSizeIterator<Item = Way<'a>> + Clone {
+        let graph = self.graph();
+        let options = self.choices().map_or(0..0, |choices| choices.of(state));
+        let count = if graph.is_ending(state) { 0 } else { options.len().max(1) };
+        (0..count).map(move |index| {
+            let option = (!options.is_empty()).then_some(options.start + index);
+            let (targets, weights) = match option.zip(self.choices()) {
+                Some((option, choices)) => choices.row(option),
+                None => self.slices(state),
+            };
+            Way { targets, weights, option }
+        })
+    }
+
+    /// What each of the [`Self::ways`] of each state earns on average of the reward with this index, or
+    /// without one its turns.
+    pub fn amounts(self, reward: Option<usize>) -> Vec<Exact> {
+        let of_states = reward.map(|reward| self.reward_per_visit(&self.rewards()[reward]));
+        let of_options = reward.map(|reward| self.reward_per_option(reward));
+        let mut amounts = Vec::new();
+        for state in 0..self.states() {
+            let own =
+                of_states.as_ref().map_or(self.duration(state), |amounts| amounts[state].clone());
+            amounts.extend(self.ways(state).map(|way| {
+                match (way.option.zip(self.choices()), &of_options) {
+                    (None, _) => own.clone(),
+                    (Some((option, _)), Some(amounts)) => own.plus(&amounts[option]),
+                    (Some((option, choices)), None) => {
+                        own.plus(&self.value(choices.duration(option)))
+                    }
+                }
+            }));
+        }
+        amounts
+    }
+
+    /// States with the parts of what a visit earns on average. A state may come twice, or not at all.
+    pub fn earnings(self, reward: &Reward) -> Vec<(usize, Exact)> {
+        let mut earnings = Vec::new();
+        reward.for_each_mean(
+            |state| self.slices(state),
+            &self.chain.values,
+            |state, amount| {
+                earnings.extend((!self.graph().is_ending(state)).then(|| (state, amount.clone())))
+            },
+        );
+        earnings
+    }
+
+    /// What each option earns on average of the reward with this index.
+    pub fn reward_per_option(self, reward: usize) -> Vec<Exact> {
+        let Some(choices) = self.choices() else { return Vec::new() };
+        let row = |option| choices.row(option);
+        choices.rewards[reward].per_row(choices.len(), row, &self.chain.values)
+    }
+
+    /// The chain in which each state takes the way with the index that `policy` gives it.
+    pub fn under(self, policy: &[u32]) -> Chain {
+        let whole = self.chain;
+        let mut entries = Vec::new();
+        let mut builder = Builder::new(self.value_table(), self.states(), self.transitions());
+        let mut owners = vec![None; self.choices().map_or(0, Choices::len)];
+        for (state, &index) in policy.iter().enumerate() {
+            let Some(way) = self.ways(state).nth(index as usize) else {
+                builder.push_ending(self.endings().of(state).unwrap_or_default());
+                continue;
+            };
+            let mut duration = self.matrix.duration(state);
+            if let Some((option, choices)) = way.option.zip(self.choices()) {
+                duration = builder.values.sum(duration, choices.duration(option));
+                owners[option] = Some(state as u32);
+            }
+            entries.extend(pairs((way.targets, way.weights)));
+            builder.push_row(&mut entries, duration);
+        }
+        let mut rewards = whole.rewards.clone();
+        let of_options = self.choices().map_or(&[][..], |choices| &choices.rewards);
+        for (reward, own) in rewards.iter_mut().zip(of_options) {
+            for (option, amount) in &own.on_states {
+                let owner = owners[*option as usize];
+                reward.on_states.extend(owner.map(|state| (state, amount.clone())));
+            }
+            for (option, to, amount) in &own.on_transitions {
+                let owner = owners[*option as usize];
+                reward.on_transitions.extend(owner.map(|state| (state, *to, amount.clone())));
+            }
+        }
+        let chain = builder.finish(self.start(), self.endings().names.clone(), whole.names.clone());
+        Chain { labels: whole.labels.clone(), rewards, ..chain }
+    }
+}
+
+impl Chain {
+    /// Gives the chain its rewards, each for the states and for the options. If no state has two
+    /// options, they become plain rows.
+    pub(crate) fn earning(mut self, (of_states, of_options): (Vec<Reward>, Vec<Reward>)) -> Self {
+        self.rewards = of_states;
+        let Some(choices) = &mut self.choices else { return self };
+        choices.rewards = of_options;
+        if choices.has_decision() { self } else { self.absorbing().under(&vec![0; self.states()]) }
+    }
+}

@@ -1,0 +1,149 @@
+//! Sparse rows that grow one by one: the arrays of a `sprs` CSR matrix, while it is being built.
+
+use sprs::{CsMatI, CsMatViewI};
+
+use super::adjacency::Graph;
+
+/// Row `i` has the entries `starts[i]..starts[i + 1]`. Its targets increase, unless its owner
+/// says otherwise.
+#[derive(Clone, Debug)]
+pub(crate) struct SparseRows<T = ()> {
+    pub starts: Vec<usize>,
+    pub targets: Vec<u32>,
+    pub weights: Vec<T>,
+}
+
+impl<T> Default for SparseRows<T> {
+    fn default() -> Self {
+        Self::with_capacity(0, 0)
+    }
+}
+
+impl<T> SparseRows<T> {
+    pub fn with_capacity(rows: usize, entries: usize) -> Self {
+        let mut starts = Vec::with_capacity(rows + 1);
+        starts.push(0);
+        Self { starts, targets: Vec::with_capacity(entries), weights: Vec::with_capacity(entries) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn entries(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Adds an entry to the row that [`Self::end_row`] will end.
+    #[inline(always)]
+    pub fn push(&mut self, target: u32, weight: T) {
+        self.targets.push(target);
+        self.weights.push(weight);
+    }
+
+    #[inline(always)]
+    pub fn end_row(&mut self) {
+        self.starts.push(self.targets.len());
+    }
+
+    #[inline]
+    pub fn push_row(&mut self, entries: impl IntoIterator<Item = (u32, T)>) {
+        for (target, weight) in entries {
+            self.push(target, weight);
+        }
+        self.end_row();
+    }
+
+    #[inline(always)]
+    pub fn graph(&self) -> Graph<'_> {
+        Graph { starts: &self.starts, targets: &self.targets }
+    }
+
+    /// The targets of a row, and their weights.
+    #[inline(always)]
+    pub fn slices(&self, row: usize) -> (&[u32], &[T]) {
+        let span = self.graph().span(row);
+        (&self.targets[span.clone()], &self.weights[span])
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, &T)> {
+        let (targets, weights) = self.slices(row);
+        targets.iter().map(|&target| target as usize).zip(weights)
+    }
+
+    /// The square matrix of these rows.
+    pub fn into_matrix(self) -> CsMatI<T, u32, usize> {
+        CsMatI::new((self.len(), self.len()), self.starts, self.targets, self.weights)
+    }
+}
+
+impl<T: Clone + Default> SparseRows<T> {
+    /// The transpose of the matrix with this `graph`, these `weights`, and so many `columns`.
+    pub fn transpose_of(graph: Graph<'_>, weights: &[T], columns: usize) -> Self {
+        let matrix = CsMatViewI::new((graph.len(), columns), graph.starts, graph.targets, weights);
+        let (starts, targets, weights) = matrix.to_other_storage().into_raw_storage();
+        Self { starts, targets, weights }
+    }
+
+    /// The transpose of a square matrix.
+    pub fn transposed(&self) -> Self {
+        Self::transpose_of(self.graph(), &self.weights, self.len())
+    }
+
+    /// A copy of the `chosen` rows of a matrix, in that order, in which each target has a new `number`.
+    pub fn renumbered(
+        graph: Graph<'_>,
+        weights: &[T],
+        chosen: &[u32],
+        mut number: impl FnMut(u32) -> u32,
+    ) -> Self {
+        // The rows lie all over memory. Each step is taken for a batch of them, so that many loads are
+        // under way at once.
+        const BATCH: usize = 256;
+        let mut copy = Self::with_capacity(chosen.len(), graph.transitions_of(chosen));
+        let mut entries = Vec::new();
+        for batch in chosen.chunks(BATCH) {
+            let first = copy.len();
+            let offset = copy.entries();
+            for &row in batch {
+                copy.starts.push(copy.starts[copy.len()] + graph.span(row as usize).len());
+            }
+            for &row in batch {
+                let span = graph.span(row as usize);
+                entries.extend(pairs((&graph.targets[span.clone()], &weights[span])));
+            }
+            for (target, _) in &mut entries {
+                *target = number(*target);
+            }
+            for span in copy.starts[first..].windows(2) {
+                sort_by_target(&mut entries[span[0] - offset..span[1] - offset]);
+            }
+            copy.targets.extend(entries.iter().map(|entry| entry.0));
+            copy.weights.extend(entries.drain(..).map(|entry| entry.1));
+        }
+        copy
+    }
+}
+
+/// Each target of a row with its weight.
+#[inline(always)]
+pub(crate) fn pairs<T: Clone>(
+    (targets, weights): (&[u32], &[T]),
+) -> impl Iterator<Item = (u32, T)> {
+    targets.iter().copied().zip(weights.iter().cloned())
+}
+
+#[inline]
+pub(crate) fn sort_by_target<T>(entries: &mut [(u32, T)]) {
+    entries.sort_unstable_by_key(|entry| entry.0);
+}
+
+/// The position of each state in an `order` of all.
+pub(crate) fn positions_in(order: &[u32]) -> Vec<u32> {
+    let mut positions = vec![0; order.len()];
+    for (position, &state) in (0..).zip(order) {
+        positions[state as usize] = position;
+    }
+    positions
+}

@@ -1,0 +1,124 @@
+//! Solving a cyclic component around the kernel for its kept states.
+
+use crate::error::Result;
+use crate::number::{Scalar, Slack, check_range, require_safe};
+use crate::solver::direct::substitution::{Balance, flow, send};
+use crate::solver::{Kernel, Task};
+
+/// A cyclic component. Its *kept* states go to a kernel; without them it has no cycle, so the
+/// other, *swept* states are solved by substitution before and after.
+pub(in crate::solver::direct) struct Cycle<S> {
+    pub kept: Vec<u32>,
+    pub swept: Vec<u32>,
+    /// If all is kept, each transition that leaves: the position of its member, its target and its weight.
+    pub exits: Vec<(u32, u32, S)>,
+    /// If all is kept, the total of each row. With the exits, these spare a solve from reading the rows.
+    pub totals: Vec<S>,
+    /// All rounding outside the kernel: that of the reduction, and of the sweeps around each solve.
+    pub slack: Slack,
+}
+
+impl<S: Scalar> Cycle<S> {
+    fn kept(&self) -> impl Iterator<Item = usize> {
+        self.kept.iter().map(|&state| state as usize)
+    }
+
+    fn swept(&self) -> impl DoubleEndedIterator<Item = usize> {
+        self.swept.iter().map(|&state| state as usize)
+    }
+
+    fn take_kept(&self, values: &mut [S]) -> Vec<S> {
+        self.kept().map(|state| values[state].take()).collect()
+    }
+
+    pub fn totals(
+        &self,
+        kernel: &dyn Kernel<S>,
+        task: &Task<S>,
+        values: &mut [S],
+    ) -> Result<Slack> {
+        let rows = task.rows;
+        let costs = Vec::from_iter(self.swept().rev().map(|state| values[state].clone()));
+        let sweep = |values: &mut [S]| {
+            let mut safe = true;
+            for (state, cost) in self.swept().rev().zip(&costs) {
+                values[state] = Balance::of(rows, state, values).value(cost);
+                safe &= values[state].in_range();
+            }
+            require_safe(safe)
+        };
+        let mut reduced = self.take_kept(values);
+        if self.totals.is_empty() {
+            // With the kept states at zero, a sweep gives the cost until the next kept state or exit.
+            sweep(values)?;
+            for (state, cost) in self.kept().zip(&mut reduced) {
+                *cost = Balance::of(rows, state, values).right_side(cost);
+            }
+        } else {
+            for (cost, total) in reduced.iter_mut().zip(&self.totals) {
+                *cost = cost.times(total);
+            }
+            for (at, target, weight) in &self.exits {
+                reduced[*at as usize].add_product(weight, &values[*target as usize]);
+            }
+        }
+        check_range(&reduced)?;
+        let slack = kernel.solve(task.direction, &mut reduced, task.goal)?;
+        for (state, value) in self.kept().zip(reduced) {
+            values[state] = value;
+        }
+        sweep(values)?;
+        Ok(slack + self.slack)
+    }
+
+    pub fn visits(&self, kernel: &dyn Kernel<S>, task: &Task<S>, mass: &mut [S]) -> Result<Slack> {
+        let rows = task.rows;
+        let mut flows = vec![S::zero(); self.swept.len()];
+        let mut sweep = |mass: &mut [S]| {
+            let mut safe = true;
+            for (state, sum) in self.swept().zip(&mut flows) {
+                let entered = mass[state].take();
+                let flow = flow(rows, state, &entered);
+                safe &= entered.in_range() & flow.in_range();
+                send(rows, state, &flow, mass);
+                sum.add(&flow);
+            }
+            require_safe(safe)
+        };
+        // The mass that enters swept states goes on to kept states or exits; then the kernel finds
+        // the flow of the kept states, which passes through the swept ones in turn.
+        sweep(mass)?;
+        let mut kept_flows = self.take_kept(mass);
+        check_range(&kept_flows)?;
+        let slack = kernel.solve(task.direction, &mut kept_flows, task.goal)?;
+        let kept = || self.kept().zip(&kept_flows);
+        if self.totals.is_empty() {
+            for (state, flow) in kept() {
+                send(rows, state, flow, mass);
+            }
+            sweep(mass)?;
+            for (state, flow) in kept().chain(self.swept().zip(&flows)) {
+                mass[state] = flow.times(&rows.total(state));
+            }
+        } else {
+            for (at, target, weight) in &self.exits {
+                mass[*target as usize].add_product(&kept_flows[*at as usize], weight);
+            }
+            for ((state, flow), total) in kept().zip(&self.totals) {
+                mass[state] = flow.times(total);
+            }
+        }
+        Ok(slack + self.slack)
+    }
+
+    pub fn widened(&self) -> Cycle<S::Wider> {
+        let widen = |value: &S| S::Wider::from(value.clone());
+        Cycle {
+            kept: self.kept.clone(),
+            swept: self.swept.clone(),
+            exits: self.exits.iter().map(|(at, to, weight)| (*at, *to, widen(weight))).collect(),
+            totals: self.totals.iter().map(widen).collect(),
+            slack: self.slack,
+        }
+    }
+}

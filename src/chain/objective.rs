@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::model::listed;
+use super::names::listed;
 use super::reward::TURNS;
 use crate::advice::Advice;
 use crate::error::{Error, Result, quoted};

@@ -8,10 +8,11 @@ use rustc_hash::FxHashMap;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Chain;
-use crate::chain::explore::Explorer;
+use crate::chain::builder::Builder;
+use crate::chain::explore::{Numbers, explore_keys};
 use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
-use crate::chain::values::ValueTable;
+use crate::chain::values::ValueId;
 use crate::error::{Error, Result};
 use crate::number::Exact;
 
@@ -140,6 +141,20 @@ fn size(number: impl TryInto<Exact, Error: Display>) -> Result<Exact> {
     }
 }
 
+/// Turns `successors` with their weights into the `entries` of a row, and gives its duration.
+fn prepare<S: Hash + Eq + Clone>(
+    successors: Outcomes<S>,
+    cost: &Cost,
+    numbers: &mut Numbers<S>,
+    builder: &mut Builder,
+    entries: &mut Vec<(u32, ValueId)>,
+) -> ValueId {
+    for (next, weight) in successors.into_iter().filter(|next| !next.1.is_zero()) {
+        entries.push((numbers.of(next), builder.values.add(&weight)));
+    }
+    builder.values.add(&cost.duration)
+}
+
 impl Chain {
     /// The chain over every state that `step` leads to from `start`, and those states in the order
     /// of their numbers. The start is state 0. A search that outgrows the budget fails.
@@ -162,7 +177,6 @@ impl Chain {
         budget: &Budget,
         mut step: impl FnMut(&S) -> Step<S>,
     ) -> Result<(Self, Vec<S>)> {
-        let mut explorer = Explorer::new(start, ValueTable::default());
         let mut ending_names = Vec::new();
         let mut endings = FxHashMap::default();
         let mut entries = Vec::new();
@@ -180,35 +194,36 @@ impl Chain {
                 rewards[index].on_states.push((row, amount));
             }
         };
-        let advice = [Advice::plain("check that the states are finite")];
-        while let Some(state) = explorer.next(budget, &advice)? {
-            let number = explorer.builder.states();
+        let expand = |state: S, numbers: &mut Numbers<S>, builder: &mut Builder| {
+            let number = builder.states();
             match step(&state).0.map_err(|error| error.at_place(format_args!("state {number}")))? {
                 Kind::End(name) => {
                     let ending = endings.entry(name).or_insert_with_key(|name: &String| {
                         ending_names.push(name.clone());
                         ending_names.len() - 1
                     });
-                    explorer.builder.push_ending(*ending);
+                    builder.push_ending(*ending);
                 }
                 Kind::Move(successors, cost) => {
-                    let duration = explorer.prepare(successors, &cost.duration, &mut entries);
-                    explorer.builder.push_row(&mut entries, duration);
+                    let duration = prepare(successors, &cost, numbers, builder, &mut entries);
+                    builder.push_row(&mut entries, duration);
                     earn(cost, number as u32, false);
                 }
                 Kind::Choose(options, cost) => {
                     for (name, successors, cost) in options {
-                        let duration = explorer.prepare(successors, &cost.duration, &mut entries);
-                        let option = explorer.builder.push_option(&name, &mut entries, duration);
+                        let duration = prepare(successors, &cost, numbers, builder, &mut entries);
+                        let option = builder.push_option(&name, &mut entries, duration);
                         earn(cost, option, true);
                     }
-                    let duration = explorer.builder.values.add(&cost.duration);
-                    explorer.builder.push_choice(&mut entries, duration);
+                    let duration = builder.values.add(&cost.duration);
+                    builder.push_choice(&mut entries, duration);
                     earn(cost, number as u32, false);
                 }
             }
-        }
-        let (builder, states) = explorer.finish();
+            Ok(())
+        };
+        let advice = [Advice::plain("check that the states are finite")];
+        let (builder, states) = explore_keys(start, budget, &advice, expand)?;
         let chain = builder.finish_reachable(0, ending_names, Names::Numbered { first: 0 });
         Ok((chain.earning((of_states, of_options)), states))
     }

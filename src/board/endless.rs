@@ -20,8 +20,7 @@ impl Board {
         let Some(&first) = traps.iter().find(is_reached) else { return Ok(()) };
         let round = graph.loop_from(first as usize);
         let names = chain.names();
-        let error =
-            self.endless_turn(round.iter().map(|&state| names.place_of(state) as u64).collect());
+        let error = self.endless_turn(round.iter().map(|&state| names.place_of(state)).collect());
         Err(match names.positions().filter(|positions| !positions.counters.is_empty()) {
             Some(positions) => error.while_in(format_args!("at cell {}", positions.name(round[0]))),
             None => error,

@@ -30,19 +30,21 @@ impl Names {
     }
 
     /// The place that holds `state`. Places increase with their states.
-    pub fn place_of(&self, state: usize) -> usize {
+    pub fn place_of(&self, state: usize) -> u64 {
         match self {
-            Self::Numbered { .. } | Self::Listed(_) => state,
-            Self::SomeCells(cells) => cells[state] as usize,
-            Self::Positions(positions) => positions.cell(state) as usize,
-            Self::Cells { starts } => starts.partition_point(|&start| start as usize <= state) - 1,
+            Self::Numbered { .. } | Self::Listed(_) => state as u64,
+            Self::SomeCells(cells) => cells[state],
+            Self::Positions(positions) => positions.cell(state),
+            Self::Cells { starts } => {
+                starts[1..].partition_point(|&end| end as usize <= state) as u64
+            }
         }
     }
 
-    pub fn place(&self, place: usize) -> String {
+    pub fn place(&self, place: u64) -> String {
         match self {
-            Self::Numbered { first } => (first + place).to_string(),
-            Self::Listed(names) => names[place].to_string(),
+            Self::Numbered { first } => (*first as u64 + place).to_string(),
+            Self::Listed(names) => names[place as usize].to_string(),
             Self::Cells { .. } | Self::SomeCells(_) | Self::Positions(_) => place.to_string(),
         }
     }
@@ -52,8 +54,8 @@ impl Names {
         let place = self.place_of(state);
         let end = match self {
             Self::Numbered { .. } | Self::Listed(_) => state + 1,
-            Self::Cells { starts } => starts[place + 1] as usize,
-            Self::SomeCells(cells) => cells.partition_point(|&cell| cell <= place as u64),
+            Self::Cells { starts } => starts[place as usize + 1] as usize,
+            Self::SomeCells(cells) => cells.partition_point(|&cell| cell <= place),
             Self::Positions(positions) => (state..positions.len())
                 .find(|&later| !positions.are_together(state, later))
                 .unwrap_or(positions.len()),

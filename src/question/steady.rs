@@ -86,7 +86,8 @@ impl Prepared<'_> {
         let places = match (&turn_states, self.board()) {
             (Some(states), _) => states.len(),
             (_, Some(board)) if board.has_track() => board.cells() as usize,
-            _ => chain.names().place_of(chain.own_states() - 1) + 1,
+            _ => usize::try_from(chain.names().place_of(chain.own_states() - 1) + 1)
+                .unwrap_or(usize::MAX),
         };
         let bytes = places as f64 * SHARE_BYTES as f64;
         let work = format!("the shares of {places} {}s", self.model().place_noun());
@@ -264,12 +265,12 @@ impl Question for LongRun<'_> {
         let names = rows.chain.names();
         let place_of = |state: usize| match &self.turn_states {
             Some(lasts) => lasts.partition_point(|&last| last < state).min(lasts.len() - 1),
-            None => names.place_of(state),
+            None => names.place_of(state) as usize,
         };
         let name = |place: usize| {
             self.turn_states
                 .as_ref()
-                .map_or_else(|| names.place(place), |lasts| names.state(lasts[place]))
+                .map_or_else(|| names.place(place as u64), |lasts| names.state(lasts[place]))
         };
         let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
         let (mut terms, mut largest) = (vec![0_u32; self.places], 0);

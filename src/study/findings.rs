@@ -319,7 +319,7 @@ fn sample(
     options: &Options,
 ) -> Result<Vec<(u64, Precise)>> {
     let work = &|instance: Instance<'_>| {
-        let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start) as u64;
+        let cell_of = |place: &Range<usize>| instance.chain.names().place_of(place.start);
         let mut all = places(instance.chain, true, false).peekable();
         let first_from = |cell| {
             while all.next_if(|place| cell_of(place) < cell).is_some() {}

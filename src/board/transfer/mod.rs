@@ -55,7 +55,7 @@ impl Contracted {
             FxHashSet::from_iter(effects.flat_map(|&state| graph.successors(state as usize)));
         let places = states.iter().filter(|&state| !is_passed(*state) || chained.contains(state));
         let mut ranges = Vec::from_iter(places.map(|&state| {
-            let cell = names.place_of(state as usize) as u64;
+            let cell = names.place_of(state as usize);
             let index = self.regions.partition_point(|region| region.cells.end <= cell);
             let Some(Region { cells, kind }) =
                 self.regions.get(index).filter(|region| region.cells.contains(&cell))

@@ -297,7 +297,7 @@ impl<'a> Checked<'a> {
         writeln!(out, "{}", if let Names::Cells { .. } = names { "(cell,part)" } else { "(s)" })?;
         self.states().try_for_each(|state| match (names, self.portable.origin(state)) {
             (Names::Cells { starts }, Some(origin)) => {
-                let cell = names.place_of(origin);
+                let cell = names.place_of(origin) as usize;
                 writeln!(out, "{state}:({cell},{})", starts[cell + 1] as usize - 1 - origin)
             }
             (Names::Cells { .. }, None) => writeln!(out, "{state}:(-1,{state})"),

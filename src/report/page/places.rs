@@ -78,7 +78,7 @@ fn largest(
 pub(super) fn place_name(model: &Model, number: u64) -> String {
     match model {
         Model::Board(_) => grouped(number),
-        Model::Chain(chain) => chain.absorbing().names().place(number as usize),
+        Model::Chain(chain) => chain.absorbing().names().place(number),
     }
 }
 

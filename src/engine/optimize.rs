@@ -14,8 +14,8 @@ use crate::graph::Components;
 use crate::number::{Precise, Quantity, Real, Scalar, Slack, Wide};
 use crate::solver::Solver;
 use crate::solver::{
-    BlockSolver, Certificate, Equations, Evaluate, Finding, Goal, Optima, Prize, Problem, Process,
-    Reduction, Search, Stake, Verdict, direct,
+    BlockSolver, Certificate, Criterion, Equations, Evaluate, Finding, Goal, Optima, Payoff,
+    PolicyIteration, Problem, Process, Reduction, Verdict, direct,
 };
 
 /// After so many rounds, only proven improvements are made, which must come to an end.
@@ -33,7 +33,7 @@ pub(crate) struct Optimal {
     pub notes: Vec<String>,
     pub policies: usize,
     /// What the policy maximizes, and the optimum of that from each state.
-    pub stake: Stake,
+    pub criterion: Criterion,
     pub verdicts: Vec<Verdict>,
     pub optima: Optima,
     tolerance: f64,
@@ -60,18 +60,18 @@ impl Optimal {
             chain.endings().states.iter().for_each(|&(state, ending)| {
                 goals[state as usize] = wanted.is_none_or(|wanted| wanted == ending as usize)
             });
-            Prize::Chance(goals)
+            Payoff::Chance(goals)
         };
-        let prize = match aim {
-            Aim::Turns => Prize::Total(chain.amounts(None)),
-            Aim::Total(reward) => Prize::Total(chain.amounts(Some(reward))),
+        let payoff = match aim {
+            Aim::Turns => Payoff::Total(chain.amounts(None)),
+            Aim::Total(reward) => Payoff::Total(chain.amounts(Some(reward))),
             Aim::Ending(ending) => goals(Some(ending)),
         };
         let mut own =
-            Self::of(chain, Stake { prize, is_negated: !objective.is_maximum() }, options)?;
+            Self::of(chain, Criterion { payoff, is_negated: !objective.is_maximum() }, options)?;
         match own.verdicts[chain.start()] {
             Verdict::Endless => {
-                own = Self::of(chain, Stake { prize: goals(None), is_negated: false }, options)?;
+                own = Self::of(chain, Criterion { payoff: goals(None), is_negated: false }, options)?;
                 own.optimum = (aim == Aim::Turns).then(Quantity::infinite);
                 let fate = if aim == Aim::Turns { "the turns are infinite" } else { "the total has no value" };
                 own.notes.push(format!("no play finishes for certain, so {fate}; the answers are for the play that is likeliest to finish"));
@@ -90,9 +90,9 @@ impl Optimal {
                 && (self.is_certain || options.request.modulus.is_none()))
     }
 
-    fn of(chain: Absorbing<'_>, stake: Stake, options: &Options) -> Result<Self> {
+    fn of(chain: Absorbing<'_>, criterion: Criterion, options: &Options) -> Result<Self> {
         let (whole, start, budget) = (Process::of(chain), chain.start(), &options.budget);
-        let reduction = Reduction::new(&whole, &stake, budget)?;
+        let reduction = Reduction::new(&whole, &criterion, budget)?;
         let verdict = reduction.verdicts[start];
         if verdict == Verdict::Mixed {
             let cause = "a player can go round a loop for ever that both adds to the total and takes from it, and such an optimum is not computed";
@@ -104,7 +104,7 @@ impl Optimal {
             Iteration { chain, problem: &problem, policy, policies: 0, contenders: Vec::new() };
         let (is_exact, mut is_certain, mut optima) =
             (options.method == Method::Exact, true, Optima::default());
-        let optimum = |optima: &Optima| optimum(optima, &stake, verdict, start, is_exact);
+        let optimum = |optima: &Optima| optimum(optima, &criterion, verdict, start, is_exact);
         if verdict != Verdict::Endless {
             let is_kept = matches!(options.method, Method::Direct | Method::Iterative);
             let options = &options.with_method(if is_kept { options.method } else { Method::Auto });
@@ -139,7 +139,7 @@ impl Optimal {
             optimum,
             notes: Vec::new(),
             policies,
-            stake,
+            criterion,
             verdicts,
             optima,
             tolerance,
@@ -152,23 +152,23 @@ impl Optimal {
 /// The optimum of `state`, with the sign that its objective has.
 fn optimum(
     optima: &Optima,
-    stake: &Stake,
+    criterion: &Criterion,
     verdict: Verdict,
     state: usize,
     is_exact: bool,
 ) -> Quantity {
     let quantity = match (verdict, optima.exact.get(state)) {
         (Verdict::Endless | Verdict::Unbounded | Verdict::Mixed, _) => {
-            Quantity::unproven(Precise::from_f64(stake.signed(f64::INFINITY)))
+            Quantity::unproven(Precise::from_f64(criterion.signed(f64::INFINITY)))
         }
-        (_, Some(exact)) => Quantity::from_rational(stake.signed(exact.clone())),
+        (_, Some(exact)) => Quantity::from_rational(criterion.signed(exact.clone())),
         (Verdict::Open, _) => {
-            Quantity::around(stake.signed(optima.values[state]), optima.radii[state])
+            Quantity::around(criterion.signed(optima.values[state]), optima.radii[state])
         }
         _ => Quantity::new(&f64::from(verdict == Verdict::One), Slack::NONE),
     };
     let quantity = if is_exact { quantity } else { quantity.without_fraction() };
-    if matches!(stake.prize, Prize::Chance(_)) { quantity.at_most_one() } else { quantity }
+    if matches!(criterion.payoff, Payoff::Chance(_)) { quantity.at_most_one() } else { quantity }
 }
 
 struct Iteration<'a> {
@@ -198,7 +198,8 @@ impl Iteration<'_> {
             (problem.process.rows(&numbers.rows(self.chain)), self.policy.clone(), problem.stops());
         let evaluate: Evaluate<'_, S> = &|rows, live, sides| evaluate(rows, live, sides, budget);
         let (chances, rewards) = (&problem.process.chances(&rows), &problem.rewards(&rows)?);
-        let search = Search { problem, rows, chances, rewards, leeway: &[], evaluate, budget };
+        let search =
+            PolicyIteration { problem, rows, chances, rewards, thresholds: &[], evaluate, budget };
         self.policies = search.run(&mut policy, &mut values, true)?;
         self.policy = policy;
         let certificate = Certificate {

@@ -147,7 +147,7 @@ struct Margins<'a> {
 
 impl Margins<'_> {
     fn at(&self, state: usize) -> Quantity {
-        let Optimal { policy, stake, verdicts, optima, .. } = self.optimal;
+        let Optimal { policy, criterion, verdicts, optima, .. } = self.optimal;
         let meets = |action: usize, verdict| {
             self.rows.row(action).any(|(target, _)| verdicts[target] == verdict)
         };
@@ -171,7 +171,7 @@ impl Margins<'_> {
                     rows,
                     state,
                     action,
-                    &stake.signed(stake.amount(action).to_rational()),
+                    &criterion.signed(criterion.amount(action).to_rational()),
                     &optima.exact,
                 )
                 .0
@@ -186,7 +186,7 @@ impl Margins<'_> {
                 &self.rows,
                 state,
                 action,
-                &stake.signed(stake.amount(action).to_precise()),
+                &criterion.signed(criterion.amount(action).to_precise()),
             )
         });
         let least = bounds

@@ -6,7 +6,7 @@ use crate::engine::{Method, Options, Precision, ladder, require_accuracy};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::NONE;
 use crate::number::{Exact, Precise, Quantity, Rational, Real, Scalar, Slack, Wide};
-use crate::solver::{Doubted, Flow, Stepper};
+use crate::solver::{Bounded, Flow, Stepper};
 
 /// The most that a stepper may cost, in entries: some seconds' worth. Fractions grow with each turn.
 const MOST_STEPS_WORK: f64 = 3e9;
@@ -100,7 +100,7 @@ impl Horizon<'_> {
         let (slack, doubt) = if const { S::UNIT > 0.0 } && chain.has_even_steps() {
             let bounds = Flow::<S>::new(chain, depth, budget)?
                 .distributions(spans, &mut |mass| record(&mut mass.iter().cloned().enumerate()))?;
-            (bounds.slack, bounds.doubt * Precise::from_count(2))
+            (bounds.slack, bounds.radius * Precise::from_count(2))
         } else {
             let (numbers, endings) = (Rounded::<S>::new(chain)?, &chain.endings().states);
             let (mut stepper, mut ended) =
@@ -201,7 +201,7 @@ impl Horizon<'_> {
             let rates = Vec::from_iter(amounts.iter().enumerate().map(rate));
             // A small chain has time for more digits.
             let aim = tolerance * if chain.transitions() > 60_000 { 0.05 } else { 1e-7 };
-            let Doubted { values, slack, doubt } =
+            let Bounded { values, slack, radius: doubt } =
                 Flow::<S>::new(chain, depth, budget)?.earned(&rates, time, aim)?;
             let is_too_doubtful = doubt > values * Precise::from_f64(tolerance / 4.0);
             return if is_too_doubtful {

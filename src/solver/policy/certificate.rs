@@ -8,7 +8,7 @@
 
 use super::problem::Problem;
 use super::process::{advantage, mean};
-use super::search::{Evaluate, Search, signed_totals};
+use super::search::{Evaluate, PolicyIteration, signed_totals};
 use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::{Error, Result};
 use crate::number::{Precise, Rational, Real, Slack};
@@ -86,8 +86,15 @@ impl Certificate<'_> {
             }
         });
         let chances = &if S::UNIT > 0.0 { process.chances(&rows) } else { Vec::new() };
-        let search =
-            Search { problem, rows, chances, rewards: &rewards, leeway: &[], evaluate, budget };
+        let search = PolicyIteration {
+            problem,
+            rows,
+            chances,
+            rewards: &rewards,
+            thresholds: &[],
+            evaluate,
+            budget,
+        };
         if better != self.policy {
             let policies = if const { S::UNIT > 0.0 } && self.may_search {
                 search.run(&mut better, &mut problem.stops(), false)?
@@ -104,7 +111,7 @@ impl Certificate<'_> {
     /// gains and losses together.
     pub fn bound<S: Real>(
         &self,
-        search: Search<'_, S>,
+        search: PolicyIteration<'_, S>,
         values: &[S],
         sizes: &[S],
         may_guess: bool,
@@ -126,7 +133,7 @@ impl Certificate<'_> {
     /// The vector `y`.
     fn excess<S: Real>(
         &self,
-        search: Search<'_, S>,
+        search: PolicyIteration<'_, S>,
         values: &[S],
         sizes: &[S],
         may_guess: bool,
@@ -136,7 +143,7 @@ impl Certificate<'_> {
         let mut gains = Vec::with_capacity(search.rewards.len());
         // The search may leave half of what is added unclaimed, and the other half covers its rounding.
         let mut raised = Vec::with_capacity(search.rewards.len());
-        let mut leeway = vec![S::zero(); sizes.len()];
+        let mut thresholds = vec![S::zero(); sizes.len()];
         for state in (0..process.states()).filter(|&state| !process.actions(state).is_empty()) {
             let own = self.policy[state] as usize;
             gains.extend(process.actions(state).map(|action| {
@@ -144,12 +151,12 @@ impl Certificate<'_> {
                     advantage(rows, state, action, &search.rewards[action], values);
                 rounding.plus(&if action == own { gain.size() } else { gain })
             }));
-            leeway[state] = sizes[state].times(&S::from_double(S::UNIT)).plus(&gains[own]);
-            let added = leeway[state].plus(&leeway[state]);
+            thresholds[state] = sizes[state].times(&S::from_double(S::UNIT)).plus(&gains[own]);
+            let added = thresholds[state].plus(&thresholds[state]);
             raised.extend(gains[process.actions(state)].iter().map(|gain| gain.plus(&added)));
         }
         let mut excess = vec![S::zero(); sizes.len()];
-        let search = Search { rewards: &raised, leeway: &leeway, ..search };
+        let search = PolicyIteration { rewards: &raised, thresholds: &thresholds, ..search };
         search.run(&mut self.policy.to_vec(), &mut excess, may_guess)?;
         let holds = |state: usize| {
             process.actions(state).all(|action| {

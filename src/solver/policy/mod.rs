@@ -10,7 +10,7 @@ mod reduction;
 mod search;
 
 pub(crate) use certificate::{Certificate, Finding, Optima};
-pub(crate) use problem::{Prize, Problem, Stake, Verdict};
+pub(crate) use problem::{Criterion, Payoff, Problem, Verdict};
 pub(crate) use process::{Process, advantage};
 pub(crate) use reduction::Reduction;
-pub(crate) use search::{Evaluate, Search};
+pub(crate) use search::{Evaluate, PolicyIteration};

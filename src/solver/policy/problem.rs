@@ -7,27 +7,27 @@ use crate::graph::{Components, EndComponents, NONE, pairs, union};
 use crate::number::{Exact, Real, require_safe};
 
 /// What to maximize.
-pub(crate) struct Stake {
-    pub prize: Prize,
+pub(crate) struct Criterion {
+    pub payoff: Payoff,
     /// Whether its negative is meant.
     pub is_negated: bool,
 }
 
-pub(crate) enum Prize {
+pub(crate) enum Payoff {
     /// The chance to reach one of these endings, over all policies.
     Chance(Vec<bool>),
     /// The total of these amounts, one for each action, over the policies that finish for certain.
     Total(Vec<Exact>),
 }
 
-impl Stake {
+impl Criterion {
     pub fn signed<S: Real>(&self, value: S) -> S {
         if self.is_negated { S::zero().minus(&value) } else { value }
     }
 
     pub fn amount(&self, action: usize) -> &Exact {
         static NOTHING: Exact = Exact::ZERO;
-        let Prize::Total(amounts) = &self.prize else { return &NOTHING };
+        let Payoff::Total(amounts) = &self.payoff else { return &NOTHING };
         amounts.get(action).unwrap_or(&NOTHING)
     }
 }
@@ -54,7 +54,7 @@ pub(crate) enum Verdict {
 /// each other member one that goes to the leader.
 pub(crate) struct Problem<'a> {
     pub process: Process,
-    pub stake: &'a Stake,
+    pub criterion: &'a Criterion,
     pub verdicts: &'a [Verdict],
     /// The action of the whole process that each one is; none for those that go to a leader.
     pub origins: Vec<u32>,
@@ -68,7 +68,7 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     pub(super) fn new(
         whole: &Process,
-        stake: &'a Stake,
+        criterion: &'a Criterion,
         verdicts: &'a [Verdict],
         allowed: impl Fn(usize) -> bool,
         collapsed: &EndComponents,
@@ -102,13 +102,14 @@ impl<'a> Problem<'a> {
         }
         let union = union(&process.firsts, process.graph(), |_| true);
         let components = Components::of(union.graph(), |_| true);
-        Self { process, stake, verdicts, origins, loops, components, has_loops: true }
+        Self { process, criterion, verdicts, origins, loops, components, has_loops: true }
     }
 
     /// What each action earns until it leaves its state. `rows` are those of the actions.
     pub fn rewards<S: Real>(&self, rows: &Weighted<'_, S>) -> Result<Vec<S>> {
-        let reward =
-            |&action: &u32| self.stake.signed(S::from_exact(self.stake.amount(action as usize)));
+        let reward = |&action: &u32| {
+            self.criterion.signed(S::from_exact(self.criterion.amount(action as usize)))
+        };
         let mut rewards = Vec::from_iter(self.origins.iter().map(reward));
         for &(action, weight) in &self.loops {
             rewards[action] = rewards[action]
@@ -119,7 +120,7 @@ impl<'a> Problem<'a> {
 
     /// The value of each state that is not open, and zero for the others.
     pub fn stops<S: Real>(&self) -> Vec<S> {
-        let one = self.stake.signed(S::one());
+        let one = self.criterion.signed(S::one());
         let value = |&verdict| if verdict == Verdict::One { one.clone() } else { S::zero() };
         self.verdicts.iter().map(value).collect()
     }

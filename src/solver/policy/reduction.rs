@@ -1,6 +1,6 @@
 //! What the graph of a decision process settles, and how to play there.
 
-use super::problem::{Prize, Problem, Stake, Verdict};
+use super::problem::{Criterion, Payoff, Problem, Verdict};
 use super::process::Process;
 use crate::budget::Budget;
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::graph::{ActionGraph, EndComponents, NONE, Unavoidable};
 pub(crate) struct Reduction<'a> {
     whole: &'a Process,
     graph: ActionGraph<'a>,
-    stake: &'a Stake,
+    criterion: &'a Criterion,
     pub verdicts: Vec<Verdict>,
     /// An action for each state. It is optimal where the verdict is not open.
     policy: Vec<u32>,
@@ -45,11 +45,11 @@ fn finishing(
 }
 
 impl<'a> Reduction<'a> {
-    pub fn new(whole: &'a Process, stake: &'a Stake, budget: &Budget) -> Result<Self> {
+    pub fn new(whole: &'a Process, criterion: &'a Criterion, budget: &Budget) -> Result<Self> {
         let graph = ActionGraph::new(&whole.firsts, whole.graph());
         // To minimize a chance, a player who can keep clear of the ending does.
-        let near = match &stake.prize {
-            Prize::Chance(goals) if stake.is_negated => Some(graph.unavoidable(goals.clone())),
+        let near = match &criterion.payoff {
+            Payoff::Chance(goals) if criterion.is_negated => Some(graph.unavoidable(goals.clone())),
             _ => None,
         };
         let is_kept = |action: usize| {
@@ -60,12 +60,20 @@ impl<'a> Reduction<'a> {
         let (policy, risk) = finishing(&graph, is_kept, &collapsed);
         let verdicts = vec![Verdict::Open; graph.states()];
         let allowed = vec![true; graph.rows.len()];
-        let mut own =
-            Self { whole, graph, stake, verdicts, policy, allowed, collapsed, has_loops: false };
-        match (&stake.prize, near) {
+        let mut own = Self {
+            whole,
+            graph,
+            criterion,
+            verdicts,
+            policy,
+            allowed,
+            collapsed,
+            has_loops: false,
+        };
+        match (&criterion.payoff, near) {
             (_, Some(near)) => own.settle_least_chance(&near.states),
-            (Prize::Chance(goals), _) => own.settle_most_chance(goals),
-            (Prize::Total(_), _) => own.settle_total(&risk, budget)?,
+            (Payoff::Chance(goals), _) => own.settle_most_chance(goals),
+            (Payoff::Total(_), _) => own.settle_total(&risk, budget)?,
         }
         Ok(own)
     }
@@ -107,8 +115,8 @@ impl<'a> Reduction<'a> {
         }
         self.rule(&risk.states, true, Verdict::Endless);
         self.allowed = risk.actions.iter().map(|is_risky| !is_risky).collect();
-        let stake = self.stake;
-        let sign = |action: usize| stake.signed(stake.amount(action).to_f64());
+        let criterion = self.criterion;
+        let sign = |action: usize| criterion.signed(criterion.amount(action).to_f64());
         let is_loop = |action: usize| self.collapsed.stays[action] && self.allowed[action];
         let loops = Vec::from_iter((0..self.allowed.len()).map(is_loop));
         let gaining = |stays: &[bool]| {
@@ -139,8 +147,8 @@ impl<'a> Reduction<'a> {
 
     /// What is left, with a policy for it that finishes.
     pub fn problem(&self) -> (Problem<'_>, Vec<u32>) {
-        let Self { whole, stake, verdicts, allowed, collapsed, .. } = self;
-        let problem = Problem::new(whole, stake, verdicts, |action| allowed[action], collapsed);
+        let Self { whole, criterion, verdicts, allowed, collapsed, .. } = self;
+        let problem = Problem::new(whole, criterion, verdicts, |action| allowed[action], collapsed);
         let mut policy = problem.process.firsts[..self.graph.states()].to_vec();
         if self.has_loops {
             let graph = ActionGraph::new(&problem.process.firsts, problem.process.graph());

@@ -25,14 +25,14 @@ const ELIMINATION_ROUNDINGS: f64 = 1e4;
 pub(crate) type Evaluate<'a, S> =
     &'a dyn Fn(&Weighted<'_, S>, &Components, &mut [Vec<S>]) -> Result<Slack>;
 
-pub(crate) struct Search<'a, S> {
+pub(crate) struct PolicyIteration<'a, S> {
     pub problem: &'a Problem<'a>,
     /// The rows of the actions.
     pub rows: Weighted<'a, S>,
     pub chances: &'a [S],
     pub rewards: &'a [S],
     /// For each state, a gain that is not worth a switch; or empty.
-    pub leeway: &'a [S],
+    pub thresholds: &'a [S],
     pub evaluate: Evaluate<'a, S>,
     pub budget: &'a Budget,
 }
@@ -65,7 +65,7 @@ pub(super) fn signed_totals<S: Real>(costs: &[S], solve: Solve<'_, S>) -> Result
     Ok((values, sizes, slack + Slack::roundings::<S>(2)))
 }
 
-impl<S: Real> Search<'_, S> {
+impl<S: Real> PolicyIteration<'_, S> {
     /// Improves a `policy` that finishes, and fills in the `values` of the open states. Gives the most
     /// policies that any component took. If it `may_guess`, it begins with sweeps from zero.
     pub fn run(&self, policy: &mut [u32], values: &mut [S], may_guess: bool) -> Result<usize> {
@@ -113,7 +113,7 @@ impl<S: Real> Search<'_, S> {
         }
         let mut to_beat = value
             .plus(&value.size().times(noise))
-            .plus(self.leeway.get(state).unwrap_or(&S::zero()));
+            .plus(self.thresholds.get(state).unwrap_or(&S::zero()));
         for action in actions.filter(|&action| action != own) {
             let other = self.worth(action, values);
             if other > to_beat {
@@ -149,10 +149,10 @@ impl<S: Real> Search<'_, S> {
                     members[if sweep % 4 == 1 { at } else { members.len() - 1 - at }] as usize;
                 let before = values[state].clone();
                 changed |= self.improve(state, policy, values, &noise);
-                let allowed = self
-                    .leeway
-                    .get(state)
-                    .map_or_else(|| before.size().times(&rounding), |leeway| leeway.times(&eighth));
+                let allowed = self.thresholds.get(state).map_or_else(
+                    || before.size().times(&rounding),
+                    |threshold| threshold.times(&eighth),
+                );
                 restless += usize::from(values[state].minus(&before).size() > allowed);
             }
             has_changed |= changed;
@@ -182,7 +182,7 @@ impl<S: Real> Search<'_, S> {
         if may_guess
             && has_choice
             && self.sweep(members, policy, values, SWEEP_NOISE * S::UNIT, 2 * CALM_SWEEPS).1
-            && !(self.problem.has_loops && self.leeway.is_empty())
+            && !(self.problem.has_loops && self.thresholds.is_empty())
         {
             return Ok(1);
         }

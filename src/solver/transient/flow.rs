@@ -30,11 +30,11 @@ const STRIDE: u64 = 64;
 const MOST_HALVINGS: i128 = 90;
 const STAGE: &str = "following the chain";
 
-/// Values that are each right to within the slack and then, on either side, the absolute `doubt`.
-pub(crate) struct Doubted<T> {
+/// Values that are each right to within the slack and then, on either side, the absolute `radius`.
+pub(crate) struct Bounded<T> {
     pub values: T,
     pub slack: Slack,
-    pub doubt: Precise,
+    pub radius: Precise,
 }
 
 pub(crate) struct Flow<'a, S> {
@@ -165,7 +165,7 @@ impl<'a, S: Real> Flow<'a, S> {
         &self,
         spans: &[(Exact, usize)],
         each: &mut (dyn FnMut(&[S]) + Send),
-    ) -> Result<Doubted<()>> {
+    ) -> Result<Bounded<()>> {
         let incoming = self.moves.transposed();
         // What enters an ending meets the rounding of that sum only once.
         let busiest = |ends: bool| {
@@ -175,7 +175,7 @@ impl<'a, S: Real> Flow<'a, S> {
         };
         let step_slack = self.step_slack(busiest(false));
         let mut slack = self.step_slack(0) + Slack::roundings::<S>(busiest(true));
-        let mut doubt = Precise::zero();
+        let mut radius = Precise::zero();
         let mut mass = Product::new(&incoming, &self.stays, &|_| true);
         drop(incoming);
         mass.set(self.opening());
@@ -195,7 +195,7 @@ impl<'a, S: Real> Flow<'a, S> {
                     let product = row.times(&power.values, self.budget)?;
                     mass.set(flushed(product.values.into_iter().map(S::from_precise).collect()));
                     slack += product.slack;
-                    doubt = doubt + power.doubt + self.underflow(1);
+                    radius = radius + power.radius + self.underflow(1);
                 } else {
                     let cross = || self.cross(&plan, &mut mass, &mut chances, &report);
                     let (steps, mixing) = in_pool(2 * self.moves.entries(), cross)?;
@@ -204,14 +204,14 @@ impl<'a, S: Real> Flow<'a, S> {
                         step_slack * steps as f64 + Slack::roundings::<S>(1) * additions as f64;
                     slack += mixing;
                     let tails = if steps.min(plan.first) < plan.last { 6 } else { 0 };
-                    doubt = doubt
+                    radius = radius
                         + self.underflow(steps)
                         + rarity(self.depth) * Precise::from_count(tails);
                 }
                 each(mass.values());
             }
         }
-        Ok(Doubted { values: (), slack, doubt })
+        Ok(Bounded { values: (), slack, radius })
     }
 
     /// Takes the `mass` across one span, step by step. Gives the steps taken, and the slack of the
@@ -264,7 +264,7 @@ impl<'a, S: Real> Flow<'a, S> {
     }
 
     /// What a walk earns in `time`, at these non-negative `rates` for each turn or unit of time in a state.
-    pub fn earned(&self, rates: &[Precise], time: &Exact, aim: f64) -> Result<Doubted<Precise>> {
+    pub fn earned(&self, rates: &[Precise], time: &Exact, aim: f64) -> Result<Bounded<Precise>> {
         let plan = self.plan(time, 1);
         let top = rates.iter().copied().fold(Precise::zero(), Precise::max);
         let shares = Vec::from_iter(rates.iter().map(|&rate| rate / top));
@@ -273,11 +273,11 @@ impl<'a, S: Real> Flow<'a, S> {
         let from_start = |of: &dyn Fn(usize) -> Precise| {
             starts.iter().fold(Precise::zero(), |sum, &(state, mass)| sum + mass * of(state))
         };
-        let Doubted { values, slack, doubt } = if plan.is_dense {
-            let Doubted { values: power, slack, doubt } = self.dense(plan.clock, &shares)?;
+        let Bounded { values, slack, radius } = if plan.is_dense {
+            let Bounded { values: power, slack, radius } = self.dense(plan.clock, &shares)?;
             let values = from_start(&|state| power.values[(state + 1) * power.columns - 1]);
             let longest = plan.clock.mean() + Precise::from_f64(2.0 * self.depth);
-            Doubted { values, slack, doubt: doubt * longest }
+            Bounded { values, slack, radius: radius * longest }
         } else {
             let from_start = |values: &[S]| from_start(&|state| values[state].to_precise());
             in_pool(2 * self.moves.entries(), || {
@@ -286,7 +286,7 @@ impl<'a, S: Real> Flow<'a, S> {
         };
         let unit = self.rate.unwrap_or(Precise::one());
         let slack = slack + self.step_slack(starts.len() + 8);
-        Ok(Doubted { values: values * top / unit, slack, doubt: doubt * top / unit })
+        Ok(Bounded { values: values * top / unit, slack, radius: radius * top / unit })
     }
 
     /// After `k` steps, `P^k shares` is what each state earns in its next, and all later steps earn between the
@@ -297,7 +297,7 @@ impl<'a, S: Real> Flow<'a, S> {
         shares: &[Precise],
         from_start: &dyn Fn(&[S]) -> Precise,
         aim: f64,
-    ) -> Result<Doubted<Precise>> {
+    ) -> Result<Bounded<Precise>> {
         let Plan { clock, first, last, .. } = *plan;
         let mut reached = self.chain.reached();
         reached.retain(|&state| !self.chain.duration(state as usize).is_zero());
@@ -317,7 +317,7 @@ impl<'a, S: Real> Flow<'a, S> {
                 let terms = chances.iter().zip(&sums);
                 let values =
                     terms.fold(Precise::zero(), |mean, (&chance, &sum)| mean + chance * sum);
-                return Ok(Doubted { values, slack: slack + mixing, doubt: left_out(steps) });
+                return Ok(Bounded { values, slack: slack + mixing, radius: left_out(steps) });
             }
             if steps % (STRIDE / 2) == 0 && steps < first {
                 self.budget.check_time()?;
@@ -332,7 +332,7 @@ impl<'a, S: Real> Flow<'a, S> {
                 let spread = (most - least) * rest;
                 if spread <= (sum + least * rest) * Precise::from_f64(aim) {
                     let values = sum + from_start(next.values()) * rest;
-                    return Ok(Doubted { values, slack, doubt: left_out(steps) + spread });
+                    return Ok(Bounded { values, slack, radius: left_out(steps) + spread });
                 }
             }
             sum = sum + from_start(next.values());
@@ -343,13 +343,13 @@ impl<'a, S: Real> Flow<'a, S> {
 
     /// The matrix of the whole span, and at least what any of its rows lacks. With `earnings` it has a further
     /// column, which adds those up over the steps. Doubles would not survive the squaring of their roundings.
-    fn dense(&self, clock: Clock, earnings: &[Precise]) -> Result<Doubted<Power>> {
+    fn dense(&self, clock: Clock, earnings: &[Precise]) -> Result<Bounded<Power>> {
         Flow::new(self.chain, self.depth, self.budget)?.squared(clock, earnings)
     }
 }
 
 impl Flow<'_, Precise> {
-    fn squared(&self, clock: Clock, earnings: &[Precise]) -> Result<Doubted<Power>> {
+    fn squared(&self, clock: Clock, earnings: &[Precise]) -> Result<Bounded<Power>> {
         let states = self.stays.len();
         let columns = states + usize::from(!earnings.is_empty());
         let mut identity = Power::new(columns);
@@ -368,7 +368,7 @@ impl Flow<'_, Precise> {
         }
         let Clock::Poisson(mean) = clock else {
             let power = identity.times_power(step, clock.range(0.0).0.into(), self.budget)?;
-            return Ok(Doubted { slack: power.slack, values: power, doubt: Precise::zero() });
+            return Ok(Bounded { slack: power.slack, values: power, radius: Precise::zero() });
         };
         // Horner's rule gives the matrix of a span of less than one step on average, which is then squared.
         let halvings = mean.log2().max(-1.0) as i128 + 1;
@@ -387,8 +387,8 @@ impl Flow<'_, Precise> {
         for _ in 0..halvings {
             power = power.times(&power, self.budget)?;
         }
-        let doubt = rarity(self.depth) * Precise::from_count(8);
-        Ok(Doubted { slack: power.slack, values: power, doubt })
+        let radius = rarity(self.depth) * Precise::from_count(8);
+        Ok(Bounded { slack: power.slack, values: power, radius })
     }
 }
 

@@ -13,7 +13,7 @@ mod stepper;
 mod tiles;
 mod walk;
 
-pub(crate) use flow::{Doubted, Flow};
+pub(crate) use flow::{Bounded, Flow};
 pub(crate) use recurrence::extrapolate;
 pub(crate) use squaring::Squaring;
 pub(crate) use stepper::Stepper;

@@ -90,7 +90,7 @@ impl Positions {
         (1..=self.counters.len()).map(move |field| self.get(state, field))
     }
 
-    /// It is stored counting down, so that the state that begins a turn comes last.
+    /// The phase is stored counting down, so that the state that begins a turn comes last.
     pub fn phase(&self, state: usize) -> usize {
         (Self::MOST_PHASES - 1 - self.get(state, self.fields.len() - 1)) as usize
     }

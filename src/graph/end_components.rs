@@ -20,7 +20,7 @@ pub(crate) struct EndComponents {
 }
 
 impl EndComponents {
-    /// Those that the `allowed` actions make.
+    /// The end components that the `allowed` actions make.
     pub fn new(
         graph: &ActionGraph<'_>,
         allowed: impl Fn(usize) -> bool,

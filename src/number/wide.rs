@@ -328,6 +328,12 @@ impl<M: Mantissa> Wide<M> {
         })
     }
 
+    /// A sum of double-doubles is long code, and few are unaligned.
+    #[inline(never)]
+    fn add_out_of_line(self, other: Self) -> Self {
+        self.add_unaligned(other)
+    }
+
     #[inline]
     fn add_unaligned(self, other: Self) -> Self {
         if self.is_zero() || other.is_zero() {
@@ -349,8 +355,10 @@ impl<M: Mantissa> Add for Wide<M> {
     fn add(self, other: Self) -> Self {
         if self.steps == other.steps {
             Self::new(self.mantissa + other.mantissa, self.steps)
-        } else {
+        } else if const { size_of::<M>() == size_of::<f64>() } {
             self.add_unaligned(other)
+        } else {
+            self.add_out_of_line(other)
         }
     }
 }

@@ -38,7 +38,7 @@ pub(super) struct Node {
 }
 
 pub(crate) struct Tableau {
-    /// It takes no turn.
+    /// The move that begins the game, which takes no turn.
     pub(super) opening: Move,
     pub(super) nodes: Vec<Node>,
     pub(super) endings: usize,

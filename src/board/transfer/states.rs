@@ -120,7 +120,7 @@ struct KeyQueue<'a> {
     budget: &'a Budget,
     crossing: Vec<u64>,
     others: Vec<Key>,
-    /// Those of the others that a state has led to, which is enough to stop at every loop.
+    /// The other states that some state has led to, which is enough to stop at every loop.
     seen: FxHashSet<Key>,
     due: VecDeque<Key>,
     /// Among the regions, and the effects.

@@ -104,8 +104,8 @@ impl<S: Scalar> BlockSolver<S> {
         Ok(slack)
     }
 
-    /// Does the `task` for the component of `state` alone, which lies in the block at `index`.
-    pub(in crate::solver) fn solve_component(
+    /// Does a `task` of visits for the component of `state` alone, which lies in the block at `index`.
+    pub(in crate::solver) fn pass_component(
         &self,
         task: &Task<'_, S>,
         index: usize,
@@ -113,7 +113,7 @@ impl<S: Scalar> BlockSolver<S> {
         values: &mut [S],
     ) -> Result<Slack> {
         match &self.blocks[index] {
-            Factored::Run(_) => Factored::Run(state..state + 1).solve(task, values),
+            Factored::Run(_) => pass_on(task.rows, state..state + 1, values),
             cycle => cycle.solve(task, values),
         }
     }

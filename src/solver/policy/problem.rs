@@ -43,7 +43,7 @@ pub(crate) enum Verdict {
     Endless,
     /// A loop improves the total without end.
     Unbounded,
-    /// It can get to a loop that both gains and loses.
+    /// The state can get to a loop that both gains and loses.
     Mixed,
 }
 

@@ -1,4 +1,4 @@
-//! The search for the best policy, one strongly connected component after another. It proves nothing.
+//! Policy iteration, one strongly connected component after another. It proves nothing.
 //!
 //! A single state takes one comparison. In a cycle, each policy is solved and then improved by a few
 //! Gauss-Seidel sweeps, which carry news much further than one greedy step does. Sweeps also come first, and

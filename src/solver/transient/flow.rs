@@ -30,7 +30,7 @@ const STRIDE: u64 = 64;
 const MOST_HALVINGS: i128 = 90;
 const STAGE: &str = "following the chain";
 
-/// Values that are each right to within the slack and then, on either side, the absolute `radius`.
+/// Values that are each right to within the slack and then, on either side, the absolute error `radius`.
 pub(crate) struct Bounded<T> {
     pub values: T,
     pub slack: Slack,

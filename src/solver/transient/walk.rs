@@ -445,7 +445,7 @@ impl<'a, S: Scalar> TurnWalk<'a, S> {
             self.entered[state] = mass;
             let Self { rows, instant, passage, goal, entered, touched, .. } = self;
             let task = Task { direction: Direction::Visits, rows, goal };
-            let slack = passage.solve_component(&task, block as usize, state, entered)?;
+            let slack = passage.pass_component(&task, block as usize, state, entered)?;
             self.slack += if self.is_passed_once[state] { Slack::NONE } else { slack };
             let component = instant.component(block as usize, state);
             passed_cycle = matches!(component, Block::Cycle(_)).then_some(block);

@@ -25,7 +25,7 @@ pub(super) struct Multifrontal<W> {
     tree: Tree,
     /// Front after front; empty if `W` has more digits.
     doubles: Vec<f64>,
-    /// Those that are not in doubles.
+    /// The factors of the fronts that are not in doubles.
     wide: Vec<OnceLock<Vec<W>>>,
     slack: Slack,
 }

@@ -33,7 +33,7 @@ pub(super) struct Passage<'a> {
     offset: usize,
     /// The kept states in the segment.
     pub own: &'a [u32],
-    /// Those and the other kept states that it leads to, in increasing order.
+    /// The kept states that the segment holds or leads to, in increasing order.
     pub ports: Vec<u32>,
 }
 

@@ -79,15 +79,15 @@ pub use engine::{Key, Method, Model, Options, Plan, PlanStep, Prepared, Request}
 pub use error::{Error, ErrorKind, Result};
 pub use number::{Exact, Quantity};
 pub use question::{
-    Class, Classes, Decision, Distribution, Lifetime, MatrixKind, Policy, Quantiles, Race, Square,
-    StateRemovals, StateRow, States, Steady, Trace, classes, distribution, each_state, matrix,
-    policy, states, steady, trace,
+    Check, Class, Classes, Decision, Difference, Distribution, Lifetime, MatrixKind, Policy,
+    Quantiles, Race, Square, StateRemovals, StateRow, States, Steady, Trace, Within, classes,
+    distribution, each_state, matrix, policy, states, steady, trace,
 };
 pub use report::{Answer, Command, ask};
 pub use solver::Effort;
 pub use study::{
-    Change, Check, Comparison, Difference, Effects, Removal, Seconds, Solution, Status, Sweep,
-    Trial, Variant, Variation, Within, compare, each_effect, solve, sweep,
+    Change, Comparison, Effects, Removal, Seconds, Solution, Status, Sweep, Trial, Variant,
+    Variation, compare, each_effect, solve, sweep,
 };
 
 /// Runs the Rust examples of the manual as tests.

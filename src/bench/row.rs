@@ -5,7 +5,8 @@ use serde::Serialize;
 use super::family::Family;
 use super::run::{BenchmarkRun, Measurement, RunEnd};
 use crate::engine::Method;
-use crate::study::{Status, allowed_error};
+use crate::question::allowed_error;
+use crate::study::Status;
 
 /// What rounding two answers to doubles, and passing them as text, can add to their difference.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;

@@ -31,6 +31,10 @@ impl Choices {
         self.durations.len()
     }
 
+    pub fn transitions(&self) -> usize {
+        self.rows.entries()
+    }
+
     /// Adds an option to `state`; no later state has one yet. The targets increase.
     pub(super) fn push(
         &mut self,

@@ -35,7 +35,7 @@ pub use objective::Objective;
 pub(crate) use positions::{Occasion, Positions};
 pub use query::Query;
 pub(crate) use reward::{Reward, TURNS};
-pub(crate) use transform::{Portable, weighted_starts};
+pub(crate) use transform::{Moment, Portable, Unrolled, weighted_starts};
 pub(crate) use values::{ValueId, ValueTable};
 pub(crate) use ways::Way;
 pub(crate) use weighted::{Rounded, Weighted};

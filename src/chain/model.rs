@@ -136,7 +136,7 @@ impl Chain {
 #[derive(Clone, Copy)]
 pub(crate) struct Absorbing<'a> {
     pub(super) chain: &'a Chain,
-    boundary: &'a Boundary,
+    pub(super) boundary: &'a Boundary,
     pub(super) matrix: &'a Matrix,
 }
 

@@ -8,7 +8,7 @@ use crate::number::{Exact, ExactList, Rational};
 pub(crate) const TURNS: &str = "turns";
 
 /// Amounts of either sign, earned on each visit to a state and each use of a transition. Repeated
-/// entries add up; endings earn nothing.
+/// entries add up. An ending earns only where it is resting.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Reward {
     pub name: String,

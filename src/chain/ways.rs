@@ -5,6 +5,7 @@ use super::choices::Choices;
 use super::model::{Absorbing, Chain};
 use super::reward::Reward;
 use super::values::ValueId;
+use crate::error::{Error, Result};
 use crate::graph::pairs;
 use crate::number::Exact;
 
@@ -59,6 +60,40 @@ impl<'a> Absorbing<'a> {
         amounts
     }
 
+    /// The index of each state's first way among all, and then their number.
+    pub fn first_ways(self) -> Vec<usize> {
+        let mut firsts = vec![0];
+        for state in 0..self.states() {
+            firsts.push(firsts[state] + self.ways(state).len());
+        }
+        firsts
+    }
+
+    /// About the transitions of all ways.
+    pub fn way_transitions(self) -> usize {
+        self.transitions().max(self.choices().map_or(0, Choices::transitions))
+    }
+
+    /// The turns that each way takes, for questions that count turn by turn.
+    pub fn way_turns(self) -> Result<Vec<u64>> {
+        let mut all = Vec::new();
+        for state in 0..self.states() {
+            let own = self.whole_turns(state)?;
+            for way in self.ways(state) {
+                let extra =
+                    way.option.zip(self.choices()).map(|(option, own)| own.duration(option));
+                let extra = extra.map_or(Some(0), |extra| self.value(extra).to_count());
+                all.push(extra.and_then(|extra| own.checked_add(extra)).ok_or_else(|| {
+                    let state = self.state_name(state);
+                    Error::unsupported(format!(
+                        "an action of state {state} takes no whole number of turns"
+                    ))
+                })?);
+            }
+        }
+        Ok(all)
+    }
+
     /// States with the parts of what a visit earns on average. A state may come twice, or not at all.
     pub fn earnings(self, reward: &Reward) -> Vec<(usize, Exact)> {
         let mut earnings = Vec::new();
@@ -87,6 +122,10 @@ impl<'a> Absorbing<'a> {
         let mut owners = vec![None; self.choices().map_or(0, Choices::len)];
         for (state, &index) in policy.iter().enumerate() {
             let Some(way) = self.ways(state).nth(index as usize) else {
+                let options = self.choices().map_or(0..0, |choices| choices.of(state));
+                if let Some(option) = options.into_iter().nth(index as usize) {
+                    owners[option] = Some(state as u32);
+                }
                 builder.push_ending(self.endings().of(state).unwrap_or_default());
                 continue;
             };
@@ -109,6 +148,13 @@ impl<'a> Absorbing<'a> {
                 let owner = owners[*option as usize];
                 reward.on_transitions.extend(owner.map(|state| (state, *to, amount.clone())));
             }
+        }
+        // The new chain cannot tell a target from an absorbing state, which would go on paying.
+        let earns =
+            |state: u32| !self.graph().is_ending(state as usize) || self.rests_at(state as usize);
+        for reward in &mut rewards {
+            reward.on_states.retain(|entry| earns(entry.0));
+            reward.on_transitions.retain(|entry| earns(entry.0));
         }
         let chain = builder.finish(self.start(), self.endings().names.clone(), whole.names.clone());
         Chain { labels: whole.labels.clone(), rewards, ..chain }

@@ -36,11 +36,11 @@ pub enum Question {
 
     /// The long-run share of turns begun on each cell or state
     #[command(after_help = "Example:\n  firstpass steady examples/weather.csv --exact")]
-    Steady(ByPlace),
+    Steady(Steady),
 
     /// The best choice at each decision, and by how much
     #[command(after_help = "Example:\n  firstpass policy examples/optional-ladders.toml")]
-    Policy(Asking<Solving>),
+    Policy(Policy),
 
     /// The transition matrix, the fundamental matrix or the first-passage times, with names
     #[command(
@@ -71,19 +71,61 @@ pub struct Asking<How: Args> {
     pub how: How,
 }
 
+/// How far ahead the figures look, and the best play with them.
 #[derive(Args)]
-pub struct Solve {
+pub struct Horizon {
     /// Also give the chance to finish within T turns, by ending, and the reward by then
     #[arg(long, value_name = "T", value_parser = time)]
     within: Option<Exact>,
 
-    /// Also give the expected total of this reward of a chain, or total of a board
-    #[arg(long, value_name = "NAME")]
-    reward: Option<String>,
-
-    /// Count what the reward earns in turn t, from 0, as (1 + R)^-t; R is such as 0.03 or 3%
+    /// Count what a reward earns in turn t, from 0, as (1 + R)^-t; R is such as 0.03 or 3%
     #[arg(long, value_name = "R")]
     discount: Option<Exact>,
+}
+
+impl Horizon {
+    fn add_to(self, mut options: Options) -> Options {
+        options.request.within = self.within;
+        options.request.discount = self.discount;
+        options
+    }
+}
+
+#[derive(Args)]
+pub struct Policy {
+    /// List every decision, reached or not, with its value
+    #[arg(long)]
+    all: bool,
+
+    #[command(flatten)]
+    horizon: Horizon,
+
+    /// Play for the best average in the long run, as steady does
+    #[arg(long)]
+    long_run: bool,
+
+    #[command(flatten)]
+    asking: Asking<Solving>,
+}
+
+#[derive(Args)]
+pub struct Steady {
+    /// Also find the optimum by value iteration; the status is 1 if they disagree
+    #[arg(long)]
+    check: bool,
+
+    #[command(flatten)]
+    by_place: ByPlace,
+}
+
+#[derive(Args)]
+pub struct Solve {
+    #[command(flatten)]
+    horizon: Horizon,
+
+    /// Also give the expected total of this reward of a chain, or total of a board; may be repeated
+    #[arg(long = "reward", value_name = "NAME")]
+    rewards: Vec<String>,
 
     /// Also give each rational answer modulo the prime P
     #[arg(long = "mod", value_name = "P", value_parser = sum)]
@@ -141,6 +183,14 @@ pub struct Trace {
     #[arg(long)]
     by_state: bool,
 
+    /// Play for the best total under this discount
+    #[arg(long, value_name = "R")]
+    discount: Option<Exact>,
+
+    /// Play for the best average in the long run, as steady does
+    #[arg(long)]
+    long_run: bool,
+
     #[command(flatten)]
     asking: Asking<Solving>,
 }
@@ -161,9 +211,12 @@ pub struct ByPlace {
 
 #[derive(Args)]
 pub struct States {
-    /// Find only these columns: expected_turns, turns_spent, reward, endings, or p_NAME for one ending
+    /// Find only these columns: expected_turns, turns_spent, reward, optimum, within, endings, or p_NAME for one ending
     #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
     only: Vec<Key>,
+
+    #[command(flatten)]
+    horizon: Horizon,
 
     #[command(flatten)]
     by_place: ByPlace,
@@ -189,9 +242,8 @@ fn matrix_kinds() -> impl TypedValueParser<Value = MatrixKind> {
 
 #[derive(Args)]
 pub struct Compare {
-    /// Also compare the chance to finish within T turns
-    #[arg(long, value_name = "T", value_parser = time)]
-    within: Option<Exact>,
+    #[command(flatten)]
+    horizon: Horizon,
 
     /// Also compare the expected total of this reward of a chain, or total of a board
     #[arg(long, value_name = "NAME")]
@@ -216,11 +268,11 @@ pub struct Compare {
 impl Question {
     pub fn run(self) -> Result<Outcome, Failure> {
         match self {
-            Self::Solve(Solve { within, reward, discount, modulus, check, only, asking }) => {
-                let mut options = Options { check, ..asking.how.options() };
-                options.request.query.reward = reward;
-                options.request.within = within;
-                options.request.discount = discount;
+            Self::Solve(Solve { horizon, rewards, modulus, check, only, asking }) => {
+                let mut options = horizon.add_to(Options { check, ..asking.how.options() });
+                let mut rewards = rewards.into_iter();
+                options.request.query.reward = rewards.next();
+                options.request.more_rewards = rewards.collect();
                 options.request.modulus = modulus;
                 options.request.only = only;
                 asking.run(Command::Solve, &options, Form::Text)
@@ -232,22 +284,31 @@ impl Question {
                 options.request.players = players;
                 asking.run(Command::Dist, &options, if csv { Form::Csv } else { Form::Text })
             }
-            Self::Trace(Trace { turns, every, by_state, asking }) => {
+            Self::Trace(Trace { turns, every, by_state, discount, long_run, asking }) => {
                 let mut options = asking.how.options();
+                options.request.discount = discount;
+                options.request.long_run = long_run;
                 options.request.turns = Some(turns);
                 options.request.every = every;
                 options.request.by_state = by_state;
                 asking.run(Command::Trace, &options, Form::Csv)
             }
-            Self::States(States { only, by_place }) => {
-                let mut options = by_place.options();
+            Self::States(States { only, horizon, by_place }) => {
+                let mut options = horizon.add_to(by_place.options());
                 options.request.only = only;
                 by_place.asking.run(Command::States, &options, Form::Csv)
             }
-            Self::Steady(by_place) => {
-                by_place.asking.run(Command::Steady, &by_place.options(), Form::Text)
+            Self::Steady(Steady { check, by_place }) => by_place.asking.run(
+                Command::Steady,
+                &Options { check, ..by_place.options() },
+                Form::Text,
+            ),
+            Self::Policy(Policy { all, horizon, long_run, asking }) => {
+                let mut options = horizon.add_to(asking.how.options());
+                options.request.all = all;
+                options.request.long_run = long_run;
+                asking.run(Command::Policy, &options, Form::Csv)
             }
-            Self::Policy(asking) => asking.run(Command::Policy, &asking.how.options(), Form::Csv),
             Self::Matrix(Matrix { of, latex, asking }) => {
                 let form = if latex { Form::Latex } else { Form::Csv };
                 asking.run(Command::Matrix(of), &asking.how.options(), form)
@@ -255,10 +316,10 @@ impl Question {
             Self::Classes(asking) => {
                 asking.run(Command::Classes, &asking.how.options(), Form::Text)
             }
-            Self::Compare(Compare { within, reward, seconds, tolerance, seed, asking }) => {
-                let mut options = Options { tolerance, seed, ..asking.how.options() };
+            Self::Compare(Compare { horizon, reward, seconds, tolerance, seed, asking }) => {
+                let mut options =
+                    horizon.add_to(Options { tolerance, seed, ..asking.how.options() });
                 options.request.query.reward = reward;
-                options.request.within = within;
                 asking.run(Command::Compare(seconds), &options, Form::Text)
             }
         }
@@ -289,16 +350,13 @@ fn run(input: &Input, command: Command, options: &Options, form: Form) -> Result
     for note in answer.notes() {
         message("note", note);
     }
-    let mut outcome = Outcome::Answered;
     if let Answer::Solution(solution) = &mut answer {
         solution.seconds.read = read;
         if let Model::Board(board) = &model {
             solution.notes.splice(..0, board.notes().iter().cloned());
         }
-        if solution.check.as_ref().is_some_and(|check| !check.agrees) {
-            outcome = Outcome::MethodsDisagree;
-        }
     }
     print_answer(&model, &answer, form)?;
-    Ok(outcome)
+    let agrees = answer.check().is_none_or(|check| check.agrees);
+    Ok(if agrees { Outcome::Answered } else { Outcome::MethodsDisagree })
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
 
 /// A tolerance that doubles cannot meet, and double-doubles can.
-const BEYOND_DOUBLES: f64 = 1e-17;
+pub(crate) const BEYOND_DOUBLES: f64 = 1e-17;
 
 /// The rungs, from the cheapest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

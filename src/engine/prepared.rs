@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use super::instance::{Instance, Memo};
 use super::model::Model;
-use super::optimize::Optimal;
+use super::optimize::{Criterion, Optimal};
 use super::options::Options;
 use super::plan::{TAKEN, costs};
 use super::request::Key;
@@ -15,7 +15,7 @@ use super::scope::Scope;
 use crate::advice::Advice;
 use crate::board::{Board, Contracted, ContractionPlan};
 use crate::budget::Budget;
-use crate::chain::{Absorbing, Boundary, Builder, Chain, Matrix, Objective, Query, Reward};
+use crate::chain::{Absorbing, Aim, Boundary, Builder, Chain, Matrix, Objective, Query, Reward};
 use crate::error::{Error, Result};
 use crate::reference::{BoardGame, ChainGame, Game, Tableau};
 
@@ -44,6 +44,8 @@ pub struct Prepared<'a> {
     model: Cow<'a, Model>,
     /// The query, with the model's own objective if it names none.
     query: Query,
+    /// What its play is best for.
+    criterion: Criterion,
     /// For a chain, if the query moves its start or its endings.
     boundary: Option<Boundary>,
     warnings: Vec<String>,
@@ -98,6 +100,7 @@ impl<'a> Prepared<'a> {
         Self {
             model: Cow::Borrowed(model),
             query: Query { objective, ..Query::default() },
+            criterion: Criterion::Total,
             boundary: None,
             warnings: Vec::new(),
             landmarks: Vec::new(),
@@ -165,7 +168,19 @@ impl<'a> Prepared<'a> {
         }
         let name_one = |option| [Advice::option("name one with {}", option)];
         let lacks_reward = self.reward(options)?.is_none();
-        if lacks_reward && request.discount.is_some() {
+        let aims_at_total = matches!(self.aim()?, Some(Aim::Total(_)));
+        if request.long_run && !aims_at_total {
+            let error =
+                Error::input("needs a reward or a total as the objective").of_option("long-run");
+            return Err(error.advise(&name_one("maximize")));
+        }
+        let is_played = matches!(scope, Scope::Policy | Scope::Trace);
+        if is_played && !aims_at_total && request.discount.is_some() {
+            let error =
+                Error::input("needs a reward or a total as the objective").of_option("discount");
+            return Err(error.advise(&name_one("maximize")));
+        }
+        if lacks_reward && !aims_at_total && request.discount.is_some() {
             let error = Error::input("needs a reward").of_option("discount");
             return Err(error.advise(&name_one("reward")));
         }
@@ -190,10 +205,27 @@ impl<'a> Prepared<'a> {
     pub(crate) fn afresh(&self) -> Prepared<'_> {
         Prepared {
             query: self.query.clone(),
+            criterion: self.criterion.clone(),
             boundary: self.boundary.clone(),
             kept: Kept { compiled: self.kept.compiled.clone(), ..Kept::default() },
             ..Prepared::new(self.model())
         }
+    }
+
+    /// The same model with another play, if this one is not the best for the request of `options`.
+    pub(crate) fn replayed(&self, options: &Options) -> Result<Option<Prepared<'_>>> {
+        if !self.has_choices(options)? {
+            return Ok(None);
+        }
+        let criterion = match (self.aim()?, &options.request.discount) {
+            (Some(Aim::Total(_)), _) if options.request.long_run => Criterion::LongRun,
+            (Some(Aim::Total(_)), Some(rate)) => Criterion::Discounted(rate.clone()),
+            _ => self.criterion.clone(),
+        };
+        let kept = self.kept.played.built.get();
+        let serves = kept.is_none_or(|((_, optimal), _)| optimal.serves(options));
+        Ok((criterion != self.criterion || !serves)
+            .then(|| Prepared { criterion, ..self.afresh() }))
     }
 
     /// The chain that the questions are put to: with choices, that of the best play.
@@ -267,19 +299,48 @@ impl<'a> Prepared<'a> {
     }
 
     fn played(&self, options: &Options) -> Result<Option<&((Chain, Optimal), f64)>> {
-        let program = self.board().map(|board| board.program.as_deref());
-        if program.is_some_and(|program| program.is_none_or(|program| !program.has_choices)) {
+        if !self.has_choices(options)? {
             return Ok(None);
         }
         let chain = self.whole(0.0, &options.budget)?.chain;
         let play = || {
-            let objective = self
-                .objective()
-                .ok_or_else(|| Objective::missing(&chain.reward_names(), &chain.endings().names))?;
-            Optimal::new(chain, objective, options)
-                .map(|optimal| (chain.under(&optimal.policy), optimal))
+            let optimal =
+                Optimal::new(chain, self.objective_for(chain)?, &self.criterion, 0..0, options)?;
+            Ok((chain.under(&optimal.policy), optimal))
         };
-        chain.choices().map(|_| self.kept.played.get(play)).transpose()
+        self.kept.played.get(play).map(Some)
+    }
+
+    /// What the user should know about the best play.
+    pub(crate) fn play_notes(&self, options: &Options) -> Result<Vec<String>> {
+        Ok(self.optimal(options)?.map(|(optimal, _)| optimal.notes.clone()).unwrap_or_default())
+    }
+
+    pub(crate) fn has_choices(&self, options: &Options) -> Result<bool> {
+        let program = self.board().map(|board| board.program.as_deref());
+        if program.is_some_and(|program| program.is_none_or(|program| !program.has_choices)) {
+            return Ok(false);
+        }
+        Ok(self.whole(0.0, &options.budget)?.chain.choices().is_some())
+    }
+
+    /// The objective, which a `chain` with choices needs.
+    pub(crate) fn objective_for(&self, chain: Absorbing<'_>) -> Result<&Objective> {
+        self.objective()
+            .ok_or_else(|| Objective::missing(&chain.reward_names(), &chain.endings().names))
+    }
+
+    /// What the objective stands for among the rewards and the endings.
+    pub(crate) fn aim(&self) -> Result<Option<Aim>> {
+        let endings = match self.model() {
+            Model::Board(board) => &board.ending_names,
+            Model::Chain(chain) => &self.given(chain).endings().names,
+        };
+        self.objective().map(|objective| objective.aim(&self.reward_names(), endings)).transpose()
+    }
+
+    pub(crate) fn criterion(&self) -> &Criterion {
+        &self.criterion
     }
 
     /// The names of the totals or rewards.
@@ -294,6 +355,13 @@ impl<'a> Prepared<'a> {
     pub(crate) fn reward(&self, options: &Options) -> Result<Option<usize>> {
         let name = options.request.query.reward.as_ref().or(self.query.reward.as_ref());
         name.map(|name| Reward::find(name, &self.reward_names())).transpose()
+    }
+
+    /// The indices of that reward and of any further ones.
+    pub(crate) fn rewards(&self, options: &Options) -> Result<Vec<usize>> {
+        let names = self.reward_names();
+        let further = options.request.more_rewards.iter().map(|name| Reward::find(name, &names));
+        self.reward(options)?.map(Ok).into_iter().chain(further).collect()
     }
 
     /// The whole chain, under the best play if there are choices. A board is refused before it is

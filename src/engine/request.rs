@@ -14,10 +14,16 @@ use crate::number::Exact;
 pub struct Request {
     /// The start, the targets, the reward and the objective.
     pub query: Query,
+    /// Further rewards to total, beside that of the query.
+    pub more_rewards: Vec<String>,
     /// Also find the chance of finishing within so many turns, or in continuous time by this time.
     pub within: Option<Exact>,
     /// What the reward earns in turn `t`, from 0, counts `(1 + discount)^-t`.
     pub discount: Option<Exact>,
+    /// Play for the best average of the objective in the long run, as `steady` does.
+    pub long_run: bool,
+    /// List every decision, also those that the best play never comes to.
+    pub all: bool,
     /// Also give each rational answer modulo this prime, which is below 2^63.
     pub modulus: Option<u64>,
     /// Also race this many tokens that take turns and never meet.
@@ -65,6 +71,7 @@ pub enum Key {
     Stuck,
     Within,
     Reward,
+    Rewards,
     Totals,
     Players,
     TurnsSpent,
@@ -74,7 +81,7 @@ pub enum Key {
     Outline,
 }
 
-const FIGURES: [(&str, Key); 13] = [
+const FIGURES: [(&str, Key); 14] = [
     ("optimum", Key::Optimum),
     ("expected_turns", Key::ExpectedTurns),
     ("std_dev", Key::StdDev),
@@ -85,6 +92,7 @@ const FIGURES: [(&str, Key); 13] = [
     ("stuck", Key::Stuck),
     ("within", Key::Within),
     ("reward", Key::Reward),
+    ("rewards", Key::Rewards),
     ("totals", Key::Totals),
     ("players", Key::Players),
     ("turns_spent", Key::TurnsSpent),

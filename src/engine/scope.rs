@@ -59,15 +59,18 @@ impl Scope {
     }
 
     fn admit_parts(self, request: &Request) -> Result<()> {
-        use Scope::{Distribution, EachState, Solve, States, Steady, Trace};
+        use Scope::{Distribution, EachState, Policy, Solve, States, Steady, Trace};
         let solves = matches!(self, Solve | Self::Study(_));
         let is_timeline = matches!(self, Distribution | Trace);
         let is_by_place = matches!(self, States | Steady);
+        let is_by_decision = matches!(self, States | Policy);
         // Each part: its option, whether it is given, and whether this question honours it.
         let parts = [
             ("reward", request.query.reward.is_some(), solves || is_by_place),
-            ("within", request.within.is_some(), solves),
-            ("discount", request.discount.is_some(), solves),
+            ("within", request.within.is_some(), solves || is_by_decision),
+            ("discount", request.discount.is_some(), solves || is_by_decision || self == Trace),
+            ("long-run", request.long_run, matches!(self, Steady | Policy | Trace)),
+            ("all", request.all, self == Policy),
             ("mod", request.modulus.is_some(), solves),
             ("players", request.players.is_some(), solves || self == Distribution),
             ("turns", request.turns.is_some(), is_timeline),
@@ -81,6 +84,14 @@ impl Scope {
                 return Err(Error::unsupported(cause).of_option(option));
             }
         }
+        if !request.more_rewards.is_empty() && self != Solve {
+            let cause = format!("takes one name in {}", self.name());
+            return Err(Error::unsupported(cause).of_option("reward"));
+        }
+        if request.long_run && (request.within.is_some() || request.discount.is_some()) {
+            let cause = "does not go with a deadline or a discount";
+            return Err(Error::input(cause).of_option("long-run"));
+        }
         Ok(())
     }
 
@@ -88,6 +99,7 @@ impl Scope {
         for key in &request.only {
             let is_given = match key {
                 Key::ExpectedTurns | Key::Endings | Key::Reward | Key::Outline => true,
+                Key::Optimum | Key::Within => true,
                 Key::TurnsSpent | Key::Ending(_) => self == Self::States,
                 _ => self == Self::Solve,
             };

@@ -80,6 +80,19 @@ impl<'a> ActionGraph<'a> {
         }
     }
 
+    /// Claims `state` and all that can get to it, and gives those that were not claimed before.
+    pub fn claim_ancestors(&self, state: usize, is_claimed: &mut [bool]) -> Vec<usize> {
+        let mut claimed = Vec::new();
+        let mut due = vec![state];
+        while let Some(state) = due.pop() {
+            if !std::mem::replace(&mut is_claimed[state], true) {
+                claimed.push(state);
+                due.extend(self.entering(state).map(|action| self.owner(action)));
+            }
+        }
+        claimed
+    }
+
     /// Adds to the `states` each whose `counted` actions can all lead to one of them. The states of a
     /// group count as one: `leader` gives the first of a state's group, and `next` the one after it.
     pub(super) fn spread(

@@ -15,8 +15,8 @@ use crate::engine::{Key, Method, Model, Options, Prepared, Request, ladder};
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::Block;
 use crate::number::{Precise, Quantity, Rational};
+use crate::question::{Check, Difference};
 use crate::reference::dp;
-use crate::study::{Check, Difference};
 
 /// The relative rounding error that the DP can gather in the work allowed to it, in practice.
 const DP_ALLOWANCE: f64 = 1e-9;

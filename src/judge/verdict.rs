@@ -1,6 +1,6 @@
 //! The answer to one case.
 
-use crate::study::Check;
+use crate::question::Check;
 
 /// The answer to one case.
 #[derive(Clone, Debug, serde::Serialize)]

@@ -137,6 +137,43 @@ impl Quantity {
         own
     }
 
+    /// Allows for a value of either sign being off by `error`.
+    pub(crate) fn off_by(self, error: Precise) -> Self {
+        match self.bounds {
+            Some((lower, upper)) if !error.is_zero() => {
+                Self::around(self.value, (self.value - lower).max(upper - self.value) + error)
+            }
+            _ => self,
+        }
+    }
+
+    /// The sum of two non-negative quantities.
+    pub(crate) fn plus(&self, other: &Self) -> Self {
+        if let (Some(a), Some(b)) = (&self.exact, &other.exact) {
+            return Self::from_rational(&**a + &**b);
+        }
+        let value = self.value + other.value;
+        let (Some(a), Some(b)) = (self.bounds, other.bounds) else { return Self::unproven(value) };
+        let rounding = (a.1 + b.1) * Precise::from_f64(4.0 * Precise::UNIT);
+        Self::between((a.0 + b.0 - rounding).max(Precise::zero()), value, a.1 + b.1 + rounding)
+    }
+
+    /// The product with a positive `factor`.
+    pub(crate) fn times(&self, factor: &Rational) -> Self {
+        let rounded = Precise::from_rational(factor);
+        match (&self.exact, self.bounds) {
+            (Some(exact), _) => Self::from_rational(&**exact * factor),
+            (None, Some((lower, upper))) => {
+                let outward = |bound: Precise, side: f64| {
+                    let bound = bound * rounded;
+                    bound + bound.abs() * Precise::from_f64(side * 8.0 * Precise::UNIT)
+                };
+                Self::between(outward(lower, -1.0), self.value * rounded, outward(upper, 1.0))
+            }
+            (None, None) => self.clone(),
+        }
+    }
+
     /// The difference of two non-negative quantities.
     pub(crate) fn minus(&self, other: &Self) -> Self {
         if let (Some(a), Some(b)) = (&self.exact, &other.exact) {

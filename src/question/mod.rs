@@ -1,14 +1,18 @@
 //! The questions that are put to a chain, one to a file.
 
+mod agreement;
+mod by_turns;
 mod classes;
 mod distribution;
 mod fixed_length;
+mod from_each;
 mod hitting;
 mod json;
 mod lifetime;
 mod matrix;
 mod places;
 mod policy;
+mod reference;
 mod removal;
 mod residues;
 mod reward;
@@ -19,10 +23,14 @@ mod turns;
 mod variance;
 mod within;
 
+pub(crate) use agreement::allowed_error;
+pub use agreement::{Check, Difference};
+pub(crate) use by_turns::ByTurns;
+pub use by_turns::Within;
 pub use classes::{Class, Classes, classes};
 pub use distribution::{Distribution, Quantiles, Race, distribution};
 pub(crate) use hitting::{Hitting, Wanted};
-pub(crate) use json::{as_map, as_time};
+pub(crate) use json::as_map;
 pub use lifetime::Lifetime;
 pub use matrix::{MatrixKind, Square, matrix};
 pub(crate) use places::places;

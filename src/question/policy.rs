@@ -1,16 +1,19 @@
 //! The best play, decision by decision.
 
+use std::cmp::Reverse;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::by_turns::OverTurns;
 use super::json::Named;
 use crate::advice::Advice;
-use crate::chain::{Objective, Rounded, Weighted};
-use crate::engine::{Method, Model, Optimal, Options, Prepared, Scope};
+use crate::chain::{Absorbing, Aim, Moment, Objective};
+use crate::engine::{Criterion, Model, Options, Prepared, Scope};
 use crate::error::Result;
-use crate::number::{Precise, Quantity, Rational, Slack};
-use crate::solver::{Process, Verdict, advantage};
+use crate::graph::reachable;
+use crate::number::{Exact, Quantity, Rational};
 
-/// The decisions that the best play can come to. It serializes to the JSON of `firstpass policy`.
+/// The decisions that the best play can come to, or all. It serializes to the JSON of `firstpass policy`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Policy {
@@ -24,6 +27,8 @@ pub struct Policy {
     pub decisions: Vec<Decision>,
     /// What the user should know about these answers.
     pub notes: Vec<String>,
+    /// Whether it has every decision, reached or not.
+    pub is_complete: bool,
 }
 
 /// One decision, and how it is made.
@@ -46,6 +51,10 @@ pub struct Decision {
     pub choice: String,
     /// How much worse it is to take the next best option here, once. Its value is 0 if its bounds allow a tie.
     pub margin: Quantity,
+    /// The optimum from here. It is NaN for a total if no play finishes for certain.
+    pub value: Quantity,
+    /// Under a deadline, the turns that are left, with any that has begun.
+    pub turns_left: Option<u64>,
     /// Tells a board's choices apart.
     pub(crate) rule: usize,
 }
@@ -69,13 +78,10 @@ impl Prepared<'_> {
     /// The answers of [`policy`].
     pub fn policy(&self, options: &Options) -> Result<Policy> {
         let options = &self.begin(Scope::Policy, options)?;
+        let request = &options.request;
         let counters = self.board().map(|board| {
-            board
-                .program
-                .iter()
-                .flat_map(|program| &program.counters)
-                .map(|counter| counter.name.clone())
-                .collect()
+            let counters = board.program.iter().flat_map(|program| &program.counters);
+            counters.map(|counter| counter.name.clone()).collect()
         });
         let mut policy = Policy {
             objective: self.objective().cloned(),
@@ -83,123 +89,148 @@ impl Prepared<'_> {
             counters,
             decisions: Vec::new(),
             notes: Vec::new(),
+            is_complete: request.all,
         };
-        let Some((optimal, _)) = self.optimal(options)? else {
-            return Ok(Policy { notes: vec!["there is no choice to make".to_owned()], ..policy });
-        };
-        if !optimal.serves(options) {
-            return self.afresh().policy(options);
+        if !self.has_choices(options)? {
+            policy.notes.push("there is no choice to make".to_owned());
+            return Ok(policy);
         }
-        let (chain, reached) = (
-            self.whole(0.0, &options.budget)?.chain,
-            self.explicit(0.0, options)?.chain.qualitative(),
-        );
-        let mut states = reached.doomed;
-        reached.live.for_each_state(|state| states.push(state as u32));
-        states.retain(|&state| chain.ways(state as usize).len() > 1);
-        states.sort_unstable();
-        let bytes = (states.len() * (size_of::<Decision>() + 128)) as f64 + 2.0 * chain.bytes();
-        options.budget.require(
-            bytes,
-            format_args!("a table of {} decisions", states.len()),
-            &[Advice::MORE_MEMORY],
-        )?;
+        let chain = self.whole(0.0, &options.budget)?.chain;
+        let taken = if let Some(time) = &request.within
+            && self.plays_for_deadline(options)?
+        {
+            self.taken_by_turns(chain, time, options)?
+        } else {
+            let replayed = self.replayed(options)?;
+            replayed.as_ref().unwrap_or(self).taken(request.all, options)?
+        };
+        // A choice within a turn is valued in that turn's money, and not in the next one's.
+        let rate = request.discount.as_ref().map(Exact::to_rational);
+        let factor = rate.map(|rate| Rational::ONE / (Rational::ONE + rate));
+        for mut decision in taken.decisions {
+            if let Some(factor) = factor.as_ref().filter(|_| is_within_turn(chain, decision.state))
+            {
+                decision.value = decision.value.times(factor);
+                decision.margin = decision.margin.times(factor);
+            }
+            policy.decisions.push(decision.named(chain));
+        }
+        Ok(Policy { optimum: taken.optimum, notes: taken.notes, ..policy })
+    }
 
-        let (process, precise) = (Process::of(chain), Rounded::new(chain)?);
-        let exact = (options.method == Method::Exact).then(|| Rounded::new(chain)).transpose()?;
-        let margins = Margins {
-            optimal,
-            process: &process,
-            rows: process.rows(&precise.rows(chain)),
-            exact: exact.as_ref().map(|exact| process.rows(&exact.rows(chain))),
+    /// The decisions of its own play: `all`, or those that it can come to.
+    fn taken(&self, all: bool, options: &Options) -> Result<Play> {
+        let whole = self.whole(0.0, &options.budget)?.chain;
+        let Some((optimal, _)) = self.optimal(options)? else {
+            let optimum =
+                self.optima_from(&[whole.start()], options)?.and_then(|mut own| own.pop());
+            return Ok(Play { optimum, notes: Vec::new(), decisions: Vec::new() });
         };
-        let (names, choices) = (chain.names(), chain.choices().expect("there is a best play"));
-        for state in states.into_iter().map(|state| state as usize) {
-            options.budget.check_time()?;
-            let occasion = names.positions().and_then(|positions| positions.occasion(state));
-            let roll = occasion.and_then(|occasion| occasion.roll);
-            policy.decisions.push(Decision {
-                state: names.place(names.place_of(state)),
-                counters: names
-                    .positions()
-                    .iter()
-                    .flat_map(|positions| positions.values(state))
-                    .collect(),
-                roll: roll.map(|roll| roll.0),
-                double: roll.is_some_and(|roll| roll.1),
-                again: occasion.is_some_and(|occasion| occasion.again),
-                line: occasion.and_then(|occasion| occasion.rule.1),
-                choice: choices.label(state, optimal.policy[state] as usize),
-                margin: margins.at(state),
-                rule: occasion.map_or(0, |occasion| occasion.rule.0),
-            });
+        let resting = match self.aim()? {
+            Some(Aim::Total(reward)) if *self.criterion() != Criterion::Total => {
+                whole.resting([reward])
+            }
+            _ => None,
+        };
+        let chain = whole.or_at(&resting);
+        let is_reached = reachable(self.explicit(0.0, options)?.chain.graph(), chain.start());
+        let is_listed = |&state: &usize| (all || is_reached[state]) && chain.ways(state).len() > 1;
+        let states = Vec::from_iter((0..chain.states()).filter(is_listed));
+        let bytes = (states.len() * (2 * size_of::<Decision>() + 128)) as f64 + 2.0 * chain.bytes();
+        let work = format_args!("a table of {} decisions", states.len());
+        options.budget.require(bytes, work, &[Advice::MORE_MEMORY])?;
+        let taken = |(&state, margin): (&usize, Quantity)| Taken {
+            state,
+            way: optimal.policy[state] as usize,
+            value: optimal.value(state),
+            margin,
+            turns_left: None,
+        };
+        let decisions =
+            states.iter().zip(optimal.margins(chain, &states, options)?).map(taken).collect();
+        Ok(Play {
+            optimum: optimal.optimum(chain.start()),
+            notes: optimal.notes.clone(),
+            decisions,
+        })
+    }
+
+    /// The decisions of the best play within `time`, from the most turns left down.
+    fn taken_by_turns(
+        &self,
+        chain: Absorbing<'_>,
+        time: &Exact,
+        options: &Options,
+    ) -> Result<Play> {
+        let limit = time.to_count().unwrap_or(u64::MAX);
+        let mut roots = vec![(0, chain.start())];
+        if options.request.all {
+            let options_of = |state| chain.choices().map_or(0, |choices| choices.of(state).len());
+            let states = Vec::from_iter((0..chain.states()).filter(|&state| options_of(state) > 1));
+            let bytes = limit as f64 * (states.len() * size_of::<Decision>()) as f64;
+            options.budget.require(bytes, "the decisions of every turn", &[Advice::FEWER_TURNS])?;
+            for used in 0..limit {
+                // A choice within a turn comes after that turn is counted.
+                let root = |&state: &usize| (used + u64::from(is_within_turn(chain, state)), state);
+                roots.extend(states.iter().map(root));
+            }
         }
-        Ok(Policy { optimum: optimal.optimum.clone(), notes: optimal.notes.clone(), ..policy })
+        let over = OverTurns::new(&self.deadline_job(time, options)?, limit, &roots)?;
+        let mut play = over.played(options, |own, inner| own.taken(options.request.all, inner))?;
+        for decision in &mut play.decisions {
+            if let Moment::Playing { turns_used, state } = over.moments[decision.state] {
+                let begun = u64::from(is_within_turn(chain, state) && turns_used > 0);
+                decision.state = state;
+                decision.turns_left = Some(limit - turns_used + begun);
+            }
+        }
+        play.decisions.sort_by_key(|decision| (Reverse(decision.turns_left), decision.state));
+        Ok(play)
     }
 }
 
-struct Margins<'a> {
-    optimal: &'a Optimal,
-    process: &'a Process,
-    rows: Weighted<'a, Precise>,
-    exact: Option<Weighted<'a, Rational>>,
+/// Whether no way of `state` takes any time.
+fn is_within_turn(chain: Absorbing<'_>, state: usize) -> bool {
+    let options = || {
+        chain.choices().into_iter().flat_map(|own| own.of(state).map(|option| own.duration(option)))
+    };
+    chain.duration(state).is_zero() && options().all(|turns| chain.value(turns).is_zero())
 }
 
-impl Margins<'_> {
-    fn at(&self, state: usize) -> Quantity {
-        let Optimal { policy, criterion, verdicts, optima, .. } = self.optimal;
-        let meets = |action: usize, verdict| {
-            self.rows.row(action).any(|(target, _)| verdicts[target] == verdict)
-        };
-        let others = self
-            .process
-            .actions(state)
-            .enumerate()
-            .filter(|&(index, _)| index != policy[state] as usize);
-        let mut others =
-            others.map(|(_, action)| action).filter(|&action| !meets(action, Verdict::Endless));
-        if verdicts[state] == Verdict::Unbounded {
-            return if others.any(|action| meets(action, Verdict::Unbounded)) {
-                Quantity::new(&0.0, Slack::NONE)
-            } else {
-                Quantity::infinite()
-            };
-        }
-        if let Some(rows) = &self.exact {
-            let gain = |action| {
-                advantage(
-                    rows,
-                    state,
-                    action,
-                    &criterion.signed(criterion.amount(action).to_rational()),
-                    &optima.exact,
-                )
-                .0
-            };
-            return others
-                .map(gain)
-                .max()
-                .map_or_else(Quantity::infinite, |gain| Quantity::from_rational(-gain));
-        }
-        let bounds = others.map(|action| {
-            optima.shortfall(
-                &self.rows,
-                state,
-                action,
-                &criterion.signed(criterion.amount(action).to_precise()),
-            )
-        });
-        let least = bounds
-            .map(|(gap, radius)| [gap - radius, gap, gap + radius])
-            .reduce(|a, b| std::array::from_fn(|at| a[at].min(b[at])));
-        match least {
-            Some([lower, value, upper]) if lower > Precise::zero() => {
-                Quantity::between(lower, value, upper)
-            }
-            Some([.., upper]) => {
-                Quantity::between(Precise::zero(), Precise::zero(), upper.max(Precise::zero()))
-            }
-            None => Quantity::infinite(),
+/// A policy before its states have names.
+struct Play {
+    optimum: Option<Quantity>,
+    notes: Vec<String>,
+    decisions: Vec<Taken>,
+}
+
+struct Taken {
+    state: usize,
+    /// The index among its ways.
+    way: usize,
+    value: Quantity,
+    margin: Quantity,
+    turns_left: Option<u64>,
+}
+
+impl Taken {
+    fn named(self, chain: Absorbing<'_>) -> Decision {
+        let Self { state, way, value, margin, turns_left } = self;
+        let names = chain.names();
+        let occasion = names.positions().and_then(|positions| positions.occasion(state));
+        let roll = occasion.and_then(|occasion| occasion.roll);
+        Decision {
+            state: names.place(names.place_of(state)),
+            counters: names.positions().iter().flat_map(|own| own.values(state)).collect(),
+            roll: roll.map(|roll| roll.0),
+            double: roll.is_some_and(|roll| roll.1),
+            again: occasion.is_some_and(|occasion| occasion.again),
+            line: occasion.and_then(|occasion| occasion.rule.1),
+            choice: chain.choices().map(|choices| choices.label(state, way)).unwrap_or_default(),
+            margin,
+            value,
+            turns_left,
+            rule: occasion.map_or(0, |occasion| occasion.rule.0),
         }
     }
 }
@@ -224,6 +255,10 @@ impl Serialize for Policy {
                 }
                 row.serialize_entry("choice", &decision.choice)?;
                 row.serialize_entry("margin", &decision.margin)?;
+                row.serialize_entry("value", &decision.value)?;
+                if let Some(turns) = decision.turns_left {
+                    row.serialize_entry("turns_left", &turns)?;
+                }
                 row.end()
             }
         }

@@ -13,7 +13,7 @@ use super::json::Named;
 use super::places::places;
 use super::places::{place_name, require_printable};
 use crate::advice::Advice;
-use crate::engine::{Instance, Model, Options, Prepared, Question, Scope};
+use crate::engine::{Criterion, Instance, Model, Optimal, Options, Prepared, Question, Scope};
 use crate::error::{Error, Result};
 use crate::graph::Components;
 use crate::number::{Quantity, Real, Slack};
@@ -21,6 +21,8 @@ use crate::solver::Equations;
 
 /// The most entries that all solves may pass over: some minutes' worth.
 const MOST_WORK: f64 = 1e11;
+/// The search for a best play takes about as long as so many solves on known factors.
+const POLICY_PASSES: f64 = 100.0;
 
 /// The results of [`each_state`]. It serializes to the JSON of `firstpass sweep --each-state`.
 #[derive(Clone, Debug)]
@@ -68,7 +70,8 @@ impl Prepared<'_> {
         );
         let instead = [Advice::option("make one state an ending with {}, and solve", "target")];
         require_printable(places.len() as f64, endings.len(), 1e7, &instead)?;
-        if places.len() as f64 * chain.transitions() as f64 > MOST_WORK {
+        let passes = if self.has_choices(options)? { POLICY_PASSES } else { 1.0 };
+        if places.len() as f64 * chain.transitions() as f64 * passes > MOST_WORK {
             return Err(Error::limit(format!(
                 "removing each of {} states is too much work",
                 places.len()
@@ -91,11 +94,26 @@ impl Prepared<'_> {
             live: &instance.qualitative().live,
             tolerance: options.tolerance,
         };
-        let shared = instance
-            .ask(question.live, &question, options)
-            .map_or_else(|_| vec![None; places.len()], |answered| answered.answer);
+        // With choices, each variant has a best play of its own.
+        let whole = self.whole(0.0, &options.budget)?.chain;
+        let objective = whole.choices().map(|_| self.objective_for(whole)).transpose()?;
+        let shared = objective.is_none().then(|| instance.ask(question.live, &question, options));
+        let shared = match shared {
+            Some(Ok(answered)) => answered.answer,
+            _ => vec![None; places.len()],
+        };
         let variant = |(place, shared): (&Range<usize>, Option<Vec<Quantity>>)| {
-            let own = || instance.at(&chain.stopped_at(place.clone(), true), chances);
+            let own = || {
+                let Some(objective) = objective else {
+                    return instance.at(&chain.stopped_at(place.clone(), true), chances);
+                };
+                let optimal =
+                    Optimal::new(whole, objective, &Criterion::Total, place.clone(), options)?;
+                let model = Model::from(whole.under(&optimal.policy));
+                let played = Prepared::new(&model);
+                let played = played.whole(0.0, &options.budget)?;
+                played.at(&played.chain.stopped_at(place.clone(), true), chances)
+            };
             Ok((place_name(chain, place, options.request.by_state), shared.map_or_else(own, Ok)?))
         };
         let variants = places.par_iter().zip(shared).map(variant).collect::<Result<_>>()?;

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::by_turns::Within;
 use super::json::Named;
 use super::places::{beginning, places};
-use super::reward;
 use crate::advice::Advice;
-use crate::chain::{Absorbing, Positions, list_ranges};
+use crate::chain::{Absorbing, Aim, Positions, list_ranges};
 use crate::engine::{
     Answered, Instance, Key, Method, Model, Options, Prepared, Question, Request, Scope,
     require_accuracy,
@@ -57,8 +57,13 @@ pub struct StateRow {
     /// The mean number of turns spent here in a game from the start, lost turns included. It is 0
     /// on an ending, and infinite where the walk can get stuck.
     pub turns_spent: Quantity,
-    /// The mean total of the reward from here, if one is asked for. It is NaN unless finishing is certain.
+    /// The mean total of the reward from here, if one is asked for. It is NaN unless finishing
+    /// is certain, or there is a discount.
     pub reward: Option<Quantity>,
+    /// The best that any play from here achieves of the objective, under any deadline and discount.
+    pub optimum: Option<Quantity>,
+    /// The figures within the deadline, if there is one.
+    pub within: Option<Box<Within>>,
     /// The chance of each ending from here, in the order of [`States::endings`].
     pub chances: Vec<Quantity>,
 }
@@ -83,8 +88,57 @@ impl Prepared<'_> {
     /// The answers of [`states`].
     pub fn states(&self, options: &Options) -> Result<States> {
         let options = &self.begin(Scope::States, options)?;
+        if let Some(replayed) = self.replayed(options)? {
+            return replayed.states(options);
+        }
+        let request = &options.request;
         let chain = self.explicit(LEAST_ROW_BYTES, options)?.chain;
-        self.rows(Columns::asked(chain, self.reward(options)?, &options.request)?, options)
+        let mut states = self.rows(Columns::asked(chain, request)?, options)?;
+        let places = places(chain, self.board().is_some(), request.by_state);
+        let beginnings = Vec::from_iter(places.map(|place| beginning(chain, &place)));
+        let roots = Vec::from_iter(beginnings.iter().copied().flatten());
+        // A column for the rows that have a beginning, spread over all rows.
+        let spread = |column: Vec<Quantity>| {
+            let mut column = column.into_iter();
+            let next = move |own: &Option<usize>| own.and_then(|_| column.next());
+            beginnings.iter().map(next).map(|own| Some(own.unwrap_or_else(Quantity::unknown)))
+        };
+        if let Some(reward) = self.reward(options)?.filter(|_| request.wants(&Key::Reward)) {
+            let totals = spread(self.totals_from(&roots, reward, options)?);
+            for (row, total) in states.rows.iter_mut().zip(totals) {
+                row.reward = total;
+            }
+        }
+        // Without choices the optimum is one of the other columns, unless it has a deadline or a discount.
+        let is_plain = request.within.is_none() && request.discount.is_none();
+        let has_optimum = request.only.contains(&Key::Optimum)
+            || (request.only.is_empty() && (!is_plain || self.has_choices(options)?));
+        let mut optima = None;
+        let is_timed = self.aim()?.is_some_and(|aim| aim != Aim::Turns);
+        let has_within = request.wants(&Key::Within);
+        if let Some(time) =
+            request.within.as_ref().filter(|_| has_within || (has_optimum && is_timed))
+        {
+            let mut found =
+                if roots.is_empty() { Vec::new() } else { self.by_turns(&roots, time, options)? };
+            optima = found.iter_mut().map(|own| own.optimum.take()).collect();
+            let rows = states.rows.iter_mut().zip(&beginnings).filter(|own| own.1.is_some());
+            for ((row, _), own) in rows.zip(found).filter(|_| has_within) {
+                row.within = Some(Box::new(own.within));
+            }
+        }
+        if has_optimum {
+            let optima = if optima.is_some() { optima } else { self.optima_from(&roots, options)? };
+            for (row, optimum) in
+                states.rows.iter_mut().zip(optima.map(spread).into_iter().flatten())
+            {
+                row.optimum = optimum;
+            }
+        }
+        if !self.plays_for_deadline(options)? {
+            states.notes.extend(self.play_notes(options)?);
+        }
+        Ok(states)
     }
 
     /// The table of [`states`], with these `columns`.
@@ -101,7 +155,6 @@ const LEAST_ROW_BYTES: f64 = (size_of::<StateRow>() + size_of::<Quantity>()) as 
 pub(crate) struct Columns {
     expected_turns: bool,
     turns_spent: bool,
-    reward: Option<usize>,
     /// The ending of each chance, or `None` for the chance of any.
     chances: Vec<Option<u32>>,
 }
@@ -109,10 +162,26 @@ pub(crate) struct Columns {
 impl Columns {
     /// The turns, and one chance however many endings there are.
     pub fn outlook() -> Self {
-        Self { expected_turns: true, turns_spent: true, reward: None, chances: vec![None] }
+        Self { expected_turns: true, turns_spent: true, chances: vec![None] }
     }
 
-    fn asked(chain: Absorbing<'_>, reward: Option<usize>, request: &Request) -> Result<Self> {
+    /// The chances of the first so many `endings`.
+    pub fn chances(endings: usize) -> Self {
+        Self {
+            expected_turns: false,
+            turns_spent: false,
+            chances: (0..endings as u32).map(Some).collect(),
+        }
+    }
+
+    /// The one column of the turns, or of an ending.
+    pub fn of_aim(aim: Aim) -> Self {
+        let chances =
+            if let Aim::Ending(ending) = aim { vec![Some(ending as u32)] } else { Vec::new() };
+        Self { expected_turns: aim == Aim::Turns, turns_spent: false, chances }
+    }
+
+    fn asked(chain: Absorbing<'_>, request: &Request) -> Result<Self> {
         let names = &chain.endings().names;
         for key in &request.only {
             if let Key::Ending(name) = key
@@ -130,7 +199,6 @@ impl Columns {
         Ok(Self {
             expected_turns: request.wants(&Key::ExpectedTurns),
             turns_spent: request.wants(&Key::TurnsSpent),
-            reward: reward.filter(|_| request.wants(&Key::Reward)),
             chances: chances.map(|(ending, _)| Some(ending)).collect(),
         })
     }
@@ -210,9 +278,6 @@ impl Question for EachState<'_> {
         if self.columns.expected_turns {
             self.add_expected_turns(&mut table, equations)?;
         }
-        if let Some(reward) = self.columns.reward {
-            self.add_reward(&mut table, reward, equations)?;
-        }
         if self.columns.turns_spent {
             self.add_turns_spent(&mut table, equations)?;
         }
@@ -230,7 +295,9 @@ impl EachState<'_> {
             counters: self.counters.iter().flat_map(|own| own.values(place.start)).collect(),
             expected_turns: Quantity::unknown(),
             turns_spent: Quantity::unknown(),
-            reward: self.columns.reward.map(|_| Quantity::unknown()),
+            reward: None,
+            optimum: None,
+            within: None,
             chances: Vec::with_capacity(self.columns.chances.len()),
         };
         self.places.iter().map(row).collect()
@@ -260,24 +327,6 @@ impl EachState<'_> {
                 Some(state) => self.checked(&means[state], slack)?,
                 None => continue,
             };
-        }
-        Ok(())
-    }
-
-    fn add_reward<S: Real>(
-        &self,
-        table: &mut [StateRow],
-        reward: usize,
-        equations: &Equations<'_, S>,
-    ) -> Result<()> {
-        let may_get_stuck = |state: usize| self.outlooks[state].may_get_stuck;
-        let reward = &equations.rows.chain.rewards()[reward];
-        let [gains, losses] = reward::totals(equations, reward, may_get_stuck)?;
-        for (row, &(beginning, _)) in table.iter_mut().zip(&self.places) {
-            if let Some(state) = beginning.filter(|&state| !may_get_stuck(state)) {
-                let gain = self.checked(&gains.0[state], gains.1)?;
-                row.reward = Some(gain.minus(&self.checked(&losses.0[state], losses.1)?));
-            }
         }
         Ok(())
     }
@@ -353,6 +402,10 @@ impl Serialize for States {
             #[serde(skip_serializing_if = "Option::is_none")]
             reward: Option<&'a Quantity>,
             #[serde(skip_serializing_if = "Option::is_none")]
+            optimum: Option<&'a Quantity>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            within: Option<&'a Within>,
+            #[serde(skip_serializing_if = "Option::is_none")]
             endings: Option<Named<'a, Quantity>>,
         }
 
@@ -361,6 +414,8 @@ impl Serialize for States {
             expected_turns: self.has_expected_turns.then_some(&row.expected_turns),
             turns_spent: self.has_turns_spent.then_some(&row.turns_spent),
             reward: row.reward.as_ref(),
+            optimum: row.optimum.as_ref(),
+            within: row.within.as_deref(),
             counters: (!self.counters.is_empty()).then_some(Named(&self.counters, &row.counters)),
             endings: self.has_endings.then_some(Named(&self.endings, &row.chances)),
         });

@@ -7,17 +7,20 @@
 
 use serde::Serialize;
 
+use super::agreement::{Check, Difference};
 use super::json::as_map;
 use super::reward;
 use crate::advice::Advice;
-use crate::chain::{Absorbing, Reward, list_ranges};
+use crate::chain::{Absorbing, Aim, Objective, Reward, list_ranges};
 use crate::engine::{
-    Answered, Method, Model, Options, Prepared, Question, Scope, require_accuracy, too_wide,
+    Answered, Criterion, Instance, Method, Model, Options, Prepared, Question, Scope,
+    require_accuracy, too_wide,
 };
 use crate::error::{Error, Result};
 use crate::graph::{Block, Components, Qualitative};
-use crate::number::{Exact, Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
+use crate::number::{Quantity, Real, Slack, check_range, sum_depth, sum_pairwise};
 use crate::parallel::tabulated;
+use crate::reference::dp;
 use crate::solver::Equations;
 
 /// What the answer for one cell or state occupies.
@@ -37,12 +40,21 @@ pub struct Steady {
     /// The share of every cell or state, in order. They sum to 1.
     #[serde(rename = "steady", serialize_with = "as_map")]
     pub shares: Vec<(String, Quantity)>,
+    /// What the choices were made for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objective: Option<Objective>,
+    /// The best average for each turn, if that is a reward or a total.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimum: Option<Quantity>,
     /// What a turn earns of the reward in the long run, if one is asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reward_per_turn: Option<Quantity>,
     /// The names of a board's counters, if the shares keep them apart. A name is then like `10 run=2`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub counters: Vec<String>,
+    /// The comparison of the optimum with value iteration, if asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
     /// What the user should know about these answers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -76,9 +88,64 @@ impl Prepared<'_> {
     /// The answers of [`steady`].
     pub fn steady(&self, options: &Options) -> Result<Steady> {
         let options = &self.begin(Scope::Steady, options)?;
+        let aim = self.aim()?;
+        let mut long_run = options.clone();
+        long_run.request.long_run = true;
+        if let Some(replayed) = self.replayed(&long_run)? {
+            return replayed.steady(options);
+        }
         let instance = self.explicit(SHARE_BYTES as f64, options)?;
+        instance.chain.require_known_endings()?;
+        let reward = self.reward(options)?;
+        let mut steady = self.shares(instance, reward, options)?;
+        let optimal = self.optimal(options)?.map(|(optimal, _)| optimal);
+        steady.notes.extend(optimal.iter().flat_map(|optimal| optimal.notes.clone()));
+        steady.objective = self.objective().cloned();
+        if let Some(Aim::Total(own)) = aim {
+            steady.optimum = match optimal {
+                Some(optimal) => optimal.optimum(instance.chain.start()),
+                None if reward == Some(own) => steady.reward_per_turn.clone(),
+                None => self.shares(instance, Some(own), options)?.reward_per_turn,
+            };
+        }
+        if options.check {
+            steady.check = Some(self.check_long_run(&mut steady, options)?);
+        }
+        Ok(steady)
+    }
+
+    /// Compares the optimum with value iteration, unless that does not settle.
+    fn check_long_run(&self, steady: &mut Steady, options: &Options) -> Result<Check> {
+        /// The moves that value iteration may follow, and the error that it may be left with.
+        const MOST_WORK: u64 = 100_000_000;
+        const ALLOWANCE: f64 = 1e-6;
+        let (Some(aim), Some(optimum), Criterion::LongRun) =
+            (self.aim()?, &steady.optimum, self.criterion())
+        else {
+            let cause = "needs choices, and a reward or a total as the objective";
+            return Err(Error::unsupported(cause).of_option("check"));
+        };
+        let Some((found, _)) = self.by_value_iteration(aim, MOST_WORK, options)? else {
+            let note = "value iteration does not converge in reasonable time, so the optimum was not compared";
+            steady.notes.push(note.to_owned());
+            return Ok(Check::new(Vec::new(), None));
+        };
+        let mut difference = Difference::new("optimum", optimum, &dp::unproven(found), ALLOWANCE);
+        difference.agrees |= self.is_rounding(aim, optimum, found, ALLOWANCE, options)?;
+        Ok(Check::new(vec![difference], None))
+    }
+
+    /// The shares, and the average of a `reward`.
+    fn shares(
+        &self,
+        instance: Instance<'_>,
+        reward: Option<usize>,
+        options: &Options,
+    ) -> Result<Steady> {
+        if let Some(resting) = &instance.chain.resting(reward) {
+            return instance.at(resting, |instance| self.shares(instance, reward, options));
+        }
         let chain = instance.chain;
-        chain.require_known_endings()?;
         let positions = chain.names().positions().filter(|_| options.request.by_state);
         let turn_states = positions.map(|positions| {
             Vec::from_iter((0..chain.states()).filter(|&state| positions.phase(state) == 0))
@@ -93,7 +160,7 @@ impl Prepared<'_> {
         let work = format!("the shares of {places} {}s", self.model().place_noun());
         options.budget.less(chain.bytes()).require(bytes, &work, &[Advice::MORE_MEMORY])?;
 
-        let reward = self.reward(options)?.map(|reward| &chain.rewards()[reward]);
+        let reward = reward.map(|reward| &chain.rewards()[reward]);
         let question =
             LongRun { turn_states, reward, ..LongRun::new(chain, places, options.tolerance)? };
         let options = Options { budget: options.budget.less(bytes), ..options.clone() };
@@ -110,18 +177,14 @@ impl Prepared<'_> {
             Some(_) => {}
             None => notes.extend(question.out_of_reach(chain)),
         }
-        let is_reached_ending = |&(state, _): &(u32, Exact)| {
-            chain.graph().is_ending(state as usize)
-                && question.absorbing.binary_search(&state).is_ok()
-        };
-        if reward.is_some_and(|reward| reward.on_states.iter().any(is_reached_ending)) {
-            notes.push("an ending earns nothing, though the model gives one a reward".to_owned());
-        }
         if let Some(reward) = &reward_per_turn {
             notes.extend(too_wide("reward", reward, options.tolerance));
         }
         Ok(Steady {
             method,
+            objective: None,
+            optimum: None,
+            check: None,
             reward_per_turn,
             start: chain.start_name(),
             classes: question.classes().count(),

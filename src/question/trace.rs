@@ -60,6 +60,9 @@ pub struct Trace {
     pub relative_error: f64,
     /// See [`Self::relative_error`].
     pub absolute_error: f64,
+    /// What the user should know about the play.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// Finds where the walk is after each turn up to the request's `turns`, or `every` so often.
@@ -94,6 +97,9 @@ impl Prepared<'_> {
     /// The answers of [`trace`].
     pub fn trace(&self, options: &Options) -> Result<Trace> {
         let options = &self.begin(Scope::Trace, options)?;
+        if let Some(replayed) = self.replayed(options)? {
+            return replayed.trace(options);
+        }
         let request = &options.request;
         let Some(until) = &request.turns else {
             return Err(Error::input("is needed for a trace").of_option("turns"));
@@ -133,6 +139,7 @@ impl Prepared<'_> {
             exact: Some(exact).filter(|exact| !exact.is_empty()),
             relative_error,
             absolute_error,
+            notes: self.play_notes(options)?,
         })
     }
 }

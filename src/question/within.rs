@@ -79,6 +79,14 @@ impl Prepared<'_> {
         Ok(ByDeadline { chance, split: Split::Found(split) })
     }
 
+    /// The chance of each ending by `time`, however rare it is.
+    pub(crate) fn each_ending_by(&self, time: &Exact, options: &Options) -> Result<Vec<Quantity>> {
+        match self.by_deadline_in_full(time, options)?.split {
+            Split::Found(chances) => Ok(chances),
+            Split::AllBut(_) => unreachable!("the walk in full keeps the endings apart"),
+        }
+    }
+
     /// `P(T <= turns)`. Of a long board, only the part that matters in so many turns is compiled.
     pub(crate) fn by_deadline(&self, turns: u64, options: &Options) -> Result<ByDeadline> {
         let long = self.plain_board().filter(|board| board.cells() > LONG_BOARD_CELLS);

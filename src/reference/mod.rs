@@ -6,6 +6,7 @@
 mod atlas;
 pub(crate) mod dp;
 mod game;
+mod horizon;
 mod program;
 mod propagation;
 mod recurrence;
@@ -17,6 +18,7 @@ mod tally;
 mod value_iteration;
 
 pub(crate) use game::{ChainGame, Game};
+pub(crate) use horizon::Sweeps;
 pub(crate) use propagation::{NEGLIGIBLE, first_turns};
 pub(crate) use rules::BoardGame;
 pub(crate) use simulation::simulate;

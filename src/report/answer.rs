@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{comparison, distribution, lifetime, policy, solution, states, steady, tables};
 use crate::engine::{Model, Options, Plan, Prepared};
 use crate::error::Result;
+use crate::question::Check;
 use crate::question::{
     Classes, Distribution, Lifetime, MatrixKind, Policy, Square, StateRemovals, States, Steady,
     Trace,
@@ -101,10 +102,21 @@ impl Answer {
         match self {
             Self::Solution(Solution { notes, .. })
             | Self::Distribution(Distribution { notes, .. })
+            | Self::Trace(Trace { notes, .. })
             | Self::States(States { notes, .. })
             | Self::Steady(Steady { notes, .. })
             | Self::Policy(Policy { notes, .. }) => notes,
             _ => &[],
+        }
+    }
+
+    /// The comparison with the reference, if one was asked for.
+    pub fn check(&self) -> Option<&Check> {
+        match self {
+            Self::Solution(Solution { check, .. }) | Self::Steady(Steady { check, .. }) => {
+                check.as_ref()
+            }
+            _ => None,
         }
     }
 

@@ -4,9 +4,11 @@ use super::table::{aligned, counted, percent, printable};
 use super::tables::time;
 use crate::chain::{Objective, TURNS};
 use crate::engine::{Key, Method, Model};
-use crate::number::Quantity;
+use crate::number::{Exact, Quantity};
+use crate::question::Check;
+use crate::question::Within;
 use crate::solver::Effort;
-use crate::study::{Check, Solution, Within};
+use crate::study::{Solution, Span};
 
 /// Text lists at most this many endings; JSON has them all.
 const MOST_ENDINGS: usize = 20;
@@ -18,6 +20,13 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
         text.line(Key::Outline, "Start", format!("state {}", solution.start));
     }
     text.optimum();
+    if matches!(solution.span, Span::Deadline(_))
+        && solution.effort.policies > 0
+        && !solution.is_partial()
+    {
+        let words = "figures without a deadline are for the best play without one";
+        text.line(Key::Outline, "Play", words.to_owned());
+    }
     text.length();
     text.endings();
     if let Some(within) = &solution.within {
@@ -26,7 +35,10 @@ pub fn solution_text(model: &Model, solution: &Solution) -> String {
     for (name, total) in solution.totals.iter().flatten() {
         text.number(Key::Totals, &format!("Expected {name}"), total);
     }
-    if let Some(reward) = &solution.reward {
+    for (name, total) in &solution.rewards {
+        text.number(Key::Rewards, &format!("Expected reward {name}"), total);
+    }
+    if let Some(reward) = solution.reward.as_ref().filter(|_| solution.rewards.is_empty()) {
         text.number(Key::Reward, "Expected reward", reward);
     }
     for (seat, &share) in (1..).zip(solution.players.iter().flatten()).take(MOST_ENDINGS) {
@@ -130,18 +142,17 @@ impl Text<'_> {
     }
 
     fn within(&mut self, within: &Within) {
-        let span = if self.solution.is_continuous {
-            format!("a time of {}", time(&within.time))
-        } else {
-            counted(within.turns, "turn")
-        };
+        let span = deadline(self.solution, &within.time);
         self.chance(Key::Within, &format!("Ends within {span}"), &within.probability);
         if (2..=MOST_ENDINGS).contains(&within.endings.len()) {
             for (name, chance) in &within.endings {
                 self.chance(Key::Within, &format!("  at {name}"), chance);
             }
         }
-        if let Some(reward) = &within.reward {
+        for (name, total) in &within.rewards {
+            self.number(Key::Within, &format!("{name} within {span}"), total);
+        }
+        if let Some(reward) = within.reward.as_ref().filter(|_| within.rewards.is_empty()) {
             self.number(Key::Within, &format!("Reward within {span}"), reward);
         }
     }
@@ -156,7 +167,20 @@ pub(super) fn optimum_label(solution: &Solution, objective: &Objective) -> Strin
         (false, false) if objective.name() == TURNS => "Fewest",
         (false, false) => "Least",
     };
-    format!("{word} {}", objective.name())
+    let name = objective.name();
+    match &solution.span {
+        Span::Whole => format!("{word} {name}"),
+        Span::Discounted => format!("{word} {name}, discounted"),
+        Span::Deadline(own) => format!("{word} {name} within {}", deadline(solution, own)),
+    }
+}
+
+/// As in `8 turns` or `a time of 2.5`.
+fn deadline(solution: &Solution, own: &Exact) -> String {
+    match own.to_count().filter(|_| !solution.is_continuous) {
+        Some(turns) => counted(turns, "turn"),
+        None => format!("a time of {}", time(own)),
+    }
 }
 
 /// One line that says whether the direct DP agrees, and by how much it differs.

@@ -22,12 +22,28 @@ pub fn write_states_csv(states: &States, out: impl Write) -> io::Result<()> {
     if states.rows.first().is_some_and(|row| row.reward.is_some()) {
         heading.push("reward".to_owned());
     }
+    if states.rows.first().is_some_and(|row| row.optimum.is_some()) {
+        heading.push("optimum".to_owned());
+    }
+    if let Some(within) = states.rows.iter().find_map(|row| row.within.as_ref()) {
+        heading.push("within".to_owned());
+        heading
+            .extend(within.endings.iter().map(|(name, _)| format!("within_p_{}", printable(name))));
+        heading.extend(within.reward.as_ref().map(|_| "within_reward".to_owned()));
+    }
+    let columns = heading.len() - 1;
     let rows = states.rows.iter().map(|row| {
-        let expected = states.has_expected_turns.then_some(&row.expected_turns);
-        let spent = states.has_turns_spent.then_some(&row.turns_spent);
-        let figures = expected.into_iter().chain(spent).chain(&row.chances).chain(&row.reward);
-        let counters = row.counters.iter().map(u64::to_string);
-        (defused(&printable(&row.state)).into_owned(), counters.chain(figures.map(number)))
+        let mut figures = Vec::from_iter(states.has_expected_turns.then_some(&row.expected_turns));
+        figures.extend(states.has_turns_spent.then_some(&row.turns_spent));
+        figures.extend(row.chances.iter().chain(&row.reward).chain(&row.optimum));
+        if let Some(within) = &row.within {
+            figures.push(&within.probability);
+            figures.extend(within.endings.iter().map(|(_, chance)| chance).chain(&within.reward));
+        }
+        let mut cells = Vec::from_iter(row.counters.iter().map(u64::to_string));
+        cells.extend(figures.into_iter().map(number));
+        cells.resize(columns, String::new());
+        (defused(&printable(&row.state)).into_owned(), cells)
     });
     write_csv(heading, rows, out)
 }

@@ -1,5 +1,6 @@
 //! The text of `steady`.
 
+use super::solution::{check_text, number};
 use super::table::counted;
 use super::table::{aligned, printable};
 use crate::engine::Model;
@@ -31,12 +32,17 @@ pub fn steady_text(model: &Model, steady: &Steady) -> String {
     if unvisited > 0 {
         text += &format!("The share is 0 for {}.\n", counted(unvisited, &format!("other {noun}")));
     }
+    let unit = if is_continuous { "unit of time" } else { "turn" };
     if let Some(reward) = &steady.reward_per_turn {
-        text += &format!(
-            "The reward is {} per {}.\n",
-            super::solution::number(reward),
-            if is_continuous { "unit of time" } else { "turn" }
-        );
+        text += &format!("The reward is {} per {unit}.\n", number(reward));
+    }
+    if let Some((objective, optimum)) = steady.objective.as_ref().zip(steady.optimum.as_ref()) {
+        let best = if objective.is_maximum() { "most" } else { "least" };
+        let name = printable(objective.name());
+        text += &format!("The {best} {name} in the long run is {} per {unit}.\n", number(optimum));
+    }
+    if let Some(check) = &steady.check {
+        text += &format!("Check: {}.\n", check_text(check));
     }
     if steady.classes > 1 {
         text += &format!(

@@ -10,7 +10,7 @@ use crate::format::defused;
 use crate::number::{Exact, Quantity, Rational};
 use crate::question::{Class, Classes, Square, StateRemovals, Trace};
 
-fn name(name: &str) -> String {
+pub(super) fn name(name: &str) -> String {
     defused(&printable(name)).into_owned()
 }
 

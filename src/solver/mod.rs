@@ -33,8 +33,8 @@ pub(crate) use exact::Lifting;
 use kernel::{Direction, Kernel, Task};
 pub(crate) use kernel::{FEW_TRANSITIONS, Goal};
 pub(crate) use policy::{
-    Certificate, Criterion, Evaluate, Finding, Optima, Payoff, PolicyIteration, Problem, Process,
-    Reduction, Verdict, advantage,
+    Certificate, Evaluate, Finding, GainFinding, GainRound, Maximand, Optima, Payoff,
+    PolicyIteration, Problem, Process, Reduction, Verdict, advantage,
 };
 pub(crate) use system::System;
 pub(crate) use transient::{Bounded, Flow, Squaring, Stepper, TurnWalk, extrapolate};

@@ -1,11 +1,11 @@
 //! Checking a solution against the direct DP.
 
-use super::agreement::{Check, Difference};
-use super::solution::Solution;
+use super::solution::{Solution, Span};
 use crate::chain::{Aim, Objective};
 use crate::engine::{Method, Options, Prepared};
 use crate::error::Result;
 use crate::number::{Precise, Quantity, Real, Scalar, Wide};
+use crate::question::{Check, Difference};
 use crate::reference::{NEGLIGIBLE, dp, first_turns};
 use crate::solver::Answers;
 
@@ -27,6 +27,7 @@ pub(crate) fn against_dp(
     solution: &mut Solution,
     options: &Options,
 ) -> Result<Check> {
+    let is_timed = prepared.plays_for_deadline(options)?;
     let game = prepared.game(options)?;
     let tally = dp::direct_dp(&*game, MOST_WORK, &options.budget)?;
     let mut differences = by_value_iteration(prepared, solution, options)?;
@@ -35,13 +36,15 @@ pub(crate) fn against_dp(
         differences.extend(of_length(solution, &dp::from_tally(tally), allowance, options));
     }
     differences.retain(|difference| !difference.solved.is_unknown());
-    let turns = match (&solution.within, &tally) {
+    // The DP follows the best play without a deadline.
+    let within = solution.within.as_ref().filter(|_| !is_timed);
+    let turns = match (within, &tally) {
         (Some(within), _) => within.turns,
         (None, None) => u64::MAX - 1,
         (None, Some(_)) => return Ok(Check::new(differences, None)),
     };
     let (covered, chance, work) = first_turns(&*game, turns, MOST_WORK / 2, &options.budget)?;
-    let solved = match solution.within.as_ref().filter(|within| within.turns == covered) {
+    let solved = match within.filter(|within| within.turns == covered) {
         Some(within) => within.probability.clone(),
         None => prepared.within(covered, &options.with_method(Method::Direct))?,
     };
@@ -120,18 +123,27 @@ fn by_value_iteration(
         }
     }
     if let Some(optimum) = solution.optimum.as_ref().filter(|optimum| !optimum.is_infinite())
-        && let Some(aim) = prepared.aim(solution)?
+        && let Some(aim) = prepared.aim()?
         && prepared.optimal(options)?.is_some()
     {
-        let parts = if let Aim::Total(index) = aim { total(index)? } else { None };
-        let turnover = parts.map_or(Wide::zero(), |[gains, losses]| gains + losses);
         let is_maximum = prepared.objective().is_some_and(Objective::is_maximum);
-        let found =
-            prepared.tableau(options)?.optimum(aim, is_maximum, MOST_WORK, &options.budget)?;
+        let turnover = match aim {
+            Aim::Total(index) if solution.span == Span::Whole => {
+                total(index)?.map_or(Wide::zero(), |[gains, losses]| gains + losses)
+            }
+            _ => Wide::zero(),
+        };
+        let found = prepared.by_value_iteration(aim, MOST_WORK, options)?;
+        let is_rounding = match found.filter(|_| solution.span != Span::Whole) {
+            Some((dp, _)) => prepared.is_rounding(aim, optimum, dp, allowance, options)?,
+            None => false,
+        };
         let found = found.map(|(dp, _)| compare("optimum", optimum, dp, turnover));
+        let found = found.map(|own| Difference { agrees: own.agrees || is_rounding, ..own });
         // The other answers check the play, so a worse result only shows that the sweeps stalled.
         let is_better = |found: &Difference| (found.dp.precise() > optimum.precise()) == is_maximum;
-        match found.filter(|found| found.agrees || is_better(found)) {
+        match found.filter(|found| found.agrees || is_better(found) || solution.span != Span::Whole)
+        {
             Some(difference) => differences.push(difference),
             None => unsettled.push("optimum".to_owned()),
         }

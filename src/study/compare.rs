@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::agreement::allowed_error;
-use super::solution::{Solution, Within};
+use super::solution::Solution;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::engine::{Method, Model, Options, Prepared, Scope};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
+use crate::question::Within;
+use crate::question::allowed_error;
 use crate::solver::Effort;
 
 /// How the methods fared. It serializes to the JSON of `firstpass compare`.
@@ -113,12 +114,12 @@ impl Prepared<'_> {
         let options = &self.begin(Scope::Study("compare"), options)?;
         let mut runs = Vec::new();
         // Compiling is on no method's clock. If it is refused, each that needs it says so.
-        if let Err(error) = self.explicit(0.0, options)
+        if let Err(error) = self.whole(0.0, &options.budget)
             && error.is_final()
         {
             return Err(error);
         }
-        let has_choices = self.optimal(options).is_ok_and(|optimal| optimal.is_some());
+        let has_choices = self.has_choices(options).unwrap_or(false);
         for &method in Method::ALL.iter().filter(|&&method| method != Method::Auto) {
             self.forget_factors();
             let began = Instant::now();

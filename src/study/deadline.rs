@@ -1,11 +1,12 @@
 //! Adding to a solution what depends on a deadline or on a discount.
 
-use super::solution::{Solution, Within};
+use super::solution::Solution;
 use crate::engine::plan::costs;
 use crate::engine::{Key, Method, Model, Options, Prepared, Request, too_wide};
 use crate::error::{ErrorKind, Result};
 use crate::number::{Exact, Precise, Quantity};
-use crate::question::{ByDeadline, Horizon, Split};
+use crate::question::Within;
+use crate::question::{ByDeadline, ByTurns, Horizon, Split};
 
 /// A discount from this rate up was likely meant as a percentage or a factor.
 const STEEP_DISCOUNT: f64 = 0.5;
@@ -63,10 +64,29 @@ impl Prepared<'_> {
         if self.plain_board().is_some() && costs::matrix(states, transitions) > costs::SPARE_WALK {
             return None;
         }
-        match self.by_deadline_in_full(time, options).ok()?.split {
-            Split::Found(chances) => Some(chances),
-            Split::AllBut(_) => None,
+        self.each_ending_by(time, options).ok()
+    }
+
+    /// The figures within the deadline and the optimum, where the play depends on the turns left.
+    pub(super) fn add_timed_play(&self, solution: &mut Solution, options: &Options) -> Result<()> {
+        let Some(time) = &options.request.within else { return Ok(()) };
+        let method = if options.method.proves_bounds() { options.method } else { Method::Auto };
+        let start = self.whole(0.0, &options.budget)?.chain.start();
+        let options = &options.with_method(method);
+        let mut found = or_with_bounds("optimum", &mut solution.notes, options, |options| {
+            self.by_turns(&[start], time, options)
+        })?;
+        let ByTurns { within, optimum } = found.remove(0);
+        for (name, figure) in
+            [("optimum", &optimum), ("reward within the deadline", &within.reward)]
+        {
+            solution
+                .notes
+                .extend(figure.as_ref().and_then(|own| too_wide(name, own, options.tolerance)));
         }
+        solution.within = Some(within);
+        solution.optimum = optimum.filter(|optimum| !optimum.is_unknown());
+        Ok(())
     }
 
     /// The reward under a discount, and within the deadline.
@@ -75,58 +95,76 @@ impl Prepared<'_> {
         solution: &mut Solution,
         options: &Options,
     ) -> Result<()> {
-        let Some(reward) = self.reward(options)? else { return Ok(()) };
-        let method = if options.method.proves_bounds() { options.method } else { Method::Auto };
-        let options = &options.with_method(method);
-        let Some(discounted) = self.discounted(options)? else {
-            return self.add_reward_within(solution, reward, options);
-        };
-        let rate = options.request.discount.as_ref().map_or(0.0, Exact::to_f64);
-        if rate >= STEEP_DISCOUNT {
+        let rate = options.request.discount.as_ref().map(Exact::to_f64);
+        if let Some(rate) = rate.filter(|&rate| rate >= STEEP_DISCOUNT) {
             solution.notes.push(format!(
                 "the discount is {}% for each turn; 3% is written 0.03, and a factor f is a \
                  discount of 1/f - 1",
                 (100.0 * rate) as f32
             ));
         }
-        let discounted = Prepared::new(&discounted);
-        if !discounted.explicit(0.0, options)?.qualitative().is_certain() {
-            let note = "the reward has no total, because the walk may never end and the discount \
-                        does not make up for that";
-            solution.notes.push(note.to_owned());
-        } else if options.request.wants(&Key::Reward) {
-            // In continuous time the discount has a logarithm, so the total is no fraction.
-            let is_rounded = method == Method::Exact && solution.is_continuous && rate != 0.0;
-            let method = if is_rounded { Method::Direct } else { method };
-            let total = discounted.total(0, &options.with_method(method))?;
-            solution.notes.extend(too_wide("reward", &total, options.tolerance));
-            solution.reward = Some(total);
+        let Some(reward) = self.reward(options)? else { return Ok(()) };
+        if rate.is_some() && options.request.wants(&Key::Reward) {
+            solution.reward = self.discounted_total(reward, &mut solution.notes, options)?;
         }
-        discounted.add_reward_within(solution, 0, options)
-    }
-
-    fn add_reward_within(
-        &self,
-        solution: &mut Solution,
-        reward: usize,
-        options: &Options,
-    ) -> Result<()> {
-        const NAME: &str = "reward within the deadline";
-        let Some(within) = &mut solution.within else { return Ok(()) };
-        let chain = self.explicit(0.0, options)?.chain;
-        let total = or_with_bounds(NAME, &mut solution.notes, options, |options| {
-            Horizon { chain, options }.reward(reward, &within.time)
-        })?;
-        solution.notes.extend(too_wide(NAME, &total, options.tolerance));
-        within.reward = Some(total);
+        if let Some(within) = solution.within.as_mut().filter(|within| within.reward.is_none()) {
+            within.reward =
+                Some(self.total_within(reward, &within.time, &mut solution.notes, options)?);
+        }
         Ok(())
     }
 
-    /// The chain whose first reward is the requested one under the discount, if there is a discount.
-    pub(super) fn discounted(&self, options: &Options) -> Result<Option<Model>> {
-        let (Some(rate), Some(reward)) = (&options.request.discount, self.reward(options)?) else {
+    /// The total of a reward under the discount of the request, if it has one.
+    pub(super) fn discounted_total(
+        &self,
+        reward: usize,
+        notes: &mut Vec<String>,
+        options: &Options,
+    ) -> Result<Option<Quantity>> {
+        let Some(model) = self.discounted(reward, options)? else { return Ok(None) };
+        let discounted = Prepared::new(&model);
+        if !discounted.explicit(0.0, options)?.qualitative().is_certain() {
+            let note = "the reward has no total, because the walk may never end and the discount \
+                        does not make up for that";
+            notes.push(note.to_owned());
             return Ok(None);
+        }
+        // In continuous time the discount has a logarithm, so the total is no fraction.
+        let is_rounded = model.is_continuous() && options.request.discount != Some(Exact::ZERO);
+        let method = match options.method {
+            Method::Exact if is_rounded => Method::Direct,
+            method if method.proves_bounds() => method,
+            _ => Method::Auto,
         };
+        let mut total = discounted.total(0, &options.with_method(method))?;
+        if is_rounded {
+            total = self.explicit(0.0, options)?.chain.with_discount_error(total);
+        }
+        notes.extend(too_wide("reward", &total, options.tolerance));
+        Ok(Some(total))
+    }
+
+    /// The total of a reward within `time`, under any discount.
+    pub(super) fn total_within(
+        &self,
+        reward: usize,
+        time: &Exact,
+        notes: &mut Vec<String>,
+        options: &Options,
+    ) -> Result<Quantity> {
+        const NAME: &str = "reward within the deadline";
+        let method = if options.method.proves_bounds() { options.method } else { Method::Auto };
+        let chain = self.explicit(0.0, options)?.chain;
+        let total = or_with_bounds(NAME, notes, &options.with_method(method), |options| {
+            Horizon { chain, options }.earned(reward, time)
+        })?;
+        notes.extend(too_wide(NAME, &total, options.tolerance));
+        Ok(total)
+    }
+
+    /// The chain whose first reward is this one under the discount, if there is a discount.
+    pub(super) fn discounted(&self, reward: usize, options: &Options) -> Result<Option<Model>> {
+        let Some(rate) = &options.request.discount else { return Ok(None) };
         Ok(Some(self.explicit(0.0, options)?.chain.discounted(reward, rate)?.into()))
     }
 }

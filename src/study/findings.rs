@@ -143,6 +143,8 @@ impl<'a> Report<'a> {
         let mut options = options.clone();
         let players = options.request.players.take();
         let options = &options;
+        let replayed = prepared.replayed(options)?;
+        let prepared = replayed.as_ref().unwrap_or(&prepared);
         let solution = prepared.solve(options)?;
         let mut report = Self {
             title: model.name().filter(|name| !name.trim().is_empty()).unwrap_or(title).to_owned(),
@@ -165,15 +167,15 @@ impl<'a> Report<'a> {
         let budget = options.budget.allowing(allowance);
         let part = &options.within_budget(budget).asking(Request::default());
 
-        report.add_play(&prepared, part)?;
+        report.add_play(prepared, part)?;
         if prepared.plain_board().is_none_or(|board| board.cells() <= MOST_CELLS) {
-            let found = report.find_places(&prepared, part);
+            let found = report.find_places(prepared, part);
             report.optional(&format!("the results by {}", model.place_noun()), found)?;
         }
-        report.add_lengths(&prepared, players, part)?;
+        report.add_lengths(prepared, players, part)?;
         if let Some(board) = prepared.board() {
             if report.places.is_none() && board.program.is_none() && report.solution.is_certain() {
-                let found = sample(&prepared, board, part);
+                let found = sample(prepared, board, part);
                 report.remaining =
                     report.optional("the turns from each cell", found)?.unwrap_or_default();
             }
@@ -185,11 +187,11 @@ impl<'a> Report<'a> {
                 ));
             } else if effects > 0 {
                 let found =
-                    rank_effects(&prepared, board, report.solution.clone(), options, &budget);
+                    rank_effects(prepared, board, report.solution.clone(), options, &budget);
                 report.effects = report.optional("the ranking of effects", found)?;
             }
         } else if report.solution.states <= MOST_TRACED_STATES {
-            let times = report.traced_times(&prepared, part);
+            let times = report.traced_times(prepared, part);
             let found = times.and_then(|times| prepared.trace(&part.asking(times)));
             report.trace = report.optional("the chart through time", found)?;
         }
@@ -204,7 +206,10 @@ impl<'a> Report<'a> {
         if prepared.optimal(options)?.is_none() {
             return Ok(());
         }
-        if let Some(policy) = self.optional("the best play", prepared.policy(options))? {
+        let every = Request { all: true, ..Request::default() };
+        if let Some(policy) =
+            self.optional("the best play", prepared.policy(&options.asking(every)))?
+        {
             self.tactics = Tactic::all(&policy);
         }
         if self.solution.states <= MOST_DOTS {

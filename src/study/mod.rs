@@ -1,6 +1,5 @@
 //! Work that takes several questions, methods or variants of a model.
 
-mod agreement;
 mod check;
 mod compare;
 mod deadline;
@@ -13,12 +12,11 @@ mod solve;
 mod sweep;
 mod tactics;
 
-pub(crate) use agreement::allowed_error;
-pub use agreement::{Check, Difference};
 pub use compare::{Comparison, Status, Trial, compare};
 pub use findings::Report;
 pub(crate) use findings::{MOST_DOTS, Measure, Pattern, Place, Places};
-pub use solution::{Seconds, Solution, Within};
+pub(crate) use solution::Span;
+pub use solution::{Seconds, Solution};
 pub use solve::solve;
 pub use sweep::{AnswerNames, Grid};
 pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};

@@ -1,25 +1,17 @@
 //! Adding to a solution its totals and its optimum.
 
 use super::routes;
-use super::solution::Solution;
+use super::solution::{Solution, Span};
 use crate::advice::Advice;
 use crate::board::Board;
-use crate::chain::{Aim, Objective};
-use crate::engine::{Key, Method, Options, Prepared, too_wide};
+use crate::chain::Aim;
+use crate::engine::{Key, Method, Options, Prepared, Request, too_wide};
 use crate::error::{Error, ErrorKind, Result};
 use crate::number::Quantity;
 use crate::question::Wanted;
 use crate::reference::{Game, dp, sampling, simulate};
 
 impl Prepared<'_> {
-    /// What the objective stands for among the answers of `solution`.
-    pub(super) fn aim(&self, solution: &Solution) -> Result<Option<Aim>> {
-        let endings = || Vec::from_iter(solution.endings.iter().map(|ending| ending.0.clone()));
-        self.objective()
-            .map(|objective| objective.aim(&self.reward_names(), &endings()))
-            .transpose()
-    }
-
     /// The total with this index by the method of `options`. Finishing is certain.
     pub(super) fn total(&self, index: usize, options: &Options) -> Result<Quantity> {
         let budget = &options.budget;
@@ -94,8 +86,18 @@ impl Prepared<'_> {
     /// Says what the play is for, and how it was found.
     pub(super) fn add_play(&self, solution: &mut Solution, options: &Options) -> Result<()> {
         solution.objective = self.objective().cloned();
+        solution.span = match (self.aim()?, &options.request) {
+            (None | Some(Aim::Turns), _) => Span::Whole,
+            (_, Request { within: Some(time), .. }) => Span::Deadline(time.clone()),
+            (Some(Aim::Total(_)), Request { discount: Some(_), .. }) => Span::Discounted,
+            _ => Span::Whole,
+        };
         if let Some((optimal, _)) = self.optimal(options)? {
-            solution.notes.extend_from_slice(&optimal.notes);
+            let is_timed = matches!(solution.span, Span::Deadline(_));
+            let opening = if is_timed { "without the deadline, " } else { "" };
+            // Where there is no ending, nothing is to be said of a play without the deadline.
+            let notes = optimal.notes.iter().filter(|_| !is_timed || !solution.endings.is_empty());
+            solution.notes.extend(notes.map(|note| format!("{opening}{note}")));
             if options.method != Method::Dp {
                 solution.effort.policies = optimal.policies.max(1);
             }
@@ -105,44 +107,54 @@ impl Prepared<'_> {
 
     /// A method without bounds gives its own figure: value iteration, or what it finds the play to be worth.
     pub(super) fn add_optimum(&self, solution: &mut Solution, options: &Options) -> Result<()> {
-        let Some(aim) = self.aim(solution)? else { return Ok(()) };
+        let Some(aim) = self.aim()? else { return Ok(()) };
         if let Some((optimal, _)) = self.optimal(options)? {
-            let is_finite = optimal.optimum.as_ref().is_some_and(|best| !best.is_infinite());
-            if options.method.proves_bounds() || !is_finite {
-                solution.optimum.clone_from(&optimal.optimum);
+            if !matches!(solution.span, Span::Deadline(_)) {
+                solution.optimum = optimal.optimum(self.whole(0.0, &options.budget)?.chain.start());
+            }
+            let is_finite = solution.optimum.as_ref().is_some_and(|best| !best.is_infinite());
+            if is_finite && options.method == Method::Dp {
+                let Some((optimum, sweeps)) =
+                    self.by_value_iteration(aim, dp::MOST_WORK, options)?
+                else {
+                    let cause =
+                        "value iteration does not converge in reasonable time on this model";
+                    return Err(Error::new(ErrorKind::Convergence, cause).advise(&[Advice::AUTO]));
+                };
+                solution.effort.iterations = sweeps;
+                solution.optimum = Some(dp::unproven(optimum));
                 return Ok(());
             }
-            if options.method == Method::Dp {
-                return self.add_by_value_iteration(solution, aim, options);
+            if options.method.proves_bounds() || !is_finite || solution.span != Span::Whole {
+                return Ok(());
             }
         }
-        solution.optimum = match aim {
-            Aim::Turns => Some(solution.expected_turns.clone()),
-            Aim::Ending(ending) => Some(solution.endings[ending].1.clone()),
-            Aim::Total(_) if !solution.is_certain() => None,
-            Aim::Total(index) => match solution.total(self.reward_names()[index]) {
+        let notes = &mut solution.notes;
+        solution.optimum = match (aim, &solution.span) {
+            (Aim::Turns, _) => Some(solution.expected_turns.clone()),
+            (Aim::Ending(ending), Span::Deadline(time)) => {
+                match solution.within.as_ref().and_then(|within| within.endings.get(ending)) {
+                    Some((_, chance)) => Some(chance.clone()),
+                    None => Some(
+                        self.each_ending_by(time, &options.with_method(Method::Auto))?
+                            .remove(ending),
+                    ),
+                }
+            }
+            (Aim::Ending(ending), _) => Some(solution.endings[ending].1.clone()),
+            (Aim::Total(index), Span::Deadline(time)) => {
+                Some(self.total_within(index, time, notes, options)?)
+            }
+            (Aim::Total(index), Span::Discounted) => {
+                self.discounted_total(index, notes, options)?
+            }
+            (Aim::Total(_), _) if !solution.is_certain() => None,
+            (Aim::Total(index), _) => match solution.total(self.reward_names()[index]) {
                 Some(total) => Some(total.clone()),
                 None => Some(self.total(index, options)?),
             },
         };
-        Ok(())
-    }
-
-    fn add_by_value_iteration(
-        &self,
-        solution: &mut Solution,
-        aim: Aim,
-        options: &Options,
-    ) -> Result<()> {
-        let is_maximum = self.objective().is_some_and(Objective::is_maximum);
-        let found =
-            self.tableau(options)?.optimum(aim, is_maximum, dp::MOST_WORK, &options.budget)?;
-        let Some((optimum, sweeps)) = found else {
-            let cause = "value iteration does not converge in reasonable time on this model";
-            return Err(Error::new(ErrorKind::Convergence, cause).advise(&[Advice::AUTO]));
-        };
-        solution.effort.iterations = sweeps;
-        solution.optimum = Some(dp::unproven(optimum));
+        solution.notes.dedup();
         Ok(())
     }
 }

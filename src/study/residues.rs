@@ -1,6 +1,6 @@
 //! Adding to a solution the residue of each rational answer.
 
-use super::solution::Solution;
+use super::solution::{Solution, Span};
 use crate::advice::Advice;
 use crate::chain::Aim;
 use crate::engine::{Method, Options, Prepared, Request};
@@ -83,8 +83,8 @@ impl Prepared<'_> {
         prime: Prime,
         options: &Options,
     ) -> Result<()> {
-        const WHY: &str = "the equations cannot be solved modulo the prime, which divides a pivot \
-                           or the sum of a row";
+        const WHY: &str = "the equations cannot be solved modulo the prime, as where it divides a \
+                           pivot or the sum of a row";
         let is_exact = options.method == Method::Exact;
         if !is_exact || solution.fractions().iter().any(|(_, own)| own.exact().is_none()) {
             self.add_from_field(solution, prime, options).map_err(|error| match error.kind() {
@@ -98,7 +98,8 @@ impl Prepared<'_> {
         let mut exact = if is_exact {
             solution.clone()
         } else {
-            let request = Request { modulus: None, ..options.request.clone() };
+            let request =
+                Request { modulus: None, more_rewards: Vec::new(), ..options.request.clone() };
             self.solve(&options.with_method(Method::Exact).asking(request)).map_err(|error| {
                 error.while_in(format_args!("{WHY}, and fractions failed too")).instead(&[])
             })?
@@ -135,19 +136,24 @@ impl Prepared<'_> {
             Residues::new(prepared.explicit(0.0, options)?, prime, turns, &options.budget)
         };
         let Some(found) = find(self)? else { return Ok(()) };
-        let discounted = self.discounted(options)?;
+        let reward = self.reward(options)?;
+        let discounted = reward.map(|own| self.discounted(own, options)).transpose()?.flatten();
         let discounted = discounted.map(|model| find(&Prepared::new(&model))).transpose()?;
         // The residues that hold the reward, and its index there.
         let earned = match &discounted {
             Some(own) => own.as_ref().zip(Some(0)),
-            None => Some(&found).zip(self.reward(options)?),
+            None => Some(&found).zip(reward),
         };
         let one = prime.residue(&Exact::ONE);
         let sum =
             |terms: &[Residue]| terms.iter().fold(Residue::zero(), |sum, term| sum.plus(term));
         let finish = sum(&found.endings);
         let endings = found.endings.len();
-        let aim = self.aim(solution)?;
+        // The field has one play, and stops at every ending. The other figures are left to fractions.
+        let aim = self.aim()?.filter(|_| solution.span == Span::Whole);
+        let is_timed = self.plays_for_deadline(options)?;
+        let is_resting =
+            discounted.is_none() && self.explicit(0.0, options)?.chain.resting(reward).is_some();
         for (figure, quantity) in solution.fractions() {
             let residue = match figure {
                 Figure::Turns => Some(found.finished_turns),
@@ -162,6 +168,8 @@ impl Prepared<'_> {
                 }),
                 Figure::Ending(index) => Some(found.endings[index]),
                 Figure::Total(index) => Some(found.rewards[index]),
+                Figure::FinishWithin | Figure::EndingWithin(_) if is_timed => None,
+                Figure::RewardWithin if is_timed || is_resting => None,
                 Figure::FinishWithin => Some(sum(&found.within[..endings])),
                 Figure::EndingWithin(index) => Some(found.within[index]),
                 Figure::RewardWithin => earned.map(|(own, reward)| own.within[endings + reward]),

@@ -5,13 +5,13 @@ use std::time::Instant;
 use serde::ser::Error as _;
 use serde::{Serialize, Serializer};
 
-use super::agreement::Check;
 use crate::board::Board;
 use crate::chain::{Absorbing, Objective, TURNS, list_ranges};
 use crate::engine::{Answered, Key, Method};
 use crate::error::Result;
 use crate::number::{Exact, Quantity};
-use crate::question::{Wanted, as_map, as_time};
+use crate::question::Check;
+use crate::question::{Wanted, Within, as_map};
 use crate::solver::{Answers, Effort};
 
 /// How long a game lasts and how it ends. It serializes to the JSON of `firstpass solve`.
@@ -27,10 +27,11 @@ pub struct Solution {
     pub transitions: usize,
     /// The cell or state where the game begins.
     pub start: String,
-    /// What the choices were made for. All other answers describe the game under that play.
+    /// What the choices were made for. The other answers describe the game under that play: those
+    /// within the deadline under the best play for it, and the rest under the best play without one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub objective: Option<Objective>,
-    /// The best that any play achieves of it. A total has none if no play finishes for certain.
+    /// The best that any play achieves of it, under any deadline and discount. A total has none if no play finishes for certain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub optimum: Option<Quantity>,
     /// The mean length of the game; infinite unless finishing is certain.
@@ -57,6 +58,9 @@ pub struct Solution {
     /// The expected total of the reward, if asked for and finishing is certain.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reward: Option<Quantity>,
+    /// The same for each reward by name, if several are asked for.
+    #[serde(serialize_with = "as_map", skip_serializing_if = "Vec::is_empty")]
+    pub rewards: Vec<(String, Quantity)>,
     /// For a board with totals, the mean of each by name; none of them unless finishing is certain.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_optional_map")]
     pub totals: Option<Vec<(String, Quantity)>>,
@@ -68,6 +72,9 @@ pub struct Solution {
     pub modulus: Option<u64>,
     #[serde(skip)]
     pub(crate) is_continuous: bool,
+    /// What the optimum is taken over.
+    #[serde(skip)]
+    pub(crate) span: Span,
     /// The figures that were asked for, if not all were.
     #[serde(skip)]
     pub(super) only: Vec<Key>,
@@ -97,36 +104,13 @@ impl Serialize for Solution {
     }
 }
 
-/// The chance of finishing within a number of turns.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Within {
-    /// The number of turns; in continuous time, rounded down.
-    #[serde(skip)]
-    pub turns: u64,
-    /// The same, or the time.
-    #[serde(rename = "turns", serialize_with = "as_time")]
-    pub time: Exact,
-    /// The chance that the game has ended when they are over.
-    pub probability: Quantity,
-    /// That chance for each ending; empty from a method without bounds.
-    #[serde(serialize_with = "as_map", skip_serializing_if = "Vec::is_empty")]
-    pub endings: Vec<(String, Quantity)>,
-    /// The total of the reward by then, if one is asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reward: Option<Quantity>,
-}
-
-impl Within {
-    pub(super) fn new(time: Exact, probability: Quantity) -> Self {
-        Self {
-            turns: time.to_count().unwrap_or(time.to_f64() as u64),
-            time,
-            probability,
-            endings: Vec::new(),
-            reward: None,
-        }
-    }
+/// What an optimum is taken over.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Span {
+    Whole,
+    Discounted,
+    /// So many turns, or this time.
+    Deadline(Exact),
 }
 
 /// The time of each stage.
@@ -194,7 +178,9 @@ impl Solution {
             stuck: Some(outline.stuck).filter(|stuck| !stuck.is_empty()),
             objective: None,
             optimum: None,
+            rewards: Vec::new(),
             totals: None,
+            span: Span::Whole,
             players: None,
             modulus: None,
             is_continuous: outline.is_continuous,

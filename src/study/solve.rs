@@ -55,10 +55,10 @@ impl Prepared<'_> {
         let options = &self.begin(Scope::Solve, options)?;
         let request = &options.request;
         let prime = request.modulus.map(Prime::new).transpose()?;
-        let optimal = self.optimal(options)?;
-        if optimal.is_some_and(|(optimal, _)| !optimal.serves(options)) {
-            return self.afresh().solve(options);
+        if let Some(replayed) = self.replayed(options)? {
+            return replayed.solve(options);
         }
+        let optimal = self.optimal(options)?;
         let wanted = self.wanted(options)?;
         let mut solution =
             routes::from_model(self, wanted, table, options, |all| options.plan.follow(all))?;
@@ -68,13 +68,17 @@ impl Prepared<'_> {
         let began = Instant::now();
         self.add_totals(&mut solution, options)?;
         self.add_play(&mut solution, options)?;
+        if !self.plays_for_deadline(options)? {
+            if wanted.deadline {
+                self.add_deadline(&mut solution, options)?;
+            }
+        } else if request.wants(&Key::Within) || request.wants(&Key::Optimum) {
+            self.add_timed_play(&mut solution, options)?;
+        }
+        self.add_timed_rewards(&mut solution, options)?;
         if request.wants(&Key::Optimum) {
             self.add_optimum(&mut solution, options)?;
         }
-        if wanted.deadline {
-            self.add_deadline(&mut solution, options)?;
-        }
-        self.add_timed_rewards(&mut solution, options)?;
         if request.players.is_some() && request.wants(&Key::Players) {
             let race = Request { players: request.players, ..Request::default() };
             let options = &options.with_method(Method::Auto).asking(race);
@@ -84,6 +88,7 @@ impl Prepared<'_> {
             solution.modulus = request.modulus;
             self.add_residues(&mut solution, prime, options)?;
         }
+        self.add_more_rewards(&mut solution, options)?;
         if options.check {
             solution.check = Some(check::against_dp(self, &mut solution, options)?);
         }
@@ -92,13 +97,43 @@ impl Prepared<'_> {
         Ok(solution)
     }
 
+    /// Where several rewards are asked for, lists them all by name.
+    fn add_more_rewards(&self, solution: &mut Solution, options: &Options) -> Result<()> {
+        let request = &options.request;
+        let mut only = Vec::from_iter(request.wants(&Key::Rewards).then_some(Key::Reward));
+        only.extend(solution.within.as_ref().map(|_| Key::Within));
+        if request.more_rewards.is_empty() || only.is_empty() {
+            return Ok(());
+        }
+        let names = self.reward_names();
+        for (index, reward) in self.rewards(options)?.into_iter().enumerate() {
+            let name = names[reward].to_owned();
+            let mut own =
+                Request { more_rewards: Vec::new(), only: only.clone(), ..request.clone() };
+            own.query.reward = Some(name.clone());
+            let is_known = index == 0 && request.wants(&Key::Reward);
+            let found = if is_known { solution.clone() } else { self.solve(&options.asking(own))? };
+            solution.rewards.extend(found.reward.map(|total| (name.clone(), total)));
+            if let Some((within, own)) = solution.within.as_mut().zip(found.within) {
+                within.rewards.extend(own.reward.map(|total| (name, total)));
+            }
+            let news = Vec::from_iter(
+                found.notes.into_iter().filter(|note| !solution.notes.contains(note)),
+            );
+            solution.notes.extend(news);
+        }
+        Ok(())
+    }
+
     /// What the route must find: the figures that are asked for, and those that they rest on.
     fn wanted(&self, options: &Options) -> Result<Wanted> {
         let request = &options.request;
         let wants_any = |keys: &[Key]| keys.iter().any(|key| request.wants(key));
-        let deadline = request.within.is_some() && request.wants(&Key::Within);
         // Without choices the optimum is one of the other figures.
         let optimum = self.objective().is_some() && request.wants(&Key::Optimum);
+        let deadline = request.within.is_some()
+            && (optimum || request.wants(&Key::Within))
+            && !self.plays_for_deadline(options)?;
         let has_reward = request.discount.is_none() && request.wants(&Key::Reward);
         Ok(Wanted {
             mean: optimum
@@ -114,14 +149,14 @@ impl Prepared<'_> {
 
     /// Notes on figures that are wide or missing, and on a question that was likely not the one meant.
     fn add_notes(&self, solution: &mut Solution, wanted: Wanted, options: &Options) -> Result<()> {
-        let Options { method, tolerance, .. } = *options;
+        let Options { method, tolerance, ref request, .. } = *options;
         let run = self.model().run_noun();
         let mut notes =
             Vec::from_iter(too_wide("standard deviation", &solution.std_dev, tolerance));
         notes.extend(
             solution.reward.as_ref().and_then(|total| too_wide("reward", total, tolerance)),
         );
-        if wanted.reward.is_some() && !solution.is_certain() && !wanted.deadline {
+        if wanted.reward.is_some() && !solution.is_certain() && options.request.within.is_none() {
             notes.push(format!(
                 "the reward has no total, because the {run} may never reach an ending; a deadline \
                  or a discount gives it one"
@@ -144,7 +179,10 @@ impl Prepared<'_> {
             notes.push(format!(
                 "the start, {start}, is an ending, so the {run} is over at once; choose another start"
             ));
-        } else if solution.endings.is_empty() {
+        } else if solution.endings.is_empty()
+            && request.within.is_none()
+            && request.discount.is_none()
+        {
             notes.push("there is no ending; steady gives the long-run share of turns".to_owned());
         }
         solution.notes.extend(notes);

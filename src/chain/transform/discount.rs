@@ -11,8 +11,10 @@ use crate::chain::reward::Reward;
 use crate::chain::values::ValueId;
 use crate::error::{Error, Result};
 use crate::graph::pairs;
-use crate::number::{Exact, Precise, Rational};
+use crate::number::{Exact, Precise, Quantity, Rational};
 
+/// The most that the rounding of `ln(1 + rate)` moves a total, relatively.
+const LOGARITHM_ERROR: f64 = 1e-25;
 /// The most bits of the factor for one long stay.
 const MOST_BITS: u64 = 100_000;
 
@@ -21,15 +23,20 @@ impl Absorbing<'_> {
     /// counting `(1 + rate)^-t`. It has one more state and ending, for walks that are lost. In continuous time,
     /// the logarithm of `1 + rate` is rounded to 28 digits.
     pub fn discounted(self, reward: usize, rate: &Exact) -> Result<Chain> {
+        if let Some(resting) = &self.resting([reward]) {
+            return self.chain.absorbing_at(resting).discounted(reward, rate);
+        }
         let growth = Rational::ONE + rate.to_rational();
         let lost = self.states() as u32;
         let force = Exact::from_precise(ln_1p(rate.to_precise()));
         let (indices, sums) = row_sums(self);
+        if !self.is_continuous() && self.duration(self.start()).is_zero() {
+            self.refuse_early_earnings(&self.way_turns()?, &self.amounts(Some(reward)))?;
+        }
+        let mut amounts = self.reward_per_visit(&self.rewards()[reward]);
         let mut builder = Builder::new(self.value_table(), self.states() + 1, self.transitions());
         let mut entries = Vec::new();
         let mut losses = FxHashMap::default();
-        let mut amounts = self.reward_per_visit(&self.rewards()[reward]);
-        let opening = self.opening_states();
         for (state, amount) in amounts.iter_mut().enumerate() {
             if self.graph().is_ending(state) {
                 builder.push_ending(0);
@@ -40,30 +47,24 @@ impl Absorbing<'_> {
             } else {
                 self.whole_turns(state)?
             };
-            if turns.saturating_mul(growth.numerator().bit_len() as u64) > MOST_BITS {
-                let name = self.state_name(state);
-                return Err(Error::limit(format!("state {name} lasts too many turns to discount")));
-            }
-            let loss = *losses.entry((indices[state], turns)).or_insert_with(|| match turns {
-                1 if self.is_continuous() => builder.values.add(&force),
-                _ => builder.values.add(&Exact::from_rational(
-                    &sums[indices[state] as usize] * (growth.pow(turns as isize) - Rational::ONE),
-                )),
-            });
+            let loss = match losses.get(&(indices[state], turns)) {
+                Some(&loss) => loss,
+                None if self.is_continuous() && turns == 1 => builder.values.add(&force),
+                None => {
+                    let loss = &sums[indices[state] as usize] * self.loss(state, turns, &growth)?;
+                    builder.values.add(&Exact::from_rational(loss))
+                }
+            };
+            losses.insert((indices[state], turns), loss);
             if !amount.is_zero() && self.is_continuous() {
                 *amount =
                     Exact::from_rational(amount.to_rational() / self.duration(state).to_rational());
             } else if !amount.is_zero() && turns == 0 {
                 // It belongs to the turn that has just been paid for.
-                if opening.contains(&state) {
-                    return Err(Error::unsupported(format!(
-                        "state {} earns before the first turn, which cannot be discounted",
-                        self.state_name(state)
-                    )));
-                }
                 *amount = Exact::from_rational(amount.to_rational() * &growth);
             }
-            entries.extend(pairs(self.slices(state)).chain([(lost, loss)]));
+            entries.extend(pairs((self.graph().successors(state), self.weight_ids(state))));
+            entries.push((lost, loss));
             builder.push_row(&mut entries, self.matrix.duration(state));
         }
         builder.push_ending(0);
@@ -84,16 +85,45 @@ impl Absorbing<'_> {
         Ok(chain)
     }
 
-    /// The states that a walk can pass before any time does.
-    fn opening_states(self) -> FxHashSet<usize> {
-        let mut found = FxHashSet::default();
+    /// A discounted `total`, with bounds that allow for the rounding of the logarithm. That moves
+    /// `exp(-f t)` by a relative `f t` times as much, and such a term is nothing past `f t = 1e4`.
+    pub fn with_discount_error(self, total: Quantity) -> Quantity {
+        let error = if self.is_continuous() { LOGARITHM_ERROR } else { 0.0 };
+        total.clone().off_by(total.precise().abs() * Precise::from_f64(error))
+    }
+
+    /// The weight of being lost, beside a weight of 1 for going on, in so many `turns` before `state`.
+    pub fn loss(self, state: usize, turns: u64, growth: &Rational) -> Result<Rational> {
+        if turns.saturating_mul(growth.numerator().bit_len() as u64) > MOST_BITS {
+            let state = self.state_name(state);
+            return Err(Error::limit(format!(
+                "a step at state {state} lasts too many turns to discount"
+            )));
+        }
+        Ok(growth.pow(turns as isize) - Rational::ONE)
+    }
+
+    /// What takes no time earns in the turn before, so nothing may before the first. The `turns` and
+    /// the `amounts` are those of the ways.
+    pub fn refuse_early_earnings(self, turns: &[u64], amounts: &[Exact]) -> Result<()> {
+        let firsts = self.first_ways();
+        let mut seen = FxHashSet::from_iter([self.start()]);
         let mut due = vec![self.start()];
         while let Some(state) = due.pop() {
-            if self.duration(state).is_zero() && found.insert(state) {
-                due.extend(self.graph().successors(state).iter().map(|&target| target as usize));
+            for (index, way) in
+                (firsts[state]..).zip(self.ways(state)).filter(|own| turns[own.0] == 0)
+            {
+                if !amounts[index].is_zero() {
+                    let state = self.state_name(state);
+                    let cause = format!(
+                        "state {state} earns before the first turn, which cannot be discounted"
+                    );
+                    return Err(Error::unsupported(cause));
+                }
+                due.extend(way.targets.iter().map(|&to| to as usize).filter(|&to| seen.insert(to)));
             }
         }
-        found
+        Ok(())
     }
 }
 

@@ -49,10 +49,16 @@ impl Chain {
         self.drawn(&Vec::from_iter(starts), words)
     }
 
+    /// The chain that begins in `state`.
+    pub(crate) fn starting_at(mut self, state: usize) -> Self {
+        self.boundary.start = state;
+        self.boundary.reaches_all = false;
+        self
+    }
+
     fn drawn(mut self, starts: &[(usize, Exact)], words: String) -> Result<Self> {
         if let [(state, _)] = starts[..] {
-            (self.boundary.start, self.boundary.reaches_all) = (state, false);
-            return Ok(self);
+            return Ok(self.starting_at(state));
         }
         let states = self.absorbing().own_states();
         let mut builder =

@@ -4,8 +4,10 @@ mod continuous;
 mod discount;
 mod entry;
 mod portable;
+mod resting;
 mod unroll;
 mod whole_turns;
 
 pub(crate) use entry::weighted_starts;
 pub(crate) use portable::Portable;
+pub(crate) use unroll::{Moment, Unrolled};

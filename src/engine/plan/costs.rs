@@ -109,10 +109,27 @@ pub const LONG_WALK: f64 = 1e9;
 /// The longest that a walk may take.
 pub const LONGEST_WALK: f64 = 3e10;
 
+// Deadlines from every state, or with choices.
+
+/// A transition in one turn of backward induction, for the choice and for each figure.
+pub const INDUCTION_TRANSITION: f64 = 1.5;
+/// With choices, an induction this quick takes twice the digits, which tells near ties apart.
+pub const QUICK_INDUCTION: f64 = 3e6;
+/// A transition of the process over (turn, state), to write it out and to solve it.
+pub const UNROLLED_TRANSITION: f64 = 400.0;
+/// Solving from one start, beside its walk; and the most that its walk costs on a small chain, for
+/// each cube of its states.
+pub const EACH_START: f64 = 1e5;
+pub const EACH_START_CUBE: f64 = 2e3;
+
 // Work that only narrows bounds, or that a page can do without.
 
 /// Fractions for a figure whose gains and losses cancel.
 pub const SPARE_FRACTIONS: f64 = 2e9;
+/// Actions that doubles cannot tell apart get double-doubles in a process of up to so many
+/// transitions, and fractions in one of up to so many states.
+pub const TIES_TRANSITIONS: usize = 30_000;
+pub const TIES_EXACT_STATES: usize = 300;
 /// A second walk, for an ending that is too rare for the first.
 pub const SPARE_WALK: f64 = 1e9;
 /// Each part of a report: so much, or so many times its main answers.

@@ -91,8 +91,7 @@ impl Components {
     }
 
     /// Calls `visit` on the members of each component, in the order of back-substitution.
-    #[inline(always)]
-    pub(in crate::graph) fn for_each(&self, mut visit: impl FnMut(&[u32])) {
+    pub fn for_each(&self, mut visit: impl FnMut(&[u32])) {
         for block in self.blocks() {
             match block {
                 Block::Run(run) => run.rev().for_each(|state| visit(&[state as u32])),

@@ -164,6 +164,18 @@ impl Exact {
         Self { nearest: self.nearest.abs(), form }
     }
 
+    pub(crate) fn negated(&self) -> Self {
+        match self.to_f64() {
+            double if self.is_double() => Self::try_from(0.0 - double).expect("it is finite"),
+            _ => Self::from_rational(-self.to_rational()),
+        }
+    }
+
+    /// -1, 0 or 1, also for a number that is too small for a double.
+    pub(crate) fn signum(&self) -> f64 {
+        if self.is_negative() { -1.0 } else { f64::from(!self.is_zero()) }
+    }
+
     pub(crate) fn plus(&self, other: &Self) -> Self {
         match (self.small_count(), other.small_count()) {
             (Some(a), Some(b)) => Self::from(a + b),

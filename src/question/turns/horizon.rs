@@ -157,9 +157,21 @@ impl Horizon<'_> {
         }
     }
 
+    /// The total of the reward with this index over the first `time`, under the discount of the request.
+    pub fn earned(&self, reward: usize, time: &Exact) -> Result<Quantity> {
+        let Self { chain, options } = *self;
+        let Some(rate) = &options.request.discount else {
+            let resting = chain.resting([reward]);
+            return Horizon { chain: chain.or_at(&resting), options }.reward(reward, time);
+        };
+        let discounted = chain.discounted(reward, rate)?;
+        let total = Horizon { chain: discounted.absorbing(), options }.reward(0, time)?;
+        Ok(chain.with_discount_error(total))
+    }
+
     /// The total of the reward with this index over the first `time`. Its gains and its losses are each held to the
     /// tolerance. What a state that takes no time earns belongs to the turn before.
-    pub fn reward(&self, reward: usize, time: &Exact) -> Result<Quantity> {
+    fn reward(&self, reward: usize, time: &Exact) -> Result<Quantity> {
         let (chain, amounts) =
             (self.chain, self.chain.reward_per_visit(&self.chain.rewards()[reward]));
         let part = |negative: bool| {

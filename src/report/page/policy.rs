@@ -41,7 +41,7 @@ pub(super) fn policy(report: &Report<'_>) -> Option<String> {
         String::new()
     };
     let introduction = format!(
-        "What to choose wherever this play can lead; `firstpass policy` lists every decision.{rest}"
+        "What to choose in each state; `firstpass policy --all` lists every decision.{rest}"
     );
     Some(section("policy", "The best play", &introduction, &(words + &columns("", &blocks))))
 }
@@ -161,5 +161,5 @@ fn picture(tactic: &Tactic, names: &[String; 2], map: &BTreeMap<[i64; 2], usize>
     };
     let picture = svg(SIDE + MARGIN + 16.0, height + 56.0, "The best choice in each state", &body);
     format!("<div style=\"max-width:560px\">{picture}</div>\n<ul class=\"key\">\n{key}</ul>\n")
-        + &note(&format!("This play never comes to the states left white.{coarse}"))
+        + &note(&format!("No play comes to the states left white.{coarse}"))
 }

@@ -4,13 +4,15 @@
 //! 1 or infinite (`reduction`). What is left is searched (`search`), and then proven (`certificate`).
 
 mod certificate;
+mod gain;
 mod problem;
 mod process;
 mod reduction;
 mod search;
 
 pub(crate) use certificate::{Certificate, Finding, Optima};
-pub(crate) use problem::{Criterion, Payoff, Problem, Verdict};
+pub(crate) use gain::{GainFinding, GainRound};
+pub(crate) use problem::{Maximand, Payoff, Problem, Verdict};
 pub(crate) use process::{Process, advantage};
 pub(crate) use reduction::Reduction;
 pub(crate) use search::{Evaluate, PolicyIteration};

@@ -1,13 +1,13 @@
 //! The states whose optimum the graph leaves open.
 
 use super::process::Process;
-use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, Weighted};
+use crate::chain::{Absorbing, Chain, ValueId, Weighted};
 use crate::error::Result;
 use crate::graph::{Components, EndComponents, NONE, pairs, union};
 use crate::number::{Exact, Real, require_safe};
 
 /// What to maximize.
-pub(crate) struct Criterion {
+pub(crate) struct Maximand {
     pub payoff: Payoff,
     /// Whether its negative is meant.
     pub is_negated: bool,
@@ -20,9 +20,18 @@ pub(crate) enum Payoff {
     Total(Vec<Exact>),
 }
 
-impl Criterion {
+impl Maximand {
     pub fn signed<S: Real>(&self, value: S) -> S {
         if self.is_negated { S::zero().minus(&value) } else { value }
+    }
+
+    /// What each action earns, with the sign that is to be maximized.
+    pub fn signed_amounts(&self) -> Vec<Exact> {
+        let Payoff::Total(amounts) = &self.payoff else { return Vec::new() };
+        amounts
+            .iter()
+            .map(|amount| if self.is_negated { amount.negated() } else { amount.clone() })
+            .collect()
     }
 
     pub fn amount(&self, action: usize) -> &Exact {
@@ -43,8 +52,6 @@ pub(crate) enum Verdict {
     Endless,
     /// A loop improves the total without end.
     Unbounded,
-    /// The state can get to a loop that both gains and loses.
-    Mixed,
 }
 
 /// A process in which a policy that may not finish has a value of minus infinity. No action leads
@@ -54,7 +61,7 @@ pub(crate) enum Verdict {
 /// each other member one that goes to the leader.
 pub(crate) struct Problem<'a> {
     pub process: Process,
-    pub criterion: &'a Criterion,
+    pub maximand: &'a Maximand,
     pub verdicts: &'a [Verdict],
     /// The action of the whole process that each one is; none for those that go to a leader.
     pub origins: Vec<u32>,
@@ -68,7 +75,7 @@ pub(crate) struct Problem<'a> {
 impl<'a> Problem<'a> {
     pub(super) fn new(
         whole: &Process,
-        criterion: &'a Criterion,
+        maximand: &'a Maximand,
         verdicts: &'a [Verdict],
         allowed: impl Fn(usize) -> bool,
         collapsed: &EndComponents,
@@ -102,13 +109,13 @@ impl<'a> Problem<'a> {
         }
         let union = union(&process.firsts, process.graph(), |_| true);
         let components = Components::of(union.graph(), |_| true);
-        Self { process, criterion, verdicts, origins, loops, components, has_loops: true }
+        Self { process, maximand, verdicts, origins, loops, components, has_loops: true }
     }
 
     /// What each action earns until it leaves its state. `rows` are those of the actions.
     pub fn rewards<S: Real>(&self, rows: &Weighted<'_, S>) -> Result<Vec<S>> {
         let reward = |&action: &u32| {
-            self.criterion.signed(S::from_exact(self.criterion.amount(action as usize)))
+            self.maximand.signed(S::from_exact(self.maximand.amount(action as usize)))
         };
         let mut rewards = Vec::from_iter(self.origins.iter().map(reward));
         for &(action, weight) in &self.loops {
@@ -120,24 +127,17 @@ impl<'a> Problem<'a> {
 
     /// The value of each state that is not open, and zero for the others.
     pub fn stops<S: Real>(&self) -> Vec<S> {
-        let one = self.criterion.signed(S::one());
+        let one = self.maximand.signed(S::one());
         let value = |&verdict| if verdict == Verdict::One { one.clone() } else { S::zero() };
         self.verdicts.iter().map(value).collect()
     }
 
     /// The chain of the actions that `policy` takes. Its numbers are those of `whole`.
     pub fn chain(&self, whole: Absorbing<'_>, policy: &[u32]) -> Chain {
-        let mut builder = Builder::new(whole.value_table(), policy.len(), 0);
-        let mut entries = Vec::new();
-        for (state, &action) in policy.iter().enumerate() {
-            if self.process.actions(state).is_empty() {
-                builder.push_ending(0);
-            } else {
-                entries.extend(pairs(self.process.matrix.slices(action as usize)));
-                builder.push_row(&mut entries, ValueId::ONE);
-            }
-        }
-        builder.finish(0, vec![String::new()], Names::Numbered { first: 0 })
+        let action = |(state, &action): (usize, &u32)| {
+            if self.process.actions(state).is_empty() { NONE } else { action }
+        };
+        self.process.chain(whole, &Vec::from_iter(policy.iter().enumerate().map(action)))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::chain::{Absorbing, ValueId, Weighted};
-use crate::graph::{Graph, SparseRows, pairs};
+use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, Weighted};
+use crate::graph::{Graph, NONE, SparseRows, pairs};
 use crate::number::{Real, Scalar};
 
 /// A row for each action. A state without any is an ending.
@@ -11,23 +11,71 @@ pub(crate) struct Process {
     /// State `s` has the actions `firsts[s]..firsts[s + 1]`.
     pub firsts: Vec<u32>,
     pub(super) matrix: SparseRows<ValueId>,
+    /// Set if every policy is known to finish, which saves the search for end components.
+    pub always_finishes: bool,
 }
 
 impl Process {
     pub fn with_capacity(entries: usize) -> Self {
-        Self { firsts: vec![0], matrix: SparseRows::with_capacity(0, entries) }
+        Self {
+            firsts: vec![0],
+            matrix: SparseRows::with_capacity(0, entries),
+            always_finishes: false,
+        }
     }
 
     /// The ways of each state of `chain`, in their order.
     pub fn of(chain: Absorbing<'_>) -> Self {
-        let mut process = Self::with_capacity(chain.transitions());
+        Self::trapped(chain, 0..0)
+    }
+
+    /// The same, but each way of the `traps` stays where it is.
+    pub fn trapped(chain: Absorbing<'_>, traps: Range<usize>) -> Self {
+        let mut process = Self::with_capacity(chain.way_transitions());
         for state in 0..chain.states() {
             for way in chain.ways(state) {
-                process.matrix.push_row(pairs((way.targets, way.weights)));
+                if traps.contains(&state) {
+                    process.push_action([(state as u32, ValueId::ONE)]);
+                } else {
+                    process.push_action(pairs((way.targets, way.weights)));
+                }
             }
             process.end_state();
         }
         process
+    }
+
+    /// Adds an action to the next state. Its targets increase.
+    #[inline]
+    pub fn push_action(&mut self, entries: impl IntoIterator<Item = (u32, ValueId)>) {
+        self.matrix.push_row(entries);
+    }
+
+    /// For each state the row of its action in `policy`, or an empty one if it has none.
+    pub fn rows_of(&self, policy: &[u32]) -> SparseRows<ValueId> {
+        let mut rows = SparseRows::with_capacity(policy.len(), 0);
+        for &action in policy {
+            match action {
+                NONE => rows.end_row(),
+                action => rows.push_row(pairs(self.matrix.slices(action as usize))),
+            }
+        }
+        rows
+    }
+
+    /// The chain of those rows, with the `numbers` of another.
+    pub fn chain(&self, numbers: Absorbing<'_>, policy: &[u32]) -> Chain {
+        let mut builder = Builder::new(numbers.value_table(), policy.len(), 0);
+        let mut entries = Vec::new();
+        for &action in policy {
+            if action == NONE {
+                builder.push_ending(0);
+            } else {
+                entries.extend(pairs(self.matrix.slices(action as usize)));
+                builder.push_row(&mut entries, ValueId::ONE);
+            }
+        }
+        builder.finish(0, vec![String::new()], Names::Numbered { first: 0 })
     }
 
     /// Gives the next state the rows that were added since the last.

@@ -1,15 +1,19 @@
 //! What the graph of a decision process settles, and how to play there.
 
-use super::problem::{Criterion, Payoff, Problem, Verdict};
+use super::problem::{Maximand, Payoff, Problem, Verdict};
 use super::process::Process;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::graph::{ActionGraph, EndComponents, NONE, Unavoidable};
 
+/// Gives, for each state of those end components that gain on average, an action that does; and none
+/// for the others.
+type Gaining<'a> = &'a dyn Fn(&ActionGraph<'_>, &EndComponents) -> Result<Vec<u32>>;
+
 pub(crate) struct Reduction<'a> {
     whole: &'a Process,
     graph: ActionGraph<'a>,
-    criterion: &'a Criterion,
+    maximand: &'a Maximand,
     pub verdicts: Vec<Verdict>,
     /// An action for each state. It is optimal where the verdict is not open.
     policy: Vec<u32>,
@@ -45,35 +49,33 @@ fn finishing(
 }
 
 impl<'a> Reduction<'a> {
-    pub fn new(whole: &'a Process, criterion: &'a Criterion, budget: &Budget) -> Result<Self> {
+    pub fn new(
+        whole: &'a Process,
+        maximand: &'a Maximand,
+        gaining: Gaining<'_>,
+        budget: &Budget,
+    ) -> Result<Self> {
         let graph = ActionGraph::new(&whole.firsts, whole.graph());
         // To minimize a chance, a player who can keep clear of the ending does.
-        let near = match &criterion.payoff {
-            Payoff::Chance(goals) if criterion.is_negated => Some(graph.unavoidable(goals.clone())),
+        let near = match &maximand.payoff {
+            Payoff::Chance(goals) if maximand.is_negated => Some(graph.unavoidable(goals.clone())),
             _ => None,
         };
         let is_kept = |action: usize| {
             near.as_ref()
                 .is_none_or(|near| near.states[graph.owner(action)] || !near.actions[action])
         };
-        let collapsed = EndComponents::new(&graph, is_kept, budget)?;
+        let collapsed =
+            EndComponents::new(&graph, |action| !whole.always_finishes && is_kept(action), budget)?;
         let (policy, risk) = finishing(&graph, is_kept, &collapsed);
         let verdicts = vec![Verdict::Open; graph.states()];
         let allowed = vec![true; graph.rows.len()];
-        let mut own = Self {
-            whole,
-            graph,
-            criterion,
-            verdicts,
-            policy,
-            allowed,
-            collapsed,
-            has_loops: false,
-        };
-        match (&criterion.payoff, near) {
+        let mut own =
+            Self { whole, graph, maximand, verdicts, policy, allowed, collapsed, has_loops: false };
+        match (&maximand.payoff, near) {
             (_, Some(near)) => own.settle_least_chance(&near.states),
             (Payoff::Chance(goals), _) => own.settle_most_chance(goals),
-            (Payoff::Total(_), _) => own.settle_total(&risk, budget)?,
+            (Payoff::Total(_), _) => own.settle_total(&risk, gaining, budget)?,
         }
         Ok(own)
     }
@@ -108,15 +110,20 @@ impl<'a> Reduction<'a> {
         self.rule(&self.ancestors(is_certain), false, Verdict::Zero);
     }
 
-    fn settle_total(&mut self, risk: &Unavoidable, budget: &Budget) -> Result<()> {
+    fn settle_total(
+        &mut self,
+        risk: &Unavoidable,
+        on_average: Gaining<'_>,
+        budget: &Budget,
+    ) -> Result<()> {
         self.rule(&self.graph.endings(), true, Verdict::Zero);
         if self.collapsed.is_empty() {
             return Ok(());
         }
         self.rule(&risk.states, true, Verdict::Endless);
         self.allowed = risk.actions.iter().map(|is_risky| !is_risky).collect();
-        let criterion = self.criterion;
-        let sign = |action: usize| criterion.signed(criterion.amount(action).to_f64());
+        let maximand = self.maximand;
+        let sign = |action: usize| maximand.signed(maximand.amount(action).signum());
         let is_loop = |action: usize| self.collapsed.stays[action] && self.allowed[action];
         let loops = Vec::from_iter((0..self.allowed.len()).map(is_loop));
         let gaining = |stays: &[bool]| {
@@ -132,12 +139,18 @@ impl<'a> Reduction<'a> {
             }
             self.graph.attract(&mut reached, |action| lossless.stays[action], &mut self.policy);
             self.graph.attract(&mut reached, |action| self.allowed[action], &mut self.policy);
-            self.rule(&reached, true, Verdict::Unbounded);
-            let mut is_mixed = vec![false; self.graph.states()];
-            for action in gaining(&loops) {
-                is_mixed[self.graph.owner(action)] = true;
+            // A loop over both gains and losses pays exactly if its best average is positive.
+            let is_mixed = |action: usize| loops[action] && !reached[self.graph.owner(action)];
+            let mixed = EndComponents::new(&self.graph, is_mixed, budget)?;
+            if !gaining(&mixed.stays).is_empty() {
+                let policy = on_average(&self.graph, &mixed)?;
+                for (state, action) in policy.into_iter().enumerate().filter(|own| own.1 != NONE) {
+                    reached[state] = true;
+                    self.policy[state] = action;
+                }
+                self.graph.attract(&mut reached, |action| self.allowed[action], &mut self.policy);
             }
-            self.rule(&self.ancestors(is_mixed), true, Verdict::Mixed);
+            self.rule(&reached, true, Verdict::Unbounded);
         }
         self.collapsed =
             EndComponents::new(&self.graph, |action| loops[action] && sign(action) == 0.0, budget)?;
@@ -147,8 +160,8 @@ impl<'a> Reduction<'a> {
 
     /// What is left, with a policy for it that finishes.
     pub fn problem(&self) -> (Problem<'_>, Vec<u32>) {
-        let Self { whole, criterion, verdicts, allowed, collapsed, .. } = self;
-        let problem = Problem::new(whole, criterion, verdicts, |action| allowed[action], collapsed);
+        let Self { whole, maximand, verdicts, allowed, collapsed, .. } = self;
+        let problem = Problem::new(whole, maximand, verdicts, |action| allowed[action], collapsed);
         let mut policy = problem.process.firsts[..self.graph.states()].to_vec();
         if self.has_loops {
             let graph = ActionGraph::new(&problem.process.firsts, problem.process.graph());

@@ -6,9 +6,10 @@ use crate::engine::plan::{Forecast, Route, costs};
 use crate::engine::{Answered, Method, Options, Prepared};
 use crate::error::{Error, Result};
 use crate::question::Wanted;
+use crate::question::Within;
 use crate::reference::{dp, sampling, simulate};
 use crate::solver::Effort;
-use crate::study::solution::{Outline, Solution, Within};
+use crate::study::solution::{Outline, Solution};
 
 pub(super) struct ByRules<'a> {
     pub prepared: &'a Prepared<'a>,

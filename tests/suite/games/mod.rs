@@ -1,5 +1,6 @@
 //! Boards with counters, conditions and choices, and decision processes.
 
+mod criteria;
 mod known;
 mod last_effects;
 mod optima;

@@ -1,0 +1,101 @@
+//! A total and the optimum, from any state.
+
+use super::reward;
+use crate::chain::{Aim, Reward};
+use crate::engine::{Instance, Method, Model, Options, Prepared, Question, require_accuracy};
+use crate::error::Result;
+use crate::graph::{Outlook, Outlooks};
+use crate::number::{Quantity, Real};
+use crate::question::states::{Columns, rows_at};
+use crate::solver::Equations;
+
+impl Prepared<'_> {
+    /// The total of a reward from each of the `states`, under the discount of the request. It is unknown
+    /// unless the walk is sure to finish, or the discount makes up for that.
+    pub(crate) fn totals_from(
+        &self,
+        states: &[usize],
+        reward: usize,
+        options: &Options,
+    ) -> Result<Vec<Quantity>> {
+        let instance = self.explicit(0.0, options)?;
+        let Some(rate) = &options.request.discount else {
+            return totals(instance, states, reward, options);
+        };
+        let model = Model::from(instance.chain.discounted(reward, rate)?);
+        let discounted = Prepared::new(&model);
+        // In continuous time the discount has a logarithm, so the total is no fraction.
+        let is_rounded = instance.chain.is_continuous() && !rate.is_zero();
+        let method = if is_rounded && options.method == Method::Exact {
+            Method::Direct
+        } else {
+            options.method
+        };
+        let found =
+            totals(discounted.explicit(0.0, options)?, states, 0, &options.with_method(method))?;
+        Ok(found.into_iter().map(|total| instance.chain.with_discount_error(total)).collect())
+    }
+
+    /// The optimum from each of the `states`, if there is an objective.
+    pub(crate) fn optima_from(
+        &self,
+        states: &[usize],
+        options: &Options,
+    ) -> Result<Option<Vec<Quantity>>> {
+        if let Some((optimal, _)) = self.optimal(options)? {
+            return Ok(Some(states.iter().map(|&state| optimal.value(state)).collect()));
+        }
+        let columns = match self.aim()? {
+            None => return Ok(None),
+            Some(Aim::Total(reward)) => return self.totals_from(states, reward, options).map(Some),
+            Some(aim) => Columns::of_aim(aim),
+        };
+        let places = states.iter().map(|&state| state..state + 1).collect();
+        let rows = rows_at(self.explicit(0.0, options)?, places, columns, options)?.rows;
+        Ok(Some(
+            rows.into_iter()
+                .map(|mut row| row.chances.pop().unwrap_or(row.expected_turns))
+                .collect(),
+        ))
+    }
+}
+
+fn totals(
+    instance: Instance<'_>,
+    states: &[usize],
+    reward: usize,
+    options: &Options,
+) -> Result<Vec<Quantity>> {
+    let chain = instance.chain;
+    let Outlooks { live, of_states } = Outlooks::new(chain.graph(), &chain.endings().states);
+    let reward = &chain.rewards()[reward];
+    let question = Totals { states, reward, outlooks: of_states, tolerance: options.tolerance };
+    Ok(instance.ask(&live, &question, options)?.answer)
+}
+
+struct Totals<'a> {
+    states: &'a [usize],
+    reward: &'a Reward,
+    outlooks: Vec<Outlook>,
+    tolerance: f64,
+}
+
+impl Question for Totals<'_> {
+    type Answer = Vec<Quantity>;
+
+    fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Vec<Quantity>> {
+        let may_get_stuck = |state: usize| self.outlooks[state].may_get_stuck;
+        let parts = reward::totals(equations, self.reward, may_get_stuck)?;
+        let total = |&state: &usize| {
+            if may_get_stuck(state) {
+                return Ok(Quantity::unknown());
+            }
+            let [gains, losses] =
+                parts.each_ref().map(|(totals, slack)| Quantity::new(&totals[state], *slack));
+            require_accuracy(&gains, self.tolerance)?;
+            require_accuracy(&losses, self.tolerance)?;
+            Ok(gains.minus(&losses))
+        };
+        self.states.iter().map(total).collect()
+    }
+}

@@ -1,0 +1,325 @@
+//! The best play under a discount, within a deadline and in the long run. Small processes with several
+//! closed classes, ties, periods and amounts of both signs are held against all policies in fractions.
+
+use dashu_base::Abs;
+use dashu_ratio::RBig;
+use firstpass::{
+    Budget, Chain, Method, Model, Objective, Options, Prepared, Quantity, Query, Request, Step,
+};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::dense::solved;
+use crate::support::{by, seeded, written};
+
+#[derive(Clone, Debug)]
+struct Action {
+    /// The state after the last is the ending.
+    to: Vec<(usize, u64)>,
+    turns: u32,
+    pay: i32,
+}
+
+type Process = Vec<Vec<Action>>;
+
+/// State 0 always takes time, and every action that takes none may lead there.
+fn process() -> impl Strategy<Value = Process> {
+    let turns = prop::sample::select(vec![vec![1], vec![1], vec![0, 1, 1, 2]]);
+    (1..5_usize, turns).prop_flat_map(|(states, turns)| {
+        let weight = prop::sample::select(&[1, 1, 1, 2, 1_000_000][..]);
+        let pay = prop::sample::select(&[0, 0, 1, 1, -1, 3][..]);
+        let action = (vec((0..=states, weight), 1..3), prop::sample::select(turns), pay);
+        let action = action.prop_map(|(to, turns, pay)| Action { to, turns, pay });
+        vec(vec(action, 1..4), states).prop_map(|mut process: Process| {
+            for action in &mut process[0] {
+                action.turns = action.turns.max(1);
+            }
+            for action in process.iter_mut().flatten().filter(|action| action.turns == 0) {
+                action.to.push((0, 1));
+            }
+            process
+        })
+    })
+}
+
+/// A first state leads to all others, so that the pay and the ending exist.
+fn model(process: &Process) -> Model {
+    let step = |state: &Option<usize>| match *state {
+        None => Step::to((0..=process.len()).map(|state| (Some(state), 1))).earning("pay", 0),
+        Some(state) if state == process.len() => Step::end("win"),
+        Some(state) => Step::choose(process[state].iter().enumerate().map(|(index, action)| {
+            let step = Step::to(action.to.iter().map(|&(to, weight)| (Some(to), weight)));
+            (index.to_string(), step.lasting(action.turns).earning("pay", action.pay))
+        })),
+    };
+    let (chain, keys) = Chain::explore(None, &Budget::default(), step).unwrap();
+    let name = |key: &Option<usize>| key.map_or("all".to_owned(), |state| state.to_string());
+    chain.with_names(keys.iter().map(name)).unwrap().into()
+}
+
+fn query(name: &str, is_maximum: bool) -> Query {
+    let mut query = Query::default();
+    query.start = Some("0".to_owned());
+    let name = name.to_owned();
+    query.objective =
+        Some(if is_maximum { Objective::Maximize(name) } else { Objective::Minimize(name) });
+    query
+}
+
+/// Each policy, as the action of each state.
+fn policies(process: &Process) -> Vec<Vec<&Action>> {
+    process.iter().fold(vec![Vec::new()], |all, actions| {
+        let longer = |policy: &Vec<_>| {
+            Vec::from_iter(actions.iter().map(|own| [&policy[..], &[own]].concat()))
+        };
+        all.iter().flat_map(longer).collect()
+    })
+}
+
+impl Action {
+    fn chance(&self, target: usize) -> RBig {
+        let weight = |wanted: Option<usize>| {
+            let entries = self.to.iter().filter(|entry| wanted.is_none_or(|own| own == entry.0));
+            RBig::from(entries.map(|entry| entry.1).sum::<u64>())
+        };
+        weight(Some(target)) / weight(None)
+    }
+
+    fn mean(&self, values: &[RBig]) -> RBig {
+        (0..values.len()).fold(RBig::ZERO, |sum, to| sum + self.chance(to) * &values[to])
+    }
+
+    /// What takes no time earns in the turn before.
+    fn earned(&self, factor: &RBig) -> RBig {
+        if self.turns == 0 { RBig::from(self.pay) / factor } else { self.pay.into() }
+    }
+}
+
+/// Solves `x[s] = own(s) + share(s) (P x)[s]` under a policy, where the ending is worth `end`.
+fn values(
+    policy: &[&Action],
+    end: &RBig,
+    own: impl Fn(usize) -> RBig,
+    share: impl Fn(usize) -> RBig,
+) -> Vec<RBig> {
+    let states = policy.len();
+    let entry = |from: usize, to: usize| {
+        RBig::from(u8::from(from == to)) - share(from) * policy[from].chance(to)
+    };
+    let matrix = (0..states).map(|from| (0..states).map(|to| entry(from, to)).collect()).collect();
+    let side = (0..states).map(|from| own(from) + share(from) * policy[from].chance(states) * end);
+    [solved(matrix, side.collect()), vec![end.clone()]].concat()
+}
+
+/// The best of each state's values over all policies.
+fn best(process: &Process, is_maximum: bool, of: impl Fn(&[&Action]) -> Vec<RBig>) -> Vec<RBig> {
+    let better = |(a, b): (RBig, RBig)| if is_maximum { a.max(b) } else { a.min(b) };
+    let all = policies(process).into_iter().map(|policy| of(&policy));
+    all.reduce(|a, b| a.into_iter().zip(b).map(better).collect()).unwrap()
+}
+
+fn power(factor: &RBig, turns: u32) -> RBig {
+    factor.pow(turns as _)
+}
+
+/// The best values by the turns left: of the pay, or else of the chance to win.
+fn layers(
+    process: &Process,
+    is_pay: bool,
+    is_maximum: bool,
+    factor: &RBig,
+    turns: u32,
+) -> Vec<Vec<RBig>> {
+    let end = RBig::from(u8::from(!is_pay));
+    let mut layers: Vec<Vec<RBig>> = Vec::new();
+    for left in 0..=turns {
+        let own = |action: &Action| {
+            let earns = is_pay && (left > 0 || action.turns == 0);
+            let later = (action.turns > 0 && action.turns <= left).then(|| {
+                power(factor, action.turns) * action.mean(&layers[(left - action.turns) as usize])
+            });
+            later.unwrap_or_default() + if earns { action.earned(factor) } else { RBig::ZERO }
+        };
+        let layer = best(process, is_maximum, |policy| {
+            values(
+                policy,
+                &end,
+                |state| own(policy[state]),
+                |state| u8::from(policy[state].turns == 0).into(),
+            )
+        });
+        layers.push(layer);
+    }
+    layers
+}
+
+/// The average pay for each turn under a policy, from each state.
+fn gains(policy: &[&Action]) -> Vec<RBig> {
+    let states = policy.len();
+    let mut leads = Vec::from_iter((0..states).map(|from| {
+        Vec::from_iter((0..=states).map(|to| policy[from].to.iter().any(|entry| entry.0 == to)))
+    }));
+    for via in 0..states {
+        for from in 0..states {
+            for to in 0..=states {
+                leads[from][to] |= leads[from][via] && leads[via][to];
+            }
+        }
+    }
+    let is_recurrent = |state: usize| {
+        (0..=states).all(|to| !leads[state][to] || (to < states && leads[to][state]))
+    };
+    // A round trip from a recurrent state earns so much, and takes so long.
+    let gain = |anchor: usize| {
+        let is_on_the_way = |state: usize| state != anchor && leads[anchor][state];
+        let round_trip = |of: fn(&Action) -> i64| {
+            let own = |state: usize| {
+                if is_on_the_way(state) { of(policy[state]).into() } else { RBig::ZERO }
+            };
+            let until =
+                values(policy, &RBig::ZERO, own, |state| u8::from(is_on_the_way(state)).into());
+            RBig::from(of(policy[anchor])) + policy[anchor].mean(&until)
+        };
+        round_trip(|action| action.pay.into()) / round_trip(|action| action.turns.into())
+    };
+    let own = |state| if is_recurrent(state) { gain(state) } else { RBig::ZERO };
+    values(policy, &RBig::ZERO, own, |state| u8::from(!is_recurrent(state)).into())
+}
+
+/// The bounds hold the `truth`, and are narrow beside it or beside the amounts.
+#[track_caller]
+fn assert_holds(quantity: &Quantity, truth: &RBig, method: Method) {
+    let json = serde_json::json!(quantity);
+    let [lower, upper] = ["lower", "upper"].map(|key| written(&json[key]));
+    assert!(lower <= *truth && *truth <= upper, "{truth} is outside {json}");
+    assert!((upper - lower) * RBig::from(100_000) <= truth.clone().abs() + RBig::ONE, "{json}");
+    let exact = quantity.exact().map(|exact| exact.to_string());
+    assert_eq!(exact, (method == Method::Exact).then(|| truth.to_string()), "{json}");
+}
+
+/// The best of the other actions of a state falls short of its `value` by the margin.
+fn margin(actions: &[Action], choice: &str, value: &RBig, worth: impl Fn(&Action) -> RBig) -> RBig {
+    let taken: usize = choice.parse().unwrap();
+    assert_eq!(worth(&actions[taken]), *value);
+    let others = actions.iter().enumerate().filter(|own| own.0 != taken);
+    others.map(|(_, action)| (worth(action) - value).abs()).min().unwrap()
+}
+
+fn checked(options: &Options) -> Options {
+    let mut options = options.clone();
+    options.check = true;
+    options
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn under_a_discount(process in process(), is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-9"][..])) {
+        let factor = RBig::ONE / (RBig::ONE + written(&rate.into()));
+        let truth = best(&process, is_maximum, |policy| {
+            values(policy, &RBig::ZERO, |state| policy[state].earned(&factor), |state| power(&factor, policy[state].turns))
+        });
+        let model = model(&process);
+        let prepared = Prepared::with_query(&model, &query("pay", is_maximum)).unwrap();
+        for method in [Method::Auto, Method::Exact] {
+            let mut options = by(method);
+            options.request.discount = Some(rate.parse().unwrap());
+            let mut all = options.clone();
+            all.request.all = true;
+            for decision in prepared.policy(&all).unwrap().decisions {
+                let state: usize = decision.state.parse().unwrap();
+                let is_instant = process[state].iter().all(|action| action.turns == 0);
+                let unit = if is_instant { factor.clone() } else { RBig::ONE };
+                let worth = |action: &Action| action.earned(&factor) + power(&factor, action.turns) * action.mean(&truth);
+                assert_holds(&decision.value, &(&truth[state] * &unit), method);
+                let margin = margin(&process[state], &decision.choice, &truth[state], worth) * unit;
+                let json = serde_json::json!(decision.margin);
+                prop_assert!(written(&json["lower"]) <= margin && margin <= written(&json["upper"]), "{}", json);
+            }
+            options.request.query.reward = Some("pay".to_owned());
+            let solution = prepared.solve(&options).unwrap();
+            assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
+            assert_holds(solution.reward.as_ref().unwrap(), &truth[0], method);
+            for row in prepared.states(&options).unwrap().rows.iter().filter(|row| row.state != "all") {
+                let truth = &truth[row.state.parse::<usize>().unwrap()];
+                assert_holds(row.optimum.as_ref().unwrap(), truth, method);
+                assert_holds(row.reward.as_ref().unwrap(), truth, method);
+            }
+        }
+    }
+
+    #[test]
+    fn within_a_deadline(process in process(), is_pay: bool, is_maximum: bool, is_discounted: bool, turns in 0..5_u32) {
+        let factor = if is_pay && is_discounted { RBig::from(4) / RBig::from(5) } else { RBig::ONE };
+        let layers = layers(&process, is_pay, is_maximum, &factor, turns);
+        let truth = &layers[turns as usize];
+        let model = model(&process);
+        let prepared = Prepared::with_query(&model, &query(if is_pay { "pay" } else { "win" }, is_maximum)).unwrap();
+        for method in [Method::Auto, Method::Exact] {
+            let mut options = by(method);
+            options.request.within = Some(u64::from(turns).into());
+            options.request.discount = (is_pay && is_discounted).then(|| "1/4".parse().unwrap());
+            let mut all = options.clone();
+            all.request.all = true;
+            for decision in prepared.policy(&all).unwrap().decisions {
+                let state: usize = decision.state.parse().unwrap();
+                let is_instant = process[state].iter().all(|action| action.turns == 0);
+                let Some(left) = decision.turns_left.filter(|_| !is_instant) else { continue };
+                assert_holds(&decision.value, &layers[left as usize][state], method);
+            }
+            options.request.query.reward = Some("pay".to_owned());
+            let solution = prepared.solve(&options).unwrap();
+            let within = solution.within.unwrap();
+            assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
+            assert_holds(if is_pay { within.reward.as_ref().unwrap() } else { &within.probability }, &truth[0], method);
+            for row in prepared.states(&options).unwrap().rows.iter().filter(|row| row.state != "all") {
+                assert_holds(row.optimum.as_ref().unwrap(), &truth[row.state.parse::<usize>().unwrap()], method);
+            }
+        }
+    }
+
+    #[test]
+    fn in_the_long_run(process in process(), is_maximum: bool) {
+        let truth = best(&process, is_maximum, gains);
+        let model = model(&process);
+        let prepared = Prepared::with_query(&model, &query("pay", is_maximum)).unwrap();
+        for method in [Method::Auto, Method::Exact] {
+            let mut options = by(method);
+            let mut all = options.asking(Request::default());
+            all.request.all = true;
+            all.request.long_run = true;
+            for decision in prepared.policy(&all).unwrap().decisions {
+                assert_holds(&decision.value, &truth[decision.state.parse::<usize>().unwrap()], method);
+            }
+            options.request.query.reward = Some("pay".to_owned());
+            let steady = prepared.steady(&options).unwrap();
+            assert_holds(&steady.optimum.unwrap(), &truth[0], method);
+            assert_holds(&steady.reward_per_turn.unwrap(), &truth[0], method);
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn value_iteration_agrees(mut process in process(), is_maximum: bool) {
+        prop_assume!(process.iter().any(|actions| actions.len() > 1));
+        for (_, weight) in process.iter_mut().flatten().flat_map(|action| &mut action.to) {
+            *weight = (*weight).min(3);
+        }
+        let model = model(&process);
+        let prepared = Prepared::with_query(&model, &query("pay", is_maximum)).unwrap();
+        let mut checks = vec![prepared.steady(&checked(&Options::default())).unwrap().check];
+        for (within, discount) in [(Some(4), None), (None, Some("0.1")), (Some(3), Some("0.1"))] {
+            let mut options = Options::default();
+            options.request.within = within.map(Into::into);
+            options.request.discount = discount.map(|rate| rate.parse().unwrap());
+            checks.push(prepared.solve(&checked(&options)).unwrap().check);
+        }
+        for check in checks.into_iter().flatten() {
+            prop_assert!(check.agrees && check.differences.iter().any(|own| own.quantity == "optimum"), "{:?}", check);
+        }
+    }
+}

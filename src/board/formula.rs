@@ -1,7 +1,7 @@
 //! Actions that read the state of the game, and change its counters.
 
 use super::action::{Action, Motion, Rider};
-use super::{LARGEST, Track};
+use super::track::{LARGEST, Track};
 use crate::error::{Error, Result};
 use crate::expression::{Expression, Value};
 

@@ -15,7 +15,8 @@ mod numbering;
 mod program;
 mod projection;
 mod stretch;
-pub(crate) mod transfer;
+pub(crate) mod track;
+mod transfer;
 
 use crate::chain::{Objective, weighted_starts};
 use crate::error::{Error, Result, quoted};
@@ -26,35 +27,8 @@ pub(crate) use dice::Dice;
 pub(crate) use draw::{Draw, Kind, Rule, no_weight};
 pub(crate) use formula::{CELL, COUNTERS, DOUBLE, Formula, ROLL, Written};
 pub(crate) use program::{Condition, Counter, Program};
+pub(crate) use track::{LARGEST, Track};
 pub(crate) use transfer::{Contracted, ContractionPlan, Course, Leaps};
-
-/// The largest goal, ring, move or number of lost turns.
-pub(crate) const LARGEST: u64 = 1_000_000_000_000_000_000;
-
-/// The shape of a board.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Track {
-    /// Cells `0..=goal`.
-    Line { goal: u64 },
-    /// Cells `0..cells`, in a circle.
-    Ring { cells: u64 },
-}
-
-impl Track {
-    pub fn cells(self) -> u64 {
-        match self {
-            Self::Line { goal } => goal + 1,
-            Self::Ring { cells } => cells,
-        }
-    }
-
-    pub fn off_board(self, cell: impl std::fmt::Display) -> Error {
-        Error::input(format!(
-            "cell {cell:.40} is off the board, whose cells are 0 to {}",
-            self.cells() - 1
-        ))
-    }
-}
 
 /// What a move past the goal does.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,6 +11,7 @@ mod dense;
 mod designer;
 mod games;
 mod judges;
+mod known_answers;
 mod large_boards;
 mod long_boards;
 mod mangled;

@@ -1,6 +1,6 @@
 //! A walk from each state in turn. It serves continuous time, and late deadlines on small chains.
 
-use super::{ByTurns, Job};
+use super::job::{ByTurns, Job};
 use crate::chain::Aim;
 use crate::engine::plan::{Forecast, Route, costs};
 use crate::engine::{Model, Prepared};

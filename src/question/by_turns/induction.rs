@@ -5,7 +5,7 @@
 
 use std::cell::OnceCell;
 
-use super::{ByTurns, Job};
+use super::job::{ByTurns, Job};
 use crate::advice::Advice;
 use crate::chain::{Absorbing, Aim, Boundary, Rounded};
 use crate::engine::plan::{Forecast, Route, costs};

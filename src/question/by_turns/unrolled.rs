@@ -1,7 +1,7 @@
 //! The process over (turn, state), written out and solved like any other. It takes memory for every
 //! turn, but serves cycles within a turn too, and has the margin of every decision.
 
-use super::{ByTurns, Job};
+use super::job::{ByTurns, Job};
 use crate::chain::{Moment, Query, Unrolled};
 use crate::engine::plan::{Forecast, Route, costs};
 use crate::engine::{Model, Options, Prepared, Request};

@@ -5,7 +5,6 @@ mod cases;
 mod checkers;
 mod continuous;
 mod csv;
-mod doubts;
 mod exports;
 mod file_kinds;
 mod formats;

@@ -2,7 +2,7 @@
 //! policies in fractions.
 
 use dashu_ratio::RBig;
-use firstpass::{Budget, Chain, ErrorKind, Method, Objective, Prepared, Quantity, Query, Step};
+use firstpass::{Budget, Chain, Method, Objective, Prepared, Quantity, Query, Step};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -22,17 +22,24 @@ fn process() -> impl Strategy<Value = Vec<Vec<Action>>> {
     })
 }
 
+/// The transition matrix of a policy.
+fn chances(process: &[Vec<Action>], policy: &[usize]) -> Vec<Vec<RBig>> {
+    let mut chances = vec![vec![RBig::ZERO; process.len() + 2]; process.len() + 2];
+    for (state, actions) in process.iter().enumerate() {
+        let successors = &actions[policy[state]].0;
+        let total: u64 = successors.iter().map(|entry| entry.1).sum();
+        for &(to, weight) in successors {
+            chances[state][to] += RBig::from(weight) / RBig::from(total);
+        }
+    }
+    chances
+}
+
 /// The chance to win, whether finishing is certain, and if so the turns and the pay.
 fn worth(process: &[Vec<Action>], policy: &[usize]) -> (RBig, Option<[RBig; 2]>) {
-    let (states, taken) = (
-        process.len(),
-        Vec::from_iter(process.iter().zip(policy).map(|(actions, &index)| &actions[index])),
-    );
-    let mut chances = vec![vec![RBig::ZERO; states + 2]; states + 2];
-    for (row, action) in chances.iter_mut().zip(&taken) {
-        let total: u64 = action.0.iter().map(|entry| entry.1).sum();
-        action.0.iter().for_each(|&(to, weight)| row[to] += RBig::from(weight) / RBig::from(total));
-    }
+    let states = process.len();
+    let taken = Vec::from_iter(process.iter().zip(policy).map(|(actions, &index)| &actions[index]));
+    let chances = chances(process, policy);
     let from_start = |cost: &dyn Fn(usize) -> i64| {
         totals(&chances, Vec::from_iter((0..states + 2).map(|state| cost(state).into())))
             .swap_remove(0)
@@ -89,14 +96,7 @@ proptest! {
 
         for method in [Method::Auto, Method::Exact] {
             let (prepared, options) = (Prepared::with_query(&model, &query).unwrap(), by(method));
-            let solution = match prepared.solve(&options) {
-                Err(error) if error.kind() == ErrorKind::Limit => {
-                    let pays = || process.iter().flatten().map(|action| action.2);
-                    prop_assert!(aim == 1 && pays().min() < Some(0) && pays().max() > Some(0), "{error}");
-                    continue;
-                }
-                result => result.unwrap(),
-            };
+            let solution = prepared.solve(&options).unwrap();
             let mut found = vec![0; states];
             for decision in prepared.policy(&options).unwrap().decisions {
                 found[decision.state.parse::<usize>().unwrap()] = decision.choice.parse().unwrap();
@@ -148,9 +148,9 @@ fn is_safe(process: &[Vec<Action>], policy: &[usize], policies: &[Vec<usize>]) -
     reached(process, policy, 0).into_iter().all(is_certain)
 }
 
-/// Whether the policy comes to a closed class that gains and never loses.
+/// Whether the policy comes to a closed class that gains on average: from a state back to itself.
 fn loop_pays(process: &[Vec<Action>], policy: &[usize], aim: usize, is_maximum: bool) -> bool {
-    let gain = |&state: &usize| {
+    let gain = |state: usize| {
         let (_, turns, pay) = process[state][policy[state]];
         (if aim == 0 { turns as i32 } else { pay }) * if is_maximum { 1 } else { -1 }
     };
@@ -159,8 +159,22 @@ fn loop_pays(process: &[Vec<Action>], policy: &[usize], aim: usize, is_maximum: 
         let is_closed = class.iter().all(|&member| {
             member < process.len() && reached(process, policy, member).contains(&state)
         });
-        is_closed
-            && class.iter().map(gain).min() >= Some(0)
-            && class.iter().map(gain).max() > Some(0)
+        if !is_closed {
+            return false;
+        }
+        // A return to `state` is led to an ending.
+        let mut chances = chances(process, policy);
+        for row in &mut chances {
+            row[process.len()] = std::mem::take(&mut row[state]);
+        }
+        let mut gains = vec![RBig::ZERO; chances.len()];
+        for (member, row) in chances.iter_mut().enumerate() {
+            if class.contains(&member) {
+                gains[member] = gain(member).into();
+            } else {
+                row.fill(RBig::ZERO);
+            }
+        }
+        totals(&chances, gains)[state] > RBig::ZERO
     })
 }

@@ -104,6 +104,9 @@ impl<S: Scalar> Group<S> {
     }
 }
 
+/// Some chunks with their sums, and whether each may hold any that is not zero.
+type Piece<'a, S> = ((&'a [Chunk<S>], &'a mut [S]), &'a mut [bool]);
+
 /// A value for each state, and whether each chunk may hold any that is not zero.
 #[derive(Clone)]
 struct Vector<S> {
@@ -159,7 +162,7 @@ impl<S: Scalar> Product<S> {
         let lowest = now.is_held.iter().position(|&is_held| is_held).unwrap_or(usize::MAX);
         let end = now.is_held.iter().rposition(|&is_held| is_held).map_or(0, |last| last + 1);
         let is_due = |chunk: &Chunk<S>| chunk.reads.start < end && lowest < chunk.reads.end;
-        let multiply = |((chunks, sums), are_held): ((&[Chunk<S>], &mut [S]), &mut [bool])| {
+        let multiply = |((chunks, sums), are_held): Piece<'_, S>| {
             let mut dropped = S::zero();
             for ((chunk, sums), is_held) in chunks.iter().zip(sums.chunks_mut(CHUNK)).zip(are_held)
             {

@@ -147,7 +147,7 @@ impl<'a> Passage<'a> {
     ) {
         let column = |port| kept.partition_point(|state| state < port);
         let columns = Vec::from_iter(self.ports.iter().map(column));
-        for index in 0..self.own.len() {
+        for (index, _) in self.own.iter().enumerate() {
             let mut take =
                 |outcome: usize| sweeps[outcome / LANES][index].weights[outcome % LANES].take();
             for (outcome, &column) in (1..).zip(&columns) {

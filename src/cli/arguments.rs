@@ -68,7 +68,7 @@ pub struct Input {
     #[arg(long, value_parser = layouts(), help_heading = TABLE_FLAGS)]
     layout: Option<Layout>,
 
-    /// By heading or by position from 1: FROM,TO[,WEIGHT] of an edge list; ID,TIME,STATE of a log, with - for no time; PATH[,COUNT...] of paths
+    /// By heading or by position from 1: FROM,TO[,WEIGHT] of an edge list; STATE,ACTION,NEXT,PROBABILITY of a decision process, with - for no probability; ID,TIME,STATE of a log, with - for no time; PATH[,COUNT...] of paths
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',', allow_hyphen_values = true, action = ArgAction::Set, help_heading = TABLE_FLAGS)]
     columns: Vec<String>,
 
@@ -182,6 +182,7 @@ impl Input {
             step: self.step,
             sheet: self.sheet.clone(),
             reward: options.request.query.reward.clone(),
+            more_rewards: options.request.more_rewards.clone(),
             budget: options.budget,
             ..ReadOptions::default()
         };

@@ -25,7 +25,10 @@ mod spellings;
 mod tra;
 mod workbook;
 
-pub use self::csv::{DateOrder, DecimalMark, Layout, Matching, Sampling};
+pub use self::csv::amounts::DecimalMark;
+pub use self::csv::dates::DateOrder;
+pub use self::csv::layout::{Layout, Matching};
+pub use self::csv::observed::span::Sampling;
 pub(crate) use board::words;
 pub use board::{Setting, parse_board};
 pub use export::{Export, export, save_text};

@@ -71,7 +71,9 @@ fn read(source: &Source, options: &ReadOptions, rewards: Rewards) -> Result<Mode
     triplets.hints.is_frame = options.is_frame;
     let added = rewards(&mut (0..triplets.mentioned()).map(|state| triplets.names.state(state)))?;
     triplets.add_rewards(added)?;
-    options.reward.iter().for_each(|name| triplets.reward_label(name));
+    for name in options.rewards() {
+ triplets.reward_label(name);
+}
     for (is_set, words) in [
         (triplets.is_continuous, ", of rates in continuous time"),
         (setup.transpose, ", transposed"),

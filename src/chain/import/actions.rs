@@ -4,7 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::edges::{Edges, Rows};
 use crate::chain::builder::Builder;
-use crate::chain::reward::Reward;
+use crate::chain::names::Names;
+use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 
@@ -13,6 +14,18 @@ pub(super) struct Action {
     /// Its place among those of its state, as the file numbers them.
     pub index: u32,
     name: Box<str>,
+}
+
+impl Action {
+    /// As in `state "low", action "wait"`: both as the file has them.
+    pub fn describe(&self, names: &Names) -> String {
+        let state = match names {
+            Names::Listed(names) => quoted(&names[self.state as usize]),
+            _ => names.state(self.state as usize),
+        };
+        let action = if self.name.is_empty() { self.index.to_string() } else { quoted(&self.name) };
+        format!("state {state}, action {action}")
+    }
 }
 
 /// Actions in any order, each known by a number of its own.
@@ -37,6 +50,32 @@ impl Actions {
             }
             _ => self.numbers.get(&(state, index)).copied(),
         }
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Gives state `s` the number `numbers[s]`. The actions keep theirs.
+    pub(super) fn renumber(&mut self, numbers: &[u32]) {
+        self.edges.renumber_targets(numbers);
+        self.numbers.clear();
+        for (number, action) in (0..).zip(&mut self.all) {
+            action.state = numbers[action.state as usize];
+            self.numbers.insert((action.state, action.index), number);
+        }
+    }
+
+    /// Whether each action earns anything but turns.
+    fn earners(&self) -> Vec<bool> {
+        let mut earns = vec![false; self.all.len()];
+        for reward in self.rewards.iter().filter(|reward| reward.name != TURNS) {
+            let on_transitions = reward.on_transitions.iter().map(|entry| entry.0);
+            for action in reward.on_states.iter().map(|entry| entry.0).chain(on_transitions) {
+                earns[action as usize] = true;
+            }
+        }
+        earns
     }
 
     pub(super) fn add(&mut self, state: u32, index: u32, name: &str) -> u32 {
@@ -69,7 +108,7 @@ impl Actions {
     }
 
     /// Adds the states to `builder`, and gives the rewards by the index of each option. A state whose
-    /// actions all stay on it belongs to the first ending.
+    /// actions all stay on it belongs to the first ending, and keeps them only if one earns anything.
     pub(super) fn build(
         mut self,
         rows: &Rows,
@@ -88,21 +127,27 @@ impl Actions {
             order.chunk_by(|&a, &b| self.all[a].state == self.all[b].state).peekable();
         let mut options = vec![None; order.len()];
         let mut entries = Vec::new();
+        let earns = self.earners();
         for state in 0..states {
             let own =
                 by_state.next_if(|own| self.all[own[0]].state as usize == state).unwrap_or(&[]);
-            if own.iter().flat_map(|&action| row(action)).all(|(to, _)| to as usize == state) {
-                builder.push_ending(0);
-                continue;
-            }
-            for &action in own {
+            let is_absorbing =
+                own.iter().flat_map(|&action| row(action)).all(|(to, _)| to as usize == state);
+            let keeps_actions = !is_absorbing || own.iter().any(|&action| earns[action]);
+            for &action in own.iter().filter(|_| keeps_actions) {
                 entries.extend(row(action));
-                let duration = of_actions.get(action).copied().unwrap_or(ValueId::ZERO);
+                // A step in an ending takes the one turn of its state.
+                let duration = of_actions.get(action).filter(|_| !is_absorbing);
+                let duration = duration.copied().unwrap_or(ValueId::ZERO);
                 let option = builder.push_option(&self.all[action].name, &mut entries, duration);
                 options[action] = Some(option);
             }
-            builder
-                .push_choice(&mut entries, of_states.get(state).copied().unwrap_or(ValueId::ONE));
+            if is_absorbing {
+                builder.push_ending(0);
+            } else {
+                let duration = of_states.get(state).copied().unwrap_or(ValueId::ONE);
+                builder.push_choice(&mut entries, duration);
+            }
         }
         let renumber = |action: &mut u32| options[*action as usize].map(|option| *action = option);
         for reward in &mut self.rewards {

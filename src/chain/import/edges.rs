@@ -56,8 +56,15 @@ impl Edges {
 
     /// Gives state `s` the number `numbers[s]`.
     pub fn renumber(&mut self, numbers: &[u32]) {
-        let sources = self.runs.iter_mut().map(|run| &mut run.source);
-        for state in sources.chain(&mut self.targets) {
+        for run in &mut self.runs {
+            run.source = numbers[run.source as usize];
+        }
+        self.renumber_targets(numbers);
+    }
+
+    /// The same, for edges whose sources are no states.
+    pub fn renumber_targets(&mut self, numbers: &[u32]) {
+        for state in &mut self.targets {
             *state = numbers[*state as usize];
         }
     }

@@ -36,7 +36,7 @@ const POPULATION: Advice = Advice::plain(
     "if this is a population matrix, leave out the births and name an ending for what is lost",
 );
 const POOLED: Advice = Advice::plain(
-    "if the file holds several chains, keep only one; a choice of actions, as in an MDP, needs a .drn or .tra file",
+    "if the file holds several chains, keep only one; a decision process needs a column headed \"action\"",
 );
 
 /// What the source of a matrix says about its numbers.
@@ -80,11 +80,11 @@ impl RowSums<'_> {
         let mut worst = (false, 0.0, 0);
         for state in (0..self.rows.states()).filter(|&state| self.rows.row(state).len() > 0) {
             let gap = (self.numbers(state).sum::<f64>() / whole - 1.0).abs();
-            if gap <= SILENT_LOOP || (gap <= SILENT && !self.rows.is_absorbing(state)) {
+            if gap <= SILENT_LOOP || (gap <= SILENT && !self.only_loops(state)) {
                 continue;
             }
             let is_refused = gap > WIDEST_GAP
-                || self.rows.is_absorbing(state)
+                || self.only_loops(state)
                 || !rounding.explains(gap * whole, self.numbers(state));
             rescaled += 1;
             if (is_refused, gap) > (worst.0, worst.1) {
@@ -133,6 +133,17 @@ impl RowSums<'_> {
         self.actions.is_empty() && are_near(&self.rows.totals(self.values).columns, 1.0, SILENT)
     }
 
+    /// The action whose `row` this is, if any.
+    fn action(&self, row: usize) -> Option<&Action> {
+        self.actions.get((row + self.actions.len()).checked_sub(self.rows.states())?)
+    }
+
+    /// Whether a `row` leads only to its own state.
+    fn only_loops(&self, row: usize) -> bool {
+        let state = self.action(row).map_or(row, |action| action.state as usize);
+        self.rows.row(row).all(|(to, _)| to as usize == state)
+    }
+
     fn numbers(&self, state: usize) -> impl Iterator<Item = f64> {
         self.rows.row(state).map(|(_, id)| self.values.nearest(id))
     }
@@ -140,17 +151,14 @@ impl RowSums<'_> {
     /// As in `the row of state "a" sums to 1.1`.
     fn describe(&self, state: usize) -> String {
         let line = if self.setup.transpose { "column" } else { "row" };
-        let action = (state + self.actions.len())
-            .checked_sub(self.rows.states())
-            .map(|action| &self.actions[action]);
-        let name = match (action, self.names) {
-            (Some(action), _) => format!("{}, action {},", action.state, action.index),
-            (_, Names::Listed(names)) => quoted(&names[state]),
-            (_, names) => names.state(state),
+        let name = match (self.action(state), self.names) {
+            (Some(action), names) => action.describe(names) + ",",
+            (_, Names::Listed(names)) => format!("state {}", quoted(&names[state])),
+            (_, names) => format!("state {}", names.state(state)),
         };
         let sum =
             self.rows.row(state).fold(Exact::ZERO, |sum, (_, id)| sum.plus(&self.values.get(id)));
-        format!("the {line} of state {name} sums to {:.12}", Quantity::unproven(sum.to_precise()))
+        format!("the {line} of {name} sums to {:.12}", Quantity::unproven(sum.to_precise()))
     }
 
     fn advice(&self, meanings: &[Meaning]) -> Vec<Advice> {

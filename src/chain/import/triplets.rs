@@ -160,6 +160,12 @@ impl Triplets {
         edges.map(|(from, to, weight)| (from as usize, to as usize, self.values.nearest(weight)))
     }
 
+    /// The transitions of the actions so far: the number of each action, a target and a rough weight.
+    pub fn action_entries(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+        let edges = self.actions.edges.iter(false);
+        edges.map(|(by, to, weight)| (by as usize, to as usize, self.values.nearest(weight)))
+    }
+
     /// Takes all transitions at once, as rows with positive weights among these `values`.
     pub(super) fn take_rows(
         &mut self,
@@ -285,6 +291,7 @@ impl Triplets {
     /// Gives state `s` the number `numbers[s]`. There are no labels or rewards yet.
     pub fn renumber(&mut self, numbers: &[u32]) {
         self.edges.renumber(numbers);
+        self.actions.renumber(numbers);
         self.mentioned = numbers.iter().max().map_or(0, |&last| last as usize + 1);
         self.first = numbers[self.first] as usize;
         let starts = self.starts.iter_mut().map(|start| &mut start.0);
@@ -325,6 +332,7 @@ impl Triplets {
             self.earn_on_diagonal(&rows);
             let Self { values, names, keeps_loops, hints, warnings, .. } = &mut self;
             rows = without_diagonal(rows, values, names, *keeps_loops, hints.places, warnings)?;
+            self.earn_on_absorbing_loops(&rows);
         } else if !self.is_counted {
             let Self { values, names, hints, actions, .. } = &self;
             let sums =
@@ -373,10 +381,10 @@ impl Triplets {
             (false, None) => return Ok(()),
             (true, _) if setup.normalizes() => (divider, "does not go with rates"),
             _ if setup.normalizes() => (divider, "does not go with an ending for the rest"),
+            _ if has_actions => (kind, NO_PROCESS),
             _ if self.is_counted => {
                 (kind, "does not apply to walks, whose transitions are counted")
             }
-            _ if has_actions => (kind, NO_PROCESS),
             _ => return Ok(()),
         };
         Err(Error::input(cause).of_option(option))
@@ -391,6 +399,23 @@ impl Triplets {
         for reward in &mut self.rewards {
             let amounts = reward.on_transitions.extract_if(.., is_diagonal);
             reward.on_states.extend(amounts.map(|(state, _, amount)| (state, amount)));
+        }
+    }
+
+    /// An absorbing state loses the rate of its loop, so what each step of that earns becomes an amount
+    /// for each unit of time.
+    fn earn_on_absorbing_loops(&mut self, rows: &Rows) {
+        let is_absorbing = |state: u32| rows.is_absorbing(state as usize);
+        for (reward, per_step) in self.rewards.iter_mut().zip(&mut self.actions.rewards) {
+            let on_loops = reward.on_transitions.extract_if(.., |one| one.0 == one.1 && is_absorbing(one.0));
+            let on_loops = on_loops.map(|(state, _, amount)| (state, amount));
+            let on_leaving = per_step.on_states.extract_if(.., |one| is_absorbing(one.0));
+            for (state, amount) in on_loops.chain(on_leaving) {
+                for (_, rate) in rows.row(state as usize) {
+                    let earned = amount.to_rational() * self.values.get(rate).to_rational();
+                    reward.on_states.push((state, Exact::from_rational(earned)));
+                }
+            }
         }
     }
 

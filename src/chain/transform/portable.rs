@@ -2,7 +2,7 @@
 //!
 //! Whoever reads a file starts on its first state, and takes every absorbing state for an ending.
 //! So the start goes first, every ending gets a state, and a state where the walk is stuck without
-//! ending alternates with a twin.
+//! ending alternates with a twin. An ending that goes on paying keeps its options.
 
 use std::borrow::Cow;
 
@@ -99,22 +99,29 @@ impl<'a> Portable<'a> {
         for number in 0..first_twin {
             let state = origins[number] as usize;
             if let Some(ending) = ending_of(state) {
+                if let Some(choices) = source.choices().filter(|_| source.rests_at(state)) {
+                    for option in choices.of(state) {
+                        entries.push((number as u32, ValueId::ONE));
+                        builder.push_option(choices.name(option), &mut entries, ValueId::ZERO);
+                    }
+                }
                 builder.push_ending(ending);
                 continue;
             }
-            if graph.successors(state) == [state as u32] {
-                entries.push((origins.len() as u32, ValueId::ONE));
-                origins.push(state as u32);
-            } else {
-                for way in source.ways(state) {
+            let twin = (graph.successors(state) == [state as u32]).then_some(origins.len() as u32);
+            origins.extend(twin.map(|_| state as u32));
+            for way in source.ways(state) {
+                if let Some(twin) = twin {
+                    entries.push((twin, ValueId::ONE));
+                } else {
                     let targets = way.targets.iter().map(|&to| numbers[to as usize]);
                     entries.extend(targets.zip(way.weights.iter().copied()));
                     // A loop changes nothing in continuous time, and a table of rates cannot hold one.
                     entries.retain(|entry| !source.is_continuous() || entry.0 as usize != number);
-                    if let Some((option, choices)) = way.option.zip(source.choices()) {
-                        let duration = choices.duration(option);
-                        builder.push_option(choices.name(option), &mut entries, duration);
-                    }
+                }
+                if let Some((option, choices)) = way.option.zip(source.choices()) {
+                    let duration = choices.duration(option);
+                    builder.push_option(choices.name(option), &mut entries, duration);
                 }
             }
             let push = if entries.is_empty() { Builder::push_choice } else { Builder::push_row };
@@ -144,6 +151,16 @@ impl<'a> Portable<'a> {
     /// The state of the source that `state` is, unless it was added.
     pub fn origin(&self, state: usize) -> Option<usize> {
         (state < self.first_twin).then(|| self.origins[state] as usize)
+    }
+
+    /// The state of the source whose rewards `state` earns, if any. A target earns nothing, and a
+    /// twin earns only in continuous time, where it takes time.
+    pub fn earner(&self, state: usize) -> Option<usize> {
+        let source = self.source();
+        let origin = *self.origins.get(state)? as usize;
+        let is_stopped = source.graph().is_ending(origin) && !source.rests_at(origin);
+        let is_instant = state >= self.first_twin && !source.is_continuous();
+        (!is_stopped && !is_instant).then_some(origin)
     }
 
     /// The name that the source has for `state` or for its twin; none for an added ending.

@@ -28,7 +28,13 @@ impl Vocabulary {
         customers users visitors visits sessions trips people persons patients cases occurrences",
     );
     pub const CHANCE: Self = Self("probability prob chance survival");
-    pub const ACTION: Self = Self("action decision choice");
+    const ACTION: Self = Self("action actions act decision choice");
+    /// Headings of the state and of the next state that count only beside an action.
+    const BEFORE_ACTION: Self = Self("state s st currentstate obs observation");
+    const AFTER_ACTION: Self =
+        Self("nextstate next stateprime sprime sp ns s2 s1 st1 state2 newstate successor");
+    /// Headings of a column that says whether a transition ends the episode.
+    pub const DONE: Self = Self("done isdone terminated terminal isterminal");
     pub const COUNT: Self = Self("count counts frequency freq n anzahl");
     pub const RATE: Self = Self("rate rates intensity hazard lambda q");
     /// Words for what is measured of a state, and is no state.
@@ -153,7 +159,28 @@ pub(super) fn ends(header: &[&str]) -> Option<Vec<(usize, usize)>> {
             || !is_short(from) && !is_short(to)
             || is_short(from) && is_short(to) && Vocabulary::WEIGHT.find(header).is_some()
     });
+    let known = known.or_else(|| ends_beside_action(header));
     if pairs.is_empty() { known.map(|pair| vec![pair]) } else { Some(pairs) }
+}
+
+/// The state and the next state in the `header` of a decision process, such as `s,a,s'`.
+fn ends_beside_action(header: &[&str]) -> Option<(usize, usize)> {
+    let is_primed = |heading: &&str| heading.ends_with(['\'', '’', '′']);
+    let is_state = |heading: &&str| Vocabulary::BEFORE_ACTION.has(heading);
+    let from = header.iter().position(|heading| is_state(heading) && !is_primed(heading))?;
+    let primed = header.iter().position(|heading| is_state(heading) && is_primed(heading));
+    let to = primed.or_else(|| Vocabulary::AFTER_ACTION.find(header))?;
+    header.iter().any(|heading| is_action(heading, header[from])).then_some((from, to))
+}
+
+/// Whether a `heading` is that of the actions, beside this heading of the `state`. An `a` needs an `s`.
+pub(super) fn is_action(heading: &str, state: &str) -> bool {
+    let heading = plain(heading);
+    let suffixes = ["id", "idx", "index", "name", "taken"];
+    let stem = suffixes.iter().find_map(|suffix| heading.strip_suffix(suffix));
+    let stem = stem.or(heading.strip_prefix("id")).unwrap_or(&heading);
+    let is_letter = matches!((&*heading, &*plain(state)), ("a", "s" | "state") | ("at", "st"));
+    is_letter || Vocabulary::ACTION.has(stem)
 }
 
 /// Whether the heading `first` is of the earlier of two states, if the two headings show that.

@@ -4,18 +4,18 @@
 //! The first rows give each column a role, and then the rows are streamed. What the table does not
 //! settle is a doubt, and a doubt is a refusal that offers the flags of each reading.
 
-mod amounts;
+pub(super) mod amounts;
 mod column;
-mod dates;
+pub(super) mod dates;
 mod edges;
 mod header;
 mod headings;
-mod layout;
+pub(super) mod layout;
 mod loose;
 mod marks;
 mod matrix;
 mod names;
-mod observed;
+pub(super) mod observed;
 mod plan;
 mod remarks;
 mod sample;
@@ -25,10 +25,7 @@ mod stream;
 mod table;
 mod values;
 
-pub use self::amounts::DecimalMark;
-pub use self::dates::DateOrder;
-pub use self::layout::{Layout, Matching};
-pub use self::observed::Sampling;
+use self::layout::Layout;
 use self::stream::Stream;
 use self::table::Table;
 use super::{ReadOptions, Source};

@@ -22,9 +22,10 @@ pub(super) fn choose(table: &mut Table) -> Result<Layout> {
         table.columns.retain(|column| column.source < end);
     }
     let has_times = options.step.is_some() || options.dates.is_some();
+    let lacks_time = options.columns.iter().rev().skip(1).any(|name| name == "-");
     let layout = match options.layout {
         Some(layout) => layout,
-        None if has_times || options.columns.iter().any(|name| name == "-") => Layout::Log,
+        None if has_times || lacks_time => Layout::Log,
         None if !options.columns.is_empty() => Layout::Edges,
         None => infer(table)?,
     };

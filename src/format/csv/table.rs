@@ -32,6 +32,13 @@ pub(super) struct Table<'a> {
     rows: Vec<Row<'a>>,
 }
 
+/// A column that is read as a reward. The name is the user's spelling of its heading.
+#[derive(Clone, Copy)]
+pub(super) struct RewardColumn<'a> {
+    pub name: &'a str,
+    pub column: &'a Column<'a>,
+}
+
 impl<'a> Table<'a> {
     pub fn new(sample: &'a Sample, options: &'a ReadOptions) -> Result<Self> {
         let mut filter = Filter::new(sample);
@@ -163,6 +170,17 @@ impl<'a> Table<'a> {
         let letters = Some(plain(name)).filter(|letters| !letters.is_empty());
         let near = || self.columns.iter().find(|column| Some(plain(column.first)) == letters);
         self.columns.iter().find(|column| column.first == name).or_else(near)
+    }
+
+    /// The columns that these `names` head, each name once.
+    pub fn rewards<'t>(&'t self, names: impl Iterator<Item = &'t str>) -> Vec<RewardColumn<'t>> {
+        let mut rewards = Vec::<RewardColumn>::new();
+        for name in names {
+            let is_new = rewards.iter().all(|known| known.name != name);
+            let column = self.headed(name).filter(|_| is_new);
+            rewards.extend(column.map(|column| RewardColumn { name, column }));
+        }
+        rewards
     }
 
     /// The columns that the user gives, by heading or by position; none for each `-`.

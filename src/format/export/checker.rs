@@ -53,8 +53,10 @@ impl<'a> Checked<'a> {
                 });
             }
         }
+        // An ending that pays on its loop needs that loop back.
+        let resting = chain.resting(whole.own_rewards());
         let amounts = |reward: usize| {
-            let mut amounts = chain.reward_per_visit(&chain.rewards()[reward]);
+            let mut amounts = chain.or_at(&resting).reward_per_visit(&chain.rewards()[reward]);
             for (state, amount) in amounts.iter_mut().enumerate() {
                 // In continuous time a state earns by the unit of time.
                 if chain.is_continuous() && !amount.is_zero() {
@@ -79,10 +81,10 @@ impl<'a> Checked<'a> {
         0..self.portable.chain().states()
     }
 
-    /// What a visit to `state` adds to a reward. An ending earns nothing.
+    /// What a visit to `state` adds to a reward. An ending takes no turns.
     fn amount(&self, reward: usize, state: usize) -> Exact {
-        match (reward.checked_sub(1), self.portable.origin(state)) {
-            _ if self.portable.chain().graph().is_ending(state) => Exact::ZERO,
+        match (reward.checked_sub(1), self.portable.earner(state)) {
+            (None, _) if self.portable.chain().graph().is_ending(state) => Exact::ZERO,
             (None, _) if self.portable.chain().is_continuous() => Exact::ONE,
             (None, _) => self.portable.chain().duration(state),
             (Some(reward), Some(origin)) => self.amounts[reward][origin].clone(),
@@ -106,11 +108,19 @@ impl<'a> Checked<'a> {
         }
     }
 
-    /// The actions of `state`, with their indices. An ending has one, which is no way.
+    /// The actions of `state`, with their indices. An ending without options has one, which is no way.
     fn actions(&self, state: usize) -> impl Iterator<Item = (usize, Option<Way<'_>>)> {
         let chain = self.portable.chain();
-        let stay = chain.graph().is_ending(state).then_some(None);
-        chain.ways(state).map(Some).chain(stay).enumerate()
+        let is_ending = chain.graph().is_ending(state);
+        let choices = chain.choices().filter(|choices| is_ending && !choices.of(state).is_empty());
+        let loops = choices.into_iter().flat_map(move |choices| {
+            choices.of(state).map(|option| {
+                let (targets, weights) = choices.row(option);
+                Way { targets, weights, option: Some(option) }
+            })
+        });
+        let stay = (is_ending && choices.is_none()).then_some(None);
+        chain.ways(state).chain(loops).map(Some).chain(stay).enumerate()
     }
 
     fn action_name(&self, way: Option<Way<'_>>) -> Option<&str> {

@@ -1,9 +1,13 @@
-//! Reading an edge list.
+//! Reading an edge list. With a column of actions it is a decision process.
 
+mod earnings;
+mod process;
 mod roles;
 
 use std::cell::LazyCell;
 
+use self::earnings::Earnings;
+use self::process::Process;
 use self::roles::Roles;
 use super::amounts::DecimalMark;
 use super::headings::{Vocabulary, plain};
@@ -15,31 +19,38 @@ use super::states::{ABSENT, IGNORED, Key, States};
 use super::stream::Stream;
 use super::table::Table;
 use super::values::{self, is_word};
-use crate::chain::{Totals, Triplets, ValueId, ValueTable};
+use crate::chain::{Totals, Triplets, ValueId};
 use crate::error::{Error, Result, quoted};
 use crate::format::spellings::{self, Found, Spellings};
 
 /// The rows whose states are fetched together, so that those loads overlap.
 const BATCH: usize = 64;
 
-/// The two states of a row, and the indices of its weight and its reward among the numbers of its piece.
-type Edge = ([Key; 2], [u32; 2]);
+/// The two states of a row, and the index of its weight among those of its piece.
+type Edge = ([Key; 2], u32);
 
-/// What the rows of a piece say by themselves: their edges, and the different weights and rewards.
-type Parsed = (Vec<Edge>, [Vec<Found>; 2]);
+/// What the rows of a piece say by themselves.
+#[derive(Default)]
+struct Parsed {
+    edges: Vec<Edge>,
+    /// The different weights.
+    weights: Vec<Found>,
+    /// For each reward.
+    amounts: Vec<earnings::Parsed>,
+}
 
 struct List<'a> {
     table: &'a Table<'a>,
-    /// Where the file has the two states, and the weight and the reward.
+    /// Where the file has the two states, and the weight.
     ends: [usize; 2],
-    numbers: [Option<usize>; 2],
-    /// Of the weights and of the rewards.
-    marks: [Marks; 2],
+    weight: Option<usize>,
+    /// Of the weights.
+    marks: Marks,
     states: States<'a>,
     has_row: Vec<bool>,
-    amounts: ValueTable,
-    /// An edge, its weight and what it earns.
-    earnings: Vec<([u32; 2], ValueId, ValueId)>,
+    earnings: Earnings<'a>,
+    process: Option<Process<'a>>,
+    /// Of a decision process, these also hold the edges between the states, for the checks of their names.
     triplets: &'a mut Triplets,
 }
 
@@ -55,13 +66,21 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     triplets.hints.are_chances = Vocabulary::WEIGHT.has(heading);
     triplets.hints.may_be_anything = !are_weights;
 
-    let columns = [roles.weight, roles.reward];
-    let marks = Marks::new(table, columns.iter().flatten().flat_map(|column| column.data()));
+    let numbers = roles.weight.into_iter().chain(roles.rewards.iter().map(|reward| reward.column));
+    let marks = Marks::new(table, numbers.flat_map(|column| column.data()));
     let decimal = marks.decimal;
     let ends = [roles.from.source, roles.to.source];
-    let numbers = columns.map(|column| Some(column?.source));
-    let parse = |rows: &Rows, (edges, found): &mut Parsed| {
-        let mut found = found.each_mut().map(Spellings::new);
+    let weight = roles.weight.map(|column| column.source);
+    let reward_sources = Vec::from_iter(roles.rewards.iter().map(|reward| reward.column.source));
+    let parse = |rows: &Rows, Parsed { edges, weights, amounts }: &mut Parsed| {
+        amounts.resize_with(reward_sources.len(), Default::default);
+        for (&column, parsed) in reward_sources.iter().zip(amounts) {
+            let mut found = Spellings::new(&mut parsed.found);
+            let index = |row| number_index(row, Some(column), decimal, &mut found);
+            parsed.indices.clear();
+            parsed.indices.extend(rows.iter().map(index));
+        }
+        let mut found = Spellings::new(weights);
         // A source that repeats the one above, as in most lists, has its key already.
         let mut last = None;
         let mut source = Key::Long;
@@ -75,19 +94,19 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
                 last = spelling;
                 source = Key::of((text, len));
             }
-            let mut index = |at: usize| number_index(row, numbers[at], decimal, &mut found[at]);
-            ([source, Key::of(row.padded(ends[1]))], [index(0), index(1)])
+            let target = Key::of(row.padded(ends[1]));
+            ([source, target], number_index(row, weight, decimal, &mut found))
         }));
     };
     let mut list = List {
         table,
         ends,
-        numbers,
-        marks: [marks.clone(), marks],
+        weight,
+        earnings: Earnings::new(&roles.rewards, &marks),
+        marks,
         states: States::new(table.options, &[]),
         has_row: Vec::new(),
-        amounts: ValueTable::default(),
-        earnings: Vec::new(),
+        process: roles.action.map(|action| Process::new(table.options, action, roles.done)),
         triplets,
     };
     list.states.is_verbatim = table.filter.is_export && table.options.ignore.is_empty();
@@ -115,22 +134,24 @@ fn number_index(
 }
 
 impl List<'_> {
-    fn take(&mut self, rows: &Rows, (edges, found): &mut Parsed) -> Result<()> {
-        let is_plain = self.numbers[1].is_none() && rows.widest <= self.table.file_width;
+    fn take(&mut self, rows: &Rows, parsed: &mut Parsed) -> Result<()> {
+        let Parsed { edges, weights, amounts } = parsed;
+        let has_only_edges = self.earnings.is_unused() && self.process.is_none();
+        let is_plain = has_only_edges && rows.widest <= self.table.file_width;
         for (first, batch) in (0..).step_by(BATCH).zip(edges.chunks(BATCH)) {
             for (keys, _) in batch {
                 std::hint::black_box(self.states.small(keys[1]));
             }
-            for (index, edge @ ([from, to], [weight, _])) in (first..).zip(batch) {
+            for (index, edge @ ([from, to], weight)) in (first..).zip(batch) {
                 // A row of numbered states and a known weight is not looked at again.
                 let line = rows.line(index);
                 let ends = (self.states.small(*from), self.states.small(*to));
-                let taken = match (ends, found[0].get(*weight as usize)) {
+                let taken = match (ends, weights.get(*weight as usize)) {
                     ((Some(from), Some(to)), Some(&Found { id: Some(weight), .. })) if is_plain => {
                         self.has_row[from as usize] = true;
                         self.triplets.push(from, to, weight, line)
                     }
-                    _ => self.take_edge(rows.get(index), edge, found),
+                    _ => self.take_edge(rows.get(index), edge, weights, (index, amounts)),
                 };
                 taken.map_err(|error| error.at_line(line))?;
             }
@@ -138,12 +159,14 @@ impl List<'_> {
         Ok(())
     }
 
+    /// Takes a `row`, whose rewards are at this index of the `amounts` of its piece.
     #[inline(always)]
     fn take_edge(
         &mut self,
         row: Row,
-        &(keys, indices): &Edge,
-        found: &mut [Vec<Found>],
+        &(keys, weight): &Edge,
+        weights: &mut [Found],
+        (index, amounts): (usize, &mut [earnings::Parsed]),
     ) -> Result<()> {
         self.table.require_width(row)?;
         let from = self.states.get(keys[0], || row.cell(self.ends[0]));
@@ -153,30 +176,26 @@ impl List<'_> {
             _ => self.new_edge(row, keys)?,
         };
         let Some([from, to]) = edge else { return Ok(()) };
-        let weight = match (self.numbers[0], found[0].get_mut(indices[0] as usize)) {
+        let weight = match (self.weight, weights.get_mut(weight as usize)) {
             (None, _) => ValueId::ONE,
             (_, Some(Found { id: Some(known), .. })) => *known,
             (Some(at), Some(found)) => {
-                self.marks[0].note(row.cell(at), row.line)?;
+                self.marks.note(row.cell(at), row.line)?;
                 found.weight(self.triplets)?
             }
             (Some(at), None) if row.cell(at).is_empty() => {
                 return Err(Error::input("the probability is missing"));
             }
             (Some(at), None) => {
-                self.triplets.weight(&self.marks[0].read(row.cell(at), row.line)?)?
+                self.triplets.weight(&self.marks.read(row.cell(at), row.line)?)?
             }
         };
-        if let Some(at) = self.numbers[1].filter(|_| weight != ValueId::ZERO) {
-            let amount = match found[1].get_mut(indices[1] as usize) {
-                Some(Found { id: Some(known), .. }) => *known,
-                Some(Found { number, id }) => {
-                    self.marks[1].note(row.cell(at), row.line)?;
-                    *id.insert(self.amounts.add(number))
-                }
-                None => self.amounts.add(&self.marks[1].reward(row.cell(at), row.line)?),
+        if weight != ValueId::ZERO {
+            let source = match &mut self.process {
+                Some(process) => process.take(row, [from, to], weight, self.triplets)?,
+                None => from,
             };
-            self.earnings.push(([from, to], weight, amount));
+            self.earnings.take(row, [source, to], weight, index, amounts)?;
         }
         self.has_row[from as usize] = true;
         self.triplets.push(from, to, weight, row.line)
@@ -198,7 +217,7 @@ impl List<'_> {
         };
         let error = Error::input("the name of a state is missing");
         // A spreadsheet leaves a cell empty where it repeats the one above.
-        if cells[0].is_empty() && self.numbers[0].is_some() {
+        if cells[0].is_empty() && self.weight.is_some() {
             return Err(error.hint("name it in every row, or clear a row that is no transition"));
         }
         Err(error.offer(("ignore", cells[end]), "leave out such rows"))
@@ -230,9 +249,7 @@ impl List<'_> {
         for (&number, has) in numbers.iter().zip(&self.has_row) {
             has_row[number as usize] |= has;
         }
-        for (edge, ..) in &mut self.earnings {
-            *edge = edge.map(|state| numbers[state as usize]);
-        }
+        self.earnings.renumber(&numbers, self.process.is_some());
         self.triplets.renumber(&numbers);
         self.has_row = has_row;
         self.states = joined;
@@ -253,12 +270,11 @@ impl List<'_> {
         if table.has_header.is_none() && !(is_word(roles.from.first) && is_met_again()) {
             return Err(table.header_in_doubt());
         }
-        let is_unknown = |name: &&String| roles.reward.is_none() && states.find(name).is_none();
-        if let Some(name) = options.reward.as_ref().filter(is_unknown) {
-            let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
-            return Err(Error::input(cause).at_line(table.line()));
-        }
-        roles.confirm(triplets, has_row.len()).map_err(|error| error.at_line(table.line()))?;
+        let confirm_roles = || {
+            roles.confirm_rewards(states)?;
+            roles.confirm(triplets, has_row.len())
+        };
+        confirm_roles().map_err(|error| error.at_line(table.line()))?;
 
         let are_chances = roles.weight.is_some() && !setup.normalizes() && !setup.rates;
         if !(table.filter.is_export && !setup.normalizes() && !has_row.contains(&false)) {
@@ -269,7 +285,7 @@ impl List<'_> {
             require_states(states, !are_checked, |state| is_left[state])?;
         }
         if !are_chances || setup.rest.is_some() {
-            self.marks[0].require_clear_weights(table)?;
+            self.marks.require_clear_weights(table)?;
         }
         let is_said = options.layout.is_some() || !options.columns.is_empty();
         let has_sources = has_row.iter().filter(|&&has| has).nth(1).is_some();
@@ -278,7 +294,11 @@ impl List<'_> {
             let error = Error::input(cause).hint("name the states alike in both columns");
             return Err(error.offer(("layout", "edges"), "that is meant"));
         }
-        self.marks[1].require_clear()
+        if let Some(process) = &self.process {
+            process.require_clear_actions(states, are_chances)?;
+            process.require_ended(states, triplets, self.earnings.earners())?;
+        }
+        self.earnings.require_clear()
     }
 
     fn finish(mut self) -> Result<()> {
@@ -286,25 +306,7 @@ impl List<'_> {
         triplets.rowless =
             Vec::from_iter((0..).zip(self.has_row).filter(|row| !row.1).map(|row| row.0));
         let numbers = self.states.finish(triplets);
-        let name = self.table.options.reward.as_ref().filter(|_| self.numbers[1].is_some());
-        let Some(reward) = name.map(|name| triplets.declare_reward(name, false)) else {
-            return Ok(());
-        };
-        for (edge, ..) in &mut self.earnings {
-            *edge = edge.map(|state| numbers[state as usize]);
-        }
-        self.earnings.sort_by_key(|&([from, to], ..)| u64::from(from) << 32 | u64::from(to));
-        // Rows that repeat an edge are outcomes of their own, so the edge earns their weighted mean.
-        for rows in self.earnings.chunk_by(|a, b| a.0 == b.0) {
-            let ([from, to], _, first) = rows[0];
-            let amount = if rows.iter().all(|row| row.2 == first) {
-                self.amounts.get(first)
-            } else {
-                let amounts = rows.iter().map(|row| self.amounts.get(row.2));
-                triplets.mean(rows.iter().map(|row| row.1), amounts)
-            };
-            triplets.earn(reward, from, Some(to), amount)?;
-        }
-        Ok(())
+        self.earnings.renumber(&numbers, self.process.is_some());
+        self.earnings.finish(triplets, self.process.is_some())
     }
 }

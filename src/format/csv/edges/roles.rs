@@ -2,14 +2,18 @@
 
 use std::cell::LazyCell;
 
+use rustc_hash::FxHashMap;
+
 use crate::advice::{Advice, Flags};
-use crate::chain::{Totals, Triplets};
-use crate::error::{Error, Result};
+use crate::chain::{TURNS, Totals, Triplets, listed};
+use crate::error::{Error, Result, quoted};
 use crate::format::csv::column::{Column, are_distinct};
 use crate::format::csv::headings::{self, Vocabulary};
 use crate::format::csv::observed;
 use crate::format::csv::plan::{are_shares, sums_by};
-use crate::format::csv::table::Table;
+use crate::format::csv::states::States;
+use crate::format::csv::table::{RewardColumn, Table};
+use crate::format::csv::values::{is_number, number};
 
 pub(super) struct Roles<'a> {
     table: &'a Table<'a>,
@@ -17,7 +21,10 @@ pub(super) struct Roles<'a> {
     pub to: &'a Column<'a>,
     /// Without one, each row counts once.
     pub weight: Option<&'a Column<'a>>,
-    pub reward: Option<&'a Column<'a>>,
+    pub rewards: Vec<RewardColumn<'a>>,
+    /// Of a decision process: the actions, and whether a row ends the episode.
+    pub action: Option<&'a Column<'a>>,
+    pub done: Option<&'a Column<'a>>,
     /// Whether the user, the headings or custom say which way the edges go.
     is_directed: bool,
     /// Those that have no role and are no IDs, unless the user has picked the others.
@@ -29,14 +36,20 @@ impl<'a> Roles<'a> {
     pub fn choose(table: &'a Table<'a>) -> Result<Self> {
         let options = table.options;
         let has_header = table.has_header == Some(true);
-        let given = table.given()?;
+        let mut given = table.given()?;
         let named = headings::ends(&table.first()).filter(|_| has_header);
-        let data = table.select(|column| table.columns.len() < 3 || !column.is_index());
-        let texts = table.select(|column| column.is_text);
+        let mut data = table.select(|column| table.columns.len() < 3 || !column.is_index());
+        let action = if given.is_empty() {
+            find_action(table, &data, named.as_ref().map(|ends| ends[0]))
+        } else {
+            take_action(&mut given)
+        };
+        data.retain(|&column| Some(column) != action);
+        let texts = table.select(|column| column.is_text && action.is_none_or(|one| one != column));
         let (from, to) = match (&given[..], &named, &texts[..], &data[..]) {
             (&[Some(from), Some(to)] | &[Some(from), Some(to), Some(_)], ..) => (from, to),
             ([_, ..], ..) => {
-                let cause = "takes two or three columns: FROM,TO[,WEIGHT]";
+                let cause = "takes two or three columns, FROM,TO[,WEIGHT], or four: STATE,ACTION,NEXT,PROBABILITY";
                 return Err(Error::input(cause).of_option("columns"));
             }
             (_, Some(ends), ..) => (&table.columns[ends[0].0], &table.columns[ends[0].1]),
@@ -50,14 +63,18 @@ impl<'a> Roles<'a> {
             observed::refuse_as_ends(table, from, to)?;
         }
         let weight = given.get(2).copied().flatten();
-        let reward =
-            options.reward.as_ref().filter(|_| has_header).and_then(|name| table.headed(name));
+        let is_free = |column: &Column| column != from && column != to && action != Some(column);
+        let is_done = |column: &&Column| is_free(column) && Vocabulary::DONE.has(column.heading);
+        let done = table.columns.iter().find(is_done).filter(|_| action.is_some());
+        let aim = options.aim().filter(|name| table.headed(name).is_some_and(is_free));
+        let rewards = table.rewards(options.rewards().chain(aim).filter(|_| has_header));
+        let unused = Vec::new();
         let mut roles =
-            Self { table, from, to, weight, reward, is_directed: true, unused: Vec::new() };
+            Self { table, from, to, weight, rewards, action, done, is_directed: true, unused };
         if !given.is_empty() {
-            return Ok(roles);
+            return Ok(roles.with_spare_rewards());
         } else if !has_header && (data.len() > 3 || from != data[0]) {
-            let advice = Advice::option("say which are FROM,TO[,WEIGHT] with {}", "columns");
+            let advice = Advice::option("say which are FROM,TO[,WEIGHT] or STATE,ACTION,NEXT,PROBABILITY with {}", "columns");
             let error = Error::input("no headings give the roles of these columns");
             return Err(error.advise(&[advice]));
         }
@@ -65,18 +82,78 @@ impl<'a> Roles<'a> {
         let is_unused =
             |one: &&Column| *one != from && *one != to && !headings::is_subject(one.heading);
         roles.unused = data.into_iter().filter(is_unused).collect();
-        roles.weight = roles.find_weight()?;
-        roles.unused.retain(|&column| Some(column) != roles.weight && Some(column) != reward);
-        if let Some(column) = roles.unused.iter().find(|one| Vocabulary::ACTION.has(one.heading)) {
-            let cause = format!("the column {} holds choices, as in an MDP", column.name());
-            return Err(Error::input(cause).hint("a decision process needs a .drn or .tra file"));
-        }
+        roles.unused.retain(|&column| Some(column) != done);
+        roles.weight = match action {
+            Some(action) => roles.find_chances(action),
+            None => roles.find_weight()?,
+        };
+        // A reward that is headed as a weight may still be that of a decision process.
+        let is_settled = |column: &Column| {
+            let may_weigh = action.is_some() && Vocabulary::WEIGHT.has(column.heading);
+            roles.weight == Some(column) || roles.is_reward(column) && !may_weigh
+        };
+        roles.unused = roles.unused.iter().copied().filter(|column| !is_settled(column)).collect();
         match named {
             Some(ends) => roles.is_directed = ends.len() == 1,
             None if has_header => roles.direct(texts.len()),
             None => {}
         }
-        Ok(roles)
+        Ok(roles.with_spare_rewards())
+    }
+
+    fn is_reward(&self, column: &Column) -> bool {
+        self.rewards.iter().any(|reward| reward.column == column)
+    }
+
+    /// A decision process that is read without an objective keeps each further column of numbers as
+    /// a reward, so that an export has them all and a later question may name any.
+    fn with_spare_rewards(mut self) -> Self {
+        let table = self.table;
+        if self.action.is_none() || table.options.setup.objective.is_some() {
+            return self;
+        }
+        let taken = [Some(self.from), Some(self.to), self.weight, self.action, self.done];
+        for column in &table.columns {
+            let name = column.heading;
+            let is_free = !taken.contains(&Some(column)) && !self.is_reward(column);
+            let is_key = column.is_index() || headings::is_subject(name);
+            let is_named = !name.is_empty() && name != TURNS && table.headed(name) == Some(column);
+            if is_free && is_named && !is_key && column.data().iter().all(|cell| is_number(cell)) {
+                self.rewards.push(RewardColumn { name, column });
+            }
+        }
+        self
+    }
+
+    /// Whether the first `weights` sum to 1 or 100 for each pair of a state and an `action`.
+    fn are_shares_by(&self, action: &Column, weights: &Column) -> bool {
+        let pairs = Vec::from_iter(self.from.data().iter().zip(action.data()));
+        let mut sums = FxHashMap::<_, f64>::default();
+        for (pair, weight) in pairs.iter().zip(weights.data()) {
+            *sums.entry(pair).or_default() += number(weight).unwrap_or(0.0);
+        }
+        // The last action may have further rows.
+        if let Some(last) = pairs.last().filter(|_| !self.table.sample.is_complete) {
+            sums.remove(last);
+        }
+        let sums = Vec::from_iter(sums.into_values());
+        !sums.contains(&0.0) && Totals::are_shares(&sums)
+    }
+
+    /// The column of a decision process that is headed as its weights, or sums to 1 for each `action`.
+    fn find_chances(&self, action: &Column) -> Option<&'a Column<'a>> {
+        let mut spare = self.unused.clone();
+        spare.retain(|column| !column.is_text && !self.is_reward(column));
+        let headings = Vec::from_iter(spare.iter().map(|column| column.heading));
+        let headed = Vocabulary::WEIGHT.find(&headings).map(|at| spare[at]);
+        let sole = |is_wanted: &dyn Fn(&Column) -> bool| {
+            let mut wanted = spare.iter().copied().filter(|column| is_wanted(column));
+            wanted.next().filter(|_| wanted.next().is_none())
+        };
+        let are_chances = |one: &Column| !one.holds_names && self.are_shares_by(action, one);
+        headed
+            .or_else(|| sole(&|one| Vocabulary::CHANCE.is_in(one.heading)))
+            .or_else(|| sole(&|one| are_chances(one) && !Vocabulary::MEASURE.is_in(one.heading)))
     }
 
     /// Turns the edges round if words in the headings, or else the sums, say so.
@@ -86,6 +163,7 @@ impl<'a> Roles<'a> {
         let is_forward = headings::comes_before(from.heading, to.heading).filter(|_| is_only_pair);
         let is_backward = |weight| are_shares(to, weight) && !are_shares(from, weight);
         let by_sums = table.sample.is_complete
+            && self.action.is_none()
             && !table.options.setup.transpose
             && weight.is_some_and(is_backward);
         self.is_directed = is_forward.is_some();
@@ -113,7 +191,7 @@ impl<'a> Roles<'a> {
         let is_chance = |one: &Column| {
             are_shares(self.from, one) || may_grow(one) || Vocabulary::CHANCE.is_in(one.heading)
         };
-        let is_spare = |one: &Column| self.reward.is_none_or(|reward| reward != one);
+        let is_spare = |one: &Column| !self.is_reward(one);
         let is_amount = |one: &Column| {
             numeric.len() == 1 || is_spare(one) && Vocabulary::AMOUNT.is_in(one.heading)
         };
@@ -130,12 +208,24 @@ impl<'a> Roles<'a> {
         Ok(found)
     }
 
-    /// The flags that read the table by these columns.
+    /// The flags that read the table by these columns, and by its actions if it has any.
     fn flags(&self, from: &Column, to: &Column, weight: Option<&Column>) -> Flags {
+        self.flags_with(self.action, [from, to], weight)
+    }
+
+    fn flags_with(
+        &self,
+        action: Option<&Column>,
+        [from, to]: [&Column; 2],
+        weight: Option<&Column>,
+    ) -> Flags {
         let setup = &self.table.options.setup;
         let is_settled = setup.normalizes() || setup.rates || setup.rest.is_some();
         let are_counts = weight.is_some_and(|column| column.holds_names);
-        let columns = Vec::from_iter([from, to].into_iter().chain(weight));
+        let columns = match action {
+            Some(action) => vec![Some(from), Some(action), Some(to), weight],
+            None => [from, to].into_iter().chain(weight).map(Some).collect(),
+        };
         self.table.picking(&columns).and((are_counts && !is_settled).then(|| "normalize".into()))
     }
 
@@ -151,19 +241,120 @@ impl<'a> Roles<'a> {
         if may_count { error.offer(flags(None), "each row counts once") } else { error }
     }
 
+    /// Refuses a reward or an objective that is no column and none of the `states`, and an objective
+    /// that may be either.
+    pub fn confirm_rewards(&self, states: &States) -> Result<()> {
+        let table = self.table;
+        let options = table.options;
+        let is_column = |name: &str| self.rewards.iter().any(|reward| reward.name == name);
+        let is_unknown = |name: &&str| !is_column(name) && states.find(name).is_none();
+        if let Some(name) = options.rewards().find(is_unknown) {
+            let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
+            return Err(Error::input(cause));
+        }
+        let Some(objective) = &options.setup.objective else { return Ok(()) };
+        let name = objective.name();
+        let refusal = |cause: &str| Error::input(format!("cannot {objective}: {cause}"));
+        if name == TURNS {
+            let column = table.headed(name).filter(|one| one.is_numeric && self.action.is_some());
+            let Some(column) = column else { return Ok(()) };
+            return Err(refusal("that counts the steps, and is also a column")
+                .hint("to total the column, rename it")
+                .offer(("ignore", column.heading), "count the steps"));
+        } else if is_column(name) && states.find(name).is_some() {
+            return Err(refusal("both a column and a state have that name").hint("rename one"));
+        } else if is_unknown(&name) && options.setup.rest.is_none() && self.action.is_some() {
+            return Err(refusal(&format!("no state or reward has that name; {}", table.choices())));
+        }
+        Ok(())
+    }
+
+    /// Refuses a decision process whose rows may have other weights, or may be those of a chain.
+    fn confirm_process(&self, action: &Column, triplets: &Triplets, states: usize) -> Result<()> {
+        let Self { table, from, to, weight, .. } = *self;
+        let is_action = |one: &&&Column| headings::is_action(one.heading, from.heading);
+        if let Some(&other) = self.unused.iter().find(is_action) {
+            let cause = format!("either {} or {} may hold the actions", action.name(), other.name());
+            return Err(self.offer_actions(self.offer_actions(Error::input(cause), action), other));
+        }
+        let Some(weight) = weight else {
+            let may_be_chances = |one: &Column| {
+                let is_measure = Vocabulary::MEASURE.is_in(one.heading) || one.heading == "r";
+                let are_small = one.numbers().all(|number| number > 0.0 && number <= 1.0);
+                Vocabulary::RATE.is_in(one.heading) || are_small && !one.holds_names && !is_measure
+            };
+            let is_certain = are_distinct(triplets.action_entries().map(|(action, ..)| action));
+            let mut doubtful = self.unused.clone();
+            doubtful.retain(|column| !is_certain || may_be_chances(column));
+            let Some(first) = doubtful.first() else { return Ok(()) };
+            let cause = format!("the column {} may weigh the rows or tell them apart", first.name());
+            doubtful.retain(|column| column.is_numeric);
+            return Err(self.offer_weights(cause, &doubtful));
+        };
+        let actions = triplets.action_entries().map(|(action, _, weight)| (action, action, weight));
+        let sums = Totals::of(triplets.actions.count(), actions).rows;
+        if Totals::are_shares(&sums) || !table.options.columns.is_empty() {
+            return Ok(());
+        } else if Totals::are_shares(&Totals::of(states, triplets.entries(false)).rows) {
+            let cause = format!("the column {} sums to 1 for each state, not for each action", weight.name());
+            let chain = self.flags_with(None, [from, to], Some(weight));
+            let is_divided = table.options.setup.normalizes() || weight.holds_names;
+            let process = self.flags(from, to, Some(weight));
+            let process = process.and((!is_divided).then(|| "normalize".into()));
+            return Err(Error::input(cause)
+                .offer(chain, "chance picks the action, so this is a chain")
+                .offer(process, "a player picks it"));
+        }
+        let is_listed_once = || are_distinct(triplets.action_entries().map(|(by, to, _)| (by, to)));
+        let Some(group) = self.unused.first().filter(|_| !is_listed_once()) else { return Ok(()) };
+        let cause = format!("the file may hold a process for each value of the column {}", group.name());
+        let error = Error::input(cause).hint("keep the rows of one");
+        Err(error.offer(self.flags(from, to, Some(weight)), "the rows of a transition add up"))
+    }
+
+    fn offer_actions(&self, error: Error, action: &Column) -> Error {
+        let flags = self.flags_with(Some(action), [self.from, self.to], self.weight);
+        error.offer(flags, format!("{} holds the actions", action.name()))
+    }
+
+    /// Refuses a chain whose sums do not vouch for it, if a column may hold actions under another heading.
+    fn require_no_actions(&self, are_shares: impl Fn() -> bool) -> Result<()> {
+        let setup = &self.table.options.setup;
+        let is_suspect = |column: &&&Column| {
+            let splits_chances = |weight: &Column| {
+                !weight.holds_names && self.are_shares_by(column, weight)
+            };
+            column.holds_names && (setup.objective.is_some() || self.weight.is_some_and(splits_chances))
+        };
+        let suspect = self.unused.iter().find(is_suspect);
+        let may_be_process = !setup.rates && !setup.transpose && setup.rest.is_none();
+        let Some(column) = suspect.filter(|_| may_be_process && !are_shares()) else { return Ok(()) };
+        let cause = format!("the column {} may hold actions, or the file a chain for each value of it", column.name());
+        let error = self.offer_actions(Error::input(cause), column);
+        if self.weight.is_some_and(|weight| !weight.holds_names) && !setup.normalizes() {
+            return Err(error.hint("for a chain, keep the rows of one"));
+        }
+        Err(error.offer(self.flags(self.from, self.to, self.weight), "all rows are of one chain"))
+    }
+
     /// Refuses roles that neither the headings nor the sums of the `triplets` bear out.
     pub fn confirm(&self, triplets: &Triplets, states: usize) -> Result<()> {
         let Self { table, from, to, weight, .. } = *self;
         let setup = &table.options.setup;
         let totals = LazyCell::new(|| Totals::of(states, triplets.entries(setup.transpose)));
         let are_shares = || weight.is_some() && !setup.rates && Totals::are_shares(&totals.rows);
-        let is_one_way = || are_shares() && !Totals::are_shares(&totals.columns);
+        let is_one_way =
+            || self.action.is_none() && are_shares() && !Totals::are_shares(&totals.columns);
         if !self.is_directed && !setup.transpose && !is_one_way() {
             let way = |from: &Column, to: &Column| format!("from {} to {}", from.name(), to.name());
             let cause = format!("the headings do not say whether the walk goes {}", way(from, to));
             let error = Error::input(cause).offer(self.flags(from, to, weight), way(from, to));
             return Err(error.offer(self.flags(to, from, weight), way(to, from)));
         }
+        if let Some(action) = self.action {
+            return self.confirm_process(action, triplets, states);
+        }
+        self.require_no_actions(are_shares)?;
         // A list that repeats an edge holds observations, or several chains. The triplets lack weights of 0.
         let edges = || triplets.entries(false).map(|(from, to, _)| (from as u32, to as u32));
         let is_listed_once = LazyCell::new(|| {
@@ -173,7 +364,7 @@ impl<'a> Roles<'a> {
         let Some(weight) = weight else {
             // pandas heads a count with the name of what it counted, such as an ID.
             let last = &table.columns[table.columns.len() - 1];
-            let has_role = [Some(from), Some(to), self.reward].contains(&Some(last));
+            let has_role = last == from || last == to || self.is_reward(last);
             if last.is_numeric && !has_role && !is_given && (setup.rates || *is_listed_once) {
                 let cause = format!("the column {} may hold the weights", last.name());
                 return Err(self.offer_weights(cause, &[last]));
@@ -256,7 +447,49 @@ impl<'a> Roles<'a> {
         let (from, to) = (self.from.name(), self.to.name());
         let weight =
             self.weight.map_or("each row once".into(), |one| format!("weight {}", one.name()));
-        let reward = self.reward.map(|one| format!(", reward {}", one.name())).unwrap_or_default();
-        format!("an edge list (from column {from}, to {to}, {weight}{reward})")
+        let rewards = listed(self.rewards.iter().map(|reward| reward.column.heading));
+        let rewards = match self.rewards.len() {
+            0 => String::new(),
+            1 => format!(", reward {rewards}"),
+            _ => format!(", rewards {rewards}"),
+        };
+        let Some(action) = self.action.map(Column::name) else {
+            return format!("an edge list (from column {from}, to {to}, {weight}{rewards})");
+        };
+        format!("a decision process (from column {from}, action {action}, to {to}, {weight}{rewards})")
     }
+}
+
+/// The column among the `data` that is headed as the actions. The headings may have `named` the two
+/// states; if not, two other columns must be able to hold them.
+fn find_action<'a>(
+    table: &Table,
+    data: &[&'a Column<'a>],
+    named: Option<(usize, usize)>,
+) -> Option<&'a Column<'a>> {
+    let mut columns = data.iter().copied();
+    let Some((from, to)) = named else {
+        let may_name = |one: &&&Column| one.holds_names && !Vocabulary::WEIGHT.has(one.heading);
+        let action = columns.find(|column| headings::is_action(column.heading, ""));
+        return action.filter(|_| data.iter().filter(may_name).count() > 2);
+    };
+    let [from, to] = [from, to].map(|at| &table.columns[at]);
+    columns.find(|&one| one != from && one != to && headings::is_action(one.heading, from.heading))
+}
+
+/// Takes the actions out of the columns that are `given` for a decision process, which leaves those of an edge list.
+fn take_action<'a>(given: &mut Vec<Option<&'a Column<'a>>>) -> Option<&'a Column<'a>> {
+    let is_process = match given[..] {
+        [Some(_), Some(_), Some(_), _] => true,
+        [Some(state), Some(action), Some(next)] => {
+            let is_weight = Vocabulary::WEIGHT.has(next.heading) || !next.holds_names;
+            headings::is_action(action.heading, state.heading) && !is_weight
+        }
+        _ => false,
+    };
+    if !is_process {
+        return None;
+    }
+    given.retain(Option::is_some);
+    given.remove(1)
 }

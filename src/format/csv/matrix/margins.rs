@@ -10,11 +10,24 @@ use crate::format::csv::layout::Layout;
 use crate::format::csv::loose::{loose, spellings};
 use crate::format::csv::names::in_doubt;
 use crate::format::csv::states::States;
-use crate::format::csv::table::Table;
+use crate::format::csv::table::{RewardColumn, Table};
 use crate::format::csv::values::is_number;
 
-/// Where the file has the columns that the first rows show to be no states: the reward, and any others.
-pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>) {
+/// Where the file has the columns that the first rows show to be no states.
+#[derive(Default)]
+pub(super) struct Margins {
+    /// Each with the name of its reward.
+    pub rewards: Vec<(String, usize)>,
+    pub others: Vec<usize>,
+}
+
+impl Margins {
+    pub fn is_reward(&self, column: &Column) -> bool {
+        self.rewards.iter().any(|&(_, source)| source == column.source)
+    }
+}
+
+pub(super) fn find(table: &Table, layout: Layout) -> Margins {
     let options = table.options;
     let setup = &table.options.setup;
     let left = &table.columns[0];
@@ -52,12 +65,16 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
 
     // The row of a state may lie past the first rows, but a reward stands at the edge of the table.
     let is_measure = |column: &Column| Vocabulary::MEASURE.is_in(column.first);
-    let is_at_edge =
-        |one| [columns.first(), columns.last()].contains(&Some(one)) || is_measure(one);
-    let reward = options.reward.as_ref().and_then(|name| table.headed(name));
-    let is_reward = |one| table.sample.is_complete || !is_complete && is_at_edge(one);
-    let reward = reward.filter(|&column| rowless.contains(&column) && is_reward(column));
-    others.extend(reward);
+    let mut rewards = table.rewards(options.rewards());
+    let is_asked = |column: &Column| rewards.iter().any(|reward| reward.column == column);
+    let is_at_edge = |one: &Column| {
+        let mut edges = columns.iter().take_while(|column| is_asked(column)).chain(columns.iter().rev().take_while(|column| is_asked(column)));
+        edges.any(|column| column == one) || is_measure(one)
+    };
+    let is_reward = |one: &Column| table.sample.is_complete || !is_complete && is_at_edge(one);
+    let fitting = rewards.iter().filter(|one| rowless.contains(&one.column) && is_reward(one.column));
+    rewards = fitting.copied().collect();
+    others.extend(rewards.iter().map(|reward| reward.column));
     if let Some(&total) =
         rowless.iter().find(|one| Vocabulary::TOTAL.has(one.first) && !is_complete)
     {
@@ -81,8 +98,21 @@ pub(super) fn find(table: &Table, layout: Layout) -> (Option<usize>, Vec<usize>)
             others = all;
         }
     }
-    others.retain(|&column| Some(column) != reward);
-    (reward.map(|column| column.source), others.iter().map(|column| column.source).collect())
+    // An objective may name the column of an ending, so only the sums show that it means a reward.
+    let is_new = |name: &&str| rewards.iter().all(|reward| reward.name != *name);
+    if let [aim @ RewardColumn { column, .. }] = table.rewards(options.aim().filter(is_new).into_iter())[..] {
+        let is_excess = || {
+            let without = [&others[..], &[column]].concat();
+            rowless.contains(&column) && !are_ones(&others, 1e-9) && are_ones(&without, 1e-9)
+        };
+        if others.contains(&column) || are_chances && is_excess() {
+            rewards.push(aim);
+        }
+    }
+    Margins {
+        rewards: rewards.iter().map(|one| (one.name.to_owned(), one.column.source)).collect(),
+        others: others.iter().map(|column| column.source).collect(),
+    }
 }
 
 /// In how many rows a column is the sum of the others, is at least that, and is all that keeps the row
@@ -136,7 +166,7 @@ pub(super) fn require_no_measures(
         let is_named = || Vocabulary::MEASURE.is_in(name) || Vocabulary::TOTAL.has(name);
         if is_ending(state) && (is_leading || is_excess || is_named()) {
             let mut error = in_doubt(name, "a measure of the others, since it has no row");
-            if options.reward.is_none() && !setup.transpose {
+            if options.rewards().all(|reward| reward != name) && !setup.transpose {
                 error = error.offer(("reward", &**name), "it is what a turn in each state earns");
             }
             return Err(error);

@@ -3,6 +3,7 @@
 mod margins;
 mod sides;
 
+use self::margins::Margins;
 use self::sides::{Sides, goes_by_columns};
 use super::column::Column;
 use super::headings::{self, Vocabulary};
@@ -21,15 +22,16 @@ use crate::error::{Error, Result, quoted};
 struct Matrix<'a> {
     table: &'a Table<'a>,
     layout: Layout,
-    /// Where the file has the numbers, and the reward.
+    /// Where the file has the numbers, and the rewards.
     sources: Vec<usize>,
-    reward: Option<usize>,
+    found: &'a Margins,
     /// The columns that are no states.
     margins: &'a [Column<'a>],
     sides: Sides<'a>,
     has_row: Vec<bool>,
-    /// Of the weights and of the rewards.
-    marks: [Marks; 2],
+    /// Of the weights, and of each reward.
+    marks: Marks,
+    reward_marks: Vec<Marks>,
     /// The first cell such as `NA` in a row that has numbers, with its line; and whether any cell says 0.
     gap: Option<(String, usize)>,
     has_zero: bool,
@@ -46,9 +48,9 @@ pub(super) fn read(
     let first = usize::from(layout.names_rows());
     table.set_header_rows(if is_headed { table.columns[0].header_rows.max(1) } else { 0 });
     let marks = Marks::new(&table, table.columns[first..].iter().flat_map(Column::data));
-    let (reward, others) = if is_headed { margins::find(&table, layout) } else { (None, vec![]) };
+    let found = if is_headed { margins::find(&table, layout) } else { Margins::default() };
     let is_margin =
-        |column: &mut Column| reward == Some(column.source) || others.contains(&column.source);
+        |column: &mut Column| found.is_reward(column) || found.others.contains(&column.source);
     let last = table.columns.len() - usize::from(table.columns.iter_mut().all(is_margin));
     let margins = Vec::from_iter(table.columns.extract_if(..last, is_margin));
     let columns = &table.columns[first..];
@@ -64,11 +66,12 @@ pub(super) fn read(
         table: &table,
         layout,
         sources: columns.iter().map(|column| column.source).collect(),
-        reward,
+        found: &found,
         margins: &margins,
         sides: sides.map_err(|error| error.at_line(line))?,
         has_row: vec![false; columns.len()],
-        marks: [marks.clone(), marks],
+        reward_marks: vec![marks.clone(); found.rewards.len()],
+ marks,
         gap: None,
         has_zero: false,
         triplets,
@@ -136,7 +139,6 @@ impl Matrix<'_> {
 
     /// Reads the `row` of the state `from`.
     fn read(&mut self, row: Row, from: u32) -> Result<()> {
-        let options = self.table.options;
         let setup = &self.table.options.setup;
         let mut gap = None;
         let mut has_numbers = false;
@@ -156,7 +158,7 @@ impl Matrix<'_> {
                 cell => {
                     let place =
                         |error: Error| error.while_in(format_args!("column {}", column + 1));
-                    let number = self.marks[0].read(cell, row.line).map_err(place)?;
+                    let number = self.marks.read(cell, row.line).map_err(place)?;
                     let weight = self.triplets.weight(&number).map_err(place)?;
                     self.has_zero |= weight == ValueId::ZERO;
                     may_be_left |= to != from && weight != ValueId::ZERO;
@@ -171,10 +173,13 @@ impl Matrix<'_> {
             Some(_) => self.triplets.rowless.push(from),
             None => self.triplets.hints.has_empty_row |= !has_numbers && !setup.transpose,
         }
-        let Some((column, name)) = self.reward.zip(options.reward.as_ref()) else { return Ok(()) };
-        let reward = self.triplets.declare_reward(name, true);
-        let cell = if !may_be_left && is_blank(row.cell(column)) { "0" } else { row.cell(column) };
-        self.triplets.earn(reward, from, None, self.marks[1].reward(cell, row.line)?)
+        for ((name, column), marks) in self.found.rewards.iter().zip(&mut self.reward_marks) {
+            let reward = self.triplets.declare_reward(name, true);
+            let cell = row.cell(*column);
+            let cell = if !may_be_left && is_blank(cell) { "0" } else { cell };
+            self.triplets.earn(reward, from, None, marks.reward(cell, row.line)?)?;
+        }
+        Ok(())
     }
 
     /// Refuses what the matrix leaves in doubt.
@@ -211,9 +216,9 @@ impl Matrix<'_> {
             return Err(error.hint("if it means no transition, write 0").at_line(*line));
         }
         if !are_shares {
-            self.marks[0].require_clear_weights(table)?;
+            self.marks.require_clear_weights(table)?;
         }
-        self.marks[1].require_clear()
+        self.reward_marks.iter().try_for_each(Marks::require_clear)
     }
 
     fn finish(self) -> String {
@@ -225,7 +230,7 @@ impl Matrix<'_> {
             triplets.names = Names::Listed(self.sides.states.names);
         }
         let (rewards, others): (Vec<_>, Vec<_>) =
-            self.margins.iter().partition(|one| Some(one.source) == self.reward);
+            self.margins.iter().partition(|one| self.found.is_reward(one));
         let mut reading = self.layout.describe().to_owned();
         for (role, columns) in [("reward", rewards), ("without", others)] {
             if !columns.is_empty() {

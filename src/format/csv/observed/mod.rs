@@ -7,12 +7,11 @@ mod fit;
 mod log;
 mod paths;
 mod roles;
-mod span;
+pub mod span;
 mod steps;
 mod time;
 
 pub(super) use self::roles::{refuse_as_ends, refuse_lookalike};
-pub use self::span::Sampling;
 use self::steps::Steps;
 
 use super::layout::Layout;

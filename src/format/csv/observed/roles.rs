@@ -128,7 +128,7 @@ fn may_be_time(column: &Column) -> bool {
 }
 
 /// Refuses a table without a layout that holds observed walks.
-pub(in crate::format::csv) fn refuse_lookalike(table: &Table) -> Result<()> {
+pub fn refuse_lookalike(table: &Table) -> Result<()> {
     let first = table.first();
     let texts = table.select(|column| column.is_text);
     if matches!(texts[..], [only] if only.cells.iter().any(|cell| cell.contains(" > "))) {
@@ -154,7 +154,7 @@ pub(in crate::format::csv) fn refuse_lookalike(table: &Table) -> Result<()> {
 }
 
 /// Refuses the ends of an edge list if one of them holds the subjects or the times of a log.
-pub(in crate::format::csv) fn refuse_as_ends(
+pub fn refuse_as_ends(
     table: &Table,
     from: &Column,
     to: &Column,

@@ -72,8 +72,8 @@ fn read(source: &Source, options: &ReadOptions, rewards: Rewards) -> Result<Mode
     let added = rewards(&mut (0..triplets.mentioned()).map(|state| triplets.names.state(state)))?;
     triplets.add_rewards(added)?;
     for name in options.rewards() {
- triplets.reward_label(name);
-}
+        triplets.reward_label(name);
+    }
     for (is_set, words) in [
         (triplets.is_continuous, ", of rates in continuous time"),
         (setup.transpose, ", transposed"),

@@ -407,7 +407,8 @@ impl Triplets {
     fn earn_on_absorbing_loops(&mut self, rows: &Rows) {
         let is_absorbing = |state: u32| rows.is_absorbing(state as usize);
         for (reward, per_step) in self.rewards.iter_mut().zip(&mut self.actions.rewards) {
-            let on_loops = reward.on_transitions.extract_if(.., |one| one.0 == one.1 && is_absorbing(one.0));
+            let on_loops =
+                reward.on_transitions.extract_if(.., |one| one.0 == one.1 && is_absorbing(one.0));
             let on_loops = on_loops.map(|(state, _, amount)| (state, amount));
             let on_leaving = per_step.on_states.extract_if(.., |one| is_absorbing(one.0));
             for (state, amount) in on_loops.chain(on_leaving) {

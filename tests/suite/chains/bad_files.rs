@@ -30,7 +30,7 @@ fn bad_csv() {
             ("from,to,p\na,b,1,0\n", 2, "has 4 cells"),
             ("from,to,p,note\na,b,1,\"oops\nb,c,1,\n", 2, "quote is never closed"),
             ("from,to,x,y\na,b,1,1\n", 1, "\"x\" or \"y\""),
-            ("state,action,next,p\na,0,b,1\na,1,c,1\n", 1, "MDP"),
+            ("state,action,next,p\na,0,b,1\na,1,c,2\n", 3, "state \"a\", action \"1\", sums to 2"),
             (",a,b\na,0.5,0.5\nb,1\n", 3, "this row has 2"),
             (",a,b\na,0.5,0.5\na,0,1\n", 3, "two rows are named \"a\""),
             (",a,a\na,0.5,0.5\n", 1, "two columns are named \"a\""),

@@ -11,6 +11,7 @@ mod formats;
 mod large_files;
 mod library;
 mod losses;
+mod paying_endings;
 mod questions;
 mod round_trip;
 mod states;

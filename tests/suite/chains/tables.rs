@@ -5,6 +5,7 @@
 //! | Line | Means |
 //! |---|---|
 //! | `$ FLAGS => ANSWER` | `solve` with these flags gives this exact answer and no warning; `steady` may come first |
+//! | `$ FLAGS => best X` | the same, for the optimum |
 //! | `$ FLAGS => refused: WORDS` | it ends with status 2, and says these words |
 //! | `+ FLAGS => ANSWER` | that refusal offers these further flags, and they give this answer |
 //! | `\| TABLE` | a table, with `\n`, `\r`, `\t` and `\u{..}` as in Rust |
@@ -38,8 +39,11 @@ fn assert_gives(run: &Run, expected: &str, table: &str) {
     }
     assert!(run.status == 0 && !run.stderr.contains("warning"), "{table}\n{run:?}");
     let json = run.json();
-    let earned = json.get("reward").map(|reward| format!("; earns {}", fraction(reward)));
-    let answer = json.get("steady").map_or_else(|| summary(run), fractions);
+    let several = json.get("rewards").map(fractions);
+    let earned = several.or(json.get("reward").map(|reward| fraction(reward).to_owned()));
+    let earned = earned.map(|earned| format!("; earns {earned}"));
+    let best = json.get("optimum").map(|optimum| format!("best {}", fraction(optimum)));
+    let answer = best.or(json.get("steady").map(fractions)).unwrap_or_else(|| summary(run));
     assert_eq!(answer + &earned.unwrap_or_default(), expected, "{table}");
 }
 
@@ -79,6 +83,21 @@ fn matrices() {
 #[test]
 fn edge_lists() {
     check_file("edges");
+}
+
+#[test]
+fn decision_processes() {
+    check_file("processes");
+}
+
+/// The roles are told from the first rows, which here hold no action with two outcomes.
+#[test]
+fn a_long_process_is_read_as_a_short_one() {
+    let steps = String::from_iter((0..5000).map(|at| format!("{at},go,{},1,2\n", at + 1)));
+    let table = format!("state,action,next,p,cost\n{steps}0,jump,0,0.5,9\n0,jump,4999,0.5,1\n");
+    assert_gives(&ask("--minimize cost --only optimum", &table), "best 12", "");
+    let unheaded = table.replace(",p,", ",x,");
+    assert_gives(&ask("--minimize cost", &unheaded), "refused: may weigh the rows", "");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Reading an edge list. With a column of actions it is a decision process.
 
+mod doubts;
 mod earnings;
 mod process;
 mod roles;
@@ -186,9 +187,7 @@ impl List<'_> {
             (Some(at), None) if row.cell(at).is_empty() => {
                 return Err(Error::input("the probability is missing"));
             }
-            (Some(at), None) => {
-                self.triplets.weight(&self.marks.read(row.cell(at), row.line)?)?
-            }
+            (Some(at), None) => self.triplets.weight(&self.marks.read(row.cell(at), row.line)?)?,
         };
         if weight != ValueId::ZERO {
             let source = match &mut self.process {

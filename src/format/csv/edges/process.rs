@@ -142,7 +142,8 @@ impl<'a> Process<'a> {
             done.name(),
             quoted(name(*first))
         );
-        let mut error = Error::input(cause).hint("give the rows that end it a next state of their own");
+        let mut error =
+            Error::input(cause).hint("give the rows that end it a next state of their own");
         let are_final = open.iter().all(|state| !self.passed.contains(state));
         if are_final && untargeted.len() <= MOST_TARGETS {
             let target = |state: &&u32| Flags::from(("target", name(**state)));
@@ -161,7 +162,8 @@ fn is_true(cell: &str, column: &Column) -> Result<bool> {
     } else if cell.is_empty() || is_among("false f no n 0 0.0") {
         Ok(false)
     } else {
-        let cause = format!("{} in the column {} is neither true nor false", quoted(cell), column.name());
+        let cause =
+            format!("{} in the column {} is neither true nor false", quoted(cell), column.name());
         Err(Error::input(cause).offer(("ignore", column.heading), "it does not end episodes"))
     }
 }

@@ -1,22 +1,19 @@
-//! Which columns of an edge list hold what, and whether the list bears that out.
-
-use std::cell::LazyCell;
+//! Which columns of an edge list hold what.
 
 use rustc_hash::FxHashMap;
 
 use crate::advice::{Advice, Flags};
-use crate::chain::{TURNS, Totals, Triplets, listed};
-use crate::error::{Error, Result, quoted};
-use crate::format::csv::column::{Column, are_distinct};
+use crate::chain::{TURNS, Totals, listed};
+use crate::error::{Error, Result};
+use crate::format::csv::column::Column;
 use crate::format::csv::headings::{self, Vocabulary};
 use crate::format::csv::observed;
 use crate::format::csv::plan::{are_shares, sums_by};
-use crate::format::csv::states::States;
 use crate::format::csv::table::{RewardColumn, Table};
 use crate::format::csv::values::{is_number, number};
 
 pub(super) struct Roles<'a> {
-    table: &'a Table<'a>,
+    pub table: &'a Table<'a>,
     pub from: &'a Column<'a>,
     pub to: &'a Column<'a>,
     /// Without one, each row counts once.
@@ -26,9 +23,9 @@ pub(super) struct Roles<'a> {
     pub action: Option<&'a Column<'a>>,
     pub done: Option<&'a Column<'a>>,
     /// Whether the user, the headings or custom say which way the edges go.
-    is_directed: bool,
+    pub is_directed: bool,
     /// Those that have no role and are no IDs, unless the user has picked the others.
-    unused: Vec<&'a Column<'a>>,
+    pub unused: Vec<&'a Column<'a>>,
 }
 
 impl<'a> Roles<'a> {
@@ -74,7 +71,10 @@ impl<'a> Roles<'a> {
         if !given.is_empty() {
             return Ok(roles.with_spare_rewards());
         } else if !has_header && (data.len() > 3 || from != data[0]) {
-            let advice = Advice::option("say which are FROM,TO[,WEIGHT] or STATE,ACTION,NEXT,PROBABILITY with {}", "columns");
+            let advice = Advice::option(
+                "say which are FROM,TO[,WEIGHT] or STATE,ACTION,NEXT,PROBABILITY with {}",
+                "columns",
+            );
             let error = Error::input("no headings give the roles of these columns");
             return Err(error.advise(&[advice]));
         }
@@ -101,7 +101,7 @@ impl<'a> Roles<'a> {
         Ok(roles.with_spare_rewards())
     }
 
-    fn is_reward(&self, column: &Column) -> bool {
+    pub fn is_reward(&self, column: &Column) -> bool {
         self.rewards.iter().any(|reward| reward.column == column)
     }
 
@@ -126,7 +126,7 @@ impl<'a> Roles<'a> {
     }
 
     /// Whether the first `weights` sum to 1 or 100 for each pair of a state and an `action`.
-    fn are_shares_by(&self, action: &Column, weights: &Column) -> bool {
+    pub fn are_shares_by(&self, action: &Column, weights: &Column) -> bool {
         let pairs = Vec::from_iter(self.from.data().iter().zip(action.data()));
         let mut sums = FxHashMap::<_, f64>::default();
         for (pair, weight) in pairs.iter().zip(weights.data()) {
@@ -209,11 +209,11 @@ impl<'a> Roles<'a> {
     }
 
     /// The flags that read the table by these columns, and by its actions if it has any.
-    fn flags(&self, from: &Column, to: &Column, weight: Option<&Column>) -> Flags {
+    pub fn flags(&self, from: &Column, to: &Column, weight: Option<&Column>) -> Flags {
         self.flags_with(self.action, [from, to], weight)
     }
 
-    fn flags_with(
+    pub fn flags_with(
         &self,
         action: Option<&Column>,
         [from, to]: [&Column; 2],
@@ -229,7 +229,7 @@ impl<'a> Roles<'a> {
         self.table.picking(&columns).and((are_counts && !is_settled).then(|| "normalize".into()))
     }
 
-    fn offer_weights(&self, cause: String, weights: &[&Column]) -> Error {
+    pub fn offer_weights(&self, cause: String, weights: &[&Column]) -> Error {
         let flags = |weight| self.flags(self.from, self.to, weight);
         let mut error = Error::input(cause);
         for &column in weights.iter().take(8) {
@@ -239,208 +239,6 @@ impl<'a> Roles<'a> {
         let setup = &self.table.options.setup;
         let may_count = !setup.rates && setup.rest.is_none();
         if may_count { error.offer(flags(None), "each row counts once") } else { error }
-    }
-
-    /// Refuses a reward or an objective that is no column and none of the `states`, and an objective
-    /// that may be either.
-    pub fn confirm_rewards(&self, states: &States) -> Result<()> {
-        let table = self.table;
-        let options = table.options;
-        let is_column = |name: &str| self.rewards.iter().any(|reward| reward.name == name);
-        let is_unknown = |name: &&str| !is_column(name) && states.find(name).is_none();
-        if let Some(name) = options.rewards().find(is_unknown) {
-            let cause = format!("there is no reward named {}; {}", quoted(name), table.choices());
-            return Err(Error::input(cause));
-        }
-        let Some(objective) = &options.setup.objective else { return Ok(()) };
-        let name = objective.name();
-        let refusal = |cause: &str| Error::input(format!("cannot {objective}: {cause}"));
-        if name == TURNS {
-            let column = table.headed(name).filter(|one| one.is_numeric && self.action.is_some());
-            let Some(column) = column else { return Ok(()) };
-            return Err(refusal("that counts the steps, and is also a column")
-                .hint("to total the column, rename it")
-                .offer(("ignore", column.heading), "count the steps"));
-        } else if is_column(name) && states.find(name).is_some() {
-            return Err(refusal("both a column and a state have that name").hint("rename one"));
-        } else if is_unknown(&name) && options.setup.rest.is_none() && self.action.is_some() {
-            return Err(refusal(&format!("no state or reward has that name; {}", table.choices())));
-        }
-        Ok(())
-    }
-
-    /// Refuses a decision process whose rows may have other weights, or may be those of a chain.
-    fn confirm_process(&self, action: &Column, triplets: &Triplets, states: usize) -> Result<()> {
-        let Self { table, from, to, weight, .. } = *self;
-        let is_action = |one: &&&Column| headings::is_action(one.heading, from.heading);
-        if let Some(&other) = self.unused.iter().find(is_action) {
-            let cause = format!("either {} or {} may hold the actions", action.name(), other.name());
-            return Err(self.offer_actions(self.offer_actions(Error::input(cause), action), other));
-        }
-        let Some(weight) = weight else {
-            let may_be_chances = |one: &Column| {
-                let is_measure = Vocabulary::MEASURE.is_in(one.heading) || one.heading == "r";
-                let are_small = one.numbers().all(|number| number > 0.0 && number <= 1.0);
-                Vocabulary::RATE.is_in(one.heading) || are_small && !one.holds_names && !is_measure
-            };
-            let is_certain = are_distinct(triplets.action_entries().map(|(action, ..)| action));
-            let mut doubtful = self.unused.clone();
-            doubtful.retain(|column| !is_certain || may_be_chances(column));
-            let Some(first) = doubtful.first() else { return Ok(()) };
-            let cause = format!("the column {} may weigh the rows or tell them apart", first.name());
-            doubtful.retain(|column| column.is_numeric);
-            return Err(self.offer_weights(cause, &doubtful));
-        };
-        let actions = triplets.action_entries().map(|(action, _, weight)| (action, action, weight));
-        let sums = Totals::of(triplets.actions.count(), actions).rows;
-        if Totals::are_shares(&sums) || !table.options.columns.is_empty() {
-            return Ok(());
-        } else if Totals::are_shares(&Totals::of(states, triplets.entries(false)).rows) {
-            let cause = format!("the column {} sums to 1 for each state, not for each action", weight.name());
-            let chain = self.flags_with(None, [from, to], Some(weight));
-            let is_divided = table.options.setup.normalizes() || weight.holds_names;
-            let process = self.flags(from, to, Some(weight));
-            let process = process.and((!is_divided).then(|| "normalize".into()));
-            return Err(Error::input(cause)
-                .offer(chain, "chance picks the action, so this is a chain")
-                .offer(process, "a player picks it"));
-        }
-        let is_listed_once = || are_distinct(triplets.action_entries().map(|(by, to, _)| (by, to)));
-        let Some(group) = self.unused.first().filter(|_| !is_listed_once()) else { return Ok(()) };
-        let cause = format!("the file may hold a process for each value of the column {}", group.name());
-        let error = Error::input(cause).hint("keep the rows of one");
-        Err(error.offer(self.flags(from, to, Some(weight)), "the rows of a transition add up"))
-    }
-
-    fn offer_actions(&self, error: Error, action: &Column) -> Error {
-        let flags = self.flags_with(Some(action), [self.from, self.to], self.weight);
-        error.offer(flags, format!("{} holds the actions", action.name()))
-    }
-
-    /// Refuses a chain whose sums do not vouch for it, if a column may hold actions under another heading.
-    fn require_no_actions(&self, are_shares: impl Fn() -> bool) -> Result<()> {
-        let setup = &self.table.options.setup;
-        let is_suspect = |column: &&&Column| {
-            let splits_chances = |weight: &Column| {
-                !weight.holds_names && self.are_shares_by(column, weight)
-            };
-            column.holds_names && (setup.objective.is_some() || self.weight.is_some_and(splits_chances))
-        };
-        let suspect = self.unused.iter().find(is_suspect);
-        let may_be_process = !setup.rates && !setup.transpose && setup.rest.is_none();
-        let Some(column) = suspect.filter(|_| may_be_process && !are_shares()) else { return Ok(()) };
-        let cause = format!("the column {} may hold actions, or the file a chain for each value of it", column.name());
-        let error = self.offer_actions(Error::input(cause), column);
-        if self.weight.is_some_and(|weight| !weight.holds_names) && !setup.normalizes() {
-            return Err(error.hint("for a chain, keep the rows of one"));
-        }
-        Err(error.offer(self.flags(self.from, self.to, self.weight), "all rows are of one chain"))
-    }
-
-    /// Refuses roles that neither the headings nor the sums of the `triplets` bear out.
-    pub fn confirm(&self, triplets: &Triplets, states: usize) -> Result<()> {
-        let Self { table, from, to, weight, .. } = *self;
-        let setup = &table.options.setup;
-        let totals = LazyCell::new(|| Totals::of(states, triplets.entries(setup.transpose)));
-        let are_shares = || weight.is_some() && !setup.rates && Totals::are_shares(&totals.rows);
-        let is_one_way =
-            || self.action.is_none() && are_shares() && !Totals::are_shares(&totals.columns);
-        if !self.is_directed && !setup.transpose && !is_one_way() {
-            let way = |from: &Column, to: &Column| format!("from {} to {}", from.name(), to.name());
-            let cause = format!("the headings do not say whether the walk goes {}", way(from, to));
-            let error = Error::input(cause).offer(self.flags(from, to, weight), way(from, to));
-            return Err(error.offer(self.flags(to, from, weight), way(to, from)));
-        }
-        if let Some(action) = self.action {
-            return self.confirm_process(action, triplets, states);
-        }
-        self.require_no_actions(are_shares)?;
-        // A list that repeats an edge holds observations, or several chains. The triplets lack weights of 0.
-        let edges = || triplets.entries(false).map(|(from, to, _)| (from as u32, to as u32));
-        let is_listed_once = LazyCell::new(|| {
-            are_distinct(from.data().iter().zip(to.data())) && are_distinct(edges())
-        });
-        let is_given = !table.options.columns.is_empty();
-        let Some(weight) = weight else {
-            // pandas heads a count with the name of what it counted, such as an ID.
-            let last = &table.columns[table.columns.len() - 1];
-            let has_role = last == from || last == to || self.is_reward(last);
-            if last.is_numeric && !has_role && !is_given && (setup.rates || *is_listed_once) {
-                let cause = format!("the column {} may hold the weights", last.name());
-                return Err(self.offer_weights(cause, &[last]));
-            }
-            return Ok(());
-        };
-        self.require_unit(weight, are_shares, || totals.rows.iter().all(|&sum| sum <= 2.0))?;
-        if !is_given && !self.is_headed(weight, || *is_listed_once) && !are_shares() {
-            let name = weight.name();
-            let cause = format!("no heading or sum shows that the column {name} holds the weights");
-            return Err(self.offer_weights(cause, &[weight]));
-        }
-        let group = self.unused.iter().find(|column| column.holds_names).or(self.unused.first());
-        let Some(group) = group.filter(|_| !are_shares() && !*is_listed_once) else {
-            return Ok(());
-        };
-        let cause =
-            format!("the file may hold a chain for each value of the column {}", group.name());
-        let mut error = Error::input(cause).hint("keep the rows of one");
-        if totals.are_whole || setup.rates {
-            error = error.offer(self.flags(from, to, Some(weight)), "the rows of an edge add up");
-        }
-        Err(error)
-    }
-
-    /// Whether its heading shows that a column holds the `weight`. No flag that only says what to do with it does.
-    fn is_headed(&self, weight: &Column, is_listed_once: impl Fn() -> bool) -> bool {
-        let setup = &self.table.options.setup;
-        let heading = weight.heading;
-        // Beside a count, a weight may be that of a survey.
-        let has_counts = self.unused.iter().any(|column| Vocabulary::COUNT.has(column.heading));
-        if has_counts && headings::plain(heading) == "weight" {
-            return false;
-        }
-        let is_rate = setup.rates || setup.weights && Vocabulary::RATE.is_in(heading);
-        let is_known = Vocabulary::WEIGHT.has(heading) || Vocabulary::CHANCE.is_in(heading);
-        let is_amount = || Vocabulary::AMOUNT.is_in(heading) && is_listed_once();
-        is_rate || is_known || headings::is_placeholder(heading) || is_amount()
-    }
-
-    /// Refuses a `weight` whose heading speaks of another unit than the flags do.
-    fn require_unit(
-        &self,
-        weight: &Column,
-        are_shares: impl Fn() -> bool,
-        are_small: impl Fn() -> bool,
-    ) -> Result<()> {
-        let setup = &self.table.options.setup;
-        let is_given = !self.table.options.columns.is_empty();
-        let says = |words: Vocabulary| words.is_in(weight.heading);
-        let doubt = |cause| Error::input(format!("the column {} {cause}", weight.name()));
-        let picking = || self.flags(self.from, self.to, Some(weight));
-        let is_settled = setup.rates || setup.weights || is_given && setup.rest.is_some();
-        if says(Vocabulary::RATE) && !is_settled && !are_shares() {
-            let instead = if setup.normalize { ", in place of normalizing" } else { "" };
-            let error = doubt("may hold rates")
-                .offer("rates", format!("rates in continuous time{instead}"));
-            return Err(match setup.rest {
-                Some(_) => error.offer(picking(), "it holds chances"),
-                None => error.offer("weights", "weights, each divided by the sum of its state"),
-            });
-        }
-        let is_measure = says(Vocabulary::COUNT) || says(Vocabulary::DURATION);
-        if !is_given && setup.rates && is_measure && !says(Vocabulary::RATE) {
-            return Err(doubt("seems to hold counts or times")
-                .hint("a rate is a count over the time spent, or 1 over a mean time")
-                .offer(picking(), "it holds rates"));
-        }
-        let lacks_sign = || says(Vocabulary::PERCENT) && !weight.data()[0].ends_with('%');
-        if !is_given && setup.rest.is_some() && lacks_sign() && are_small() {
-            let error = doubt("may hold percentages or chances");
-            return Err(error
-                .hint("write % after each percentage")
-                .offer(picking(), "it holds chances"));
-        }
-        Ok(())
     }
 
     pub fn describe(&self) -> String {
@@ -456,7 +254,9 @@ impl<'a> Roles<'a> {
         let Some(action) = self.action.map(Column::name) else {
             return format!("an edge list (from column {from}, to {to}, {weight}{rewards})");
         };
-        format!("a decision process (from column {from}, action {action}, to {to}, {weight}{rewards})")
+        format!(
+            "a decision process (from column {from}, action {action}, to {to}, {weight}{rewards})"
+        )
     }
 }
 

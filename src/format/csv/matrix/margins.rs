@@ -68,11 +68,15 @@ pub(super) fn find(table: &Table, layout: Layout) -> Margins {
     let mut rewards = table.rewards(options.rewards());
     let is_asked = |column: &Column| rewards.iter().any(|reward| reward.column == column);
     let is_at_edge = |one: &Column| {
-        let mut edges = columns.iter().take_while(|column| is_asked(column)).chain(columns.iter().rev().take_while(|column| is_asked(column)));
+        let mut edges = columns
+            .iter()
+            .take_while(|column| is_asked(column))
+            .chain(columns.iter().rev().take_while(|column| is_asked(column)));
         edges.any(|column| column == one) || is_measure(one)
     };
     let is_reward = |one: &Column| table.sample.is_complete || !is_complete && is_at_edge(one);
-    let fitting = rewards.iter().filter(|one| rowless.contains(&one.column) && is_reward(one.column));
+    let fitting =
+        rewards.iter().filter(|one| rowless.contains(&one.column) && is_reward(one.column));
     rewards = fitting.copied().collect();
     others.extend(rewards.iter().map(|reward| reward.column));
     if let Some(&total) =
@@ -100,7 +104,9 @@ pub(super) fn find(table: &Table, layout: Layout) -> Margins {
     }
     // An objective may name the column of an ending, so only the sums show that it means a reward.
     let is_new = |name: &&str| rewards.iter().all(|reward| reward.name != *name);
-    if let [aim @ RewardColumn { column, .. }] = table.rewards(options.aim().filter(is_new).into_iter())[..] {
+    if let [aim @ RewardColumn { column, .. }] =
+        table.rewards(options.aim().filter(is_new).into_iter())[..]
+    {
         let is_excess = || {
             let without = [&others[..], &[column]].concat();
             rowless.contains(&column) && !are_ones(&others, 1e-9) && are_ones(&without, 1e-9)

@@ -71,7 +71,7 @@ pub(super) fn read(
         sides: sides.map_err(|error| error.at_line(line))?,
         has_row: vec![false; columns.len()],
         reward_marks: vec![marks.clone(); found.rewards.len()],
- marks,
+        marks,
         gap: None,
         has_zero: false,
         triplets,

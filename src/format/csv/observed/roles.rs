@@ -154,11 +154,7 @@ pub fn refuse_lookalike(table: &Table) -> Result<()> {
 }
 
 /// Refuses the ends of an edge list if one of them holds the subjects or the times of a log.
-pub fn refuse_as_ends(
-    table: &Table,
-    from: &Column,
-    to: &Column,
-) -> Result<()> {
+pub fn refuse_as_ends(table: &Table, from: &Column, to: &Column) -> Result<()> {
     let observes = |one: &Column| {
         one.holds_dates() || is_subject(one.heading) || Vocabulary::TIME.has(one.heading)
     };

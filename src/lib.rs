@@ -68,7 +68,7 @@ pub use bench::{Benchmark, BenchmarkRow, BenchmarkRun, Measurement, RunEnd};
 
 // These serve the Python package alone.
 #[doc(hidden)]
-pub use chain::{Amounts, Compressed};
+pub use chain::{ActionRows, Amounts, Compressed};
 
 pub use advice::{Advice, Flags};
 pub use bench::Family;

@@ -23,7 +23,7 @@ pub(crate) use boundary::Boundary;
 pub(crate) use builder::Builder;
 pub(crate) use delay::Delay;
 pub(crate) use explore::{Numbers, StateSpace, explore};
-pub use import::{Amounts, Compressed, Setup, Step};
+pub use import::{ActionRows, Amounts, Compressed, Setup, Step};
 pub(crate) use import::{Totals, Triplets};
 pub(crate) use labels::Labels;
 pub(crate) use matrix::Matrix;

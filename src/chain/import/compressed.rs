@@ -12,11 +12,11 @@ use crate::number::Exact;
 /// Compressed sparse rows, with their numbers in a table. It is public for the Python package alone.
 pub struct Compressed {
     starts: Vec<usize>,
-    columns: Vec<u32>,
-    ids: Vec<ValueId>,
-    values: ValueTable,
+    pub(super) columns: Vec<u32>,
+    pub(super) ids: Vec<ValueId>,
+    pub(super) values: ValueTable,
     /// The first entry that is no number.
-    fault: Option<(usize, Error)>,
+    pub(super) fault: Option<(usize, Error)>,
 }
 
 impl Compressed {
@@ -46,6 +46,13 @@ impl Compressed {
         } else {
             self.extend(doubles.iter().map(|&double| double.try_into()));
         }
+    }
+
+    /// The column and the value of each entry in a `row`.
+    #[inline]
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (u32, ValueId)> {
+        let span = self.starts[row]..self.starts[row + 1];
+        self.columns[span.clone()].iter().copied().zip(self.ids[span].iter().copied())
     }
 
     /// The row, the column and the value of each entry.

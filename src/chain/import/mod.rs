@@ -5,6 +5,7 @@ mod compressed;
 mod cut;
 mod edges;
 mod matrix;
+mod process;
 mod rates;
 mod rest;
 mod rounding;
@@ -15,6 +16,7 @@ mod totals;
 mod triplets;
 
 pub use compressed::{Amounts, Compressed};
+pub use process::ActionRows;
 pub use rules::Step;
 pub use setup::Setup;
 pub(crate) use totals::Totals;

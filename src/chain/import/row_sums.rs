@@ -14,13 +14,14 @@ use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Quantity};
 
 /// A sum this near to 1 is taken for the rounding of doubles.
-const SILENT: f64 = 1e-9;
+pub(super) const SILENT: f64 = 1e-9;
 /// The same for a state that only loops, where any real gap decides whether the walk ends.
-const SILENT_LOOP: f64 = 1e-14;
+pub(super) const SILENT_LOOP: f64 = 1e-14;
 
 pub(super) const RATES: Advice =
     Advice::option("if the numbers are rates in continuous time, use {}", "rates");
-const NORMALIZE: Advice = Advice::option("for counts or percentages, use {}", "normalize");
+pub(super) const NORMALIZE: Advice =
+    Advice::option("for counts or percentages, use {}", "normalize");
 const COUNTS: Advice = Advice::option("if the numbers are counts, use {}", "normalize");
 const ROUNDED: Advice = Advice::option("if that is only rounding, use {}", "normalize");
 const BY_ROWS: Advice = Advice::option("the rows sum to 1 or 100, so leave out {}", "transpose");

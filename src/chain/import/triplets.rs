@@ -27,7 +27,7 @@ const ENDING_BYTES: f64 = 300.0;
 const UNMENTIONED: usize = 1 << 12;
 
 /// A negative weight no larger than this is what subtracting doubles left of 0.
-const ROUND_OFF: f64 = 1e-12;
+pub(super) const ROUND_OFF: f64 = 1e-12;
 
 /// Transitions in any order, with labels and rewards. Until [`Self::finish`] has asked the budget,
 /// nothing is allocated in proportion to the number of a state.

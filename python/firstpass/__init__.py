@@ -24,6 +24,7 @@ from ._answers import (
 from ._explore import Choose, End, Move, explore
 from ._messages import Error, InputError, InputWarning, LimitError, Offer
 from ._models import Board, Chain
+from ._process import Process
 from ._quantities import Quantities, Quantity
 from ._questions import (
     classes,
@@ -63,6 +64,7 @@ __all__ = [
     "Move",
     "Offer",
     "Policy",
+    "Process",
     "Quantities",
     "Quantity",
     "Removals",

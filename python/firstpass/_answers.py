@@ -22,6 +22,7 @@ class Within(Record):
     probability: Quantity
     endings: Named[Quantity]
     reward: Quantity | None
+    rewards: Named[Quantity]
 
 
 class Difference(Record):
@@ -78,6 +79,8 @@ class Solution(Answer):
     stuck: str | None
     within: Within | None
     reward: Quantity | None
+    #: Each of the rewards by name, if a list of them was asked for.
+    rewards: Named[Quantity]
     totals: Named[Quantity]
     players: NDArray[np.float64] | None
     check: Check | None

@@ -31,6 +31,36 @@ class Rows:
     def copy(self) -> "Rows":
         return Rows(self.starts.copy(), self.columns.copy(), self.values.copy())
 
+    def owners(self) -> NDArray[np.intp]:
+        """The row of each entry."""
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts).astype(np.intp))
+
+    def marks(self, number: float) -> NDArray[np.bool_]:
+        """Whether each entry is this `number`."""
+        if isinstance(self.values, list):
+            return np.isin(self.values, [str(number), str(float(number))])
+        return np.asarray(self.values == number)
+
+    def where(self, is_kept: NDArray[np.bool_]) -> "Rows":
+        """The same rows with only some of the entries."""
+        if is_kept.all():
+            return self
+        kept = np.flatnonzero(is_kept)
+        return self._picked(np.searchsorted(kept, self.starts.astype(np.intp)), kept)
+
+    def taken(self, rows: NDArray[np.intp]) -> "Rows":
+        """These of the `rows`, in that order."""
+        if np.array_equal(rows, np.arange(len(self.starts) - 1)):
+            return self
+        old = self.starts.astype(np.intp)
+        lengths = np.diff(old)[rows]
+        starts = np.concatenate([[0], lengths.cumsum()])
+        shifts = np.repeat(old[rows] - starts[:-1], lengths)
+        return self._picked(starts, np.arange(starts[-1]) + shifts)
+
+    def _picked(self, starts: NDArray[np.intp], entries: NDArray[np.intp]) -> "Rows":
+        return Rows.of(starts, self.columns[entries], np.asarray(self.values)[entries], "a matrix")
+
 
 def is_pandas(data: object) -> bool:
     return hasattr(data, "iloc")

@@ -112,7 +112,9 @@ def checked(function: str, shared: Mapping[str, Any], kind: Any, **own: object) 
         # For a graph, weight=None says to count each edge once.
         if value is None and name != "weight":
             continue
-        if name not in SWITCHES:
+        if name == "reward":
+            keywords |= _reward_names(value)
+        elif name not in SWITCHES:
             keywords[name] = _converted(name, value)
         elif not is_single(value) or value not in (True, False):
             raise InputError(f"or {name}=False is expected, not {value!r}", option=name)
@@ -137,6 +139,17 @@ def listed(values: Any) -> list[Any]:
     return list(values)
 
 
+def _reward_names(value: Any) -> Keywords:
+    """The first name, and any others."""
+    if is_single(value):
+        return {"reward": str(value)}
+    names = [] if hasattr(value, "items") or hasattr(value, "tocsr") else listed(value)
+    if not names or not all(isinstance(name, str) for name in names):
+        fault = "takes a name, or several; give the amounts as Chain(P, rewards={name: ...})"
+        raise InputError(fault, option="reward")
+    return {"reward": names[0], "more_rewards": names[1:]}
+
+
 def _converted(name: str, value: Any) -> Any:
     match name:
         case "set" | "vary" if not hasattr(value, "items"):
@@ -155,14 +168,11 @@ def _converted(name: str, value: Any) -> Any:
             raise InputError("is empty; leave it out for all figures", option=name)
         case "ignore" | "keep":
             return [str(state) for state in listed(value)]
-        case "reward" if not is_single(value):
-            fault = "takes a name; give the amounts as Chain(P, rewards={name: ...})"
-            raise InputError(fault, option=name)
         case "step" if isinstance(value, timedelta):
             return f"{value.total_seconds()}s"
         case "step" if isinstance(value, np.timedelta64):
             return str(value).replace(" ", "")
-        case "reward" | "rest" | "minimize" | "maximize" | "step" | "sheet":
+        case "rest" | "minimize" | "maximize" | "step" | "sheet":
             return str(value)
     return value
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 #: The keywords that take True or False.
 SWITCHES = frozenset(
-    ["normalize", "weights", "transpose", "rates", "exact", "check", "by_state", "explain"]
+    {"normalize", "weights", "transpose", "rates"}
+    | {"exact", "check", "by_state", "explain", "all", "long_run"}
 )
 _KEYWORD_OF_FLAG = {"from": "start", "target": "targets"}
 

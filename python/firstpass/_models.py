@@ -80,7 +80,7 @@ class Chain:
     `P` is a square array, a sparse matrix, a DataFrame in any layout of a table, a graph or a path.
     `names` names the states of an array. Each of the `rewards` is a vector that a turn in a state
     earns, or a matrix that a transition earns; a dict, Series or DataFrame is matched by name. A
-    table may have its reward in the column `reward`.
+    table may have its rewards in the columns that `reward` names.
 
     >>> Chain([[0.5, 0.5], [0, 1]], ["here", "gone"])
     <Chain of 2 states and 3 transitions: 'here', 'gone'>
@@ -92,7 +92,7 @@ class Chain:
         names: Iterable[Hashable] | None = None,
         *,
         rewards: Mapping[str, Any] | None = None,
-        reward: str | None = None,
+        reward: str | Sequence[str] | None = None,
         **form: Unpack[Form],
     ) -> None:
         keywords = checked("Chain", form, Form, reward=reward)
@@ -107,7 +107,7 @@ class Chain:
         if rewards:
             _require_one_order(P, rewards)
             source = _with_rewards(source, labels, rewards)
-        self._loaded = _read(source.kept(), labels)
+        self._loaded = read(source.kept(), labels)
 
     @property
     def states(self) -> Sequence[Hashable] | None:
@@ -115,14 +115,15 @@ class Chain:
         return self._loaded.labels.objects
 
     def __repr__(self) -> str:
-        size = self._loaded.native.size()
-        if size is None:
-            return "<Chain of a board>"
         shown = [repr(state) for state in (self.states or ())[:_STATES_SHOWN]]
         if len(self.states or ()) > _STATES_SHOWN:
             shown.append("...")
         listing = f": {', '.join(shown)}" if shown else ""
-        return f"<Chain of {size[0]} states and {size[1]} transitions{listing}>"
+        return f"<{type(self).__name__} of {self._size()}{listing}>"
+
+    def _size(self) -> str:
+        size = self._loaded.native.size()
+        return f"{size[0]} states and {size[1]} transitions" if size else "a board"
 
     def __getstate__(self) -> dict[str, Any]:
         labels = self._loaded.labels
@@ -146,7 +147,7 @@ def path_of(model: object) -> Path | None:
 
 def load(model: Model, keywords: Keywords) -> Loaded:
     if not isinstance(model, Chain):
-        return _read(*_source_of(model, keywords, None))
+        return read(*_source_of(model, keywords, None))
     forms = _OF_MATRICES | _OF_TABLES | _OF_FILES | {"weight"}
     _refuse(keywords, forms, "does not apply to a Chain that is already made")
     loaded = model._loaded
@@ -158,7 +159,7 @@ def load(model: Model, keywords: Keywords) -> Loaded:
     return loaded._replace(native=asked)
 
 
-def _read(source: Source, labels: Labels) -> Loaded:
+def read(source: Source, labels: Labels) -> Loaded:
     native = source.read()
     warn(native.warnings)
     size = native.size()
@@ -198,7 +199,7 @@ def _source_of(
     _refuse(keywords, _OF_TABLES, "applies only to DataFrames and tables")
     if is_graph(model):
         return _graph_source(model, keywords)
-    return _matrix_source(model, keywords, None if names is None else listed(names))
+    return _matrix_source(model, keywords, names)
 
 
 def _frame_source(frame: Any, keywords: Keywords) -> tuple[Source, Labels]:
@@ -221,8 +222,18 @@ def _graph_source(graph: Any, keywords: Keywords) -> tuple[Source, Labels]:
     return MatrixSource(rows, labels.names, keywords=labels.named(keywords)), labels
 
 
+def state_labels(names: Iterable[Hashable] | None, size: int) -> Labels:
+    """The labels of so many states, which are numbered unless they have `names`."""
+    if names is None:
+        return Labels(range(size))
+    states = listed(names)
+    if len(states) != size:
+        raise InputError(f"has {len(states)} names for {size} states", option="names")
+    return Labels.of(states)
+
+
 def _matrix_source(
-    matrix: Any, keywords: Keywords, states: list[Hashable] | None
+    matrix: Any, keywords: Keywords, names: Iterable[Hashable] | None
 ) -> tuple[Source, Labels]:
     shape = shape_of(matrix, "the matrix")
     if not shape:
@@ -230,9 +241,7 @@ def _matrix_source(
         raise InputError(f"expected {kinds}, not {type(matrix).__name__}")
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(f"the matrix has the shape {shape}, which is not square")
-    if states is not None and len(states) != shape[0]:
-        raise InputError(f"has {len(states)} names for {shape[0]} states", option="names")
-    labels = Labels(range(shape[0])) if states is None else Labels.of(states)
+    labels = state_labels(names, shape[0])
     if "rest" in keywords:
         keywords = coarse_epsilon(matrix) | keywords
     rows = compressed(matrix, "the matrix")

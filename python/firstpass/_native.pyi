@@ -6,6 +6,7 @@ from ._arrays import Rows
 from ._columns import Cells
 from ._keywords import Keywords
 from ._rewards import Reward
+from ._sources import Actions
 
 #: The name of an option, and its value unless it is a switch.
 _Flag: TypeAlias = tuple[str, str | None]
@@ -44,6 +45,13 @@ def read_file(path: Path, rewards: Sequence[Reward], keywords: Keywords) -> Mode
 def read_board(text: str, keywords: Keywords) -> Model: ...
 def from_matrix(
     matrix: Rows, states: list[str] | None, rewards: Sequence[Reward], keywords: Keywords
+) -> Model: ...
+def from_actions(
+    matrix: Rows,
+    actions: Actions,
+    states: list[str] | None,
+    rewards: Sequence[Reward],
+    keywords: Keywords,
 ) -> Model: ...
 def explore(
     expand: Callable[[int], object], names: Callable[[list[int]], list[str]], keywords: Keywords

@@ -1,17 +1,17 @@
 """A function for each command that takes one model.
 
 A model is a square array, a SciPy sparse matrix, a DataFrame, a graph, the path of any file that the
-command reads, a `Board` or a `Chain`.
+command reads, a `Board`, a `Chain` or a `Process`.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal, TypeVar, Unpack
 
 from . import _native
-from ._answers import Classes, Comparison, Distribution, Judgement, Report, Solution
+from ._answers import Check, Classes, Comparison, Distribution, Judgement, Report, Solution
 from ._keywords import (
     Accuracy,
     Asking,
@@ -23,8 +23,10 @@ from ._keywords import (
     Solving,
     checked,
     documented,
+    is_single,
+    listed,
 )
-from ._messages import InputError, refusals, warn
+from ._messages import refusals, warn
 from ._models import Model, load, path_of
 from ._records import Record
 from ._tables import Matrix, Policy, States, Steady, Trace
@@ -54,12 +56,17 @@ def ask(
     return result
 
 
+def _warn_of(check: Check | None) -> None:
+    if check and not check.agrees:
+        warn(["the direct DP disagrees; see .check.differences"], RuntimeWarning)
+
+
 @documented(Reading, Form, Accuracy, Planning, Resources)
 def solve(
     model: Model,
     *,
     within: Number | None = None,
-    reward: str | None = None,
+    reward: str | Sequence[str] | None = None,
     discount: Number | None = None,
     mod: int | None = None,
     check: bool = False,
@@ -68,21 +75,24 @@ def solve(
 ) -> Solution:
     """How long the game lasts, and how it ends.
 
-    `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board` or a `Chain`.
-    `within` adds the chance to finish by that turn; `reward` adds that reward's expected total, with
-    turn t counted as (1 + `discount`)^-t; `mod` adds each rational answer modulo that prime.
+    `model` is a square array, a sparse matrix, a DataFrame, a path, a `Board`, a `Chain` or a
+    `Process`. `within` adds the chance to finish by that turn; `reward` adds that reward's expected
+    total, or for a list `rewards`, with turn t counted as (1 + `discount`)^-t. Choices are made for
+    that deadline and discount. `mod` adds each rational answer modulo that prime.
     `check` compares with the direct DP, and warns if they disagree. `only` lists the figures to
     find, such as "expected_turns"; the others are None or empty.
 
     >>> solve([[0.5, 0.5], [0, 1]], within=2, exact=True).within.probability.exact
     Fraction(3, 4)
     """
-    if discount is not None and reward is None:
-        raise InputError("needs reward=", option="discount")
     own = {"within": within, "reward": reward, "discount": discount, "mod": mod, "check": check}
     solution = ask("solve", Solution, model, keywords, Solving, only=only, **own)
-    if solution.check and not solution.check.agrees:
-        warn(["the direct DP disagrees; see .check.differences"], RuntimeWarning)
+    _warn_of(solution.check)
+    if not is_single(reward) and len(names := listed(reward)) == 1:
+        # The library lists rewards by name only if there are several.
+        for figures in (solution, solution.within):
+            if figures is not None and figures.reward is not None:
+                figures.rewards[names[0]] = figures.reward
     return solution
 
 
@@ -92,6 +102,7 @@ def compare(
     *,
     within: Number | None = None,
     reward: str | None = None,
+    discount: Number | None = None,
     seconds: float = 2,
     tolerance: float | None = None,
     seed: int | None = None,
@@ -99,7 +110,7 @@ def compare(
 ) -> Comparison:
     """Run every method for at most so many `seconds` each, and say which are right."""
     own = {"within": within, "reward": reward, "seconds": seconds, "tolerance": tolerance}
-    return ask("compare", Comparison, model, keywords, Asking, seed=seed, **own)
+    return ask("compare", Comparison, model, keywords, Asking, discount=discount, seed=seed, **own)
 
 
 @documented(Reading, Form, Planning, Resources)
@@ -124,32 +135,45 @@ def dist(
 def states(
     model: Model,
     *,
+    within: Number | None = None,
     reward: str | None = None,
+    discount: Number | None = None,
     by_state: bool = False,
     only: Iterable[str] | None = None,
     **keywords: Unpack[Solving],
 ) -> States:
     """For each state, in the matrix's order: the turns left and spent, and each ending's chance.
 
+    `within`, `reward` and `discount` are as for `solve`; with choices there is also the `optimum`.
     `by_state` keeps apart the states of a board's cell that differ in their counters. `only`
     lists the columns to find, such as "expected_turns" or "ends_at_NAME".
 
     >>> states([[0.5, 0.5], [0, 1]]).expected_turns
     array([2., 0.])
     """
-    return ask("states", States, model, keywords, reward=reward, by_state=by_state, only=only)
+    own = {"within": within, "reward": reward, "discount": discount, "by_state": by_state}
+    return ask("states", States, model, keywords, Solving, only=only, **own)
 
 
 @documented(Reading, Form, Accuracy, Planning, Resources)
 def steady(
-    model: Model, *, reward: str | None = None, by_state: bool = False, **keywords: Unpack[Solving]
+    model: Model,
+    *,
+    reward: str | None = None,
+    by_state: bool = False,
+    check: bool = False,
+    **keywords: Unpack[Solving],
 ) -> Steady:
     """The long-run share of each state, and what a turn then earns of the `reward`.
+
+    Choices are made for the best average, the `optimum`. `check` repeats that by value iteration.
 
     >>> steady([[0.5, 0.5], [1, 0]], exact=True).shares.exact
     array([Fraction(2, 3), Fraction(1, 3)], dtype=object)
     """
-    return ask("steady", Steady, model, keywords, reward=reward, by_state=by_state)
+    shares = ask("steady", Steady, model, keywords, reward=reward, by_state=by_state, check=check)
+    _warn_of(shares.check)
+    return shares
 
 
 @documented(Reading, Form, Accuracy, Planning, Resources)
@@ -159,10 +183,16 @@ def trace(
     *,
     every: Number | None = None,
     by_state: bool = False,
+    discount: Number | None = None,
+    long_run: bool = False,
     **keywords: Unpack[Solving],
 ) -> Trace:
-    """Where the walk is after each turn up to `turns`, or after `every` so many."""
-    return ask("trace", Trace, model, keywords, turns=turns, every=every, by_state=by_state)
+    """Where the walk is after each turn up to `turns`, or after `every` so many.
+
+    Choices are made for the total under a `discount`, or for the average in the `long_run`.
+    """
+    own = {"every": every, "by_state": by_state, "discount": discount, "long_run": long_run}
+    return ask("trace", Trace, model, keywords, Solving, turns=turns, **own)
 
 
 @documented(Reading, Form, Accuracy, Planning, Resources)
@@ -185,9 +215,24 @@ def classes(model: Model, **keywords: Unpack[Asking]) -> Classes:
 
 
 @documented(Reading, Form, Accuracy, Planning, Resources)
-def policy(model: Model, **keywords: Unpack[Solving]) -> Policy:
-    """The choice at each decision that is best for `minimize` or `maximize`, and by how much."""
-    return ask("policy", Policy, model, keywords)
+def policy(
+    model: Model,
+    *,
+    all: bool = False,
+    within: Number | None = None,
+    discount: Number | None = None,
+    long_run: bool = False,
+    **keywords: Unpack[Solving],
+) -> Policy:
+    """The choice at each decision that is best for `minimize` or `maximize`, and by how much.
+
+    The objective counts `within` so many turns, under a `discount`, or as an average in the
+    `long_run`. `all` also lists the decisions that the best play never comes to.
+    """
+    own = {"all": all, "within": within, "discount": discount, "long_run": long_run}
+    play = ask("policy", Policy, model, keywords, Solving, **own)
+    play.decisions._is_complete = all
+    return play
 
 
 @documented(Reading, Form, Planning, Resources)

@@ -47,6 +47,11 @@ class Record:
         for name, kind in _annotations(cast(type, type(self))).items():
             setattr(self, name, _converted(data.get(name), kind))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The pickle of an earlier release lacks the attributes that have been added since.
+        Record.__init__(self, {})
+        vars(self).update(state)
+
     @classmethod
     def _from_native(cls, answer: "_Answer", states: Sequence[Hashable] | None = None) -> Self:
         """`states` are the user's objects, which take the place of their names."""

@@ -8,6 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _native
 from ._arrays import Rows
 from ._keywords import Keywords
@@ -43,6 +46,36 @@ class MatrixSource(Source):
 
     def kept(self) -> Self:
         return replace(super().kept(), rows=self.rows.copy())
+
+
+@dataclass(frozen=True)
+class Actions:
+    """What the rows of a decision process stand for."""
+
+    #: State `s` has the rows from `firsts[s]` up to `firsts[s + 1]`.
+    firsts: NDArray[np.uintp]
+    #: For each row, the position of its action among the `names`.
+    kinds: NDArray[np.uint32]
+    names: list[str]
+    #: For each reward its name, a row of amounts for each row, and whether those go by next state.
+    rewards: list[tuple[str, Rows, bool]]
+
+
+@dataclass(frozen=True)
+class ProcessSource(MatrixSource):
+    """It has a row for each action, and its `rewards` are those of the states."""
+
+    actions: Actions
+
+    def read(self) -> _native.Model:
+        with refusals():
+            return _native.from_actions(
+                self.rows, self.actions, self.names, self.rewards, self.keywords
+            )
+
+    def kept(self) -> Self:
+        rewards = [(name, rows.copy(), is_matrix) for name, rows, is_matrix in self.actions.rewards]
+        return replace(super().kept(), actions=replace(self.actions, rewards=rewards))
 
 
 @dataclass(frozen=True)

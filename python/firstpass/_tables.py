@@ -6,12 +6,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._answers import Check
 from ._quantities import Quantities, Quantity, fraction
 from ._records import Answer, Named, Record, Table
 
 
 def _endings(chances: Named[Quantities]) -> list[tuple[Hashable, Any]]:
     return [(f"ends_at_{name}", column) for name, column in chances.items()]
+
+
+def _given(record: Record, *names: str) -> list[tuple[Hashable, Any]]:
+    """A column for each of these attributes that is not None."""
+    return [(name, getattr(record, name)) for name in names if getattr(record, name) is not None]
+
+
+class StatesWithin(Record):
+    """What has happened by a deadline, from each state."""
+
+    probability: Quantities
+    endings: Named[Quantities]
+    reward: Quantities | None
+
+    def _columns(self) -> list[tuple[Hashable, Any]]:
+        others = _endings(self.endings) + _given(self, "reward")
+        return [("within", self.probability), *((f"within_{name}", one) for name, one in others)]
 
 
 class States(Answer, Table):
@@ -25,14 +43,18 @@ class States(Answer, Table):
     turns_spent: Quantities
     reward: Quantities | None
     endings: Named[Quantities]
+    #: The best that any play from each state achieves of the objective.
+    optimum: Quantities | None
+    within: StatesWithin | None
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
-        names = ("expected_turns", "turns_spent", "reward")
         return [
             ("state", self.states),
             *self.counters.items(),
-            *((name, getattr(self, name)) for name in names if getattr(self, name) is not None),
+            *_given(self, "expected_turns", "turns_spent", "reward"),
             *_endings(self.endings),
+            *_given(self, "optimum"),
+            *(self.within._columns() if self.within else []),
         ]
 
 
@@ -43,7 +65,11 @@ class Steady(Answer, Table):
     start: str
     classes: int
     counters: list[str]
+    objective: Named[str] | None
+    #: The best average of the objective for each turn.
+    optimum: Quantity | None
     reward_per_turn: Quantity | None
+    check: Check | None
     states: NDArray[Any]
     steady: Quantities
 
@@ -98,9 +124,16 @@ class Matrix(Answer, Table):
 class Decisions(Table):
     """The best `choice` at each decision, and the `margin` by which it beats the next."""
 
+    # Whether it has every decision, reached or not. It is no key of the JSON.
+    _is_complete = False
+
     state: NDArray[Any]
     choice: NDArray[np.object_]
     margin: Quantities
+    #: The optimum from here. It is a column of the table under `all=True`.
+    value: Quantities
+    #: Under a deadline, the turns that are left, with the one that is being played.
+    turns_left: NDArray[np.int64] | None
     #: Only a board has these. `roll` is NaN before the roll.
     counters: Named[NDArray[np.int64]]
     roll: NDArray[np.float64] | None
@@ -114,11 +147,12 @@ class Decisions(Table):
         return self.state
 
     def _columns(self) -> list[tuple[Hashable, Any]]:
-        names = ("roll", "double", "again", "line", "choice", "margin")
+        value = ["value"] if self._is_complete else []
         return [
             ("state" if self.line is None else "cell", self.state),
             *self.counters.items(),
-            *((name, getattr(self, name)) for name in names if getattr(self, name) is not None),
+            *_given(self, "roll", "double", "again", "line", "choice", "margin"),
+            *_given(self, *value, "turns_left"),
         ]
 
 

@@ -43,10 +43,15 @@ impl Column {
         }
     }
 
-    pub fn quantities<'a>(quantities: impl Iterator<Item = &'a Quantity>) -> Self {
+    /// NaN where there is none.
+    pub fn quantities<'a>(quantities: impl Iterator<Item: Into<Option<&'a Quantity>>>) -> Self {
         let mut doubles = Vec::new();
         let mut exact = Vec::new();
         for (at, quantity) in quantities.enumerate() {
+            let Some(quantity) = quantity.into() else {
+                doubles.extend([f64::NAN.to_ne_bytes(); 3].as_flattened());
+                continue;
+            };
             let unbounded = if quantity.is_infinite() { quantity.value() } else { f64::NAN };
             let [lower, upper] =
                 [quantity.lower(), quantity.upper()].map(|bound| bound.unwrap_or(unbounded));

@@ -54,6 +54,9 @@ impl<'py> Keywords<'py> {
     fn request(&self) -> PyResult<Request> {
         let mut request = Request::default();
         request.query.reward = self.get("reward", text)?;
+        request.more_rewards = self.list("more_rewards", text)?;
+        request.long_run = self.is_set("long_run")?;
+        request.all = self.is_set("all")?;
         request.within = self.get("within", time)?;
         request.discount = self.get("discount", number)?;
         request.modulus = self.get("mod", count)?;

@@ -6,6 +6,7 @@ mod files;
 mod keywords;
 mod memory;
 mod model;
+mod process;
 mod questions;
 mod refusal;
 mod rewards;
@@ -21,6 +22,7 @@ mod _native {
         explore::explore,
         files::{export, model_files, save_text},
         model::{Model, asked, from_matrix, read_board, read_file, read_table},
+        process::from_actions,
         questions::{ask, judge},
         refusal::Refusal,
         sweep::sweep,

@@ -123,8 +123,25 @@ fn take_states(states: &mut States, columns: &mut Columns) {
     if rows().all(|row| row.reward.is_some()) {
         columns.add(&["reward"], Column::quantities(rows().flat_map(|row| &row.reward)));
     }
+    if rows().all(|row| row.optimum.is_some()) {
+        columns.add(&["optimum"], Column::quantities(rows().flat_map(|row| &row.optimum)));
+    }
     for (at, ending) in states.endings.iter().enumerate() {
         columns.add(&["endings", ending], Column::quantities(rows().map(|row| &row.chances[at])));
+    }
+
+    // A cell on which no turn begins has no figures within a deadline.
+    let rows = || rows().map(|row| row.within.as_deref());
+    let Some(first) = rows().flatten().next() else { return };
+    let chances = rows().map(|row| Some(&row?.probability));
+    columns.add(&["within", "probability"], Column::quantities(chances));
+    for (at, (ending, _)) in first.endings.iter().enumerate() {
+        let chances = rows().map(|row| Some(&row?.endings.get(at)?.1));
+        columns.add(&["within", "endings", ending], Column::quantities(chances));
+    }
+    if first.reward.is_some() {
+        let totals = rows().map(|row| row?.reward.as_ref());
+        columns.add(&["within", "reward"], Column::quantities(totals));
     }
 }
 
@@ -135,6 +152,10 @@ fn take_decisions(policy: &mut Policy, columns: &mut Columns) {
     add("state", Column::names(rows().map(|row| &row.state)));
     add("choice", Column::Words(rows().map(|row| row.choice.clone()).collect()));
     add("margin", Column::quantities(rows().map(|row| &row.margin)));
+    add("value", Column::quantities(rows().map(|row| &row.value)));
+    if rows().any(|row| row.turns_left.is_some()) {
+        add("turns_left", Column::integers(rows().map(|row| row.turns_left.unwrap_or(0) as i64)));
+    }
 
     // Only a board has the rest.
     let Some(counters) = &policy.counters else { return };

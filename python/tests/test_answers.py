@@ -14,6 +14,7 @@ import pytest
 
 CHUTES, COHORT = "examples/chutes-and-ladders.toml", "examples/cohort.csv"
 PIG, WEATHER = "examples/pig.toml", "examples/weather.csv"
+LADDERS = "examples/optional-ladders.toml"
 TIMINGS = ("seconds", "comparison")
 
 
@@ -23,8 +24,12 @@ def command(*words):
     )
 
 
+def is_quantity(json):
+    return isinstance(json, dict) and isinstance(json.get("value"), int | float | str)
+
+
 def assert_holds(answer, expected):
-    if isinstance(expected, dict) and "value" in expected:
+    if is_quantity(expected):
         assert getattr(answer, "value", answer) == float(expected["value"])
     elif isinstance(expected, dict) and isinstance(answer, np.ndarray):
         assert_holds(answer, list(expected.values()))
@@ -44,7 +49,7 @@ def assert_holds(answer, expected):
 
 
 def as_columns(rows):
-    if not isinstance(rows[0], dict) or "value" in rows[0]:
+    if not isinstance(rows[0], dict) or is_quantity(rows[0]):
         return rows
     return {key: as_columns([row[key] for row in rows]) for key in rows[0]}
 
@@ -69,6 +74,12 @@ def as_columns(rows):
         (f"matrix {WEATHER} --of passage", {"of": "passage"}),
         (f"classes {COHORT}", {}),
         (f"policy {PIG}", {}),
+        (f"policy {LADDERS} --all", {"all": True}),
+        (f"policy {LADDERS} --maximize goal --within 12", {"maximize": "goal", "within": 12}),
+        (
+            f"compare {COHORT} --reward cost --discount 0.03",
+            {"reward": "cost", "discount": 0.03},
+        ),
         (
             f"sweep {CHUTES} --vary die=d4,d6 --players 2",
             {"vary": {"die": ["d4", "d6"]}, "players": 2},

@@ -19,8 +19,8 @@ def test_the_readme():
     assert lines.endswith(f"# {printed}")
 
 
-def test_the_manual():
-    page = "docs/python.md"
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/recipes.md"])
+def test_the_manual(page):
     sessions = re.findall(r"```pycon\n(.*?)```", Path(page).read_text(), re.DOTALL)
     test = doctest.DocTestParser().get_doctest("\n".join(sessions), {}, page, page, 0)
     failed, tried = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test)

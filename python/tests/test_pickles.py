@@ -33,6 +33,8 @@ def test_the_pickles_of_the_last_release_open_whole(tmp_path):
     assert solution.within.probability.exact == Fraction(7, 16)
     assert solution.reward == 12
     assert solution.plan is None
+    assert solution.rewards == solution.within.rewards == {}
+    assert old["states"].within is old["steady"].optimum is old["policy"].decisions.value is None
     assert solution.endings["gone"] and not solution.never_probability
     assert list(old["states"].reward.exact) == [12, 0]
     assert old["matrix"].rows.lower[0, 0] <= 4 <= old["matrix"].rows.upper[0, 0]

@@ -28,6 +28,7 @@ from ._keywords import (
 )
 from ._messages import refusals, warn
 from ._models import Model, load, path_of
+from ._process import Process
 from ._records import Record
 from ._tables import Matrix, Policy, States, Steady, Trace
 
@@ -43,11 +44,16 @@ def ask(
     **own: object,
 ) -> _Answer:
     keywords = checked(question, shared, kind, **own)
+    aim = {}
+    is_plain = question != "report" and keywords.keys().isdisjoint(["start", "targets"])
+    if isinstance(model, Process) and is_plain:
+        # Loading it with the objective would copy all its actions.
+        aim = {name: keywords.pop(name) for name in keywords.keys() & {"minimize", "maximize"}}
     began = perf_counter()
     loaded = load(model, keywords)
     seconds = perf_counter() - began
     with refusals():
-        native = _native.ask(question, loaded.native, keywords)
+        native = _native.ask(question, loaded.native, keywords, aim)
     result = answer._from_native(native, loaded.labels.objects)
     if isinstance(result, Solution):
         result.seconds.read = seconds

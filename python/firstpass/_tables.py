@@ -81,6 +81,10 @@ class Steady(Answer, Table):
     def _columns(self) -> list[tuple[Hashable, Any]]:
         return [("state", self.states), ("share", self.shares)]
 
+    def __repr__(self) -> str:
+        best = "" if self.optimum is None else f"\noptimum: {self.optimum:.6g} for each turn"
+        return super().__repr__() + best
+
 
 class Trace(Answer, Table):
     """`chances[i, j]` is the chance to be in `states[j]` after `turns[i]`."""

@@ -76,7 +76,7 @@ impl<'py> Keywords<'py> {
         }
     }
 
-    fn objective(&self) -> PyResult<Option<Objective>> {
+    pub fn objective(&self) -> PyResult<Option<Objective>> {
         match (self.get("minimize", text)?, self.get("maximize", text)?) {
             (Some(_), Some(_)) => {
                 Err(refusal(input_error("give minimize= or maximize=, not both")))

@@ -15,8 +15,9 @@ use crate::refusal::{input_error, refusal};
 use crate::values::{seconds, text, word};
 use crate::worker::run;
 
+/// `aim` has the objective, unless the model has that already, as it must for a report.
 #[pyfunction]
-pub fn ask(question: &str, model: &Model, keywords: Keywords) -> PyResult<Answer> {
+pub fn ask(question: &str, model: &Model, keywords: Keywords, aim: Keywords) -> PyResult<Answer> {
     let command = match question {
         "solve" => Command::Solve,
         "dist" => Command::Dist,
@@ -33,6 +34,7 @@ pub fn ask(question: &str, model: &Model, keywords: Keywords) -> PyResult<Answer
     };
     let model = Arc::clone(&model.model);
     let mut options = keywords.options()?;
+    options.request.query.objective = aim.objective()?;
     run(&keywords, move |budget| {
         options.budget = budget;
         let mut answer = firstpass::ask(&model, command, &options)?;

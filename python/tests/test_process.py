@@ -78,6 +78,7 @@ def test_the_long_run():
     assert shares.optimum == Fraction(11, 4)
     assert shares.objective == {"maximize": "pay"}
     assert shares.check.agrees
+    assert "optimum: 2.75" in repr(shares)
     assert fp.steady(machine(), minimize="pay").optimum.value == pytest.approx(1)
     assert list(fp.policy(machine(), maximize="pay", long_run=True).decisions.choice) == ["renew"]
     renewing = fp.trace(machine(), 2, maximize="pay", long_run=True)
@@ -168,6 +169,24 @@ def test_it_is_pickled_shown_and_exported(tmp_path):
     fp.export(twin, tmp_path / "machine.drn")
     for model in (twin, tmp_path / "machine.drn", fp.Chain(twin, rewards={"up": [1, 0]})):
         assert fp.steady(model, maximize="pay", exact=True).optimum == Fraction(11, 4)
+
+
+@pytest.mark.parametrize("aim", [{"maximize": "pay"}, {"minimize": "turns"}, {"maximize": "worn"}])
+@pytest.mark.parametrize(
+    "name", ["solve", "dist", "states", "steady", "policy", "matrix", "classes"]
+)
+def test_every_question_takes_it(name, aim):
+    chances = [[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], [[0.75, 0, 0.25], [0, 0, 1], [0, 0, 0]]]
+    process = fp.Process(chances, {"pay": [[4, 1], [1, 3], [0, 0]]}, ["new", "worn", "sold"])
+    question = getattr(fp, name)
+    assert repr(question(process, **aim)) == repr(question(process, start="new", **aim))
+    assert fp.report(process, **aim).solution.optimum == fp.solve(process, **aim).optimum
+
+
+def test_several_rewards_are_for_its_play():
+    process = fp.Process(P, {"pay": R, "up": [1, 0]})
+    solution = fp.solve(process, maximize="pay", discount=1, reward=["up", "pay"], exact=True)
+    assert solution.rewards == {"up": Fraction(8, 5), "pay": Fraction(13, 2)}
 
 
 def test_rounding_and_counts():

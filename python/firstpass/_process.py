@@ -78,7 +78,9 @@ class _Pairs:
         shape = _shape(P, "P")
         if len(shape) != 3 or shape[1] != shape[2] or 0 in shape:
             fault = f"P has the shape {shape}, not (actions, states, states)"
-            if len(shape) == 2:
+            if hasattr(P, "columns"):
+                fault += "; a table with a column of actions is a model as it stands"
+            elif len(shape) == 2:
                 fault += "; for a row for each state and action, give states= and actions="
             elif len(shape) == 3 and shape[0] == shape[2] != shape[1]:
                 fault += "; if it is P[s, a, t], give P.swapaxes(0, 1)"

@@ -131,6 +131,7 @@ impl<'py> Keywords<'py> {
         reading.dates = self.get("dates", word)?;
         reading.step = self.get("step", word)?;
         reading.reward = self.get("reward", text)?;
+        reading.more_rewards = self.list("more_rewards", text)?;
         Ok(reading)
     }
 }

@@ -6,6 +6,7 @@ from fractions import Fraction
 import firstpass as fp
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import sparse
 
@@ -187,6 +188,33 @@ def test_several_rewards_are_for_its_play():
     process = fp.Process(P, {"pay": R, "up": [1, 0]})
     solution = fp.solve(process, maximize="pay", discount=1, reward=["up", "pay"], exact=True)
     assert solution.rewards == {"up": Fraction(8, 5), "pay": Fraction(13, 2)}
+
+
+def test_an_export_keeps_what_an_ending_earns(tmp_path):
+    process = fp.Process([[[1, 0], [0, 1]], [[0, 1], [0, 1]]], {"pay": [[0, 0], [1, 3]]}, **NAMES)
+    for path in (tmp_path / "pension.drn", tmp_path / "pension.tra"):
+        fp.export(process, path)
+        assert fp.solve(path, maximize="pay", discount=1, exact=True).optimum == 3
+
+
+@pytest.mark.parametrize("frame_of", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_with_actions_is_a_process(frame_of):
+    frame = frame_of(
+        {
+            "state": ["new", "new", "worn", "worn"],
+            "action": ["keep", "keep", "keep", "renew"],
+            "next state": ["new", "worn", "worn", "new"],
+            "probability": [0.5, 0.5, 1, 1],
+            "pay": [4.0, 4.0, 1.0, 0.25],
+            "up": [1, 1, 0, 0],
+        }
+    )
+    assert fp.steady(frame, maximize="pay", exact=True).optimum == Fraction(11, 4)
+    assert list(fp.policy(frame, maximize="pay", long_run=True).decisions.choice) == ["renew"]
+    kept = pickle.loads(pickle.dumps(fp.Chain(frame, reward=["up", "pay"])))
+    for model in (frame, kept):
+        solution = fp.solve(model, maximize="pay", discount=1, reward=["pay", "up"], exact=True)
+        assert solution.rewards == {"up": Fraction(8, 5), "pay": Fraction(13, 2)}
 
 
 def test_rounding_and_counts():

@@ -240,10 +240,11 @@ pub(crate) fn rows_at(
     let Answered { answer: rows, method, .. } = instance.ask(&live, &question, &options)?;
     let mut notes = Vec::new();
     if positions.is_some() && counters.is_none() {
-        let note = "turns_spent is summed over the counters; where they can differ on a cell, the \
-                    other columns are for their first values, or empty; the option by-state gives a \
-                    row for each state";
-        notes.push(note.to_owned());
+        let advice = Advice::option("{} gives a row for each state", "by-state");
+        notes.push(format!(
+            "turns_spent is summed over the counters; where they can differ on a cell, the other \
+             columns are for their first values, or empty; {advice}"
+        ));
     }
     let name = |&ending: &u32| chain.endings().names[ending as usize].clone();
     Ok(States {

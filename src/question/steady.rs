@@ -170,9 +170,8 @@ impl Prepared<'_> {
         match chain.names().positions() {
             // On such a board, what the start does not lead to is only what other choices would.
             Some(positions) if places == 1 && !positions.counters.is_empty() => {
-                let note =
-                    "the board has one cell; the option by-state gives the shares by its counters";
-                notes.push(note.to_owned());
+                let advice = Advice::option("{} gives the shares by its counters", "by-state");
+                notes.push(format!("the board has one cell; {advice}"));
             }
             Some(_) => {}
             None => notes.extend(question.out_of_reach(chain)),

@@ -59,6 +59,11 @@ fn sizes_past_a_limit_are_refused() {
         run(&["solve", "-"], format!("goal = 9\ndie = '+{expression}'"))
             .assert_fails(3, &["line 2", limit]);
     }
+}
+
+/// Each round of the loop loses 1, so the best is to take the first step's gain and leave.
+#[test]
+fn a_loop_of_gains_and_losses_is_judged_by_its_average() {
     let mixed = "goal = 1\ntotals = ['x']\nmaximize = 'x'\ncounters.n = 1\ndie.choose = ['+1', { if = 'n', then = 'n = 0, x -= 2', else = 'n = 1, x += 1' }]";
-    run(&["solve", "-"], mixed).assert_fails(3, &["both adds to the total and takes from it"]);
+    assert_eq!(run(&["solve", "-", "--exact", "--json"], mixed).json()["optimum"]["exact"], "1");
 }

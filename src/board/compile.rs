@@ -129,7 +129,8 @@ impl Rows<'_> {
         }
         let back = offsets[0].min(0).unsigned_abs() as usize;
         let forward = offsets[offsets.len() - 1].max(0) as usize;
-        let (mut cell, end) = (stretch.cells.start, stretch.cells.end);
+        let mut cell = stretch.cells.start;
+        let end = stretch.cells.end;
         while cell < end {
             self.budget.check_time()?;
             let window = cell - back..end.min(cell + (1 << 20)) + forward;

@@ -135,7 +135,8 @@ impl Board {
     fn cell_named(&self, name: &str) -> Result<u64> {
         let cell = name.parse::<Exact>().ok().and_then(|cell| cell.to_count());
         cell.filter(|&cell| cell < self.cells()).ok_or_else(|| {
-            let (name, last) = (quoted(name), self.cells() - 1);
+            let name = quoted(name);
+            let last = self.cells() - 1;
             Error::input(format!("{name} is not a cell; the cells are 0-{last}")).of_option("from")
         })
     }
@@ -151,8 +152,9 @@ impl Board {
             .as_deref()
             .cloned()
             .unwrap_or(Program { has_track: true, ..Program::default() });
-        let (die, dice, effects) =
-            (self.die.as_rule(), self.dice.map(Draw::as_rule), self.effects.map(Draw::as_rule));
+        let die = self.die.as_rule();
+        let dice = self.dice.map(Draw::as_rule);
+        let effects = self.effects.map(Draw::as_rule);
         Ok(Self {
             start: starts[0].0,
             die,

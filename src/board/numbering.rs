@@ -165,7 +165,8 @@ impl Numbering {
         rare.par_sort_unstable();
         let mut starts = Vec::with_capacity(common.len() + 1);
         let mut rare_starts = Vec::new();
-        let (mut common_states, mut rare_states) = (0, 0);
+        let mut common_states = 0;
+        let mut rare_states = 0;
         for (cell, bits) in (0..).zip(common.iter().chain([&0])) {
             starts.push(common_states + rare_states as u32);
             common_states += bits.count_ones();

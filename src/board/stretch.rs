@@ -41,7 +41,8 @@ impl Board {
         let dice = self.dice.rules();
         let default_reach = reach(&self.die);
         let own_reaches = Vec::from_iter(dice.iter().map(|rule| reach(&rule.value)));
-        let (mut effects, mut endings) = (self.effects.rules(), self.endings.rules());
+        let mut effects = self.effects.rules();
+        let mut endings = self.endings.rules();
         // The zone is the cells around `cell` that are no endings and have the same effect.
         let mut cell = 0;
         let mut zone = 0..0;
@@ -70,7 +71,8 @@ impl Board {
                 let (back, forward, only_moves) =
                     own_die.map_or(default_reach, |_| own_reaches[next_die]);
                 let (effect_back, effect_forward, _) = effect.map_or((0, 0, true), reach);
-                let (back, forward) = (back + effect_back, forward + effect_forward);
+                let back = back + effect_back;
+                let forward = forward + effect_forward;
                 let is_plain = only_moves && effect.is_none();
                 // Without the last cell, the second of any two cells plays like the first.
                 let room = if is_plain { 0..self.cells() } else { zone.start..zone.end - 1 };

@@ -89,7 +89,8 @@ impl Chain {
         states.sort_unstable();
         states.dedup();
         if states.len() > 1 {
-            let (label, listed) = (quoted(label), list_ranges(self.names.places(&states)));
+            let label = quoted(label);
+            let listed = list_ranges(self.names.places(&states));
             let cause = format!("{} states are labelled {label} ({listed})", states.len());
             return Err(
                 Error::input(cause).advise(&[Advice::option("choose the start with {}", "from")])
@@ -100,7 +101,8 @@ impl Chain {
 
     /// An ending for each of the `targets`.
     fn endings_named(&self, targets: &[String], warnings: &mut Vec<String>) -> Result<Endings> {
-        let (mut endings, mut seen) = (Endings::default(), FxHashSet::default());
+        let mut endings = Endings::default();
+        let mut seen = FxHashSet::default();
         for target in targets.iter().filter(|&target| seen.insert(target)) {
             let named = self.state_named(target).map(|state| vec![state as u32]);
             let named = named.or_else(|| self.boundary.endings.states_named(target));

@@ -100,7 +100,9 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
             let model = member.model(&budget)?;
             let chain = model.chain(&budget)?;
             let export = Export::new(&chain, format, &budget)?;
-            export.warnings().iter().for_each(|warning| message("warning", warning));
+            for warning in export.warnings().iter() {
+                message("warning", warning);
+            }
             if is_piped { print_with(|out| export.write(out))? } else { export.save(output)? }
         }
     }

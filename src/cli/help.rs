@@ -10,8 +10,9 @@ const GROUPS: [(&str, &[&str]); 4] = [
 ];
 
 pub fn grouped(program: clap::Command) -> clap::Command {
-    let (heading, literal, mut list) =
-        (program.get_styles().get_header(), program.get_styles().get_literal(), String::new());
+    let heading = program.get_styles().get_header();
+    let literal = program.get_styles().get_literal();
+    let mut list = String::new();
     for (group, names) in GROUPS {
         let _ = writeln!(list, "{heading}{group}:{heading:#}");
         for command in names.iter().filter_map(|name| program.find_subcommand(name)) {

@@ -150,7 +150,8 @@ impl<'a, Q: Question> Asking<'a, Q> {
     pub fn climb(&self, strategy: Strategy, rungs: RangeInclusive<Precision>) -> Outcome<Q> {
         ladder::climb(rungs, |precision| {
             let outcome = self.attempt(strategy, precision);
-            let (route, cost) = (precision.name(), self.instance.cost());
+            let route = precision.name();
+            let cost = self.instance.cost();
             match &outcome {
                 Ok(_) => self.plan.record(route, cost, TAKEN),
                 Err(error) => self.plan.record(route, cost, format!("gave up: {}", error.fault())),

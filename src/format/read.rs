@@ -121,8 +121,10 @@ fn format_of(source: &Source) -> Result<Format> {
 
 fn refuse_unused(format: Format, is_workbook: bool, options: &ReadOptions) -> Result<()> {
     const TABLES: &str = "applies only to tables";
-    let (is_board, setup) = (format == Format::Board, &options.setup);
-    let (is_table, has_columns) = (format == Format::Csv, !options.columns.is_empty());
+    let is_board = format == Format::Board;
+    let setup = &options.setup;
+    let is_table = format == Format::Csv;
+    let has_columns = !options.columns.is_empty();
     let is_matrix = options
         .layout
         .is_some_and(|layout| !matches!(layout, Layout::Edges | Layout::Paths | Layout::Log));

@@ -60,7 +60,8 @@ impl<'a> Graph<'a> {
     fn share(&self, holds: impl Fn(usize, usize) -> bool) -> f64 {
         const ROWS: usize = 256;
         const PER_ROW: usize = 8;
-        let (mut all, mut some) = (0.0, 0.0);
+        let mut all = 0.0;
+        let mut some = 0.0;
         for state in (0..self.len()).step_by(self.len() / ROWS + 1) {
             let successors = self.successors(state);
             let sample = successors.iter().step_by(successors.len() / PER_ROW + 1);

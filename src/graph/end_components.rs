@@ -96,7 +96,8 @@ impl EndComponents {
             }
             set.clear();
             set.push(state);
-            let (mut done, mut work) = (0, 0);
+            let mut done = 0;
+            let mut work = 0;
             while let Some(&member) = set.get(done) {
                 done += 1;
                 for action in graph.actions(member).filter(|&action| self.stays[action]) {

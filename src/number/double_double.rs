@@ -51,7 +51,8 @@ impl Add for DoubleDouble {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        let (highs, lows) = (Self::sum(self.high, other.high), Self::sum(self.low, other.low));
+        let highs = Self::sum(self.high, other.high);
+        let lows = Self::sum(self.low, other.low);
         let partial = Self::ordered_sum(highs.high, highs.low + lows.high);
         Self::ordered_sum(partial.high, partial.low + lows.low)
     }

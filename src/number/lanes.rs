@@ -21,7 +21,9 @@ fn sum_terms<const LANES: usize>(
         }
     }
     for width in [8, 4, 2, 1].into_iter().filter(|&width| width >= LANES) {
-        (0..width).for_each(|at| sums[at] += sums[at + width]);
+        for at in 0..width {
+            sums[at] += sums[at + width];
+        }
     }
     let (mut sums, mut others): ([f64; LANES], _) = (from_fn(|lane| sums[lane]), [0.0; LANES]);
     if !rest.is_empty() {
@@ -76,7 +78,9 @@ pub(crate) fn largest_sizes<const LANES: usize>(values: &[[f64; LANES]]) -> [f64
             *size = (value.abs().to_bits() as i64).max(*size);
         }
     };
-    groups.iter().for_each(|group| include(group));
+    for group in groups.iter() {
+        include(group);
+    }
     include(rest);
     from_fn(|lane| {
         f64::from_bits(sizes[lane..].iter().step_by(LANES).fold(0, |a, &b| b.max(a)) as u64)

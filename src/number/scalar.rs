@@ -211,12 +211,16 @@ pub(crate) fn dot<S: Scalar>(a: &[S], b: &[S]) -> S {
     if !a_groups.is_empty() {
         let mut sums: [S; 8] = std::array::from_fn(|_| S::zero());
         for (a, b) in a_groups.iter().zip(b_groups) {
-            (0..8).for_each(|lane| sums[lane].add_product(&a[lane], &b[lane]));
+            for lane in 0..8 {
+                sums[lane].add_product(&a[lane], &b[lane]);
+            }
         }
         let pair = |lane: usize| sums[lane].plus(&sums[lane + 4]);
         sum = pair(0).plus(&pair(2)).plus(&pair(1).plus(&pair(3)));
     }
-    a_rest.iter().zip(b_rest).for_each(|(a, b)| sum.add_product(a, b));
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        sum.add_product(a, b);
+    }
     sum
 }
 

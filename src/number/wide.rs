@@ -171,7 +171,8 @@ impl<M: Mantissa> Wide<M> {
 
     /// Exactly, if the result is in range.
     pub fn times_power_of_two(self, bits: i128) -> Self {
-        let (steps, bits) = (bits.div_euclid(STEP_BITS.into()), bits.rem_euclid(STEP_BITS.into()));
+        let steps = bits.div_euclid(STEP_BITS.into());
+        let bits = bits.rem_euclid(STEP_BITS.into());
         let mantissa = self.mantissa.scaled(power_of_two(bits as i32));
         Self::new(mantissa, self.steps.saturating_add(steps as i64))
     }

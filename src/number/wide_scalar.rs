@@ -153,7 +153,8 @@ fn add_product<M: Mantissa>(
     b: &Dense<'_, Wide<M>>,
 ) {
     let width = b.columns;
-    let (mut highs, mut lows) = (vec![0.0; b.rows * width], vec![0.0; b.rows * width]);
+    let mut highs = vec![0.0; b.rows * width];
+    let mut lows = vec![0.0; b.rows * width];
     let mut extremes = Vec::new();
     for k in 0..b.rows {
         for (column, entry) in b.row(k).iter().enumerate() {
@@ -167,7 +168,8 @@ fn add_product<M: Mantissa>(
         }
     }
     let join = |high, low| M::narrow(DoubleDouble { high, low });
-    let (mut sum_highs, mut sum_lows) = (vec![0.0; width], vec![0.0; width]);
+    let mut sum_highs = vec![0.0; width];
+    let mut sum_lows = vec![0.0; width];
     for i in 0..a.rows {
         let row = &mut c[i * stride..][..width];
         let factors = a.row(i);

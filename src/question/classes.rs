@@ -55,9 +55,11 @@ impl Prepared<'_> {
             "the list of classes",
             &[Advice::MORE_MEMORY],
         )?;
-        let (graph, mut is_shown) = (chain.graph(), vec![false; chain.states()]);
-        places(chain, self.board().is_some(), true)
-            .for_each(|place| is_shown[place.end - 1] = true);
+        let graph = chain.graph();
+        let mut is_shown = vec![false; chain.states()];
+        for place in places(chain, self.board().is_some(), true) {
+            is_shown[place.end - 1] = true;
+        }
         let mut groups =
             Vec::from_iter(chain.endings().states.iter().map(|&(state, _)| vec![state]));
         for block in Components::of(graph, |_| true).blocks() {
@@ -95,8 +97,9 @@ impl Prepared<'_> {
 
 /// A search gives each member the turn of a first arrival. The period divides what any other transition differs by.
 fn period(chain: Absorbing<'_>, members: &[u32]) -> Result<Option<u64>> {
-    let (mut arrivals, mut due, mut period) =
-        (vec![None; members.len()], vec![(0, 0_u128)], 0_u128);
+    let mut arrivals = vec![None; members.len()];
+    let mut due = vec![(0, 0_u128)];
+    let mut period = 0_u128;
     arrivals[0] = Some(0);
     while let Some((at, arrival)) = due.pop() {
         let state = members[at] as usize;

@@ -15,7 +15,8 @@ pub(super) fn has_fixed_length(chain: Absorbing<'_>) -> bool {
     while let Some((state, arrival)) = due.pop() {
         for (&target, turns) in graph.successors(state).iter().zip(chain.fixed_turns(state)) {
             let Some(turns) = turns else { return false };
-            let (target, turn) = (target as usize, arrival.plus(&turns));
+            let target = target as usize;
+            let turn = arrival.plus(&turns);
             match arrivals.entry(if graph.is_ending(target) { usize::MAX } else { target }) {
                 Entry::Occupied(known) if *known.get() != turn => return false,
                 Entry::Occupied(_) => {}

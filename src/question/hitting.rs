@@ -186,7 +186,9 @@ impl Hitting<'_> {
             mass[start] = S::one();
             match equations.visits(&mut mass) {
                 Ok(slack) => {
-                    stops().for_each(|(state, outcome)| sums[outcome].add(&mass[state]));
+                    for (state, outcome) in stops() {
+                        sums[outcome].add(&mass[state]);
+                    }
                     let rounding = Slack::roundings::<S>(2 * endings.states.len() + doomed.len());
                     return Ok((sums, slack + self.instance.slack() + rounding));
                 }
@@ -199,7 +201,9 @@ impl Hitting<'_> {
             let mut own = stops().filter(|stop| stop.1 == outcome).peekable();
             if own.peek().is_some() {
                 let mut values = rows.zeros();
-                own.for_each(|(state, _)| values[state] = S::one());
+                for (state, _) in own {
+                    values[state] = S::one();
+                }
                 slack = Slack(slack.0.max(equations.totals(&mut values)?.0));
                 *sum = values[start].take();
             }
@@ -245,9 +249,12 @@ impl Hitting<'_> {
     /// With `h` the chance of finishing from each state, `E[T; finished]` is the total of `duration * h`.
     fn turns_if_finished<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Quantity> {
         let rows = &equations.rows;
-        let (start, endings) = (rows.chain.start(), &rows.chain.endings().states);
+        let start = rows.chain.start();
+        let endings = &rows.chain.endings().states;
         let mut values = rows.zeros();
-        endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
+        for &(state, _) in endings.iter() {
+            values[state as usize] = S::one();
+        }
         let chance_slack = equations.totals(&mut values)? + self.instance.slack();
         let chance = values[start].clone();
         if chance.is_zero() {

@@ -13,7 +13,9 @@ pub(crate) fn places(
     is_board: bool,
     by_state: bool,
 ) -> impl Iterator<Item = Range<usize>> {
-    let (names, states, mut first) = (chain.names(), chain.own_states(), 0);
+    let names = chain.names();
+    let states = chain.own_states();
+    let mut first = 0;
     let differs = move |end: usize| match names.positions().filter(|_| by_state) {
         Some(positions) => !positions.are_together(end, end - 1),
         None => names.place_of(end) != names.place_of(end - 1),

@@ -56,7 +56,8 @@ impl Prepared<'_> {
     pub fn each_state(&self, options: &Options) -> Result<StateRemovals> {
         let options = &self.begin(Scope::EachState, options)?;
         let instance = self.explicit(0.0, options)?;
-        let (chain, endings) = (instance.chain, instance.chain.endings().names.clone());
+        let chain = instance.chain;
+        let endings = instance.chain.endings().names.clone();
         if endings.is_empty() {
             return Err(Error::input("there is no ending whose chance could change")
                 .advise(&[Advice::option("name one with {}", "target")]));
@@ -142,20 +143,18 @@ impl Question for Shared<'_> {
     type Answer = Vec<Option<Vec<Quantity>>>;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
-        let (rows, start, endings) =
-            (&equations.rows, equations.rows.chain.start(), equations.rows.chain.endings());
+        let rows = &equations.rows;
+        let start = equations.rows.chain.start();
+        let endings = equations.rows.chain.endings();
         let bytes = endings.names.len() * rows.graph.len() * size_of::<S>();
         equations.goal.budget.require(bytes as f64, "the chances from every state", &[])?;
-        let (mut visits, mut chances, is_live) = (
-            rows.zeros(),
-            vec![rows.zeros(); endings.names.len()],
-            self.live.marks(rows.graph.len()),
-        );
+        let mut visits = rows.zeros();
+        let mut chances = vec![rows.zeros(); endings.names.len()];
+        let is_live = self.live.marks(rows.graph.len());
         visits[start] = S::one();
-        endings
-            .states
-            .iter()
-            .for_each(|&(state, ending)| chances[ending as usize][state as usize] = S::one());
+        for &(state, ending) in endings.states.iter() {
+            chances[ending as usize][state as usize] = S::one();
+        }
         let visit_slack = equations.visits(&mut visits)?;
         let slacks = chances
             .iter_mut()
@@ -163,7 +162,8 @@ impl Question for Shared<'_> {
             .collect::<Result<Vec<_>>>()?;
         let without = |place: &Range<usize>| {
             equations.goal.budget.check_time()?;
-            let (state, mut returns) = (place.start, rows.zeros());
+            let state = place.start;
+            let mut returns = rows.zeros();
             returns[state] = S::one();
             let slack = visit_slack
                 + Slack::roundings::<S>(4)

@@ -33,7 +33,8 @@ impl Residues {
         within: Option<u64>,
         budget: &Budget,
     ) -> Result<Option<Self>> {
-        let (chain, live) = (instance.chain, &instance.qualitative().live);
+        let chain = instance.chain;
+        let live = &instance.qualitative().live;
         budget.require(
             chain.bytes() + 80.0 * chain.states() as f64,
             "solving modulo the prime",
@@ -46,13 +47,12 @@ impl Residues {
             solver: &direct::factor(&rows, live, budget)?,
             goal: Goal::new(0.0, *budget),
         };
-        let (mut visits, mut chances) = (rows.zeros(), rows.zeros());
+        let mut visits = rows.zeros();
+        let mut chances = rows.zeros();
         visits[chain.start()] = Residue::one();
-        chain
-            .endings()
-            .states
-            .iter()
-            .for_each(|&(state, _)| chances[state as usize] = Residue::one());
+        for &(state, _) in chain.endings().states.iter() {
+            chances[state as usize] = Residue::one();
+        }
         equations.visits(&mut visits)?;
         equations.totals(&mut chances)?;
         if visits.iter().chain(&chances).any(|residue| residue.value().is_none()) {
@@ -63,11 +63,9 @@ impl Residues {
             finished_turns.add_product(&visits[state], &chances[state].times(rows.duration(state)))
         });
         let mut endings = vec![prime.residue(&Exact::ZERO); chain.endings().names.len()];
-        chain
-            .endings()
-            .states
-            .iter()
-            .for_each(|&(state, ending)| endings[ending as usize].add(&visits[state as usize]));
+        for &(state, ending) in chain.endings().states.iter() {
+            endings[ending as usize].add(&visits[state as usize]);
+        }
         let mut is_live = vec![false; chain.states()];
         live.for_each_state(|state| is_live[state] = true);
         let earned = |reward| {
@@ -97,13 +95,13 @@ fn by_deadline(
     budget: &Budget,
 ) -> Result<Vec<Residue>> {
     let chain = rows.chain;
-    let (endings, count) = (chain.endings(), chain.endings().names.len() + chain.rewards().len());
+    let endings = chain.endings();
+    let count = chain.endings().names.len() + chain.rewards().len();
     let order = 3.0 + (0..chain.states()).map(|state| chain.duration(state).to_f64()).sum::<f64>();
     let step = (chain.transitions() + chain.states()) as f64;
-    let (playing, extrapolating) = (
-        turns as f64 * step,
-        2.0 * order * step + count as f64 * order * order * (4.0 + (turns as f64).log2().max(0.0)),
-    );
+    let playing = turns as f64 * step;
+    let extrapolating =
+        2.0 * order * step + count as f64 * order * order * (4.0 + (turns as f64).log2().max(0.0));
     if playing.min(extrapolating) > MOST_WORK {
         return Err(Error::limit(format!(
             "the chance within {turns} turns is too much work modulo a prime"
@@ -116,14 +114,17 @@ fn by_deadline(
         Vec::from_iter(earnings.map(|(state, amount)| (state, prime.residue(&amount))))
     };
     let rewards = Vec::from_iter(chain.rewards().iter().map(amounts));
-    let (mut stepper, mut sums, mut terms) =
-        (Stepper::new(rows, budget)?, vec![Residue::zero(); count], vec![Vec::new(); count]);
+    let mut stepper = Stepper::new(rows, budget)?;
+    let mut sums = vec![Residue::zero(); count];
+    let mut terms = vec![Vec::new(); count];
     // What states that take time earn counts from the next turn on.
     let earn = |sums: &mut [Residue], entered: &[Residue], is_instant: bool| {
         for (sum, amounts) in sums[endings.names.len()..].iter_mut().zip(&rewards) {
             let due =
                 amounts.iter().filter(|entry| chain.duration(entry.0).is_zero() == is_instant);
-            due.for_each(|(state, amount)| sum.add_product(&entered[*state], amount));
+            for (state, amount) in due {
+                sum.add_product(&entered[*state], amount);
+            }
         }
     };
     loop {
@@ -132,15 +133,13 @@ fn by_deadline(
         {
             return Ok(vec![*undefined; count]);
         }
-        endings.states.iter().for_each(|&(state, ending)| {
+        for &(state, ending) in endings.states.iter() {
             sums[ending as usize].add(&stepper.entered[state as usize])
-        });
+        }
         earn(&mut sums, &stepper.entered, true);
-        terms
-            .iter_mut()
-            .zip(&sums)
-            .filter(|_| !is_played)
-            .for_each(|(terms, &sum)| terms.push(sum));
+        for (terms, &sum) in terms.iter_mut().zip(&sums).filter(|_| !is_played) {
+            terms.push(sum);
+        }
         if stepper.turn == turns {
             return Ok(sums);
         }

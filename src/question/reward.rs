@@ -40,7 +40,8 @@ impl Question for AllTotals {
         let total = |reward| {
             equations.goal.budget.check_time()?;
             let earnings = chain.earnings(reward);
-            let (mut gains, mut losses) = (S::zero(), S::zero());
+            let mut gains = S::zero();
+            let mut losses = S::zero();
             for (state, amount) in &earnings {
                 let size = Some(S::from_exact(&amount.abs())).filter(S::in_range);
                 let part = if amount.is_negative() { &mut losses } else { &mut gains };
@@ -63,9 +64,9 @@ pub(super) fn totals<S: Real>(
         let Some((mut costs, rounding)) = costs(&equations.rows, reward, negative)? else {
             return Ok((equations.rows.zeros(), Slack::NONE));
         };
-        (0..costs.len())
-            .filter(|&state| unwanted(state))
-            .for_each(|state| costs[state] = S::zero());
+        for state in (0..costs.len()).filter(|&state| unwanted(state)) {
+            costs[state] = S::zero();
+        }
         equations.totals(&mut costs).map(|slack| (costs, slack + rounding))
     };
     Ok([part(false)?, part(true)?])
@@ -81,7 +82,8 @@ pub(crate) fn costs<S: Real>(
         (amount.is_negative() == negative && !amount.is_zero())
             .then(|| S::from_exact(&amount.abs()))
     };
-    let (mut costs, mut terms) = (rows.zeros(), vec![0_usize; rows.graph.len()]);
+    let mut costs = rows.zeros();
+    let mut terms = vec![0_usize; rows.graph.len()];
     let mut earn = |state: usize, amount: S, chance: S| {
         // Each amount meets the roundings of its row's total, and those of the sum of amounts.
         terms[state] = terms[state].max(rows.graph.successors(state).len() + 5) + 1;

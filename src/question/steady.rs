@@ -212,7 +212,8 @@ struct LongRun<'a> {
 
 impl LongRun<'_> {
     fn new(chain: Absorbing<'_>, places: usize, tolerance: f64) -> Result<Self> {
-        let (graph, qualitative) = (chain.graph(), chain.qualitative());
+        let graph = chain.graph();
+        let qualitative = chain.qualitative();
         let mut is_live = vec![false; graph.len()];
         is_live[chain.start()] = true;
         let mut arrivals = vec![0_u32; graph.len()];
@@ -223,7 +224,9 @@ impl LongRun<'_> {
             }
         };
         qualitative.live.for_each_state(&mut leave);
-        qualitative.doomed.iter().for_each(|&state| leave(state as usize));
+        for &state in qualitative.doomed.iter() {
+            leave(state as usize);
+        }
 
         let is_absorbing =
             |state: usize| graph.successors(state).iter().all(|&to| to as usize == state);
@@ -233,7 +236,9 @@ impl LongRun<'_> {
         // A state with many ways in tends to be visited often, and causes the most fill if it stays.
         let anchor = |class: Block<'_>| class.states().rev().max_by_key(|&state| arrivals[state]);
         let anchors: Vec<_> = cycles.blocks().filter_map(anchor).collect();
-        anchors.iter().for_each(|&anchor| is_live[anchor] = false);
+        for &anchor in anchors.iter() {
+            is_live[anchor] = false;
+        }
         let live = Components::of(graph, |state| is_live[state] && !is_absorbing(state));
 
         let question = Self {
@@ -261,7 +266,9 @@ impl LongRun<'_> {
     fn out_of_reach(&self, chain: Absorbing<'_>) -> Option<String> {
         let graph = chain.graph();
         let mut is_reached = self.live.marks(graph.len());
-        self.classes().for_each(|(anchor, _)| is_reached[anchor] = true);
+        for (anchor, _) in self.classes() {
+            is_reached[anchor] = true;
+        }
         let mut closed = Qualitative::among(graph, |state| !is_reached[state]).bottom_states();
         let endings = chain.endings().states.iter().map(|&(state, _)| state);
         closed.extend(endings.filter(|&state| !is_reached[state as usize]));
@@ -300,10 +307,13 @@ impl LongRun<'_> {
     /// The visits to each state of a class for one visit to its anchor.
     fn visits<S: Real>(&self, equations: &Equations<'_, S>) -> Result<(Vec<S>, Slack)> {
         let rows = &equations.rows;
-        let (mut visits, mut widest) = (rows.zeros(), 0);
+        let mut visits = rows.zeros();
+        let mut widest = 0;
         for &anchor in &self.anchors {
             let total = rows.total(anchor);
-            rows.row(anchor).for_each(|(target, weight)| visits[target] = weight.over(&total));
+            for (target, weight) in rows.row(anchor) {
+                visits[target] = weight.over(&total);
+            }
             widest = widest.max(rows.row(anchor).len());
         }
         check_range(&visits)?;
@@ -311,7 +321,9 @@ impl LongRun<'_> {
             0 => Slack::NONE,
             _ => equations.visits(&mut visits)? + Slack::roundings::<S>(widest + 2),
         };
-        self.classes().for_each(|(anchor, _)| visits[anchor] = S::one());
+        for (anchor, _) in self.classes() {
+            visits[anchor] = S::one();
+        }
         Ok((visits, slack))
     }
 }
@@ -334,15 +346,18 @@ impl Question for LongRun<'_> {
                 .as_ref()
                 .map_or_else(|| names.place(place as u64), |lasts| names.state(lasts[place]))
         };
-        let (mut shares, mut turns) = (vec![S::zero(); self.places], Vec::new());
-        let (mut terms, mut largest) = (vec![0_u32; self.places], 0);
+        let mut shares = vec![S::zero(); self.places];
+        let mut turns = Vec::new();
+        let mut terms = vec![0_u32; self.places];
+        let mut largest = 0;
         let costs = |negative| {
             self.reward
                 .map(|reward| reward::costs(rows, reward, negative))
                 .transpose()
                 .map(Option::flatten)
         };
-        let (costs, mut earned) = ([costs(false)?, costs(true)?], [S::zero(), S::zero()]);
+        let costs = [costs(false)?, costs(true)?];
+        let mut earned = [S::zero(), S::zero()];
         for ((_, members), chance) in self.classes().zip(&chances) {
             let members = members.iter().map(|&state| state as usize);
             turns.clear();
@@ -361,7 +376,8 @@ impl Question for LongRun<'_> {
                 sum.add_product(chance, &per_turn);
             }
             for (state, turns) in members.zip(&turns) {
-                let (within_class, place) = (turns.over(&total), place_of(state));
+                let within_class = turns.over(&total);
+                let place = place_of(state);
                 check_range(std::slice::from_ref(&within_class))?;
                 shares[place].add_product(chance, &within_class);
                 terms[place] += 1;

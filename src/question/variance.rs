@@ -36,10 +36,9 @@ impl Question for StdDev<'_> {
 
 /// The bounds of `value`, which is right to within `slack`.
 fn bounds<S: Real>(value: &S, slack: Slack) -> (Precise, Precise) {
-    let (value, factor) = (
-        value.to_precise(),
-        Precise::one() + Precise::from_f64(slack.0.exp_m1() * 1.001 + 16.0 * Precise::UNIT),
-    );
+    let value = value.to_precise();
+    let factor =
+        Precise::one() + Precise::from_f64(slack.0.exp_m1() * 1.001 + 16.0 * Precise::UNIT);
     (value / factor, value * factor)
 }
 
@@ -155,7 +154,8 @@ impl StdDev<'_> {
         // |T|, the root of E[T^2], is at most the mean and the standard deviation together.
         let size = (mean + upper.sqrt() + drift) * Precise::from_f64(1.02);
         let [share, rounding, doubt] = [share, rounding, doubt].map(Precise::from_f64);
-        let (drift, doubt) = (drift + share * size, doubt * size * size);
+        let drift = drift + share * size;
+        let doubt = doubt * size * size;
         Some(root(
             [lower - doubt - drift * drift, total.to_precise(), upper + doubt],
             drift + rounding * size,
@@ -188,13 +188,16 @@ impl<S: Real> Formulas<'_, S> {
     /// `E[T^2]` is the total of `E[turns * (turns + 2 * next mean)]`. Where each state lasts one turn that
     /// is `2 * mean - 1`, so `E[T^2] + E[T]` is the total of twice the means.
     fn by_moments(&self) -> Result<Quantity> {
-        let (rows, means, is_live) = (self.equations.rows, self.means, self.is_live);
+        let rows = self.equations.rows;
+        let means = self.means;
+        let is_live = self.is_live;
         let is_unit = rows.chain.has_unit_durations();
         let cost = |state: usize| {
             if is_unit {
                 return means[state].plus(&means[state]);
             }
-            let (mut sum, mut total) = (S::zero(), S::zero());
+            let mut sum = S::zero();
+            let mut total = S::zero();
             for (target, weight, turns, own) in rows.timed_row(state) {
                 sum.add_product(
                     weight,
@@ -208,7 +211,8 @@ impl<S: Real> Formulas<'_, S> {
             self.totals(by_rows(means.len(), rows.chain.transitions(), |state| {
                 if is_live[state] { cost(state) } else { S::zero() }
             }))?;
-        let (mean, square) = (&means[self.start()], &squares[self.start()]);
+        let mean = &means[self.start()];
+        let square = &squares[self.start()];
         let doubt =
             self.question.instance.contracted.map_or(0.0, |contracted| contracted.variance_doubt);
         let ((least, most), (lower, upper)) = (
@@ -225,7 +229,8 @@ impl<S: Real> Formulas<'_, S> {
     /// which is the residual. The first is negative if a term is out of range.
     #[inline(always)]
     fn step(&self, state: usize, error: f64) -> (S, S) {
-        let (rows, mean) = (&self.equations.rows, &self.means[state]);
+        let rows = &self.equations.rows;
+        let mean = &self.means[state];
         let [mut squares, mut sum, mut sizes, mut total] = std::array::from_fn(|_| S::zero());
         let mut safe = true;
         for (target, weight, turns, own) in rows.timed_row(state) {
@@ -237,14 +242,15 @@ impl<S: Real> Formulas<'_, S> {
             sizes.add_product(weight, &deviation.size().plus(turns));
             total.add(weight);
         }
-        let (inverse, rounding) =
-            (total.inverse(), S::from_double(error * (2 * rows.row(state).len() + 8) as f64));
+        let inverse = total.inverse();
+        let rounding = S::from_double(error * (2 * rows.row(state).len() + 8) as f64);
         let squares = if safe { squares.times(&inverse) } else { S::from_double(-1.0) };
         (squares, sum.size().plus(&sizes.times(&rounding)).times(&inverse))
     }
 
     fn by_steps(&self) -> Result<Option<Quantity>> {
-        let (rows, question) = (self.equations.rows, self.question);
+        let rows = self.equations.rows;
+        let question = self.question;
         let error = 1.01 * S::UNIT + question.instance.slack().0;
         let step = |state: usize| {
             if self.is_live[state] { self.step(state, error) } else { (S::zero(), S::zero()) }
@@ -253,8 +259,8 @@ impl<S: Real> Formulas<'_, S> {
             pairs_by_rows(self.means.len(), rows.chain.transitions(), step);
         check_range(&squares)?;
         let (squares, slack) = self.totals(squares)?;
-        let (total, mean) =
-            (squares[self.start()].clone(), bounds(&self.means[self.start()], self.slack).1);
+        let total = squares[self.start()].clone();
+        let mean = bounds(&self.means[self.start()], self.slack).1;
         drop(squares);
         if rows.chain.has_unit_durations() {
             let share = 1.01

@@ -66,7 +66,9 @@ impl<'a> Atlas<'a> {
         if self.moves[index].is_none() {
             let mut moves = Vec::new();
             self.game.moves(self.nodes[index], &mut moves)?;
-            moves.iter_mut().for_each(|step| step.to = self.index(step.to));
+            for step in moves.iter_mut() {
+                step.to = self.index(step.to);
+            }
             self.stored_moves += moves.len();
             self.moves[index] = Some(moves.into());
         }

@@ -47,7 +47,9 @@ pub(crate) trait Game: Sync {
         moves.clear();
         self.weighted_moves(node, moves)?;
         let total = moves.iter().fold(Wide::zero(), |total, step| total + step.chance);
-        moves.iter_mut().for_each(|step| step.chance = step.chance / total);
+        for step in moves.iter_mut() {
+            step.chance = step.chance / total;
+        }
         Ok(())
     }
 }

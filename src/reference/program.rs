@@ -206,7 +206,8 @@ impl<'a> Player<'a> {
         faces: &'a [(Draw, Expression)],
         context: Context<'_>,
     ) -> Result<Vec<(&'a Draw, Wide)>> {
-        let (mut fitting, mut overshooting) = (Vec::new(), Vec::new());
+        let mut fitting = Vec::new();
+        let mut overshooting = Vec::new();
         for (face, weight) in faces {
             let weight = Wide::from_exact(&context.value(weight)?.to_exact());
             let mut own = context;

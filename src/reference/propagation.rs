@@ -101,7 +101,9 @@ impl<'a> Propagation<'a> {
             }
             // Short turns skip the test, which costs more than playing them out.
             if round > SHORT_TURN && has_run_dry(&holders, &self.mass, &mut moved, round) {
-                holders.drain(..).for_each(|index| self.mass[index] = Wide::zero());
+                for index in holders.drain(..) {
+                    self.mass[index] = Wide::zero();
+                }
             }
             for index in holders.drain(..) {
                 let mass = self.mass[index].take();

@@ -26,7 +26,8 @@ pub(super) fn solve(game: &dyn Game, most_work: u64, budget: &Budget) -> Result<
 
 /// The chance of leaving `node`, and the expected turns spent in loops on it before that.
 fn loops(node: usize, moves: &[Move]) -> (Wide, Wide) {
-    let (mut leaving, mut looped) = (Wide::zero(), Wide::zero());
+    let mut leaving = Wide::zero();
+    let mut looped = Wide::zero();
     for step in moves {
         if step.to == Target::Node(node as u64) {
             looped = looped + step.chance * Wide::from_count(step.turns);
@@ -102,7 +103,9 @@ fn chances(
         }
         let (mass, timed) = (mass / leaving, (timed + mass * looped) / leaving);
         let onward = moves.iter().filter(|step| step.to != Target::Node(node as u64));
-        onward.for_each(|step| deliver(&mut tally, table, step, mass, timed));
+        for step in onward {
+            deliver(&mut tally, table, step, mass, timed);
+        }
     }
     Ok(Some(tally))
 }

@@ -78,7 +78,8 @@ pub fn benchmark_svg(rows: &[BenchmarkRow]) -> String {
         let chart = family_chart(rows).sized(CHART.0, CHART.1).to_svg();
         body += &format!("<g transform=\"translate({} {})\">{chart}</g>\n", x + 15.0, y + 10.0);
     }
-    let (across, down) = (families.len().min(COLUMNS), families.len().div_ceil(COLUMNS));
+    let across = families.len().min(COLUMNS);
+    let down = families.len().div_ceil(COLUMNS);
     svg(across as f64 * PANEL.0, down as f64 * PANEL.1, "Time against size", &body)
 }
 
@@ -100,7 +101,8 @@ fn family_chart(rows: &[BenchmarkRow]) -> Chart {
 
 /// `1e6` for 1000000, but `250` for 250.
 fn short_count(count: u64) -> String {
-    let (plain, scientific) = (count.to_string(), format!("{count:e}"));
+    let plain = count.to_string();
+    let scientific = format!("{count:e}");
     if scientific.len() < plain.len() { scientific } else { plain }
 }
 

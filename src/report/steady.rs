@@ -8,7 +8,8 @@ use crate::question::Steady;
 
 /// A line for each cell or state whose long-run share is not zero.
 pub fn steady_text(model: &Model, steady: &Steady) -> String {
-    let (noun, is_continuous) = (model.place_noun(), model.is_continuous());
+    let noun = model.place_noun();
+    let is_continuous = model.is_continuous();
     let title = model.name().map(|name| printable(name) + "\n").unwrap_or_default();
     let heading = format!(
         "Long-run share of {}, from {noun} {}\n",

@@ -35,16 +35,17 @@ pub(crate) enum Shape {
 impl Tactic {
     pub fn all(policy: &Policy) -> Vec<Self> {
         let mut rules = BTreeMap::<usize, Vec<&Decision>>::new();
-        policy
-            .decisions
-            .iter()
-            .for_each(|decision| rules.entry(decision.rule).or_default().push(decision));
+        for decision in policy.decisions.iter() {
+            rules.entry(decision.rule).or_default().push(decision);
+        }
         rules.values().map(|decisions| Self::new(decisions, policy.counters.as_deref())).collect()
     }
 
     fn new(decisions: &[&Decision], counters: Option<&[String]>) -> Self {
         let mut counts = BTreeMap::<&str, usize>::new();
-        decisions.iter().for_each(|decision| *counts.entry(&decision.choice).or_default() += 1);
+        for decision in decisions.iter() {
+            *counts.entry(&decision.choice).or_default() += 1;
+        }
         let mut choices =
             Vec::from_iter(counts.into_iter().map(|(choice, count)| (choice.to_owned(), count)));
         choices.sort_by_key(|choice| std::cmp::Reverse(choice.1));
@@ -116,8 +117,8 @@ impl Numbers {
     fn shape(&self, taken: &[usize], choices: usize) -> Option<Shape> {
         let in_words = |number: usize| {
             let map = Vec::from_iter(self.map([number; 2], taken)?);
-            let (runs, mut texts) =
-                (Vec::from_iter(map.chunk_by(|a, b| a.1 == b.1)), vec![Vec::new(); choices]);
+            let runs = Vec::from_iter(map.chunk_by(|a, b| a.1 == b.1));
+            let mut texts = vec![Vec::new(); choices];
             for run in runs.iter().take(MOST_RANGES) {
                 let (first, last) = (run[0].0[0], run[run.len() - 1].0[0]);
                 texts[run[0].1].push(if first == last {

@@ -118,8 +118,12 @@ pub(crate) fn wright_fisher(genes: u64, budget: &Budget) -> Result<Chain> {
         let mode = state as usize + 1;
         let growth = |k: usize| ((all - k) * mode) as f64 / ((k + 1) * (all - mode)) as f64;
         let mut terms = vec![1.0; all + 1];
-        (mode..all).for_each(|k| terms[k + 1] = terms[k] * growth(k));
-        (0..mode).rev().for_each(|k| terms[k] = terms[k + 1] / growth(k));
+        for k in mode..all {
+            terms[k + 1] = terms[k] * growth(k);
+        }
+        for k in (0..mode).rev() {
+            terms[k] = terms[k + 1] / growth(k);
+        }
         let total: u128 = terms.iter().map(|term| (term * FIXED_POINT) as u128).sum();
         let chances = terms.iter().map(|term| term / (total as f64 / FIXED_POINT));
         for (copies, chance) in (0..).zip(chances).filter(|&(_, chance)| chance >= 1e-300) {
@@ -134,7 +138,8 @@ pub(crate) fn wright_fisher(genes: u64, budget: &Budget) -> Result<Chain> {
 pub(crate) fn queues(side: u64, budget: &Budget) -> Result<Chain> {
     let outline = Outline { states: side * side, start: 0, endings: &[], width: 3, own_weights: 0 };
     outline.fill(budget, |state, row| {
-        let (first, second) = (state / side, state % side);
+        let first = state / side;
+        let second = state % side;
         row.push((if first + 1 < side { state + side } else { state }, 3));
         row.push((if first > 0 && second + 1 < side { state - side + 1 } else { state }, 10));
         row.push((if second > 0 { state - 1 } else { state }, 10));

@@ -57,8 +57,9 @@ impl Member {
         let second = chain.states() as u32;
         let mut numbers = Vec::from_iter(0..second);
         if self.shuffle {
-            (1..numbers.len())
-                .for_each(|at| numbers.swap(at, order.within(0..at as u64 + 1) as usize));
+            for at in 1..numbers.len() {
+                numbers.swap(at, order.within(0..at as u64 + 1) as usize);
+            }
         }
 
         let mut triplets = Triplets::new(Names::Numbered { first: 0 }, &Setup::default(), budget);

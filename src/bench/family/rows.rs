@@ -36,7 +36,8 @@ impl Outline {
         Builder::check_size(all as f64, transitions, budget, INSTEAD)?;
 
         let mut builder = Builder::new(ValueTable::default(), all as usize, transitions as usize);
-        let (mut successors, mut entries) = (Vec::new(), Vec::new());
+        let mut successors = Vec::new();
+        let mut entries = Vec::new();
         for state in 0..self.states {
             if state % 256 == 0 {
                 budget.report("generating", state as f64 / all as f64);
@@ -47,7 +48,9 @@ impl Outline {
             }
             builder.push_row(&mut entries, ValueId::ONE);
         }
-        (0..self.endings.len()).for_each(|ending| builder.push_ending(ending));
+        for ending in 0..self.endings.len() {
+            builder.push_ending(ending);
+        }
         let endings = self.endings.iter().map(|&name| name.to_owned()).collect();
         Ok(builder.finish(self.start as usize, endings, Names::Numbered { first: 0 }))
     }

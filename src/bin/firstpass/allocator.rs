@@ -53,7 +53,8 @@ fn advised(block: *mut u8, size: usize) -> *mut u8 {
         exit_for_lack_of_memory();
     } else if size >= LARGE {
         let before = block.addr() % PAGE;
-        let (first, len) = (block.wrapping_sub(before).cast(), before + size + AHEAD);
+        let first = block.wrapping_sub(before).cast();
+        let len = before + size + AHEAD;
         // SAFETY: this advice changes neither what pages hold nor who may use them, and passes over
         // those that are not mapped. If it is refused, the pages stay small.
         let _ = unsafe { madvise(first, len, Advice::LinuxHugepage) };

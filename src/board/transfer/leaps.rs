@@ -192,7 +192,8 @@ struct Pass<'a> {
 impl Pass<'_> {
     /// All cells between `cell` and the lowest edge are plain.
     fn add_edge(&mut self, cell: u64) -> Option<()> {
-        let (first, above) = (self.landings.len(), self.edges.last().map(|edge| edge.0));
+        let first = self.landings.len();
+        let above = self.edges.last().map(|edge| edge.0);
         for landed in cell..cell + self.width as u64 {
             let turns = match above {
                 Some(above) if landed >= above => {
@@ -207,9 +208,9 @@ impl Pass<'_> {
             self.landings.push(turns);
         }
         let shift = self.landings[first].mean.floor();
-        self.landings[first..]
-            .iter_mut()
-            .for_each(|turns| *turns = self.tally.moved(*turns, -shift));
+        for turns in self.landings[first..].iter_mut() {
+            *turns = self.tally.moved(*turns, -shift);
+        }
         self.base += shift;
         self.edges.push((cell, self.base));
         (self.base < 1e15).then_some(())
@@ -242,8 +243,10 @@ impl Pass<'_> {
 
     /// A loop on the state itself makes each way take a geometric number of visits.
     fn play(&mut self, node: Node, depth: usize) -> Option<Turns> {
-        let (mut successors, mut staying, mut faces, mut is_safe) =
-            (Vec::new(), 0.0, 0, depth < DEEPEST);
+        let mut successors = Vec::new();
+        let mut staying = 0.0;
+        let mut faces = 0;
+        let mut is_safe = depth < DEEPEST;
         self.board.successors(node, &mut |next, weight| {
             is_safe &= next >= node && weight.to_f64().is_safe_weight();
             faces += 1;
@@ -257,7 +260,8 @@ impl Pass<'_> {
         if !is_safe || leaving == 0.0 {
             return None;
         }
-        let (duration, returns) = (node.duration() as f64, staying / leaving);
+        let duration = node.duration() as f64;
+        let returns = staying / leaving;
         let mean = duration * (1.0 + returns);
         self.tally.transitions += faces - successors.len();
         self.tally.sizes += mean * faces as f64;
@@ -289,7 +293,9 @@ impl Tally {
     /// The turns by any of the `ways`, and then its one of the `onward` turns.
     #[inline(always)]
     fn mix(&mut self, ways: &[Way], onward: &[Turns]) -> Turns {
-        let (mut mean, mut variance, mut size) = (0.0, 0.0, 0.0);
+        let mut mean = 0.0;
+        let mut variance = 0.0;
+        let mut size = 0.0;
         for (way, next) in ways.iter().zip(onward) {
             mean += way.chance * (way.turns.mean + next.mean);
             size += way.turns.mean + next.mean.abs();
@@ -306,8 +312,8 @@ impl Tally {
     /// A walk enters each state at most once, so all roundings together bound its drift.
     fn bounded(&self, base: f64, turns: Turns) -> Length {
         let Self { states, transitions, sizes } = *self;
-        let (drift, slack) =
-            (1.01 * f64::UNIT * sizes, Slack::roundings::<f64>(4 * transitions + 16 * states));
+        let drift = 1.01 * f64::UNIT * sizes;
+        let slack = Slack::roundings::<f64>(4 * transitions + 16 * states);
         let variance = Ball { centre: turns.variance, radius: 1.01 * slack.0 * turns.variance };
         Length {
             mean: (Ball::exactly(base) + Ball::exactly(turns.mean)).widened(drift),

@@ -44,8 +44,10 @@ pub(crate) struct Contracted {
 impl Contracted {
     /// The cells that a token is on while it stays among these `states`, which increase, for a message.
     pub fn cells_of(&self, states: &[u32]) -> String {
-        let (chain, mut is_exact) = (self.chain.absorbing(), true);
-        let (names, graph) = (chain.names(), chain.graph());
+        let chain = self.chain.absorbing();
+        let mut is_exact = true;
+        let names = chain.names();
+        let graph = chain.graph();
         // A certain effect that only a roll sets off is part of that roll, and no place to be.
         let is_passed = |state: u32| {
             chain.duration(state as usize).is_zero() && graph.successors(state as usize).len() == 1
@@ -117,8 +119,9 @@ impl ContractionPlan<'_> {
         self.afford(budget)?;
         budget.report("contracting", 0.0);
         let states = StateList::new(&self, landmarks.iter().copied().chain([board.start]), budget)?;
-        let (mut places, mut hint, mut transitions) =
-            (Places::default(), 0, 2 * states.others.len());
+        let mut places = Places::default();
+        let mut hint = 0;
+        let mut transitions = 2 * states.others.len();
         let indices = Vec::from_iter(states.crossing.iter().map(|&cell| {
             let place = self.place(cell, &mut hint);
             transitions += self.kinds[place.0].rolls.ways.len();
@@ -190,7 +193,8 @@ impl ContractionPlan<'_> {
             };
             (Exact::from_precise(time.to_precise()), Vec::from_iter(ways.iter().map(way)))
         };
-        let (mut crossings, mut delays) = (vec![Crossing::default(); all.len()], Vec::new());
+        let mut crossings = vec![Crossing::default(); all.len()];
+        let mut delays = Vec::new();
         for places in places.chunk_by(|a, b| a.0 == b.0) {
             let rolls = &self.kinds[places[0].0].rolls;
             let rows = match rolls.back {
@@ -234,12 +238,16 @@ impl ContractionPlan<'_> {
         builder: &mut Builder,
         budget: &Budget,
     ) -> Result<Vec<u64>> {
-        let (mut cells, mut entries) = (Vec::with_capacity(states.len()), Vec::new());
-        let (mut crossing, mut others) =
-            (states.crossing.iter().copied().zip(crossings).peekable(), states.others.iter());
-        let (mut region, mut effects_hint, mut hints) = (0, 0, [0, 0]);
+        let mut cells = Vec::with_capacity(states.len());
+        let mut entries = Vec::new();
+        let mut crossing = states.crossing.iter().copied().zip(crossings).peekable();
+        let mut others = states.others.iter();
+        let mut region = 0;
+        let mut effects_hint = 0;
+        let mut hints = [0, 0];
         // The states after the ways out of the latest region.
-        let (mut exits, mut exits_of) = (Vec::new(), usize::MAX);
+        let mut exits = Vec::new();
+        let mut exits_of = usize::MAX;
         loop {
             let key = others.next();
             while let Some((cell, (duration, weights))) =

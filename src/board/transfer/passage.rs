@@ -77,7 +77,9 @@ impl Passage {
             square,
             turns: self.time.is_zero().then_some(0),
         };
-        ways.iter_mut().for_each(|way| *way = rounds.then(way));
+        for way in ways.iter_mut() {
+            *way = rounds.then(way);
+        }
     }
 
     /// The time that a possible way takes. The variance is a difference, and so is off by a share of

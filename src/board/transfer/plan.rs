@@ -123,10 +123,11 @@ impl<'a> ContractionPlan<'a> {
     fn cost(&self) -> (f64, f64) {
         let faces = self.board.die.spanned_sides().map_or(self.board.die.len() as f64, |_| 6.0);
         let explicit = self.explicit_cells();
-        let (mut bytes, mut nanoseconds) =
-            (explicit * (200.0 + 8.0 * faces), explicit * STATE_NANOSECONDS);
+        let mut bytes = explicit * (200.0 + 8.0 * faces);
+        let mut nanoseconds = explicit * STATE_NANOSECONDS;
         for &CellKind { ref rolls, longest, regions, entries, .. } in &self.kinds {
-            let (width, places) = (rolls.ways.len() as f64, 2.0 * regions);
+            let width = rolls.ways.len() as f64;
+            let places = 2.0 * regions;
             let distinct = if rolls.back == 0 { entries.min(longest as f64) } else { entries };
             let (power, crossing) = match rolls.back {
                 0 => (width, renewal::nanoseconds(width, places, longest)),

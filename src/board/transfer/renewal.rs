@@ -28,7 +28,9 @@ impl Polynomial {
         {
             let (gotos, cells) = self.0.split_at_mut(rolls.gotos.len());
             let sums = cells.iter_mut().rev().take(rolls.forward).chain(gotos.iter_mut().rev());
-            sums.zip(&rolls.ways).for_each(|(sum, way)| sum.add_sequence(&token, way));
+            for (sum, way) in sums.zip(&rolls.ways) {
+                sum.add_sequence(&token, way);
+            }
         }
         self
     }
@@ -52,9 +54,13 @@ impl Joinable for Polynomial {
         for (power, first) in self.0[gotos..].iter().enumerate() {
             all.add(first);
             let terms = sums[gotos + power..].iter_mut().zip(&other.0[gotos..]);
-            terms.for_each(|(sum, next)| sum.add_sequence(first, next));
+            for (sum, next) in terms {
+                sum.add_sequence(first, next);
+            }
         }
-        sums.iter_mut().zip(&other.0[..gotos]).for_each(|(sum, next)| sum.add_sequence(&all, next));
+        for (sum, next) in sums.iter_mut().zip(&other.0[..gotos]) {
+            sum.add_sequence(&all, next);
+        }
         Self(sums).reduced(rolls)
     }
 }

@@ -26,7 +26,8 @@ pub(super) struct Rolls {
 impl Rolls {
     /// `None` if the token never moves along the stretch.
     pub fn new(board: &Board, stretch: &Stretch<'_>) -> Option<Self> {
-        let (forward, back) = (stretch.forward as usize, stretch.back as usize);
+        let forward = stretch.forward as usize;
+        let back = stretch.back as usize;
         let mut ways = vec![Passage::impossible(); forward + back];
         let mut staying = Passage::impossible();
         let mut gotos = Vec::new();

@@ -102,7 +102,8 @@ pub(super) fn cross<T: Send>(
     budget: &Budget,
     keep: impl Fn(&[Passage]) -> T + Sync,
 ) -> Result<Vec<T>> {
-    let (forward, back) = (rolls.forward as u64, rolls.back as u64);
+    let forward = rolls.forward as u64;
+    let back = rolls.back as u64;
     let entry = move |&(length, above): &(u64, u64)| match length - 1 - above {
         below if below < forward => Some(below as usize),
         _ => (above < back).then_some((forward + above) as usize),

@@ -87,7 +87,9 @@ impl ContractionPlan<'_> {
         };
         (cells.end..cells.end + rolls.forward as u64).for_each(&mut land);
         before.for_each(land);
-        rolls.gotos.iter().for_each(|&node| emit(Key { is_played: false, ..node.into() }));
+        for &node in rolls.gotos.iter() {
+            emit(Key { is_played: false, ..node.into() });
+        }
     }
 
     /// Calls `emit` with each successor of a state that sets out on no crossing, and its weight.
@@ -199,7 +201,9 @@ impl StateList {
             });
             search.drain()?;
         }
-        roots.for_each(|cell| search.find(Node::rest(cell).into()));
+        for cell in roots {
+            search.find(Node::rest(cell).into());
+        }
         search.drain()?;
         let KeyQueue { mut crossing, mut others, .. } = search;
         crossing.sort_unstable();

@@ -113,17 +113,19 @@ impl Edges {
         }
         let mut starts = vec![0; states + 2];
         // `for_each` runs the nested iterators as nested loops, which `for` does not.
-        self.iter(reversed).for_each(|(source, ..)| starts[source as usize + 2] += 1);
+        for (source, ..) in self.iter(reversed) {
+            starts[source as usize + 2] += 1;
+        }
         for at in 2..starts.len() {
             starts[at] += starts[at - 1];
         }
         let mut targets = vec![0; self.len()];
         let mut weights = vec![ValueId::ZERO; self.len()];
-        self.iter(reversed).for_each(|(source, target, weight)| {
+        for (source, target, weight) in self.iter(reversed) {
             let at = &mut starts[source as usize + 1];
             (targets[*at], weights[*at]) = (target, weight);
             *at += 1;
-        });
+        }
         starts.pop();
         Rows { starts, targets, weights, runs: if reversed { Vec::new() } else { self.runs } }
     }

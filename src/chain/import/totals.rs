@@ -40,7 +40,7 @@ impl Totals {
         let mut loops = vec![0.0; states];
         let mut are_whole = true;
         let mut largest = 0.0_f64;
-        entries.for_each(|(from, to, number)| {
+        for (from, to, number) in entries {
             rows[from] += number;
             columns[to] += number;
             are_whole &= number as u64 as f64 == number;
@@ -48,7 +48,7 @@ impl Totals {
             if from == to {
                 loops[from] += number;
             }
-        });
+        }
         let has_loop = loops.iter().zip(&rows).any(|(&own, &all)| own > 0.0 && own < all);
         Self { rows, columns, are_whole, largest, has_loop }
     }

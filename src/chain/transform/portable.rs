@@ -77,7 +77,8 @@ impl<'a> Portable<'a> {
         }
         let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
         budget.require(bytes, "the export", &[Advice::MORE_MEMORY])?;
-        let (graph, start) = (source.graph(), source.start());
+        let graph = source.graph();
+        let start = source.start();
         let ending_of =
             |state| graph.is_ending(state).then(|| source.endings().of(state)).flatten();
 

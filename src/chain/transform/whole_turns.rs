@@ -125,7 +125,8 @@ impl Absorbing<'_> {
 
         let mut elimination = Elimination::new(self, budget)?;
         let mut builder = Builder::new(ValueTable::default(), states as usize, 0);
-        let (mut names, mut entries) = (Vec::new(), Vec::new());
+        let mut names = Vec::new();
+        let mut entries = Vec::new();
         for (state, &turns) in turns.iter().enumerate().filter(|(_, turns)| **turns > 0) {
             let name = self.state_name(state);
             names.push(name.clone());

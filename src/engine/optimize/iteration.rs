@@ -84,12 +84,15 @@ impl<'a> Iteration<'a> {
     }
 
     fn search<S: Real>(&mut self, options: &Options) -> Result<Option<Optima>> {
-        let (problem, numbers, budget) =
-            (self.problem, Rounded::<S>::new(self.chain)?, &options.budget);
-        let (rows, mut policy, mut values) =
-            (problem.process.rows(&numbers.rows(self.chain)), self.policy.clone(), problem.stops());
+        let problem = self.problem;
+        let numbers = Rounded::<S>::new(self.chain)?;
+        let budget = &options.budget;
+        let rows = problem.process.rows(&numbers.rows(self.chain));
+        let mut policy = self.policy.clone();
+        let mut values = problem.stops();
         let evaluate: Evaluate<'_, S> = &|rows, live, sides| evaluate(rows, live, sides, budget);
-        let (chances, rewards) = (&problem.process.chances(&rows), &problem.rewards(&rows)?);
+        let chances = &problem.process.chances(&rows);
+        let rewards = &problem.rewards(&rows)?;
         let search =
             PolicyIteration { problem, rows, chances, rewards, thresholds: &[], evaluate, budget };
         self.policies = search.run(&mut policy, &mut values, true)?;
@@ -110,7 +113,8 @@ impl<'a> Iteration<'a> {
     /// Improves the policy until it is proven optimal.
     fn prove(&mut self, options: &Options) -> Result<Optima> {
         for round in 0.. {
-            let (chain, memo) = (self.problem.chain(self.chain, &self.policy), Memo::default());
+            let chain = self.problem.chain(self.chain, &self.policy);
+            let memo = Memo::default();
             let Self { problem, policy, contenders, .. } = &*self;
             let certificate = Certificate {
                 problem,

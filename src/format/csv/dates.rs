@@ -147,7 +147,8 @@ fn offset_in(word: &str) -> Option<Offset> {
 /// A date without a time. A month, a quarter or a week stands for its first day.
 fn date(text: &str, order: DateOrder) -> Option<Date> {
     // Each number with its digits; and the month, or the letter that says what a number counts.
-    let (mut numbers, mut len) = ([(0_i16, 0); 6], 0);
+    let mut numbers = [(0_i16, 0); 6];
+    let mut len = 0;
     let mut month = None;
     let mut unit = ' ';
     let are_digits = |a: &u8, b: &u8| a.is_ascii_digit() && b.is_ascii_digit();

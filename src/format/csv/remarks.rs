@@ -89,7 +89,8 @@ pub(super) fn is_title(rows: &[Vec<&str>], options: &ReadOptions) -> bool {
     let filled = |row: &[&str]| row.iter().filter(|cell| !cell.is_empty()).count();
     let is_given = |cell: &&str| is_word(cell) && options.columns.iter().any(|name| name == cell);
     let is_header = |row: &Vec<&str>| headings::is_header(row) || row.iter().any(is_given);
-    let (row, below) = (&rows[0], &rows[1..]);
+    let row = &rows[0];
+    let below = &rows[1..];
     let words = row.iter().find(|cell| !cell.is_empty()).copied().unwrap_or_default();
     if options.is_frame || is_fraction(words) || is_header(row) {
         return false;

@@ -160,7 +160,8 @@ impl Rows {
                 if bytes[stop] == b'\r' && bytes[at] == b'\n' {
                     at = stops.next() + 1;
                 }
-                let (first, end) = (place.cells.0, cells.len() as u32);
+                let first = place.cells.0;
+                let end = cells.len() as u32;
                 places.push(Place { cells: Span(first, end), ..place });
                 let line = place.line + 1 + std::mem::take(&mut quoting.breaks);
                 place = Place { start: at as u32, line, cells: Span(end, end) };
@@ -231,7 +232,8 @@ impl Quoting<'_> {
             }
         }
         let cell = text[inside.clone()].trim_start();
-        let (mut start, mut len) = (inside.end - cell.len(), cell.trim_end().len());
+        let mut start = inside.end - cell.len();
+        let mut len = cell.trim_end().len();
         if has_quotes {
             let copy = cell[..len].replace("\"\"", "\"");
             (start, len) = (text.len() + self.copies.len(), copy.len());

@@ -246,7 +246,8 @@ fn columns_of<'a>(rows: &[Vec<&'a str>], width: usize) -> Vec<Column<'a>> {
 /// Whether the header begins over the second column, as R's `write.table` has it. Between commas, a
 /// further cell is more often a number that was split.
 fn lacks_corner(rows: &[Vec<&str>], delimiter: u8) -> bool {
-    let (header, body) = (&rows[0], &rows[1..]);
+    let header = &rows[0];
+    let body = &rows[1..];
     let is_longer = |row: &Vec<&str>| row.len() == header.len() + 1 && row.last() != Some(&"");
     let names = Vec::from_iter(body.iter().map(|row| row[0]));
     let are_labels = delimiter != b',' && are_distinct(&names) && is_word(header[0]);

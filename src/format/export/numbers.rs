@@ -155,7 +155,8 @@ pub(super) fn write_entry(
     to: usize,
     text: &str,
 ) -> io::Result<()> {
-    let (mut first, mut second) = (itoa::Buffer::new(), itoa::Buffer::new());
+    let mut first = itoa::Buffer::new();
+    let mut second = itoa::Buffer::new();
     let parts = [first.format(from), " ", second.format(to), " ", text, "\n"];
     parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
 }

@@ -24,7 +24,8 @@ impl Components {
         let mut search = Tarjan::default();
         let inside = |state: usize| !graph.is_ending(state) && included[state];
         // No state in `state..end` leads below `lowest`.
-        let (mut end, mut lowest) = (graph.len(), graph.len());
+        let mut end = graph.len();
+        let mut lowest = graph.len();
         // Every state in `state..ladder_top` is counted, and each leads to the next.
         let mut ladder_top = graph.len();
         for state in (0..graph.len()).rev() {

@@ -36,8 +36,10 @@ pub(crate) fn leading_digits(bytes: [u8; 8]) -> (u32, usize) {
 #[inline(always)]
 fn nearest_quotient(digits: u64, places: u32) -> f64 {
     let fives = FIVES[places as usize];
-    let (up, down) = (digits.leading_zeros(), fives.leading_zeros());
-    let (above, below) = (u128::from(digits << up) << 63, u128::from(fives << down));
+    let up = digits.leading_zeros();
+    let down = fives.leading_zeros();
+    let above = u128::from(digits << up) << 63;
+    let below = u128::from(fives << down);
     // The quotient has over 62 bits, so its last can stand for the remainder and break a tie.
     let quotient = above / below;
     let rounded = (quotient as u64 | u64::from(quotient * below != above)) as f64;

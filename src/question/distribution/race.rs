@@ -66,10 +66,11 @@ impl Rounds {
             lost: players as f64 * table.lost,
             underflowed: false,
         };
-        let (mut before, mut seats) =
-            (1.0_f64, vec![DoubleDouble::sum(0.0, 0.0); players as usize]);
+        let mut before = 1.0_f64;
+        let mut seats = vec![DoubleDouble::sum(0.0, 0.0); players as usize];
         for (&ending, after) in table.pmf.iter().zip(later_sums(&table.pmf, table.tail)) {
-            let (mut wins, mut total) = (ending * before.powi(players as i32 - 1), 0.0);
+            let mut wins = ending * before.powi(players as i32 - 1);
+            let mut total = 0.0;
             for seat in &mut seats {
                 if wins < f64::MIN_POSITIVE {
                     // The seats after one that is sure to finish have no chance at all.

@@ -12,7 +12,8 @@ pub(super) fn running_sums(pmf: &[f64]) -> Vec<f64> {
 }
 
 pub(super) fn later_sums(pmf: &[f64], tail: f64) -> Vec<f64> {
-    let (mut sums, mut sum) = (vec![0.0; pmf.len()], DoubleDouble::sum(tail, 0.0));
+    let mut sums = vec![0.0; pmf.len()];
+    let mut sum = DoubleDouble::sum(tail, 0.0);
     for (entry, &chance) in sums.iter_mut().zip(pmf).rev() {
         *entry = sum.high.min(1.0);
         sum = sum + DoubleDouble::sum(chance, 0.0);

@@ -37,7 +37,8 @@ impl Question for Spent<'_> {
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
         let rows = &equations.rows;
         let row = |from: &Range<usize>| {
-            let (mut visits, is_reached) = (rows.zeros(), reachable(rows.graph, from.end - 1));
+            let mut visits = rows.zeros();
+            let is_reached = reachable(rows.graph, from.end - 1);
             visits[from.end - 1] = S::one();
             let slack = equations.visits(&mut visits)?;
             let entry = |place: &Range<usize>| {

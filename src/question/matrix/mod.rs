@@ -128,15 +128,16 @@ fn transitions(chain: Absorbing<'_>, options: &Options) -> Square {
                     .filter(|entry| entry.0 != state)
                     .map(|(target, rate)| (target, rate.to_rational()))
             };
-            rates().for_each(|(target, rate)| row[target] = quantity(rate));
+            for (target, rate) in rates() {
+                row[target] = quantity(rate);
+            }
             row[state] = quantity(rates().fold(Rational::ZERO, |sum, (_, rate)| sum - rate));
         } else if chain.graph().is_ending(state) {
             row[state] = quantity(Rational::ONE);
         } else {
-            chain
-                .chances(state)
-                .into_iter()
-                .for_each(|(target, chance)| row[target] = quantity(chance));
+            for (target, chance) in chain.chances(state).into_iter() {
+                row[target] = quantity(chance);
+            }
         }
         row
     };

@@ -18,15 +18,15 @@ pub(super) fn table(
     states: &[usize],
     options: &Options,
 ) -> Result<Vec<Vec<Quantity>>> {
-    let (chain, tolerance) = (instance.chain, options.tolerance);
+    let chain = instance.chain;
+    let tolerance = options.tolerance;
     let stopped_at = |state: usize| chain.stopped_at(state..state + 1, false);
     let is_irreducible = matches!(Components::of(chain.graph(), |state| state < chain.own_states()).blocks().next(), Some(Block::Cycle(members)) if members.len() == chain.own_states());
     let mut columns = vec![None; states.len()];
     if is_irreducible {
-        let (anchor, live) = (
-            states[0],
-            Components::of(chain.graph(), |state| state != states[0] && state < chain.own_states()),
-        );
+        let anchor = states[0];
+        let live =
+            Components::of(chain.graph(), |state| state != states[0] && state < chain.own_states());
         columns = instance
             .ask(&live, &Anchored { anchor, states, tolerance }, options)
             .map_or(columns, |answered| answered.answer);
@@ -84,11 +84,11 @@ impl Question for Column<'_> {
     type Answer = Vec<Quantity>;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
-        let (mut times, is_uncertain) =
-            (equations.rows.durations(), |state: usize| self.outlooks[state].may_get_stuck);
-        (0..times.len())
-            .filter(|&state| is_uncertain(state))
-            .for_each(|state| times[state] = S::zero());
+        let mut times = equations.rows.durations();
+        let is_uncertain = |state: usize| self.outlooks[state].may_get_stuck;
+        for state in (0..times.len()).filter(|&state| is_uncertain(state)) {
+            times[state] = S::zero();
+        }
         let slack = equations.totals(&mut times)? + Slack::roundings::<S>(1);
         let time = |&state: &usize| {
             let successors = || {
@@ -132,10 +132,15 @@ impl Question for Anchored<'_> {
     type Answer = Vec<Option<Vec<Quantity>>>;
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Self::Answer> {
-        let (rows, anchor) = (&equations.rows, self.anchor);
-        let (mut times, mut visits, total) = (rows.durations(), rows.zeros(), rows.total(anchor));
+        let rows = &equations.rows;
+        let anchor = self.anchor;
+        let mut times = rows.durations();
+        let mut visits = rows.zeros();
+        let total = rows.total(anchor);
         times[anchor] = S::zero();
-        rows.row(anchor).for_each(|(target, weight)| visits[target] = weight.over(&total));
+        for (target, weight) in rows.row(anchor) {
+            visits[target] = weight.over(&total);
+        }
         check_range(&visits)?;
         let slack = equations.totals(&mut times)?
             + equations.visits(&mut visits)?
@@ -148,8 +153,8 @@ impl Question for Anchored<'_> {
         let column = |&target: &usize| {
             let mut arrivals = rows.zeros();
             arrivals[target] = if target == anchor { S::zero() } else { S::one() };
-            let (slack, between) =
-                (slack + slack + equations.totals(&mut arrivals)?, cycle.over(&visits[target]));
+            let slack = slack + slack + equations.totals(&mut arrivals)?;
+            let between = cycle.over(&visits[target]);
             let side = |a: usize, b: usize| {
                 Quantity::new(&arrivals[a].times(&between).plus(&times[b]), slack)
             };

@@ -61,10 +61,14 @@ impl Play<'_> {
         rows: &'r Weighted<'r, S>,
         mut each_turn: impl FnMut(&TurnWalk<'r, S>),
     ) -> Result<Option<Played<'r, S>>> {
-        let (instance, budget) = (self.instance, self.budget.less(rows.chain.bytes()));
+        let instance = self.instance;
+        let budget = self.budget.less(rows.chain.bytes());
         let mut walk = TurnWalk::new(rows, instance.qualitative(), instance.frontier, &budget)?;
-        let (mut finished, mut is_over) = (S::zero(), false);
-        let (mut forecast, mut next_sum, mut next_check) = (None, 0, 0);
+        let mut finished = S::zero();
+        let mut is_over = false;
+        let mut forecast = None;
+        let mut next_sum = 0;
+        let mut next_check = 0;
         for steps in 0_u64.. {
             finished.add(walk.ended());
             each_turn(&walk);
@@ -102,7 +106,8 @@ impl Play<'_> {
         if forecast.is_none() && walk.nanoseconds() >= costs::QUICK_WALK {
             *forecast = Some((self.forecast)()?);
         }
-        let (played, turns) = (walk.turn().max(1) as f64, forecast.unwrap_or(0.0));
+        let played = walk.turn().max(1) as f64;
+        let turns = forecast.unwrap_or(0.0);
         let projected = walk.nanoseconds() * (turns / played).max(1.0);
         if projected > LONG_NANOSECONDS {
             walk.drop_below(self.floor);

@@ -15,7 +15,8 @@ use crate::study::{Measure, Report, Solution};
 const MOST_ENDINGS: usize = 10;
 
 pub(super) fn header(report: &Report<'_>) -> String {
-    let (solution, lengths) = (&report.solution, report.distribution.as_ref());
+    let solution = &report.solution;
+    let lengths = report.distribution.as_ref();
     let rules = match report.model {
         Model::Board(board) => rules(board),
         Model::Chain(chain) => vec![
@@ -127,7 +128,8 @@ fn optimum_sentence(solution: &Solution) -> Option<String> {
 
 /// Markup for how long the game lasts on average, or why it has no average.
 fn length_sentences(report: &Report<'_>) -> Vec<String> {
-    let (solution, game) = (&report.solution, report.model.run_noun());
+    let solution = &report.solution;
+    let game = report.model.run_noun();
     let turns = |number: String| {
         format!(
             "{number} {}",
@@ -179,7 +181,8 @@ fn length_sentences(report: &Report<'_>) -> Vec<String> {
 }
 
 fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> {
-    let (mut sentences, game) = (Vec::new(), report.model.run_noun());
+    let mut sentences = Vec::new();
+    let game = report.model.run_noun();
     if let Some((median, late)) = lengths.median.zip(lengths.quantiles.at(0.95))
         && late > median
     {
@@ -193,7 +196,8 @@ fn spread_sentences(report: &Report<'_>, lengths: &Distribution) -> Vec<String> 
     if let Some(&[first, second]) = seats
         && first > 0.0
     {
-        let (first, second) = (strong(&percent(first, 4)), percent(second, 4));
+        let first = strong(&percent(first, 4));
+        let second = percent(second, 4);
         sentences.push(format!(
             "Of two players, the one who starts finishes first with a chance of {first}, against {second}."
         ));
@@ -220,7 +224,8 @@ fn ending_sentence(solution: &Solution) -> Option<String> {
 }
 
 fn cards(report: &Report<'_>) -> String {
-    let (solution, lengths) = (&report.solution, report.distribution.as_ref());
+    let solution = &report.solution;
+    let lengths = report.distribution.as_ref();
     let is_certain = solution.never_probability.is_zero();
     let turns = |pick: fn(&Distribution) -> Option<u64>| lengths.and_then(pick).map(grouped);
     let shortest = format!("Shortest {}", report.model.run_noun());

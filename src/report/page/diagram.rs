@@ -32,16 +32,20 @@ pub(super) fn diagram(chain: Absorbing<'_>, places: &Places) -> Option<String> {
     let centre = |state| around(state, 0.0, ORBIT);
     let finite = places.all.iter().map(|place| place.spent).filter(|spent| spent.is_finite());
     let deepest = finite.fold(Precise::zero(), Precise::max);
-    let (mut arrows, mut labels, mut nodes) = (String::new(), String::new(), String::new());
+    let mut arrows = String::new();
+    let mut labels = String::new();
+    let mut nodes = String::new();
     for (state, place) in places.all.iter().enumerate() {
-        let (from, name) = (centre(state), chain.state_name(state));
+        let from = centre(state);
+        let name = chain.state_name(state);
         let total =
             chain.row(state).fold(Precise::zero(), |sum, (_, weight)| sum + weight.to_precise());
         // A state that takes no time has chances even in continuous time.
         let has_rates = chain.is_continuous() && !chain.duration(state).is_zero();
         // A rate of staying means nothing.
         for (target, weight) in chain.row(state).filter(|entry| !has_rates || entry.0 != state) {
-            let (to, chance) = (centre(target), (weight.to_precise() / total).to_f64());
+            let to = centre(target);
+            let chance = (weight.to_precise() / total).to_f64();
             let (start, control, end, middle) = if target == state {
                 let side = |turn| toward(from, around(state, turn, ORBIT + RADIUS), RADIUS);
                 (

@@ -27,7 +27,8 @@ pub(super) fn toward(from: Point, to: Point, distance: f64) -> Point {
 /// The paths of the shaft and of the head of an arrow that bends toward `control`.
 pub(super) fn arrow((x0, y0): Point, control: Point, (x1, y1): Point) -> (String, String) {
     let ((cx, cy), (x, y)) = (control, toward((x1, y1), control, HEAD_LENGTH));
-    let (dx, dy) = ((y - y1) * HEAD_WIDTH / HEAD_LENGTH, (x1 - x) * HEAD_WIDTH / HEAD_LENGTH);
+    let dx = (y - y1) * HEAD_WIDTH / HEAD_LENGTH;
+    let dy = (x1 - x) * HEAD_WIDTH / HEAD_LENGTH;
     (
         format!("M{x0:.1} {y0:.1}Q{cx:.1} {cy:.1} {x:.1} {y:.1}"),
         format!("M{x1:.1} {y1:.1}L{:.1} {:.1}L{:.1} {:.1}z", x + dx, y + dy, x - dx, y - dy),

@@ -91,8 +91,8 @@ fn by_turns(removals: &[Removal]) -> String {
             (None, Some(_)) => (gauge("", zero, zero), "≈ 0".to_owned()),
             (None, None) => (gauge("", zero, zero), String::new()),
         };
-        let (change, turns) =
-            (cell("number", &change), cell("number optional", &expected_turns(removal)));
+        let change = cell("number", &change);
+        let turns = cell("number optional", &expected_turns(removal));
         format!("<tr>{}{bar}{change}{turns}</tr>\n", names(removal))
     };
     let headings = [

@@ -10,7 +10,8 @@ use crate::report::table::percent;
 const LONGEST_NAME: usize = 60;
 
 pub(super) fn section(id: &str, title: &str, introduction: &str, markup: &str) -> String {
-    let (title, introduction) = (escaped(title), prose(introduction));
+    let title = escaped(title);
+    let introduction = prose(introduction);
     format!("<section id=\"{id}\">\n<h2>{title}</h2>\n<p>{introduction}</p>\n{markup}</section>\n")
 }
 
@@ -54,7 +55,8 @@ pub(super) fn cell(class: &str, text: &str) -> String {
 
 /// A table cell with a bar that fills the shares `from..to` of its width.
 pub(super) fn gauge(class: &str, from: f64, to: f64) -> String {
-    let (left, width) = (100.0 * from, 100.0 * (to - from));
+    let left = 100.0 * from;
+    let width = 100.0 * (to - from);
     let bar = format!(
         "<span class=\"{class}\" style=\"margin-left:{left:.1}%;width:{width:.1}%\"></span>"
     );
@@ -67,7 +69,8 @@ pub(super) fn bar_list(
     rows: impl IntoIterator<Item = (String, f64, String)>,
 ) -> String {
     let row = |(name, share, value): (String, f64, String)| {
-        let (name, bar) = (cell("name", &shortened(&name)), gauge("", 0.0, share.min(1.0)));
+        let name = cell("name", &shortened(&name));
+        let bar = gauge("", 0.0, share.min(1.0));
         format!("<tr>{name}{bar}{}</tr>\n", cell("number", &value))
     };
     table(
@@ -97,7 +100,8 @@ pub(super) fn count_of(count: u64, noun: &str) -> String {
 
 /// A number to four digits, or to a whole number if that has a few more and they are proven.
 pub(super) fn amount(quantity: &Quantity) -> String {
-    let (value, width) = (quantity.value(), quantity.relative_width().unwrap_or(1e-8));
+    let value = quantity.value();
+    let width = quantity.relative_width().unwrap_or(1e-8);
     match value {
         f64::NEG_INFINITY if quantity.is_infinite() => "minus infinite".to_owned(),
         _ if quantity.is_infinite() => "infinite".to_owned(),

@@ -84,13 +84,12 @@ fn charts(report: &Report<'_>, lengths: &Distribution) -> Option<[String; 2]> {
 /// What can be said without a table. By Chebyshev's inequality, at most 1/25 of any distribution
 /// lies more than 5 standard deviations from its mean.
 fn without_table(report: &Report<'_>) -> String {
-    let (solution, game) = (&report.solution, report.model.run_noun());
+    let solution = &report.solution;
+    let game = report.model.run_noun();
     let mut text = format!("This {game} has too many possible lengths to chart turn by turn. ");
     if solution.never_probability.is_zero() {
-        let (mean, reach) = (
-            solution.expected_turns.precise(),
-            solution.std_dev.precise() * Precise::from_count(5),
-        );
+        let mean = solution.expected_turns.precise();
+        let reach = solution.std_dev.precise() * Precise::from_count(5);
         let rounded = |turns| amount(&Quantity::unproven(turns));
         let range = match reach < mean {
             true => format!("{} turns of the mean", rounded(reach)),

@@ -117,7 +117,8 @@ impl Pattern {
                 x += run.len();
             }
         }
-        let (inner, dots) = (PATTERN_SIZE - 2.0, self.filled.len());
+        let inner = PATTERN_SIZE - 2.0;
+        let dots = self.filled.len();
         // Large dots are set apart.
         let lines = (1..dots).filter(|_| dots <= MOST_DOTS / 2);
         let grid: String = lines.map(|at| format!("M{at} 0v{dots}M0 {at}h{dots}")).collect();

@@ -103,7 +103,8 @@ pub(super) fn spent(report: &Report<'_>) -> Option<String> {
 
 /// The expected turns from each place.
 pub(super) fn remaining(report: &Report<'_>) -> Option<String> {
-    let (noun, points) = (report.model.place_noun(), &report.remaining);
+    let noun = report.model.place_noun();
+    let points = &report.remaining;
     points.iter().find(|(_, turns)| turns.is_finite() && !turns.is_zero())?;
     if matches!(report.model, Model::Board(board) if board.program.is_some() && points.len() < 3) {
         return None;
@@ -139,7 +140,8 @@ pub(super) fn remaining(report: &Report<'_>) -> Option<String> {
 
 /// The chance to finish from each place, for a game that may never end.
 fn finishing(report: &Report<'_>) -> Option<String> {
-    let (noun, hundred) = (report.model.place_noun(), Precise::from_count(100));
+    let noun = report.model.place_noun();
+    let hundred = Precise::from_count(100);
     let percents: Vec<_> =
         report.remaining.iter().map(|&(place, chance)| (place, chance * hundred)).collect();
     let is_listed = matches!(report.model, Model::Chain(_)) && percents.len() <= MOST_LISTED;

@@ -16,7 +16,8 @@ const MARGIN: f64 = 56.0;
 
 pub(super) fn policy(report: &Report<'_>) -> Option<String> {
     let tactics = Some(&report.tactics).filter(|tactics| !tactics.is_empty())?;
-    let (mut words, mut blocks) = (String::new(), Vec::new());
+    let mut words = String::new();
+    let mut blocks = Vec::new();
     for tactic in tactics.iter().take(MOST_TACTICS) {
         let title = heading(&format!("The choice{}", place(tactic)));
         match &tactic.shape {
@@ -135,7 +136,8 @@ fn picture(tactic: &Tactic, names: &[String; 2], map: &BTreeMap<[i64; 2], usize>
         let spacing =
             [1, 2, 5, 10, 20, 25].into_iter().find(|spacing| squares <= 8 * spacing).unwrap_or(25);
         for at in (0..squares).step_by(spacing as usize) {
-            let (middle, text) = (at as f64 + 0.5, short((least + at * step) as f64));
+            let middle = at as f64 + 0.5;
+            let text = short((least + at * step) as f64);
             body += &match axis {
                 0 => label((MARGIN + middle * across, height + 28.0), "middle", MUTED, &text),
                 _ => label((MARGIN - 6.0, height + 14.0 - middle * up), "end", MUTED, &text),

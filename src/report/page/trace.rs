@@ -52,7 +52,8 @@ pub(super) fn trace(report: &Report<'_>) -> Option<String> {
 
 pub(super) fn lifetime(report: &Report<'_>) -> Option<String> {
     let Lifetime { turns, pmf, cumulative, .. } = report.lifetime.as_ref()?;
-    let (times, width) = (|| turns.iter().map(Exact::to_f64), turns.get(1)?.to_f64());
+    let times = || turns.iter().map(Exact::to_f64);
+    let width = turns.get(1)?.to_f64();
     let bars =
         times().zip(pmf).skip(1).map(|(time, &chance)| (time - width / 2.0, chance)).collect();
     let histogram = Chart::new(

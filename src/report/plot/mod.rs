@@ -158,7 +158,8 @@ impl Chart {
         let points = || points().filter(|point| self.shows(point));
         let x = self.x.fit(points().map(|point| point.0), width / 70.0);
         let y = self.y.fit(points().map(|point| point.1), height / 50.0);
-        let (x_ticks, y_ticks) = (x.ticks(), y.ticks());
+        let x_ticks = x.ticks();
+        let y_ticks = y.ticks();
         let widest = |ticks: &[(f64, String)]| {
             ticks.iter().map(|tick| text_width(&tick.1)).fold(0.0, f64::max)
         };
@@ -203,7 +204,9 @@ impl Chart {
         floor: f64,
         place: impl Fn((f64, f64)) -> (f64, f64),
     ) -> String {
-        let (mut line, mut dots, mut bars) = (String::new(), String::new(), String::new());
+        let mut line = String::new();
+        let mut dots = String::new();
+        let mut bars = String::new();
         for run in series.points.split(|point| !self.shows(point)) {
             for (index, &point) in run.iter().enumerate() {
                 let (x, y) = place(point);
@@ -233,7 +236,9 @@ impl Chart {
     /// The named series in rows below the chart, and the number of rows.
     fn legend(&self) -> (String, f64) {
         let (width, height) = self.size;
-        let (mut markup, mut x, mut rows) = (String::new(), f64::INFINITY, 0.0);
+        let mut markup = String::new();
+        let mut x = f64::INFINITY;
+        let mut rows = 0.0;
         let colored = self.series.iter().zip(COLORS.iter().cycle());
         for (series, color) in colored.filter(|(series, _)| !series.name.is_empty()) {
             let length = 18.0 + text_width(&series.name);

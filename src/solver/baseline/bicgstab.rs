@@ -15,7 +15,9 @@ pub(super) fn solve(matrix: &CsMat<f64>, b: &[f64], stopping: &Stopping<'_>) -> 
     let mut r = DVector::from_column_slice(b);
     let goal = stopping.tolerance * r.norm();
     let [mut x, mut p, mut v, mut t, mut shadow] = std::array::from_fn(|_| DVector::zeros(b.len()));
-    let (mut rho, mut alpha, mut omega) = (1.0, 1.0, 1.0);
+    let mut rho = 1.0;
+    let mut alpha = 1.0;
+    let mut omega = 1.0;
     stopping.repeat(|| {
         let previous = std::mem::replace(&mut rho, shadow.dot(&r));
         if rho.abs() <= f64::EPSILON * shadow.norm() * r.norm() {

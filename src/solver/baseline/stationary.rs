@@ -28,7 +28,8 @@ fn has_settled(old: f64, new: f64, tolerance: f64) -> bool {
 }
 
 pub(super) fn jacobi(matrix: &CsMat<f64>, b: &[f64], stopping: &Stopping<'_>) -> Result<Vec<f64>> {
-    let (mut x, mut next) = (vec![0.0; b.len()], vec![0.0; b.len()]);
+    let mut x = vec![0.0; b.len()];
+    let mut next = vec![0.0; b.len()];
     stopping.repeat(|| {
         let mut settled = true;
         for row in 0..b.len() {

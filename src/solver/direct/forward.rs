@@ -33,7 +33,8 @@ pub(crate) fn moments<S: Real, const VARIANCE: bool>(
     reach: usize,
     budget: &Budget,
 ) -> Result<Moments<S>> {
-    let (start, states) = (rows.chain.start(), rows.graph.len());
+    let start = rows.chain.start();
+    let states = rows.graph.len();
     let mask = (reach + 1).next_power_of_two() - 1;
     let mut pass =
         Pass { ring: vec![[S::zero(), S::zero()]; mask + 1], mask, sizes: S::zero(), safe: true };
@@ -176,7 +177,9 @@ impl<S: Real> Pass<S> {
             return state;
         }
         // The nearest successor was solved last, so taking it last shortens the wait for it.
-        let (mut sum, mut leaving, mut total) = (S::zero(), S::zero(), S::zero());
+        let mut sum = S::zero();
+        let mut leaving = S::zero();
+        let mut total = S::zero();
         for (target, weight) in rows.row(state).rev() {
             sum.add_product(weight, &ring[target & mask][0]);
             total.add(weight);

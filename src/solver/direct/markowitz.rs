@@ -178,7 +178,8 @@ impl<S: Scalar> Markowitz<S> {
         budget: &Budget,
         finish: Finish<'_, S>,
     ) -> Result<Self> {
-        let (states, entries) = (system.len(), system.entries());
+        let states = system.len();
+        let entries = system.entries();
         let mut working = Working::new(system);
         // The least cost under which each state is queued.
         let mut queued = Vec::from_iter((0..states as u32).filter_map(|state| working.cost(state)));

@@ -46,7 +46,8 @@ pub(crate) fn bandwidths<S: Scalar>(system: &System<S>, budget: &Budget) -> Opti
         below.min(above) <= DEEPEST
             && (below + above <= filled || fits && nanoseconds <= ORDERING_NANOSECONDS)
     };
-    let (mut below, mut above) = (0, 0);
+    let mut below = 0;
+    let mut above = 0;
     for state in 0..states {
         let successors = system.graph().successors(state);
         below = below.max(successors.first().map_or(0, |&to| state.saturating_sub(to as usize)));

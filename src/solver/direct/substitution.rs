@@ -56,7 +56,8 @@ impl<S: Scalar> Balance<S> {
             if target == state {
                 staying = weight.clone();
             } else {
-                let (weight, value) = (weight.to_floored(), values[target].to_floored());
+                let weight = weight.to_floored();
+                let value = values[target].to_floored();
                 onward += weight * value;
                 leaving += weight;
                 sizes += value;

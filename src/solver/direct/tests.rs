@@ -15,7 +15,9 @@ type Made = Result<Box<dyn Kernel<f64>>>;
 
 fn chain(states: usize, entries: &[Entry]) -> Chain {
     let mut matrix = sprs::TriMat::new((states, states));
-    entries.iter().for_each(|&(from, to, weight)| matrix.add_triplet(from, to, weight));
+    for &(from, to, weight) in entries.iter() {
+        matrix.add_triplet(from, to, weight);
+    }
     let setup = Setup { normalize: true, ..Setup::default() };
     Chain::from_sprs(matrix.to_csr::<usize>().view(), &setup, &Budget::default()).unwrap()
 }
@@ -54,7 +56,8 @@ fn check(
 ) -> usize {
     const TOTAL: f64 = 1024.0;
     let mut entries = entries(states, moves);
-    let (mut out, mut into) = (vec![0.0; states], vec![0.0; states]);
+    let mut out = vec![0.0; states];
+    let mut into = vec![0.0; states];
     for &(from, to, weight) in &entries {
         out[from] += weight;
         into[to] += weight;
@@ -65,7 +68,8 @@ fn check(
         entries.extend([(state, states, exit), (state, state, TOTAL - out[state] - exit)]);
     }
     let x = Vec::from_iter((0..states).map(|state| (8192 + state * state % 7) as f64).chain([0.0]));
-    let (mut costs, mut mass) = (x.clone(), x.clone());
+    let mut costs = x.clone();
+    let mut mass = x.clone();
     for &(from, to, weight) in entries.iter().filter(|entry| entry.1 < states) {
         costs[from] -= weight / TOTAL * x[to];
         mass[to] -= weight / TOTAL * x[from];
@@ -93,7 +97,9 @@ fn check(
             .unwrap(),
     ];
     for (solved, slack) in [costs, mass].iter().zip(slacks) {
-        (0..states).for_each(|state| assert_within(solved[state], x[state], slack));
+        for state in 0..states {
+            assert_within(solved[state], x[state], slack);
+        }
     }
     kept.get()
 }

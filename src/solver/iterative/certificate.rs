@@ -37,7 +37,8 @@ impl Residual {
         };
         let (image, image_sizes) = (image(|term| term), image(f64::abs));
         let (signed, sizes) = pairs_by_rows(c.len(), operator.matrix.entries(), |state| {
-            let (mut onward, mut terms) = (0.0, 0.0);
+            let mut onward = 0.0;
+            let mut terms = 0.0;
             let (targets, chances) = operator.matrix.slices(state);
             for (targets, chances) in targets.chunks(RUN).zip(chances.chunks(RUN)) {
                 let mut run = 0.0;

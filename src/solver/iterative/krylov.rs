@@ -85,8 +85,12 @@ impl Side<'_> {
             let (sizes, sums): (Vec<_>, Vec<_>) = updated.into_iter().unzip();
             let levels = levels(&sums);
             if let Step::Last = step {
-                x.offsets.iter_mut().zip(&upper).for_each(|(offset, change)| *offset += change);
-                x.levels.iter_mut().zip(levels).for_each(|(level, change)| *level += change);
+                for (offset, change) in x.offsets.iter_mut().zip(&upper) {
+                    *offset += change;
+                }
+                for (level, change) in x.levels.iter_mut().zip(levels) {
+                    *level += change;
+                }
                 return (0.0, [0.0; 4]);
             }
             let products = map_pieces(parts, |part| part.image(step, self, &levels, &upper));
@@ -96,7 +100,8 @@ impl Side<'_> {
 
         let mut step = Step::Full { omega: 0.0, beta: 0.0 };
         let mut first_size = None;
-        let (mut rho, mut alpha) = (0.0, 0.0);
+        let mut rho = 0.0;
+        let mut alpha = 0.0;
         while allowance.sweeps > 0 {
             allowance.sweeps -= 1;
             let (size, [along, own, square, residual]) = apply(&mut parts, step);

@@ -55,7 +55,8 @@ impl Block {
         inverses: Option<&[f64]>,
         modification: f64,
     ) -> Self {
-        let (first, len) = (states.start, states.len());
+        let first = states.start;
+        let len = states.len();
         let entries = matrix.graph().transitions(states.clone());
         // Where each row passes from earlier blocks to `L`, to `U`, and to later blocks.
         let cuts = Vec::from_iter(states.clone().map(|state| {
@@ -79,7 +80,8 @@ impl Block {
         };
         let inverses = inverses.map(<[_]>::to_vec).unwrap_or_else(|| {
             // `D[i] = 1 - modification * (sum of L[i][j] (U 1)[j] / D[j])`, which stays above `(U 1)[i]`.
-            let (mut inverses, mut onward) = (vec![1.0; len], vec![0.0; len]);
+            let mut inverses = vec![1.0; len];
+            let mut onward = vec![0.0; len];
             for state in (0..len).take_while(|_| modification > 0.0) {
                 let fill = part(state, 1).map(|(to, chance)| chance * onward[to as usize - first]);
                 inverses[state] = 1.0 / (1.0 - modification * fill.sum::<f64>());
@@ -108,7 +110,9 @@ impl Block {
 
     /// Replaces `x` by `(D - L)^-1 x`.
     pub fn solve_lower(&self, x: &mut [f64]) {
-        x.iter_mut().zip(&self.inverses).for_each(|(entry, inverse)| *entry *= inverse);
+        for (entry, inverse) in x.iter_mut().zip(&self.inverses) {
+            *entry *= inverse;
+        }
         self.lower.solve(x);
     }
 
@@ -121,7 +125,9 @@ impl Block {
             *entry = (*entry + t) * inverse + (v - 2.0 * t);
         }
         self.lower.solve(x);
-        x.iter_mut().zip(t).for_each(|(entry, t)| *entry += t);
+        for (entry, t) in x.iter_mut().zip(t) {
+            *entry += t;
+        }
     }
 }
 

@@ -128,7 +128,8 @@ impl Iteration {
             (0.3 * aim * cost / c.len() as f64 / largest).clamp(FINEST_REDUCTION, 1.0);
         let mut best = (Vec::new(), f64::INFINITY);
         let mut stalls = 0;
-        let (mut scales, mut own) = (None, None);
+        let mut scales = None;
+        let mut own = None;
         for _ in 0..MOST_ROUNDS {
             if reduction < 1.0 {
                 side.correct(&mut x, &residual, scales.as_deref(), reduction, allowance)?;

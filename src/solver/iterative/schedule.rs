@@ -39,14 +39,16 @@ impl Schedule {
     ) -> Self {
         let mut runs = Vec::<(u32, u32)>::new();
         let mut states = Vec::with_capacity(len);
-        let (mut columns, mut weights) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        let mut columns = Vec::with_capacity(entries);
+        let mut weights = Vec::with_capacity(entries);
         // A reflection, if the last state is solved first.
         let turn = |at: usize| if reads == Reads::Later { len - 1 - at } else { at };
         let mut levels = [0; WINDOW + 1];
         let mut keys = Vec::with_capacity(WINDOW);
         for first in (0..len).step_by(WINDOW) {
             for offset in 0..WINDOW.min(len - first) {
-                let (mut level, mut length) = (0, 0);
+                let mut level = 0;
+                let mut length = 0;
                 for (column, _) in row(turn(first + offset)) {
                     if reads != Reads::None {
                         level = levels[turn(column as usize).wrapping_sub(first).min(WINDOW)]
@@ -62,10 +64,10 @@ impl Schedule {
             keys.sort_unstable();
             for state in keys.drain(..).map(|key| turn(first + key as usize % WINDOW)) {
                 let start = columns.len();
-                row(state).for_each(|(column, weight)| {
+                for (column, weight) in row(state) {
                     columns.push(column);
                     weights.push(weight);
-                });
+                }
                 states.push(state as u32);
                 match (runs.last_mut(), (columns.len() - start) as u32) {
                     (Some(run), length) if run.0 == length => run.1 += 1,
@@ -92,7 +94,8 @@ impl Schedule {
         let mut columns = &self.columns[..];
         let mut weights = &self.weights[..];
         for &(length, count) in &self.runs {
-            let (length, count) = (length as usize, count as usize);
+            let length = length as usize;
+            let count = count as usize;
             let run = EqualRows {
                 states: states.split_off(..count).unwrap_or_default(),
                 columns: columns.split_off(..length * count).unwrap_or_default(),

@@ -110,7 +110,8 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
                 || {
                     let from = index * steps.piece;
                     // Copies stay in registers, where captured references would be read again.
-                    let (constants, factors) = (constants, factors);
+                    let constants = constants;
+                    let factors = factors;
                     for (&share, other) in shares.iter().zip(latest) {
                         for (entry, other) in piece.iter_mut().zip(&other[from..]) {
                             *entry = from_fn(|lane| entry[lane] - share[lane] * other[lane]);
@@ -119,9 +120,9 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
                     for entry in &mut *piece {
                         *entry = from_fn(|lane| (entry[lane] - constants[lane]) * factors[lane]);
                     }
-                    steps
-                        .endings_in(from..from + piece.len())
-                        .for_each(|state| piece[state - from] = [0.0; LANES]);
+                    for state in steps.endings_in(from..from + piece.len()) {
+                        piece[state - from] = [0.0; LANES];
+                    }
                     (dot_lanes(piece, piece), largest_sizes(piece))
                 },
             )

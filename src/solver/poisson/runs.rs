@@ -60,7 +60,9 @@ impl<'a> RowPart<'a> {
     fn weights<'r>(&'r self, rows: &Weighted<'_, f64>, room: &'r mut [f64; RUN]) -> &'r [f64] {
         self.weights.unwrap_or_else(|| {
             let ids = &rows.weight_ids[self.entries.clone()];
-            room.iter_mut().zip(ids).for_each(|(weight, &id)| *weight = *rows.value(id));
+            for (weight, &id) in room.iter_mut().zip(ids) {
+                *weight = *rows.value(id);
+            }
             &room[..ids.len()]
         })
     }

@@ -34,7 +34,8 @@ pub(crate) type Costs = (Vec<f64>, Slack);
 impl<'a> Steps<'a> {
     /// `None` if a total is out of range. Single weights may be as small as they like.
     pub fn new(rows: Weighted<'a, f64>) -> Option<Self> {
-        let (states, transitions) = (rows.graph.len(), rows.chain.transitions());
+        let states = rows.graph.len();
+        let transitions = rows.chain.transitions();
         let pieces = if transitions > PARALLEL_STATES { transitions.div_ceil(PIECE) } else { 1 };
         let piece = states.div_ceil(pieces);
         let mut inverses = vec![0.0; states];

@@ -137,7 +137,8 @@ pub(crate) fn advantage<S: Real>(
 /// The mean of `values` over the successors of an action.
 #[inline(always)]
 pub(crate) fn mean<S: Real>(rows: &Weighted<'_, S>, action: usize, values: &[S]) -> S {
-    let (mut sum, mut total) = (S::zero(), S::zero());
+    let mut sum = S::zero();
+    let mut total = S::zero();
     for (target, weight) in rows.row(action) {
         sum.add_product(weight, &values[target]);
         total.add(weight);

@@ -45,7 +45,8 @@ type Solve<'a, S> = &'a dyn Fn(&mut [Vec<S>]) -> Result<Slack>;
 /// The totals of `costs` of either sign.
 /// Gains and losses are totalled apart by `solve`, so that only the last step subtracts.
 pub(super) fn signed_totals<S: Real>(costs: &[S], solve: Solve<'_, S>) -> Result<Signed<S>> {
-    let (mut signs, mut sides) = (Vec::new(), Vec::new());
+    let mut signs = Vec::new();
+    let mut sides = Vec::new();
     for gains in [true, false] {
         let counts = |cost: &S| !cost.is_zero() && (*cost > S::zero()) == gains;
         if costs.iter().any(counts) {
@@ -55,7 +56,8 @@ pub(super) fn signed_totals<S: Real>(costs: &[S], solve: Solve<'_, S>) -> Result
         }
     }
     let slack = if sides.is_empty() { Slack::NONE } else { solve(&mut sides)? };
-    let (mut values, mut sizes) = (vec![S::zero(); costs.len()], vec![S::zero(); costs.len()]);
+    let mut values = vec![S::zero(); costs.len()];
+    let mut sizes = vec![S::zero(); costs.len()];
     for (side, gains) in sides.iter().zip(signs) {
         for ((value, size), total) in values.iter_mut().zip(&mut sizes).zip(side) {
             *value = if gains { value.plus(total) } else { value.minus(total) };

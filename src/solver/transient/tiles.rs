@@ -38,7 +38,8 @@ impl<S: Scalar> Tiles<S> {
             let alike = |((a, v), (b, w)): ((usize, &S), (usize, &S))| {
                 a + (state - first) == b && std::ptr::eq(v, w)
             };
-            let (model, row) = (rows.row(first), rows.row(state));
+            let model = rows.row(first);
+            let row = rows.row(state);
             rolls(state) && model.len() == row.len() && model.zip(row).all(alike)
         };
         // An exact arithmetic gains nothing from vectors.

@@ -24,7 +24,8 @@ pub(super) fn each_variant<T: Send>(
     };
     let threads = rayon::current_num_threads().min(indices.len()).max(1);
     let share = options.budget.with_memory(options.budget.memory() / threads as u64);
-    let (share, done) = (share.with_progress(&|_, _| ()), AtomicUsize::new(indices.start));
+    let share = share.with_progress(&|_, _| ());
+    let done = AtomicUsize::new(indices.start);
     let in_share = |index: usize| {
         let result = attempt(index, share);
         let done = done.fetch_add(1, Ordering::Relaxed) + 1;

@@ -56,7 +56,8 @@ fn range(first: &str, last: &str) -> Option<Vec<String>> {
         a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
     };
     let is_digit = |letter: char| letter.is_ascii_digit();
-    let (mut before, mut after) = ("", "");
+    let mut before = "";
+    let mut after = "";
     if whole(first).zip(whole(last)).is_none() {
         before = first[..shared(&mut first.chars(), &mut last.chars())].trim_end_matches(is_digit);
         let [first, last] = [first, last].map(|end| &end[before.len()..]);

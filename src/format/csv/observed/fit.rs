@@ -282,7 +282,8 @@ impl Walks<'_> {
 
 /// The whole months from one time to a later one, if they have the same day and time of day.
 fn months_between(early: i128, late: i128) -> Option<Span> {
-    let (early, late) = (civil_at(early), civil_at(late));
+    let early = civil_at(early);
+    let late = civil_at(late);
     // A short month has its last day for those that it lacks.
     let reaches = |a: DateTime, b: DateTime| a.day() >= b.day() || a.day() == a.days_in_month();
     let is_same_day = reaches(early, late) && reaches(late, early) && early.time() == late.time();

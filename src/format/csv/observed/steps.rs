@@ -150,7 +150,8 @@ fn overlap(one: &Column, other: &Column) -> bool {
 
 /// Whether the first column has another value in each row, and none that is elsewhere.
 fn has_key(table: &Table) -> bool {
-    let (first, rest) = (&table.columns[0], &table.columns[1..]);
+    let first = &table.columns[0];
+    let rest = &table.columns[1..];
     let is_apart = !rest.is_empty() && !rest.iter().any(|other| overlap(first, other));
     first.data().len() > 1 && first.is_distinct() && is_apart
 }

@@ -76,7 +76,8 @@ impl Geometry {
     }
 
     pub fn centre(&self, square: usize) -> (f64, f64) {
-        let (right, bottom) = (self.columns - 1, self.rows - 1);
+        let right = self.columns - 1;
+        let bottom = self.rows - 1;
         let (column, row) = match self.track {
             // Clockwise from the top left.
             Track::Ring { .. } => match square {
@@ -87,8 +88,8 @@ impl Geometry {
             },
             Track::Line { .. } => {
                 let lead = self.lead(self.columns);
-                let (level, step) =
-                    ((square + lead) / self.columns, (square + lead) % self.columns);
+                let level = (square + lead) / self.columns;
+                let step = (square + lead) % self.columns;
                 let runs_right = level.is_multiple_of(2) == (lead == 0);
                 (if runs_right { step } else { right - step }, bottom - level)
             }

@@ -33,11 +33,9 @@ pub(super) fn arrows(board: &Board, geometry: &Geometry) -> (Vec<Arrow>, usize) 
                 let Some((target, is_forward)) = target(board.track, motion, cell) else {
                     continue;
                 };
-                let (to, is_certain) = (
-                    geometry.square_of(target),
-                    matches!(rule.value, Draw::Certain(_))
-                        || matches!(rule.value.kind(), Some(Kind::Act(_))),
-                );
+                let to = geometry.square_of(target);
+                let is_certain = matches!(rule.value, Draw::Certain(_))
+                    || matches!(rule.value.kind(), Some(Kind::Act(_)));
                 arrows.extend((to != from).then_some(Arrow { from, to, is_forward, is_certain }));
             }
         }
@@ -76,7 +74,9 @@ impl Arrow {
         };
         let ((x0, y0), (x1, y1), (width, height)) =
             (anchor(self.from), anchor(self.to), geometry.size());
-        let (dx, dy, middle) = (x1 - x0, y1 - y0, ((x0 + x1) / 2.0, (y0 + y1) / 2.0));
+        let dx = x1 - x0;
+        let dy = y1 - y0;
+        let middle = ((x0 + x1) / 2.0, (y0 + y1) / 2.0);
         let inward = dy * (width / 2.0 - middle.0) - dx * (height / 2.0 - middle.1);
         // Along a row it sags, which keeps it off the numbers.
         let side = if dy == 0.0 { -dx.signum() } else { inward.signum() };

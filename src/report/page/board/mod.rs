@@ -150,7 +150,8 @@ impl<'a> Picture<'a> {
         );
         let name = |square: usize| short(*geometry.cells_in(square).start() as f64);
         let longest = (0..geometry.squares).map(|square| name(square).len()).max().unwrap_or(1);
-        let (mut texts, size) = (String::new(), f64::min(13.0, 50.0 / longest as f64));
+        let mut texts = String::new();
+        let size = f64::min(13.0, 50.0 / longest as f64);
         for square in 0..geometry.squares {
             let (x, y) = geometry.centre(square);
             let is_start = square == geometry.square_of(self.board.start);

@@ -120,7 +120,9 @@ impl<'a, S: Scalar> Assembler<'a, S> {
         let Job { tree, budget, .. } = *self.job;
         budget.check_cancelled()?;
         let front = &tree.fronts[index];
-        (0..).zip(tree.positions_in(front)).for_each(|(at, position)| self.indices[position] = at);
+        for (at, position) in (0..).zip(tree.positions_in(front)) {
+            self.indices[position] = at;
+        }
         let first_child = self.remainders.len() - front.children;
         let children = &self.remainders[first_child..];
         let parts = Parts { job: self.job, front, indices: &self.indices, children };
@@ -205,7 +207,8 @@ impl<S: Scalar> Parts<'_, S> {
     /// Eliminates the pivots of the assembled `values` into `factors`, and gives the remainder.
     /// `None` if they leave the range of `T`.
     fn eliminate<T: Scalar>(&self, values: &mut [T], factors: &mut [T]) -> Result<Option<Vec<T>>> {
-        let (size, pivots) = (self.front.size(), self.front.pivots.len());
+        let size = self.front.size();
+        let pivots = self.front.pivots.len();
         if !dense::eliminate(values, size, pivots, self.job.budget)? {
             return Ok(None);
         }

@@ -90,7 +90,8 @@ fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
 
 /// Applies the `pivots`, the first of which is column `first`, to the `rows` up to column `limit`.
 fn update<S: Scalar>(rows: &mut [S], pivots: &[S], first: usize, stride: usize, limit: usize) {
-    let (height, depth) = (rows.len() / stride, pivots.len() / stride);
+    let height = rows.len() / stride;
+    let depth = pivots.len() / stride;
     let end = first + depth;
     let by_product = depth > PANEL || depth >= 4 && height * depth * (limit - end) >= SMALL_PRODUCT;
     if depth > PANEL {

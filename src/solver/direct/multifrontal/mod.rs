@@ -60,7 +60,8 @@ impl<W: Scalar> Multifrontal<W> {
     {
         let fronts = &self.tree.fronts;
         let mut doubles = &self.doubles[..];
-        let (mut narrow, mut wide) = (Vec::new(), Vec::new());
+        let mut narrow = Vec::new();
+        let mut wide = Vec::new();
         let is_forward = matches!(pass, Pass::Lower | Pass::UpperTransposed);
         for step in 0..fronts.len() {
             let index = if is_forward { step } else { fronts.len() - 1 - step };

@@ -87,18 +87,20 @@ fn infer(table: &Table) -> Result<Layout> {
     if table.has_rows(1) && !first.iter().any(|cell| is_number(cell)) {
         return Err(Error::input("the file has a header and no rows"));
     }
-    let has_names = names_column(table).is_some();
     if let Some(ends) = headings::ends(&first) {
         let (from, to) = (&columns[ends[0].0], &columns[ends[0].1]);
         // Words such as "source" and "target" may also be the states of a matrix.
         let is_square = table.has_rows(width + 1) && has_shares(table, Layout::NamedColumns);
+        // An action may be called like a heading, as `r` is.
+        let is_action = |at: usize| headings::is_action(first[at], from.first);
+        let has_names = names_column(table).is_some_and(|at| !is_action(at));
         let is_list = Vocabulary::WEIGHT.find(&first).is_some() || !has_names && !is_square;
         let is_literal = [from, to].map(|end| headings::plain(end.first)) == ["from", "to"];
         if to.is_text || is_literal || from.holds_names && to.holds_names && is_list {
             return Ok(Layout::Edges);
         }
     }
-    if has_names {
+    if names_column(table).is_some() {
         return Ok(Layout::Named);
     }
     observed::refuse_lookalike(table)?;

@@ -19,6 +19,10 @@ fn exact(folder: &Folder, command: &str, key: &str) -> String {
     fraction(&folder.run(&format!("{command} --exact --json")).json()[key]).to_owned()
 }
 
+fn long_run_pay(folder: &Folder, model: &str) -> String {
+    exact(folder, &format!("steady {model} --reward pay"), "reward_per_turn")
+}
+
 /// The `file` with its `flags`, and then its exports as DRN and as tra.
 fn with_exports(folder: &Folder, file: &str, flags: &str) -> [String; 3] {
     let source = format!("@{file} {flags}").trim().to_owned();
@@ -83,9 +87,9 @@ fn a_state_where_the_walk_is_stuck_keeps_its_actions() {
 fn a_process_with_one_action_everywhere_is_a_chain_that_pays() {
     let folder = Folder::with(&[("m.csv", &TABLE.replace("old,small,old,1,4\n", ""))]);
     for model in with_exports(&folder, "m.csv", "") {
-        let earned = |question: &str| exact(&folder, &format!("{question} --reward pay"), "reward");
-        assert_eq!(earned(&format!("steady {model}")), "10");
-        assert_eq!(earned(&format!("solve {model} --discount 1")), "8");
+        assert_eq!(long_run_pay(&folder, &model), "10");
+        let command = format!("solve {model} --reward pay --discount 1");
+        assert_eq!(exact(&folder, &command, "reward"), "8");
     }
 }
 
@@ -100,7 +104,7 @@ fn an_absorbing_state_pays_in_continuous_time() {
     let force = 2_f64.ln();
     for flags in ["", "--target gone"] {
         for model in with_exports(&folder, "m.drn", flags) {
-            assert_eq!(exact(&folder, &format!("steady {model} --reward pay"), "reward"), "10");
+            assert_eq!(long_run_pay(&folder, &model), "10");
             for (question, key, expected) in [
                 ("--within 1", "/within/reward/value", 10.0 + 4.5 * (-2_f64).exp_m1()),
                 ("--discount 1", "/reward/value", 10.0 / force - 9.0 / (2.0 + force)),

@@ -152,29 +152,39 @@ impl Roles<'_> {
         error.offer(flags, format!("{} holds the actions", action.name()))
     }
 
-    /// Refuses a chain whose sums do not vouch for it, if a column may hold actions under another heading.
+    /// Refuses a chain if a column may hold actions under another heading, unless the weights
+    /// `are_shares` of each state.
     fn require_no_actions(&self, are_shares: impl Fn() -> bool) -> Result<()> {
-        let setup = &self.table.options.setup;
-        let is_suspect = |column: &&&Column| {
-            let splits_chances =
-                |weight: &Column| !weight.holds_names && self.are_shares_by(column, weight);
-            column.holds_names
-                && (setup.objective.is_some() || self.weight.is_some_and(splits_chances))
-        };
-        let suspect = self.unused.iter().find(is_suspect);
-        let may_be_process = !setup.rates && !setup.transpose && setup.rest.is_none();
-        let Some(column) = suspect.filter(|_| may_be_process && !are_shares()) else {
+        let Self { table, from, to, weight, .. } = *self;
+        let setup = &table.options.setup;
+        if setup.rates || setup.transpose || setup.rest.is_some() {
+            return Ok(());
+        }
+        // Actions that are numbered 0 and 1 sum to 1 as well.
+        let has_objective = setup.objective.is_some();
+        let may_number = |one: &&Column| one.holds_names && !self.is_headed(one, || true);
+        let is_guessed = table.options.columns.is_empty();
+        if let Some(column) = weight.filter(|one| has_objective && is_guessed && may_number(one)) {
+            let cause = format!("the column {} may hold actions or weights", column.name());
+            return Err(Error::input(cause)
+                .offer(self.flags_with(Some(column), [from, to], None), "it holds the actions")
+                .offer(self.flags(from, to, weight), "it holds the weights"));
+        }
+        let chances = weight.filter(|column| !column.holds_names);
+        let splits_chances = |one: &Column| chances.is_some_and(|all| self.are_shares_by(one, all));
+        let is_suspect = |one: &&&Column| one.holds_names && (has_objective || splits_chances(one));
+        let Some(column) = self.unused.iter().find(is_suspect).filter(|_| !are_shares()) else {
             return Ok(());
         };
         let cause = format!(
-            "the column {} may hold actions, or the file a chain for each value of it",
+            "the file may hold actions, or a chain for each value of the column {}",
             column.name()
         );
         let error = self.offer_actions(Error::input(cause), column);
-        if self.weight.is_some_and(|weight| !weight.holds_names) && !setup.normalizes() {
+        if chances.is_some() && !setup.normalizes() {
             return Err(error.hint("for a chain, keep the rows of one"));
         }
-        Err(error.offer(self.flags(self.from, self.to, self.weight), "all rows are of one chain"))
+        Err(error.offer(self.flags(from, to, weight), "all rows are of one chain"))
     }
 
     /// Whether its heading shows that a column holds the `weight`. No flag that only says what to do with it does.

@@ -280,7 +280,8 @@ impl List<'_> {
             let are_checked = are_chances && setup.rest.is_none();
             let steps = || triplets.entries(false).map(|(from, to, _)| (from, to));
             let is_left = LazyCell::new(|| states_left(has_row.len(), steps()));
-            require_apart(states, has_row, are_checked)?;
+            // One action sums to 1 by itself, so no sum shows that its state is a whole one.
+            require_apart(states, has_row, are_checked && self.process.is_none())?;
             require_states(states, !are_checked, |state| is_left[state])?;
         }
         if !are_chances || setup.rest.is_some() {

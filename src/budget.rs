@@ -75,6 +75,11 @@ impl Budget {
         Self { allowance: Some(seconds), ..self }
     }
 
+    /// The most nanoseconds that [`Self::allowing`] leaves to a piece of work.
+    pub(crate) fn allowance(&self) -> f64 {
+        1e9 * self.allowance.unwrap_or(f64::INFINITY)
+    }
+
     /// Makes the work fail with [`ErrorKind::Cancelled`] soon after any thread sets `flag`.
     ///
     /// ```

@@ -31,9 +31,10 @@ impl Prepared<'_> {
         } else {
             options.method
         };
-        let found =
-            totals(discounted.explicit(0.0, options)?, states, 0, &options.with_method(method))?;
-        Ok(found.into_iter().map(|total| instance.chain.with_discount_error(total)).collect())
+        let instance = discounted.explicit(0.0, options)?;
+        let mut found = totals(instance, states, 0, &options.with_method(method))?;
+        instance.chain.allow_for_logarithm(rate, &mut found);
+        Ok(found)
     }
 
     /// The optimum from each of the `states`, if there is an objective.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::json::as_times;
 use super::places::{place_name, places, require_printable};
-use super::turns::{Horizon, Occupancy};
+use super::turns::{Horizon, Occupancy, Span};
 use crate::advice::Advice;
 use crate::engine::{Model, Options, Prepared, Scope};
 use crate::error::{Error, Result};
@@ -12,9 +12,6 @@ use crate::graph::NONE;
 use crate::number::{Exact, Precise, Rational, Slack};
 
 const MOST_ENTRIES: f64 = 2e7;
-
-/// A length of time, and how often it comes.
-type Span = (Exact, usize);
 
 /// The spans between the rows of a table with so many `columns`, and their times: 0, then `every` so
 /// often, and last `until`.
@@ -84,7 +81,8 @@ pub fn trace(model: &Model, options: &Options) -> Result<Trace> {
 impl Occupancy {
     /// The relative and the absolute error of its chances as doubles.
     pub(super) fn errors(&self) -> (f64, f64) {
-        let is_tiny = |chance: &Precise| !chance.is_zero() && chance.to_f64() < f64::MIN_POSITIVE;
+        // A zero may be a chance that was flushed.
+        let is_tiny = |chance: &Precise| chance.to_f64() < f64::MIN_POSITIVE;
         let is_lossy = !self.doubt.is_zero() || self.rows.iter().flatten().any(is_tiny);
         (
             (self.slack + Slack::roundings::<f64>(2)).0.exp_m1() * 1.001,

@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use super::turns::{Decay, Horizon, Occupancy, Play, Played, first_exit};
+use super::turns::{Decay, Horizon, Occupancy, Play, Played, first_exit, longest_game};
 use crate::advice::Advice;
 use crate::chain::Rounded;
 use crate::engine::plan::{Forecast, Route, TAKEN, costs};
@@ -41,12 +41,8 @@ impl Prepared<'_> {
         Ok(self.by_deadline(turns, options)?.chance)
     }
 
-    /// The same in continuous time, or for a deadline at which a discrete chain's endings are too rare for [`Self::by_deadline`].
-    pub(crate) fn by_deadline_in_full(
-        &self,
-        time: &Exact,
-        options: &Options,
-    ) -> Result<ByDeadline> {
+    /// The chance of each ending by `time`, however rare it is, in either kind of time.
+    pub(crate) fn each_ending_by(&self, time: &Exact, options: &Options) -> Result<Vec<Quantity>> {
         let chain = self.explicit(0.0, options)?.chain;
         let endings = chain.endings();
         let mut column = vec![NONE; chain.states()];
@@ -59,32 +55,30 @@ impl Prepared<'_> {
         }
         let chances = |found: &Occupancy| {
             let last = &found.rows[found.rows.len() - 1];
-            let bounded = |chance: &Precise, is_possible: bool| {
+            let bounded = |(ending, &is_possible): (usize, &bool)| {
+                let chance = last.get(ending).copied().unwrap_or_default();
                 let doubt = if is_possible { found.doubt } else { Precise::zero() };
-                Quantity::new(chance, found.slack).widened(doubt).at_most_one()
+                Quantity::new(&chance, found.slack).widened(doubt)
             };
-            let total = last.iter().fold(Precise::zero(), |sum, &chance| sum + chance);
-            let each = is_possible.iter().enumerate().map(|(ending, &is_possible)| {
-                bounded(last.get(ending).unwrap_or(&Precise::zero()), is_possible)
-            });
-            (bounded(&total, is_possible.contains(&true)), Vec::from_iter(each))
+            Vec::from_iter(is_possible.iter().enumerate().map(bounded))
         };
-        let is_enough = |found: &Occupancy| {
-            chances(found).1.iter().all(|chance| chance.meets(options.tolerance))
-        };
+        let are_narrow =
+            |chances: &Vec<Quantity>| chances.iter().all(|own| own.meets(options.tolerance));
+        let is_enough = |found: &Occupancy| are_narrow(&chances(found));
         // Where no ending can be reached, no time needs to pass.
-        let spans = [(time.clone(), usize::from(is_possible.contains(&true)))];
-        let (chance, split) =
-            chances(&Horizon { chain, options }.occupancy(&spans, &column, is_enough)?);
-        Ok(ByDeadline { chance, split: Split::Found(split) })
+        let time = if is_possible.contains(&true) { time } else { &Exact::ZERO };
+        let spans = [(time.clone(), usize::from(!time.is_zero()))];
+        let follow = |own: Horizon<'_>| Ok(chances(&own.occupancy(&spans, &column, is_enough)?));
+        let horizon = Horizon { chain, options };
+        let found = horizon.unless_settled(time, &|late| late.endings(), &follow, &are_narrow)?;
+        Ok(found.into_iter().map(Quantity::at_most_one).collect())
     }
 
-    /// The chance of each ending by `time`, however rare it is.
-    pub(crate) fn each_ending_by(&self, time: &Exact, options: &Options) -> Result<Vec<Quantity>> {
-        match self.by_deadline_in_full(time, options)?.split {
-            Split::Found(chances) => Ok(chances),
-            Split::AllBut(_) => unreachable!("the walk in full keeps the endings apart"),
-        }
+    /// The chance to finish by a `time` in continuous time.
+    pub(crate) fn by_time(&self, time: &Exact, options: &Options) -> Result<ByDeadline> {
+        let chances = self.each_ending_by(time, options)?;
+        let chance = chances.iter().fold(Quantity::certainly(false), |sum, own| sum.plus(own));
+        Ok(ByDeadline { chance: chance.at_most_one(), split: Split::Found(chances) })
     }
 
     /// `P(T <= turns)`. Of a long board, only the part that matters in so many turns is compiled.
@@ -93,7 +87,17 @@ impl Prepared<'_> {
         if long.is_some_and(|board| board.cannot_end_within(turns)) {
             return Ok(impossible(options));
         }
-        self.widening(options, |instance| Deadline { instance, turns, options }.chance())
+        self.widening(options, |instance| {
+            let Some(mut found) = Deadline { instance, turns, options }.chance()? else {
+                return Ok(None);
+            };
+            let may_be_certain =
+                found.chance.rational().is_none() && found.chance.upper() >= Some(1.0);
+            if may_be_certain && longest_game(instance) <= turns.into() {
+                found.chance = Quantity::certainly(true);
+            }
+            Ok(Some(found))
+        })
     }
 }
 

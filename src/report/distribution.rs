@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::table::{aligned, counted, percent, printable};
+use super::table::{aligned, counted, percent, printable, proven_decimal, proven_percent};
 use crate::engine::Model;
 use crate::question::{Distribution, Quantiles, Race};
 
@@ -52,6 +52,8 @@ pub fn distribution_text(model: &Model, distribution: &Distribution) -> String {
     }
     let last = distribution.last_turn();
     let stuck = distribution.stuck.unwrap_or(0.0);
+    let error = distribution.absolute_error;
+    let proven = |chance: f64| proven_percent(chance, error, 6);
     let run = model.run_noun();
     let shortest = match (distribution.shortest, distribution.stuck) {
         (Some(turns), _) => counted(turns, "turn"),
@@ -66,16 +68,16 @@ pub fn distribution_text(model: &Model, distribution: &Distribution) -> String {
         line(&label, value);
     }
     if stuck > 0.0 && stuck >= distribution.tail * (1.0 - 1e-9) {
-        line("Never ends", percent(stuck, 6));
+        line("Never ends", proven(stuck));
     } else if distribution.tail > 0.0 {
-        line(&format!("Not over after {}", counted(last, "turn")), percent(distribution.tail, 6));
+        line(&format!("Not over after {}", counted(last, "turn")), proven(distribution.tail));
         if stuck > 0.0 {
-            line("Stuck for ever by then", percent(stuck, 6));
+            line("Stuck for ever by then", proven(stuck));
         }
     }
     let name = model.name().map(|name| printable(name) + "\n").unwrap_or_default();
     let race = distribution.players.as_ref().zip(distribution.race.as_ref());
-    let race = race.map(|(seats, race)| race_text(seats, race));
+    let race = race.map(|(seats, race)| race_text(seats, race, error));
     let parts = [Some(name + &aligned(lines)), race, histogram(distribution)];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }
@@ -91,18 +93,19 @@ fn quantile_lines(quantiles: &Quantiles, subject: &str, unit: &str) -> Vec<(Stri
     [0.5, 0.05, 0.25, 0.75, 0.95, 0.99].into_iter().filter_map(line).collect()
 }
 
-fn race_text(seats: &[f64], race: &Race) -> String {
+fn race_text(seats: &[f64], race: &Race, error: f64) -> String {
     let mut lines = Vec::new();
     for (seat, &chance) in (1..).zip(seats).take(MOST_SEATS) {
-        lines.push([format!("Seat {seat} finishes first"), percent(chance, 6)]);
+        lines.push([format!("Seat {seat} finishes first"), proven_percent(chance, error, 6)]);
     }
     if seats.len() > MOST_SEATS {
-        let others = percent(seats[MOST_SEATS..].iter().sum(), 6);
+        let others =
+            proven_percent(seats[MOST_SEATS..].iter().sum(), error * seats.len() as f64, 6);
         lines.push(["A later seat does".to_owned(), others + "; the JSON lists them all"]);
     }
     if race.tail > 1e-12 {
         let rounds = counted(race.pmf.len() as u64 - 1, "round");
-        lines.push([format!("Nobody has after {rounds}"), percent(race.tail, 6)]);
+        lines.push([format!("Nobody has after {rounds}"), proven_percent(race.tail, error, 6)]);
     }
     if let Some(rounds) = &race.expected_rounds {
         let value = if rounds.is_infinite() {
@@ -121,12 +124,15 @@ fn histogram(distribution: &Distribution) -> Option<String> {
     let (first, end) = (bins.first()?.first, bins.last()?.last + 1);
     let tallest = bins.iter().map(|bin| bin.chance).fold(0.0, f64::max);
     let cumulative = distribution.cumulative();
+    let survival = distribution.survival();
+    // What is missing from the table is missing once, so its sums have the same error.
+    let error = distribution.absolute_error;
     let row = |turns: String, chance: f64, last: usize| {
         let ended = match cumulative[last] {
-            0.999_95.. if last + 1 < pmf.len() || distribution.tail > 0.0 => ">99.99%".to_owned(),
-            ended => percent(ended, 4).replace("almost ", ""),
+            0.999_95.. if survival[last] > 0.0 => ">99.99%".to_owned(),
+            ended => proven_percent(ended, error, 4).replace("almost ", ""),
         };
-        [turns, percent(chance, 3), ended, bar(chance / tallest)]
+        [turns, proven_percent(chance, error, 3), ended, bar(chance / tallest)]
     };
     let mut rows = vec![["Turns", "Chance", "Ended", ""].map(str::to_owned)];
     if first > 0 && cumulative[first - 1] > 0.0 {
@@ -161,7 +167,9 @@ pub fn write_distribution_csv(distribution: &Distribution, out: impl Write) -> i
     writeln!(out, "turn,{}", names.join(","))?;
     for turn in 0..distribution.pmf.len() {
         write!(out, "{turn}")?;
-        columns.iter().try_for_each(|(_, chances)| write!(out, ",{:?}", chances[turn]))?;
+        for (_, chances) in &columns {
+            write!(out, ",{}", proven_decimal(chances[turn], distribution.absolute_error))?;
+        }
         writeln!(out)?;
     }
     out.flush()

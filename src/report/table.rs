@@ -50,3 +50,29 @@ pub(super) fn percent(chance: f64, digits: usize) -> String {
         _ => format!("{chance:.*e}", digits.min(2) - 1),
     }
 }
+
+/// How many significant digits of `chance` lie above its absolute `error`, up to the 17 of a double.
+fn digits_above(chance: f64, error: f64) -> usize {
+    if error == 0.0 {
+        return 17;
+    }
+    (chance.log10().floor() - (2.0 * error).log10().ceil() + 1.0).clamp(0.0, 17.0) as usize
+}
+
+/// [`percent`] without the digits that lie inside the absolute `error`; an upper bound if all do.
+pub(super) fn proven_percent(chance: f64, error: f64, digits: usize) -> String {
+    match digits_above(chance, error).min(digits) {
+        0 => format!("below 1e{}", (1.01 * (chance + error)).log10().ceil()),
+        digits => percent(chance, digits),
+    }
+}
+
+/// A chance for CSV, without the digits that lie inside its absolute `error`; 0 if all do.
+pub(super) fn proven_decimal(chance: f64, error: f64) -> String {
+    let rounded = match digits_above(chance, error) {
+        0 => 0.0,
+        17 => chance,
+        digits => format!("{chance:.*e}", digits - 1).parse().unwrap_or(chance),
+    };
+    format!("{rounded:?}")
+}

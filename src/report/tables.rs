@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::table::{aligned, printable};
+use super::table::{aligned, printable, proven_decimal};
 use crate::chain::list_ranges;
 use crate::engine::Model;
 use crate::format::cells::io_error;
@@ -21,7 +21,11 @@ pub(super) fn number(quantity: &Quantity) -> String {
 
 /// A time as it would be typed.
 pub(super) fn time(time: &Exact) -> String {
-    time.to_count().map_or_else(|| time.to_f64().to_string(), |turns| turns.to_string())
+    match (time.to_count(), time.to_f64()) {
+        (Some(turns), _) => turns.to_string(),
+        (None, time @ 1e-9..1e20) => time.to_string(),
+        (None, time) => format!("{time:e}"),
+    }
 }
 
 /// Writes a `heading`, and then rows that each begin with their label.
@@ -40,9 +44,10 @@ pub(super) fn write_csv<R: IntoIterator<Item = String>>(
 
 /// Writes `turn`, and then a column for each state.
 pub fn write_trace_csv(trace: &Trace, out: impl Write) -> io::Result<()> {
+    let decimal = |&chance: &f64| proven_decimal(chance, trace.absolute_error);
     let row = |at: usize| {
         trace.exact.as_ref().map_or_else(
-            || trace.chances[at].iter().map(|chance| format!("{chance:?}")).collect(),
+            || trace.chances[at].iter().map(decimal).collect(),
             |exact| exact[at].clone(),
         )
     };

@@ -37,4 +37,4 @@ pub(crate) use policy::{
     PolicyIteration, Problem, Process, Reduction, Verdict, advantage,
 };
 pub(crate) use system::System;
-pub(crate) use transient::{Bounded, Flow, Squaring, Stepper, TurnWalk, extrapolate};
+pub(crate) use transient::{Bounded, Curve, Flow, Squaring, Stepper, Tally, TurnWalk, extrapolate};

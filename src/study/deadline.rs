@@ -28,7 +28,7 @@ impl Prepared<'_> {
                     self.by_deadline(turns, options)
                 })?
             }
-            None => self.by_deadline_in_full(&time, options)?,
+            None => self.by_time(&time, options)?,
         };
         let mut within = Within::new(time, chance);
         if options.method.proves_bounds() {
@@ -41,7 +41,7 @@ impl Prepared<'_> {
                 solution.endings = self.solve(&options.asking(request))?.endings;
             }
             let mut chances = by_ending(&within.probability, split, &solution.endings);
-            if chances.iter().any(is_wide) {
+            if turns.is_some() && chances.iter().any(is_wide) {
                 chances = self.rare_endings(&within.time, options).unwrap_or(chances);
             }
             if chances.iter().any(is_wide) {
@@ -137,8 +137,9 @@ impl Prepared<'_> {
             _ => Method::Auto,
         };
         let mut total = discounted.total(0, &options.with_method(method))?;
-        if is_rounded {
-            total = self.explicit(0.0, options)?.chain.with_discount_error(total);
+        if let Some(rate) = &options.request.discount {
+            let chain = discounted.explicit(0.0, options)?.chain;
+            chain.allow_for_logarithm(rate, std::slice::from_mut(&mut total));
         }
         notes.extend(too_wide("reward", &total, options.tolerance));
         Ok(Some(total))

@@ -13,22 +13,23 @@ use crate::error::{Error, Result};
 use crate::graph::pairs;
 use crate::number::{Exact, Precise, Quantity, Rational};
 
-/// The most that the rounding of `ln(1 + rate)` moves a total, relatively.
-const LOGARITHM_ERROR: f64 = 1e-25;
+/// `ln(1 + rate)` is right to a relative `2^-LOGARITHM_BITS`.
+const LOGARITHM_BITS: usize = 150;
 /// The most bits of the factor for one long stay.
 const MOST_BITS: u64 = 100_000;
 
 impl Absorbing<'_> {
     /// The chain whose one reward has as its plain total that of `reward`, with what is earned in turn `t`
     /// counting `(1 + rate)^-t`. It has one more state and ending, for walks that are lost. In continuous time,
-    /// the logarithm of `1 + rate` is rounded to 28 digits.
+    /// the logarithm of `1 + rate` is rounded; see [`Self::allow_for_logarithm`].
     pub fn discounted(self, reward: usize, rate: &Exact) -> Result<Chain> {
         if let Some(resting) = &self.resting([reward]) {
             return self.chain.absorbing_at(resting).discounted(reward, rate);
         }
         let growth = Rational::ONE + rate.to_rational();
         let lost = self.states() as u32;
-        let force = Exact::from_precise(ln_1p(rate.to_precise()));
+        let force =
+            if self.is_continuous() { Exact::from_rational(ln(&growth)) } else { Exact::ZERO };
         let (indices, sums) = row_sums(self);
         if !self.is_continuous() && self.duration(self.start()).is_zero() {
             self.refuse_early_earnings(&self.way_turns()?, &self.amounts(Some(reward)))?;
@@ -85,11 +86,25 @@ impl Absorbing<'_> {
         Ok(chain)
     }
 
-    /// A discounted `total`, with bounds that allow for the rounding of the logarithm. That moves
-    /// `exp(-f t)` by a relative `f t` times as much, and such a term is nothing past `f t = 1e4`.
-    pub fn with_discount_error(self, total: Quantity) -> Quantity {
-        let error = if self.is_continuous() { LOGARITHM_ERROR } else { 0.0 };
-        total.clone().off_by(total.precise().abs() * Precise::from_f64(error))
+    /// Makes the `totals` of this chain, which was discounted at `rate`, allow for the rounding of the logarithm `f`.
+    ///
+    /// In floating point they do: reading a number counts as 1.001 roundings, which covers it. A fraction
+    /// has no such margin. A relative change of `d` in `f` moves it by about `d r / f` at most, where no state
+    /// earns faster than `r`; and `f` is at least `rate / (1 + rate)`.
+    pub fn allow_for_logarithm(self, rate: &Exact, totals: &mut [Quantity]) {
+        let is_fraction = |total: &Quantity| total.rational().is_some();
+        if !self.is_continuous() || rate.is_zero() || !totals.iter().any(is_fraction) {
+            return;
+        }
+        let speeds = self.rewards()[0].on_states.iter().map(|(state, amount)| {
+            amount.to_precise().abs() / self.duration(*state as usize).to_precise()
+        });
+        let fastest = speeds.fold(Precise::zero(), Precise::max);
+        let most = fastest * (Precise::one() + rate.to_precise()) / rate.to_precise();
+        let error = most.times_power_of_two(1 - LOGARITHM_BITS as i128);
+        for total in totals.iter_mut().filter(|total| is_fraction(total)) {
+            *total = total.clone().without_fraction().off_by(error);
+        }
     }
 
     /// The weight of being lost, beside a weight of 1 for going on, in so many `turns` before `state`.
@@ -127,14 +142,24 @@ impl Absorbing<'_> {
     }
 }
 
-/// `ln(1 + x)`: square roots bring `x` near 0, where the series of `2 atanh(x / (2 + x))` is short.
-fn ln_1p(mut x: Precise) -> Precise {
-    let one = Precise::one();
-    let mut factor = Precise::from_count(2);
-    while x > Precise::from_f64(0.1) {
-        (x, factor) = (x / ((one + x).sqrt() + one), factor + factor);
+/// The logarithm of a number from 1 up, as a sum of non-negative terms: `k ln 2 + ln m`, with `m` below 2.
+fn ln(number: &Rational) -> Rational {
+    let two = Rational::from(2);
+    let doublings = number.floor().bit_len() - 1;
+    let rest = number / two.pow(doublings as isize);
+    ln_up_to_two(&two) * Rational::from(doublings) + ln_up_to_two(&rest)
+}
+
+/// `ln m = 2 z (1 + z^2/3 + z^4/5 + ...)`, where `z = (m - 1) / (m + 1)` is at most 1/3. So each term
+/// gains three bits, and the series is added up in fixed point with some to spare.
+fn ln_up_to_two(m: &Rational) -> Rational {
+    const BITS: usize = LOGARITHM_BITS + 10;
+    let unit = Rational::ONE.floor() << BITS;
+    let z = (m - Rational::ONE) / (m + Rational::ONE);
+    let square = (&z * &z * &unit).floor();
+    let mut sum = Rational::ZERO.floor();
+    for power in (0..BITS / 3).rev() {
+        sum = ((sum * &square) >> BITS) + &unit / (2 * power + 1);
     }
-    let z = x / (one + one + x);
-    let term = |power: u64| one / Precise::from_count(2 * power + 1);
-    factor * z * (0..16).rev().fold(Precise::zero(), |sum, power| sum * z * z + term(power))
+    z * Rational::from(sum << 1) / unit
 }

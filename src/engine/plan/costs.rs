@@ -108,6 +108,11 @@ pub const QUICK_WALK: f64 = 2e7;
 pub const LONG_WALK: f64 = 1e9;
 /// The longest that a walk may take.
 pub const LONGEST_WALK: f64 = 3e10;
+/// A state or a transition in one step of a flow, and in one turn of a stepper.
+pub const FLOW_ENTRY: f64 = 0.5;
+pub const STEPPER_ENTRY: f64 = 5.0;
+/// The longest that a stepper may take.
+pub const LONGEST_STEPPER: f64 = 1.5e10;
 
 // Deadlines from every state, or with choices.
 
@@ -132,6 +137,8 @@ pub const TIES_TRANSITIONS: usize = 30_000;
 pub const TIES_EXACT_STATES: usize = 300;
 /// A second walk, for an ending that is too rare for the first.
 pub const SPARE_WALK: f64 = 1e9;
+/// Each further walk for a figure below 1e-1300.
+pub const DEEPER_WALK: f64 = 5e9;
 /// Each part of a report: so much, or so many times its main answers.
 pub const REPORT_PART: f64 = 2e10;
 pub const REPORT_PART_SOLVES: f64 = 4.0;

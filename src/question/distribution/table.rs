@@ -123,7 +123,7 @@ impl Tabulator<'_> {
             pmf.push(ended.min(1.0));
             peak.consider(walk);
         })?;
-        let Some(Played { mut walk, is_over, .. }) = played else { return Ok(None) };
+        let Some(Played { mut walk, is_over, finished }) = played else { return Ok(None) };
         if self.turns.is_none() && !is_over && !walk.in_play().is_zero() {
             return Err(too_long(&format!("it can last more than {MOST_TURNS} turns")));
         }
@@ -138,10 +138,16 @@ impl Tabulator<'_> {
             );
             return Err(Error::accuracy(cause).advise(&[Advice::WIDER_TOLERANCE]));
         }
-        let stuck = walk.stuck().to_precise();
-        let tail = walk.in_play().to_precise() + stuck;
-        underflowed |= !tail.is_zero() && tail.to_f64() < f64::MIN_POSITIVE;
         let lost = walk.dropped() + walk.escaped();
+        let in_play = walk.in_play().to_precise();
+        let mut stuck = walk.stuck().to_precise();
+        let mut tail = in_play + stuck;
+        if finished.is_zero() && lost.is_zero() {
+            tail = Precise::one();
+            stuck = if in_play.is_zero() { tail } else { stuck };
+        }
+        let is_tiny = |chance: Precise| !chance.is_zero() && chance.to_f64() < f64::MIN_POSITIVE;
+        underflowed |= is_tiny(tail) || is_tiny(stuck);
         let least_lost = if underflowed || !lost.is_zero() { f64::MIN_POSITIVE } else { 0.0 };
         Ok(Some(Table {
             pmf,

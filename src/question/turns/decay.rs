@@ -16,6 +16,7 @@ pub(crate) struct Decay {
     pub longest_mean: f64,
     /// The chance that the game ends at all.
     finish: Quantity,
+    is_continuous: bool,
 }
 
 impl Decay {
@@ -41,13 +42,23 @@ impl Decay {
         self.mean + 6.0 * self.std_dev
     }
 
-    /// The chance of ending within `turns`, if all but a negligible share of the games that end do; and that share.
+    /// At least the chance that a game is not decided before this `time`.
     ///
     /// By Markov's inequality, a game in any state outlasts twice the longest mean with a chance of
-    /// at most 1/2. So it outlasts `k` such spans with a chance of at most `2^-k`.
+    /// at most 1/2. So it outlasts `k` such spans with a chance of at most `2^-k`. In discrete time a
+    /// span is a whole number of turns.
+    pub fn undecided(&self, time: Precise) -> Precise {
+        let span = 2.0 * self.longest_mean + if self.is_continuous { 0.0 } else { 1.0 };
+        if !span.is_finite() {
+            return Precise::one();
+        }
+        let spans = (time / Precise::from_f64(span.max(f64::MIN_POSITIVE))).to_f64();
+        Precise::one().times_power_of_two(-((spans * (1.0 - 1e-9)).min(1e15) as i128))
+    }
+
+    /// The chance of ending within `turns`, if all but a negligible share of the games that end do; and that share.
     pub fn settles(&self, turns: u64, tolerance: f64) -> Option<(Quantity, Precise)> {
-        let spans = turns / ((2.0 * self.longest_mean) as u64).checked_add(1)?;
-        let undecided = Precise::from_f64(0.5).pow(spans.into());
+        let undecided = self.undecided(Precise::from_count(turns));
         let (lower, upper) = self.finish.precise_bounds()?;
         let negligible = undecided <= lower * Precise::from_f64(Precise::UNIT);
         let lower = lower * (Precise::one() - Precise::from_f64(4.0 * Precise::UNIT));
@@ -94,6 +105,7 @@ impl Question for Deciding<'_> {
             std_dev: variance.sqrt().to_f64(),
             longest_mean: longest_mean.unwrap_or(f64::INFINITY),
             finish,
+            is_continuous: rows.chain.is_continuous(),
         })
     }
 }

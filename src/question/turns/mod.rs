@@ -2,10 +2,11 @@
 
 mod decay;
 mod horizon;
+mod late;
 mod play;
 mod shortest;
 
 pub(crate) use decay::Decay;
-pub(crate) use horizon::{Horizon, Occupancy};
+pub(crate) use horizon::{Horizon, Occupancy, Span};
 pub(crate) use play::{Play, Played};
-pub(crate) use shortest::first_exit;
+pub(crate) use shortest::{first_exit, longest_game};

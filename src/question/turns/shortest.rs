@@ -1,4 +1,4 @@
-//! How soon a game can be over.
+//! How soon a game can be over, and how late.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -31,4 +31,33 @@ pub(crate) fn first_exit(instance: Instance<'_>) -> Result<Option<(u128, bool)>>
         }
     }
     Ok(None)
+}
+
+/// The most turns that a game can last, or `u128::MAX` if there is no most.
+pub(crate) fn longest_game(instance: Instance<'_>) -> u128 {
+    let chain = instance.chain;
+    let mut longest = vec![u128::MAX; chain.states()];
+    for &(state, _) in &chain.endings().states {
+        if instance.frontier.binary_search(&state).is_err() {
+            longest[state as usize] = 0;
+        }
+    }
+    // A component comes after those that it leads to. Its own states count as endless until then,
+    // unless none of them takes time.
+    instance.qualitative().live.for_each(|members| {
+        let states = || members.iter().map(|&state| state as usize);
+        let stay = |state| chain.duration(state).to_count().map_or(u128::MAX, u128::from);
+        let stay = states().map(stay).max().unwrap_or(0);
+        if stay == 0 {
+            for state in states() {
+                longest[state] = 0;
+            }
+        }
+        let targets = states().flat_map(|state| chain.graph().successors(state));
+        let after = targets.map(|&target| longest[target as usize]).max().unwrap_or(0);
+        for state in states() {
+            longest[state] = after.saturating_add(stay);
+        }
+    });
+    longest[chain.start()]
 }

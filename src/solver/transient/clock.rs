@@ -18,7 +18,7 @@ impl Clock {
     }
 
     /// The fewest and the most steps, but for a chance of at most `e^-depth` on each side: Chernoff's bound
-    /// below, and Bernstein's above.
+    /// below, and above Bernstein's or, for a small mean, Chernoff's.
     pub(super) fn range(self, depth: f64) -> (u64, u64) {
         let mean = match self {
             Self::Steps(steps) => return (steps, steps),
@@ -29,7 +29,14 @@ impl Clock {
         let depth = depth + 1.0;
         let reach = (2.0 * mean * depth).sqrt();
         let fewest = mean * (1.0 - 1e-15) - reach;
-        let most = mean * (1.0 + 1e-15) + reach + depth + 1.0;
+        let mut most = mean * (1.0 + 1e-15) + reach + depth + 1.0;
+        if mean < depth {
+            // Newton's method stays above the root of `k ln(k / mean) - k + mean = depth`.
+            let ln_mean = self.mean().log2() * std::f64::consts::LN_2;
+            for _ in 0..3 {
+                most = (most - mean + depth) / (most.ln() - ln_mean) + 2.0;
+            }
+        }
         (fewest as u64, most as u64)
     }
 

@@ -21,13 +21,16 @@ use crate::solver::System;
 /// short trial, since it may settle early.
 const MOST_WORK: f64 = 1.2e11;
 const TRIAL_WORK: f64 = 2e9;
+const ENTRY_NANOSECONDS: f64 = 0.5;
 const MOST_DENSE_NANOSECONDS: f64 = 2e10;
 /// With a rate this much above the largest, the chance to stay is a difference that loses few digits.
 const HEADROOM: f64 = 1.03125;
 /// The steps between two looks at the budget, and at whether the work can stop early.
-const STRIDE: u64 = 64;
-/// More squarings would leave no digits.
-const MOST_HALVINGS: i128 = 90;
+pub(super) const STRIDE: u64 = 64;
+/// More squarings would leave no digits. If more than the second number are needed, they stop once
+/// the matrix has come to rest.
+pub(super) const MOST_HALVINGS: i128 = 90;
+const MANY_HALVINGS: i128 = 40;
 const STAGE: &str = "following the chain";
 
 /// Values that are each right to within the slack and then, on either side, the absolute error `radius`.
@@ -38,26 +41,26 @@ pub(crate) struct Bounded<T> {
 }
 
 pub(crate) struct Flow<'a, S> {
-    chain: Absorbing<'a>,
+    pub(super) chain: Absorbing<'a>,
     /// The chance of each step to another state, and that of staying. An ending stays where it is.
-    moves: SparseRows<S>,
-    stays: Vec<S>,
+    pub(super) moves: SparseRows<S>,
+    pub(super) stays: Vec<S>,
     /// The steps in a unit of time, if they come at random.
-    rate: Option<Precise>,
+    pub(super) rate: Option<Precise>,
     /// What is less likely than `e^-depth` may be left out.
-    depth: f64,
-    budget: &'a Budget,
+    pub(super) depth: f64,
+    pub(super) budget: &'a Budget,
 }
 
 /// How a span of time is crossed.
-struct Plan {
-    clock: Clock,
+pub(super) struct Plan {
+    pub clock: Clock,
     /// The fewest and the most steps that count.
     first: u64,
     last: u64,
     /// Whether to square a dense matrix, and otherwise the most steps to take.
-    is_dense: bool,
-    most_steps: u64,
+    pub is_dense: bool,
+    pub most_steps: u64,
 }
 
 impl Absorbing<'_> {
@@ -113,8 +116,26 @@ impl<'a, S: Real> Flow<'a, S> {
         Slack::roundings::<S>(terms + 4) + Slack::roundings::<Precise>(longest + 4) * 40.0
     }
 
+    /// The rounding of each step forward, given the `incoming` chances; and what a mass meets only once.
+    pub(super) fn forward_slack(&self, incoming: &SparseRows<S>) -> (Slack, Slack) {
+        let busiest = |ends: bool| {
+            let states =
+                (0..incoming.len()).filter(|&state| self.chain.graph().is_ending(state) == ends);
+            states.map(|state| incoming.graph().span(state).len()).max().unwrap_or(0)
+        };
+        // What enters an ending meets the rounding of that sum only once.
+        (self.step_slack(busiest(false)), self.step_slack(0) + Slack::roundings::<S>(busiest(true)))
+    }
+
+    /// Whether so little of the `mass` is in play that further steps change nothing.
+    pub(super) fn is_over(&self, mass: &[S]) -> bool {
+        let moving = (0..self.moves.len()).filter(|&state| !self.moves.graph().is_ending(state));
+        let in_play = moving.fold(S::zero(), |sum, state| sum.plus(&mass[state]));
+        in_play.to_precise() < rarity(self.depth)
+    }
+
     /// The distribution before any time has passed.
-    fn opening(&self) -> Vec<S> {
+    pub(super) fn opening(&self) -> Vec<S> {
         let mut mass = vec![S::zero(); self.stays.len()];
         let start = self.chain.start();
         if self.chain.duration(start).is_zero() {
@@ -128,7 +149,7 @@ impl<'a, S: Real> Flow<'a, S> {
     }
 
     /// The plan for each of so many `spans` of this `time`, which in discrete time is a whole number.
-    fn plan(&self, time: &Exact, spans: usize) -> Plan {
+    pub(super) fn plan(&self, time: &Exact, spans: usize) -> Plan {
         let clock = match self.rate {
             Some(rate) => Clock::Poisson(rate * time.to_precise()),
             None => Clock::Steps(time.to_count().unwrap_or(u64::MAX)),
@@ -140,16 +161,19 @@ impl<'a, S: Real> Flow<'a, S> {
         let sparse = last as f64 * step_cost;
         let series =
             if self.rate.is_some() { self.depth * entries / (states * states) } else { 0.0 };
-        let products = clock.mean().log2().max(1.0) + 2.0 + series;
+        let products = clock.mean().log2().clamp(1.0, MOST_HALVINGS as f64) + 2.0 + series;
         let dense =
             (products * states + spans as f64) * states * states * Precise::NANOSECONDS / 2.0;
-        let is_dense = dense < sparse.min(MOST_DENSE_NANOSECONDS)
+        let allowance = self.budget.allowance();
+        let is_dense = dense < sparse.min(MOST_DENSE_NANOSECONDS).min(allowance)
             && self.budget.affords(100.0 * states * states);
-        let most_steps = if sparse <= MOST_WORK { last } else { (TRIAL_WORK / step_cost) as u64 };
+        let most_work = MOST_WORK.min(allowance / ENTRY_NANOSECONDS);
+        let trial_steps = (TRIAL_WORK.min(most_work) / step_cost) as u64;
+        let most_steps = if sparse <= most_work { last } else { trial_steps };
         Plan { clock, first, last, is_dense, most_steps }
     }
 
-    fn too_long(&self, clock: Clock) -> Error {
+    pub(super) fn too_long(&self, clock: Clock) -> Error {
         let steps = Quantity::unproven(clock.mean());
         let states = self.stays.len();
         let why = if self.rate.is_some() { "at the pace of its fastest rate, " } else { "" };
@@ -167,14 +191,7 @@ impl<'a, S: Real> Flow<'a, S> {
         each: &mut (dyn FnMut(&[S]) + Send),
     ) -> Result<Bounded<()>> {
         let incoming = self.moves.transposed();
-        // What enters an ending meets the rounding of that sum only once.
-        let busiest = |ends: bool| {
-            let states =
-                (0..incoming.len()).filter(|&state| self.chain.graph().is_ending(state) == ends);
-            states.map(|state| incoming.graph().span(state).len()).max().unwrap_or(0)
-        };
-        let step_slack = self.step_slack(busiest(false));
-        let mut slack = self.step_slack(0) + Slack::roundings::<S>(busiest(true));
+        let (step_slack, mut slack) = self.forward_slack(&incoming);
         let mut radius = Precise::zero();
         let mut mass = Product::new(&incoming, &self.stays, &|_| true);
         drop(incoming);
@@ -238,14 +255,8 @@ impl<'a, S: Real> Flow<'a, S> {
                     return Ok((steps, *slack));
                 }
             }
-            // Once nothing is in play, further steps change nothing.
-            let is_over = || {
-                let moving =
-                    (0..self.moves.len()).filter(|&state| !self.moves.graph().is_ending(state));
-                let in_play = moving.fold(S::zero(), |sum, state| sum.plus(&mass.values()[state]));
-                in_play.to_precise() < rarity(self.depth)
-            };
-            if steps == last || steps < first && steps % STRIDE == STRIDE - 1 && is_over() {
+            let may_stop = steps < first && steps % STRIDE == STRIDE - 1;
+            if steps == last || may_stop && self.is_over(mass.values()) {
                 return Ok((steps, Slack::NONE));
             }
             if steps % STRIDE == 0 {
@@ -258,7 +269,7 @@ impl<'a, S: Real> Flow<'a, S> {
     }
 
     /// At least the mass that so many `steps` lose by underflow.
-    fn underflow(&self, steps: u64) -> Precise {
+    pub(super) fn underflow(&self, steps: u64) -> Precise {
         let floor = Precise::from_f64(if S::IS_DOUBLE { 1e-119 } else { 0.0 });
         floor * Precise::from_count(steps) * Precise::from_count(self.stays.len() as u64)
     }
@@ -349,7 +360,8 @@ impl<'a, S: Real> Flow<'a, S> {
 }
 
 impl Flow<'_, Precise> {
-    fn squared(&self, clock: Clock, earnings: &[Precise]) -> Result<Bounded<Power>> {
+    /// The identity, and the matrix of one step.
+    fn matrices(&self, earnings: &[Precise]) -> (Power, Power) {
         let states = self.stays.len();
         let columns = states + usize::from(!earnings.is_empty());
         let mut identity = Power::new(columns);
@@ -366,17 +378,21 @@ impl Flow<'_, Precise> {
                 row[states] = earned;
             }
         }
-        let Clock::Poisson(mean) = clock else {
-            let power = identity.times_power(step, clock.range(0.0).0.into(), self.budget)?;
-            return Ok(Bounded { slack: power.slack, values: power, radius: Precise::zero() });
-        };
-        // Horner's rule gives the matrix of a span of less than one step on average, which is then squared.
-        let halvings = mean.log2().max(-1.0) as i128 + 1;
-        if halvings > MOST_HALVINGS {
-            return Err(self.too_long(clock));
-        }
-        let short = Clock::Poisson(mean.times_power_of_two(-halvings));
-        let (chances, slack) = short.chances(0, short.range(self.depth + halvings as f64).1);
+        (identity, step)
+    }
+
+    /// The matrix of a span of at most one step on average, by Horner's rule. It leaves out so little
+    /// that it can be squared so many `times`.
+    pub(super) fn short_span(
+        &self,
+        mean: Precise,
+        times: f64,
+        earnings: &[Precise],
+    ) -> Result<Power> {
+        let (_, step) = self.matrices(earnings);
+        let columns = step.columns;
+        let clock = Clock::Poisson(mean);
+        let (chances, slack) = clock.chances(0, clock.range(self.depth + times).1);
         let mut power = Power { values: vec![Precise::zero(); columns * columns], columns, slack };
         for chance in chances.iter().rev() {
             power = step.times(&power, self.budget)?;
@@ -384,11 +400,33 @@ impl Flow<'_, Precise> {
                 entry.add(chance);
             }
         }
-        for _ in 0..halvings {
+        Ok(power)
+    }
+
+    fn squared(&self, clock: Clock, earnings: &[Precise]) -> Result<Bounded<Power>> {
+        let Clock::Poisson(mean) = clock else {
+            let (identity, step) = self.matrices(earnings);
+            let power = identity.times_power(step, clock.range(0.0).0.into(), self.budget)?;
+            return Ok(Bounded { slack: power.slack, values: power, radius: Precise::zero() });
+        };
+        let halvings = mean.log2().max(-1.0) as i128 + 1;
+        let mut power =
+            self.short_span(mean.times_power_of_two(-halvings), halvings as f64, earnings)?;
+        let stray = rarity(self.depth);
+        for done in 0..halvings {
+            if done == MOST_HALVINGS {
+                return Err(self.too_long(clock));
+            }
+            if halvings > MANY_HALVINGS
+                && let Some(last) =
+                    power.at_rest(self.stays.len(), halvings - done, stray, self.budget)?
+            {
+                power = last;
+                break;
+            }
             power = power.times(&power, self.budget)?;
         }
-        let radius = rarity(self.depth) * Precise::from_count(8);
-        Ok(Bounded { slack: power.slack, values: power, radius })
+        Ok(Bounded { slack: power.slack, values: power, radius: stray * Precise::from_count(12) })
     }
 }
 

@@ -4,6 +4,7 @@
 //! [`Flow`] needs no more than its kernel for a plain product, and [`Squaring`] takes powers.
 
 mod clock;
+mod curve;
 mod flow;
 mod power;
 mod product;
@@ -13,8 +14,9 @@ mod stepper;
 mod tiles;
 mod walk;
 
+pub(crate) use curve::Curve;
 pub(crate) use flow::{Bounded, Flow};
 pub(crate) use recurrence::extrapolate;
-pub(crate) use squaring::Squaring;
+pub(crate) use squaring::{Squaring, Tally};
 pub(crate) use stepper::Stepper;
 pub(crate) use walk::TurnWalk;

@@ -42,6 +42,41 @@ impl Power {
         Ok(self)
     }
 
+    /// The power of this stochastic matrix with the exponent `2^doublings`, if it has come to rest: that is,
+    /// if no row gives more than `stray` to states that have not. A state is at rest if its row is that of
+    /// every state that it leads to, for later rows are then means of those. The first so many
+    /// columns are `states`, and any further one adds up earnings.
+    pub fn at_rest(
+        &self,
+        states: usize,
+        doublings: i128,
+        stray: Precise,
+        budget: &Budget,
+    ) -> Result<Option<Self>> {
+        let row = |state: usize| &self.values[state * self.columns..][..self.columns];
+        let margin = Precise::one() + Precise::from_f64(4.0 * self.slack.0);
+        let is_alike = |(&a, &b): (&Precise, &Precise)| a <= b * margin && b <= a * margin;
+        let rests = |state: usize| {
+            let mut targets = (0..states).filter(|&target| !row(state)[target].is_zero());
+            targets.all(|target| row(state).iter().zip(row(target)).all(is_alike))
+        };
+        let restless = Vec::from_iter((0..states).filter(|&state| !rests(state)));
+        let strays = |state: usize| {
+            restless.iter().fold(Precise::zero(), |sum, &target| sum + row(state)[target]) > stray
+        };
+        if (0..states).any(strays) {
+            return Ok(None);
+        }
+        let mut later = Self { slack: self.slack * 8.0, ..self.clone() };
+        let spans = Precise::one().times_power_of_two(doublings) - Precise::one();
+        for row in later.values.chunks_mut(self.columns).take(states) {
+            for earned in &mut row[states..] {
+                *earned = *earned * spans;
+            }
+        }
+        self.times(&later, budget).map(Some)
+    }
+
     pub fn times(&self, square: &Self, budget: &Budget) -> Result<Self> {
         let columns = self.columns;
         let mut values = vec![Precise::zero(); self.values.len()];

@@ -11,7 +11,7 @@ use super::product::Product;
 use super::tiles::Tiles;
 use crate::advice::Advice;
 use crate::budget::Budget;
-use crate::chain::Weighted;
+use crate::chain::{Absorbing, Weighted};
 use crate::error::Result;
 use crate::graph::{Block, Components, Qualitative, SparseRows};
 use crate::number::{Precise, Real, Scalar, Slack};
@@ -94,12 +94,12 @@ impl Touched {
 }
 
 /// Those of the `live` states that take no time.
-pub(super) fn instant_states<S: Scalar>(rows: &Weighted<'_, S>, live: &Components) -> Components {
-    if rows.chain.has_unit_durations() {
+pub(super) fn instant_states(chain: Absorbing<'_>, live: &Components) -> Components {
+    if chain.has_unit_durations() {
         return Components::default();
     }
-    let is_live = live.marks(rows.graph.len());
-    Components::of(rows.graph, |state| is_live[state] && rows.chain.duration(state).is_zero())
+    let is_live = live.marks(chain.states());
+    Components::of(chain.graph(), |state| is_live[state] && chain.duration(state).is_zero())
 }
 
 impl<'a, S: Scalar> TurnWalk<'a, S> {
@@ -126,7 +126,7 @@ impl<'a, S: Scalar> TurnWalk<'a, S> {
         let states = graph.len();
         let bytes = states as f64 * (4 * size_of::<S>() + 24) as f64;
         budget.require(bytes, "following the game turn by turn", &[Advice::MORE_MEMORY])?;
-        let instant = instant_states(&rows, live);
+        let instant = instant_states(chain, live);
         let mut roles = vec![Role::Ending; states];
         let mut in_degrees = vec![0_u32; states];
         let mut totals = rows.zeros();

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 
 use super::{Folder, piped};
-use crate::support::{assert_close, run, seeded};
+use crate::support::{Run, assert_close, run, seeded};
 
 #[track_caller]
 fn assert_holds(quantity: &Value, truth: f64) {
@@ -63,8 +63,9 @@ fn a_sum_of_exponential_times_is_erlang() {
             .sum::<f64>()
             * (-0.004_f64).exp(),
     );
-    // The median of an Erlang time is about (k - 1/3) / rate.
-    assert_eq!(ask("dist --turns 600 --every 0.5")["median"], 500.0);
+    // The median of an Erlang time is (k - 1/3 + 8/405k + 184/25515k^2 + ...) / rate.
+    let median = (2000.0 - 1.0 / 3.0 + 8.0 / 405.0 / 2e3 + 184.0 / 25515.0 / 4e6) / 4.0;
+    assert_holds(&ask("dist --turns 600 --every 50")["quantile_bounds"]["0.5"], median);
     let stiff = format!("from,to,rate\n{chain}1,0,1e12\n");
     piped("solve - --format csv --rates --within 1e6", &stiff).assert_fails(3, &["too much work"]);
 }
@@ -162,12 +163,86 @@ fn a_generator_may_leak_and_earn_on_its_diagonal() {
     assert_eq!(ask("solve --rest scrapped --reward down --exact").json()["reward"]["exact"], "1/6");
 }
 
+fn with_rates(command: &str, rows: &str) -> Run {
+    piped(&format!("{command} - --format csv --rates"), &format!("from,to,rate\n{rows}"))
+}
+
+/// The rows of so many states that each lead to the next at rate 1.
+fn path(length: usize) -> String {
+    (0..length).map(|state| format!("{state},{},1\n", state + 1)).collect()
+}
+
 #[test]
-fn quantiles_far_below_the_step_of_the_grid_are_refined() {
-    let text = "from,to,rate\na,b,1000\n";
-    let found = piped("dist - --format csv --rates --turns 100 --json", text).json();
-    let (median, truth) = (found["median"].as_f64().unwrap(), 2_f64.ln() / 1000.0);
-    assert!((truth..=1.06 * truth).contains(&median), "{median}");
+fn quantiles_do_not_depend_on_the_grid() {
+    // The second chain is so stiff that it is squared, and its first stay adds 1e-12.
+    for (rows, delay) in [("a,b,1\n", 0.0), ("a,b,1e12\nb,c,1\n", 1e-12)] {
+        for grid in ["", "--turns 1e5", "--turns 1e200"] {
+            let found = with_rates(&format!("dist --json {grid}"), rows).json();
+            for level in [0.01_f64, 0.5, 0.99] {
+                let truth = delay - (-level).ln_1p();
+                assert_holds(&found["quantile_bounds"][level.to_string()], truth);
+                assert_close(found["quantiles"][level.to_string()].as_f64().unwrap(), truth, 1e-9);
+            }
+        }
+    }
+    assert!(with_rates("dist", "a,b,1\n").stdout.contains(" 0.6931471806\n"));
+}
+
+#[test]
+fn any_deadline_is_reached_on_a_small_chain() {
+    // Half of the walks end, and the others spend 3/4 of their time in c.
+    let rows = "a,won,1\na,lost,3\na,b,4\nb,c,3\nc,b,1\n";
+    for time in [1e15, 1e22, 1e300] {
+        let ask = |state: &str| {
+            let command = format!("solve --json --within {time:e} --reward {state}");
+            with_rates(&command, rows).json()["within"].take()
+        };
+        let within = ask("a");
+        assert_holds(&within["probability"], 0.5);
+        assert_holds(&within["endings"]["won"], 0.125);
+        assert_holds(&within["reward"], 0.125);
+        assert_holds(&ask("c")["reward"], 0.375 * time);
+        assert_holds(&ask("won")["reward"], 0.125 * time);
+    }
+}
+
+#[test]
+fn a_late_deadline_on_a_large_chain_takes_a_solve() {
+    let rows = path(2000) + "0,x,1\n0,lost,2\nx,y,1e9\ny,x,1\n";
+    let found = with_rates("solve --json --within 1e308 --reward 7", &rows).json();
+    assert_holds(&found["within"]["probability"], 0.75);
+    assert_holds(&found["within"]["endings"]["2000"], 0.25);
+    assert_holds(&found["within"]["reward"], 0.25);
+}
+
+#[test]
+fn a_chance_far_below_doubles_has_its_value() {
+    // It is t^600 / 600!, but for a relative t.
+    let found = with_rates("solve --json --within 1e-10", &path(600)).json();
+    let chance = found["within"]["probability"]["value"].as_str().unwrap();
+    let (digits, exponent) = chance.split_once('e').unwrap();
+    let truth = -6000.0 - (1..=600).map(|factor| f64::from(factor).log10()).sum::<f64>();
+    assert_eq!(exponent, truth.floor().to_string());
+    assert_close(digits.parse().unwrap(), 10_f64.powf(truth - truth.floor()), 1e-8);
+}
+
+#[test]
+fn digits_inside_the_absolute_error_are_left_out() {
+    // The tail is e^-500, or 7e-218.
+    let text = with_rates("dist --turns 500 --every 500", "a,b,1\n").stdout;
+    assert!(text.contains("Not over after 500       below 1e-"), "{text}");
+    let table = with_rates("trace --turns 500 --every 500", "a,b,1\n").stdout;
+    assert!(table.contains("\n500,0.0,"), "{table}");
+}
+
+#[test]
+fn a_discounted_total_that_cancels_keeps_its_bounds() {
+    // With f = ln 2 the total is (r (1 + f) - 1) / (1 + f)^2, and r is 1 / (1 + f) to 40 digits.
+    let text = "from,to,rate,pay\na,a,-1,0.5906161091496412497438069093232515571167\na,b,1,0\nb,b,-1,-1\nb,c,1,0\n";
+    let found = piped("solve - --format csv --rates --reward pay --discount 1 --json", text).json();
+    let truth = 2.773009142914866e-41;
+    let [lower, upper] = ["lower", "upper"].map(|side| found["reward"][side].as_f64().unwrap());
+    assert!(lower <= truth && truth <= upper && found["reward"]["exact"].is_null(), "{found}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use firstpass::{ErrorKind, Method, Model, Quantity, Result, solve};
 
-use crate::support::{assert_close, board, by, example};
+use crate::support::{assert_close, board, by, example, run};
 
 const EXA: u64 = 1_000_000_000_000_000_000;
 
@@ -80,4 +80,42 @@ fn a_slow_game_with_long_waits_is_refused_with_advice() {
     let error = within(&model, EXA).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
     assert!(error.cause().contains("ask for fewer turns"), "{error}");
+}
+
+#[test]
+fn a_deadline_after_the_longest_game_is_met_for_certain() {
+    let model = board("goal = 300\ndie = [1, 2, 3]\novershoot = 'finish'");
+    assert_eq!(within(&model, 300).unwrap().lower(), Some(1.0));
+    assert!(within(&model, 299).unwrap().lower() < Some(1.0));
+}
+
+#[test]
+fn a_drawn_start_and_a_discount_reach_a_late_deadline() {
+    let command = "solve tests/data/play/two.csv --reward r --discount 1e-9 --within 1e9 --json \
+                   --from a=1 --from b=1";
+    let found = run(&Vec::from_iter(command.split_whitespace()), "").json();
+    // The walk is in a with the chance 2/3 - (-1/2)^t / 6.
+    let discounted_turns = (1e9 + 1.0) * -(-1e9 * 1e-9_f64.ln_1p()).exp_m1();
+    let truth = 2.0 / 3.0 * discounted_turns - 1.0 / 9.0;
+    assert_close(found["within"]["reward"]["value"].as_f64().unwrap(), truth, 1e-14);
+}
+
+#[test]
+fn long_stays_are_squared_for_rewards_and_traces() {
+    // A round is three turns in state 0, which earns 5, then 2 earned in no time, then one turn in state 2.
+    let text = "@type: DTMC\n@reward_models\nturns pay\n@nr_states\n3\n@model\n\
+                state 0 [3, 5] init\naction 0 [0, 0]\n1 : 1\n\
+                state 1 [0, 2]\naction 0 [0, 0]\n2 : 1\n\
+                state 2 [1, 0]\naction 0 [0, 0]\n0 : 1\n";
+    let ask = |command: String| {
+        let command = format!("{command} - --format drn --json");
+        run(&Vec::from_iter(command.split(' ')), text).json()
+    };
+    for (more, earned, state) in [(0, 0.0, 0), (1, 5.0, 0), (2, 5.0, 0), (3, 7.0, 2)] {
+        let turns = 4_000_000_000_u64 + more;
+        let found = ask(format!("solve --reward pay --within {turns}"));
+        assert_eq!(found["within"]["reward"]["value"], 7e9 + earned);
+        let trace = ask(format!("trace --turns {turns} --every 1e9"));
+        assert_eq!(trace["chances"].as_array().unwrap().last().unwrap()[state], 1.0);
+    }
 }

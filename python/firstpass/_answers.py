@@ -149,6 +149,7 @@ class Distribution(Answer, Table):
     mode: int | None
     median: float | None
     quantiles: Named[float | None]
+    quantile_bounds: Named[Quantity | None]
     players: NDArray[np.float64] | None
     race: Race | None
     relative_error: float

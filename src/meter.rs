@@ -121,6 +121,7 @@ impl Meter {
     }
 
     /// Returns the limit once the job is so far past it that its own loops must have missed that.
+    #[cfg(feature = "cli")]
     pub fn wait_for_overrun(&self) -> u64 {
         /// Faster than threads can fill new pages.
         const BYTES_PER_SECOND: f64 = 2e10;

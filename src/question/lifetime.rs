@@ -121,7 +121,8 @@ impl Prepared<'_> {
         for (level, bracket) in LEVELS.into_iter().zip(brackets) {
             let share = Precise::from_f64(level.into()) / Precise::from_count(1000);
             let found = bracket.map(|(before, after)| {
-                let (before, after) = (before.to_f64(), after.to_f64());
+                let before = before.to_f64();
+                let after = after.to_f64();
                 let curve = curve.as_ref().filter(|_| after > 0.0);
                 let found = curve.and_then(|curve| quantile(curve, share, before, after).ok());
                 found.unwrap_or_else(|| time_between(before, after, after))

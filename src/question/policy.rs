@@ -128,7 +128,7 @@ impl Prepared<'_> {
         };
         let resting = match self.aim()? {
             Some(Aim::Total(reward)) if *self.criterion() != Criterion::Total => {
-                whole.resting([reward])
+                whole.resting([reward])?
             }
             _ => None,
         };

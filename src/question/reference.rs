@@ -23,7 +23,7 @@ impl Prepared<'_> {
         }
         let chain = self.whole(0.0, budget)?.chain;
         let reward = if let Aim::Total(reward) = aim { Some(reward) } else { None };
-        let resting = chain.resting(reward);
+        let resting = chain.resting(reward)?;
         let tableau = &Tableau::of_chain(chain.or_at(&resting), &[], budget)?;
         let rate = request.discount.as_ref().filter(|_| reward.is_some());
         let factor = rate.map_or(1.0, |rate| 1.0 / (1.0 + rate.to_f64()));
@@ -48,7 +48,7 @@ impl Prepared<'_> {
     ) -> Result<bool> {
         let Aim::Total(reward) = aim else { return Ok(false) };
         let chain = self.whole(0.0, &options.budget)?.chain;
-        let amounts = chain.or_at(&chain.resting([reward])).amounts(Some(reward));
+        let amounts = chain.or_at(&chain.resting([reward])?).amounts(Some(reward));
         let largest = amounts
             .iter()
             .map(|amount| amount.abs().to_precise())

@@ -142,7 +142,7 @@ impl Prepared<'_> {
         reward: Option<usize>,
         options: &Options,
     ) -> Result<Steady> {
-        if let Some(resting) = &instance.chain.resting(reward) {
+        if let Some(resting) = &instance.chain.resting(reward)? {
             return instance.at(resting, |instance| self.shares(instance, reward, options));
         }
         let chain = instance.chain;
@@ -152,7 +152,9 @@ impl Prepared<'_> {
         });
         let places = match (&turn_states, self.board()) {
             (Some(states), _) => states.len(),
-            (_, Some(board)) if board.has_track() => board.cells() as usize,
+            (_, Some(board)) if board.has_track() => {
+                usize::try_from(board.cells()).unwrap_or(usize::MAX)
+            }
             _ => usize::try_from(chain.names().place_of(chain.own_states() - 1) + 1)
                 .unwrap_or(usize::MAX),
         };

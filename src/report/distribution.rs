@@ -32,7 +32,8 @@ pub(super) fn bins(pmf: &[f64], most: usize) -> Vec<Bin> {
         })
     };
     let Some(shortest) = pmf.iter().position(|&chance| chance > 0.0) else { return Vec::new() };
-    let (low, end) = (skipped(&mut pmf.iter()), pmf.len() - skipped(&mut pmf.iter().rev()));
+    let low = skipped(&mut pmf.iter());
+    let end = pmf.len() - skipped(&mut pmf.iter().rev());
     let low = if low - shortest <= (end - low) / 4 { shortest } else { low };
     let widths = (0..).flat_map(|power| [1, 2, 5].map(|factor| factor * 10_usize.pow(power)));
     let width = widths.into_iter().find(|width| width * most >= end - low).unwrap_or(1);
@@ -120,8 +121,10 @@ fn race_text(seats: &[f64], race: &Race, error: f64) -> String {
 }
 
 fn histogram(distribution: &Distribution) -> Option<String> {
-    let (pmf, bins) = (&distribution.pmf, bins(&distribution.pmf, HISTOGRAM_ROWS));
-    let (first, end) = (bins.first()?.first, bins.last()?.last + 1);
+    let pmf = &distribution.pmf;
+    let bins = bins(&distribution.pmf, HISTOGRAM_ROWS);
+    let first = bins.first()?.first;
+    let end = bins.last()?.last + 1;
     let tallest = bins.iter().map(|bin| bin.chance).fold(0.0, f64::max);
     let cumulative = distribution.cumulative();
     let survival = distribution.survival();
@@ -158,7 +161,8 @@ pub(super) fn bar(share: f64) -> String {
 
 /// Writes a row a turn: `turn,probability,cumulative,tail`, and `race_probability` after a race.
 pub fn write_distribution_csv(distribution: &Distribution, out: impl Write) -> io::Result<()> {
-    let (cumulative, survival) = (distribution.cumulative(), distribution.survival());
+    let cumulative = distribution.cumulative();
+    let survival = distribution.survival();
     let mut columns =
         vec![("probability", &distribution.pmf), ("cumulative", &cumulative), ("tail", &survival)];
     columns.extend(distribution.race.as_ref().map(|race| ("race_probability", &race.pmf)));

@@ -18,6 +18,8 @@ pub(crate) use findings::{MOST_DOTS, Measure, Pattern, Place, Places};
 pub(crate) use solution::Span;
 pub use solution::{Seconds, Solution};
 pub use solve::solve;
-pub use sweep::{AnswerNames, Grid};
+pub use sweep::AnswerNames;
+#[cfg(feature = "cli")]
+pub use sweep::Grid;
 pub use sweep::{Change, Effects, Removal, Sweep, Variant, Variation, each_effect, sweep};
 pub(crate) use tactics::{Shape, Tactic};

@@ -153,7 +153,7 @@ impl Prepared<'_> {
         let aim = self.aim()?.filter(|_| solution.span == Span::Whole);
         let is_timed = self.plays_for_deadline(options)?;
         let is_resting =
-            discounted.is_none() && self.explicit(0.0, options)?.chain.resting(reward).is_some();
+            discounted.is_none() && self.explicit(0.0, options)?.chain.resting(reward)?.is_some();
         for (figure, quantity) in solution.fractions() {
             let residue = match figure {
                 Figure::Turns => Some(found.finished_turns),

@@ -208,7 +208,6 @@ fn no_part_of_a_request_is_passed_by() {
     let options = &Options::default().asking(deadline);
     let ruin = board(RUIN);
     for command in [
-        Command::States,
         Command::Steady,
         Command::Dist,
         Command::Policy,

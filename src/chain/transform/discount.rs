@@ -23,7 +23,7 @@ impl Absorbing<'_> {
     /// counting `(1 + rate)^-t`. It has one more state and ending, for walks that are lost. In continuous time,
     /// the logarithm of `1 + rate` is rounded; see [`Self::allow_for_logarithm`].
     pub fn discounted(self, reward: usize, rate: &Exact) -> Result<Chain> {
-        if let Some(resting) = &self.resting([reward]) {
+        if let Some(resting) = &self.resting([reward])? {
             return self.chain.absorbing_at(resting).discounted(reward, rate);
         }
         let growth = Rational::ONE + rate.to_rational();

@@ -77,6 +77,8 @@ impl<'a> Portable<'a> {
         }
         let bytes = 2.0 * source.bytes() + 8.0 * source.states() as f64;
         budget.require(bytes, "the export", &[Advice::MORE_MEMORY])?;
+        // A file would lose the length of a step in an ending that pays.
+        source.resting(held.own_rewards())?;
         let graph = source.graph();
         let start = source.start();
         let ending_of =

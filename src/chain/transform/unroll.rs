@@ -69,7 +69,7 @@ impl Absorbing<'_> {
         let fewest = fewest_states(self, limit);
         budget.require(STATE_BYTES * fewest, format_args!("writing out {limit} turns"), INSTEAD)?;
         Builder::check_size(fewest, fewest, &budget, INSTEAD)?;
-        let resting = self.resting(rewards.iter().copied());
+        let resting = self.resting(rewards.iter().copied())?;
         let chain = self.or_at(&resting);
         let moment = |turns_used, state| match self.endings().of(state) {
             Some(ending) if turns_used == limit || chain.graph().is_ending(state) => {

@@ -70,7 +70,7 @@ impl Optimal {
         let is_negated = !objective.is_maximum();
         let mut own = match (aim, criterion) {
             (Aim::Total(reward), Criterion::Discounted(_) | Criterion::LongRun) => {
-                let resting = chain.resting([reward]);
+                let resting = chain.resting([reward])?;
                 Self::without_end(chain.or_at(&resting), reward, criterion, is_negated, options)?
             }
             _ => Self::until_ending(chain, aim, is_negated, lost, options)?,

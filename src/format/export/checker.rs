@@ -54,7 +54,7 @@ impl<'a> Checked<'a> {
             }
         }
         // An ending that pays on its loop needs that loop back.
-        let resting = chain.resting(whole.own_rewards());
+        let resting = chain.resting(whole.own_rewards())?;
         let amounts = |reward: usize| {
             let mut amounts = chain.or_at(&resting).reward_per_visit(&chain.rewards()[reward]);
             for (state, amount) in amounts.iter_mut().enumerate() {

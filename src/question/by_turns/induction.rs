@@ -65,8 +65,13 @@ impl Schedule {
 }
 
 impl<'a> ByInduction<'a> {
-    pub fn new(job: &'a Job<'a>, roots: &'a [usize]) -> Self {
-        Self { job, roots, resting: job.chain.resting(job.rewards()), schedule: OnceCell::new() }
+    pub fn new(job: &'a Job<'a>, roots: &'a [usize]) -> Result<Self> {
+        Ok(Self {
+            job,
+            roots,
+            resting: job.chain.resting(job.rewards())?,
+            schedule: OnceCell::new(),
+        })
     }
 
     fn chain(&self) -> Absorbing<'_> {

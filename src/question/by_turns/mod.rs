@@ -47,7 +47,7 @@ impl Prepared<'_> {
     ) -> Result<Vec<ByTurns>> {
         let job = &self.deadline_job(time, options)?;
         options.plan.follow(&[
-            &ByInduction::new(job, roots),
+            &ByInduction::new(job, roots)?,
             &unrolled::ByUnrolling { job, roots },
             &EachStart { job, roots },
         ])

@@ -195,7 +195,8 @@ impl Peak {
 
     /// The mode. Plays on a little, if need be, until too little is left for a later turn to beat it.
     fn prove<S: Real>(mut self, walk: &mut TurnWalk<'_, S>) -> Result<Option<u64>> {
-        let (limit, mut next_check) = (walk.nanoseconds() + SPARE_NANOSECONDS / 10.0, 0);
+        let limit = walk.nanoseconds() + SPARE_NANOSECONDS / 10.0;
+        let mut next_check = 0;
         loop {
             let is_last = walk.next_turn().is_none() || walk.nanoseconds() > limit;
             if is_last || walk.work() >= next_check {

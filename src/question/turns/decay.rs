@@ -22,7 +22,8 @@ pub(crate) struct Decay {
 impl Decay {
     /// `None` if the chain is too large to solve.
     pub fn of(instance: Instance<'_>, options: &Options) -> Result<Option<Self>> {
-        let (qualitative, options) = (instance.qualitative(), options.with_method(Method::Auto));
+        let qualitative = instance.qualitative();
+        let options = options.with_method(Method::Auto);
         match instance.ask(&qualitative.live, &Deciding(qualitative), &options) {
             Err(error) if error.kind() == ErrorKind::Limit => {
                 options.budget.check_time().map(|()| None)
@@ -74,7 +75,8 @@ impl Question for Deciding<'_> {
 
     fn answer<S: Real>(&self, equations: &Equations<'_, S>) -> Result<Decay> {
         let rows = &equations.rows;
-        let (qualitative, start) = (self.0, rows.chain.start());
+        let qualitative = self.0;
+        let start = rows.chain.start();
         let mut values = rows.zeros();
         qualitative.live.for_each_state(|state| values[state] = rows.duration(state).clone());
         let slack = equations.totals(&mut values)? + Slack::roundings::<S>(1);
@@ -82,7 +84,8 @@ impl Question for Deciding<'_> {
         let longest_mean = Quantity::new(&S::largest(&values), slack).upper();
         // A visit of duration d, with m turns to go from its beginning, adds d (2m - d) to E[T^2], and an exponential one 2dm.
         qualitative.live.for_each_state(|state| {
-            let (duration, mean) = (rows.duration(state), &values[state]);
+            let duration = rows.duration(state);
+            let mean = &values[state];
             values[state] = duration.times(&if rows.chain.is_continuous() {
                 mean.plus(mean)
             } else {
@@ -96,7 +99,9 @@ impl Question for Deciding<'_> {
         } else {
             values.fill(S::zero());
             let endings = &rows.chain.endings().states;
-            endings.iter().for_each(|&(state, _)| values[state as usize] = S::one());
+            for &(state, _) in endings.iter() {
+                values[state as usize] = S::one();
+            }
             let slack = equations.totals(&mut values)?;
             Quantity::new(&values[start], slack)
         };

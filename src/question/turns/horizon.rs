@@ -252,7 +252,7 @@ impl<'a> Horizon<'a> {
             let discounted = chain.discounted(reward, rate)?;
             return Horizon { chain: discounted.absorbing(), options }.reward(0, time);
         }
-        let resting = chain.resting([reward]);
+        let resting = chain.resting([reward])?;
         Horizon { chain: chain.or_at(&resting), options }.reward(reward, time)
     }
 

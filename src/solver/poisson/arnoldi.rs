@@ -110,8 +110,7 @@ impl<'a, const LANES: usize> Arnoldi<'a, LANES> {
                 || {
                     let from = index * steps.piece;
                     // Copies stay in registers, where captured references would be read again.
-                    let constants = constants;
-                    let factors = factors;
+                    let (constants, factors) = (constants, factors);
                     for (&share, other) in shares.iter().zip(latest) {
                         for (entry, other) in piece.iter_mut().zip(&other[from..]) {
                             *entry = from_fn(|lane| entry[lane] - share[lane] * other[lane]);

@@ -198,7 +198,8 @@ impl<'a> Squaring<'a> {
             Ok::<_, Error>(())
         };
 
-        let (mut start, mut turn) = (Power::new(columns), Power::new(columns));
+        let mut start = Power::new(columns);
+        let mut turn = Power::new(columns);
         let mut mass = rows.zeros();
         mass[self.chain.start()] = Precise::one();
         push_settled(&mut start, mass, 0)?;

@@ -133,6 +133,7 @@ impl<'a, B: Fn(&[(String, String)], &Budget) -> Result<Board> + Sync> Grid<'a, B
     }
 
     /// Calls `visit` with the names of the answers of each variant past the first batch. It solves none.
+    #[cfg(feature = "cli")]
     pub fn preview(&self, mut visit: impl FnMut(&AnswerNames)) -> Result<()> {
         let options = &Options {
             budget: self.options.budget.with_progress(&|_, _| ()),

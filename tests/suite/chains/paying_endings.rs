@@ -117,3 +117,18 @@ fn an_absorbing_state_pays_in_continuous_time() {
         }
     }
 }
+
+#[test]
+fn an_ending_that_pays_in_longer_steps_is_refused_where_that_counts() {
+    let text = "@type: DTMC\n@parameters\n\n@reward_models\nturns pay\n@nr_states\n2\n@nr_choices\n2\n@model\n\
+        state 0 [1, 3] init\naction 0\n1 : 1\nstate 1 [2, 10]\naction 0\n1 : 1\n";
+    let folder = Folder::with(&[("m.drn", text)]);
+    assert_eq!(exact(&folder, "solve @m.drn --reward pay", "reward"), "3");
+    for command in [
+        "steady @m.drn --reward pay",
+        "solve @m.drn --reward pay --within 5",
+        "export @m.drn -o @copy.drn",
+    ] {
+        folder.run(command).assert_fails(2, &["pays in steps of 2 turns"]);
+    }
+}

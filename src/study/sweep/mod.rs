@@ -7,5 +7,7 @@ mod variation;
 
 pub(crate) use effects::rank_effects;
 pub use effects::{Change, Effects, Removal, each_effect};
-pub use grid::{AnswerNames, Grid, Sweep, Variant, sweep};
+#[cfg(feature = "cli")]
+pub use grid::Grid;
+pub use grid::{AnswerNames, Sweep, Variant, sweep};
 pub use variation::Variation;

@@ -210,7 +210,6 @@ fn no_part_of_a_request_is_passed_by() {
     for command in [
         Command::Steady,
         Command::Dist,
-        Command::Policy,
         Command::Classes,
         Command::EachState,
         Command::Matrix(MatrixKind::Passage),

@@ -13,12 +13,21 @@ pub(crate) struct Boundary {
     pub(super) reaches_all: bool,
     /// Whether the user has named the endings.
     pub(super) is_targeted: bool,
+    /// Whether the objective alone has made an ending of states that lead on.
+    pub(super) ends_at_objective: bool,
 }
 
 impl Boundary {
     /// The `endings` are the states that have no row.
     pub(super) fn new(start: usize, endings: Endings) -> Self {
-        Self { start, endings, stopped: None, reaches_all: false, is_targeted: false }
+        Self {
+            start,
+            endings,
+            stopped: None,
+            reaches_all: false,
+            is_targeted: false,
+            ends_at_objective: false,
+        }
     }
 }
 

@@ -83,3 +83,10 @@ impl fmt::Display for Objective {
         )
     }
 }
+
+impl Aim {
+    /// The index of its reward, if it is a total.
+    pub fn total(self) -> Option<usize> {
+        if let Self::Total(reward) = self { Some(reward) } else { None }
+    }
+}

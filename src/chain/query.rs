@@ -51,6 +51,7 @@ impl Chain {
             [] => self.boundary.endings.clone(),
             _ => self.endings_named(targets, warnings)?,
         };
+        let mut ends_at_objective = self.boundary.ends_at_objective && targets.is_empty();
         if let Some(objective) = objective
             && let Err(unknown) = objective.aim(&self.absorbing().reward_names(), &endings.names)
         {
@@ -59,11 +60,14 @@ impl Chain {
                 .endings_named(&name, warnings)
                 .ok()
                 .filter(|_| !endings.names.contains(&name[0]));
-            endings = first.ok_or(unknown)?.followed_by(&endings);
+            let first = first.ok_or(unknown)?;
+            let leads_on = |&(state, _): &(u32, u32)| endings.of(state as usize).is_none();
+            ends_at_objective = first.states.iter().any(leads_on);
+            endings = first.followed_by(&endings);
         }
         let stopped = self.matrix.stopped_at(endings.states.iter().map(|&(state, _)| state));
         let is_targeted = self.boundary.is_targeted || !targets.is_empty();
-        Ok(Boundary { stopped, is_targeted, ..Boundary::new(start, endings) })
+        Ok(Boundary { stopped, is_targeted, ends_at_objective, ..Boundary::new(start, endings) })
     }
 
     pub(crate) fn asked(self, boundary: Boundary, objective: Option<Objective>) -> Self {

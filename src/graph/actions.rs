@@ -1,5 +1,7 @@
 //! The graph of a decision process, and the states that a player can or must reach in it.
 
+use std::cell::OnceCell;
+
 use super::adjacency::Graph;
 use super::rows::SparseRows;
 
@@ -13,8 +15,8 @@ pub(crate) struct ActionGraph<'a> {
     /// A row for each action.
     pub rows: Graph<'a>,
     owners: Vec<u32>,
-    /// For each state, the actions that can lead to it.
-    entering: SparseRows,
+    /// For each state, the actions that can lead to it; found when first needed.
+    entering: OnceCell<SparseRows>,
 }
 
 /// The states from which a set cannot be avoided for certain, and the actions that can lead to one of them.
@@ -29,9 +31,7 @@ impl<'a> ActionGraph<'a> {
         for (state, &end) in (0..).zip(&firsts[1..]) {
             owners.resize(end as usize, state);
         }
-        let entering =
-            SparseRows::transpose_of(rows, &vec![(); rows.targets.len()], firsts.len() - 1);
-        Self { firsts, rows, owners, entering }
+        Self { firsts, rows, owners, entering: OnceCell::new() }
     }
 
     pub fn states(&self) -> usize {
@@ -50,7 +50,10 @@ impl<'a> ActionGraph<'a> {
 
     #[inline]
     pub(super) fn entering(&self, state: usize) -> impl Iterator<Item = usize> {
-        self.entering.graph().successors(state).iter().map(|&action| action as usize)
+        let entering = self.entering.get_or_init(|| {
+            SparseRows::transpose_of(self.rows, &vec![(); self.rows.targets.len()], self.states())
+        });
+        entering.graph().successors(state).iter().map(|&action| action as usize)
     }
 
     pub fn endings(&self) -> Vec<bool> {

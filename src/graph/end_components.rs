@@ -32,6 +32,10 @@ impl EndComponents {
             (0..states).filter(|&state| !graph.actions(state).any(|action| stays[action])),
         );
         let mut own = Self { stays, leaders: Vec::new(), next: Vec::new() };
+        if own.is_empty() {
+            own.group(graph);
+            return Ok(own);
+        }
         let mut reach = 0_usize;
         loop {
             budget.check_time()?;

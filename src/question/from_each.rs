@@ -5,7 +5,7 @@ use crate::chain::{Aim, Reward};
 use crate::engine::{Instance, Method, Model, Options, Prepared, Question, require_accuracy};
 use crate::error::Result;
 use crate::graph::{Outlook, Outlooks};
-use crate::number::{Quantity, Real};
+use crate::number::{Quantity, Rational, Real};
 use crate::question::states::{Columns, rows_at};
 use crate::solver::Equations;
 
@@ -35,6 +35,32 @@ impl Prepared<'_> {
         let mut found = totals(instance, states, 0, &options.with_method(method))?;
         instance.chain.allow_for_logarithm(rate, &mut found);
         Ok(found)
+    }
+
+    /// Turns a discounted total of `reward` from a state into the money of its first turn. A state
+    /// that can earn before time passes is in mid-turn, and its total comes in the next turn's money.
+    pub(crate) fn in_first_turn(
+        &self,
+        reward: Option<usize>,
+        options: &Options,
+    ) -> Result<impl Fn(usize, &mut Quantity) + use<>> {
+        let mut factor = Rational::ONE;
+        let mut is_mid_turn = Vec::new();
+        if let Some((rate, reward)) = options.request.discount.as_ref().zip(reward) {
+            let chain = self.whole(0.0, &options.budget)?.chain;
+            factor /= Rational::ONE + rate.to_rational();
+            is_mid_turn = chain.early_earners(reward);
+            // On a board, so is every state that takes no time, but for the draw of the start.
+            for (state, is_mid_turn) in is_mid_turn.iter_mut().enumerate() {
+                *is_mid_turn |=
+                    self.board().is_some() && state != chain.start() && chain.is_instant(state);
+            }
+        }
+        Ok(move |state: usize, total: &mut Quantity| {
+            if is_mid_turn.get(state) == Some(&true) && !total.is_unknown() {
+                *total = total.times(&factor);
+            }
+        })
     }
 
     /// The optimum from each of the `states`, if there is an objective.

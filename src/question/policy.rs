@@ -11,7 +11,7 @@ use crate::chain::{Absorbing, Aim, Moment, Objective};
 use crate::engine::{Criterion, Model, Options, Prepared, Scope};
 use crate::error::Result;
 use crate::graph::reachable;
-use crate::number::{Exact, Quantity, Rational};
+use crate::number::{Exact, Quantity};
 
 /// The decisions that the best play can come to, or all. It serializes to the JSON of `firstpass policy`.
 #[derive(Clone, Debug)]
@@ -104,15 +104,10 @@ impl Prepared<'_> {
             let replayed = self.replayed(options)?;
             replayed.as_ref().unwrap_or(self).taken(request.all, options)?
         };
-        // A choice within a turn is valued in that turn's money, and not in the next one's.
-        let rate = request.discount.as_ref().map(Exact::to_rational);
-        let factor = rate.map(|rate| Rational::ONE / (Rational::ONE + rate));
+        let in_first_turn = self.in_first_turn(self.aim()?.and_then(Aim::total), options)?;
         for mut decision in taken.decisions {
-            if let Some(factor) = factor.as_ref().filter(|_| is_within_turn(chain, decision.state))
-            {
-                decision.value = decision.value.times(factor);
-                decision.margin = decision.margin.times(factor);
-            }
+            in_first_turn(decision.state, &mut decision.value);
+            in_first_turn(decision.state, &mut decision.margin);
             policy.decisions.push(decision.named(chain));
         }
         Ok(Policy { optimum: taken.optimum, notes: taken.notes, ..policy })
@@ -171,7 +166,7 @@ impl Prepared<'_> {
             options.budget.require(bytes, "the decisions of every turn", &[Advice::FEWER_TURNS])?;
             for used in 0..limit {
                 // A choice within a turn comes after that turn is counted.
-                let root = |&state: &usize| (used + u64::from(is_within_turn(chain, state)), state);
+                let root = |&state: &usize| (used + u64::from(chain.is_instant(state)), state);
                 roots.extend(states.iter().map(root));
             }
         }
@@ -179,7 +174,7 @@ impl Prepared<'_> {
         let mut play = over.played(options, |own, inner| own.taken(options.request.all, inner))?;
         for decision in &mut play.decisions {
             if let Moment::Playing { turns_used, state } = over.moments[decision.state] {
-                let begun = u64::from(is_within_turn(chain, state) && turns_used > 0);
+                let begun = u64::from(chain.is_instant(state) && turns_used > 0);
                 decision.state = state;
                 decision.turns_left = Some(limit - turns_used + begun);
             }
@@ -187,14 +182,6 @@ impl Prepared<'_> {
         play.decisions.sort_by_key(|decision| (Reverse(decision.turns_left), decision.state));
         Ok(play)
     }
-}
-
-/// Whether no way of `state` takes any time.
-fn is_within_turn(chain: Absorbing<'_>, state: usize) -> bool {
-    let options = || {
-        chain.choices().into_iter().flat_map(|own| own.of(state).map(|option| own.duration(option)))
-    };
-    chain.duration(state).is_zero() && options().all(|turns| chain.value(turns).is_zero())
 }
 
 /// A policy before its states have names.

@@ -22,7 +22,7 @@ impl Prepared<'_> {
             return self.tableau(options)?.optimum(aim, is_maximum, most_work, budget);
         }
         let chain = self.whole(0.0, budget)?.chain;
-        let reward = if let Aim::Total(reward) = aim { Some(reward) } else { None };
+        let reward = aim.total();
         let resting = chain.resting(reward)?;
         let tableau = &Tableau::of_chain(chain.or_at(&resting), &[], budget)?;
         let rate = request.discount.as_ref().filter(|_| reward.is_some());

@@ -135,6 +135,19 @@ impl Prepared<'_> {
                 row.optimum = optimum;
             }
         }
+        let reward_in_first_turn = self.in_first_turn(self.reward(options)?, options)?;
+        let optimum_in_first_turn =
+            self.in_first_turn(self.aim()?.and_then(Aim::total), options)?;
+        for (row, &beginning) in states.rows.iter_mut().zip(&beginnings) {
+            let Some(state) = beginning else { continue };
+            let within = row.within.iter_mut().flat_map(|within| &mut within.reward);
+            for total in row.reward.iter_mut().chain(within) {
+                reward_in_first_turn(state, total);
+            }
+            if let Some(optimum) = &mut row.optimum {
+                optimum_in_first_turn(state, optimum);
+            }
+        }
         if !self.plays_for_deadline(options)? {
             states.notes.extend(self.play_notes(options)?);
         }

@@ -7,6 +7,9 @@ use crate::chain::{Absorbing, Way};
 use crate::error::{Error, Result};
 use crate::number::{Exact, Scalar, Wide};
 
+/// A sum that is below this share of its last term counts as 0.
+const CANCELLED: f64 = 4e-15;
+
 /// One way to go on from a node.
 #[derive(Default)]
 pub(super) struct Turning {
@@ -19,7 +22,12 @@ pub(super) struct Turning {
 impl Turning {
     pub fn earn(&mut self, total: usize, amount: Wide) {
         match self.earned.binary_search_by_key(&total, |entry| entry.0) {
-            Ok(at) => self.earned[at].1.add(&amount),
+            Ok(at) => {
+                // Where amounts cancel, only their rounding is left.
+                let sum = self.earned[at].1 + amount;
+                let is_rounding = sum.abs() <= amount.abs() * Wide::from_f64(CANCELLED);
+                self.earned[at].1 = if is_rounding { Wide::zero() } else { sum };
+            }
             Err(at) => self.earned.insert(at, (total, amount)),
         }
     }

@@ -118,6 +118,32 @@ impl Absorbing<'_> {
         Ok(growth.pow(turns as isize) - Rational::ONE)
     }
 
+    /// For each state, whether a walk from there can earn some of a `reward` before any time passes.
+    pub fn early_earners(self, reward: usize) -> Vec<bool> {
+        let mut is_early = vec![false; self.states()];
+        if self.is_continuous() {
+            return is_early;
+        }
+        let mut ways = self.amounts(None).into_iter().zip(self.amounts(Some(reward)));
+        let mut sources = FxHashMap::<usize, Vec<usize>>::default();
+        let mut due = Vec::new();
+        for state in 0..self.states() {
+            for (way, (turns, amount)) in self.ways(state).zip(&mut ways) {
+                if turns.is_zero() {
+                    due.extend((!amount.is_zero()).then_some(state));
+                    for &target in way.targets {
+                        sources.entry(target as usize).or_default().push(state);
+                    }
+                }
+            }
+        }
+        while let Some(state) = due.pop() {
+            is_early[state] = true;
+            due.extend(sources.remove(&state).into_iter().flatten());
+        }
+        is_early
+    }
+
     /// What takes no time earns in the turn before, so nothing may before the first. The `turns` and
     /// the `amounts` are those of the ways.
     pub fn refuse_early_earnings(self, turns: &[u64], amounts: &[Exact]) -> Result<()> {

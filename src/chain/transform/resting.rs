@@ -15,6 +15,11 @@ impl Absorbing<'_> {
         !self.boundary.is_targeted && self.chain.matrix.graph().is_ending(state)
     }
 
+    /// Whether the objective alone has made an ending of states that lead on.
+    pub fn ends_at_objective(self) -> bool {
+        self.boundary.ends_at_objective
+    }
+
     /// The boundary in which each ending state that pays one of the `rewards` is no ending, but
     /// leads to itself; `None` if none does.
     pub fn resting(self, rewards: impl IntoIterator<Item = usize>) -> Result<Option<Boundary>> {

@@ -18,6 +18,8 @@ pub(super) fn loose(cell: &str) -> String {
     let runs = Vec::from_iter(letters.chunk_by(|a, b| is_gap(a) && is_gap(b)));
     // A mark between digits or at an end tells names apart, as in `1-2` and `A-`.
     let is_kept = |&at: &usize| match runs.get(at.wrapping_sub(1)..at + 2) {
+        // A space beside another mark does not, as in `(0, 1)`.
+        Some([[a], [' '], [b]]) if !a.is_alphanumeric() || !b.is_alphanumeric() => false,
         Some([[a], [mark, ..], [b]]) if is_gap(mark) => !a.is_alphabetic() && !b.is_alphabetic(),
         _ => true,
     };

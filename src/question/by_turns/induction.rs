@@ -35,6 +35,29 @@ struct Schedule {
     order: Vec<usize>,
     /// The most states on a path that takes no time.
     depth: usize,
+    /// The turns by which every play has ended, from every state, if that is within the deadline.
+    end: Option<u64>,
+}
+
+/// The most `turns` that any play takes from any state; `None` if a walk can go round.
+fn longest_play(process: &Process, turns: &[u64]) -> Option<u64> {
+    let all = union(&process.firsts, process.graph(), |_| true);
+    let mut longest = vec![0_u64; process.states()];
+    for block in Components::of(all.graph(), |_| true).blocks() {
+        let Block::Run(run) = block else { return None };
+        for state in run.rev() {
+            for action in process.actions(state) {
+                for &next in process.graph().successors(action) {
+                    if next as usize == state {
+                        return None;
+                    }
+                    let length = turns[action].saturating_add(longest[next as usize]);
+                    longest[state] = longest[state].max(length);
+                }
+            }
+        }
+    }
+    longest.into_iter().max()
 }
 
 impl Schedule {
@@ -60,7 +83,8 @@ impl Schedule {
                 order.push(state);
             }
         }
-        Some(Self { process, turns, order, depth: depths.into_iter().max()? })
+        let end = longest_play(&process, &turns).filter(|&longest| longest <= limit);
+        Some(Self { process, turns, order, depth: depths.into_iter().max()?, end })
     }
 }
 
@@ -78,9 +102,11 @@ impl<'a> ByInduction<'a> {
         self.job.chain.or_at(&self.resting)
     }
 
+    /// With the turns to follow. Those after the end of every play change nothing.
     fn schedule(&self) -> Option<(&Schedule, u64)> {
         let limit = self.job.turns()?;
-        Some((self.schedule.get_or_init(|| Schedule::new(self.chain(), limit)).as_ref()?, limit))
+        let schedule = self.schedule.get_or_init(|| Schedule::new(self.chain(), limit)).as_ref()?;
+        Some((schedule, schedule.end.unwrap_or(limit)))
     }
 
     /// A chance for each ending, and then the gains and the losses of each reward.
@@ -351,7 +377,14 @@ impl<'a, S: Real> Induction<'a, S> {
         let bounded = Quantity::all_within(slack);
         require_accuracy(&bounded(&S::one()), options.tolerance / 2.0)?;
         let (chances, parts) = row.split_at(chain.endings().names.len());
-        let chances = Vec::from_iter(chances.iter().map(|own| shown(bounded(own).at_most_one())));
+        // Once every play has ended, an ending is certain if no other has a chance.
+        let has_ended = self.schedule.end.is_some();
+        let is_sole = has_ended && chances.iter().filter(|own| !own.is_zero()).count() == 1;
+        let chance = |own: &S| {
+            let is_certain = is_sole && !own.is_zero();
+            shown(if is_certain { Quantity::certainly(true) } else { bounded(own).at_most_one() })
+        };
+        let chances = Vec::from_iter(chances.iter().map(chance));
         let total = |at: usize| shown(bounded(&parts[2 * at]).minus(&bounded(&parts[2 * at + 1])));
         let reward = reward.map(|_| total(self.amounts.len() - 1));
         let mut optimum = None;
@@ -380,9 +413,10 @@ impl<'a, S: Real> Induction<'a, S> {
                 None => played,
             });
         }
-        Ok(ByTurns {
-            within: self.job.within(chances, reward, shown(bounded(&S::zero()))),
-            optimum,
-        })
+        let mut within = self.job.within(chances, reward, shown(bounded(&S::zero())));
+        if has_ended {
+            within.probability = shown(Quantity::certainly(true));
+        }
+        Ok(ByTurns { within, optimum })
     }
 }

@@ -65,8 +65,10 @@ impl<'a> Reduction<'a> {
             near.as_ref()
                 .is_none_or(|near| near.states[graph.owner(action)] || !near.actions[action])
         };
-        let collapsed =
-            EndComponents::new(&graph, |action| !whole.always_finishes && is_kept(action), budget)?;
+        // A state that cannot avoid the ending is in no end component.
+        let is_near = |action| near.as_ref().is_some_and(|near| near.states[graph.owner(action)]);
+        let may_stay = |action| !whole.always_finishes && !is_near(action) && is_kept(action);
+        let collapsed = EndComponents::new(&graph, may_stay, budget)?;
         let (policy, risk) = finishing(&graph, is_kept, &collapsed);
         let verdicts = vec![Verdict::Open; graph.states()];
         let allowed = vec![true; graph.rows.len()];

@@ -2,7 +2,8 @@
 //!
 //! A single state takes one comparison. In a cycle, each policy is solved and then improved by a few
 //! Gauss-Seidel sweeps, which carry news much further than one greedy step does. Sweeps also come first, and
-//! where they settle by themselves, nothing is solved.
+//! where they settle by themselves, nothing is solved. Where states have many actions, cheap sweeps of the
+//! policy alone follow each one (modified policy iteration; Puterman and Shin 1978).
 
 use super::problem::{Problem, check_sizes};
 use crate::budget::Budget;
@@ -15,6 +16,9 @@ use crate::solver::renumbered::Renumbered;
 /// The most sweeps between two solves. They stop sooner once a few in a row have changed no action.
 const MOST_SWEEPS: usize = 40;
 const CALM_SWEEPS: usize = 4;
+/// The policy alone is swept once for so many actions of an average state, up to a limit.
+const ACTIONS_FOR_POLICY_SWEEP: usize = 4;
+const MOST_POLICY_SWEEPS: usize = 32;
 /// The roundings by which a value is taken to be off: after sweeps alone, and after an elimination.
 const SWEEP_NOISE: f64 = 32.0;
 const SOLVE_NOISE: f64 = 256.0;
@@ -143,6 +147,10 @@ impl<S: Real> PolicyIteration<'_, S> {
         let mut has_changed = false;
         let eighth = S::from_double(0.125);
         let mut restless_before = usize::MAX;
+        let actions =
+            members.iter().map(|&state| self.problem.process.actions(state as usize).len());
+        let policy_sweeps = actions.sum::<usize>() / (ACTIONS_FOR_POLICY_SWEEP * members.len());
+        let policy_sweeps = policy_sweeps.min(MOST_POLICY_SWEEPS);
         for sweep in 0..MOST_SWEEPS {
             let mut changed = false;
             let mut restless = 0;
@@ -160,10 +168,15 @@ impl<S: Real> PolicyIteration<'_, S> {
             has_changed |= changed;
             // Values that are coming to rest are worth waiting for.
             let is_settling = restless < members.len() / 2 && restless < restless_before;
-            calm = if changed { CALM_SWEEPS } else { calm.saturating_sub(1) };
+            calm = if changed { CALM_SWEEPS } else { calm.saturating_sub(1 + policy_sweeps) };
             restless_before = restless;
             if restless == 0 || (calm == 0 && !is_settling) {
                 return (has_changed, restless == 0);
+            }
+            for _ in 0..policy_sweeps {
+                for &state in members.iter().rev() {
+                    values[state as usize] = self.worth(policy[state as usize] as usize, values);
+                }
             }
         }
         (has_changed, false)

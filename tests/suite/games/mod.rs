@@ -9,3 +9,4 @@ mod random_rules;
 mod refusals;
 mod residues;
 mod settings;
+mod turns;

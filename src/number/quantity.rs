@@ -196,6 +196,11 @@ impl Quantity {
         self.bounds
     }
 
+    /// The lower and the upper bound with all their digits, which may be more than doubles hold.
+    pub fn exact_bounds(&self) -> Option<[Exact; 2]> {
+        self.rational_bounds().map(|bounds| bounds.map(Exact::from_rational))
+    }
+
     /// The bounds as fractions, whose length grows with their exponent.
     pub(crate) fn rational_bounds(&self) -> Option<[Rational; 2]> {
         let exact = self.rational().map(|exact| [exact.clone(), exact.clone()]);

@@ -17,6 +17,7 @@ mod long_boards;
 mod mangled;
 mod memory;
 mod methods;
+mod narrow_bounds;
 mod planning;
 mod prepared;
 mod proofs;

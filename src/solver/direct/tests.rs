@@ -1,4 +1,4 @@
-//! Each kernel on a chain that is shown to reach it, and bounds that are too narrow for doubles.
+//! Each kernel on a chain that is shown to reach it.
 
 use std::cell::Cell;
 
@@ -7,7 +7,7 @@ use super::{Analysis, Tear, factor, forward, narrow, reduce};
 use crate::chain::Rounded;
 use crate::number::{Rational, Real, Slack};
 use crate::solver::{BlockSolver, Direction, Goal, Kernel, Solver, System, Task};
-use crate::{Board, Budget, Chain, Method, Model, Options, Quantity, Result, Setup, solve};
+use crate::{Budget, Chain, Result, Setup};
 
 /// From, to, and the weight.
 type Entry = (usize, usize, f64);
@@ -31,11 +31,6 @@ fn entries(states: usize, moves: impl Fn(usize) -> Vec<usize>) -> Vec<Entry> {
 
 fn near(state: usize, steps: &[isize]) -> Vec<usize> {
     steps.iter().filter_map(|&step| state.checked_add_signed(step)).collect()
-}
-
-/// Three scattered successors, and the next state around a ring.
-fn scattered(states: usize) -> Vec<Entry> {
-    entries(states, |state| [1, 7, 31, 101].map(|by| (state * by + by * by) % states).to_vec())
 }
 
 #[track_caller]
@@ -231,46 +226,4 @@ fn the_forward_pass_gives_the_mean_and_the_variance() {
     assert_within(bare.mean, mean, bare.slack);
     assert_within(full.mean, mean, full.slack);
     assert_within(full.variance, variance, Slack(1e-13));
-}
-
-/// Outside the crate, bounds are seen only as doubles.
-#[track_caller]
-fn assert_encloses(quantity: &Quantity, truth: &Rational, tolerance: f64) {
-    assert!(quantity.rational().is_none(), "fractions took over");
-    let (lower, upper) = quantity.precise_bounds().unwrap();
-    let (lower, upper) = (lower.to_rational(), upper.to_rational());
-    assert!(lower <= *truth && *truth <= upper, "{truth} is not in [{lower}, {upper}]");
-    assert!(upper - lower <= truth * Rational::try_from(tolerance).unwrap());
-}
-
-#[test]
-fn bounds_of_1e_minus_18_hold_the_fractions_of_gamblers_ruin() {
-    let board = "goal = 30000\nstart = 10000\ndie = [-1, 1]\n[endings]\n0 = 'ruin'";
-    let options = Options { method: Method::Direct, tolerance: 1e-18, ..Options::default() };
-    let solution = solve(&board.parse::<Board>().unwrap().into(), &options).unwrap();
-    assert_encloses(&solution.expected_turns, &Rational::from(10_000 * 20_000), 1e-18);
-    assert_encloses(solution.ending("goal").unwrap(), &"1/3".parse().unwrap(), 1e-18);
-    assert_encloses(solution.ending("ruin").unwrap(), &"2/3".parse().unwrap(), 1e-18);
-}
-
-#[test]
-fn bounds_of_1e_minus_20_hold_the_fractions_of_badly_scaled_chains() {
-    for states in [23, 101, 211] {
-        let mut entries = scattered(states);
-        entries.iter_mut().step_by(17).for_each(|entry| entry.2 /= 2_f64.powi(entry.0 as i32 % 90));
-        entries.extend([(1, states, 1.0), (states / 2, states + 1, 1.0 / 1024.0)]);
-        let model = Model::from(chain(states + 2, &entries));
-        let [exact, direct] = [Method::Exact, Method::Direct].map(|method| {
-            let mut options = Options { method, tolerance: 1e-20, ..Options::default() };
-            options.request.within = Some(9.into());
-            let solution = solve(&model, &options).unwrap();
-            let chances = solution.endings.into_iter().map(|ending| ending.1);
-            Vec::from_iter(
-                chances.chain([solution.expected_turns, solution.within.unwrap().probability]),
-            )
-        });
-        for (exact, direct) in exact.iter().zip(&direct) {
-            assert_encloses(direct, exact.rational().unwrap(), 1e-20);
-        }
-    }
 }

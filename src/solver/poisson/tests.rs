@@ -6,8 +6,11 @@ use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
 use crate::budget::Budget;
-use crate::chain::Weighted;
-use crate::{Chain, Method, Options, Step, solve};
+use crate::chain::{Rounded, Weighted};
+use crate::graph::Components;
+use crate::number::Precise;
+use crate::solver::{Solver, direct};
+use crate::{Chain, Step};
 
 /// State `i` leads to the targets in `rows[i]`; any state past the rows is an ending.
 fn chain(rows: &[Vec<(usize, f64)>]) -> Chain {
@@ -28,6 +31,31 @@ fn of(chain: &Chain, tolerance: f64) -> Option<Vec<Ball>> {
     answers(&steps, costs, &all, &Goal::new(tolerance, Budget::default()))
         .unwrap()
         .map(|found| found.0)
+}
+
+/// The same in double-double, by a solver that shares nothing with it.
+fn by_elimination(chain: &Chain) -> Vec<Precise> {
+    let chain = chain.absorbing();
+    let numbers = Rounded::<Precise>::new(chain).unwrap();
+    let rows = numbers.rows(chain);
+    let goal = Goal::new(1e-20, Budget::default());
+    let live = Components::of(chain.graph(), |_| true);
+    let solver = direct::factor(&rows, &live, &goal.budget).unwrap();
+    let totals = |cost: &dyn Fn(usize) -> Precise| {
+        let mut values = Vec::from_iter((0..chain.states()).map(cost));
+        solver.totals(&rows, &mut values, &goal).unwrap();
+        values
+    };
+    let one_if = |holds: bool| Precise::from_count(holds.into());
+    let turn = |state| one_if(!chain.graph().is_ending(state));
+    let means = totals(&turn);
+    // T = 1 + T', so E[T^2] = 2 E[T] - 1 + E[T'^2].
+    let square = totals(&|state| means[state] + means[state] - turn(state))[0];
+    let mut endings = chain.endings().states.clone();
+    endings.sort_by_key(|ending| ending.1);
+    let chances = endings.iter().map(|own| totals(&|state| one_if(state == own.0 as usize))[0]);
+    let variance = (square - means[0] * means[0]).max(Precise::zero());
+    [means[0], variance.sqrt()].into_iter().chain(chances).collect()
 }
 
 #[test]
@@ -59,17 +87,10 @@ fn the_bounds_enclose_the_exact_answers() {
         let tolerance = 0.1_f64.powi(digits);
         let Some(found) = of(&chain, tolerance) else { return Ok(()) };
         answered.set(answered.get() + 1);
-        let options = Options { method: Method::Direct, tolerance: 1e-20, ..Options::default() };
-        let exact = solve(&chain.into(), &options)?;
-        let chances = exact.endings.iter().map(|ending| &ending.1);
-        for (found, truth) in
-            found.iter().zip([&exact.expected_turns, &exact.std_dev].into_iter().chain(chances))
-        {
+        for (found, truth) in found.iter().zip(by_elimination(&chain)) {
             let found = found.to_quantity();
             let (lower, upper) = found.precise_bounds().unwrap();
-            prop_assert!(
-                lower <= truth.precise() && truth.precise() <= upper && found.meets(tolerance)
-            );
+            prop_assert!(lower <= truth && truth <= upper && found.meets(tolerance));
         }
         Ok(())
     });

@@ -205,6 +205,17 @@ fn margin(actions: &[Action], choice: &str, value: &RBig, worth: impl Fn(&Action
     others.map(|(_, action)| (worth(action) - value).abs()).min().unwrap()
 }
 
+/// The `value` of a state in the money of the first turn in which it can earn. The `factor` is that of a turn.
+fn in_first_turn(process: &Process, state: usize, value: &RBig, factor: &RBig) -> RBig {
+    fn earns_at_once(process: &Process, state: usize, steps: usize) -> bool {
+        let mut instant = process.get(state).into_iter().flatten().filter(|own| own.turns == 0);
+        let leads_on =
+            |own: &Action| own.to.iter().any(|to| earns_at_once(process, to.0, steps - 1));
+        instant.any(|own| own.pay != 0 || (steps > 0 && leads_on(own)))
+    }
+    if earns_at_once(process, state, process.len()) { value * factor } else { value.clone() }
+}
+
 fn checked(options: &Options) -> Options {
     let mut options = options.clone();
     options.check = true;
@@ -229,8 +240,7 @@ proptest! {
             all.request.all = true;
             for decision in prepared.policy(&all).unwrap().decisions {
                 let state: usize = decision.state.parse().unwrap();
-                let is_instant = process[state].iter().all(|action| action.turns == 0);
-                let unit = if is_instant { factor.clone() } else { RBig::ONE };
+                let unit = in_first_turn(&process, state, &RBig::ONE, &factor);
                 let worth = |action: &Action| action.earned(&factor) + power(&factor, action.turns) * action.mean(&truth);
                 assert_holds(&decision.value, &(&truth[state] * &unit), method);
                 let margin = margin(&process[state], &decision.choice, &truth[state], worth) * unit;
@@ -242,7 +252,8 @@ proptest! {
             assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
             assert_holds(solution.reward.as_ref().unwrap(), &truth[0], method);
             for row in prepared.states(&options).unwrap().rows.iter().filter(|row| row.state != "all") {
-                let truth = &truth[row.state.parse::<usize>().unwrap()];
+                let state = row.state.parse().unwrap();
+                let truth = &in_first_turn(&process, state, &truth[state], &factor);
                 assert_holds(row.optimum.as_ref().unwrap(), truth, method);
                 assert_holds(row.reward.as_ref().unwrap(), truth, method);
             }
@@ -266,7 +277,8 @@ proptest! {
                 let state: usize = decision.state.parse().unwrap();
                 let is_instant = process[state].iter().all(|action| action.turns == 0);
                 let Some(left) = decision.turns_left.filter(|_| !is_instant) else { continue };
-                assert_holds(&decision.value, &layers[left as usize][state], method);
+                let value = in_first_turn(&process, state, &layers[left as usize][state], &factor);
+                assert_holds(&decision.value, &value, method);
             }
             options.request.query.reward = Some("pay".to_owned());
             let solution = prepared.solve(&options).unwrap();
@@ -274,7 +286,9 @@ proptest! {
             assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
             assert_holds(if is_pay { within.reward.as_ref().unwrap() } else { &within.probability }, &truth[0], method);
             for row in prepared.states(&options).unwrap().rows.iter().filter(|row| row.state != "all") {
-                assert_holds(row.optimum.as_ref().unwrap(), &truth[row.state.parse::<usize>().unwrap()], method);
+                let state = row.state.parse().unwrap();
+                let value = in_first_turn(&process, state, &truth[state], &factor);
+                assert_holds(row.optimum.as_ref().unwrap(), &value, method);
             }
         }
     }

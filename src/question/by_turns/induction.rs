@@ -382,7 +382,11 @@ impl<'a, S: Real> Induction<'a, S> {
         let is_sole = has_ended && chances.iter().filter(|own| !own.is_zero()).count() == 1;
         let chance = |own: &S| {
             let is_certain = is_sole && !own.is_zero();
-            shown(if is_certain { Quantity::certainly(true) } else { bounded(own).at_most_one() })
+            shown(if is_certain {
+                Quantity::from_rational(Rational::ONE)
+            } else {
+                bounded(own).at_most_one()
+            })
         };
         let chances = Vec::from_iter(chances.iter().map(chance));
         let total = |at: usize| shown(bounded(&parts[2 * at]).minus(&bounded(&parts[2 * at + 1])));
@@ -415,7 +419,7 @@ impl<'a, S: Real> Induction<'a, S> {
         }
         let mut within = self.job.within(chances, reward, shown(bounded(&S::zero())));
         if has_ended {
-            within.probability = shown(Quantity::certainly(true));
+            within.probability = shown(Quantity::from_rational(Rational::ONE));
         }
         Ok(ByTurns { within, optimum })
     }

@@ -104,13 +104,18 @@ impl File {
         let (place, weight) = match (numbering.step(line.from, line.to), line.weight) {
             (Some(place), Some(weight)) if !self.is_array && !self.is_pattern => (place, weight),
             (_, Some(weight)) if self.is_array && line.to.is_none() => (self.advance(), weight),
-            _ => return self.read_text(line.text.trim_ascii(), line.number, numbering),
+            _ => return self.read_text(line.text, line.number),
         };
         let weight = weight.weight(&mut self.triplets)?;
         self.push(place, weight, line.number)
     }
 
-    fn read_text(&mut self, text: &[u8], line: usize, numbering: Numbering) -> Result<()> {
+    /// Kept apart from the loop over plain entries, whose registers it would take.
+    #[cold]
+    #[inline(never)]
+    fn read_text(&mut self, text: &[u8], line: usize) -> Result<()> {
+        let text = text.trim_ascii();
+        let numbering = Numbering { first: 1, states: Some(self.triplets.claimed) };
         if matches!(text, [] | [b'%', ..]) {
             return Ok(());
         } else if self.is_array {

@@ -120,6 +120,7 @@ impl<'a> File<'a> {
         self.triplets.push(from, to, weight, line.number)
     }
 
+    #[inline(never)]
     fn read_text(&mut self, content: &[u8], line: usize) -> Result<()> {
         let Self { triplets, entries, .. } = self;
         let has_choices = entries.has_choices;

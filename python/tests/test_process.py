@@ -180,6 +180,10 @@ def test_every_question_takes_it(name, aim):
     chances = [[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], [[0.75, 0, 0.25], [0, 0, 1], [0, 0, 0]]]
     process = fp.Process(chances, {"pay": [[4, 1], [1, 3], [0, 0]]}, ["new", "worn", "sold"])
     question = getattr(fp, name)
+    if name == "steady" and aim == {"maximize": "worn"}:
+        with pytest.raises(fp.InputError, match="share of time"):
+            question(process, **aim)
+        aim = {**aim, "targets": ["worn", "sold"]}
     assert repr(question(process, **aim)) == repr(question(process, start="new", **aim))
     assert fp.report(process, **aim).solution.optimum == fp.solve(process, **aim).optimum
 

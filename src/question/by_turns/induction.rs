@@ -109,9 +109,10 @@ impl<'a> ByInduction<'a> {
         Some((schedule, schedule.end.unwrap_or(limit)))
     }
 
-    /// A chance for each ending, and then the gains and the losses of each reward.
+    /// A chance for each ending, the gains and the losses of each reward, and last a 1 if the walk may
+    /// outlast the deadline.
     fn columns(&self) -> usize {
-        self.job.chain.endings().names.len() + 2 * self.job.rewards().len()
+        self.job.chain.endings().names.len() + 2 * self.job.rewards().len() + 1
     }
 
     fn cost(&self, limit: u64) -> f64 {
@@ -334,6 +335,7 @@ impl<'a, S: Real> Induction<'a, S> {
             }
             if let Some(ending) = self.endings[state] {
                 row[ending] = S::one();
+                row[self.columns - 1] = S::zero();
                 match self.job.objective {
                     Some((objective, aim)) if aim == Aim::Ending(ending) => {
                         row[self.columns] =
@@ -350,12 +352,16 @@ impl<'a, S: Real> Induction<'a, S> {
 
     /// Fills the `row` of a state that takes this action. The rewards begin after so many `endings`.
     fn follow(&self, layers: &[Vec<S>], left: u64, action: usize, row: &mut [S], endings: usize) {
-        if let Some(layer) = self.onward(layers, left, action) {
+        let onward = self.onward(layers, left, action);
+        if let Some(layer) = onward {
             for (target, chance) in self.entries(action) {
                 for (sum, later) in row.iter_mut().zip(self.row(layer, target)) {
                     sum.add_product(chance, later);
                 }
             }
+        }
+        if onward.is_none() || !row[self.columns - 1].is_zero() {
+            row[self.columns - 1] = S::one();
         }
         for (parts, amounts) in row[endings..].chunks_mut(2).zip(&self.amounts) {
             if let Some(factor) = self.factors.get(action) {
@@ -377,8 +383,8 @@ impl<'a, S: Real> Induction<'a, S> {
         let bounded = Quantity::all_within(slack);
         require_accuracy(&bounded(&S::one()), options.tolerance / 2.0)?;
         let (chances, parts) = row.split_at(chain.endings().names.len());
-        // Once every play has ended, an ending is certain if no other has a chance.
-        let has_ended = self.schedule.end.is_some();
+        // Once the walk has surely ended, an ending is certain if no other has a chance.
+        let has_ended = row[self.columns - 1].is_zero();
         let is_sole = has_ended && chances.iter().filter(|own| !own.is_zero()).count() == 1;
         let chance = |own: &S| {
             let is_certain = is_sole && !own.is_zero();

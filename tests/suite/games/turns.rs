@@ -65,3 +65,15 @@ fn coordinates_that_differ_in_a_space_are_a_doubt() {
     let grid = "from,to,p\n\"(0, 0)\",\"(0, 1)\",1\n\"(0, 1)\",\"(0,0)\",1\n";
     ask("solve --format csv", grid).assert_fails(2, &["may be one state or two"]);
 }
+
+/// Staying never ends, but the best play within five turns retires at once.
+#[test]
+fn a_finish_is_certain_if_the_best_play_makes_it_so() {
+    let career =
+        "state,action,next,p,pay\nwork,stay,work,1,3\nwork,retire,old,1,0\nold,rest,old,1,4\n";
+    let json = ask("solve --format csv --maximize pay --within 5", career).json();
+    assert_eq!(json["within"]["probability"]["lower"], 1.0);
+    let gamble = "state,action,next,p\nA,try,A,1e-30\nA,try,won,1\nA,wait,A,1\n";
+    let json = ask("solve --format csv --maximize won --within 3", gamble).json();
+    assert!(json["within"]["probability"]["lower"].as_f64().unwrap() < 1.0);
+}

@@ -194,12 +194,29 @@ impl<'a> Parser<'a> {
                 self.next();
                 others.push((relation, self.above(Precedence::Comparison)?.number()?));
             }
+            self.refuse_bare_alternative(others[others.len() - 1].0)?;
             Expression::Comparison(Box::new(first), others).folded()
         };
         if self.is_at_membership() || relation(self.peek()).is_some() {
             return Err(Error::input("`in` does not chain with a comparison; join them by and"));
         }
         Ok(comparison)
+    }
+
+    /// Refuses the `or 11` of `roll == 7 or 11`, and the `and 11` after `!=`, which would compare nothing.
+    fn refuse_bare_alternative(&self, relation: Relation) -> Result<()> {
+        let (word, rest) = first_token(self.rest);
+        let (number, rest) = first_token(rest);
+        let hint = match (relation, word) {
+            (EQUAL, "or") => "to test for several numbers, write as in roll in [7, 11]",
+            (UNEQUAL, "and" | "or") => "to rule out several, write as in roll not in [7, 11]",
+            _ => return Ok(()),
+        };
+        let stands_alone = ["", ")", "or", "and"].contains(&first_token(rest).0);
+        if !(stands_alone && number.parse::<u64>().is_ok_and(|number| number > 0)) {
+            return Ok(());
+        }
+        Err(Error::input(format!("the {number} after {word} is compared with nothing")).hint(hint))
     }
 
     fn logic(&mut self, first: Expression, precedence: Precedence) -> Result<Expression> {

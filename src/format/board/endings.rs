@@ -21,6 +21,8 @@ pub(super) struct EndingNames {
     pub seat: usize,
     /// Whether an action has `end`.
     pub has_end: bool,
+    /// Whether any ending is a seat's.
+    has_win: bool,
 }
 
 impl EndingNames {
@@ -37,7 +39,7 @@ impl EndingNames {
 
     /// The index of the ending that `name` stands for, which is the next one if it is new.
     pub fn index(&mut self, name: &str) -> usize {
-        match (name, self.players) {
+        let index = match (name, self.players) {
             ("win" | "goal", 1..) => self.seat,
             ("lose", 2) => 1 - self.seat,
             _ => self.indices.get(name).copied().unwrap_or_else(|| {
@@ -45,27 +47,34 @@ impl EndingNames {
                 self.names.push(name.to_owned());
                 self.names.len() - 1
             }),
-        }
+        };
+        self.has_win |= index < self.players;
+        index
     }
 
-    /// Refuses an ending that would count as a draw, though its name says that a seat wins.
-    pub fn refuse_miswritten_wins(&self) -> Result<()> {
+    /// Refuses an ending that would count as a draw, though its name says that a seat wins, or two seats
+    /// have `choices` and nothing else to play for.
+    pub fn refuse_miswritten_wins(&self, choices: bool) -> Result<()> {
+        const WINS: [&str; 5] = ["win", "wins", "won", "winner", "victory"];
+        const LOSSES: [&str; 5] = ["lose", "loses", "lost", "loss", "defeat"];
         let players = self.players;
         for name in self.names[players..].iter().filter(|_| players > 0) {
             let word = name.to_lowercase();
             let seat = word
                 .strip_prefix("seat")
                 .and_then(|rest| digits(rest.trim_start_matches([' ', '_'])));
-            let hint = match (&*word, seat) {
-                (_, Some(seat)) if (1..=players as u64).contains(&seat) => {
-                    format!("write seat {seat}")
+            let mut parts = word.split(|letter: char| !letter.is_alphabetic());
+            let is_decisive = parts.any(|part| WINS.contains(&part) || LOSSES.contains(&part));
+            let hint = match seat {
+                Some(seat) if (1..=players as u64).contains(&seat) => format!("write seat {seat}"),
+                Some(_) => format!("the seats are 1 to {players}"),
+                None if WINS.contains(&&*word) => "write win".to_owned(),
+                None if players != 2 || word == "draw" => continue,
+                None if LOSSES.contains(&&*word) => "write lose".to_owned(),
+                None if !self.has_win && (choices || is_decisive) => {
+                    "no seat can win, so write win, lose, seat 1 or seat 2; or else draw".to_owned()
                 }
-                (_, Some(_)) => format!("the seats are 1 to {players}"),
-                ("win" | "wins" | "won" | "winner" | "victory", _) => "write win".to_owned(),
-                ("lose" | "loses" | "lost" | "loss" | "defeat", _) if players == 2 => {
-                    "write lose".to_owned()
-                }
-                _ => continue,
+                None => continue,
             };
             let cause = format!("the ending {} would count as a draw", quoted(name));
             return Err(Error::input(format!("{cause}; {hint}")));

@@ -9,7 +9,7 @@ use super::rules::Rules;
 use super::seats::{has_rule, is_choice};
 use super::tables::CellTable;
 use super::words::{cell, digits, nearest};
-use crate::board::{Board, Condition, Draw, Kind, Overshoot, Program, Track};
+use crate::board::{Board, Change, Condition, Draw, Kind, Overshoot, Program, Track};
 use crate::budget::Budget;
 use crate::chain::Objective;
 use crate::error::{Error, Result, quoted};
@@ -179,10 +179,12 @@ impl<'a> Keys<'a> {
             ..Program::default()
         };
         program.has_choices = has_rule(&board, &program, is_choice);
-        if board.overshoot == Overshoot::Reroll && has_rule(&board, &program, moves_by_earlier_step)
+        let moves_by_earlier_roll = |draw: &Draw| moves_by_earlier_roll(draw, &program);
+        if board.overshoot == Overshoot::Reroll && has_rule(&board, &program, moves_by_earlier_roll)
         {
-            let warning = "\"reroll\" does not go back to an earlier step, so a move by a named roll that overshoots is lost; to roll again, put the dice in the move, as in \"+d6\"";
-            board.warnings.push(warning.to_owned());
+            let cause = "\"reroll\" cannot go back to the step that rolled the number";
+            let hint = "put the dice in the move, as in \"+d6\"";
+            return Err(self.items["overshoot"].place(Error::input(cause).hint(hint)));
         }
         Ok((board, program))
     }
@@ -261,12 +263,33 @@ fn seat_fields(table: Item<'_>) -> Result<[Option<Item<'_>>; 4]> {
     table.fields(OWN)
 }
 
-/// Whether `draw` has a step that moves by what an earlier one has found.
-fn moves_by_earlier_step(draw: &Draw) -> bool {
+/// Whether `draw` has a step that moves, without dice of its own, by what an earlier one drew at random.
+fn moves_by_earlier_roll(draw: &Draw, program: &Program) -> bool {
     let Some(Kind::Steps { steps, .. }) = draw.kind() else { return false };
-    steps[1..].iter().any(|step| {
-        matches!(step.kind(), Some(Kind::Act(own)) if own.throws.is_empty() && own.motion.constant().is_none())
-    })
+    let mut drawn = Vec::new();
+    let mut moves = false;
+    for step in steps {
+        let mut formulas = Vec::new();
+        let mut is_random = false;
+        step.visit(&mut |rule| match rule.kind() {
+            Some(Kind::Act(formula)) => formulas.push(formula),
+            Some(Kind::Mix(_)) => is_random = true,
+            _ => {}
+        });
+        for formula in formulas.iter().filter(|formula| formula.throws.is_empty()) {
+            formula.motion.visit_variables(&mut |variable| moves |= drawn.contains(&variable));
+        }
+        for formula in formulas {
+            let mut is_drawn = is_random || !formula.throws.is_empty();
+            formula.visit_variables(&mut |variable| is_drawn |= drawn.contains(&variable));
+            let set = formula.changes.iter().map(|change| match *change {
+                Change::Counter { first, .. } | Change::Counters { first, .. } => first,
+                Change::Let { local, .. } => program.locals[local].first,
+            });
+            drawn.extend(set.filter(|_| is_drawn));
+        }
+    }
+    moves
 }
 
 fn overshoot(item: Item<'_>) -> Result<Overshoot> {

@@ -109,7 +109,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    pub fn warn(&mut self, item: Item<'_>, cause: String) {
+    fn warn(&mut self, item: Item<'_>, cause: String) {
         self.warnings.push((item.start(), item.place(Error::input(cause)).to_string()));
     }
 
@@ -337,12 +337,6 @@ impl<'a> Rules<'a> {
         };
         let text = condition.text("a condition in quotes")?;
         let source = condition.source(text);
-        if let Some(number) = bare_alternative(text) {
-            let cause = format!(
-                "\"or {number}\" always holds; to test for several numbers, write as in \"roll in [7, 11]\""
-            );
-            self.warn(condition, cause);
-        }
         let condition = condition.locate(|| self.names.expression(text, context.reading()))?;
         let then = self.rule(then, context)?;
         let otherwise = otherwise
@@ -364,10 +358,4 @@ impl<'a> Rules<'a> {
             None => self.made(Kind::If { condition, then, otherwise }, source),
         }
     }
-}
-
-/// The 11 of a `condition` such as `roll == 7 or 11`.
-fn bare_alternative(condition: &str) -> Option<u64> {
-    let alternatives = condition.split(" or ").skip(1);
-    alternatives.filter_map(|own| digits(own.trim_end_matches([' ', ')']))).find(|&own| own != 0)
 }

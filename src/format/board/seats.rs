@@ -190,7 +190,7 @@ impl<'a> Game<'a> {
         }
         first.has_choices = !choosers.is_empty();
         board.program = Some(Arc::new(first));
-        endings.refuse_miswritten_wins()?;
+        endings.refuse_miswritten_wins(!choosers.is_empty())?;
         board.ending_names = endings.names;
         board.objective = self.objective_of_seats(&choosers)?;
         board.objective = self.seats[0].objective(&board, self.seating.is_some())?;

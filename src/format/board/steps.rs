@@ -133,11 +133,8 @@ impl Rules<'_> {
         self.choices += 1;
         let has_guards = named.iter().any(|(_, item)| item.has_any(&["for", "when"]));
         if let Some(&(_, item)) = named.iter().find(|option| option.0 == "else") {
-            let cause = "`else` stands among the options, and so is one of them; if it is for when none is open, move it beside `choose`";
-            if has_guards {
-                return Err(item.place(Error::input(cause)));
-            }
-            self.warn(item, cause.to_owned());
+            let cause = "`else` stands among the options; move it beside `choose` if it is for when none is open, or give the option another name";
+            return Err(item.place(Error::input(cause)));
         }
         let is_alone = named.len() == 1;
         let mut options = Vec::new();

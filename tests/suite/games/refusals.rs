@@ -78,10 +78,11 @@ fn a_slip_that_would_give_another_game_is_refused() {
         ("goal = 9\nseats.2.goal = 12", "a seat has no goal of its own"),
         ("goal = 9\ncounters.debt.start = -2", "below its min of 0"),
         ("goal = 9\ncells.1 = '+hpd6'", "(n)d6"),
-        (
-            "goal = 9\n[cells.1.choose]\na = { when = 'hp', do = '+1' }\nelse = '+5'",
-            "beside `choose`",
-        ),
+        ("goal = 9\n[cells.1.choose]\na = '+1'\nelse = '+5'", "beside `choose`"),
+        ("endings.'rival.hp == 0' = 'P1_wins'", "no seat can win"),
+        ("endings.'rival.hp == 0' = 'KO'\ncells.0.choose = ['hp += 1', '+1']", "no seat can win"),
+        ("endings.'rival.hp == 0 or 1' = 'win'", "the 1 after or is compared with nothing"),
+        ("goal = 9\ncells.1 = { when = '(seat != 1 and 2)', do = '+1' }", "not in [7, 11]"),
     ];
     for (rule, fragment) in cases {
         run(&["solve", "-"], format!("{duel}{rule}")).assert_fails(2, &[fragment]);
@@ -89,15 +90,19 @@ fn a_slip_that_would_give_another_game_is_refused() {
 }
 
 #[test]
-fn a_rule_that_cannot_act_as_it_reads_gets_a_warning() {
-    let cases = [
-        ("move = { if = 'roll == 1 or 6', then = '+1' }", "\"or 6\" always holds"),
-        ("overshoot = 'reroll'\nturn = ['let r = d6', '+r']", "does not go back"),
+fn a_reroll_of_an_earlier_step_is_refused() {
+    let board = "goal = 4\novershoot = 'reroll'\ncounters.x = { start = 1, max = 6 }\nturn = ";
+    let turns = [
+        "['let r = d6', '+r']",
+        "['x = d6', { if = 'x > 1', then = '+x', else = '+1' }]",
+        "[['let r = 1', 'let r = 3'], 'let s = r + 1', 'goto cell + s']",
     ];
-    for (rule, fragment) in cases {
-        let stderr = run(&["solve", "-"], format!("goal = 4\n{rule}")).stderr;
-        assert!(stderr.contains(fragment), "{stderr}");
+    for turn in turns {
+        run(&["solve", "-"], format!("{board}{turn}")).assert_fails(2, &["line 2", "go back"]);
     }
+    // From k cells away the die has k faces, so the turns are the harmonic number 25/12.
+    let found = run(&["solve", "-", "--exact"], format!("{board}['+d6', '+x - 1']"));
+    assert!(found.stdout.contains("25/12"), "{}", found.stdout);
 }
 
 #[test]

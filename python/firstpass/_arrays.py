@@ -25,8 +25,8 @@ class Rows:
 
     @classmethod
     def of(cls, starts: Any, columns: Any, values: NDArray[Any], what: str) -> "Rows":
-        columns = np.asarray(columns, np.int32).view(np.uint32)
-        return cls(np.asarray(starts, np.uintp), columns, _numbers(values, what))
+        columns = np.require(columns, np.int32, ["C", "A"]).view(np.uint32)
+        return cls(np.require(starts, np.uintp, ["C", "A"]), columns, numbers(values, what))
 
     def copy(self) -> "Rows":
         return Rows(self.starts.copy(), self.columns.copy(), self.values.copy())
@@ -50,10 +50,10 @@ class Rows:
 
     def taken(self, rows: NDArray[np.intp]) -> "Rows":
         """These of the `rows`, in that order."""
-        if np.array_equal(rows, np.arange(len(self.starts) - 1)):
+        if len(rows) == len(self.starts) - 1 and (rows[:-1] < rows[1:]).all():
             return self
-        old = self.starts.astype(np.intp)
-        lengths = np.diff(old)[rows]
+        old = self.starts.view(np.intp)
+        lengths = old[rows + 1] - old[rows]
         starts = np.concatenate([[0], lengths.cumsum()])
         shifts = np.repeat(old[rows] - starts[:-1], lengths)
         return self._picked(starts, np.arange(starts[-1]) + shifts)
@@ -137,7 +137,7 @@ def _as_csr(sparse: Any, what: str) -> Any:
         raise InputError(f"{what} is no valid sparse matrix: {error}") from None
 
 
-def _numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]:
+def numbers(values: NDArray[Any], what: str) -> NDArray[np.float64] | list[str]:
     """Doubles where they hold the values exactly, and otherwise text."""
     kind = values.dtype.kind
     if kind not in "biufOU":

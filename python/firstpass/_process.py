@@ -8,11 +8,12 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Rows, compressed, is_pandas, shape_of, unrounded
+from ._arrays import Rows, compressed, is_pandas, numbers, shape_of, unrounded
 from ._keywords import Resources, checked, is_single, listed
 from ._labels import Labels
 from ._messages import InputError
 from ._models import Chain, MatrixLike, read, state_labels
+from ._native import different_rows
 from ._rewards import Reward, reward_of
 from ._sources import Actions, ProcessSource
 
@@ -111,7 +112,7 @@ class _Pairs:
         if states.dtype.kind not in "iu" or not 0 <= states.min() <= states.max() < size:
             raise InputError(f"takes positions, as integers from 0 to {size - 1}", option="states")
         rows = compressed(P, "P")
-        return cls(rows, states.astype(np.int64), kinds, actions, labels, is_stack=False)
+        return cls(rows, np.asarray(states, np.int64), kinds, actions, labels, is_stack=False)
 
     @property
     def size(self) -> int:
@@ -123,21 +124,33 @@ class _Pairs:
         if len(set(names)) < len(names):
             raise InputError(f"two actions have the name {Counter(names).most_common(1)[0][0]!r}")
         of_states: list[Reward] = []
-        of_actions: list[tuple[str, Rows, bool]] = []
+        of_actions: list[tuple[str, Rows | NDArray[Any]]] = []
         for name, amounts in rewards.items():
             if self._is_by_state(amounts, f"the reward {name!r}"):
                 of_states.append(reward_of(name, amounts, self.labels, by_name=False))
             else:
-                of_actions.append((str(name), *self._earned(amounts, f"the reward {name!r}")))
+                of_actions.append((str(name), self._earned(amounts, f"the reward {name!r}")))
 
-        order = self._feasible(self._order(), [rows for _, rows, _ in of_actions])
+        rows, row_of = _different(self.rows)
+        has_chance = np.diff(rows.where(~rows.marks(0)).starts) > 0
+        is_action = self._feasible(has_chance[row_of], [amounts for _, amounts in of_actions])
+        order = self._order(is_action)
+        if order is not None:
+            used, row_of = _renumbered(row_of[order], len(has_chance))
+            rows = rows.taken(used)
+        picked = slice(None) if order is None else order
         actions = Actions(
-            firsts=np.searchsorted(self.states[order], np.arange(self.size + 1)).astype(np.uintp),
-            kinds=self.kinds[order].astype(np.uint32),
+            row_of=row_of,
+            firsts=np.searchsorted(self.states[picked], np.arange(self.size + 1)).astype(np.uint32),
+            kinds=self.kinds[picked].astype(np.uint32),
             names=names,
-            rewards=[(name, rows.taken(order), is_matrix) for name, rows, is_matrix in of_actions],
+            rewards=[
+                (name, amounts if order is None else amounts.taken(order), True)
+                if isinstance(amounts, Rows)
+                else (name, _one_row(amounts[picked]), False)
+                for name, amounts in of_actions
+            ],
         )
-        rows = self.rows.taken(order)
         return ProcessSource(rows, self.labels.names, actions, keywords=keywords, rewards=of_states)
 
     def _is_by_state(self, amounts: Any, what: str) -> bool:
@@ -150,15 +163,15 @@ class _Pairs:
             raise InputError(f"{what} may be by state or by row; give a dict or an array")
         return False
 
-    def _earned(self, amounts: Any, what: str) -> tuple[Rows, bool]:
-        """A row of `amounts` for each pair, and whether its columns are the next states."""
+    def _earned(self, amounts: Any, what: str) -> Rows | NDArray[Any]:
+        """The amount of each pair, or a row of them by next state."""
         shape = _shape(amounts, what)
         count, size, kinds = len(self.states), self.size, len(self.actions)
         if self.is_stack and shape == (kinds, size, size):
-            return self._possible(_stacked(amounts, self.labels, what)), True
+            return self._possible(_stacked(amounts, self.labels, what))
         if not self.is_stack and shape == (count, size):
             _require_labels(amounts, [None, self.labels.states], what)
-            return self._possible(compressed(amounts, what)), True
+            return self._possible(compressed(amounts, what))
         if self.is_stack and shape == (size, kinds):
             _require_labels(amounts, [self.labels.states, self.actions], what)
         elif self.is_stack:
@@ -170,37 +183,66 @@ class _Pairs:
         if np.ma.is_masked(amounts):
             raise InputError(f"{what} has masked entries; fill them in")
         values = amounts.toarray() if hasattr(amounts, "toarray") else unrounded(amounts)
-        return Rows.of(np.arange(count + 1), np.zeros(count), values.T.ravel(), what), False
+        return np.asarray(numbers(values.T.ravel(), what))
 
     def _possible(self, amounts: Rows) -> Rows:
         """The `amounts` of those transitions that have a chance."""
         own, known = (rows.owners() * self.size + rows.columns for rows in (amounts, self.rows))
         return amounts.where(np.isin(own, known[~self.rows.marks(0)]))
 
-    def _order(self) -> NDArray[np.intp]:
-        """The rows by state, and then by action."""
+    def _order(self, is_action: NDArray[np.bool_]) -> NDArray[np.intp] | None:
+        """The rows that are actions, by state and then by action; None for all as they stand."""
         keys = self.states * len(self.actions) + self.kinds
+        if (keys[:-1] < keys[1:]).all():
+            return None if is_action.all() else np.flatnonzero(is_action)
         order = np.argsort(keys, kind="stable")
         for row in order[1:][np.diff(keys[order]) == 0][:1]:
             action = self.actions[self.kinds[row]]
             raise InputError(f"state {self._state(row)!r} has two rows for the action {action!r}")
-        return order
+        return order[is_action[order]]
 
-    def _feasible(self, order: NDArray[np.intp], rewards: list[Rows]) -> NDArray[np.intp]:
-        """Those rows of the `order` that are actions."""
-        has_chance = np.diff(self.rows.where(~self.rows.marks(0)).starts) > 0
+    def _feasible(
+        self, has_chance: NDArray[np.bool_], rewards: list[Rows | NDArray[Any]]
+    ) -> NDArray[np.bool_]:
+        """Whether each row is an action."""
         is_action = has_chance.copy()
         for amounts in rewards:
-            is_action[amounts.owners()[amounts.marks(-np.inf)]] = False
+            if isinstance(amounts, Rows):
+                is_action[amounts.owners()[amounts.marks(-np.inf)]] = False
+            else:
+                is_action &= amounts != (-np.inf if amounts.dtype.kind == "f" else "-inf")
+        if is_action.all():
+            return is_action
         has_action = np.zeros(self.size, bool)
         has_action[self.states[is_action]] = True
         # As an ending, such a state would be worth 0.
         for row in np.flatnonzero(has_chance & ~has_action[self.states])[:1]:
             raise InputError(f"every action of state {self._state(row)!r} has the reward -inf")
-        return order[is_action[order]]
+        return is_action
 
     def _state(self, row: int) -> Hashable:
         return (self.labels.states or ())[int(self.states[row])]
+
+
+def _different(rows: Rows) -> tuple[Rows, NDArray[np.uint32]]:
+    """The different ones of the `rows` if they are few, or else all; and which each row is."""
+    row_of = np.empty(len(rows.starts) - 1, np.uint32)
+    if not isinstance(rows.values, list):
+        firsts = different_rows(rows.starts, rows.columns, rows.values.view(np.uint64), row_of)
+        if firsts is not None:
+            return rows.taken(np.array(firsts, np.intp)), row_of
+    return rows, np.arange(len(row_of), dtype=np.uint32)
+
+
+def _renumbered(rows: NDArray[np.uint32], count: int) -> tuple[Any, NDArray[np.uint32]]:
+    """Those of `count` rows that are among the `rows`, and the position of each among them."""
+    is_used = np.zeros(count, bool)
+    is_used[rows] = True
+    return np.flatnonzero(is_used), (is_used.cumsum() - 1).astype(np.uint32)[rows]
+
+
+def _one_row(values: NDArray[Any]) -> Rows:
+    return Rows.of([0, len(values)], np.arange(len(values), dtype=np.int32), values, "a reward")
 
 
 def _shape(data: Any, what: str) -> tuple[int, ...]:
@@ -230,8 +272,9 @@ def _numbered(actions: Any) -> tuple[NDArray[np.int64], Sequence[Hashable]]:
     """The position of each of the `actions` among the different ones, and those."""
     if not is_single(actions) and hasattr(actions, "dtype"):
         array = np.asarray(actions)
-        if array.dtype.kind in "iu" and 0 <= array.min(initial=0) <= array.max(initial=0) < 2**16:
-            return array.astype(np.int64), range(int(array.max(initial=0)) + 1)
+        last = int(array.max(initial=0)) if array.dtype.kind in "iu" else 2**16
+        if last < 2**16 and array.min(initial=0) >= 0:
+            return np.asarray(array, np.int64), range(last + 1)
     positions: dict[Hashable, int] = {}
     kinds = [positions.setdefault(action, len(positions)) for action in listed(actions)]
     return np.array(kinds, np.int64), list(positions)

@@ -50,20 +50,23 @@ class MatrixSource(Source):
 
 @dataclass(frozen=True)
 class Actions:
-    """What the rows of a decision process stand for."""
+    """The actions of a decision process, in order of state."""
 
-    #: State `s` has the rows from `firsts[s]` up to `firsts[s + 1]`.
-    firsts: NDArray[np.uintp]
-    #: For each row, the position of its action among the `names`.
+    #: The row of chances of each. Actions that have equal rows share one.
+    row_of: NDArray[np.uint32]
+    #: State `s` has the actions from `firsts[s]` up to `firsts[s + 1]`.
+    firsts: NDArray[np.uint32]
+    #: The position of each action's name among the `names`.
     kinds: NDArray[np.uint32]
     names: list[str]
-    #: For each reward its name, a row of amounts for each row, and whether those go by next state.
+    #: For each reward its name, its amounts, and whether those have a row for each action and go
+    #: by next state. If not, they are one row with a column for each action.
     rewards: list[tuple[str, Rows, bool]]
 
 
 @dataclass(frozen=True)
 class ProcessSource(MatrixSource):
-    """It has a row for each action, and its `rewards` are those of the states."""
+    """Its `rows` are those of the actions, and its `rewards` are those of the states."""
 
     rows: Rows
     actions: Actions

@@ -10,6 +10,7 @@ mod model;
 mod process;
 mod questions;
 mod refusal;
+mod repeats;
 mod rewards;
 mod sweep;
 mod table;
@@ -28,6 +29,7 @@ mod _native {
         process::from_actions,
         questions::{ask, judge},
         refusal::Refusal,
+        repeats::different_rows,
         sweep::sweep,
         table::table_text,
         verify::verify,

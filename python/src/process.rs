@@ -13,6 +13,7 @@ use crate::worker::run;
 /// The `Actions` of `firstpass/_sources.py`, which describes the fields.
 #[derive(FromPyObject)]
 pub struct Actions<'py> {
+    row_of: Bound<'py, PyAny>,
     firsts: Bound<'py, PyAny>,
     kinds: Bound<'py, PyAny>,
     names: Bound<'py, PyList>,
@@ -31,6 +32,7 @@ pub fn from_actions(
     let earned = actions.rewards.into_iter();
     let process = ActionRows {
         rows: matrix.compressed()?,
+        row_of: PyBuffer::get(&actions.row_of)?.to_vec(keywords.py())?,
         firsts: PyBuffer::get(&actions.firsts)?.to_vec(keywords.py())?,
         actions: PyBuffer::get(&actions.kinds)?.to_vec(keywords.py())?,
         action_names: names(&actions.names)?,

@@ -74,6 +74,31 @@ def test_every_form_agrees_with_value_iteration(seed):
         assert timed.value == pytest.approx(iterated(chances, means, 4)[2].max())
 
 
+@pytest.mark.parametrize("aim", ["maximize", "minimize"])
+@pytest.mark.parametrize("seed", range(4))
+def test_many_actions_that_share_their_rows(seed, aim):
+    # Action a leads on as state a does, and some are barred. The last state is absorbing, and pays.
+    random, size = np.random.default_rng(seed), 30
+    rows = random.random((size, size)) * (random.random((size, size)) < 0.2) + np.eye(size)
+    chances = np.repeat((rows / rows.sum(1, keepdims=True))[:, None], size, 1)
+    chances[:, -1] = np.arange(size) == size - 1
+    pay = random.integers(-3, 9, (size, size)).astype(float)
+    pay[:, 1:][random.random((size, size - 1)) < 0.1 * seed] = -np.inf
+    sign = 1 if aim == "maximize" else -1
+    signed = np.where(np.isinf(pay), -np.inf, sign * pay)
+    values = np.zeros(size)
+    for _ in range(400):
+        by_action = signed + 0.8 * (chances @ values).T
+        values = by_action.max(1)
+
+    process, asked = fp.Process(chances, rewards={"pay": pay}), {aim: "pay", "discount": "1/4"}
+    assert np.asarray(fp.states(process, **asked).optimum) == pytest.approx(sign * values)
+    decisions = fp.policy(process, all=True, **asked).decisions
+    states, ranked = decisions.state.astype(int), np.sort(by_action)
+    assert by_action[states, decisions.choice.astype(int)] == pytest.approx(values[states])
+    assert np.asarray(decisions.margin) == pytest.approx((values - ranked[:, -2])[states], abs=1e-9)
+
+
 def test_the_long_run():
     shares = fp.steady(machine(), maximize="pay", exact=True, check=True)
     assert shares.optimum == Fraction(11, 4)

@@ -84,7 +84,7 @@ impl Builder {
                 }
             } else {
                 entries.extend(row.map(|at| (targets[at], weights[at])));
-                builder.sort(&mut entries);
+                builder.values.sort(&mut entries);
                 for entry in entries.drain(..) {
                     (targets[end], weights[end]) = entry;
                     end += 1;
@@ -164,21 +164,7 @@ impl Builder {
         if entries.is_empty() {
             entries.push((self.states() as u32, ValueId::ONE));
         }
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            self.sort(entries);
-        }
-    }
-
-    /// Sorts `entries` by target, and adds up those that share one.
-    fn sort(&mut self, entries: &mut Vec<(u32, ValueId)>) {
-        sort_by_target(entries);
-        entries.dedup_by(|later, first| {
-            let repeated = later.0 == first.0;
-            if repeated {
-                first.1 = self.values.sum(first.1, later.1);
-            }
-            repeated
-        });
+        self.values.sort(entries);
     }
 
     /// Adds `count` rows of one turn each, in which state `i` leads to `i + offsets[k]` with the
@@ -252,7 +238,7 @@ impl Builder {
             self.durations.resize(self.rows.len(), ValueId::ONE);
             self.durations
         });
-        let matrix = Matrix { weights: self.rows.into_matrix(), durations, profile: self.profile };
+        let matrix = Matrix { rows: self.rows, durations, profile: self.profile };
         let boundary =
             Boundary::new(start, Endings { names: ending_names, states: self.ending_states });
         let choices = (self.choices.len() > 0).then(|| Box::new(self.choices));

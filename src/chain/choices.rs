@@ -16,6 +16,10 @@ pub(crate) struct Choices {
     /// State `s` has the options `firsts[s]..firsts[s + 1]`. Later states have none.
     firsts: Vec<u32>,
     rows: SparseRows<ValueId>,
+    /// The row of each option; empty if each has the one of its own number. Where the action decides
+    /// what comes next, as an order decides the stock, many options share a row.
+    row_of: Vec<u32>,
+    transitions: usize,
     /// What each option takes, beside the duration of its state.
     durations: Vec<ValueId>,
     /// The index of each option's name among the spellings, if it has one.
@@ -27,12 +31,33 @@ pub(crate) struct Choices {
 }
 
 impl Choices {
+    /// Options that take no time of their own. The arguments are as the fields of those names.
+    pub(super) fn sharing(
+        firsts: Vec<u32>,
+        (rows, row_of): (SparseRows<ValueId>, Vec<u32>),
+        (spellings, names): (Vec<String>, Vec<u32>),
+    ) -> Self {
+        let transitions = rows.graph().transitions_of(&row_of);
+        let durations = vec![ValueId::ZERO; names.len()];
+        Self { firsts, rows, row_of, transitions, durations, names, spellings, ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.durations.len()
     }
 
     pub fn transitions(&self) -> usize {
-        self.rows.entries()
+        self.transitions
+    }
+
+    /// The different rows, and which each option has; none if that goes by its number.
+    pub fn rows(&self) -> (&SparseRows<ValueId>, &[u32]) {
+        (&self.rows, &self.row_of)
+    }
+
+    /// Whether no option takes any time of its own.
+    pub fn are_instant(&self) -> bool {
+        self.durations.iter().fold(true, |all, &turns| all & (turns == ValueId::ZERO))
     }
 
     /// Adds an option to `state`; no later state has one yet. The targets increase.
@@ -46,6 +71,7 @@ impl Choices {
         self.firsts.resize(state + 2, self.len() as u32);
         self.firsts[state + 1] += 1;
         self.rows.push_row(entries.iter().copied());
+        self.transitions += entries.len();
         self.durations.push(duration);
         let known = if name.is_empty() { Some(NONE) } else { self.indices.get(name).copied() };
         self.names.push(known.unwrap_or_else(|| {
@@ -56,7 +82,7 @@ impl Choices {
     }
 
     /// Makes state `i` the old state `order[i]`, and gives the new number of each option. `numbers` has
-    /// the new number of each state.
+    /// the new number of each state. No options share a row.
     pub(super) fn sort(&mut self, order: &[u32], numbers: &[u32]) -> Vec<u32> {
         let mut chosen = Vec::with_capacity(self.len());
         let mut firsts = vec![0];
@@ -88,7 +114,7 @@ impl Choices {
     /// The successors of an option, and their weights.
     #[inline]
     pub fn row(&self, option: usize) -> (&[u32], &[ValueId]) {
-        self.rows.slices(option)
+        self.rows.slices(self.row_of.get(option).map_or(option, |&row| row as usize))
     }
 
     pub fn duration(&self, option: usize) -> ValueId {

@@ -1,7 +1,5 @@
 //! The sparse matrix of a chain.
 
-use sprs::CsMatI;
-
 use super::values::ValueId;
 use crate::graph::{Graph, SparseRows, pairs};
 
@@ -9,7 +7,7 @@ use crate::graph::{Graph, SparseRows, pairs};
 #[derive(Clone, Debug)]
 pub(crate) struct Matrix {
     /// Every weight is positive. A walk stops at a state whose row is empty.
-    pub(super) weights: CsMatI<ValueId, u32, usize>,
+    pub(super) rows: SparseRows<ValueId>,
     /// `None` if every state lasts one turn, or in continuous time one stay.
     pub(super) durations: Option<Vec<ValueId>>,
     pub(super) profile: Profile,
@@ -22,7 +20,7 @@ impl Matrix {
     }
 
     pub(super) fn graph(&self) -> Graph<'_> {
-        Graph { starts: self.weights.indptr().into_raw_storage(), targets: self.weights.indices() }
+        self.rows.graph()
     }
 
     #[inline(always)]
@@ -34,11 +32,11 @@ impl Matrix {
     /// is it. Any other state without a row loops for ever.
     pub(super) fn stopped_at(&self, stops: impl Iterator<Item = u32> + Clone) -> Option<Self> {
         let graph = self.graph();
-        let states = self.weights.rows();
+        let states = self.rows.len();
         if stops.clone().eq((0..states as u32).filter(|&state| graph.is_ending(state as usize))) {
             return None;
         }
-        let mut rows = SparseRows::with_capacity(states, self.weights.nnz());
+        let mut rows = SparseRows::with_capacity(states, self.rows.entries());
         let mut durations = self.durations.clone();
         let mut stops = stops.peekable();
         for state in 0..states {
@@ -50,13 +48,10 @@ impl Matrix {
             } else if graph.is_ending(state) {
                 rows.push_row([(state as u32, ValueId::ONE)]);
             } else {
-                rows.push_row(pairs((
-                    graph.successors(state),
-                    &self.weights.data()[graph.span(state)],
-                )));
+                rows.push_row(pairs(self.rows.slices(state)));
             }
         }
-        Some(Self { profile: Profile::of(rows.graph()), weights: rows.into_matrix(), durations })
+        Some(Self { profile: Profile::of(rows.graph()), rows, durations })
     }
 }
 

@@ -76,7 +76,7 @@ impl Chain {
 
     /// The number of states, endings included.
     pub fn states(&self) -> usize {
-        self.matrix.weights.rows()
+        self.matrix.rows.len()
     }
 
     /// The number of transitions with a positive chance, counting one loop on each ending state.
@@ -191,7 +191,7 @@ impl<'a> Absorbing<'a> {
 
     /// Each ending state counts one loop.
     pub fn transitions(self) -> usize {
-        self.matrix.weights.nnz() + self.endings().states.len()
+        self.matrix.rows.entries() + self.endings().states.len()
     }
 
     pub fn start(self) -> usize {
@@ -264,12 +264,12 @@ impl<'a> Absorbing<'a> {
 
     /// The weights of the row of `state`, as positions among the chain's values.
     pub fn weight_ids(self, state: usize) -> &'a [ValueId] {
-        &self.matrix.weights.data()[self.graph().span(state)]
+        self.slices(state).1
     }
 
     /// The successors of `state`, and their [`Self::weight_ids`].
     pub(super) fn slices(self, state: usize) -> (&'a [u32], &'a [ValueId]) {
-        (self.graph().successors(state), self.weight_ids(state))
+        self.matrix.rows.slices(state)
     }
 
     /// The successors of `state` in increasing order, with their exact chances.
@@ -343,7 +343,8 @@ impl<'a> Absorbing<'a> {
 
     /// What a visit to each state earns on average, the transition out of it included.
     pub fn reward_per_visit(self, reward: &Reward) -> Vec<Exact> {
-        reward.per_row(self.states(), |state| self.slices(state), &self.chain.values)
+        let amounts = reward.per_row(self.states(), |state| self.slices(state), &self.chain.values);
+        (0..amounts.len()).map(|state| amounts.get(state)).collect()
     }
 
     #[inline]
@@ -376,7 +377,7 @@ impl<'a> Absorbing<'a> {
     pub fn bytes(self) -> f64 {
         let matrices = self.boundary.stopped.iter().chain([&self.chain.matrix]);
         let bytes =
-            |matrix: &Matrix| Matrix::bytes(self.states() as f64, matrix.weights.nnz() as f64);
+            |matrix: &Matrix| Matrix::bytes(self.states() as f64, matrix.rows.entries() as f64);
         matrices.map(bytes).sum::<f64>()
             + self.chain.values.bytes()
             + self.chain.choices.as_ref().map_or(0.0, |choices| choices.bytes())

@@ -44,9 +44,9 @@ impl Reward {
         rows: usize,
         row: impl Fn(usize) -> (&'a [u32], &'a [ValueId]),
         values: &ExactList,
-    ) -> Vec<Exact> {
-        let mut amounts = vec![Exact::ZERO; rows];
-        self.for_each_mean(row, values, |from, amount| amounts[from] = amounts[from].plus(amount));
+    ) -> ExactList {
+        let mut amounts = ExactList::zeros(rows);
+        self.for_each_mean(row, values, |from, amount| amounts.increase(from, amount));
         amounts
     }
 

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::graph::sort_by_target;
 use crate::number::{Exact, ExactList};
 
 /// The position of a number in its table.
@@ -127,6 +128,22 @@ impl ValueTable {
         let sum = self.add(&self.get(a).plus(&self.get(b)));
         self.sums.insert((a, b), sum);
         sum
+    }
+
+    /// Sorts `entries` by target, and adds up those that share one.
+    #[inline]
+    pub(super) fn sort(&mut self, entries: &mut Vec<(u32, ValueId)>) {
+        if entries.is_sorted_by(|a, b| a.0 < b.0) {
+            return;
+        }
+        sort_by_target(entries);
+        entries.dedup_by(|later, first| {
+            let repeated = later.0 == first.0;
+            if repeated {
+                first.1 = self.sum(first.1, later.1);
+            }
+            repeated
+        });
     }
 
     /// For each of so many `rows`, the sum of its `amounts`.

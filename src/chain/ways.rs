@@ -1,5 +1,7 @@
 //! The ways to go on from each state of a decision process, and the chain that a policy makes of them.
 
+use std::ops::Range;
+
 use super::builder::Builder;
 use super::choices::Choices;
 use super::model::{Absorbing, Chain};
@@ -7,7 +9,7 @@ use super::reward::Reward;
 use super::values::ValueId;
 use crate::error::{Error, Result};
 use crate::graph::pairs;
-use crate::number::Exact;
+use crate::number::{Exact, ExactList};
 
 /// One way to go on from a state: an option, or the row of a state without any.
 #[derive(Clone, Copy)]
@@ -25,17 +27,26 @@ impl<'a> Absorbing<'a> {
     /// The ways to go on from `state`. An ending has none.
     #[inline]
     pub fn ways(self, state: usize) -> impl ExactSizeIterator<Item = Way<'a>> + Clone {
-        let graph = self.graph();
-        let options = self.choices().map_or(0..0, |choices| choices.of(state));
-        let count = if graph.is_ending(state) { 0 } else { options.len().max(1) };
-        (0..count).map(move |index| {
-            let option = (!options.is_empty()).then_some(options.start + index);
-            let (targets, weights) = match option.zip(self.choices()) {
-                Some((option, choices)) => choices.row(option),
-                None => self.slices(state),
-            };
-            Way { targets, weights, option }
-        })
+        let options = self.options(state).len();
+        let count = if self.graph().is_ending(state) { 0 } else { options.max(1) };
+        (0..count).map(move |index| self.way(state, index))
+    }
+
+    /// The one of those with this `index`.
+    #[inline(always)]
+    pub fn way(self, state: usize, index: usize) -> Way<'a> {
+        let option = self.options(state).nth(index);
+        let (targets, weights) = match option.zip(self.choices()) {
+            Some((option, choices)) => choices.row(option),
+            None => self.slices(state),
+        };
+        Way { targets, weights, option }
+    }
+
+    /// The options of `state`, even if it is an ending.
+    #[inline(always)]
+    pub fn options(self, state: usize) -> Range<usize> {
+        self.choices().map_or(0..0, |choices| choices.of(state))
     }
 
     /// What each of the [`Self::ways`] of each state earns on average of the reward with this index, or
@@ -50,7 +61,7 @@ impl<'a> Absorbing<'a> {
             amounts.extend(self.ways(state).map(|way| {
                 match (way.option.zip(self.choices()), &of_options) {
                     (None, _) => own.clone(),
-                    (Some((option, _)), Some(amounts)) => own.plus(&amounts[option]),
+                    (Some((option, _)), Some(amounts)) => own.plus(&amounts.get(option)),
                     (Some((option, choices)), None) => {
                         own.plus(&self.value(choices.duration(option)))
                     }
@@ -115,8 +126,8 @@ impl<'a> Absorbing<'a> {
     }
 
     /// What each option earns on average of the reward with this index.
-    pub fn reward_per_option(self, reward: usize) -> Vec<Exact> {
-        let Some(choices) = self.choices() else { return Vec::new() };
+    pub fn reward_per_option(self, reward: usize) -> ExactList {
+        let Some(choices) = self.choices() else { return ExactList::default() };
         let row = |option| choices.row(option);
         choices.rewards[reward].per_row(choices.len(), row, &self.chain.values)
     }
@@ -126,34 +137,36 @@ impl<'a> Absorbing<'a> {
         let whole = self.chain;
         let mut entries = Vec::new();
         let mut builder = Builder::new(self.value_table(), self.states(), self.transitions());
-        let mut owners = vec![None; self.choices().map_or(0, Choices::len)];
+        // The options that are taken, in increasing order, each with its state.
+        let mut owners = Vec::new();
+        let mut is_taken = vec![false; self.choices().map_or(0, Choices::len)];
         for (state, &index) in policy.iter().enumerate() {
-            let Some(way) = self.ways(state).nth(index as usize) else {
-                let options = self.choices().map_or(0..0, |choices| choices.of(state));
-                if let Some(option) = options.into_iter().nth(index as usize) {
-                    owners[option] = Some(state as u32);
-                }
+            if let Some(option) = self.options(state).nth(index as usize) {
+                owners.push((option as u32, state as u32));
+                is_taken[option] = true;
+            }
+            if index as usize >= self.ways(state).len() {
                 builder.push_ending(self.endings().of(state).unwrap_or_default());
                 continue;
-            };
+            }
+            let way = self.way(state, index as usize);
             let mut duration = self.matrix.duration(state);
             if let Some((option, choices)) = way.option.zip(self.choices()) {
                 duration = builder.values.sum(duration, choices.duration(option));
-                owners[option] = Some(state as u32);
             }
             entries.extend(pairs((way.targets, way.weights)));
             builder.push_row(&mut entries, duration);
         }
         let mut rewards = whole.rewards.clone();
         let of_options = self.choices().map_or(&[][..], |choices| &choices.rewards);
+        let owner = |option: u32| owners[owners.partition_point(|own| own.0 < option)].1;
         for (reward, own) in rewards.iter_mut().zip(of_options) {
-            for (option, amount) in &own.on_states {
-                let owner = owners[*option as usize];
-                reward.on_states.extend(owner.map(|state| (state, amount.clone())));
+            for (option, amount) in own.on_states.iter().filter(|own| is_taken[own.0 as usize]) {
+                reward.on_states.push((owner(*option), amount.clone()));
             }
-            for (option, to, amount) in &own.on_transitions {
-                let owner = owners[*option as usize];
-                reward.on_transitions.extend(owner.map(|state| (state, *to, amount.clone())));
+            let on_transitions = own.on_transitions.iter().filter(|own| is_taken[own.0 as usize]);
+            for (option, to, amount) in on_transitions {
+                reward.on_transitions.push((owner(*option), *to, amount.clone()));
             }
         }
         // The new chain cannot tell a target from an absorbing state, which would go on paying.

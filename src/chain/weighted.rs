@@ -102,7 +102,7 @@ impl<'a, S: Scalar> Weighted<'a, S> {
         Self {
             chain,
             graph: chain.graph(),
-            weight_ids: chain.matrix.weights.data(),
+            weight_ids: &chain.matrix.rows.weights,
             values,
             delays,
             holding: &[],

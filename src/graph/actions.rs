@@ -158,17 +158,43 @@ pub(crate) fn union(
     rows: Graph<'_>,
     allowed: impl Fn(usize) -> bool,
 ) -> SparseRows {
+    union_by(firsts, |action| if allowed(action) { rows.successors(action) } else { &[] })
+}
+
+/// The same, where each action has these `successors`.
+pub(crate) fn union_by<'a>(firsts: &[u32], successors: impl Fn(usize) -> &'a [u32]) -> SparseRows {
+    let states = firsts.len() - 1;
     let mut union = SparseRows::default();
+    let mut is_met = vec![false; states];
     let mut row = Vec::new();
-    for actions in firsts.windows(2).map(|pair| pair[0] as usize..pair[1] as usize) {
-        for action in actions.clone().filter(|&action| allowed(action)) {
-            row.extend(rows.successors(action));
+    for pair in firsts.windows(2) {
+        let actions = pair[0] as usize..pair[1] as usize;
+        // Among so many, marking the targets is quicker than sorting them.
+        if 32 * actions.len() > states {
+            for action in actions {
+                for &target in successors(action) {
+                    is_met[target as usize] = true;
+                }
+            }
+            row.resize(states, 0);
+            let mut count = 0;
+            for (target, is_met) in (0..).zip(&mut is_met) {
+                row[count] = target;
+                count += usize::from(std::mem::take(is_met));
+            }
+            row.truncate(count);
+        } else {
+            for action in actions.clone() {
+                row.extend(successors(action));
+            }
+            if actions.len() > 1 {
+                row.sort_unstable();
+                row.dedup();
+            }
         }
-        if actions.len() > 1 {
-            row.sort_unstable();
-            row.dedup();
-        }
-        union.push_row(row.drain(..).map(|target| (target, ())));
+        union.targets.append(&mut row);
+        union.end_row();
     }
+    union.weights.resize(union.entries(), ());
     union
 }

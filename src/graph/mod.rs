@@ -10,7 +10,7 @@ mod outlook;
 mod qualitative;
 mod rows;
 
-pub(crate) use actions::{ActionGraph, NONE, Unavoidable, union};
+pub(crate) use actions::{ActionGraph, NONE, Unavoidable, union, union_by};
 pub(crate) use adjacency::Graph;
 pub(crate) use components::{Block, Components};
 pub(crate) use end_components::EndComponents;

@@ -1,6 +1,6 @@
-//! Sparse rows that grow one by one: the arrays of a `sprs` CSR matrix, while it is being built.
+//! Sparse rows that grow one by one, in the arrays of a `sprs` CSR matrix.
 
-use sprs::{CsMatI, CsMatViewI};
+use sprs::CsMatViewI;
 
 use super::adjacency::Graph;
 
@@ -78,11 +78,6 @@ impl<T> SparseRows<T> {
         self.starts.extend(later.starts[1..].iter().map(|start| start + offset));
         self.targets.extend(later.targets);
         self.weights.extend(later.weights);
-    }
-
-    /// The square matrix of these rows.
-    pub fn into_matrix(self) -> CsMatI<T, u32, usize> {
-        CsMatI::new((self.len(), self.len()), self.starts, self.targets, self.weights)
     }
 }
 

@@ -36,7 +36,7 @@ pub(crate) use kernel::{FEW_TRANSITIONS, Goal};
 pub(crate) use policy::interval;
 pub(crate) use policy::{
     Certificate, Evaluate, Finding, GainFinding, GainRound, Maximand, Optima, Payoff,
-    PolicyIteration, Problem, Process, Reduction, Verdict, advantage,
+    PolicyIteration, Problem, Process, Reduction, Verdict, advantage, screen,
 };
 pub(crate) use system::System;
 pub(crate) use transient::{Bounded, Curve, Flow, Squaring, Stepper, Tally, TurnWalk, extrapolate};

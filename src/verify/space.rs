@@ -117,7 +117,7 @@ impl Space {
                 own = Exact::from_rational(own.to_rational() / chain.duration(state).to_rational());
             }
             let extra = |option: usize| match (&of_options, chain.choices()) {
-                (Some(amounts), _) => amounts[option].clone(),
+                (Some(amounts), _) => amounts.get(option),
                 (None, choices) => {
                     choices.map_or(Exact::ZERO, |own| chain.value(own.duration(option)))
                 }

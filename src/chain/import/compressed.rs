@@ -7,6 +7,7 @@ use crate::chain::Chain;
 use crate::chain::names::Names;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
+use crate::graph::SparseRows;
 use crate::number::Exact;
 
 /// Compressed sparse rows, with their numbers in a table. It is public for the Python package alone.
@@ -73,9 +74,32 @@ impl Compressed {
 
     /// The column and the value of each entry in a `row`.
     #[inline]
-    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = (u32, ValueId)> {
+    pub(super) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (u32, ValueId)> {
         let span = self.starts[row]..self.starts[row + 1];
         self.columns[span.clone()].iter().copied().zip(self.ids[span].iter().copied())
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The rows without their zeros, with increasing columns. Repeats add up, among the `values`.
+    pub(super) fn tidied(&self, values: &mut ValueTable) -> SparseRows<ValueId> {
+        let mut rows = SparseRows::with_capacity(self.count(), self.columns.len());
+        let mut entries = Vec::new();
+        for row in 0..self.count() {
+            entries.extend(self.row(row).filter(|entry| entry.1 != ValueId::ZERO));
+            values.sort(&mut entries);
+            rows.push_row(entries.drain(..));
+        }
+        rows
+    }
+
+    /// The row and the column of the first entry that is no number, and what is wrong with it.
+    pub(super) fn first_fault(&self) -> Option<(u32, u32, Error)> {
+        let (at, error) = self.fault.as_ref()?;
+        let row = self.starts.partition_point(|start| start <= at) - 1;
+        Some((row as u32, self.columns[*at], error.clone()))
     }
 
     /// The row, the column and the value of each entry.
@@ -99,7 +123,7 @@ impl Compressed {
     ) -> Result<Chain> {
         let names = names.map_or(Names::Numbered { first: 0 }, Names::listed);
         let mut triplets = Triplets::new(names, setup, budget);
-        if let Some(last) = Triplets::check_count(self.starts.len() as u64 - 1)?.checked_sub(1) {
+        if let Some(last) = Triplets::check_count(self.count() as u64)?.checked_sub(1) {
             triplets.mention(last as u32);
         }
         let has_zero = self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO));

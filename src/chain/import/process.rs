@@ -1,4 +1,4 @@
-//! A decision process from compressed sparse rows, one for each action.
+//! A decision process from compressed sparse rows, which its actions may share.
 
 use std::cell::LazyCell;
 
@@ -10,26 +10,31 @@ use super::triplets::ROUND_OFF;
 use crate::budget::Budget;
 use crate::chain::Chain;
 use crate::chain::builder::Builder;
+use crate::chain::choices::Choices;
 use crate::chain::names::Names;
 use crate::chain::reward::{Reward, TURNS};
 use crate::chain::values::ValueId;
 use crate::error::{Error, Result, quoted};
+use crate::graph::{Graph, SparseRows, union_by};
 use crate::number::{Exact, Quantity};
+use crate::parallel::{both, tabulated};
 
 /// A decision process as arrays. It is public for the Python package alone.
 pub struct ActionRows {
-    /// The chances of each action, in order of state.
+    /// Rows of chances, each of which some action has.
     pub rows: Compressed,
-    /// State `s` has the rows `firsts[s]..firsts[s + 1]`.
-    pub firsts: Vec<usize>,
-    /// For each row, the position of its name among the `action_names`.
+    /// The row of each action, in order of state.
+    pub row_of: Vec<u32>,
+    /// State `s` has the actions `firsts[s]..firsts[s + 1]`.
+    pub firsts: Vec<u32>,
+    /// For each action, the position of its name among the `action_names`.
     pub actions: Vec<u32>,
     /// The different names of the actions.
     pub action_names: Vec<String>,
     /// The names of the states, unless they are numbered.
     pub state_names: Option<Vec<String>>,
-    /// The name of each reward of the actions, a row of amounts for each action, and whether those
-    /// are earned on the way to their columns.
+    /// The name of each reward of the actions, its amounts, and whether those have a row for each action
+    /// and are earned on the way to their columns. If not, their columns are the actions.
     pub rewards: Vec<(String, Compressed, bool)>,
 }
 
@@ -43,18 +48,31 @@ impl ActionRows {
     ) -> Result<Chain> {
         let states = self.firsts.len() - 1;
         let rows = (states + self.actions.len()) as f64;
-        Builder::check_size(rows, 2.0 * self.rows.columns.len() as f64, budget, &[])?;
+        Builder::check_size(rows, 2.0 * self.transitions() as f64, budget, &[])?;
         let mut warnings = Vec::from_iter(self.check_entries()?);
         if !setup.normalizes() {
             warnings.extend(self.check_sums()?);
-        } else if let Some(row) = (0..self.actions.len()).find(|&row| self.is_empty(row)) {
-            return Err(Error::input(format!("the row of {}, sums to 0", self.describe(row))));
+        } else if let Some(action) = (0..self.actions.len()).find(|&own| self.is_empty(own)) {
+            return Err(Error::input(format!("the row of {}, sums to 0", self.describe(action))));
         }
-        let (of_states, mut of_actions) = self.all_rewards(of_states)?;
-        let builder = self.build(&mut of_actions, budget)?;
-        let names = self.state_names.map_or(Names::Numbered { first: 0 }, Names::listed);
-        let mut chain =
-            builder.finish(0, vec![String::new()], names).earning((of_states, of_actions));
+        let mut values = std::mem::take(&mut self.rows.values);
+        let rows = self.rows.tidied(&mut values);
+        budget.check_time()?;
+        let successors = |action: usize| rows.graph().successors(self.row_of[action] as usize);
+        let build = || {
+            let SparseRows { starts, targets, .. } = union_by(&self.firsts, successors);
+            let weights = vec![ValueId::ONE; targets.len()];
+            Builder::from_rows(values, (starts, targets, weights), Vec::new())
+        };
+        let (builder, rewards) = both(self.actions.len(), build, || self.all_rewards(of_states));
+        let (of_states, mut of_actions) = rewards?;
+        let names = self.state_names.take().map_or(Names::Numbered { first: 0 }, Names::listed);
+        let mut chain = builder.finish(0, vec![String::new()], names);
+        self.drop_idle_actions(chain.matrix.graph(), &mut of_actions);
+        let names = (self.action_names, self.actions);
+        let choices = Choices::sharing(self.firsts, (rows, self.row_of), names);
+        chain.choices = (choices.len() > 0).then(|| Box::new(choices));
+        let mut chain = chain.earning((of_states, of_actions));
         chain.boundary.endings = chain.absorbing_endings();
         chain.warnings = warnings;
         Ok(chain)
@@ -67,7 +85,8 @@ impl ActionRows {
         }
         let mut warning = None;
         for (row, to, chance) in self.rows.entries() {
-            let place = || format!("{}, to state {}", self.describe(row as usize), self.state(to));
+            let action = || self.row_of.iter().position(|&own| own == row).unwrap_or_default();
+            let place = || format!("{}, to state {}", self.describe(action()), self.state(to));
             let chance = chance.map_err(|error| error.while_in(place()))?.to_f64();
             if chance < -ROUND_OFF {
                 let error = Error::input(format!("the probability {chance} is negative"));
@@ -91,31 +110,32 @@ impl ActionRows {
     fn check_sums(&self) -> Result<Option<String>> {
         let rounding = LazyCell::new(|| Rounding::of(&self.rows.values, 0));
         let mut rescaled = 0;
-        // The widest gap, and its row.
+        // The widest gap, and its action.
         let mut worst = (0.0, 0);
-        let describe = |row| {
-            let chances = self.rows.row(row).map(|(_, id)| self.rows.values.get(id));
+        let describe = |action| {
+            let chances = self.row(action).map(|(_, id)| self.rows.values.get(id));
             let sum = chances.fold(Exact::ZERO, |sum, chance| sum.plus(&chance));
             let sum = Quantity::unproven(sum.to_precise());
-            format!("the row of {}, sums to {sum:.12}", self.describe(row))
+            format!("the row of {}, sums to {sum:.12}", self.describe(action))
         };
-        for row in 0..self.actions.len() {
-            let chances = || self.rows.row(row).map(|(_, id)| self.rows.values.nearest(id));
-            let gap = (chances().sum::<f64>() - 1.0).abs();
+        let chances = |row| self.rows.row(row).map(|(_, id)| self.rows.values.nearest(id));
+        let gaps = tabulated(self.rows.count(), |row| (chances(row).sum::<f64>() - 1.0).abs());
+        for (action, row) in self.row_of.iter().map(|&row| row as usize).enumerate() {
+            let gap = gaps[row];
             if gap <= SILENT_LOOP {
                 continue;
             }
-            let stays = self.stays(row, self.owner(row));
+            let stays = self.stays(action);
             if gap <= SILENT && !stays {
                 continue;
             }
-            if gap > WIDEST_GAP || stays || !rounding.explains(gap, chances()) {
-                let error = Error::input(format!("{}, not 1", describe(row)));
+            if gap > WIDEST_GAP || stays || !rounding.explains(gap, chances(row)) {
+                let error = Error::input(format!("{}, not 1", describe(action)));
                 return Err(error.advise(&[NORMALIZE]));
             }
             rescaled += 1;
             if gap > worst.0 {
-                worst = (gap, row);
+                worst = (gap, action);
             }
         }
         let worst = || describe(worst.1);
@@ -126,7 +146,7 @@ impl ActionRows {
         })
     }
 
-    /// What the states and what the rows earn of each reward.
+    /// What the states and what the actions earn of each reward.
     fn all_rewards(&self, given: Vec<Amounts>) -> Result<(Vec<Reward>, Vec<Reward>)> {
         let mut rewards: Vec<(Reward, Reward)> = Vec::new();
         let declare = |name: &str, rewards: &[(Reward, Reward)]| {
@@ -139,18 +159,27 @@ impl ActionRows {
             }
         };
         for (name, amounts, is_on_transitions) in &self.rewards {
-            let (of_states, mut of_rows) = declare(name, &rewards)?;
-            for (row, to, amount) in amounts.entries() {
-                let amount = amount.map_err(|error| {
-                    let place = self.describe(row as usize);
-                    error.while_in(format_args!("the reward {} of {place}", quoted(name)))
-                })?;
-                of_rows.add(row, is_on_transitions.then_some(to), amount)?;
+            let (of_states, mut of_actions) = declare(name, &rewards)?;
+            if let Some((row, column, error)) = amounts.first_fault() {
+                let place = self.describe(if *is_on_transitions { row } else { column } as usize);
+                return Err(error.while_in(format_args!("the reward {} of {place}", quoted(name))));
             }
-            rewards.push((of_states, of_rows));
+            let earned = |row: usize| {
+                let entries = amounts.row(row).filter(|entry| entry.1 != ValueId::ZERO);
+                entries.map(|(column, id)| (column, amounts.values.get(id)))
+            };
+            if *is_on_transitions {
+                let of_action =
+                    |own: usize| earned(own).map(move |(to, pay)| (own as u32, to, pay));
+                of_actions.on_transitions.extend((0..amounts.count()).flat_map(of_action));
+            } else {
+                of_actions.on_states.reserve(self.actions.len());
+                of_actions.on_states.extend(earned(0));
+            }
+            rewards.push((of_states, of_actions));
         }
         for (name, amounts) in given {
-            let (mut of_states, of_rows) = declare(&name, &rewards)?;
+            let (mut of_states, of_actions) = declare(&name, &rewards)?;
             for (state, to, amount) in amounts {
                 if to.is_some() {
                     let name = quoted(&name);
@@ -159,59 +188,62 @@ impl ActionRows {
                 }
                 of_states.add(state, None, amount)?;
             }
-            rewards.push((of_states, of_rows));
+            rewards.push((of_states, of_actions));
         }
         Ok(rewards.into_iter().unzip())
     }
 
-    /// Adds the states, and renumbers the `rewards` from rows to options. A state whose actions all
-    /// stay on it is an ending, which keeps them only if any earns.
-    fn build(&mut self, rewards: &mut [Reward], budget: &Budget) -> Result<Builder> {
+    /// An ending of the `graph` keeps its actions only if any earns. Renumbers the `rewards` to match.
+    fn drop_idle_actions(&mut self, graph: Graph<'_>, rewards: &mut [Reward]) {
+        if !(0..graph.len()).any(|state| graph.is_ending(state)) {
+            return;
+        }
         let mut earns = vec![false; self.actions.len()];
-        for row in rewards.iter_mut().flat_map(earners) {
-            earns[*row as usize] = true;
+        for action in rewards.iter_mut().flat_map(earners) {
+            earns[*action as usize] = true;
         }
-        let values = std::mem::take(&mut self.rows.values);
-        let mut builder = Builder::new(values, self.firsts.len() - 1, 0);
-        let mut options = vec![0; self.actions.len()];
-        let mut entries = Vec::new();
-        for (state, span) in self.firsts.windows(2).enumerate() {
-            if state.is_multiple_of(1 << 10) {
-                budget.check_time()?;
+        let mut numbers = vec![0; self.actions.len()];
+        let mut count = 0;
+        let mut first = 0;
+        for (state, end) in self.firsts[1..].iter_mut().enumerate() {
+            let actions = first..*end as usize;
+            first = actions.end;
+            let is_kept = !graph.is_ending(state) || earns[actions.clone()].contains(&true);
+            for action in actions.filter(|_| is_kept) {
+                self.row_of[count] = self.row_of[action];
+                self.actions[count] = self.actions[action];
+                numbers[action] = count as u32;
+                count += 1;
             }
-            let rows = span[0]..span[1];
-            let is_ending = rows.clone().all(|row| self.stays(row, state));
-            if !is_ending || earns[rows.clone()].contains(&true) {
-                for row in rows {
-                    entries.extend(self.rows.row(row));
-                    let name = &self.action_names[self.actions[row] as usize];
-                    options[row] = builder.push_option(name, &mut entries, ValueId::ZERO);
-                }
-            }
-            if is_ending {
-                builder.push_ending(0);
-            } else {
-                builder.push_choice(&mut entries, ValueId::ONE);
-            }
+            *end = count as u32;
         }
-        for row in rewards.iter_mut().flat_map(earners) {
-            *row = options[*row as usize];
+        self.row_of.truncate(count);
+        self.actions.truncate(count);
+        for action in rewards.iter_mut().flat_map(earners) {
+            *action = numbers[*action as usize];
         }
-        Ok(builder)
     }
 
-    fn is_empty(&self, row: usize) -> bool {
-        self.rows.row(row).all(|(_, chance)| chance == ValueId::ZERO)
+    fn row(&self, action: usize) -> impl ExactSizeIterator<Item = (u32, ValueId)> {
+        self.rows.row(self.row_of[action] as usize)
     }
 
-    /// Whether a `row` leads only to this `state`.
-    fn stays(&self, row: usize, state: usize) -> bool {
-        self.rows.row(row).all(|(to, chance)| to as usize == state || chance == ValueId::ZERO)
+    fn transitions(&self) -> usize {
+        (0..self.actions.len()).map(|action| self.row(action).len()).sum()
     }
 
-    /// The state of a `row`.
-    fn owner(&self, row: usize) -> usize {
-        self.firsts.partition_point(|&first| first <= row) - 1
+    fn is_empty(&self, action: usize) -> bool {
+        self.row(action).all(|(_, chance)| chance == ValueId::ZERO)
+    }
+
+    /// Whether an `action` leads only to its own state.
+    fn stays(&self, action: usize) -> bool {
+        let state = self.owner(action);
+        self.row(action).all(|(to, chance)| to as usize == state || chance == ValueId::ZERO)
+    }
+
+    fn owner(&self, action: usize) -> usize {
+        self.firsts.partition_point(|&first| first as usize <= action) - 1
     }
 
     fn state(&self, state: u32) -> String {
@@ -220,13 +252,13 @@ impl ActionRows {
     }
 
     /// As in `state "worn", action "keep"`.
-    fn describe(&self, row: usize) -> String {
-        let action = quoted(&self.action_names[self.actions[row] as usize]);
-        format!("state {}, action {action}", self.state(self.owner(row) as u32))
+    fn describe(&self, action: usize) -> String {
+        let name = quoted(&self.action_names[self.actions[action] as usize]);
+        format!("state {}, action {name}", self.state(self.owner(action) as u32))
     }
 }
 
-/// The row of each amount of a `reward`.
+/// The action of each amount of a `reward`.
 fn earners(reward: &mut Reward) -> impl Iterator<Item = &mut u32> {
     let on_transitions = reward.on_transitions.iter_mut().map(|entry| &mut entry.0);
     reward.on_states.iter_mut().map(|entry| &mut entry.0).chain(on_transitions)

@@ -85,7 +85,7 @@ impl Chain {
         let mut entries = Vec::new();
         let graph = self.matrix.graph();
         for state in 0..states {
-            let weights = &self.matrix.weights.data()[graph.span(state)];
+            let weights = self.matrix.rows.slices(state).1;
             entries.extend(pairs((graph.successors(state), weights)));
             if entries.is_empty() {
                 builder.push_ending(0)

@@ -23,6 +23,9 @@ impl Absorbing<'_> {
     /// The boundary in which each ending state that pays one of the `rewards` is no ending, but
     /// leads to itself; `None` if none does.
     pub fn resting(self, rewards: impl IntoIterator<Item = usize>) -> Result<Option<Boundary>> {
+        if self.endings().states.is_empty() {
+            return Ok(None);
+        }
         let mut pays = vec![false; self.states()];
         let mut option_pays = vec![false; self.choices().map_or(0, |choices| choices.len())];
         for index in rewards {
@@ -31,9 +34,9 @@ impl Absorbing<'_> {
                 mark_earners(&choices.rewards[index], &mut option_pays);
             }
         }
-        let options = |state| self.choices().map_or(0..0, |choices| choices.of(state));
         let goes_on = |state: usize| {
-            self.rests_at(state) && (pays[state] || option_pays[options(state)].contains(&true))
+            self.rests_at(state)
+                && (pays[state] || option_pays[self.options(state)].contains(&true))
         };
         let mut endings = self.endings().clone();
         endings.states.retain(|&(state, _)| !goes_on(state as usize));
@@ -55,7 +58,7 @@ impl Absorbing<'_> {
         let of_options = choices.map(|own| turns_by_row(&own.rewards[index], own.len()));
         let of_options = of_options.unwrap_or_default();
         for state in (0..self.states()).filter(|&state| goes_on(state)) {
-            let options = &of_options[choices.map_or(0..0, |choices| choices.of(state))];
+            let options = &of_options[self.options(state)];
             let options = if options.is_empty() { &[Exact::ZERO] } else { options };
             let mut steps = options.iter().map(|turns| turns.plus(&of_states[state]));
             if let Some(turns) = steps.find(|turns| !turns.is_zero() && *turns != Exact::ONE) {

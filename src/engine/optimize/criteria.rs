@@ -7,7 +7,7 @@ use super::solved::Task;
 use crate::chain::{Absorbing, Builder, Names, ValueId, ValueTable};
 use crate::engine::options::Options;
 use crate::error::Result;
-use crate::graph::{ActionGraph, EndComponents, pairs, sort_by_target};
+use crate::graph::{ActionGraph, EndComponents, SparseRows, pairs, sort_by_target};
 use crate::number::{Exact, Precise, Quantity, Rational};
 use crate::solver::{Maximand, Payoff, Process};
 
@@ -15,24 +15,35 @@ use crate::solver::{Maximand, Payoff, Process};
 ///
 /// A step of `k` turns leads to a *gate* before its target, from which the walk goes on with weight 1
 /// and is lost with weight `(1 + rate)^k - 1`. That needs no sum of a row, and so no fractions.
+///
+/// If there are `contenders`, it has only those ways, each of which takes one turn.
 pub(super) fn discounted(
     chain: Absorbing<'_>,
-    mut amounts: Vec<Exact>,
+    reward: usize,
     rate: &Exact,
     is_negated: bool,
+    contenders: Option<&SparseRows<Exact>>,
 ) -> Result<Task> {
-    let turns = chain.way_turns()?;
-    chain.refuse_early_earnings(&turns, &amounts)?;
+    let (turns, mut amounts) = match contenders {
+        Some(ways) => (vec![1; ways.entries()], ways.weights.clone()),
+        None => (chain.way_turns()?, chain.amounts(Some(reward))),
+    };
+    if contenders.is_none() {
+        chain.refuse_early_earnings(&turns, &amounts)?;
+    }
     let growth = Rational::ONE + rate.to_rational();
     let states = chain.states() as u32;
     // After the states come the gates for one turn, the state of being lost, and any other gates.
     let lost = 2 * states;
     let mut gates = Vec::new();
     let mut numbers = FxHashMap::default();
-    let mut process = Process::with_capacity(chain.way_transitions() + 2 * chain.states());
+    let room = if contenders.is_some() { 0 } else { chain.way_transitions() };
+    let mut process = Process::with_capacity(room + 2 * chain.states());
     let mut entries = Vec::new();
     for state in 0..chain.states() {
-        for way in chain.ways(state) {
+        let kept = contenders.map(|ways| ways.graph().successors(state));
+        for index in 0..kept.map_or(chain.ways(state).len(), <[u32]>::len) {
+            let way = chain.way(state, kept.map_or(index, |kept| kept[index] as usize));
             let action = process.graph().len();
             let row = pairs((way.targets, way.weights));
             match turns[action] {

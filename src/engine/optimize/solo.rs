@@ -10,8 +10,8 @@ use crate::engine::narrow::too_wide;
 use crate::engine::options::{Method, Options};
 use crate::engine::plan::{TAKEN, costs};
 use crate::error::{Error, Result, quoted};
-use crate::number::{Precise, Quantity};
-use crate::solver::{Maximand, Payoff, Process, Verdict};
+use crate::number::{Exact, Precise, Quantity};
+use crate::solver::{Maximand, Payoff, Process, Verdict, screen};
 
 /// What a state and a transition cost beside the chain.
 const STATE_BYTES: f64 = 250.0;
@@ -38,6 +38,8 @@ pub(super) struct Solo {
     finishing: Option<Solved>,
     /// For each state, how far the amounts that its optimum is made of may be off; or empty.
     errors: Vec<Precise>,
+    /// The reward, the rate of discount and whether to minimize, if only the contenders were solved.
+    screened: Option<(usize, Exact, bool)>,
 }
 
 impl Solo {
@@ -86,6 +88,7 @@ impl Solo {
             solved,
             finishing: None,
             errors: Vec::new(),
+            screened: None,
         }
     }
 
@@ -141,11 +144,22 @@ impl Solo {
         options: &Options,
     ) -> Result<Self> {
         let aim = Aim::Total(reward);
-        let amounts = chain.amounts(Some(reward));
         let own = if let Criterion::Discounted(rate) = criterion {
-            let task = criteria::discounted(chain, amounts, rate, is_negated)?;
-            Self::of(task.solve(chain, options)?, chain, aim)
+            let contenders = screen(chain, reward, rate, is_negated, &options.budget)?;
+            let ways = contenders.as_ref().map(|own| &own.ways);
+            let task = criteria::discounted(chain, reward, rate, is_negated, ways)?;
+            let mut own = Self::of(task.solve(chain, options)?, chain, aim);
+            if let Some(contenders) = contenders {
+                for (state, index) in own.policy.iter_mut().enumerate() {
+                    let ways = contenders.ways.graph().successors(state);
+                    *index = ways.get(*index as usize).copied().unwrap_or_default();
+                }
+                own.policies += contenders.rounds - 1;
+                own.screened = Some((reward, rate.clone(), is_negated));
+            }
+            own
         } else {
+            let amounts = chain.amounts(Some(reward));
             let method = if options.method.proves_bounds() { options.method } else { Method::Auto };
             let finer = Options { method, tolerance: options.tolerance / 8.0, ..options.clone() };
             let (task, long_run) = criteria::long_run(chain, amounts, is_negated, &finer)?;
@@ -187,6 +201,11 @@ impl Solo {
         options: &Options,
     ) -> Result<Vec<Quantity>> {
         let is_endless = |state: usize| self.solved.verdicts[state] == Verdict::Endless;
+        let whole = self.screened.as_ref().map(|(reward, rate, is_negated)| {
+            let resting = chain.resting([*reward])?;
+            criteria::discounted(chain.or_at(&resting), *reward, rate, *is_negated, None)
+        });
+        let whole = whole.transpose()?;
         let margins = |solved: &Solved, endless: bool| {
             let own = states.iter().filter(|&&state| is_endless(state) == endless);
             let choice = |&state: &usize| Choice {
@@ -194,7 +213,8 @@ impl Solo {
                 way: policy[state] as usize,
                 ways: chain.ways(state).len(),
             };
-            solved.margins(chain, &Vec::from_iter(own.map(choice)), options).map(Vec::into_iter)
+            let decisions = Vec::from_iter(own.map(choice));
+            solved.margins(chain, whole.as_ref(), &decisions, options).map(Vec::into_iter)
         };
         let mut own = margins(&self.solved, false)?;
         let mut finishing = self.finishing.as_ref().map(|own| margins(own, true)).transpose()?;

@@ -145,36 +145,39 @@ impl Solved {
     }
 
     /// For each state with its choice and its number of options, how much worse the next best option is, once.
+    /// A task that lacks some options has them in the `whole` one.
     pub fn margins(
         &self,
         chain: Absorbing<'_>,
+        whole: Option<&Task>,
         decisions: &[Choice],
         options: &Options,
     ) -> Result<Vec<Quantity>> {
-        let numbers = self.task.numbers(chain);
-        let process = &self.task.process;
+        let task = whole.unwrap_or(&self.task);
+        let numbers = task.numbers(chain);
+        let process = &task.process;
         let precise = Rounded::new(numbers)?;
         let exact = (!self.optima.exact.is_empty()).then(|| Rounded::new(numbers)).transpose()?;
         let rows = process.rows(&precise.rows(numbers));
         let exact = exact.as_ref().map(|exact| process.rows(&exact.rows(numbers)));
         let margin = |choice: &Choice| {
             options.budget.check_time()?;
-            Ok(self.shown(self.margin(choice, &rows, exact.as_ref())))
+            Ok(self.shown(self.margin(task, choice, &rows, exact.as_ref())))
         };
         decisions.iter().map(margin).collect()
     }
 
     fn margin(
         &self,
+        Task { process, maximand, .. }: &Task,
         &Choice { state, way, ways }: &Choice,
         rows: &Weighted<'_, Precise>,
         exact: Option<&Weighted<'_, Rational>>,
     ) -> Quantity {
-        let maximand = &self.task.maximand;
         let meets = |action: usize, verdict| {
             rows.row(action).any(|(target, _)| self.verdicts[target] == verdict)
         };
-        let first = self.task.process.actions(state).start;
+        let first = process.actions(state).start;
         let others = (0..ways).filter(|&other| other != way).map(|other| first + other);
         let mut others = others.filter(|&action| !meets(action, Verdict::Endless));
         if self.verdicts[state] == Verdict::Unbounded {

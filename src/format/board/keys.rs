@@ -161,7 +161,7 @@ impl<'a> Keys<'a> {
         let mut rules = Rules::new(names, track, false, endings, budget);
         // Dice need to know whether it reads `double`.
         let motion = self.read("move", |rule| rules.motion(rule))?;
-        let mut board = Board { endings: by_cell, ..self.read_board(&mut rules, track)? };
+        let board = Board { endings: by_cell, ..self.read_board(&mut rules, track)? };
         let most_calls = match (rules.has_steps(), board.effects.rules()) {
             (true, [_, ..]) if board.chain_effects => MOST_CHAINED_CALLS,
             (true, [_, ..]) => MOST_CALLS,

@@ -13,7 +13,7 @@ use crate::chain::{Chain, Labels, Names, Portable, TURNS, Way};
 use crate::error::{Error, Result};
 use crate::format::renamed::{HOLDS_RATES, Renamed};
 use crate::format::siblings::Siblings;
-use crate::number::Exact;
+use crate::number::{Exact, ExactList};
 
 /// So many files of rewards stay open until all are written. Each takes two handles, of which there may be only 256.
 const MOST_OPEN: usize = 50;
@@ -30,7 +30,7 @@ pub(super) struct Checked<'a> {
     /// For each reward after the first, the amount for a visit to each state of the source.
     amounts: Vec<Vec<Exact>>,
     /// The same, for each of its options.
-    option_amounts: Vec<Vec<Exact>>,
+    option_amounts: Vec<ExactList>,
 }
 
 impl<'a> Checked<'a> {
@@ -102,7 +102,7 @@ impl<'a> Checked<'a> {
         let first = self.portable.source().choices().map_or(0, |choices| choices.of(origin).start);
         match reward.checked_sub(1) {
             Some(reward) => {
-                self.option_amounts[reward][first + option - choices.of(state).start].clone()
+                self.option_amounts[reward].get(first + option - choices.of(state).start)
             }
             None => chain.value(choices.duration(option)),
         }

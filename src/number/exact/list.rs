@@ -11,6 +11,10 @@ pub(crate) struct ExactList {
 }
 
 impl ExactList {
+    pub fn zeros(len: usize) -> Self {
+        Self { nearest: vec![0.0; len], forms: Vec::new() }
+    }
+
     pub fn len(&self) -> usize {
         self.nearest.len()
     }
@@ -22,6 +26,21 @@ impl ExactList {
             self.forms.push(number.form);
         }
         self.nearest.push(number.nearest);
+    }
+
+    /// Adds `amount` to the number at `index`.
+    #[inline(always)]
+    pub fn increase(&mut self, index: usize, amount: &Exact) {
+        if self.nearest[index] == 0.0 && amount.is_double() && self.are_doubles() {
+            self.nearest[index] = amount.nearest;
+            return;
+        }
+        let sum = self.get(index).plus(amount);
+        if self.forms.len() <= index {
+            self.forms.resize(index + 1, Form::Double);
+        }
+        self.forms[index] = sum.form;
+        self.nearest[index] = sum.nearest;
     }
 
     /// Adds the first of so many `expected` doubles.

@@ -42,6 +42,16 @@ fn process() -> impl Strategy<Value = Process> {
     })
 }
 
+/// Every action takes one turn, and they are so many that a discount rules most of them out at once.
+fn process_of_many_actions() -> impl Strategy<Value = Process> {
+    (1..3_usize).prop_flat_map(|states| {
+        let weight = prop::sample::select(&[1, 1, 2, 1_000_000][..]);
+        let pay = prop::sample::select(&[0, 1, 1, -1, 3, -1_000_000][..]);
+        let action = (vec((0..=states, weight), 1..3), pay);
+        vec(vec(action.prop_map(|(to, pay)| Action { to, turns: 1, pay }), 12..15), states)
+    })
+}
+
 /// A first state leads to all others, so that the pay and the ending exist.
 fn model(process: &Process) -> Model {
     let step = |state: &Option<usize>| match *state {
@@ -226,7 +236,7 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn under_a_discount(process in process(), is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-9"][..])) {
+    fn under_a_discount(process in prop_oneof![3 => process(), 1 => process_of_many_actions()], is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-9"][..])) {
         let factor = RBig::ONE / (RBig::ONE + written(&rate.into()));
         let truth = best(&process, is_maximum, |policy| {
             values(policy, &RBig::ZERO, |state| policy[state].earned(&factor), |state| power(&factor, policy[state].turns))

@@ -22,26 +22,28 @@ impl Route<Vec<ByTurns>> for EachStart<'_> {
     }
 
     fn forecast(&self, _: f64) -> Forecast {
-        let chain = self.job.chain;
-        if chain.choices().is_some() {
+        if self.job.chain.choices().is_some() {
             return Forecast::Inapplicable("the play depends on the turns left");
         }
-        let steps = self.job.turns().map_or(CONTINUOUS_STEPS, |turns| turns as f64);
-        let walk = costs::WALK_TRANSITION * steps * chain.transitions() as f64;
-        let powers = costs::EACH_START_CUBE * (chain.states() as f64).powi(3);
-        Forecast::Costs(self.roots.len() as f64 * (costs::EACH_START + walk.min(powers)))
+        Forecast::Costs(self.cost())
     }
 
     fn run(&self) -> Result<Option<Vec<ByTurns>>> {
-        if let Forecast::Costs(cost) = self.forecast(0.0) {
-            super::induction::require_affordable(cost, self.job)?;
-        }
+        super::induction::require_affordable(self.cost(), self.job)?;
         self.roots.iter().map(|&root| self.from(root)).collect::<Result<_>>().map(Some)
     }
 }
 
 impl EachStart<'_> {
-    fn from(&self, root: usize) -> Result<ByTurns> {
+    pub fn cost(&self) -> f64 {
+        let chain = self.job.chain;
+        let steps = self.job.turns().map_or(CONTINUOUS_STEPS, |turns| turns as f64);
+        let walk = costs::WALK_TRANSITION * steps * chain.transitions() as f64;
+        let powers = costs::EACH_START_CUBE * (chain.states() as f64).powi(3);
+        self.roots.len() as f64 * (costs::EACH_START + walk.min(powers))
+    }
+
+    pub fn from(&self, root: usize) -> Result<ByTurns> {
         let Job { chain, time, objective, reward, options } = *self.job;
         options.budget.check_time()?;
         let model = Model::from(chain.to_chain().into_owned().starting_at(root));

@@ -1,10 +1,11 @@
 //! Backward induction (Bellman 1957): the figures with `k` turns left, from those with fewer.
 
 use std::cell::OnceCell;
-use std::ops::RangeInclusive;
+use std::convert::identity;
 
 use super::job::{ByTurns, Job};
 use super::layers::{Induction, Schedule};
+use super::settling::{Settled, Settling};
 use crate::advice::Advice;
 use crate::chain::{Absorbing, Boundary};
 use crate::engine::plan::{Forecast, Route, costs};
@@ -14,9 +15,6 @@ use crate::number::{Precise, Rational, Real, Wide};
 
 /// Fractions grow with every turn. Each operation costs this much for each turn that is behind it.
 const FRACTION_NANOSECONDS: f64 = 30.0;
-
-/// The best play can depend on the turns left modulo some number. Each of these is a multiple of all up to a bound.
-const PERIODS: [u64; 8] = [2, 6, 12, 60, 420, 840, 2520, 27_720];
 
 pub(super) struct ByInduction<'a> {
     job: &'a Job<'a>,
@@ -114,54 +112,30 @@ impl ByInduction<'_> {
         let budget = &self.job.options.budget;
         require_affordable(cost, self.job)?;
         let induction = Induction::<S>::new(self.job, self.chain(), schedule, limit)?;
-        let mut layers = induction.layers(limit)?;
+        let mut layers = induction.layers(limit, 1.0)?;
         for left in 0..=limit {
             budget.report("playing turns", left as f64 / limit as f64);
             budget.check_time()?;
-            induction.fill(&mut layers, left)?;
+            induction.fill(&mut layers, left, &mut identity)?;
         }
         let errors = vec![Precise::zero(); self.job.columns() + 1];
         induction.at_roots(&layers, limit, self.roots, &errors)
     }
 
-    /// The figures, if they repeat themselves within a small part of the `cost` of all turns.
-    ///
-    /// No period moves a figure further than the period before moved that of some state. So once a period
-    /// moves them by mere roundings, the periods that remain move them by at most so many times that.
+    /// The figures, if they settle within a small part of the `cost` of all turns.
     fn settled(&self, schedule: &Schedule, limit: u64, cost: f64) -> Result<Option<Vec<ByTurns>>> {
-        let Job { options, .. } = self.job;
+        let options = self.job.options;
         let share = cost.min(costs::LONGEST_WALK) / cost / costs::SETTLING_DIVISOR;
-        let induction = Induction::<Precise>::new(self.job, self.chain(), schedule, limit)?;
-        let mut layers = induction.layers(limit)?;
-        let mut before = induction.layers(limit)?;
-        let depth = layers.len() as u64;
-        let fill = |layers: &mut [Vec<Precise>], mut turns: RangeInclusive<u64>| {
-            turns.try_for_each(|left| options.budget.check_time().and(induction.fill(layers, left)))
-        };
-        // Before the longest step fits, a turn does not act as the later ones do.
-        let mut left = depth;
-        if left as f64 >= share * limit as f64 {
+        let induction = &Induction::new(self.job, self.chain(), schedule, limit)?;
+        let settling = Settling { induction, budget: &options.budget, limit };
+        let Some(Settled { layers, left, errors }) = settling.run(share * limit as f64)? else {
             return Ok(None);
-        }
-        fill(&mut layers, 0..=left)?;
-        while (left as f64) < share * limit as f64 {
-            let period = PERIODS.into_iter().rfind(|period| 4 * period <= left).unwrap_or(1);
-            let start = left + (limit - left) % period;
-            fill(&mut layers, left + 1..=start)?;
-            before.clone_from(&layers);
-            before.rotate_right((period % depth) as usize);
-            left = start + period;
-            fill(&mut layers, start + 1..=left)?;
-            let Some(drift) = induction.drift(&before, &layers, period) else { continue };
-            let periods = Precise::from_f64(1.01 * ((limit - left) / period) as f64);
-            let errors = Vec::from_iter(drift.into_iter().map(|drift| drift * periods));
-            let found = induction.at_roots(&layers, left, self.roots, &errors)?;
-            let is_narrow = found.iter().all(|ByTurns { within, optimum }| {
-                let chances = within.endings.iter().map(|(_, chance)| chance);
-                chances.chain(optimum).chain(&within.reward).all(|own| own.meets(options.tolerance))
-            });
-            return Ok((is_narrow || cost > costs::LONGEST_WALK).then_some(found));
-        }
-        Ok(None)
+        };
+        let found = induction.at_roots(&layers, left, self.roots, &errors)?;
+        let is_narrow = found.iter().all(|ByTurns { within, optimum }| {
+            let chances = within.endings.iter().map(|(_, chance)| chance);
+            chances.chain(optimum).chain(&within.reward).all(|own| own.meets(options.tolerance))
+        });
+        Ok((is_narrow || cost > costs::LONGEST_WALK).then_some(found))
     }
 }

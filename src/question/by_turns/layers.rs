@@ -157,11 +157,12 @@ impl<'a, S: Real> Induction<'a, S> {
     }
 
     /// Room for the layers that a step can lead to. That for `k` turns left is at `k` modulo their number.
-    pub fn layers(&self, limit: u64) -> Result<Vec<Vec<S>>> {
+    /// So many `copies` must fit.
+    pub fn layers(&self, limit: u64, copies: f64) -> Result<Vec<Vec<S>>> {
         let turns = self.schedule.turns.iter().copied();
         let longest = turns.filter(|&turns| turns <= limit).max().unwrap_or(0);
         let entries = self.schedule.order.len() * (self.columns + 1);
-        let bytes = (longest as f64 + 2.0) * (entries * size_of::<S>()) as f64;
+        let bytes = copies * (longest as f64 + 2.0) * (entries * size_of::<S>()) as f64;
         self.job.options.budget.require(bytes, "backward induction", &[Advice::MORE_MEMORY])?;
         Ok(vec![vec![S::zero(); entries]; longest as usize + 1])
     }
@@ -262,8 +263,34 @@ impl<'a, S: Real> Induction<'a, S> {
         sum
     }
 
-    /// Finds the layer for so many turns `left`.
-    pub fn fill(&self, layers: &mut [Vec<S>], left: u64) -> Result<()> {
+    /// Whether a total can grow without end.
+    pub fn may_grow(&self) -> bool {
+        !self.amounts.is_empty() && self.factors.is_empty()
+    }
+
+    /// The `layers` with their totals grown so many more `times` as they have since `before`.
+    pub fn extrapolated(&self, before: &[Vec<S>], layers: &[Vec<S>], times: u64) -> Vec<Vec<S>> {
+        let times = S::from_exact(&times.into());
+        let parts = self.job.chain.endings().names.len()..self.columns - 1;
+        let is_total = matches!(self.job.objective, Some((_, Aim::Total(_))));
+        let grown = |(at, (old, new)): (usize, (&S, &S))| {
+            let column = at % (self.columns + 1);
+            // Gains and losses never shrink, while the objective has either sign.
+            let grows = parts.contains(&column) && new > old || column == self.columns && is_total;
+            if grows { new.plus(&new.minus(old).times(&times)) } else { new.clone() }
+        };
+        let layer =
+            |(old, new): (&Vec<S>, &Vec<S>)| old.iter().zip(new).enumerate().map(grown).collect();
+        before.iter().zip(layers).map(layer).collect()
+    }
+
+    /// Finds the layer for so many turns `left`. Given the best action of a state, `play` says which to follow.
+    pub fn fill(
+        &self,
+        layers: &mut [Vec<S>],
+        left: u64,
+        play: &mut dyn FnMut(usize) -> usize,
+    ) -> Result<()> {
         let own = (left % layers.len() as u64) as usize;
         let endings = self.job.chain.endings().names.len();
         let mut row = vec![S::zero(); self.columns + 1];
@@ -275,7 +302,7 @@ impl<'a, S: Real> Induction<'a, S> {
             if let Some((action, worth)) =
                 worths.reduce(|best, other| if other.1 > best.1 { other } else { best })
             {
-                self.follow(layers, left, action, &mut row[..self.columns], endings);
+                self.follow(layers, left, play(action), &mut row[..self.columns], endings);
                 row[self.columns] = worth;
             }
             if let Some(ending) = self.endings[state] {

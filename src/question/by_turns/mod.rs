@@ -4,7 +4,9 @@
 mod each_start;
 mod induction;
 mod job;
+mod lasting;
 mod layers;
+mod settling;
 mod unrolled;
 
 use crate::chain::Aim;
@@ -57,6 +59,7 @@ impl Prepared<'_> {
             &ByInduction::new(job, roots)?,
             &unrolled::ByUnrolling { job, roots },
             &EachStart { job, roots },
+            &lasting::ByLastingPlay { prepared: self, job, roots },
         ])
     }
 }

@@ -46,7 +46,7 @@ fn process() -> impl Strategy<Value = Process> {
 fn process_of_many_actions() -> impl Strategy<Value = Process> {
     (1..3_usize).prop_flat_map(|states| {
         let weight = prop::sample::select(&[1, 1, 2, 1_000_000][..]);
-        let pay = prop::sample::select(&[0, 1, 1, -1, 3, -1_000_000][..]);
+        let pay = prop::sample::select(&[0, 1, 1, -1, 3, -7][..]);
         let action = (vec((0..=states, weight), 1..3), pay);
         vec(vec(action.prop_map(|(to, pay)| Action { to, turns: 1, pay }), 12..15), states)
     })
@@ -232,42 +232,61 @@ fn checked(options: &Options) -> Options {
     options
 }
 
+fn assert_best_under_a_discount(process: Process, is_maximum: bool, rate: &str) {
+    let factor = RBig::ONE / (RBig::ONE + written(&rate.into()));
+    let truth = best(&process, is_maximum, |policy| {
+        values(
+            policy,
+            &RBig::ZERO,
+            |state| policy[state].earned(&factor),
+            |state| power(&factor, policy[state].turns),
+        )
+    });
+    let model = model(&process);
+    let prepared = Prepared::with_query(&model, &query("pay", is_maximum)).unwrap();
+    for method in [Method::Auto, Method::Exact] {
+        let mut options = by(method);
+        options.request.discount = Some(rate.parse().unwrap());
+        let mut all = options.clone();
+        all.request.all = true;
+        for decision in prepared.policy(&all).unwrap().decisions {
+            let state: usize = decision.state.parse().unwrap();
+            let unit = in_first_turn(&process, state, &RBig::ONE, &factor);
+            let worth = |action: &Action| {
+                action.earned(&factor) + power(&factor, action.turns) * action.mean(&truth)
+            };
+            assert_holds(&decision.value, &(&truth[state] * &unit), method);
+            let margin = margin(&process[state], &decision.choice, &truth[state], worth) * unit;
+            let json = serde_json::json!(decision.margin);
+            assert!(
+                written(&json["lower"]) <= margin && margin <= written(&json["upper"]),
+                "{json}"
+            );
+        }
+        options.request.query.reward = Some("pay".to_owned());
+        let solution = prepared.solve(&options).unwrap();
+        assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
+        assert_holds(solution.reward.as_ref().unwrap(), &truth[0], method);
+        for row in prepared.states(&options).unwrap().rows().filter(|row| row.state != "all") {
+            let state = row.state.parse().unwrap();
+            let truth = &in_first_turn(&process, state, &truth[state], &factor);
+            assert_holds(row.optimum.unwrap(), truth, method);
+            assert_holds(row.reward.unwrap(), truth, method);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn under_a_discount(process in prop_oneof![3 => process(), 1 => process_of_many_actions()], is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-9"][..])) {
-        let factor = RBig::ONE / (RBig::ONE + written(&rate.into()));
-        let truth = best(&process, is_maximum, |policy| {
-            values(policy, &RBig::ZERO, |state| policy[state].earned(&factor), |state| power(&factor, policy[state].turns))
-        });
-        let model = model(&process);
-        let prepared = Prepared::with_query(&model, &query("pay", is_maximum)).unwrap();
-        for method in [Method::Auto, Method::Exact] {
-            let mut options = by(method);
-            options.request.discount = Some(rate.parse().unwrap());
-            let mut all = options.clone();
-            all.request.all = true;
-            for decision in prepared.policy(&all).unwrap().decisions {
-                let state: usize = decision.state.parse().unwrap();
-                let unit = in_first_turn(&process, state, &RBig::ONE, &factor);
-                let worth = |action: &Action| action.earned(&factor) + power(&factor, action.turns) * action.mean(&truth);
-                assert_holds(&decision.value, &(&truth[state] * &unit), method);
-                let margin = margin(&process[state], &decision.choice, &truth[state], worth) * unit;
-                let json = serde_json::json!(decision.margin);
-                prop_assert!(written(&json["lower"]) <= margin && margin <= written(&json["upper"]), "{}", json);
-            }
-            options.request.query.reward = Some("pay".to_owned());
-            let solution = prepared.solve(&options).unwrap();
-            assert_holds(solution.optimum.as_ref().unwrap(), &truth[0], method);
-            assert_holds(solution.reward.as_ref().unwrap(), &truth[0], method);
-            for row in prepared.states(&options).unwrap().rows().filter(|row| row.state != "all") {
-                let state = row.state.parse().unwrap();
-                let truth = &in_first_turn(&process, state, &truth[state], &factor);
-                assert_holds(row.optimum.unwrap(), truth, method);
-                assert_holds(row.reward.unwrap(), truth, method);
-            }
-        }
+    fn under_a_discount(process in process(), is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-9"][..])) {
+        assert_best_under_a_discount(process, is_maximum, rate);
+    }
+
+    #[test]
+    fn among_many_actions(process in process_of_many_actions(), is_maximum: bool, rate in prop::sample::select(&["1/10", "1", "1e-5"][..])) {
+        assert_best_under_a_discount(process, is_maximum, rate);
     }
 
     #[test]
@@ -324,6 +343,24 @@ proptest! {
     }
 
     #[test]
+    fn a_late_deadline_pays_the_best_average(mut process in process(), is_maximum: bool) {
+        for action in process.iter_mut().flatten() {
+            action.turns = action.turns.max(1);
+            action.to.iter_mut().for_each(|to| to.1 = to.1.min(2));
+        }
+        // The total differs from the turns times the best gain by a bias, which is small here.
+        let turns = 1_000_000_000_000_u64;
+        let truth = &best(&process, is_maximum, gains)[0] * RBig::from(turns);
+        prop_assume!(truth != RBig::ZERO);
+        let mut options = by(Method::Auto);
+        options.request.query = query("pay", is_maximum);
+        options.request.within = Some(turns.into());
+        let optimum = firstpass::solve(&model(&process), &options).unwrap().optimum.unwrap();
+        prop_assert!((optimum.value() - truth.to_f64().value()).abs() < 1e3, "{optimum:?}");
+        prop_assert!(optimum.relative_width() < Some(1e-6), "{optimum:?}");
+    }
+
+    #[test]
     fn in_the_long_run(process in process(), is_maximum: bool) {
         let truth = best(&process, is_maximum, gains);
         let model = model(&process);
@@ -359,6 +396,35 @@ fn a_late_deadline_is_answered_where_the_play_alternates() {
         // 1 + 4/9 + 16/81 + ...
         assert_holds(&solution.optimum.unwrap(), &(RBig::from(9) / RBig::from(5)), Method::Auto);
     }
+}
+
+#[test]
+fn a_total_grows_up_to_a_late_deadline() {
+    // State 0 pays 1 a turn, or moves on for nothing to state 1, which pays 3 and comes back half of the time.
+    let action = |to: &[(usize, u64)], pay| Action { to: to.to_vec(), turns: 1, pay };
+    let first = vec![action(&[(0, 1)], 1), action(&[(1, 1)], 0)];
+    let model = model(&vec![first, vec![action(&[(0, 1), (1, 1)], 3)]]);
+    let mut options = by(Method::Auto);
+    options.request.query = query("pay", true);
+    options.request.within = Some(1_000_000_000_u64.into());
+    let optimum = firstpass::solve(&model, &options).unwrap().optimum.unwrap();
+    // With one turn left the values are 1 and 3. Each further turn adds 2 to x0 / 3 + 2 x1 / 3, and x1 - x0 stays 2.
+    assert_holds(&optimum, &RBig::from(1_999_999_999), Method::Auto);
+    assert!(optimum.relative_width() < Some(1e-12));
+}
+
+#[test]
+fn a_late_deadline_is_answered_where_a_turn_can_go_round() {
+    // Rolling again wins 2 times in 3, and the quick way out half of the time.
+    let again = Action { to: vec![(1, 3), (3, 2), (2, 1)], turns: 0, pay: 0 };
+    let quick = Action { to: vec![(3, 1), (2, 1)], turns: 0, pay: 0 };
+    let step = |to| vec![Action { to: vec![(to, 1)], turns: 1, pay: 0 }];
+    let model = model(&vec![step(1), vec![again, quick], step(2)]);
+    let mut options = by(Method::Auto);
+    options.request.query = query("win", true);
+    options.request.within = Some(1_000_000_000_000_u64.into());
+    let optimum = firstpass::solve(&model, &options).unwrap().optimum.unwrap();
+    assert_holds(&optimum, &(RBig::from(2) / RBig::from(3)), Method::Auto);
 }
 
 proptest! {

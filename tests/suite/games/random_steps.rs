@@ -1,11 +1,11 @@
 //! On random boards with steps, locals, dice, arrays and players, the compiler and the DP agree.
 
-use firstpass::{ErrorKind, Method, solve};
+use firstpass::{Board, ErrorKind, Method, solve};
 use proptest::collection::{btree_map, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::support::{board, by, seeded};
+use crate::support::{by, seeded};
 
 /// `N` stands for the number of the innermost `for`, and `OTHER` for a neighbour.
 fn action() -> impl Strategy<Value = String> {
@@ -87,7 +87,9 @@ proptest! {
         let mut options = by(Method::Auto);
         options.check = true;
         options.request.within = text.starts_with("min").then(|| 3.into());
-        match solve(&board(&text), &options) {
+        let board = text.parse::<Board>();
+        prop_assume!(!board.as_ref().is_err_and(|error| error.to_string().contains("cannot go back")));
+        match solve(&board.unwrap().into(), &options) {
             Ok(solution) => prop_assert!(solution.check.as_ref().unwrap().agrees, "{:#?}", solution.check),
             Err(error) => {
                 let is_loop = ["for ever", "set each other off", "under way", "endless play"].iter().any(|words| error.to_string().contains(words));

@@ -3,6 +3,8 @@
 //! Each closure that is given to `rayon` compiles to thousands of lines, once for each arithmetic. So
 //! the functions here give it trait objects, wherever a call costs little beside the work.
 
+use std::iter::successors;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -129,4 +131,33 @@ pub(crate) fn map_chunks<T: Send, R: Send>(
 ) -> Vec<R> {
     const LEN: usize = PARALLEL_STATES / 8;
     map_pieces(values.chunks_mut(LEN).enumerate(), |(index, piece)| work(index * LEN, piece))
+}
+
+/// Pieces of the rows that these `starts` delimit, each with about as many entries as are worth sharing.
+pub(crate) fn row_pieces(starts: &[usize]) -> impl Iterator<Item = Range<usize>> + Clone {
+    let rows = starts.len() - 1;
+    let piece = move |first: usize| {
+        let within = starts[first + 1..rows.max(first + 1)]
+            .partition_point(|&start| start < starts[first] + PARALLEL_STATES);
+        first..first + 1 + within
+    };
+    successors((rows > 0).then(|| piece(0)), move |last| (last.end < rows).then(|| piece(last.end)))
+}
+
+/// The parts of `values` that have these `lengths`, one after another.
+pub(crate) fn parts<T>(
+    mut values: &mut [T],
+    lengths: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = &mut [T]> {
+    lengths.map(move |len| values.split_off_mut(..len).expect("the values suffice"))
+}
+
+/// Runs `work` on each of the [`row_pieces`] with its part of the `entries`, on all threads.
+pub(crate) fn map_rows<T: Send, R: Send>(
+    starts: &[usize],
+    entries: &mut [T],
+    work: impl Fn(Range<usize>, &mut [T]) -> R + Sync,
+) -> Vec<R> {
+    let lengths = row_pieces(starts).map(|rows| starts[rows.end] - starts[rows.start]);
+    map_pieces(row_pieces(starts).zip(parts(entries, lengths)), |(rows, own)| work(rows, own))
 }

@@ -20,9 +20,13 @@ impl Absorbing<'_> {
                     let added = DoubleDouble::sum(sum.high, rate);
                     DoubleDouble { low: sum.low + added.low, ..added }
                 });
-                let mean =
-                    DoubleDouble { high: 1.0, low: 0.0 } / DoubleDouble::sum(rate.high, rate.low);
-                [mean.high, (mean * mean).high].map(S::from_double)
+                let rate = DoubleDouble::sum(rate.high, rate.low);
+                // One Newton step from the rough inverse gives the rest of it.
+                let rough = 1.0 / rate.high;
+                let product = DoubleDouble::product(rough, rate.high);
+                let rest = rough * ((1.0 - product.high) - product.low - rough * rate.low);
+                let square = DoubleDouble::product(rough, rough);
+                [rough + rest, square.high + (square.low + 2.0 * rough * rest)].map(S::from_double)
             })
         } else if S::HAS_DOUBLE_DIGITS {
             let rates = tabulated(values.len(), |index| values.get(index).to_precise());

@@ -31,6 +31,12 @@ impl ValueId {
 
 const RECENT_BITS: u32 = 9;
 
+/// The place of a number among the recent ones.
+#[inline(always)]
+fn slot(nearest: f64) -> usize {
+    (nearest.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_BITS)) as usize
+}
+
 /// A growing table of numbers. Repeats are caught by a small cache, so that a chain whose weights
 /// all differ pays for no large hash table; a missed repeat costs only space.
 #[derive(Clone)]
@@ -59,8 +65,7 @@ impl ValueTable {
         if number.to_f64() == 1.0 && *number == Exact::ONE {
             return ValueId::ONE;
         }
-        let hash = number.to_f64().to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let slot = (hash >> (64 - RECENT_BITS)) as usize;
+        let slot = slot(number.to_f64());
         if !self.numbers.holds(self.recent[slot].index(), number) {
             self.recent[slot] = self.add_unique(number.clone());
         }
@@ -75,7 +80,10 @@ impl ValueTable {
         ids.extend(sample.iter().map(|double| self.add(&exact(double))));
         let first = self.numbers.len();
         if 4 * (first - known) < sample.len() {
-            return ids.extend(rest.iter().map(|double| self.add(&exact(double))));
+            return ids.extend(rest.iter().map(|double| match self.recent[slot(*double)] {
+                id if self.nearest(id) == *double && self.numbers.are_doubles() => id,
+                _ => self.add(&exact(double)),
+            }));
         }
         self.numbers.extend_doubles(rest, ids.capacity() - ids.len());
         let end = u32::try_from(self.numbers.len()).expect("fewer than 2^32 numbers");

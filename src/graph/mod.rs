@@ -12,7 +12,7 @@ mod rows;
 
 pub(crate) use actions::{ActionGraph, NONE, Unavoidable, union, union_by};
 pub(crate) use adjacency::Graph;
-pub(crate) use components::{Block, Components};
+pub(crate) use components::{Block, Components, Run};
 pub(crate) use end_components::EndComponents;
 pub(crate) use feedback::nearly_topological;
 pub(crate) use levels::Levels;

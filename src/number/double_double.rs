@@ -31,7 +31,7 @@ impl DoubleDouble {
 
     /// `a * b` exactly.
     #[inline(always)]
-    fn product(a: f64, b: f64) -> Self {
+    pub fn product(a: f64, b: f64) -> Self {
         let high = a * b;
         let ((a1, a2), (b1, b2)) = (halves(a), halves(b));
         Self { high, low: ((a1 * b1 - high) + a1 * b2 + a2 * b1) + a2 * b2 }

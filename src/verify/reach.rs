@@ -260,6 +260,7 @@ impl Task<'_> {
 /// Whether all walks in a `chain` without endings come to one closed class.
 fn has_one_closed_class(chain: &Chain) -> bool {
     let bottom = Qualitative::among(chain.absorbing().graph(), |_| true).bottom;
-    let classes = |block: Block<'_>| if let Block::Run(run) = block { run.len() } else { 1 };
+    let classes =
+        |block: Block<'_>| if let Block::Run(run) = block { run.range().len() } else { 1 };
     bottom.blocks().map(classes).sum::<usize>() == 1
 }

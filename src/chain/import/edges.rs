@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::totals::Totals;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::Error;
+use crate::parallel::row_pieces;
 
 /// Consecutive edges that leave one state.
 struct Run {
@@ -134,6 +135,11 @@ impl Edges {
 impl Rows {
     pub fn states(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    /// The states, in pieces for threads.
+    pub fn pieces(&self) -> impl Iterator<Item = Range<usize>> {
+        row_pieces(&self.starts)
     }
 
     /// Where each row starts, the targets, and the weights.

@@ -1,6 +1,7 @@
 //! Checking a matrix of rates.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use super::edges::Rows;
 use super::rounding::{Rounding, WIDEST_GAP};
@@ -9,6 +10,7 @@ use crate::chain::names::Names;
 use crate::chain::values::ValueTable;
 use crate::error::{Error, Result, quoted};
 use crate::number::{Precise, Quantity, Scalar, Wide};
+use crate::parallel::map_pieces;
 
 /// A gap this small is taken for the rounding of doubles. Even a tiny leak decides whether a walk ends.
 const SILENT: f64 = 1e-13;
@@ -30,6 +32,11 @@ pub(super) fn without_diagonal(
     places: u8,
     warnings: &mut Vec<String>,
 ) -> Result<Rows> {
+    let has_loop = |state: usize| rows.row(state).any(|(to, _)| to as usize == state);
+    let have_loops = |states: Range<usize>| states.into_iter().any(has_loop);
+    if !values.has_negative() && !map_pieces(rows.pieces(), have_loops).contains(&true) {
+        return Ok(rows);
+    }
     let rounding = LazyCell::new(|| Rounding::of(values, places));
     let name = |state: usize| quoted(&names.state(state));
     let mut widest_gap = SILENT;

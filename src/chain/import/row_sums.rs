@@ -12,6 +12,7 @@ use crate::chain::names::Names;
 use crate::chain::values::ValueTable;
 use crate::error::{Error, Result, quoted};
 use crate::number::{Exact, Quantity};
+use crate::parallel::map_pieces;
 
 /// A sum this near to 1 is taken for the rounding of doubles.
 pub(crate) const SILENT: f64 = 1e-9;
@@ -79,11 +80,13 @@ impl RowSums<'_> {
         let mut rescaled = 0;
         // Whether the row is refused, its gap, and its state.
         let mut worst = (false, 0.0, 0);
-        for state in (0..self.rows.states()).filter(|&state| self.rows.row(state).len() > 0) {
+        let gap = |state: usize| {
             let gap = (self.numbers(state).sum::<f64>() / whole - 1.0).abs();
-            if gap <= SILENT_LOOP || (gap <= SILENT && !self.only_loops(state)) {
-                continue;
-            }
+            let is_silent = gap <= SILENT_LOOP || (gap <= SILENT && !self.only_loops(state));
+            (!is_silent && self.rows.row(state).len() > 0).then_some((state, gap))
+        };
+        let gaps = map_pieces(self.rows.pieces(), |states| Vec::from_iter(states.filter_map(gap)));
+        for (state, gap) in gaps.into_iter().flatten() {
             let is_refused = gap > WIDEST_GAP
                 || self.only_loops(state)
                 || !rounding.explains(gap * whole, self.numbers(state));

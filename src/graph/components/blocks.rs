@@ -2,21 +2,57 @@
 
 use std::ops::Range;
 
+/// Consecutive states that are components by themselves. It yields them in the order in which a walk can
+/// meet them, so they are solved in reverse.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Run {
+    states: Range<u32>,
+    /// Whether they lead to lower numbers, as in a chain that counts down.
+    is_falling: bool,
+}
+
+impl Run {
+    pub fn rising(states: Range<usize>) -> Self {
+        Self { states: states.start as u32..states.end as u32, is_falling: false }
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.states.start as usize..self.states.end as usize
+    }
+}
+
+impl Iterator for Run {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let state = if self.is_falling { self.states.next_back() } else { self.states.next() };
+        state.map(|state| state as usize)
+    }
+}
+
+impl DoubleEndedIterator for Run {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<usize> {
+        let state = if self.is_falling { self.states.next() } else { self.states.next_back() };
+        state.map(|state| state as usize)
+    }
+}
+
 /// A piece of the chain that can be solved once all earlier pieces are.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Block<'a> {
-    /// States that are components by themselves, to be solved from the last to the first.
-    Run(Range<usize>),
+    Run(Run),
     /// A component of several states, in increasing order.
     Cycle(&'a [u32]),
 }
 
 impl<'a> Block<'a> {
-    /// The states in increasing order.
+    /// The states in their order.
     pub fn states(&self) -> impl DoubleEndedIterator<Item = usize> + use<'a> {
         let (run, members) = match self {
             Self::Run(run) => (run.clone(), &[][..]),
-            Self::Cycle(members) => (0..0, *members),
+            Self::Cycle(members) => (Run::rising(0..0), *members),
         };
         run.chain(members.iter().map(|&state| state as usize))
     }
@@ -24,7 +60,7 @@ impl<'a> Block<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Span {
-    Run(Range<u32>),
+    Run(Run),
     /// Positions in `members`.
     Cycle(Range<u32>),
 }
@@ -49,21 +85,28 @@ impl Components {
         endings: impl DoubleEndedIterator<Item = u32>,
     ) -> Self {
         let mut spans = Vec::new();
-        let mut end = states as u32;
-        for ending in endings.rev().take_while(|&ending| ending as usize >= start) {
-            spans.extend((ending + 1 < end).then_some(Span::Run(ending + 1..end)));
+        let mut end = states;
+        for ending in endings.rev().map(|own| own as usize).take_while(|&ending| ending >= start) {
+            spans.extend((ending + 1 < end).then_some(Span::Run(Run::rising(ending + 1..end))));
             end = ending;
         }
-        spans.extend(((start as u32) < end).then_some(Span::Run(start as u32..end)));
+        spans.extend((start < end).then_some(Span::Run(Run::rising(start..end))));
         Self { spans, ..Self::default() }
     }
 
     #[inline(always)]
     pub(super) fn push_single(&mut self, state: u32) {
-        match self.spans.last_mut() {
-            Some(Span::Run(run)) if run.start == state + 1 => run.start = state,
-            _ => self.spans.push(Span::Run(state..state + 1)),
+        if let Some(Span::Run(Run { states, is_falling })) = self.spans.last_mut() {
+            if !*is_falling && states.start == state + 1 {
+                states.start = state;
+                return;
+            } else if states.end == state && (*is_falling || states.len() == 1) {
+                states.end += 1;
+                *is_falling = true;
+                return;
+            }
         }
+        self.spans.push(Span::Run(Run { states: state..state + 1, is_falling: false }));
     }
 
     pub(super) fn push_cycle(&mut self, members: impl Iterator<Item = u32>) {
@@ -79,7 +122,7 @@ impl Components {
 
     fn block(&self, span: &Span) -> Block<'_> {
         match span {
-            Span::Run(run) => Block::Run(run.start as usize..run.end as usize),
+            Span::Run(run) => Block::Run(run.clone()),
             Span::Cycle(at) => Block::Cycle(&self.members[at.start as usize..at.end as usize]),
         }
     }
@@ -87,8 +130,17 @@ impl Components {
     /// The component of `state`, which lies in the block with this `index`.
     pub fn component(&self, index: usize, state: usize) -> Block<'_> {
         match self.block(&self.spans[index]) {
-            Block::Run(_) => Block::Run(state..state + 1),
+            Block::Run(_) => Block::Run(Run::rising(state..state + 1)),
             cycle => cycle,
+        }
+    }
+
+    /// Of the states of the run with this `index`, those that a walk can meet earlier have a higher rank.
+    pub fn rank(&self, index: usize, state: u32) -> u32 {
+        if matches!(self.spans[index], Span::Run(Run { is_falling: true, .. })) {
+            state
+        } else {
+            !state
         }
     }
 
@@ -128,7 +180,8 @@ impl Components {
 
     /// The number of states.
     pub fn len(&self) -> usize {
-        self.spans.iter().map(|(Span::Run(range) | Span::Cycle(range))| range.len()).sum()
+        let len = |(Span::Run(Run { states, .. }) | Span::Cycle(states)): &Span| states.len();
+        self.spans.iter().map(len).sum()
     }
 
     /// The number of states that lie in cycles.

@@ -2,17 +2,15 @@
 //!
 //! A scan of each row's first entry cuts the states into intervals that no backward transition
 //! leaves. A forward board is all intervals of one state and needs nothing more; longer intervals
-//! are searched, unless they only count down.
+//! are searched, unless the whole chain counts down.
 
 mod blocks;
 mod search;
 
-use std::ops::Range;
-
 use search::{Tarjan, returning_to};
 
 use super::adjacency::Graph;
-pub(crate) use blocks::{Block, Components};
+pub(crate) use blocks::{Block, Components, Run};
 
 impl Components {
     /// The components among the states that are `included` and are not endings.
@@ -22,9 +20,12 @@ impl Components {
 
     /// Like [`Self::of`], where every included state can be reached from `root`, if there is one.
     pub(super) fn rooted(graph: Graph<'_>, included: &[bool], root: Option<usize>) -> Self {
+        let inside = |state: usize| !graph.is_ending(state) && included[state];
+        if let Some(components) = Self::counting_down(graph, inside) {
+            return components;
+        }
         let mut components = Self::default();
         let mut search = Tarjan::default();
-        let inside = |state: usize| !graph.is_ending(state) && included[state];
         // No state in `state..end` leads below `lowest`.
         let mut end = graph.len();
         let mut lowest = graph.len();
@@ -52,10 +53,6 @@ impl Components {
             if lowest == state {
                 if end - state > 1 && ladder_top == end {
                     components.push_cycle(state as u32..end as u32);
-                } else if end - state > 1 && counts_down(graph, state..end) {
-                    for member in (state..end).filter(|&member| inside(member)) {
-                        components.push_single(member as u32);
-                    }
                 } else if end - state > 1 {
                     let returning =
                         root.and_then(|root| returning_to(graph, root, state..end, &inside));
@@ -77,11 +74,18 @@ impl Components {
         }
         components
     }
-}
 
-/// Whether no state of an `interval` leads to a later one of it.
-fn counts_down(graph: Graph<'_>, interval: Range<usize>) -> bool {
-    let end = interval.end;
-    let is_later = |state: usize, target: u32| (state + 1..end).contains(&(target as usize));
-    !interval.into_iter().any(|state| graph.successors(state).iter().any(|&to| is_later(state, to)))
+    /// The components, if no state that is `inside` leads to a later one.
+    fn counting_down(graph: Graph<'_>, inside: impl Fn(usize) -> bool) -> Option<Self> {
+        let mut components = Self::default();
+        for state in (0..graph.len()).filter(|&state| inside(state)) {
+            let targets = graph.successors(state).iter().map(|&target| target as usize);
+            if targets.rev().take_while(|&target| target > state).any(&inside) {
+                return None;
+            }
+            components.has_sink |= graph.successors(state) == [state as u32];
+            components.push_single(state as u32);
+        }
+        Some(components)
+    }
 }

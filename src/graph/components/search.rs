@@ -17,6 +17,8 @@ pub(super) fn returning_to(
 ) -> Option<Vec<bool>> {
     const LEAST_STATES: usize = 256;
     const MOST_SWEEPS: usize = 12;
+    /// Sweeps creep through a mesh that is badly numbered. So many must mark one state in so many.
+    const TRIAL: (usize, usize) = (4, 100);
     if interval.len() < LEAST_STATES || !interval.contains(&root) || !inside(root) {
         return None;
     }
@@ -36,6 +38,10 @@ pub(super) fn returning_to(
         }
         if !changed {
             return (sweep > 0).then_some(marks);
+        }
+        if sweep + 1 == TRIAL.0 && TRIAL.1 * marks.iter().filter(|&&own| own).count() < marks.len()
+        {
+            break;
         }
     }
     None

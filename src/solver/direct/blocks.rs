@@ -1,7 +1,5 @@
 //! Back-substitution over strongly connected components.
 
-use std::ops::Range;
-
 use super::pivot::require_memory;
 use super::substitution::{pass_on, take_back};
 use super::tearing::{Cycle, Plan, Tear, Tearing};
@@ -9,7 +7,7 @@ use super::tridiagonal::{Mark, Tridiagonal};
 use crate::budget::Budget;
 use crate::chain::{Matrix, Weighted};
 use crate::error::Result;
-use crate::graph::{Block, Components, NONE};
+use crate::graph::{Block, Components, NONE, Run};
 use crate::number::{Scalar, Slack, check_range};
 use crate::solver::kernel::one_by_one;
 use crate::solver::renumbered::{Renumbered, gathered};
@@ -29,7 +27,7 @@ pub(crate) struct BlockSolver<S> {
 
 /// It is small, since a chain without cycles can have a run for each state.
 enum Factored<S> {
-    Run(Range<u32>),
+    Run(Run),
     Tridiagonal(Box<Tridiagonal<S>>),
     Cycle(Box<(Cycle<S>, Box<dyn Kernel<S>>)>),
     /// A cycle that is torn in a numbering of its own.
@@ -84,7 +82,7 @@ impl<S: Scalar> BlockSolver<S> {
         for block in live.blocks() {
             cycles.extend(matches!(block, Block::Cycle(_)).then_some(blocks.len()));
             blocks.push(match block {
-                Block::Run(run) => Factored::Run(run.start as u32..run.end as u32),
+                Block::Run(run) => Factored::Run(run),
                 Block::Cycle(members) => factor(members)?,
             });
         }
@@ -140,7 +138,7 @@ impl<S: Scalar> BlockSolver<S> {
         values: &mut [S],
     ) -> Result<Slack> {
         match &self.blocks[index] {
-            Factored::Run(_) => pass_on(task.rows, state..state + 1, values),
+            Factored::Run(_) => pass_on(task.rows, Run::rising(state..state + 1), values),
             cycle => cycle.solve(task, values),
         }
     }
@@ -177,10 +175,8 @@ impl<S: Scalar> Factored<S> {
         use Direction::{Totals, Visits};
         let Task { direction, rows, goal } = *task;
         match (self, direction) {
-            (Self::Run(run), Totals) => {
-                Ok(take_back(rows, run.start as usize..run.end as usize, values))
-            }
-            (Self::Run(run), Visits) => pass_on(rows, run.start as usize..run.end as usize, values),
+            (Self::Run(run), Totals) => Ok(take_back(rows, run.clone(), values)),
+            (Self::Run(run), Visits) => pass_on(rows, run.clone(), values),
             (Self::Tridiagonal(path), Totals) => path.totals(values),
             (Self::Tridiagonal(path), Visits) => path.visits(values),
             (Self::Cycle(own), Totals) => own.0.totals(&*own.1, task, values),

@@ -1,10 +1,8 @@
 //! One step of substitution: a single row of the chain, used in either direction.
 
-use std::ops::Range;
-
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::Components;
+use crate::graph::{Components, Run};
 use crate::number::{Real, Scalar, Slack, Wide, power_of_two, require_safe, zeros};
 
 /// A row of more wide numbers than this is first tried in doubles.
@@ -100,15 +98,11 @@ pub(super) fn send<S: Scalar>(rows: &Weighted<'_, S>, state: usize, flow: &S, ma
 
 /// Replaces the cost of each state of a `run` by its total, from the last to the first.
 #[inline]
-pub(super) fn take_back<S: Scalar>(
-    rows: &Weighted<'_, S>,
-    run: Range<usize>,
-    values: &mut [S],
-) -> Slack {
+pub(super) fn take_back<S: Scalar>(rows: &Weighted<'_, S>, run: Run, values: &mut [S]) -> Slack {
     for state in run.clone().rev() {
         values[state] = Balance::of(rows, state, values).value(&values[state]);
     }
-    sweep_slack::<S>(run.len(), rows.graph.transitions(run))
+    sweep_slack::<S>(run.range().len(), rows.graph.transitions(run.range()))
 }
 
 /// Moves the mass that has entered each state of a `run` on to its successors, and leaves its visits
@@ -116,17 +110,16 @@ pub(super) fn take_back<S: Scalar>(
 #[inline]
 pub(super) fn pass_on<S: Scalar>(
     rows: &Weighted<'_, S>,
-    run: Range<usize>,
+    run: Run,
     mass: &mut [S],
 ) -> Result<Slack> {
-    let mut safe = true;
     for state in run.clone() {
-        safe &= mass[state].in_range();
+        require_safe(mass[state].in_range())?;
         let flow = flow(rows, state, &mass[state]);
         send(rows, state, &flow, mass);
         mass[state] = flow.times(&rows.total(state));
     }
-    require_safe(safe).map(|()| sweep_slack::<S>(run.len(), rows.graph.transitions(run)))
+    Ok(sweep_slack::<S>(run.range().len(), rows.graph.transitions(run.range())))
 }
 
 /// The mass that a walk from the start brings to each state, where the `live` ones have no cycle. Far from

@@ -8,7 +8,7 @@ use super::weights::reversible_measure;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::graph::SparseRows;
-use crate::parallel::{by_rows, map_pieces, tabulated};
+use crate::parallel::{by_rows, map_rows, tabulated};
 use crate::solver::Direction;
 use crate::solver::multigrid::{Coarsening, Float, LEAKY, Multigrid, Walk, estimate_visits};
 
@@ -189,13 +189,7 @@ impl Iteration {
         }
         let matrix = self.operator(direction).matrix;
         let mut chances = vec![0.0; matrix.entries()];
-        let mut rest = &mut chances[..];
-        let pieces = (0..matrix.len()).step_by(1 << 14).map(|first| {
-            let states = first..matrix.len().min(first + (1 << 14));
-            let own = rest.split_off_mut(..matrix.graph().transitions(states.clone()));
-            (states, own.unwrap_or_default())
-        });
-        map_pieces(pieces, |(states, chances)| {
+        map_rows(&matrix.starts, &mut chances, |states, chances| {
             let mut chances = chances.iter_mut();
             for state in states {
                 let inverse = 1.0 / weights[state];
@@ -204,7 +198,7 @@ impl Iteration {
                 }
             }
         });
-        let x = Vec::from_iter(weights.iter().map(|&weight| Entry { high: [weight], low: [0.0] }));
+        let x = tabulated(weights.len(), |state| Entry { high: [weights[state]], low: [0.0] });
         let mut flows = vec![[0.0]; x.len()];
         self.operator(direction).residuals(&vec![[0.0]; x.len()], &x, &mut flows);
         let exits = tabulated(x.len(), |state| -flows[state][0] / weights[state]);

@@ -18,7 +18,7 @@ use crate::chain::Weighted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::graph::{Components, Levels, SparseRows};
 use crate::number::{Real, Slack, check_range};
-use crate::parallel::{in_pool, map_chunks, tabulated};
+use crate::parallel::{in_pool, map_chunks, map_rows, parts, tabulated};
 use certificate::NEGLIGIBLE;
 use iteration::{Allowance, Attempt, Iteration};
 pub(crate) use weights::{may_be_reversible, steepest_climb};
@@ -92,11 +92,14 @@ fn flushed(value: f64) -> f64 {
 /// Divides each row by its sum. Gives the chances in doubles, and the inverses of those sums.
 fn normalized<S: Real>(system: System<S>) -> (System<f64>, Vec<S>) {
     let System { rows: SparseRows { starts, targets, mut weights }, mut exits } = system;
-    let inverses = Vec::from_iter(starts.windows(2).zip(&mut exits).map(|(span, exit)| {
-        let inverse = normalize(&mut weights[span[0]..span[1]], Some(exit));
-        *exit = exit.times(&inverse);
-        inverse
-    }));
+    let inverses = map_rows(&starts, &mut weights, |states, weights| {
+        let rows = parts(weights, states.clone().map(|state| starts[state + 1] - starts[state]));
+        Vec::from_iter(rows.zip(&exits[states]).map(|(row, exit)| normalize(row, Some(exit))))
+    });
+    let inverses = inverses.concat();
+    for (exit, inverse) in exits.iter_mut().zip(&inverses) {
+        *exit = exit.times(inverse);
+    }
     // Doubles are converted where they stand.
     let [weights, exits] = [weights, exits]
         .map(|chances| chances.into_iter().map(|chance| flushed(chance.to_double())).collect());

@@ -14,8 +14,7 @@ pub(super) fn reversible_measure(chances: &SparseRows<f64>) -> Option<Vec<f64>> 
     let states = chances.len();
     // `ln(w[to] / w[from])`
     let rise = |from: usize, to: usize, chance: f64| {
-        let (targets, back) = chances.slices(to);
-        let ratio = chance / back[targets.binary_search(&(from as u32)).ok()?];
+        let ratio = chance / weight(chances, to, from)?;
         Some(if ratio == 1.0 { 0.0 } else { ratio.ln() }).filter(|rise| rise.is_finite())
     };
     let mut logarithms = vec![f64::NAN; states];

@@ -4,7 +4,6 @@
 //! keeps only the mass in play, and touches only the states that hold some. In floating point, two
 //! kernels take over where they are quicker: [`Tiles`] and [`Product`].
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use super::product::Product;
@@ -433,11 +432,11 @@ impl<'a, S: Scalar> TurnWalk<'a, S> {
         loop {
             for &state in &self.touched.states[queued..] {
                 if let Role::Instant(block) = self.roles[state as usize] {
-                    queue.push((block, Reverse(state as usize)));
+                    queue.push((block, self.instant.rank(block as usize, state), state as usize));
                 }
             }
             queued = self.touched.states.len();
-            let Some((block, Reverse(state))) = queue.pop() else { return Ok(()) };
+            let Some((block, _, state)) = queue.pop() else { return Ok(()) };
             if passed_cycle == Some(block) {
                 continue;
             }

@@ -9,7 +9,7 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::graph::SparseRows;
 use crate::number::{Scalar, are_in_range, zeros};
-use crate::parallel::{in_pool, map_pieces};
+use crate::parallel::{PARALLEL_STATES, in_pool, map_pieces};
 use crate::solver::direct::pivot::require_memory;
 use crate::solver::system::System;
 
@@ -180,12 +180,15 @@ impl<S: Scalar> Parts<'_, S> {
     fn assemble<T: Scalar>(
         &self,
         values: &mut Vec<T>,
-        convert: impl Fn(&S) -> Option<T>,
+        convert: impl Fn(&S) -> Option<T> + Sync,
         convert_wide: impl Fn(&S::Wider) -> T,
     ) -> bool {
         let Self { job: &Job { system, transpose, tree, .. }, front, indices, children } = *self;
         let size = front.size();
         let stride = front.size() + 1;
+        if tree.fronts.len() == 1 {
+            return self.assemble_whole(values, convert);
+        }
         let mut fits = true;
         if values.capacity() < size * stride {
             *values = zeros(size * stride);
@@ -199,19 +202,15 @@ impl<S: Scalar> Parts<'_, S> {
         };
         for (index, pivot) in front.pivots.clone().enumerate() {
             let state = tree.order[pivot] as usize;
-            // A front that has all states has their whole rows.
-            let is_whole = tree.fronts.len() == 1;
             let later = |(state, weight)| {
                 let position = tree.positions[state] as usize;
-                (position > pivot || is_whole).then(|| (indices[position] as usize, weight))
+                (position > pivot).then(|| (indices[position] as usize, weight))
             };
             for (column, weight) in system.rows.row(state).filter_map(later) {
                 set(index * stride + column, weight);
             }
-            if !is_whole {
-                for (row, weight) in transpose.row(state).filter_map(later) {
-                    set(row * stride + index, weight);
-                }
+            for (row, weight) in transpose.row(state).filter_map(later) {
+                set(row * stride + index, weight);
             }
             set(index * stride + size, &system.exits[state]);
         }
@@ -226,6 +225,29 @@ impl<S: Scalar> Parts<'_, S> {
             }
         }
         fits
+    }
+
+    /// The same for a front that has all states, and so their whole rows.
+    fn assemble_whole<T: Scalar>(
+        &self,
+        values: &mut Vec<T>,
+        convert: impl Fn(&S) -> Option<T> + Sync,
+    ) -> bool {
+        let &Job { system, tree, .. } = self.job;
+        let size = system.len();
+        let height = PARALLEL_STATES.div_ceil(size + 1);
+        *values = vec![T::zero(); size * (size + 1)];
+        let strips = values.chunks_mut(height * (size + 1)).zip(tree.order.chunks(height));
+        let fit = map_pieces(strips, |(rows, states)| {
+            for (row, &state) in rows.chunks_mut(size + 1).zip(states) {
+                for (target, weight) in system.rows.row(state as usize) {
+                    row[tree.positions[target] as usize] = convert(weight)?;
+                }
+                row[size] = convert(&system.exits[state as usize])?;
+            }
+            Some(())
+        });
+        !fit.contains(&None)
     }
 
     /// Eliminates the pivots of the assembled `values` into any `factors`, and gives the remainder.

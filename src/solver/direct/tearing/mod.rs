@@ -20,9 +20,9 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::nearly_topological;
+use crate::graph::{SparseRows, nearly_topological};
 use crate::number::{Scalar, Slack};
-use crate::parallel::{PARALLEL_STATES, by_rows, map_pieces};
+use crate::parallel::{PARALLEL_STATES, by_rows, map_pieces, parts, row_pieces};
 use crate::solver::system::System;
 
 /// A smaller cycle, or a smaller share of the chain, does not repay a copy in another order.
@@ -101,24 +101,47 @@ impl<S: Scalar> Tearing<S> {
         budget: &Budget,
     ) -> Result<Plan<S>> {
         require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
-        let mut system = System::with_capacity(members.len(), transitions);
-        let mut exits = Vec::new();
-        for (position, &state) in (0..).zip(members) {
-            let mut exit = S::zero();
-            for (target, weight) in rows.row(state as usize) {
-                match self.slots[target] {
-                    0 => {
-                        exit.add(weight);
-                        exits.push((position, target as u32, weight.clone()));
-                    }
-                    slot if slot == position + 1 => {}
-                    slot => system.rows.push(slot - 1, weight.clone()),
-                }
-            }
-            system.end_row(exit);
+        let slots = &self.slots[..];
+        let count = |position: usize| {
+            let targets = rows.graph.successors(members[position] as usize).iter();
+            targets.filter(|&&to| ![0, position as u32 + 1].contains(&slots[to as usize])).count()
+        };
+        let mut starts =
+            by_rows(members.len() + 1, transitions, |end| end.checked_sub(1).map_or(0, count));
+        for end in 1..starts.len() {
+            starts[end] += starts[end - 1];
         }
-        let totals =
-            by_rows(members.len(), transitions, |position| rows.total(members[position] as usize));
+        let mut targets = vec![0; starts[members.len()]];
+        let mut weights = vec![S::zero(); targets.len()];
+        let mut sums = [(); 2].map(|()| vec![S::zero(); members.len()]);
+        let entries = row_pieces(&starts).map(|own| starts[own.end] - starts[own.start]);
+        let entries = parts(&mut targets, entries.clone()).zip(parts(&mut weights, entries));
+        let [exits, totals] =
+            sums.each_mut().map(|all| parts(all, row_pieces(&starts).map(|own| own.len())));
+        let pieces = row_pieces(&starts).zip(entries).zip(exits.zip(totals));
+        let leaving = map_pieces(pieces, |((positions, (targets, weights)), (exits, totals))| {
+            let mut places = targets.iter_mut().zip(weights);
+            let mut leaving = Vec::new();
+            for ((position, exit), total) in positions.zip(exits).zip(totals) {
+                let mut sum = S::zero();
+                for (target, weight) in rows.row(members[position] as usize) {
+                    sum.add(weight);
+                    if slots[target] == 0 {
+                        exit.add(weight);
+                        leaving.push((position as u32, target as u32, weight.clone()));
+                    } else if slots[target] as usize != position + 1 {
+                        let place = places.next().expect("the entries were counted");
+                        *place.0 = slots[target] - 1;
+                        *place.1 = weight.clone();
+                    }
+                }
+                *total = sum;
+            }
+            leaving
+        });
+        let [exits, totals] = sums;
+        let system = System { rows: SparseRows { starts, targets, weights }, exits };
+        let exits = leaving.concat();
         // Each row is perturbed by the rounding of its weights and of the sum of its exits.
         let slack =
             sweeps + Slack::roundings::<S>(members.len() + transitions - system.entries()) * 2.0;

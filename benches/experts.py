@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times the installed Python package beside an expert's choice for each job, and prints Markdown.
 
-It needs SciPy, numba and polars. The status is 1 if the answers to any job differ.
+It needs SciPy, numba, polars and QuantEcon. The status is 1 if the answers to any job differ.
 """
 
 import argparse
+import os
 import resource
 import statistics
 import subprocess
@@ -35,10 +36,11 @@ def run_side(name: str, side: str) -> None:
 
 
 def measure(name: str, side: str, python: str) -> dict[str, Any]:
+    # OpenBLAS picks its best kernel by itself.
+    settings = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(
-            [python, Path(__file__).resolve(), name, "--side", side], cwd=folder, check=True
-        )
+        command = [python, str(Path(__file__).resolve()), name, "--side", side]
+        subprocess.run(command, cwd=folder, env=settings, check=True)
         return dict(np.load(Path(folder, "result.npz")))
 
 

@@ -200,6 +200,29 @@ def is_chain(path: Path) -> bool:
     return np.allclose(matrix.sum(1), 1)
 
 
+def our_savings(model: Any) -> float:
+    utility, rows, states, actions = model
+    process = package().Process(rows, {"utility": utility}, states=states, actions=actions)
+    return float(package().solve(process, maximize="utility", discount="1/24").optimum)
+
+
+def their_savings(model: Any) -> float:
+    from quantecon.markov import DiscreteDP
+
+    utility, rows, states, actions = model
+    problem = DiscreteDP(utility, rows, 0.96, states, actions)
+    return float(problem.solve("mpi", epsilon=1e-6, max_iter=10_000).v[0])
+
+
+def savings(is_risky: bool) -> Job:
+    def theirs() -> Call:
+        # The first call compiles.
+        their_savings(fields.savings(10, is_risky))
+        return partial(their_savings, fields.savings(400, is_risky))
+
+    return Job("QuantEcon", lambda: partial(our_savings, fields.savings(400, is_risky)), theirs)
+
+
 def stacked(states: int) -> Job:
     return on(
         partial(fields.draws, 2000, states),
@@ -264,5 +287,7 @@ TASKS = {
         ),
         partial(uniformized, time=10),
     ),
+    "savings": savings(is_risky=False),
+    "risky-savings": savings(is_risky=True),
     "edge-list": on(edge_list, "polars", lambda path: bool(package().Chain(path)), is_chain),
 }

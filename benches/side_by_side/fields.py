@@ -253,3 +253,20 @@ def draws(count: int, states: int) -> Array:
     weights = np.random.default_rng(1).random((count, states, states))
     weights[:, -1, :-1] = 0
     return np.asarray(weights / weights.sum(2)[..., None])
+
+
+def savings(levels: int, is_risky: bool) -> tuple[Array, Any, Any, Any]:
+    """A household that picks its wealth for the next year, under five incomes.
+
+    Gives the utility, the row of chances, the state and the action of each pair. If saving
+    `is_risky`, the chances depend on today's wealth too, and no two rows are alike.
+    """
+    wealth, wages = np.linspace(0, 20, levels), np.linspace(0.2, 1.8, 5)
+    cash = np.add.outer(1.03 * wealth, wages).ravel()
+    states, actions = np.nonzero(cash[:, None] > wealth)
+    inertia = 2 + is_risky * states / len(cash)
+    weights = np.exp(-inertia[:, None] * abs(np.arange(5) - states[:, None] % 5))
+    chances = weights / weights.sum(1)[:, None]
+    targets = np.add.outer(5 * actions, np.arange(5))
+    rows = sparse.csr_matrix((chances.ravel(), targets.ravel(), 5 * np.arange(len(states) + 1)))
+    return np.sqrt(cash[states] - wealth[actions]), rows, states, actions

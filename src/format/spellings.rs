@@ -30,12 +30,14 @@ type Spelling = [u64; 4];
 pub(super) struct Spellings<'a> {
     recent: [(Spelling, u32, u32); 1 << CACHE_BITS],
     found: &'a mut Vec<Found>,
+    /// Whether every number that needed `parse` began and ended with a digit.
+    pub are_bare: bool,
 }
 
 impl<'a> Spellings<'a> {
     pub fn new(found: &'a mut Vec<Found>) -> Self {
         found.clear();
-        Self { recent: [(Spelling::default(), 0, ABSENT); _], found }
+        Self { recent: [(Spelling::default(), 0, ABSENT); _], found, are_bare: true }
     }
 
     /// The index among those found of the number in the first `len` bytes of a padded `text`.
@@ -52,8 +54,13 @@ impl<'a> Spellings<'a> {
         let difference = (0..4).fold(0, |bits, at| bits | (known[at] ^ spelling[at]));
         if difference != 0 || *known_len != len as u32 {
             (*known, *known_len, *index) = (spelling, len as u32, ABSENT);
-            let other = || is_one_word(spelling).then(|| parse(&text[..len]).ok())?;
-            if let Some(number) = Exact::from_plain(&text[..len]).or_else(other) {
+            let mut number = Exact::from_plain(&text[..len]);
+            if number.is_none() && is_one_word(spelling) {
+                let ends = [text[..len].first(), text[..len].last()];
+                self.are_bare &= ends.into_iter().flatten().all(u8::is_ascii_digit);
+                number = parse(&text[..len]).ok();
+            }
+            if let Some(number) = number {
                 *index = self.found.len() as u32;
                 self.found.push(Found { number, id: None });
             }

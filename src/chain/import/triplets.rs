@@ -109,7 +109,7 @@ impl Triplets {
     }
 
     /// Records a weight, which must not be negative by more than round-off.
-    #[inline]
+    #[inline(always)]
     pub fn weight(&mut self, number: &Exact) -> Result<ValueId> {
         if number.is_negative() { self.negative(number) } else { Ok(self.values.add(number)) }
     }

@@ -58,16 +58,12 @@ impl Staying<'_> {
             match Instance::new(chain.absorbing(), 0.0, &memo).ask(&live, &round, options)?.answer {
                 GainFinding::Better(better) => before = std::mem::replace(&mut policy, better),
                 GainFinding::Optimal(gains) => {
-                    let leaders = anchors.iter().map(|&anchor| self.leader(anchor));
+                    let leaders = anchors.iter().map(|&anchor| self.components.leader(anchor));
                     return Ok(Gains { by_leader: leaders.zip(gains).collect(), policy, rounds });
                 }
             }
         }
         unreachable!("there are only so many policies")
-    }
-
-    fn leader(&self, state: usize) -> usize {
-        self.components.leader(state)
     }
 
     /// Each state takes the action that earns most for its turns, or else heads for a state that has one.
@@ -98,7 +94,7 @@ impl Staying<'_> {
         let mut chosen = vec![None; policy.len()];
         closed.for_each(|members| {
             let states = || members.iter().map(|&state| state as usize);
-            let own = &mut chosen[self.leader(members[0] as usize)];
+            let own = &mut chosen[self.components.leader(members[0] as usize)];
             if own.is_none() || states().any(|state| policy[state] != before[state]) {
                 *own = states().max_by_key(|&state| arrivals[state]);
             }

@@ -8,7 +8,7 @@ use super::{Exact, Form, decimal};
 use crate::error::{Error, Result, quoted};
 
 /// The powers of five that fit.
-const FIVES: [u64; 28] = {
+pub(super) const FIVES: [u64; 28] = {
     let mut powers = [1; 28];
     let mut at = 1;
     while at < powers.len() {

@@ -73,10 +73,6 @@ impl GainRound<'_> {
     fn actions(&self, state: usize) -> impl Iterator<Item = usize> {
         self.process.actions(state).filter(|&action| self.components.stays[action])
     }
-
-    fn leader(&self, state: usize) -> usize {
-        self.components.leader(state)
-    }
 }
 
 /// A round in one arithmetic.
@@ -116,12 +112,12 @@ impl<S: Real> Round<'_, S> {
             }
             let total = self.amounts[action].plus(&mean(&self.rows, action, &totals));
             let size = self.amounts[action].size().plus(&mean(&self.rows, action, &sizes));
-            gains[self.of.leader(anchor)] = total.over(&time);
-            turnovers[self.of.leader(anchor)] = size.over(&time);
+            gains[self.of.components.leader(anchor)] = total.over(&time);
+            turnovers[self.of.components.leader(anchor)] = size.over(&time);
         }
         let mut found = Evaluation { gains, turnovers, bias: totals, sizes, slack };
         for state in self.of.states() {
-            let leader = self.of.leader(state);
+            let leader = self.of.components.leader(state);
             found.bias[state] = found.bias[state].minus(&found.gains[leader].times(&times[state]));
             found.sizes[state].add_product(&found.turnovers[leader], &times[state]);
         }
@@ -131,7 +127,7 @@ impl<S: Real> Round<'_, S> {
 
     /// `r - g t + P h - h` for an action, and a bound on its rounding.
     fn advantage(&self, state: usize, action: usize, found: &Evaluation<S>) -> (S, S) {
-        let due = found.gains[self.of.leader(state)].times(&self.turns[action]);
+        let due = found.gains[self.of.components.leader(state)].times(&self.turns[action]);
         let net = self.amounts[action].minus(&due);
         let (gain, rounding) = advantage(&self.rows, state, action, &net, &found.bias);
         let cancelled = self.amounts[action].size().plus(&due.size());
@@ -142,7 +138,7 @@ impl<S: Real> Round<'_, S> {
     fn improve(&self, found: &Evaluation<S>, noise: &S) -> Vec<u32> {
         let mut better = self.of.policy.to_vec();
         for state in self.of.states() {
-            let turnover = &found.turnovers[self.of.leader(state)];
+            let turnover = &found.turnovers[self.of.components.leader(state)];
             let mut best = S::zero();
             for action in self.of.actions(state).filter(|&own| own as u32 != self.of.policy[state])
             {
@@ -190,7 +186,7 @@ impl<S: Real> Round<'_, S> {
         let mut excess = vec![S::zero(); found.gains.len()];
         let mut may_earn = vec![false; found.gains.len()];
         for state in self.of.states() {
-            let leader = self.of.leader(state);
+            let leader = self.of.components.leader(state);
             for action in self.of.actions(state) {
                 may_earn[leader] |= self.amounts[action] > S::zero();
                 if !self.turns[action].is_zero() {
@@ -203,7 +199,7 @@ impl<S: Real> Round<'_, S> {
             }
         }
         let gain = |&anchor: &usize| {
-            let leader = self.of.leader(anchor);
+            let leader = self.of.components.leader(anchor);
             let turnover = found.turnovers[leader].to_precise();
             if let Some(exact) = found.gains[leader].to_exact() {
                 return Ok(Quantity::from_rational(exact));

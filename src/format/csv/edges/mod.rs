@@ -36,6 +36,8 @@ struct Parsed {
     edges: Vec<Edge>,
     /// The different weights.
     weights: Vec<Found>,
+    /// Whether none of them has more than digits at its ends, such as a currency.
+    are_bare: bool,
     /// For each reward.
     amounts: Vec<earnings::Parsed>,
 }
@@ -73,7 +75,7 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let ends = [roles.from.source, roles.to.source];
     let weight = roles.weight.map(|column| column.source);
     let reward_sources = Vec::from_iter(roles.rewards.iter().map(|reward| reward.column.source));
-    let parse = |rows: &Rows, Parsed { edges, weights, amounts }: &mut Parsed| {
+    let parse = |rows: &Rows, Parsed { edges, weights, are_bare, amounts }: &mut Parsed| {
         amounts.resize_with(reward_sources.len(), Default::default);
         for (&column, parsed) in reward_sources.iter().zip(amounts) {
             let mut found = Spellings::new(&mut parsed.found);
@@ -98,6 +100,7 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
             let target = Key::of(row.padded(ends[1]));
             ([source, target], number_index(row, weight, decimal, &mut found))
         }));
+        *are_bare = found.are_bare;
     };
     let mut list = List {
         table,
@@ -136,21 +139,26 @@ fn number_index(
 
 impl List<'_> {
     fn take(&mut self, rows: &Rows, parsed: &mut Parsed) -> Result<()> {
-        let Parsed { edges, weights, amounts } = parsed;
+        let Parsed { edges, weights, are_bare, amounts } = parsed;
         let has_only_edges = self.earnings.is_unused() && self.process.is_none();
         let is_plain = has_only_edges && rows.widest <= self.table.file_width;
+        // Once the decimal mark is settled, only a currency can be news.
+        let are_clear = *are_bare && self.marks.decimal.is_some();
         for (first, batch) in (0..).step_by(BATCH).zip(edges.chunks(BATCH)) {
             for (keys, _) in batch {
                 std::hint::black_box(self.states.small(keys[1]));
             }
             for (index, edge @ ([from, to], weight)) in (first..).zip(batch) {
-                // A row of numbered states and a known weight is not looked at again.
+                // A row of numbered states and a clear weight is not looked at again.
                 let line = rows.line(index);
                 let ends = (self.states.small(*from), self.states.small(*to));
-                let taken = match (ends, weights.get(*weight as usize)) {
-                    ((Some(from), Some(to)), Some(&Found { id: Some(weight), .. })) if is_plain => {
+                let taken = match (ends, weights.get_mut(*weight as usize)) {
+                    ((Some(from), Some(to)), Some(found))
+                        if is_plain && (are_clear || found.id.is_some()) =>
+                    {
                         self.has_row[from as usize] = true;
-                        self.triplets.push(from, to, weight, line)
+                        let weight = found.weight(self.triplets);
+                        weight.and_then(|weight| self.triplets.push(from, to, weight, line))
                     }
                     _ => self.take_edge(rows.get(index), edge, weights, (index, amounts)),
                 };

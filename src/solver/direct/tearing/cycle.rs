@@ -6,13 +6,16 @@ use crate::number::{Scalar, Slack, check_range, require_safe};
 use crate::solver::direct::substitution::{Balance, flow, send};
 use crate::solver::{Kernel, Task};
 
+/// The position of a member, a state outside that it leads to, and the weight of that.
+pub(super) type Exit<S> = (u32, u32, S);
+
 /// A cyclic component. Its *kept* states go to a kernel; without them it has no cycle, so the
 /// other, *swept* states are solved by substitution before and after.
 pub(in crate::solver::direct) struct Cycle<S> {
     pub kept: Vec<u32>,
     pub swept: Vec<u32>,
-    /// If all is kept, each transition that leaves: the position of its member, its target and its weight.
-    pub exits: Vec<(u32, u32, S)>,
+    /// If all is kept, each transition that leaves, in the pieces in which they were found.
+    pub exits: Vec<Vec<Exit<S>>>,
     /// If all is kept, the total of each row. With the exits, these spare a solve from reading the rows.
     pub totals: Vec<S>,
     /// All rounding outside the kernel: that of the reduction, and of the sweeps around each solve.
@@ -88,7 +91,7 @@ impl<S: Scalar> Cycle<S> {
             for (cost, total) in reduced.iter_mut().zip(&self.totals) {
                 *cost = cost.times(total);
             }
-            for (at, target, weight) in &self.exits {
+            for (at, target, weight) in self.exits.iter().flatten() {
                 reduced[*at as usize].add_product(weight, &values[*target as usize]);
             }
         }
@@ -133,7 +136,7 @@ impl<S: Scalar> Cycle<S> {
                 mass[state] = flow.times(&rows.total(state));
             }
         } else {
-            for (at, target, weight) in &self.exits {
+            for (at, target, weight) in self.exits.iter().flatten() {
                 mass[*target as usize].add_product(&kept_flows[*at as usize], weight);
             }
             for ((state, flow), total) in kept().zip(&self.totals) {
@@ -145,10 +148,11 @@ impl<S: Scalar> Cycle<S> {
 
     pub fn widened(&self) -> Cycle<S::Wider> {
         let widen = |value: &S| S::Wider::from(value.clone());
+        let exits = self.exits.iter().flatten();
         Cycle {
             kept: self.kept.clone(),
             swept: self.swept.clone(),
-            exits: self.exits.iter().map(|(at, to, weight)| (*at, *to, widen(weight))).collect(),
+            exits: vec![exits.map(|(at, to, weight)| (*at, *to, widen(weight))).collect()],
             totals: self.totals.iter().map(widen).collect(),
             slack: self.slack,
         }

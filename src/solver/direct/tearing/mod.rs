@@ -10,6 +10,7 @@
 mod cycle;
 mod passage;
 mod plan;
+mod whole;
 
 pub(super) use cycle::Cycle;
 use passage::{Lanes, Passage};
@@ -20,9 +21,9 @@ use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::chain::Weighted;
 use crate::error::Result;
-use crate::graph::{SparseRows, nearly_topological};
+use crate::graph::nearly_topological;
 use crate::number::{Scalar, Slack};
-use crate::parallel::{PARALLEL_STATES, by_rows, map_pieces, parts, row_pieces};
+use crate::parallel::{PARALLEL_STATES, map_pieces};
 use crate::solver::system::System;
 
 /// A smaller cycle, or a smaller share of the chain, does not repay a copy in another order.
@@ -83,70 +84,16 @@ impl<S: Scalar> Tearing<S> {
         let plan = match (segments, order) {
             (Some(segments), _) => self.eliminate(rows, members, segments, sweeps, budget),
             (None, Some(order)) => Ok(Plan::Reorder(order)),
-            (None, None) => self.extract(rows, members, transitions, sweeps, budget),
+            (None, None) => {
+                require_memory(budget, System::<S>::bytes(members.len(), transitions), members)
+                    .map(|()| whole::extract(rows, members, &self.slots, transitions, sweeps))
+                    .map(|(cycle, system)| Plan::Reduced(cycle, system))
+            }
         };
         for &state in members {
             self.slots[state as usize] = 0;
         }
         plan
-    }
-
-    /// The component as it stands. `sweeps` is the slack of the substitutions around each solve.
-    fn extract(
-        &self,
-        rows: &Weighted<'_, S>,
-        members: &[u32],
-        transitions: usize,
-        sweeps: Slack,
-        budget: &Budget,
-    ) -> Result<Plan<S>> {
-        require_memory(budget, System::<S>::bytes(members.len(), transitions), members)?;
-        let slots = &self.slots[..];
-        let count = |position: usize| {
-            let targets = rows.graph.successors(members[position] as usize).iter();
-            targets.filter(|&&to| ![0, position as u32 + 1].contains(&slots[to as usize])).count()
-        };
-        let mut starts =
-            by_rows(members.len() + 1, transitions, |end| end.checked_sub(1).map_or(0, count));
-        for end in 1..starts.len() {
-            starts[end] += starts[end - 1];
-        }
-        let mut targets = vec![0; starts[members.len()]];
-        let mut weights = vec![S::zero(); targets.len()];
-        let mut sums = [(); 2].map(|()| vec![S::zero(); members.len()]);
-        let entries = row_pieces(&starts).map(|own| starts[own.end] - starts[own.start]);
-        let entries = parts(&mut targets, entries.clone()).zip(parts(&mut weights, entries));
-        let [exits, totals] =
-            sums.each_mut().map(|all| parts(all, row_pieces(&starts).map(|own| own.len())));
-        let pieces = row_pieces(&starts).zip(entries).zip(exits.zip(totals));
-        let leaving = map_pieces(pieces, |((positions, (targets, weights)), (exits, totals))| {
-            let mut places = targets.iter_mut().zip(weights);
-            let mut leaving = Vec::new();
-            for ((position, exit), total) in positions.zip(exits).zip(totals) {
-                let mut sum = S::zero();
-                for (target, weight) in rows.row(members[position] as usize) {
-                    sum.add(weight);
-                    if slots[target] == 0 {
-                        exit.add(weight);
-                        leaving.push((position as u32, target as u32, weight.clone()));
-                    } else if slots[target] as usize != position + 1 {
-                        let place = places.next().expect("the entries were counted");
-                        *place.0 = slots[target] - 1;
-                        *place.1 = weight.clone();
-                    }
-                }
-                *total = sum;
-            }
-            leaving
-        });
-        let [exits, totals] = sums;
-        let system = System { rows: SparseRows { starts, targets, weights }, exits };
-        let exits = leaving.concat();
-        // Each row is perturbed by the rounding of its weights and of the sum of its exits.
-        let slack =
-            sweeps + Slack::roundings::<S>(members.len() + transitions - system.entries()) * 2.0;
-        let cycle = Cycle { kept: members.to_vec(), swept: Vec::new(), exits, totals, slack };
-        Ok(Plan::Reduced(cycle, system))
     }
 
     /// The Schur complement on the kept states.

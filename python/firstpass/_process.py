@@ -133,7 +133,8 @@ class _Pairs:
 
         rows, row_of = _different(self.rows)
         has_chance = np.diff(rows.where(~rows.marks(0)).starts) > 0
-        is_action = self._feasible(has_chance[row_of], [amounts for _, amounts in of_actions])
+        is_possible = np.ones(len(row_of), bool) if has_chance.all() else has_chance[row_of]
+        is_action = self._feasible(is_possible, [amounts for _, amounts in of_actions])
         order = self._order(is_action)
         if order is not None:
             used, row_of = _renumbered(row_of[order], len(has_chance))

@@ -59,20 +59,20 @@ class Quantity:
 
     @classmethod
     def _from_json(cls, json: dict[str, Any]) -> "Quantity":
-        def bound(key: str, outwards: float) -> float | None:
+        value, lower, upper = json["value"], json.get("lower"), json.get("upper")
+        # The constructor of a frozen class takes as long as solving a small chain.
+        own = object.__new__(cls)
+        vars(own).update(
+            value=float(value),
+            decimal=Decimal(str(value)),
             # Only a number beyond the range of floats comes as text.
-            number = json.get(key)
-            return math.nextafter(float(number), outwards) if isinstance(number, str) else number
-
-        return cls(
-            float(json["value"]),
-            Decimal(str(json["value"])),
-            bound("lower", -math.inf),
-            bound("upper", math.inf),
-            fraction(json["exact"]) if "exact" in json else None,
-            int(json["mod"]) if "mod" in json else None,
-            json.get("margin"),
+            lower=math.nextafter(float(lower), -math.inf) if isinstance(lower, str) else lower,
+            upper=math.nextafter(float(upper), math.inf) if isinstance(upper, str) else upper,
+            exact=fraction(json["exact"]) if "exact" in json else None,
+            mod=int(json["mod"]) if "mod" in json else None,
+            margin=json.get("margin"),
         )
+        return own
 
     @property
     def _number(self) -> float | Decimal:

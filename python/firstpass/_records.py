@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -61,7 +61,7 @@ class Record:
     def _attribute(self, name: str) -> Any:
         if name == "_text":
             return self._data.get("_write", str)()
-        return _converted(self._data.get(name), _annotations(cast(type, type(self)))[name])
+        return _converter(_annotations(cast(type, type(self)))[name])(self._data.get(name))
 
     def _attributes(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _annotations(cast(type, type(self)))}
@@ -181,25 +181,24 @@ def _annotations(kind: type) -> dict[str, Any]:
     return get_type_hints(kind)
 
 
-def _converted(value: Any, kind: Any) -> Any:
-    if isinstance(value, bool):
-        return value
-    if isinstance(kind, UnionType) or type(None) in get_args(kind):
-        return None if value is None else _converted(value, get_args(kind)[0])
+@cache
+def _converter(kind: Any) -> Callable[[Any], Any]:
+    """What makes an attribute of this `kind` from its JSON. Switches and arrays stay as they are."""
     origin = get_origin(kind) or kind
-    if isinstance(value, np.ndarray):
-        return value
+    if kind is Quantity:
+        return lambda value: Quantity._from_json(value or {"value": "nan"})
+    if isinstance(kind, UnionType) or type(None) in get_args(kind):
+        inner = _converter(get_args(kind)[0])
+        return lambda value: value if value is None or isinstance(value, bool) else inner(value)
     if origin is list:
-        return [_converted(one, get_args(kind)[0]) for one in value or []]
+        item = _converter(get_args(kind)[0])
+        return lambda value: value if isinstance(value, np.ndarray) else list(map(item, value or []))
     if origin is Named:
-        return Named(
-            (key, _converted(one, get_args(kind)[0])) for key, one in (value or {}).items()
-        )
-    if origin is Quantity:
-        return Quantity._from_json(value or {"value": "nan"})
+        item = _converter(get_args(kind)[0])
+        return lambda value: Named((key, item(one)) for key, one in (value or {}).items())
     if isinstance(origin, type) and issubclass(origin, Record):
-        return origin(value or {})
-    return np.array(value) if isinstance(value, list) else value
+        return lambda value: origin(value or {})
+    return lambda value: np.array(value) if isinstance(value, list) else value
 
 
 def _array(column: Any, states: Sequence[Hashable] | None) -> Any:

@@ -376,6 +376,7 @@ fn unexpected(what: &str, found: &str) -> Error {
         "<>" | "\u{2260}" => "; write !=",
         "\u{2264}" | "\u{2265}" => "; write <= or >=",
         "\u{2212}" | "\u{2013}" => "; write a plain hyphen for minus",
+        "," => "; a list has square brackets",
         "^" => "; write ** for a power",
         "if" | "?" => "; write { if = ..., then = ..., else = ... }, or multiply by the condition",
         _ => "",

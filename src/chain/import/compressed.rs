@@ -73,7 +73,7 @@ impl Compressed {
     }
 
     /// The column and the value of each entry in a `row`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = (u32, ValueId)> {
         let span = self.starts[row]..self.starts[row + 1];
         self.columns[span.clone()].iter().copied().zip(self.ids[span].iter().copied())
@@ -83,16 +83,26 @@ impl Compressed {
         self.starts.len() - 1
     }
 
-    /// The rows without their zeros, with increasing columns. Repeats add up, among the `values`.
-    pub(super) fn tidied(&self, values: &mut ValueTable) -> SparseRows<ValueId> {
+    /// The numbers, and the rows without their zeros, with increasing columns. Repeats add up.
+    pub(super) fn tidied(mut self) -> (ValueTable, SparseRows<ValueId>) {
+        let is_ordered = |span: &[usize]| self.columns[span[0]..span[1]].is_sorted_by(|a, b| a < b);
+        if !self.has_zero() && self.starts.windows(2).all(is_ordered) {
+            let Self { starts, columns: targets, ids: weights, values, .. } = self;
+            return (values, SparseRows { starts, targets, weights });
+        }
         let mut rows = SparseRows::with_capacity(self.count(), self.columns.len());
         let mut entries = Vec::new();
         for row in 0..self.count() {
             entries.extend(self.row(row).filter(|entry| entry.1 != ValueId::ZERO));
-            values.sort(&mut entries);
+            self.values.sort(&mut entries);
             rows.push_row(entries.drain(..));
         }
-        rows
+        (self.values, rows)
+    }
+
+    /// No early exit, so that the loop is vectorized.
+    fn has_zero(&self) -> bool {
+        self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO))
     }
 
     /// The row and the column of the first entry that is no number, and what is wrong with it.
@@ -126,8 +136,7 @@ impl Compressed {
         if let Some(last) = Triplets::check_count(self.count() as u64)?.checked_sub(1) {
             triplets.mention(last as u32);
         }
-        let has_zero = self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO));
-        if has_zero || self.values.has_negative() {
+        if self.has_zero() || self.values.has_negative() {
             self.entries().try_for_each(|(from, to, value)| {
                 let weight = value.and_then(|value| triplets.weight(&value)).map_err(|error| {
                     let [from, to] = [from, to].map(|state| triplets.names.state(state as usize));

@@ -48,15 +48,18 @@ impl ActionRows {
     ) -> Result<Chain> {
         let states = self.firsts.len() - 1;
         let rows = (states + self.actions.len()) as f64;
-        Builder::check_size(rows, 2.0 * self.transitions() as f64, budget, &[])?;
+        // The chain has the rows, and for each state the targets of all its actions.
+        let transitions: usize = (0..self.actions.len()).map(|own| self.row(own).len()).sum();
+        let entries = self.rows.columns.len() + transitions;
+        Builder::check_size(rows, entries as f64, budget, &[])?;
         let mut warnings = Vec::from_iter(self.check_entries()?);
         if !setup.normalizes() {
             warnings.extend(self.check_sums()?);
         } else if let Some(action) = (0..self.actions.len()).find(|&own| self.is_empty(own)) {
             return Err(Error::input(format!("the row of {}, sums to 0", self.describe(action))));
         }
-        let mut values = std::mem::take(&mut self.rows.values);
-        let rows = self.rows.tidied(&mut values);
+        let (values, rows) =
+            std::mem::replace(&mut self.rows, Compressed::with_capacity(0)).tidied();
         budget.check_time()?;
         let successors = |action: usize| rows.graph().successors(self.row_of[action] as usize);
         let build = || {
@@ -224,12 +227,9 @@ impl ActionRows {
         }
     }
 
+    #[inline(always)]
     fn row(&self, action: usize) -> impl ExactSizeIterator<Item = (u32, ValueId)> {
         self.rows.row(self.row_of[action] as usize)
-    }
-
-    fn transitions(&self) -> usize {
-        (0..self.actions.len()).map(|action| self.row(action).len()).sum()
     }
 
     fn is_empty(&self, action: usize) -> bool {

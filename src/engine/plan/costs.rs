@@ -121,6 +121,8 @@ pub const LONGEST_STEPPER: f64 = 1.5e10;
 
 /// A transition in one turn of backward induction, for the choice and for each figure.
 pub const INDUCTION_TRANSITION: f64 = 1.5;
+/// What a turn of it takes besides.
+pub const INDUCTION_TURN: f64 = 80.0;
 /// With choices, an induction this quick takes twice the digits, which tells near ties apart.
 pub const QUICK_INDUCTION: f64 = 3e6;
 /// A longer one first looks whether its figures settle, in double-doubles and for one in so many of its turns.

@@ -48,9 +48,8 @@ impl<'a> ByInduction<'a> {
     fn cost(&self, limit: u64) -> f64 {
         let chain = self.chain();
         let figures = self.job.columns() * (chain.transitions() + chain.states());
-        costs::INDUCTION_TRANSITION
-            * (limit as f64 + 1.0)
-            * (chain.way_transitions() + figures) as f64
+        let turn = costs::INDUCTION_TRANSITION * (chain.way_transitions() + figures) as f64;
+        (limit as f64 + 1.0) * (costs::INDUCTION_TURN + turn)
     }
 }
 
@@ -128,13 +127,17 @@ impl ByInduction<'_> {
         let share = cost.min(costs::LONGEST_WALK) / cost / costs::SETTLING_DIVISOR;
         let induction = &Induction::new(self.job, self.chain(), schedule, limit)?;
         let settling = Settling { induction, budget: &options.budget, limit };
-        let Some(Settled { layers, left, errors }) = settling.run(share * limit as f64)? else {
+        let Some(Settled { layers, left, errors, has_grown }) =
+            settling.run(share * limit as f64)?
+        else {
             return Ok(None);
         };
         let found = induction.at_roots(&layers, left, self.roots, &errors)?;
         let is_narrow = found.iter().all(|ByTurns { within, optimum }| {
             let chances = within.endings.iter().map(|(_, chance)| chance);
-            chances.chain(optimum).chain(&within.reward).all(|own| own.meets(options.tolerance))
+            // Where growing gains and losses cancel, playing every turn would prove less.
+            let totals = optimum.iter().chain(&within.reward).filter(|_| !has_grown);
+            chances.chain(totals).all(|own| own.meets(options.tolerance))
         });
         Ok((is_narrow || cost > costs::LONGEST_WALK).then_some(found))
     }

@@ -13,8 +13,8 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::Precise;
 
-/// The best play can depend on the turns left modulo some number. Each of these is a multiple of all up to a bound.
-const PERIODS: [u64; 8] = [2, 6, 12, 60, 420, 840, 2520, 27_720];
+/// Two turns look alike if they change each figure by the same to within this share of it, or its square.
+const ALIKE: f64 = 1e-14;
 /// The sets of layers that are held at once.
 const COPIES: f64 = 4.0;
 
@@ -32,6 +32,8 @@ pub(super) struct Settled {
     pub left: u64,
     /// How far each column may be off.
     pub errors: Vec<Precise>,
+    /// Whether the totals go on growing.
+    pub has_grown: bool,
 }
 
 impl Settling<'_> {
@@ -46,7 +48,10 @@ impl Settling<'_> {
         }
         self.fill(&mut layers, 0..=left, &mut identity)?;
         while (left as f64) < most {
-            let period = PERIODS.into_iter().rfind(|period| 4 * period <= left).unwrap_or(1);
+            let window = left / 2 + 1;
+            let period = self.likely_period(&mut layers, left, window)?;
+            left += window;
+            let Some(period) = period else { continue };
             let start = left + (limit - left) % period;
             self.fill(&mut layers, left + 1..=start, &mut identity)?;
             let before = later(layers.clone(), period);
@@ -54,19 +59,43 @@ impl Settling<'_> {
             self.fill(&mut layers, start + 1..=left, &mut identity)?;
             let periods = (limit - left) / period;
             let mut drift = induction.drift(&before, &layers, period);
+            let mut has_grown = false;
             if drift.is_none() && induction.may_grow() && periods > 0 {
                 drift = self.drift_of_growth([&before, &layers], left, period)?;
-                if drift.is_some() {
-                    layers = induction.extrapolated(&before, &layers, periods);
-                }
+                has_grown = drift.is_some();
             }
             if let Some(drift) = drift {
+                if has_grown {
+                    layers = induction.extrapolated(&before, &layers, periods);
+                }
                 let periods = Precise::from_f64(1.01 * periods as f64);
                 let errors = drift.into_iter().map(|drift| drift * periods).collect();
-                return Ok(Some(Settled { layers, left, errors }));
+                return Ok(Some(Settled { layers, left, errors, has_grown }));
             }
         }
         Ok(None)
+    }
+
+    /// Takes the `layers` from so many turns `left` through a `window` of more. Gives the last of those that
+    /// changes the figures as the turn before them did. The best play can depend on the turns left modulo that.
+    fn likely_period(&self, layers: &mut Layers, left: u64, window: u64) -> Result<Option<u64>> {
+        fn changes(layers: &Layers, left: u64) -> impl Iterator<Item = (f64, f64)> {
+            let layer = |left: u64| &layers[(left % layers.len() as u64) as usize];
+            let figures = layer(left).iter().zip(layer(left - 1));
+            figures.map(|(&new, &old)| ((new - old).to_f64(), new.to_f64().abs()))
+        }
+        let first = Vec::from_iter(changes(layers, left).map(|(change, _)| change));
+        let mut period = None;
+        for turns in 1..=window {
+            self.fill(layers, left + turns..=left + turns, &mut identity)?;
+            let is_alike = |((change, size), first): ((f64, f64), &f64)| {
+                (change - first).abs() <= ALIKE * (size + ALIKE)
+            };
+            if changes(layers, left + turns).zip(&first).all(is_alike) {
+                period = Some(turns);
+            }
+        }
+        Ok(period)
     }
 
     /// For each column, the most that any `period` still to come departs from the growth between `before` and

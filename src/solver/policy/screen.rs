@@ -16,7 +16,7 @@ use crate::parallel::{by_rows, in_pool};
 const LEAST_OPTIONS: usize = 4;
 const MOST_ROUNDS: usize = 40;
 /// The rounds end once the range is this share of the spread of the values.
-const NARROW: f64 = 1e-7;
+const NARROW: f64 = 1e-6;
 /// A policy alone is swept until it changes the values this much less than its round did.
 const EVALUATION: f64 = 0.02;
 /// Those sweeps follow at most so many times the entries of a round.
@@ -111,7 +111,7 @@ impl Screen<'_> {
             let narrow = NARROW * spread(values.iter().copied()) / horizon;
             if change <= narrow.max(rounding) || rounds == MOST_ROUNDS {
                 let range = 1.01 * (change + 4.0 * rounding) * horizon;
-                return Ok(Some(Contenders { ways: self.within(range, &onward), rounds }));
+                return Ok(Some(Contenders { ways: self.within(range, &best, &onward), rounds }));
             }
             values = self.evaluate(&best, (EVALUATION * change).max(narrow / 2.0));
         }
@@ -129,15 +129,11 @@ impl Screen<'_> {
         self.beta * sum / total
     }
 
-    /// The worth of each option of `state`, without what the state earns. Each row leads `onward` to so much.
+    /// The worth of an `option`, without what its state earns. Each row leads `onward` to so much.
     #[inline(always)]
-    fn worths(&self, state: usize, onward: &[f64]) -> impl Iterator<Item = f64> {
-        let options = self.chain.options(state);
-        let amounts = &self.of_options.doubles()[options.clone()];
-        options.zip(amounts).map(move |(option, amount)| {
-            let row = self.row_of.get(option).map_or(option, |&row| row as usize);
-            self.sign * amount + onward[row]
-        })
+    fn worth(&self, option: usize, onward: &[f64]) -> f64 {
+        let row = self.row_of.get(option).map_or(option, |&row| row as usize);
+        self.sign * self.of_options.doubles()[option] + onward[row]
     }
 
     /// The index of the best way of `state`, and its worth.
@@ -146,7 +142,8 @@ impl Screen<'_> {
             return (0, 0.0);
         }
         let mut best = (0, f64::NEG_INFINITY);
-        for (index, worth) in self.worths(state, onward).enumerate() {
+        for (index, option) in self.chain.options(state).enumerate() {
+            let worth = self.worth(option, onward);
             if worth > best.1 {
                 best = (index, worth);
             }
@@ -188,8 +185,8 @@ impl Screen<'_> {
         values
     }
 
-    /// The ways that are within a `range` of the best of their state.
-    fn within(&self, range: f64, onward: &[f64]) -> SparseRows<Exact> {
+    /// The ways that are within a `range` of the `best` of their state.
+    fn within(&self, range: f64, best: &[(usize, f64)], onward: &[f64]) -> SparseRows<Exact> {
         let mut ways = SparseRows::default();
         for (state, own) in self.of_states.iter().enumerate() {
             let options = self.chain.options(state);
@@ -198,9 +195,8 @@ impl Screen<'_> {
             } else if options.is_empty() {
                 ways.push_row([(0, own.clone())]);
             } else {
-                let least = self.worths(state, onward).fold(f64::MIN, f64::max) - range;
-                let kept = (0..).zip(options).zip(self.worths(state, onward));
-                let kept = kept.filter(|(_, worth)| *worth >= least).map(|(way, _)| way);
+                let least = self.worth(options.start + best[state].0, onward) - range;
+                let kept = (0..).zip(options).filter(|way| self.worth(way.1, onward) >= least);
                 ways.push_row(
                     kept.map(|(index, option)| (index, own.plus(&self.of_options.get(option)))),
                 );

@@ -7,14 +7,20 @@ use std::ops::Range;
 use crate::graph::SparseRows;
 use crate::number::Scalar;
 
-/// Fewer rows than this are not worth a strip.
-const LEAST_ROWS: usize = 16;
+/// The rows whose sums are kept in registers. Fewer are not worth a strip.
+const BLOCK: usize = 16;
 
 pub(super) struct Strip<S> {
     pub rows: Range<usize>,
-    /// The first column of each diagonal, and where its chances lie. One stands for all if they are equal.
-    diagonals: Vec<(usize, Range<usize>)>,
+    diagonals: Vec<Diagonal>,
     chances: Vec<S>,
+}
+
+struct Diagonal {
+    column: usize,
+    /// Where its chances begin, and how far they move on with each row: 1, or 0 if they are all equal.
+    start: usize,
+    stride: usize,
 }
 
 impl<S: Scalar> Strip<S> {
@@ -29,17 +35,18 @@ impl<S: Scalar> Strip<S> {
             return None;
         }
         let rows = first..first + (first..matrix.len()).take_while(is_shifted).count();
-        if rows.len() < LEAST_ROWS {
+        if rows.len() < BLOCK {
             return None;
         }
         let mut chances = Vec::new();
         let diagonal = |(at, &column): (usize, &u32)| {
             let start = chances.len();
             chances.extend(rows.clone().map(|row| matrix.slices(row).1[at].clone()));
-            if chances[start..].iter().all(|chance| *chance == chances[start]) {
-                chances.truncate(start + 1);
+            let are_equal = chances[start..].iter().all(|chance| *chance == chances[start]);
+            if are_equal {
+                chances.truncate(start + BLOCK);
             }
-            (column as usize, start..chances.len())
+            Diagonal { column: column as usize, start, stride: usize::from(!are_equal) }
         };
         let diagonals = columns.iter().enumerate().map(diagonal).collect();
         chances.shrink_to_fit();
@@ -52,17 +59,19 @@ impl<S: Scalar> Strip<S> {
         S::vectorized(
             #[inline(always)]
             || {
-                sums.fill(S::zero());
-                for (column, chances) in &self.diagonals {
-                    let terms = sums.iter_mut().zip(&values[*column..]);
-                    match &self.chances[chances.clone()] {
-                        [chance] => terms.for_each(|(sum, value)| sum.add_product(chance, value)),
-                        chances => {
-                            for ((sum, value), chance) in terms.zip(chances) {
-                                sum.add_product(chance, value);
-                            }
+                // The last block overlaps the one before.
+                for row in
+                    (0..sums.len()).step_by(BLOCK).map(|row| row.min(self.rows.len() - BLOCK))
+                {
+                    let mut block: [S; BLOCK] = std::array::from_fn(|_| S::zero());
+                    for Diagonal { column, start, stride } in &self.diagonals {
+                        let values = &values[column + row..][..BLOCK];
+                        let chances = &self.chances[start + stride * row..][..BLOCK];
+                        for at in 0..BLOCK {
+                            block[at].add_product(&chances[at], &values[at]);
                         }
                     }
+                    sums[row..][..BLOCK].clone_from_slice(&block);
                 }
             },
         );

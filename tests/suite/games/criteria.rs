@@ -414,6 +414,23 @@ fn a_total_grows_up_to_a_late_deadline() {
 }
 
 #[test]
+fn a_late_deadline_is_answered_whatever_the_period() {
+    for period in [13, 52, 365] {
+        // A lap pays 1 as it begins, and waiting pays nothing.
+        let step = |to, pay| Action { to: vec![(to, 1)], turns: 1, pay };
+        let mut process = Vec::from_iter((1..=period).map(|to| vec![step(to % period, 0)]));
+        process[0] = vec![step(0, 0), step(1, 1)];
+        let mut options = by(Method::Auto);
+        options.request.query = query("pay", true);
+        options.request.within = Some(1_000_000_000_000_u64.into());
+        let optimum = firstpass::solve(&model(&process), &options).unwrap().optimum.unwrap();
+        let laps = 1_000_000_000_000_u64.div_ceil(period as u64);
+        assert_holds(&optimum, &laps.into(), Method::Auto);
+        assert!(optimum.relative_width() < Some(1e-12));
+    }
+}
+
+#[test]
 fn a_late_deadline_is_answered_where_a_turn_can_go_round() {
     // Rolling again wins 2 times in 3, and the quick way out half of the time.
     let again = Action { to: vec![(1, 3), (3, 2), (2, 1)], turns: 0, pay: 0 };

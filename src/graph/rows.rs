@@ -3,6 +3,7 @@
 use sprs::CsMatViewI;
 
 use super::adjacency::Graph;
+use crate::parallel::both;
 
 /// Row `i` has the entries `starts[i]..starts[i + 1]`. Its targets increase, unless its owner
 /// says otherwise.
@@ -73,11 +74,17 @@ impl<T> SparseRows<T> {
     }
 
     /// Adds the rows of `later` after these.
-    pub fn append(&mut self, later: Self) {
+    pub fn append(&mut self, later: Self)
+    where
+        T: Send,
+    {
         let offset = self.entries();
-        self.starts.extend(later.starts[1..].iter().map(|start| start + offset));
-        self.targets.extend(later.targets);
-        self.weights.extend(later.weights);
+        let Self { starts, targets, weights } = self;
+        let structure = || {
+            starts.extend(later.starts[1..].iter().map(|start| start + offset));
+            targets.extend(later.targets);
+        };
+        both(offset, structure, || weights.extend(later.weights));
     }
 }
 

@@ -13,8 +13,8 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::expression::Value;
 use crate::number::{Exact, Quantity, Rational};
 use crate::prism::{
-    Aggregate, Clock, Filter, Frame, Measure, Operation, Path, Query, Relation, Span, Subject,
-    Term, Window,
+    Aggregate, Bound, Clock, Filter, Frame, Measure, Operation, Path, Query, Relation, Span,
+    Subject, Term, Window,
 };
 
 /// Where bounds are too wide for what is made of them, they are found again to these tolerances, and last in fractions.
@@ -298,12 +298,17 @@ impl Checker<'_> {
                     Fate::Miss
                 }
             };
-            return task.until_within(
-                held.iter().zip(&goals).map(fate).collect(),
-                &held,
-                &window,
-                *is_negated,
-            );
+            let fates = held.iter().zip(&goals).map(fate).collect();
+            let mut chances = task.until_within(fates, &held, &window, *is_negated)?;
+            // To count at any time past 0, a walk must be held where it starts.
+            let is_later = |bound: &Bound| bound.relation == Relation([false, false, true]);
+            if task.space.is_continuous && bounds.iter().any(is_later) {
+                let roots = chances.iter_mut().zip(task.roots);
+                for (chance, _) in roots.filter(|(_, root)| !held[**root as usize]) {
+                    *chance = Quantity::certainly(*is_negated);
+                }
+            }
+            return Ok(chances);
         }
         let mut clocks = Vec::new();
         for bound in bounds {

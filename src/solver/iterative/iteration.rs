@@ -161,7 +161,7 @@ impl Iteration {
     /// The weights for a solve with these `costs`.
     fn weights<const L: usize>(&self, direction: Direction, costs: &[[f64; L]]) -> Vec<f64> {
         if let Some(measure) = self.measure() {
-            return measure.to_vec();
+            return tabulated(measure.len(), |state| measure[state]);
         }
         let ones = vec![1.0; costs.len()];
         let is_leaky = || self.exits.iter().sum::<f64>() > LEAKY * costs.len() as f64;

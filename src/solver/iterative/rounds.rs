@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::certificate::{Entry, Operator};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::parallel::{PARALLEL_STATES, map_pieces};
+use crate::parallel::{PARALLEL_STATES, map_pieces, tabulated};
 use crate::solver::multigrid::{Ending, Float, Multigrid, Workspace};
 
 /// Costs are even if none is below this share of their mean. The solution is then its own supersolution.
@@ -25,7 +25,8 @@ struct Estimate<const L: usize> {
 
 impl<const L: usize> Estimate<L> {
     fn zero(costs: &[Lanes<L>]) -> Self {
-        Self { x: vec![Entry::ZERO; costs.len()], residuals: costs.to_vec() }
+        let x = tabulated(costs.len(), |_| Entry::ZERO);
+        Self { x, residuals: tabulated(costs.len(), |state| costs[state]) }
     }
 }
 
@@ -80,7 +81,7 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
             errors = largest(states, |state, lane| bound(&own, c, state, lane) / c[state][lane]);
         } else if self.refine(c, &mut own, |_, _, x| SHAPED * x)? {
             // A rough solution of `z = x + P z` is small where `x` is.
-            let mut margins = Vec::from_iter(own.x.iter().map(|entry| entry.high));
+            let mut margins = tabulated(states, |state| own.x[state].high);
             let mut z = Estimate::zero(&margins);
             self.refine(&margins, &mut z, |state, lane, _| margins[state][lane] / 2.0)?;
             let left = |state, lane| bound(&z, &margins, state, lane) / margins[state][lane];

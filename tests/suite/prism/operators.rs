@@ -176,3 +176,15 @@ fn the_long_run_of_many_machines_is_a_product() {
         );
     }
 }
+
+#[test]
+fn a_time_past_zero_leaves_out_the_start() {
+    assert_values(
+        REPAIR,
+        &[
+            ("P=? [ false U>=0 !down ]", "1"),
+            ("P=? [ false U>0 !down ]", "0"),
+            ("P=? [ !down U>0 down ]", "1"),
+        ],
+    );
+}

@@ -9,7 +9,7 @@ use super::values::{ValueId, ValueTable};
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::graph::{SparseRows, positions_in, sort_by_target};
+use crate::graph::{SparseRows, pairs, positions_in, sort_by_target};
 use crate::parallel::both;
 
 /// Collects the rows of a chain in order of state.
@@ -136,7 +136,17 @@ impl Builder {
         self.end_row(duration);
     }
 
-    /// Adds such a row as an option of the next state, and gives its index among all options.
+    /// Adds a row of another chain, whose `targets` increase and whose `weights` are positive.
+    #[inline(always)]
+    pub(super) fn push_copy(&mut self, targets: &[u32], weights: &[ValueId], duration: ValueId) {
+        self.profile.note(self.states(), targets);
+        for (target, weight) in pairs((targets, weights)) {
+            self.rows.push(target, weight);
+        }
+        self.end_row(duration);
+    }
+
+    /// Adds a row, given as for [`Self::push_row`], as an option of the next state, and gives its index among all options.
     pub fn push_option(
         &mut self,
         name: &str,
@@ -203,6 +213,7 @@ impl Builder {
         self.end_row(ValueId::ONE);
     }
 
+    #[inline(always)]
     fn end_row(&mut self, duration: ValueId) {
         if duration != ValueId::ONE {
             self.durations.resize(self.states(), ValueId::ONE);

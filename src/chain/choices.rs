@@ -98,7 +98,7 @@ impl Choices {
         positions_in(&chosen)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, state: usize) -> Range<usize> {
         match self.firsts.get(state..state + 2) {
             Some(&[first, end]) => first as usize..end as usize,
@@ -112,7 +112,7 @@ impl Choices {
     }
 
     /// The successors of an option, and their weights.
-    #[inline]
+    #[inline(always)]
     pub fn row(&self, option: usize) -> (&[u32], &[ValueId]) {
         self.rows.slices(self.row_of.get(option).map_or(option, |&row| row as usize))
     }

@@ -126,10 +126,12 @@ impl ValueTable {
         self.numbers.doubles()
     }
 
+    #[inline(always)]
     pub fn sum(&mut self, a: ValueId, b: ValueId) -> ValueId {
-        if b == ValueId::ZERO {
-            return a;
-        }
+        if b == ValueId::ZERO { a } else { self.sum_of_two(a, b) }
+    }
+
+    fn sum_of_two(&mut self, a: ValueId, b: ValueId) -> ValueId {
         if let Some(&sum) = self.sums.get(&(a, b)) {
             return sum;
         }

@@ -8,7 +8,7 @@ use super::model::{Absorbing, Chain};
 use super::reward::Reward;
 use super::values::ValueId;
 use crate::error::{Error, Result};
-use crate::graph::pairs;
+use crate::graph::NONE;
 use crate::number::{Exact, ExactList};
 
 /// One way to go on from a state: an option, or the row of a state without any.
@@ -25,11 +25,14 @@ impl<'a> Absorbing<'a> {
     }
 
     /// The ways to go on from `state`. An ending has none.
-    #[inline]
+    #[inline(always)]
     pub fn ways(self, state: usize) -> impl ExactSizeIterator<Item = Way<'a>> + Clone {
         let options = self.options(state).len();
         let count = if self.graph().is_ending(state) { 0 } else { options.max(1) };
-        (0..count).map(move |index| self.way(state, index))
+        (0..count).map(
+            #[inline(always)]
+            move |index| self.way(state, index),
+        )
     }
 
     /// The one of those with this `index`.
@@ -135,15 +138,15 @@ impl<'a> Absorbing<'a> {
     /// The chain in which each state takes the way with the index that `policy` gives it.
     pub fn under(self, policy: &[u32]) -> Chain {
         let whole = self.chain;
-        let mut entries = Vec::new();
         let mut builder = Builder::new(self.value_table(), self.states(), self.transitions());
-        // The options that are taken, in increasing order, each with its state.
-        let mut owners = Vec::new();
-        let mut is_taken = vec![false; self.choices().map_or(0, Choices::len)];
+        // The state of each option that is taken, if any option earns.
+        let of_options = self.choices().map_or(&[][..], |choices| &choices.rewards);
+        let options = self.choices().filter(|_| !of_options.is_empty()).map_or(0, Choices::len);
+        let mut owners = vec![NONE; options];
         for (state, &index) in policy.iter().enumerate() {
-            if let Some(option) = self.options(state).nth(index as usize) {
-                owners.push((option as u32, state as u32));
-                is_taken[option] = true;
+            let option = self.options(state).nth(index as usize);
+            if let Some(owner) = option.and_then(|option| owners.get_mut(option)) {
+                *owner = state as u32;
             }
             if index as usize >= self.ways(state).len() {
                 builder.push_ending(self.endings().of(state).unwrap_or_default());
@@ -154,19 +157,18 @@ impl<'a> Absorbing<'a> {
             if let Some((option, choices)) = way.option.zip(self.choices()) {
                 duration = builder.values.sum(duration, choices.duration(option));
             }
-            entries.extend(pairs((way.targets, way.weights)));
-            builder.push_row(&mut entries, duration);
+            builder.push_copy(way.targets, way.weights, duration);
         }
         let mut rewards = whole.rewards.clone();
-        let of_options = self.choices().map_or(&[][..], |choices| &choices.rewards);
-        let owner = |option: u32| owners[owners.partition_point(|own| own.0 < option)].1;
+        let owner = |option: &u32| Some(owners[*option as usize]).filter(|&state| state != NONE);
         for (reward, own) in rewards.iter_mut().zip(of_options) {
-            for (option, amount) in own.on_states.iter().filter(|own| is_taken[own.0 as usize]) {
-                reward.on_states.push((owner(*option), amount.clone()));
+            for (option, amount) in &own.on_states {
+                reward.on_states.extend(owner(option).map(|state| (state, amount.clone())));
             }
-            let on_transitions = own.on_transitions.iter().filter(|own| is_taken[own.0 as usize]);
-            for (option, to, amount) in on_transitions {
-                reward.on_transitions.push((owner(*option), *to, amount.clone()));
+            for (option, to, amount) in &own.on_transitions {
+                reward
+                    .on_transitions
+                    .extend(owner(option).map(|state| (state, *to, amount.clone())));
             }
         }
         // The new chain cannot tell a target from an absorbing state, which would go on paying.

@@ -164,7 +164,7 @@ pub(crate) fn union(
 /// The same, where each action has these `successors`.
 pub(crate) fn union_by<'a>(firsts: &[u32], successors: impl Fn(usize) -> &'a [u32]) -> SparseRows {
     let states = firsts.len() - 1;
-    let mut union = SparseRows::default();
+    let mut union = SparseRows::with_capacity(states, states);
     let mut is_met = vec![false; states];
     let mut row = Vec::new();
     for pair in firsts.windows(2) {
@@ -185,14 +185,16 @@ pub(crate) fn union_by<'a>(firsts: &[u32], successors: impl Fn(usize) -> &'a [u3
             row.truncate(count);
         } else {
             for action in actions.clone() {
-                row.extend(successors(action));
+                for &target in successors(action) {
+                    row.push(target);
+                }
             }
             if actions.len() > 1 {
                 row.sort_unstable();
                 row.dedup();
             }
         }
-        union.targets.append(&mut row);
+        union.targets.extend(row.drain(..));
         union.end_row();
     }
     union.weights.resize(union.entries(), ());

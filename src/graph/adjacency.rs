@@ -57,7 +57,7 @@ impl<'a> Graph<'a> {
     }
 
     /// The share of a sample of the transitions, evenly spread, for which a condition `holds`.
-    fn share(&self, holds: impl Fn(usize, usize) -> bool) -> f64 {
+    pub fn share(&self, holds: impl Fn(usize, usize) -> bool) -> f64 {
         const ROWS: usize = 256;
         const PER_ROW: usize = 8;
         let mut all = 0.0;

@@ -10,8 +10,9 @@ use super::components::{Block, Components};
 use crate::budget::Budget;
 use crate::error::Result;
 
+#[derive(Default)]
 pub(crate) struct EndComponents {
-    /// Whether each action belongs to a component, and so stays in it.
+    /// Whether each action belongs to a component, and so stays in it. By default it is empty.
     pub stays: Vec<bool>,
     /// For each state, the first and the next of its component. Both are empty if there is no component.
     leaders: Vec<u32>,

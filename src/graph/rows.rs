@@ -1,5 +1,7 @@
 //! Sparse rows that grow one by one, in the arrays of a `sprs` CSR matrix.
 
+use std::ops::Range;
+
 use sprs::CsMatViewI;
 
 use super::adjacency::Graph;
@@ -115,6 +117,20 @@ impl SparseRows {
 }
 
 impl<T: Clone + Default> SparseRows<T> {
+    /// Adds some `rows` of `other` after these.
+    #[inline]
+    pub fn extend_from(&mut self, other: &Self, rows: Range<usize>) {
+        if rows.is_empty() {
+            return;
+        }
+        let span = other.starts[rows.start]..other.starts[rows.end];
+        let offset = self.entries();
+        let ends = &other.starts[rows.start + 1..=rows.end];
+        self.starts.extend(ends.iter().map(|end| end - span.start + offset));
+        self.targets.extend_from_slice(&other.targets[span.clone()]);
+        self.weights.extend_from_slice(&other.weights[span]);
+    }
+
     /// The transpose of the matrix with this `graph`, these `weights`, and so many `columns`.
     pub fn transpose_of(graph: Graph<'_>, weights: &[T], columns: usize) -> Self {
         let matrix = CsMatViewI::new((graph.len(), columns), graph.starts, graph.targets, weights);

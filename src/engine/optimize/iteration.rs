@@ -42,41 +42,44 @@ impl<'a> Iteration<'a> {
         let is_kept = matches!(options.method, Method::Direct | Method::Iterative);
         let rough = &options.with_method(if is_kept { options.method } else { Method::Auto });
         let exact = &options.with_method(Method::Exact);
-        let optima = self.guess(rough)?.map_or_else(|| self.prove(rough), Ok)?;
+        let optima = self.guess(rough)?.map_or_else(|| self.prove(rough, true), Ok)?;
 
         // A residue is that of a best play, so it cannot do with one that is nearly best.
         let needs_best = options.method == Method::Exact || options.request.modulus.is_some();
         let process = &self.problem.process;
         let is_narrow = is_narrow(&optima);
-        if !needs_best && is_narrow && process.graph().targets.len() > costs::TIES_TRANSITIONS {
+        let size = process.graph().targets.len().max(process.states());
+        if !needs_best && is_narrow && size > costs::TIES_TRANSITIONS {
             return Ok(optima);
         }
         self.contenders = optima.contenders(self.problem, self.chain)?;
         let contenders = self.contenders.iter().filter(|&&contends| contends).count();
         let has_ties = contenders > self.problem.components.len();
         if options.method == Method::Exact || (needs_best && has_ties && !is_narrow) {
-            return self.prove(exact);
+            return self.prove(exact, true);
         } else if is_narrow && !has_ties {
             return Ok(optima);
         } else if is_narrow && needs_best {
             return self.settle_ties(exact).map(|()| optima);
         }
         // Plays that nearly tie can differ widely in other figures, so more digits tell them apart.
-        let finer = if is_narrow && process.states() > costs::TIES_EXACT_STATES {
-            &Options { tolerance: ladder::BEYOND_DOUBLES, ..rough.clone() }
-        } else {
-            exact
-        };
         let before = self.policy.clone();
         let spare = options.budget.allowing(costs::SPARE_FRACTIONS);
-        self.prove(&finer.within_budget(spare)).or_else(|_| {
+        let finer = if is_narrow && process.states() > costs::TIES_EXACT_STATES {
+            let options = rough.with_tolerance(ladder::BEYOND_DOUBLES);
+            self.settle_ties(&options.within_budget(spare)).map(|()| None)
+        } else {
+            self.prove(&exact.within_budget(spare), true).map(Some)
+        };
+        if finer.is_err() {
             self.policy = before;
-            options.budget.check_cancelled().map(|()| optima)
-        })
+            options.budget.check_cancelled()?;
+        }
+        Ok(finer.ok().flatten().unwrap_or(optima))
     }
 
-    /// Decides between the contenders in fractions, on only those states that this depends on.
-    fn settle_ties(&mut self, exact: &Options) -> Result<()> {
+    /// Decides between the contenders with more digits, on only those states that this depends on.
+    fn settle_ties(&mut self, options: &Options) -> Result<()> {
         let (ties, actions) = self.problem.among_ties(&self.contenders, &self.policy);
         let tied =
             || (0..self.policy.len()).filter(|&state| !ties.process.actions(state).is_empty());
@@ -86,7 +89,7 @@ impl<'a> Iteration<'a> {
             policy[state] = actions.partition_point(|&action| action < self.policy[state]) as u32;
         }
         let mut part = Iteration::new(self.chain, &ties, policy);
-        part.prove(exact)?;
+        part.prove(options, false)?;
         for state in states {
             self.policy[state] = actions[part.policy[state] as usize];
         }
@@ -123,15 +126,15 @@ impl<'a> Iteration<'a> {
             policy: &self.policy,
             contenders: &[],
             may_search: false,
-            tolerance: options.tolerance,
+            tolerance: Some(options.tolerance),
         };
         (options.method == Method::Auto)
             .then(|| certificate.bound(search, &values, &values, true))
             .transpose()
     }
 
-    /// Improves the policy until it is proven optimal.
-    fn prove(&mut self, options: &Options) -> Result<Optima> {
+    /// Improves the policy until it is proven optimal. Unless it `needs_bounds`, the optima are empty.
+    fn prove(&mut self, options: &Options, needs_bounds: bool) -> Result<Optima> {
         for round in 0.. {
             let chain = self.problem.chain(self.chain, &self.policy);
             let memo = Memo::default();
@@ -141,7 +144,7 @@ impl<'a> Iteration<'a> {
                 policy,
                 contenders,
                 may_search: round < SEARCHING_ROUNDS,
-                tolerance: options.tolerance,
+                tolerance: needs_bounds.then_some(options.tolerance),
             };
             let live = Components::of(chain.absorbing().graph(), |_| true);
             match Instance::new(chain.absorbing(), 0.0, &memo)

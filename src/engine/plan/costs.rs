@@ -139,7 +139,7 @@ pub const EACH_START_CUBE: f64 = 2e3;
 
 /// Fractions for a figure whose gains and losses cancel.
 pub const SPARE_FRACTIONS: f64 = 2e9;
-/// Actions that doubles cannot tell apart get double-doubles in a process of up to so many
+/// Actions that doubles cannot tell apart get double-doubles in a process of up to so many states and
 /// transitions, and fractions in one of up to so many states.
 pub const TIES_TRANSITIONS: usize = 30_000;
 pub const TIES_EXACT_STATES: usize = 300;

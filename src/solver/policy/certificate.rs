@@ -21,6 +21,7 @@ use crate::solver::{Equations, Goal};
 const FINER: f64 = 1e-3;
 
 /// Bounds on the optimum of every open state.
+#[derive(Default)]
 pub(crate) struct Optima {
     /// The values, and how far each optimum may be from its value. Where doubles found them, they are
     /// kept in those until more digits are needed.
@@ -43,8 +44,9 @@ pub(crate) struct Certificate<'a> {
     pub contenders: &'a [bool],
     /// Whether a better policy is improved further without proof.
     pub may_search: bool,
-    /// The widest that the bounds may be, relative to the gains and the losses together.
-    pub tolerance: f64,
+    /// The widest that the bounds may be, relative to the gains and the losses together. Without it no bounds
+    /// are found, and only the policy is judged, with more digits than doubles have.
+    pub tolerance: Option<f64>,
 }
 
 impl Certificate<'_> {
@@ -54,6 +56,9 @@ impl Certificate<'_> {
         equations: &Equations<'_, S>,
         evaluate: Evaluate<'_, S>,
     ) -> Result<Finding> {
+        if S::HAS_DOUBLE_DIGITS && self.tolerance.is_none() {
+            return Err(unproven());
+        }
         let problem = self.problem;
         let process = &self.problem.process;
         let rows = process.rows(&equations.rows);
@@ -70,6 +75,9 @@ impl Certificate<'_> {
         };
         let (values, sizes, slack) = signed_totals(&costs, &solve)?;
         let slack = slack + Slack::roundings::<S>(process.graph().longest_row() + 6);
+        if self.tolerance.is_none() && S::UNIT > 0.0 && slack.0 > equations.goal.tolerance {
+            return Err(unproven());
+        }
         let error = S::from_double(1.01 * slack.0.exp_m1());
 
         // A switch needs a gain that the errors of the values cannot explain.
@@ -118,12 +126,13 @@ impl Certificate<'_> {
         sizes: &[S],
         may_guess: bool,
     ) -> Result<Optima> {
+        let Some(tolerance) = self.tolerance else { return Ok(Optima::default()) };
         let radii = if const { S::UNIT > 0.0 } {
             self.excess(search, values, sizes, may_guess)?
         } else {
             vec![S::zero(); values.len()]
         };
-        let widest = S::from_double(self.tolerance / 2.01);
+        let widest = S::from_double(tolerance / 2.01);
         if radii.iter().zip(sizes).any(|(radius, size)| *radius > size.size().times(&widest)) {
             return Err(unproven());
         }

@@ -76,6 +76,8 @@ pub(crate) struct Problem<'a> {
     /// Pairs of an action and the weight of its loop.
     pub(super) loops: Vec<(usize, ValueId)>,
     pub components: Components,
+    /// About the share of its transitions that lead to a later state.
+    pub(super) forward_share: f64,
     /// Whether some policy may fail to finish.
     pub(super) has_loops: bool,
 }
@@ -89,8 +91,17 @@ impl<'a> Problem<'a> {
         collapsed: &EndComponents,
     ) -> Self {
         let of = |process: Cow<'a, Process>, origins, loops| {
-            let components = components_of(&process);
-            Self { process, maximand, verdicts, origins, loops, components, has_loops: true }
+            let (components, forward_share) = components_of(&process);
+            Self {
+                process,
+                maximand,
+                verdicts,
+                origins,
+                loops,
+                components,
+                forward_share,
+                has_loops: true,
+            }
         };
         let is_kept = |state: usize, action: usize| {
             let has_loop = whole.graph().successors(action).contains(&(state as u32));
@@ -111,8 +122,8 @@ impl<'a> Problem<'a> {
                 origins.push(NONE);
             } else if verdict == Verdict::Open {
                 let actions = collapsed.members(state).flat_map(|member| whole.actions(member));
-                for action in actions.filter(|&action| allowed(action) && !collapsed.stays[action])
-                {
+                let leaves = |action: usize| collapsed.stays.get(action) != Some(&true);
+                for action in actions.filter(|&action| allowed(action) && leaves(action)) {
                     if whole.graph().successors(action) == [leader] {
                         continue;
                     }
@@ -178,8 +189,9 @@ impl<'a> Problem<'a> {
             process.end_state();
         }
         let origins = actions.iter().map(|&action| self.origin(action as usize)).collect();
-        let components = components_of(&process);
-        (Self { process: Cow::Owned(process), origins, loops, components, ..*self }, actions)
+        let (components, forward_share) = components_of(&process);
+        let process = Cow::Owned(process);
+        (Self { process, origins, loops, components, forward_share, ..*self }, actions)
     }
 
     /// What each action earns until it leaves its state. `rows` are those of the actions.
@@ -211,8 +223,10 @@ impl<'a> Problem<'a> {
     }
 }
 
-fn components_of(process: &Process) -> Components {
-    Components::of(union(&process.firsts, process.graph(), |_| true).graph(), |_| true)
+/// The components, and [`Problem::forward_share`].
+fn components_of(process: &Process) -> (Components, f64) {
+    let union = union(&process.firsts, process.graph(), |_| true);
+    (Components::of(union.graph(), |_| true), union.graph().share(|from, to| to > from))
 }
 
 /// Fails if any of these numbers of either sign is outside the safe range.

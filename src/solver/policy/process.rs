@@ -1,5 +1,6 @@
 //! The actions of a decision process, as one matrix.
 
+use std::mem::replace;
 use std::ops::Range;
 
 use crate::chain::{Absorbing, Builder, Chain, Names, ValueId, Weighted};
@@ -32,8 +33,31 @@ impl Process {
 
     /// The same, but each way of the `traps` stays where it is.
     pub fn trapped(chain: Absorbing<'_>, traps: Range<usize>) -> Self {
-        let mut process = Self::with_capacity(chain.way_transitions());
+        let mut process = Self::with_capacity(chain.way_transitions() + chain.states());
+        process.firsts.reserve(chain.states());
+        process
+            .matrix
+            .starts
+            .reserve(chain.choices().map_or(0, |own| own.len()).max(chain.states()));
+        // Options that have rows of their own are copied in long runs.
+        let own_rows = chain.choices().map(|own| own.rows()).filter(|rows| rows.1.is_empty());
+        let mut run = 0..0;
         for state in 0..chain.states() {
+            let options = chain.options(state);
+            let is_copied =
+                !options.is_empty() && !traps.contains(&state) && !chain.graph().is_ending(state);
+            if let Some((rows, _)) = own_rows {
+                if !is_copied || options.start != run.end {
+                    process
+                        .matrix
+                        .extend_from(rows, replace(&mut run, options.start..options.start));
+                }
+                if is_copied {
+                    run.end = options.end;
+                    process.firsts.push((process.matrix.len() + run.len()) as u32);
+                    continue;
+                }
+            }
             for way in chain.ways(state) {
                 if traps.contains(&state) {
                     process.push_action([(state as u32, ValueId::ONE)]);
@@ -42,6 +66,9 @@ impl Process {
                 }
             }
             process.end_state();
+        }
+        if let Some((rows, _)) = own_rows {
+            process.matrix.extend_from(rows, run);
         }
         process
     }

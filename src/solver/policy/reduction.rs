@@ -24,28 +24,42 @@ pub(crate) struct Reduction<'a> {
     has_loops: bool,
 }
 
-/// A policy over the `allowed` actions that finishes for certain wherever one can, and else with some
-/// chance if it can; and from where it is not certain. The actions make these `components`.
-fn finishing(
+/// From where the `goals` can be reached, and from where no policy reaches them for certain.
+struct Reach {
+    is_possible: Vec<bool>,
+    risk: Unavoidable,
+}
+
+/// Makes the `policy` reach the `goals`, which are endings, for certain wherever that can be done, and else with
+/// some chance if it can. Only the `allowed` actions count, which lead only to the states that `count`.
+fn reach(
     graph: &ActionGraph<'_>,
-    allowed: impl Fn(usize) -> bool + Copy,
-    components: &EndComponents,
-) -> (Vec<u32>, Unavoidable) {
-    let first = |state| {
-        graph.actions(state).find(|&action| allowed(action)).map_or(NONE, |action| action as u32)
+    (counts, allowed): (impl Fn(usize) -> bool, impl Fn(usize) -> bool + Copy),
+    goals: &[bool],
+    policy: &mut [u32],
+    budget: &Budget,
+) -> Result<Reach> {
+    let mut is_possible = goals.to_vec();
+    graph.attract(&mut is_possible, allowed, policy);
+    let traps = Vec::from_iter((0..goals.len()).map(|state| counts(state) && !is_possible[state]));
+    if !traps.contains(&true) {
+        let risk = Unavoidable { states: traps, actions: vec![false; graph.rows.len()] };
+        return Ok(Reach { is_possible, risk });
+    }
+    let mut head_for_goals = |risk: &Unavoidable| {
+        let mut reached = goals.to_vec();
+        graph.attract(&mut reached, |action| allowed(action) && !risk.actions[action], policy);
+        reached
     };
-    let mut policy = Vec::from_iter((0..graph.states()).map(first));
-    let mut reached = graph.endings();
-    if components.is_empty() {
-        let states = vec![false; graph.states()];
-        return (policy, Unavoidable { states, actions: vec![false; graph.rows.len()] });
+    let mut risk = graph.unavoidable_by(traps, allowed);
+    let reached = head_for_goals(&risk);
+    // A state that is neither can keep clear of the traps only by staying in a loop.
+    if (0..goals.len()).any(|state| counts(state) && !reached[state] && !risk.states[state]) {
+        let is_safe = |action: usize| allowed(action) && !risk.actions[action];
+        risk = EndComponents::new(graph, is_safe, budget)?.risk(graph, is_safe, goals);
+        head_for_goals(&risk);
     }
-    let risk = components.risk(graph, allowed, &reached);
-    graph.attract(&mut reached, |action| allowed(action) && !risk.actions[action], &mut policy);
-    if reached.contains(&false) {
-        graph.attract(&mut reached, allowed, &mut policy);
-    }
-    (policy, risk)
+    Ok(Reach { is_possible, risk })
 }
 
 impl<'a> Reduction<'a> {
@@ -56,28 +70,23 @@ impl<'a> Reduction<'a> {
         budget: &Budget,
     ) -> Result<Self> {
         let graph = ActionGraph::new(&whole.firsts, whole.graph());
-        // To minimize a chance, a player who can keep clear of the ending does.
-        let near = match &maximand.payoff {
-            Payoff::Chance(goals) if maximand.is_negated => Some(graph.unavoidable(goals.clone())),
-            _ => None,
+        let first = |state| graph.actions(state).next().map_or(NONE, |action| action as u32);
+        let mut own = Self {
+            whole,
+            maximand,
+            verdicts: vec![Verdict::Open; graph.states()],
+            policy: (0..graph.states()).map(first).collect(),
+            allowed: vec![true; graph.rows.len()],
+            collapsed: EndComponents::default(),
+            has_loops: false,
+            graph,
         };
-        let is_kept = |action: usize| {
-            near.as_ref()
-                .is_none_or(|near| near.states[graph.owner(action)] || !near.actions[action])
-        };
-        // A state that cannot avoid the ending is in no end component.
-        let is_near = |action| near.as_ref().is_some_and(|near| near.states[graph.owner(action)]);
-        let may_stay = |action| !whole.always_finishes && !is_near(action) && is_kept(action);
-        let collapsed = EndComponents::new(&graph, may_stay, budget)?;
-        let (policy, risk) = finishing(&graph, is_kept, &collapsed);
-        let verdicts = vec![Verdict::Open; graph.states()];
-        let allowed = vec![true; graph.rows.len()];
-        let mut own =
-            Self { whole, graph, maximand, verdicts, policy, allowed, collapsed, has_loops: false };
-        match (&maximand.payoff, near) {
-            (_, Some(near)) => own.settle_least_chance(&near.states),
-            (Payoff::Chance(goals), _) => own.settle_most_chance(goals),
-            (Payoff::Total(_), _) => own.settle_total(&risk, gaining, budget)?,
+        match &maximand.payoff {
+            Payoff::Chance(goals) if maximand.is_negated => {
+                own.settle_least_chance(goals, budget)?
+            }
+            Payoff::Chance(goals) => own.settle_most_chance(goals, budget)?,
+            Payoff::Total(_) => own.settle_total(gaining, budget)?,
         }
         own.graph.forget_inverses();
         Ok(own)
@@ -92,37 +101,56 @@ impl<'a> Reduction<'a> {
         }
     }
 
-    /// The `states` and all that can get to them by allowed actions.
-    fn ancestors(&self, mut states: Vec<bool>) -> Vec<bool> {
-        let mut unused = vec![NONE; self.graph.states()];
-        self.graph.attract(&mut states, |action| self.allowed[action], &mut unused);
-        states
-    }
-
-    fn settle_least_chance(&mut self, is_near: &[bool]) {
-        self.rule(is_near, false, Verdict::Zero);
-        let may_escape = self.ancestors(is_near.iter().map(|is_near| !is_near).collect());
+    /// A state that cannot avoid the goals is in no end component, so there is nothing to collapse.
+    fn settle_least_chance(&mut self, goals: &[bool], budget: &Budget) -> Result<()> {
+        let near = self.graph.unavoidable(goals.to_vec());
+        self.rule(&near.states, false, Verdict::Zero);
+        let mut may_escape = Vec::from_iter(near.states.iter().map(|is_near| !is_near));
+        for state in (0..may_escape.len()).filter(|&state| may_escape[state]) {
+            let clear = self.graph.actions(state).find(|&action| !near.actions[action]);
+            self.policy[state] = clear.map_or(NONE, |action| action as u32);
+        }
+        self.graph.attract(&mut may_escape, |_| true, &mut self.policy);
         self.rule(&may_escape, false, Verdict::One);
+        self.finish_elsewhere(|action| !near.actions[action], budget)
     }
 
-    fn settle_most_chance(&mut self, goals: &[bool]) {
-        let risk = self.collapsed.risk(&self.graph, |_| true, goals);
-        let mut is_certain = goals.to_vec();
-        self.graph.attract(&mut is_certain, |action| !risk.actions[action], &mut self.policy);
-        self.rule(&is_certain, true, Verdict::One);
-        self.rule(&self.ancestors(is_certain), false, Verdict::Zero);
+    fn settle_most_chance(&mut self, goals: &[bool], budget: &Budget) -> Result<()> {
+        let all = (|_| true, |_| true);
+        let Reach { is_possible, risk } = reach(&self.graph, all, goals, &mut self.policy, budget)?;
+        self.rule(&risk.states, false, Verdict::One);
+        self.rule(&is_possible, false, Verdict::Zero);
+        if self.verdicts.contains(&Verdict::Open) {
+            let is_open = |action| self.verdicts[self.graph.owner(action)] == Verdict::Open;
+            self.collapsed = EndComponents::new(&self.graph, is_open, budget)?;
+        }
+        self.finish_elsewhere(|_| true, budget)
     }
 
-    fn settle_total(
-        &mut self,
-        risk: &Unavoidable,
-        on_average: Gaining<'_>,
-        budget: &Budget,
-    ) -> Result<()> {
-        self.rule(&self.graph.endings(), true, Verdict::Zero);
+    /// Where the chance is 0, plays for another ending, by the actions that are `clear` of the goals.
+    fn finish_elsewhere(&mut self, clear: impl Fn(usize) -> bool, budget: &Budget) -> Result<()> {
+        let Self { graph, verdicts, policy, .. } = self;
+        let is_zero = |state: usize| verdicts[state] == Verdict::Zero;
+        let is_ending = |state: usize| is_zero(state) && graph.actions(state).is_empty();
+        let endings = Vec::from_iter((0..graph.states()).map(is_ending));
+        if endings.contains(&true) {
+            let allowed = |action: usize| is_zero(graph.owner(action)) && clear(action);
+            reach(graph, (is_zero, allowed), &endings, policy, budget)?;
+        }
+        Ok(())
+    }
+
+    fn settle_total(&mut self, on_average: Gaining<'_>, budget: &Budget) -> Result<()> {
+        let endings = self.graph.endings();
+        self.rule(&endings, true, Verdict::Zero);
+        if !self.whole.always_finishes {
+            self.collapsed = EndComponents::new(&self.graph, |_| true, budget)?;
+        }
         if self.collapsed.is_empty() {
             return Ok(());
         }
+        let all = (|_| true, |_| true);
+        let Reach { risk, .. } = reach(&self.graph, all, &endings, &mut self.policy, budget)?;
         self.rule(&risk.states, true, Verdict::Endless);
         self.allowed = risk.actions.iter().map(|is_risky| !is_risky).collect();
         let maximand = self.maximand;
@@ -178,11 +206,16 @@ impl<'a> Reduction<'a> {
     pub fn policy(&self, problem: &Problem<'_>, chosen: &[u32]) -> Vec<u32> {
         let mut policy = self.policy.clone();
         let mut is_set = vec![false; chosen.len()];
-        let open = (0..chosen.len()).filter(|&state| self.verdicts[state] == Verdict::Open);
-        let actions = open.map(|state| problem.origin(chosen[state] as usize));
-        for action in actions.filter(|&action| action != NONE) {
-            let owner = self.graph.owner(action as usize);
-            (policy[owner], is_set[owner]) = (action, true);
+        for state in (0..chosen.len()).filter(|&state| self.verdicts[state] == Verdict::Open) {
+            // A leader has the actions of all its members.
+            let action = problem.origin(chosen[state] as usize);
+            let is_own = |&member: &usize| self.graph.actions(member).contains(&(action as usize));
+            if let Some(owner) =
+                self.collapsed.members(state).take_while(|_| action != NONE).find(is_own)
+            {
+                policy[owner] = action;
+                is_set[owner] = true;
+            }
         }
         if !self.collapsed.is_empty() {
             self.graph.attract(&mut is_set, |action| self.collapsed.stays[action], &mut policy);

@@ -16,6 +16,8 @@ use crate::solver::renumbered::Renumbered;
 /// The most sweeps between two solves. They stop sooner once a few in a row have changed no action.
 const MOST_SWEEPS: usize = 40;
 const CALM_SWEEPS: usize = 4;
+/// If this share of the transitions lead one way, all sweeps go against it. Otherwise they go both ways.
+const ONE_WAY: f64 = 0.6;
 /// The policy alone is swept once for so many actions of an average state, up to a limit.
 const ACTIONS_FOR_POLICY_SWEEP: usize = 4;
 const MOST_POLICY_SWEEPS: usize = 32;
@@ -132,7 +134,7 @@ impl<S: Real> PolicyIteration<'_, S> {
         policy[state] as usize != own
     }
 
-    /// Sweeps down, and now and then up, until no action has changed in `calm` sweeps. Tells whether any did, and whether
+    /// Sweeps until no action has changed in `calm` sweeps. Tells whether any did, and whether
     /// the values have settled.
     fn sweep(
         &self,
@@ -152,11 +154,14 @@ impl<S: Real> PolicyIteration<'_, S> {
         let policy_sweeps = actions.sum::<usize>() / (ACTIONS_FOR_POLICY_SWEEP * members.len());
         let policy_sweeps = policy_sweeps.min(MOST_POLICY_SWEEPS);
         for sweep in 0..MOST_SWEEPS {
+            let is_upward = match self.problem.forward_share {
+                ONE_WAY.. => false,
+                share => share < 1.0 - ONE_WAY || sweep % 4 == 1,
+            };
             let mut changed = false;
             let mut restless = 0;
             for at in 0..members.len() {
-                let state =
-                    members[if sweep % 4 == 1 { at } else { members.len() - 1 - at }] as usize;
+                let state = members[if is_upward { at } else { members.len() - 1 - at }] as usize;
                 let before = values[state].clone();
                 changed |= self.improve(state, policy, values, &noise);
                 let allowed = self.thresholds.get(state).map_or_else(

@@ -399,6 +399,23 @@ fn a_late_deadline_is_answered_where_the_play_alternates() {
 }
 
 #[test]
+fn a_near_tie_is_settled_among_many_states() {
+    // Either action leads round a ring to the win. The first is lost 2 times in 1e17, and the second once.
+    let (states, ever) = (400, 100_000_000_000_000_000);
+    let action = |to: Vec<(usize, u64)>| Action { to, turns: 1, pay: 0 };
+    let lost = states - 1;
+    let mut process = Vec::from_iter((1..lost).map(|to| vec![action(vec![(to, 1)])]));
+    process[0] = [2, 1].map(|risk| action(vec![(1, ever - risk), (lost, risk)])).into();
+    process.push(vec![action(vec![(0, 1), (states, 1)])]);
+    process.push(vec![action(vec![(lost, 1)])]);
+    let mut options = by(Method::Auto);
+    options.request.query = query("win", true);
+    let never = firstpass::solve(&model(&process), &options).unwrap().never_probability;
+    // A walk takes two laps on average.
+    assert!((never.value() / 2e-17 - 1.0).abs() < 1e-6, "{never}");
+}
+
+#[test]
 fn a_total_grows_up_to_a_late_deadline() {
     // State 0 pays 1 a turn, or moves on for nothing to state 1, which pays 3 and comes back half of the time.
     let action = |to: &[(usize, u64)], pay| Action { to: to.to_vec(), turns: 1, pay };

@@ -192,7 +192,9 @@ def _converter(kind: Any) -> Callable[[Any], Any]:
         return lambda value: value if value is None or isinstance(value, bool) else inner(value)
     if origin is list:
         item = _converter(get_args(kind)[0])
-        return lambda value: value if isinstance(value, np.ndarray) else list(map(item, value or []))
+        return lambda value: (
+            value if isinstance(value, np.ndarray) else list(map(item, value or []))
+        )
     if origin is Named:
         item = _converter(get_args(kind)[0])
         return lambda value: Named((key, item(one)) for key, one in (value or {}).items())

@@ -8,6 +8,11 @@ use pyo3::prelude::*;
 use pyo3::types::PySlice;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::memory;
+
+/// The most that an entry takes, in a batch and in its kind; and a row.
+const ENTRY_BYTES: usize = 24;
+const ROW_BYTES: usize = 64;
 /// So many rows are copied at a time, which stay in the cache.
 const BATCH: usize = 1 << 12;
 /// The search is given up if more than one row in so many is new.
@@ -48,6 +53,7 @@ pub fn different_rows(
     row_of: PyBuffer<u32>,
 ) -> PyResult<Option<Vec<usize>>> {
     let count = row_of.item_count();
+    memory::require(ENTRY_BYTES * columns.len()? + ROW_BYTES * count)?;
     let mut found = Vec::with_capacity(count);
     let mut firsts = Vec::new();
     let mut kinds: Vec<Kind> = Vec::new();

@@ -146,7 +146,7 @@ impl Builder {
         self.end_row(duration);
     }
 
-    /// Adds a row, given as for [`Self::push_row`], as an option of the next state, and gives its index among all options.
+    /// Adds a row, given as for [`Self::push_row`], as an option of the next state. Gives its index among all options.
     pub fn push_option(
         &mut self,
         name: &str,

@@ -39,9 +39,11 @@ class Case:
         return f"{self.operator}=? [{self.path} {self.target}]"
 
 
-def optimum(model: str, constants: str, reward: str, target: str, reference: float) -> Case:
-    operator = f'R{{"{reward}"}}max' if reward else "Pmax"
-    command = f"solve --target target --maximize {reward or 'target'}"
+def optimum(
+    model: str, constants: str, reward: str, target: str, reference: float, aim: str = "max"
+) -> Case:
+    operator = f'R{{"{reward}"}}{aim}' if reward else f"P{aim}"
+    command = f"solve --target target --{aim}imize {reward or 'target'}"
     return Case(model, constants, operator, target, "F", command, "optimum", reference)
 
 
@@ -58,6 +60,11 @@ CASES = (
     optimum("csma.3-2", "", "time", '"all_delivered"', 105.21135384074029),
     optimum("wlan.4", "COL=0", "cost", "s1=12 & s2=12", 227297.0264498327),
     optimum("zeroconf", "N=1000,K=4,reset=false", "", "l=4 & ip=1", 3.6937735268431015e-5),
+    optimum("zeroconf", "N=1000,K=2,reset=false", "", "l=4 & ip=1", 1.071202246404347e-4, "min"),
+    optimum("wlan_dl.0", "deadline=80", "", "s1=12 & s2=12", 0.81640625, "min"),
+    optimum("firewire_dl", "delay=36,deadline=800", "", "s=9", 0.939453125, "min"),
+    optimum("firewire.false", "delay=3,deadline=200", "time", '"done"', 299),
+    optimum("pnueli-zuck.5", "", "", "p1=10", 1),
     long_run("tandem", "c=31", 'R{"customers"}', "", "customers", 31.81500388515128),
     long_run("cluster", "N=4", "S", '"premium"', "target", 0.9999212408513793),
     Case(

@@ -194,7 +194,7 @@ pub(crate) fn union_by<'a>(firsts: &[u32], successors: impl Fn(usize) -> &'a [u3
                 row.dedup();
             }
         }
-        union.targets.extend(row.drain(..));
+        union.targets.append(&mut row);
         union.end_row();
     }
     union.weights.resize(union.entries(), ());

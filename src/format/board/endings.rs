@@ -74,6 +74,9 @@ impl EndingNames {
                 None if !self.has_win && (choices || is_decisive) => {
                     "no seat can win, so write win, lose, seat 1 or seat 2; or else draw".to_owned()
                 }
+                None if is_decisive && word.contains(['1', '2']) => {
+                    "write seat 1 or seat 2 for the winner".to_owned()
+                }
                 None => continue,
             };
             let cause = format!("the ending {} would count as a draw", quoted(name));

@@ -80,6 +80,7 @@ fn a_slip_that_would_give_another_game_is_refused() {
         ("goal = 9\ncells.1 = '+hpd6'", "(n)d6"),
         ("goal = 9\n[cells.1.choose]\na = '+1'\nelse = '+5'", "beside `choose`"),
         ("endings.'rival.hp == 0' = 'P1_wins'", "no seat can win"),
+        ("goal = 9\nendings.'hp == 0' = 'P2_wins'", "seat 1 or seat 2 for the winner"),
         ("endings.'rival.hp == 0' = 'KO'\ncells.0.choose = ['hp += 1', '+1']", "no seat can win"),
         ("endings.'rival.hp == 0 or 1' = 'win'", "the 1 after or is compared with nothing"),
         ("goal = 9\ncells.1 = { when = '(seat != 1 and 2)', do = '+1' }", "not in [7, 11]"),

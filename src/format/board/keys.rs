@@ -9,7 +9,7 @@ use super::rules::Rules;
 use super::seats::{has_rule, is_choice};
 use super::tables::CellTable;
 use super::words::{cell, digits, nearest};
-use crate::board::{Board, Change, Condition, Draw, Kind, Overshoot, Program, Track};
+use crate::board::{Board, Change, Condition, Draw, Kind, Motion, Overshoot, Program, Track};
 use crate::budget::Budget;
 use crate::chain::Objective;
 use crate::error::{Error, Result, quoted};
@@ -263,7 +263,8 @@ fn seat_fields(table: Item<'_>) -> Result<[Option<Item<'_>>; 4]> {
     table.fields(OWN)
 }
 
-/// Whether `draw` has a step that moves, without dice of its own, by what an earlier one drew at random.
+/// Whether `draw` has a step that moves, without dice of its own, by what an earlier one drew at random,
+/// or on a condition about that.
 fn moves_by_earlier_roll(draw: &Draw, program: &Program) -> bool {
     let Some(Kind::Steps { steps, .. }) = draw.kind() else { return false };
     let mut drawn = Vec::new();
@@ -274,6 +275,13 @@ fn moves_by_earlier_roll(draw: &Draw, program: &Program) -> bool {
         step.visit(&mut |rule| match rule.kind() {
             Some(Kind::Act(formula)) => formulas.push(formula),
             Some(Kind::Mix(_)) => is_random = true,
+            Some(Kind::If { condition, then, otherwise }) => {
+                let mut hangs_on_roll = false;
+                condition
+                    .visit_variables(&mut |variable| hangs_on_roll |= drawn.contains(&variable));
+                moves |= hangs_on_roll && (advances_at_once(then) || advances_at_once(otherwise));
+                is_random |= hangs_on_roll;
+            }
             _ => {}
         });
         for formula in formulas.iter().filter(|formula| formula.throws.is_empty()) {
@@ -290,6 +298,25 @@ fn moves_by_earlier_roll(draw: &Draw, program: &Program) -> bool {
         }
     }
     moves
+}
+
+/// Whether `draw` may move forward with no draw or choice of its own before that.
+fn advances_at_once(draw: &Draw) -> bool {
+    match (draw, draw.kind()) {
+        (Draw::Certain(action), _) => matches!(action.motion, Motion::By(1..)),
+        (_, Some(Kind::Act(formula))) => {
+            let is_still =
+                formula.motion.constant().is_some_and(|by| by.is_zero() || by.is_negative());
+            formula.throws.is_empty() && !formula.is_goto && !is_still
+        }
+        (_, Some(Kind::Number { .. })) => true,
+        (_, Some(Kind::If { then, otherwise, .. })) => {
+            advances_at_once(then) || advances_at_once(otherwise)
+        }
+        (_, Some(Kind::Steps { steps, .. })) => steps.iter().any(advances_at_once),
+        (_, Some(Kind::For { body, .. })) => advances_at_once(body),
+        _ => false,
+    }
 }
 
 fn overshoot(item: Item<'_>) -> Result<Overshoot> {

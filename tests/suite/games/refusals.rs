@@ -95,6 +95,8 @@ fn a_reroll_of_an_earlier_step_is_refused() {
     let board = "goal = 4\novershoot = 'reroll'\ncounters.x = { start = 1, max = 6 }\nturn = ";
     let turns = [
         "['let r = d6', '+r']",
+        "['let r = d6', { if = 'r == 1', then = '+1', else = '+5' }]",
+        "['let r = d6', { if = 'r == 1', then = 'x = 1', else = 'x = 5' }, '+x']",
         "['x = d6', { if = 'x > 1', then = '+x', else = '+1' }]",
         "[['let r = 1', 'let r = 3'], 'let s = r + 1', 'goto cell + s']",
     ];

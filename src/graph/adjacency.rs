@@ -1,5 +1,10 @@
 //! Which state leads to which.
 
+/// So many rows are fetched from memory at once.
+pub(super) const BATCH: usize = 128;
+/// A graph of up to so many states stays in the cache.
+pub(super) const CACHED_STATES: usize = 1 << 14;
+
 /// The structure of a chain's matrix, borrowed for tight loops. State `i` leads to
 /// `targets[starts[i]..starts[i + 1]]`, which increase.
 #[derive(Clone, Copy)]
@@ -33,6 +38,14 @@ impl<'a> Graph<'a> {
     /// The transitions out of these `states`.
     pub fn transitions_of(&self, states: &[u32]) -> usize {
         states.iter().map(|&state| self.span(state as usize).len()).sum()
+    }
+
+    /// Brings the rows of a batch of `states` into the cache, and counts their transitions. The loads
+    /// overlap, which they would not between the branches of a search.
+    pub(super) fn fetch(&self, states: &[u32]) -> usize {
+        let first = |&state: &u32| self.targets.get(self.starts[state as usize]).copied();
+        std::hint::black_box(states.iter().fold(0, |all, state| all ^ first(state).unwrap_or(0)));
+        self.transitions_of(states)
     }
 
     pub fn longest_row(&self) -> usize {
@@ -83,8 +96,18 @@ impl<'a> Graph<'a> {
         (self.targets.len() as f64 * (1.0 - self.reciprocity() / 2.0) - self.len() as f64).max(0.0)
     }
 
-    /// Whether many transitions join states whose numbers lie far apart.
+    /// About the share of the transitions that join states whose numbers lie far apart.
+    fn far_share(&self) -> f64 {
+        self.share(|from, to| from.abs_diff(to) > self.len() / 16)
+    }
+
+    /// Whether many transitions lead far.
     pub fn is_scattered(&self) -> bool {
-        self.share(|from, to| from.abs_diff(to) > self.len() / 16) > 0.1
+        self.far_share() > 0.1
+    }
+
+    /// Whether nearly all do, so that the order of the states is no help to a search.
+    pub(super) fn is_shuffled(&self) -> bool {
+        self.len() > CACHED_STATES && self.far_share() > 0.75
     }
 }

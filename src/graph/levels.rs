@@ -1,6 +1,7 @@
 //! The shape of a component, as a breadth-first search sees it.
 
 use super::adjacency::Graph;
+use super::reach::Breadth;
 
 /// A level cuts the graph, so elimination ends in a dense block about as wide as the widest. And a
 /// sweep carries news about one level on, so iteration takes about as many as there are levels.
@@ -33,28 +34,23 @@ impl Levels {
 
     /// The search also stops at a level of fewer states than the `least` for its depth.
     fn from(graph: Graph<'_>, root: usize, most: usize, least: impl Fn(usize) -> usize) -> Self {
-        let mut seen = vec![false; graph.len()];
-        let mut order = vec![root as u32];
+        let mut search = Breadth::new(graph, root, vec![false; graph.len()]);
         let mut level = 0..1;
         let mut widest = 1;
         let mut depth = 0;
-        seen[root] = true;
         while level.len() >= least(depth) {
-            for at in level.clone() {
-                for &target in graph.successors(order[at] as usize) {
-                    if !std::mem::replace(&mut seen[target as usize], true) {
-                        order.push(target);
-                    }
-                }
-                if order.len() - level.end > most {
+            while !level.is_empty() {
+                search.advance(&mut level);
+                if search.order.len() - level.end > most {
                     // So fast a growth goes on until it has met most states.
-                    let widest = (order.len() - level.end).max(graph.len() / 3);
+                    let widest = (most + 1).max(graph.len() / 3);
                     return Self { widest, depth: 2 * depth + 1, order: None };
                 }
             }
-            (level, depth) = (level.end..order.len(), depth + 1);
+            level.end = search.order.len();
+            depth += 1;
             widest = widest.max(level.len());
         }
-        Self { widest, depth, order: (order.len() == graph.len()).then_some(order) }
+        Self { widest, depth, order: Some(search.order).filter(|order| order.len() == graph.len()) }
     }
 }

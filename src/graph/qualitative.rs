@@ -3,6 +3,7 @@
 
 use super::adjacency::Graph;
 use super::components::Components;
+use super::reach::reachable;
 
 /// The states that a walk can visit, sorted by what can become of it there.
 #[derive(Default)]
@@ -87,7 +88,9 @@ impl Qualitative {
 /// Decides one component. Its successors are decided already, except for its own members.
 fn settle(graph: Graph<'_>, members: &[u32], classes: &mut [Class]) {
     let mut fate = Class::Bottom;
-    for &target in members.iter().flat_map(|&state| graph.successors(state as usize)) {
+    // Nothing leaves a component of all states.
+    let sources = if members.len() < graph.len() { members } else { &[] };
+    for &target in sources.iter().flat_map(|&state| graph.successors(state as usize)) {
         match classes[target as usize] {
             Class::Live => {
                 fate = Class::Live;
@@ -100,40 +103,4 @@ fn settle(graph: Graph<'_>, members: &[u32], classes: &mut [Class]) {
     for &state in members {
         classes[state as usize] = fate;
     }
-}
-
-/// Which states can be reached from `start`. The search sweeps through the rows towards the farther
-/// end, and keeps a stack only for states that it finds behind the sweep.
-pub(crate) fn reachable(graph: Graph<'_>, start: usize) -> Vec<bool> {
-    if start < graph.len() / 2 {
-        sweep(graph, start, start..graph.len(), usize::lt)
-    } else {
-        sweep(graph, start, (0..=start).rev(), usize::gt)
-    }
-}
-
-#[inline(always)]
-fn sweep(
-    graph: Graph<'_>,
-    start: usize,
-    states: impl Iterator<Item = usize>,
-    is_behind: impl Fn(&usize, &usize) -> bool,
-) -> Vec<bool> {
-    let mut reached = vec![false; graph.len()];
-    reached[start] = true;
-    let mut behind = Vec::new();
-    for sweep in states {
-        let mut next = reached[sweep].then_some(sweep);
-        while let Some(state) = next {
-            for &target in graph.successors(state) {
-                let target = target as usize;
-                if is_behind(&target, &sweep) && !reached[target] {
-                    behind.push(target);
-                }
-                reached[target] = true;
-            }
-            next = behind.pop();
-        }
-    }
-    reached
 }

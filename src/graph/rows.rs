@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use sprs::CsMatViewI;
 
-use super::adjacency::Graph;
+use super::adjacency::{BATCH, Graph};
 use crate::parallel::both;
 
 /// Row `i` has the entries `starts[i]..starts[i + 1]`. Its targets increase, unless its owner
@@ -150,16 +150,15 @@ impl<T: Clone + Default> SparseRows<T> {
         chosen: &[u32],
         mut number: impl FnMut(u32) -> u32,
     ) -> Self {
-        // The rows lie all over memory. Each step is taken for a batch of them, so that many loads are
-        // under way at once.
-        const BATCH: usize = 256;
         let mut copy = Self::with_capacity(chosen.len(), graph.transitions_of(chosen));
         let mut entries = Vec::new();
         for batch in chosen.chunks(BATCH) {
             let first = copy.len();
             let offset = copy.entries();
-            for &row in batch {
-                copy.starts.push(copy.starts[copy.len()] + graph.span(row as usize).len());
+            graph.fetch(batch);
+            for span in batch.iter().map(|&row| graph.span(row as usize)) {
+                copy.starts.push(copy.starts[copy.len()] + span.len());
+                std::hint::black_box(weights.get(span.start).cloned());
             }
             for &row in batch {
                 let span = graph.span(row as usize);

@@ -259,12 +259,9 @@ impl LongRun<'_> {
     fn new(chain: Absorbing<'_>, places: usize, tolerance: f64) -> Result<Self> {
         let graph = chain.graph();
         let qualitative = chain.qualitative();
-        let mut is_live = vec![false; graph.len()];
-        is_live[chain.start()] = true;
         let mut arrivals = vec![0_u32; graph.len()];
         let mut leave = |state| {
             for &target in graph.successors(state) {
-                is_live[target as usize] = true;
                 arrivals[target as usize] += 1;
             }
         };
@@ -272,6 +269,8 @@ impl LongRun<'_> {
         for &state in qualitative.doomed.iter() {
             leave(state as usize);
         }
+        let mut is_live = Vec::from_iter(arrivals.iter().map(|&count| count > 0));
+        is_live[chain.start()] = true;
 
         let is_absorbing =
             |state: usize| graph.successors(state).iter().all(|&to| to as usize == state);

@@ -2,6 +2,7 @@
 
 use crate::graph::{Graph, SparseRows, positions_in};
 use crate::number::Scalar;
+use crate::parallel::both;
 
 /// The matrix `A = D - W`, kept as the off-diagonal weights `W` and each row's weight of leaving
 /// the component. The diagonal `D` is implied: it is the sum of the row's weights and its exit.
@@ -49,8 +50,12 @@ impl<S: Scalar> System<S> {
     pub fn permuted(&self, order: &[u32]) -> Self {
         let positions = positions_in(order);
         let position = |state| positions[state as usize];
+        let copy = |some| SparseRows::renumbered(self.graph(), &self.rows.weights, some, position);
+        let (early, late) = order.split_at(order.len() / 2);
+        let (mut rows, later) = both(self.entries(), || copy(early), || copy(late));
+        rows.append(later);
         Self {
-            rows: SparseRows::renumbered(self.graph(), &self.rows.weights, order, position),
+            rows,
             exits: order.iter().map(|&state| self.exits[state as usize].clone()).collect(),
         }
     }

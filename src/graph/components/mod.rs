@@ -5,9 +5,11 @@
 //! are searched, unless the whole chain counts down.
 
 mod blocks;
+mod giant;
 mod search;
 
-use search::{Tarjan, returning_to};
+use giant::Side;
+use search::Tarjan;
 
 use super::adjacency::Graph;
 pub(crate) use blocks::{Block, Components, Run};
@@ -54,18 +56,17 @@ impl Components {
                 if end - state > 1 && ladder_top == end {
                     components.push_cycle(state as u32..end as u32);
                 } else if end - state > 1 {
-                    let returning =
-                        root.and_then(|root| returning_to(graph, root, state..end, &inside));
-                    let returns = |member: usize| {
-                        returning.as_ref().is_some_and(|marks| marks[member - state])
-                    };
-                    let is_left = |member| inside(member) && !returns(member);
-                    search.split(graph, state..end, &is_left, &mut components);
-                    if returning.is_some() {
-                        let members = (state..end).filter(|&member| returns(member));
+                    let sides = giant::sides(graph, root, state..end, &inside);
+                    let side = |own: usize| sides.as_ref().map_or(Side::Apart, |sides| sides[own]);
+                    if sides.is_some() {
+                        let is_after = |own| side(own) == Side::After;
+                        search.split(graph, state..end, &is_after, &mut components);
+                        let members = (state..end).filter(|&own| side(own) == Side::Within);
                         components.members.reserve(end - state);
                         components.push_cycle(members.map(|member| member as u32));
                     }
+                    let is_apart = |own| side(own) == Side::Apart && inside(own);
+                    search.split(graph, state..end, &is_apart, &mut components);
                 } else if counted {
                     components.push_single(state as u32);
                 }

@@ -1,51 +1,10 @@
-//! Splitting an interval of states into its components: by Tarjan's algorithm, in Pearce's
-//! one-array form with an explicit stack, or by sweeps where one component is most of it.
+//! Splitting an interval of states into its components by Tarjan's algorithm, in Pearce's one-array
+//! form with an explicit stack.
 
 use std::ops::Range;
 
 use super::blocks::Components;
 use crate::graph::adjacency::Graph;
-
-/// The component of a `root` that reaches everything is the states that can return to it. Where that
-/// is most of a long `interval`, a few sweeps up and down mark it much sooner than a search does.
-/// `None` if the root is alone in it, or the sweeps do not settle.
-pub(super) fn returning_to(
-    graph: Graph<'_>,
-    root: usize,
-    interval: Range<usize>,
-    inside: &impl Fn(usize) -> bool,
-) -> Option<Vec<bool>> {
-    const LEAST_STATES: usize = 256;
-    const MOST_SWEEPS: usize = 12;
-    /// Sweeps creep through a mesh that is badly numbered. So many must mark one state in so many.
-    const TRIAL: (usize, usize) = (4, 100);
-    if interval.len() < LEAST_STATES || !interval.contains(&root) || !inside(root) {
-        return None;
-    }
-    let mut marks = vec![false; interval.len()];
-    marks[root - interval.start] = true;
-    for sweep in 0..MOST_SWEEPS {
-        let mut changed = false;
-        for step in 0..marks.len() {
-            let index = if sweep % 2 == 0 { step } else { marks.len() - 1 - step };
-            if !marks[index] && inside(interval.start + index) {
-                let is_marked = |&target: &u32| {
-                    marks.get((target as usize).wrapping_sub(interval.start)) == Some(&true)
-                };
-                marks[index] = graph.successors(interval.start + index).iter().any(is_marked);
-                changed |= marks[index];
-            }
-        }
-        if !changed {
-            return (sweep > 0).then_some(marks);
-        }
-        if sweep + 1 == TRIAL.0 && TRIAL.1 * marks.iter().filter(|&&own| own).count() < marks.len()
-        {
-            break;
-        }
-    }
-    None
-}
 
 /// The scratch space of Tarjan's search, reused from one interval to the next.
 #[derive(Default)]

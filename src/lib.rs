@@ -21,8 +21,6 @@
 //! | vary it | [`sweep`], [`each_effect`], [`each_state`] |
 //! | show or save the result | [`report`], [`format::export`], or `serde` |
 
-#![forbid(unsafe_code)]
-
 // Each module imports only from those below it.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -65,6 +63,7 @@ mod budget;
 mod error;
 mod host;
 mod meter;
+mod pages;
 mod parallel;
 mod simd;
 

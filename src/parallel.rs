@@ -9,6 +9,8 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
+use crate::pages::with_room;
+
 /// WebAssembly cannot start threads, so there `rayon` works on the calling one.
 pub(crate) const HAS_THREADS: bool = !cfg!(target_family = "wasm");
 
@@ -71,7 +73,7 @@ fn collect_rows<T: Send>(
     if !HAS_THREADS || entries <= PARALLEL_STATES {
         return (0..len).map(of).collect();
     }
-    let mut table = Vec::new();
+    let mut table = with_room(len);
     shared_rows(len, entries).map(of).collect_into_vec(&mut table);
     table
 }
@@ -86,7 +88,7 @@ pub(crate) fn pairs_by_rows<T: Send>(
     if !HAS_THREADS || entries <= PARALLEL_STATES {
         return (0..len).map(of).unzip();
     }
-    let mut tables = (Vec::new(), Vec::new());
+    let mut tables = (with_room(len), with_room(len));
     shared_rows(len, entries).map(of).unzip_into_vecs(&mut tables.0, &mut tables.1);
     tables
 }

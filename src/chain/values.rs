@@ -94,6 +94,10 @@ impl ValueTable {
         }));
     }
 
+    pub(super) fn reserve(&mut self, numbers: usize) {
+        self.numbers.reserve(numbers);
+    }
+
     /// Gives `number` a position that nothing else shares.
     #[inline(always)]
     pub fn add_unique(&mut self, number: Exact) -> ValueId {

@@ -9,6 +9,7 @@ use crate::chain::values::{ValueId, ValueTable};
 use crate::error::{Error, Result, quoted};
 use crate::graph::SparseRows;
 use crate::number::Exact;
+use crate::pages::with_room;
 
 /// Compressed sparse rows, with their numbers in a table. It is public for the Python package alone.
 pub struct Compressed {
@@ -23,13 +24,13 @@ pub struct Compressed {
 impl Compressed {
     /// The `starts` rise from 0 to the number of `columns`, none of which is past the last state.
     pub fn new(starts: Vec<usize>, columns: Vec<u32>) -> Self {
-        let ids = Vec::with_capacity(columns.len());
+        let ids = with_room(columns.len());
         Self { starts, columns, ids, values: ValueTable::default(), fault: None }
     }
 
     /// No rows yet, with room for so many `entries`.
     pub fn with_capacity(entries: usize) -> Self {
-        Self { ids: Vec::with_capacity(entries), ..Self::new(vec![0], Vec::with_capacity(entries)) }
+        Self { ids: with_room(entries), ..Self::new(vec![0], with_room(entries)) }
     }
 
     /// Adds whole rows of a dense matrix with so many `columns`.

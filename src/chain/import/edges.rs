@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::totals::Totals;
 use crate::chain::values::{ValueId, ValueTable};
 use crate::error::Error;
+use crate::pages::reserve;
 use crate::parallel::row_pieces;
 
 /// Consecutive edges that leave one state.
@@ -45,6 +46,11 @@ impl Edges {
         }
         self.targets.push(target);
         self.weights.push(weight);
+    }
+
+    pub fn reserve(&mut self, edges: usize) {
+        reserve(&mut self.targets, edges);
+        reserve(&mut self.weights, edges);
     }
 
     pub fn len(&self) -> usize {

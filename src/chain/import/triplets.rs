@@ -142,6 +142,14 @@ impl Triplets {
         self.mentioned
     }
 
+    /// Makes room for so many `transitions`, if memory is ample. Growing would copy them several times.
+    pub fn reserve(&mut self, transitions: usize) {
+        if self.budget.affords(200.0 * transitions as f64) {
+            self.edges.reserve(transitions);
+            self.values.reserve(transitions);
+        }
+    }
+
     /// Adds a transition, given on `line` or on none if that is 0. Repeats add up.
     #[inline(always)]
     pub fn push(&mut self, from: u32, to: u32, weight: ValueId, line: usize) -> Result<()> {

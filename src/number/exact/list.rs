@@ -2,6 +2,7 @@
 
 use super::parse::FIVES;
 use super::{Exact, Form};
+use crate::pages::reserve;
 
 /// The tag of a number that is its double. A tag from [`OTHER`] up is that and an index among the other forms.
 /// Any between is a decimal: its places, and then the last 16 bits of its digits, of which its double has the rest.
@@ -37,6 +38,11 @@ impl ExactList {
 
     pub fn len(&self) -> usize {
         self.nearest.len()
+    }
+
+    pub fn reserve(&mut self, numbers: usize) {
+        reserve(&mut self.nearest, numbers);
+        reserve(&mut self.tags, numbers);
     }
 
     #[inline(always)]
@@ -84,7 +90,7 @@ impl ExactList {
 
     /// Adds the first of so many `expected` doubles.
     pub fn extend_doubles(&mut self, finite: &[f64], expected: usize) {
-        self.nearest.reserve(expected);
+        reserve(&mut self.nearest, expected);
         self.nearest.extend_from_slice(finite);
     }
 

@@ -9,6 +9,7 @@ use crate::budget::Budget;
 use crate::error::{Error, Result};
 use crate::graph::SparseRows;
 use crate::number::{Scalar, are_in_range, zeros};
+use crate::pages::on_huge_pages;
 use crate::parallel::{PARALLEL_STATES, in_pool, map_pieces};
 use crate::solver::direct::pivot::require_memory;
 use crate::solver::system::System;
@@ -29,7 +30,8 @@ pub(super) fn factor<S: Scalar>(
     let fill = fill(&tree.fronts);
     // The factors of a lone front stay where they are made.
     let is_lone = tree.fronts.len() == 1;
-    let mut doubles = vec![0.0; if S::HAS_DOUBLE_DIGITS && !is_lone { fill } else { 0 }];
+    let mut doubles =
+        on_huge_pages(vec![0.0; if S::HAS_DOUBLE_DIGITS && !is_lone { fill } else { 0 }]);
     let wide = vec![OnceLock::new(); tree.fronts.len()];
     let job = Job { system, transpose, tree, wide: &wide, budget };
     let mut assembler = Assembler::new(&job);
@@ -236,7 +238,7 @@ impl<S: Scalar> Parts<'_, S> {
         let &Job { system, tree, .. } = self.job;
         let size = system.len();
         let height = PARALLEL_STATES.div_ceil(size + 1);
-        *values = vec![T::zero(); size * (size + 1)];
+        *values = on_huge_pages(vec![T::zero(); size * (size + 1)]);
         let strips = values.chunks_mut(height * (size + 1)).zip(tree.order.chunks(height));
         let fit = map_pieces(strips, |(rows, states)| {
             for (row, &state) in rows.chunks_mut(size + 1).zip(states) {

@@ -26,23 +26,32 @@ pub(in crate::solver::direct) fn eliminate<S: Scalar>(
     // threads share them. In a deep product of wide numbers, few are near enough in size to be doubles.
     let depth = if S::IS_DOUBLE { 128 } else { 64 };
     let stride = size + 1;
+    let block_len = |first: usize| depth.min(pivots.saturating_sub(first)) * stride;
+    let mut is_in_range = factor(&mut front[..block_len(0)], 0, stride);
     for first in (0..pivots).step_by(depth) {
-        let (block, rest) =
-            front[first * stride..].split_at_mut(depth.min(pivots - first) * stride);
-        if !factor(block, first, stride) {
-            return Ok(false);
+        if !is_in_range {
+            break;
         }
-        let update = |rows: &mut [S]| update(rows, block, first, stride, stride);
+        let (block, rest) = front[first * stride..].split_at_mut(block_len(first));
         if rest.len() > depth * stride {
             budget.check_time()?;
-            let strips = rest.len().div_ceil(depth * stride).next_multiple_of(2);
-            let height = (rest.len() / stride).div_ceil(strips);
-            map_pieces(rest.chunks_mut(height * stride), update);
-        } else if !rest.is_empty() {
-            update(rest);
         }
+        // The next block is factored while the other rows are still being updated.
+        let (next, rest) = rest.split_at_mut(block_len(first + depth));
+        let strips = match rest.len().div_ceil(depth * stride) {
+            ..=1 => 1,
+            strips => strips.next_multiple_of(2),
+        };
+        let height = (rest.len() / stride).div_ceil(strips).max(1);
+        let next = (!next.is_empty()).then_some((next, true));
+        let strips = rest.chunks_mut(height * stride).map(|rows| (rows, false));
+        let fit = map_pieces(next.into_iter().chain(strips), |(rows, is_next)| {
+            update(rows, block, first, stride, stride);
+            !is_next || factor(rows, first + depth, stride)
+        });
+        is_in_range = !fit.contains(&false);
     }
-    Ok(true)
+    Ok(is_in_range)
 }
 
 /// Eliminates the `rows`, whose first pivot is column `first`, among themselves. Tells whether

@@ -6,7 +6,8 @@ use super::cycle::{Cycle, Exit};
 use crate::chain::Weighted;
 use crate::graph::SparseRows;
 use crate::number::{Scalar, Slack, zeros};
-use crate::parallel::{by_rows, map_pieces, parts, row_pieces, tabulated};
+use crate::pages::on_huge_pages;
+use crate::parallel::{by_rows, map_pieces, parts, row_pieces};
 use crate::solver::system::System;
 
 /// The rows of some members, to be filled in.
@@ -38,7 +39,7 @@ pub(super) fn extract<S: Scalar>(
         starts[end] += starts[end - 1];
     }
     let entries = starts[members.len()];
-    let mut targets = tabulated(entries, |_| 0);
+    let mut targets = on_huge_pages(vec![0; entries]);
     let mut weights = zeros(entries);
     let mut exits = zeros(members.len());
     let mut totals = zeros(members.len());

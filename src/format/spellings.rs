@@ -49,20 +49,30 @@ impl<'a> Spellings<'a> {
         len: usize,
         parse: impl FnOnce(&[u8]) -> Result<Exact>,
     ) -> u32 {
+        let Some(text) = text.first_chunk() else { return ABSENT };
         let Some(spelling) = spelling(text, len) else { return ABSENT };
         let (known, known_len, index) = &mut self.recent[slot(spelling)];
         let difference = (0..4).fold(0, |bits, at| bits | (known[at] ^ spelling[at]));
         if difference != 0 || *known_len != len as u32 {
-            (*known, *known_len, *index) = (spelling, len as u32, ABSENT);
-            let mut number = Exact::from_plain(&text[..len]);
-            if number.is_none() && is_one_word(spelling) {
-                let ends = [text[..len].first(), text[..len].last()];
-                self.are_bare &= ends.into_iter().flatten().all(u8::is_ascii_digit);
-                number = parse(&text[..len]).ok();
-            }
-            if let Some(number) = number {
-                *index = self.found.len() as u32;
-                self.found.push(Found { number, id: None });
+            let next = self.found.len();
+            (*known, *known_len, *index) = (spelling, len as u32, next as u32);
+            // The number is made in its place, since a copy would wait for its parts to be stored.
+            self.found.resize_with(
+                next + 1,
+                #[inline(always)]
+                || Found { number: Exact::from_share(text, len), id: None },
+            );
+            if self.found[next].number.is_zero() {
+                let mut number = Exact::from_plain(&text[..len]);
+                if number.is_none() && is_one_word(spelling) {
+                    let ends = [text[..len].first(), text[..len].last()];
+                    self.are_bare &= ends.into_iter().flatten().all(u8::is_ascii_digit);
+                    number = parse(&text[..len]).ok();
+                }
+                match number {
+                    Some(number) => self.found[next].number = number,
+                    None => *index = ABSENT,
+                }
             }
         }
         *index
@@ -71,10 +81,9 @@ impl<'a> Spellings<'a> {
 
 /// The first `len` bytes of `text`, if they are few enough.
 #[inline(always)]
-fn spelling(text: &[u8], len: usize) -> Option<Spelling> {
+fn spelling(text: &[u8; 32], len: usize) -> Option<Spelling> {
     const MASKS: &[u8] = [[0xff; 32], [0; 32]].as_flattened();
     let mask: &[u8; 32] = MASKS[32_usize.checked_sub(len)?..].first_chunk()?;
-    let text: &[u8; 32] = text.first_chunk()?;
     let part = |bytes: &[u8; 32], at: usize| u64::from_le_bytes(bytes.as_chunks().0[at]);
     Some(std::array::from_fn(|at| part(text, at) & part(mask, at)))
 }

@@ -25,7 +25,7 @@ const UNKNOWN: u32 = u32::MAX;
 pub(super) enum Key {
     Small(u32),
     /// Up to 11 bytes, and their number.
-    Short([u32; 3]),
+    Short(u64, u32),
     Long,
 }
 
@@ -43,13 +43,19 @@ impl Key {
             }
         }
         let bits = (bits & ((1 << (8 * len)) - 1)) | (len as u128) << 88;
-        Self::Short([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32])
+        Self::Short(bits as u64, (bits >> 64) as u32)
     }
 
     fn of_name(name: &str) -> Self {
         let bits = name.bytes().take(16).rfold(0, |bits, byte| bits << 8 | u128::from(byte));
         Self::of((&bits.to_le_bytes(), name.len()))
     }
+}
+
+/// A short key without padding, so that it takes 16 bytes with its state.
+#[inline(always)]
+fn packed(low: u64, high: u32) -> [u32; 3] {
+    [low as u32, (low >> 32) as u32, high]
 }
 
 /// The state of each spelling that has been met, and of the standard spelling of each.
@@ -65,7 +71,7 @@ impl Index {
     fn get<'c>(&self, key: Key, name: impl FnOnce() -> &'c str) -> Option<u32> {
         match key {
             Key::Small(number) => self.small.get(number as usize).filter(|&&id| id != UNKNOWN),
-            Key::Short(key) => self.short.get(&key),
+            Key::Short(low, high) => self.short.get(&packed(low, high)),
             Key::Long => self.long.get(name()),
         }
         .copied()
@@ -77,7 +83,7 @@ impl Index {
                 self.small.resize(self.small.len().max(number as usize + 1), UNKNOWN);
                 self.small[number as usize] = state;
             }
-            Key::Short(key) => _ = self.short.insert(key, state),
+            Key::Short(low, high) => _ = self.short.insert(packed(low, high), state),
             Key::Long => _ = self.long.insert(name.into(), state),
         }
     }

@@ -12,6 +12,8 @@ pub(super) struct Stream {
     pieces: Pieces,
     /// What has been read ahead.
     text: Vec<u8>,
+    /// About how many lines there are, going by the size of the file; 0 if it has none.
+    pub expected_lines: usize,
 }
 
 impl Stream {
@@ -20,7 +22,9 @@ impl Stream {
         let mut pieces = Pieces::open(source, budget)?;
         let mut text = Vec::new();
         let sample = Sample::read(&mut pieces, &mut text, known, budget)?;
-        Ok((Self { pieces, text }, sample))
+        let size = source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
+        let expected_lines = (size as f64 * sample.rows.lines as f64 / text.len() as f64) as usize;
+        Ok((Self { pieces, text, expected_lines }, sample))
     }
 
     /// Goes through the rows of a `table` piece by piece: `parse` on any thread, and then `take` in order.

@@ -32,18 +32,33 @@ pub(crate) fn leading_digits(bytes: [u8; 8]) -> (u32, usize) {
     ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, len as usize)
 }
 
+/// `2^126` over each of the [`FIVES`] with its first bit at the top, rounded down.
+const INVERSE_FIVES: [u64; 28] = {
+    let mut inverses = FIVES;
+    let mut at = 0;
+    while at < inverses.len() {
+        inverses[at] = ((1 << 126) / (FIVES[at] << FIVES[at].leading_zeros()) as u128) as u64;
+        at += 1;
+    }
+    inverses
+};
+
 /// The double nearest to `digits / 10^places`, where `digits` is not 0 and `places` is at most 27.
 #[inline(always)]
 fn nearest_quotient(digits: u64, places: u32) -> f64 {
     let fives = FIVES[places as usize];
     let up = digits.leading_zeros();
     let down = fives.leading_zeros();
-    let above = u128::from(digits << up) << 63;
-    let below = u128::from(fives << down);
-    // The quotient has over 62 bits, so its last can stand for the remainder and break a tie.
-    let quotient = above / below;
-    let rounded = (quotient as u64 | u64::from(quotient * below != above)) as f64;
-    rounded * f64::from_bits(u64::from(1023 + down - up - 63 - places) << 52)
+    let above = u128::from(digits << up);
+    // The quotient has over 61 bits, and this is less than 2 below it. So both round alike, unless the last 8
+    // bits are about to carry or have just done so.
+    let mut quotient = ((above * u128::from(INVERSE_FIVES[places as usize])) >> 64) as i64;
+    if matches!(quotient as u8, 0 | 254..) {
+        // The last bit stands for the remainder, and breaks a tie.
+        let below = u128::from(fives << down);
+        quotient = ((above << 62) / below) as i64 | i64::from(!(above << 62).is_multiple_of(below));
+    }
+    quotient as f64 * f64::from_bits(u64::from(1023 + down - up - 62 - places) << 52)
 }
 
 /// An integer or a decimal, taken apart. Its size is `digits * 10^exponent`.
@@ -183,6 +198,29 @@ impl Exact {
         parse_decimal(text, 0).unwrap_or_else(|| Self::from_compound(text))
     }
 
+    /// A decimal like `0.25` of up to 19 digits, in the first `len` bytes of `text`; and zero for anything else.
+    /// No branch depends on its length.
+    #[inline(always)]
+    pub(crate) fn from_share(text: &[u8; 32], len: usize) -> Self {
+        let eight = |at: usize| {
+            let bytes = u64::from_le_bytes(*text[at..].first_chunk().expect("it fits"));
+            let past = u64::MAX.unbounded_shl(8 * len.saturating_sub(at) as u32);
+            leading_digits((bytes & !past).to_le_bytes())
+        };
+        let (first, second, third) = (eight(2), eight(10), eight(18));
+        let places = first.1 + second.1 + third.1;
+        if text[..2] != *b"0." || places + 2 != len {
+            return Self::ZERO;
+        }
+        let head = u64::from(first.0) * (FIVES[second.1] << second.1) + u64::from(second.0);
+        let digits = u128::from(head) * u128::from(FIVES[third.1] << third.1) + u128::from(third.0);
+        if digits >= 10_u128.pow(19) || text[len - 1] == b'0' || places == 0 {
+            return Self::ZERO;
+        }
+        let form = Form::Decimal { digits: digits as u64, exponent: -(places as i32) };
+        Self { nearest: nearest_quotient(digits as u64, places as u32), form }
+    }
+
     /// A short decimal without an exponent. Unlike a `Result`, it stays in registers.
     #[inline(always)]
     pub(crate) fn from_plain(text: &[u8]) -> Option<Self> {
@@ -252,7 +290,7 @@ mod tests {
     #[test]
     fn a_decimal_of_any_length_and_size_is_rounded_as_its_fraction_is() {
         let mut random = 1_u64;
-        for round in 0..20_000_u32 {
+        for round in 0..60_000_u32 {
             random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             let (digits, places) = match round % 3 {
                 // Halfway between two doubles, or next to that.
@@ -264,6 +302,26 @@ mod tests {
             let text = format!("0.{digits:020}e{}", 20 - places as i32);
             let read: Exact = text.parse().unwrap();
             assert_eq!((read.to_f64(), &read), (fraction.to_f64(), &fraction), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_share_is_read_as_any_decimal_is_or_not_at_all() {
+        let read = |text: &str| {
+            let mut padded = [b'7'; 32];
+            padded[..text.len()].copy_from_slice(text.as_bytes());
+            Exact::from_share(&padded, text.len())
+        };
+        for places in 1..=24 {
+            let digits = 9_876_543_210_123_456_789_u64 % 10_u64.pow(places.min(19));
+            let text = format!("0.{digits:0width$}", width = places as usize);
+            assert!(read(&text).is_identical(&text.parse().unwrap()), "{text}");
+            assert_eq!(read(&text).to_f64(), text.parse::<f64>().unwrap());
+        }
+        for text in
+            ["0.", "0.50", "1.5", "0.5e-3", "0.1234567e1", "0.12345678901234567891", "0.5 1"]
+        {
+            assert!(read(text).is_zero(), "{text}");
         }
     }
 

@@ -63,6 +63,7 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let are_counts = Vocabulary::COUNT.is_in(heading);
     let are_weights =
         are_counts || plain(heading).starts_with("weight") || Vocabulary::AMOUNT.has(heading);
+    triplets.reserve(stream.expected_lines);
     triplets.is_counted = roles.weight.is_none();
     triplets.hints.places = values::places(roles.weight.iter().flat_map(|column| column.data()));
     triplets.hints.are_counts = are_counts;

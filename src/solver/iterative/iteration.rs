@@ -188,7 +188,7 @@ impl Iteration {
             return Multigrid::new(walk, coarsening);
         }
         let matrix = self.operator(direction).matrix;
-        let mut chances = tabulated(matrix.entries(), |_| 0.0);
+        let mut chances = vec![0.0; matrix.entries()];
         map_rows(&matrix.starts, &mut chances, |states, chances| {
             let mut chances = chances.iter_mut();
             for state in states {

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::certificate::{Entry, Operator};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::parallel::{PARALLEL_STATES, map_pieces, tabulated};
+use crate::parallel::{PARALLEL_STATES, map_chunks, map_pieces, tabulated};
 use crate::solver::multigrid::{Ending, Float, Multigrid, Workspace};
 
 /// Costs are even if none is below this share of their mean. The solution is then its own supersolution.
@@ -47,10 +47,16 @@ pub(super) struct Rounds<'a, F, const L: usize> {
 /// The largest value of each lane, over so many `states`.
 fn largest<const L: usize>(states: usize, of: impl Fn(usize, usize) -> f64 + Sync) -> Lanes<L> {
     // What is no number counts as infinite.
-    let larger = |most: f64, own: f64| if own <= most { most } else { own.min(f64::INFINITY) };
-    let pieces = map_pieces((0..states).step_by(PARALLEL_STATES), |first| {
-        let own = first..states.min(first + PARALLEL_STATES);
-        own.fold([0.0; L], |most, state| from_fn(|lane| larger(most[lane], of(state, lane))))
+    let larger = |most: f64, own: f64| most.max(own.min(f64::INFINITY));
+    let len = PARALLEL_STATES / 8;
+    let pieces = map_pieces((0..states).step_by(len), |first| {
+        let mut most = [0.0; L];
+        for state in first..states.min(first + len) {
+            for (lane, most) in most.iter_mut().enumerate() {
+                *most = larger(*most, of(state, lane));
+            }
+        }
+        most
     });
     from_fn(|lane| pieces.iter().map(|piece| piece[lane]).fold(0.0, larger))
 }
@@ -81,30 +87,31 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
             errors = largest(states, |state, lane| bound(&own, c, state, lane) / c[state][lane]);
         } else if self.refine(c, &mut own, |_, _, x| SHAPED * x)? {
             // A rough solution of `z = x + P z` is small where `x` is.
-            let mut margins = tabulated(states, |state| own.x[state].high);
+            let margins = tabulated(states, |state| own.x[state].high);
             let mut z = Estimate::zero(&margins);
             self.refine(&margins, &mut z, |state, lane, _| margins[state][lane] / 2.0)?;
             let left = |state, lane| bound(&z, &margins, state, lane) / margins[state][lane];
             let left: Lanes<L> = largest(states, left);
-            for margin in &mut margins {
-                *margin = from_fn(|lane| margin[lane] * (0.999 - left[lane]).max(0.0));
-            }
+            let kept = left.map(|left| (0.999 - left).max(0.0));
+            let margin = |state: usize, lane: usize| kept[lane] * margins[state][lane];
             let steps = |own: &Estimate<L>| -> Lanes<L> {
                 largest(states, |state, lane| z.x[state].high[lane] / own.x[state].high[lane])
             };
             if left.iter().all(|&left| left < 0.9) {
                 let shares = steps(&own).map(|steps| 0.9 * aim / steps);
-                self.refine(c, &mut own, |state, lane, _| shares[lane] * margins[state][lane])?;
-                let share = |state, lane| bound(&own, c, state, lane) / margins[state][lane];
+                self.refine(c, &mut own, |state, lane, _| shares[lane] * margin(state, lane))?;
+                let share = |state, lane| bound(&own, c, state, lane) / margin(state, lane);
                 let (shares, steps): (Lanes<L>, _) = (largest(states, share), steps(&own));
                 errors = from_fn(|lane| shares[lane] * steps[lane]);
             }
         }
         let is_proven = errors.iter().all(|&error| error < 0.5);
         let error = 1.001 * errors.into_iter().fold(0.0, f64::max);
-        for (value, entry) in own.residuals.iter_mut().zip(own.x) {
-            *value = entry.high;
-        }
+        map_chunks(&mut own.residuals, |first, values| {
+            for (value, entry) in values.iter_mut().zip(&own.x[first..]) {
+                *value = entry.high;
+            }
+        });
         Ok((own.residuals, if is_proven { error } else { f64::INFINITY }))
     }
 

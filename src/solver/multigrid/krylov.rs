@@ -13,11 +13,13 @@ use crate::parallel::map_chunks;
 const FLOOR: f64 = 1e-18;
 /// So many steps must halve the residual.
 const PATIENCE: usize = 24;
+/// Once it has fallen to this share of its peak, half as many must. A fresh start mends a breakdown.
+const HEADWAY: f64 = 1e-2;
 
 /// Why an iteration has ended.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Ending {
-    /// The residual seems to be within its limits, or as small as this precision can make it.
+    /// The residual seems to be within its limits, or as small as one run can make it.
     Converged,
     Stalled,
 }
@@ -195,7 +197,8 @@ impl<F: Float, const L: usize> Progress<'_, F, L> {
                 *peak = excess;
                 *mark = excess;
             }
-            if excess > (F::REDUCTION * *peak).max(1.0) {
+            let reduction = if 2 * self.waited > PATIENCE { HEADWAY } else { F::REDUCTION };
+            if excess > (reduction * *peak).max(1.0) {
                 is_done = false;
                 if excess < *mark / 2.0 {
                     *mark = excess;

@@ -8,7 +8,7 @@ use std::array::from_fn;
 use super::schedule::schedule;
 use super::sliced::{Float, HEIGHT, Slice, Sliced};
 use super::walk::Walk;
-use crate::parallel::{by_rows, map_pieces, tabulated};
+use crate::parallel::{by_rows, map_pieces};
 use crate::simd::vectorized;
 
 /// Sweeps leave out the chances below this, whose products could be slow subnormal numbers.
@@ -62,10 +62,10 @@ impl<F: Float> Level<F> {
         let states = walk.graph.len();
         let len = walk.block_len();
         let firsts = || (0..states).step_by(len);
-        let mut order = tabulated(states, |_| 0);
-        let mut positions = tabulated(states, |_| 0);
-        let mut exits = by_rows(states.div_ceil(HEIGHT), states, |_| [F::default(); HEIGHT]);
-        let mut weights = by_rows(exits.len(), states, |_| [0.0; HEIGHT]);
+        let mut order = vec![0; states];
+        let mut positions = vec![0; states];
+        let mut exits = vec![[F::default(); HEIGHT]; states.div_ceil(HEIGHT)];
+        let mut weights = vec![[0.0; HEIGHT]; exits.len()];
         let top = walk.weights.iter().copied().fold(0.0, f64::max);
         let numbers = order.chunks_mut(len).zip(positions.chunks_mut(len));
         let values = exits.as_flattened_mut().chunks_mut(len);

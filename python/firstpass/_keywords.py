@@ -158,11 +158,11 @@ def _converted(name: str, value: Any) -> Any:
         case "set" | "vary" | "const" if not hasattr(value, "items"):
             raise InputError(f"takes a dict, not {type(value).__name__}", option=name)
         case "set":
-            return [f"{key}={_setting(setting)}" for key, setting in value.items()]
+            return [(str(key), _setting(setting)) for key, setting in value.items()]
         case "const":
             return [(str(key), _constant(one)) for key, one in value.items()]
         case "vary":
-            return [_variation(key, listed(values)) for key, values in value.items()]
+            return [(str(key), _varied(values)) for key, values in value.items()]
         case "columns" if isinstance(value, str):
             return [column.strip() for column in value.split(",")]
         case "columns":
@@ -186,14 +186,15 @@ def _constant(value: object) -> str:
     return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
-def _variation(key: str, values: list[Any]) -> str:
-    if not values:
-        raise InputError(f"has no values for {key!r}", option="vary")
-    return f"{key}={','.join(map(_setting, values))}"
+def _varied(values: Any) -> str | list[str]:
+    """One text is read as `--vary` reads it, and may be a range. Listed values are taken whole."""
+    return values if isinstance(values, str) else [*map(_setting, listed(values))]
 
 
 def _setting(value: object) -> str:
-    """A value as `--set` takes it: text as it is, and anything else as TOML."""
+    """A value as a board file has it, but for the quotes of a text. None removes a key."""
+    if value is None:
+        return ""
     return str(value) if isinstance(value, str | Fraction) else _toml(value)
 
 

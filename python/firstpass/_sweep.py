@@ -62,7 +62,7 @@ def sweep(
         raise InputError("only the rules of a board can be varied; a chain takes each_state=True")
     given = checked("sweep", keywords, Solving, vary=vary or None, within=within, players=players)
     aims = {name: given.pop(name) for name in ("minimize", "maximize") if name in given}
-    given["set"] = given.get("set", []) + [f'{name}="{aim}"' for name, aim in aims.items()]
+    given["set"] = given.get("set", []) + [(name, f'"{aim}"') for name, aim in aims.items()]
     for name in given.keys() - Accuracy.__optional_keys__ - {"set", "vary", "within", "players"}:
         raise InputError("applies only with each_state=True; a board takes set=", option=name)
     with refusals():

@@ -1,8 +1,8 @@
 //! The keywords of a call, as the library's options. `firstpass/_keywords.py` has checked their
 //! names, and `firstpass/_labels.py` has put names in place of the user's objects for states.
 
-use firstpass::format::ReadOptions;
-use firstpass::{Budget, Method, Objective, Options, Plan, Query, Request, Setup};
+use firstpass::format::{ReadOptions, Setting};
+use firstpass::{Budget, Method, Objective, Options, Plan, Query, Request, Setup, Variation};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
@@ -36,6 +36,27 @@ impl<'py> Keywords<'py> {
     pub fn list<T>(&self, name: &'static str, read: fn(Value) -> Read<T>) -> PyResult<Vec<T>> {
         let Some(items) = self.item(name)? else { return Ok(Vec::new()) };
         items.try_iter()?.map(|item| checked(name, &item?, read)).collect()
+    }
+
+    /// The pairs of a key and its value that `name` lists.
+    fn pairs<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Vec<(String, T)>> {
+        self.item(name)?.map_or(Ok(Vec::new()), |pairs| pairs.extract())
+    }
+
+    pub fn settings(&self) -> PyResult<Vec<Setting>> {
+        let pairs = self.pairs::<String>("set")?;
+        Ok(pairs.iter().map(|(key, value)| Setting::new(key, value)).collect())
+    }
+
+    pub fn variations(&self) -> PyResult<Vec<Variation>> {
+        let variation = |(key, values): (String, Bound<'py, PyAny>)| {
+            let variation = match values.cast::<PyString>() {
+                Ok(text) => format!("{key}={text}").parse(),
+                Err(_) => Variation::new(key, values.extract()?),
+            };
+            variation.map_err(refusal)
+        };
+        self.pairs("vary")?.into_iter().map(variation).collect()
     }
 
     pub fn is_set(&self, name: &'static str) -> PyResult<bool> {
@@ -97,8 +118,7 @@ impl<'py> Keywords<'py> {
 
     /// The start distribution, each state as `STATE=WEIGHT`.
     fn starts(&self) -> PyResult<Vec<String>> {
-        let Some(starts) = self.item("starts")? else { return Ok(Vec::new()) };
-        let starts: Vec<(String, Bound<'py, PyAny>)> = starts.extract()?;
+        let starts = self.pairs::<Bound<'py, PyAny>>("starts")?;
         Ok(starts.iter().map(|(state, weight)| format!("{state}={weight}")).collect())
     }
 
@@ -130,9 +150,8 @@ impl<'py> Keywords<'py> {
         let mut reading = ReadOptions::default();
         reading.setup = self.setup()?;
         reading.format = self.get("format", word)?;
-        reading.settings = self.list("set", word)?;
-        reading.constants =
-            self.item("const")?.map(|all| all.extract()).transpose()?.unwrap_or_default();
+        reading.settings = self.settings()?;
+        reading.constants = self.pairs("const")?;
         reading.sheet = self.get("sheet", text)?;
         reading.layout = self.get("layout", word)?;
         reading.columns = self.list("columns", text)?;

@@ -200,6 +200,14 @@ def test_boards_take_settings():
     assert fp.solve(board, set={"die": [1], "goal": 9, "jumps": {2: 7}}).expected_turns.value == 4
 
 
+def test_a_varied_value_is_taken_whole():
+    board = fp.Board('goal = 6\ndie = [1]\ncells.2 = "+1"')
+    found = fp.sweep(board, {"cells.2": ["+2, again", "+2, skip 3", None]})
+    assert [variant.expected_turns.value for variant in found.variants] == [3, 7, 6]
+    found = fp.sweep(board, {"goal": "6..8"})
+    assert [variant.expected_turns.value for variant in found.variants] == [5, 6, 7]
+
+
 @pytest.mark.parametrize(
     ("model", "keywords", "said"),
     [

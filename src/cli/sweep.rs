@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let mut shared = input.settings.clone();
     if let Some(objective) = input.aim.objective() {
         let key = if objective.is_maximum() { "maximize" } else { "minimize" };
-        shared.push(format!("{key}={}", serde_json::json!(objective.name())).parse()?);
+        shared.push(Setting::new(key, &serde_json::json!(objective.name()).to_string()));
     }
     let source = input.source();
     let text = read_board_text(&input.file, &options.budget)?;
@@ -74,9 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome, Failure> {
     let is_news = |text: &&String| progress::lock(&told).insert((*text).clone());
     let build = |varied: &[(String, String)], budget: &Budget| {
         let mut settings = shared.clone();
-        for (key, value) in varied {
-            settings.push(format!("{key}={value}").parse::<Setting>()?);
-        }
+        settings.extend(varied.iter().map(|(key, value)| Setting::new(key, value)));
         let board = parse_board(&text, &settings, budget)?;
         for warning in board.warnings().iter().filter(is_news) {
             warn(&source, warning);

@@ -27,11 +27,16 @@ impl FromStr for Setting {
     fn from_str(text: &str) -> Result<Self> {
         let (key, value) = key_and_value(text)
             .ok_or_else(|| Error::input(format!("{} is not KEY=VALUE", quoted(text))))?;
-        Ok(Self { key: key.to_owned(), value: value.trim().to_owned() })
+        Ok(Self::new(key, value))
     }
 }
 
 impl Setting {
+    /// The same from its two parts.
+    pub fn new(key: &str, value: &str) -> Self {
+        Self { key: key.trim().to_owned(), value: value.trim().to_owned() }
+    }
+
     fn path(&self) -> Vec<&str> {
         let (parts, _) = split_outside(&self.key, '.');
         parts.into_iter().map(|part| part.trim_matches(['"', '\''])).collect()

@@ -17,6 +17,18 @@ pub struct Variation {
     pub(super) values: Vec<String>,
 }
 
+impl Variation {
+    /// Each of the `values` is taken whole, whatever commas it has. Fails if there is none.
+    pub fn new(key: String, values: Vec<String>) -> Result<Self> {
+        if values.is_empty() {
+            return Err(
+                Error::input(format!("has no values for {}", quoted(&key))).of_option("vary")
+            );
+        }
+        Ok(Self { key, values })
+    }
+}
+
 impl FromStr for Variation {
     type Err = Error;
 

@@ -90,6 +90,28 @@ fn a_block_of_endings_has_the_chances_of_a_gambler() {
 }
 
 #[test]
+fn each_of_two_endings_keeps_its_digits_where_the_other_is_nearly_sure() {
+    const TOP: u64 = 40;
+    // The least chance is about 1e-5, 1e-8 or 1e-19, for either ending.
+    for [down, up] in [[5, 4], [4, 5], [3, 2], [2, 3], [3, 1], [1, 3]] {
+        let step = |&(x, y): &(u64, u64)| match x {
+            0 => Step::end("ruin"),
+            TOP => Step::end("win"),
+            _ => Step::to(cylinder((x, y), [down, up], 2, 70)),
+        };
+        let (chain, places) = Chain::explore((9, 0), &Budget::default(), step).unwrap();
+        let table = states(&chain.into(), &by(Method::Iterative)).unwrap();
+        let odds = |x| power(down, x) / power(up, x) - RBig::ONE;
+        for (row, &(x, _)) in table.rows().zip(&places).step_by(7) {
+            let win = odds(x) / odds(TOP);
+            for (name, chance) in table.endings.iter().zip(row.chances) {
+                assert_holds(chance, &if name == "win" { win.clone() } else { RBig::ONE - &win });
+            }
+        }
+    }
+}
+
+#[test]
 fn multigrid_gives_the_same_digits_on_any_number_of_threads() {
     let grid =
         run(&["generate", "drift", "--size", "14400", "--shuffle", "--to", "mtx", "-o", "-"], "")

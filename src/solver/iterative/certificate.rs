@@ -39,6 +39,12 @@ pub(super) struct Entry<const L: usize> {
 impl<const L: usize> Entry<L> {
     pub const ZERO: Self = Self { high: [0.0; L], low: [0.0; L] };
 
+    /// What the entry of a `lane` lacks of 1, if anything.
+    #[inline(always)]
+    pub fn complement(&self, lane: usize) -> f64 {
+        (1.0 - self.high[lane] - self.low[lane]).max(0.0)
+    }
+
     #[inline(always)]
     pub fn add(&mut self, change: [f64; L]) {
         for (lane, change) in change.into_iter().enumerate() {

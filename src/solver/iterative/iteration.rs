@@ -33,7 +33,7 @@ pub(super) struct Iteration {
 
 /// An attempt at a solution.
 pub(super) struct Attempt<const L: usize> {
-    pub x: Vec<[f64; L]>,
+    pub x: Vec<Entry<L>>,
     /// A bound on the relative error of every entry.
     pub error: f64,
     pub cycles: usize,
@@ -45,6 +45,8 @@ pub(super) struct Allowance<'a> {
     pub error: f64,
     /// An error that is not worth another attempt.
     pub tolerable: f64,
+    /// Whether the errors are also relative to what each entry lacks of 1.
+    pub is_paired: bool,
     pub cycles: usize,
     pub budget: &'a Budget,
 }
@@ -70,6 +72,10 @@ impl Iteration {
         self.chances.entries()
     }
 
+    pub fn exits(&self) -> &[f64] {
+        &self.exits
+    }
+
     /// First in single precision, with a hierarchy that is kept; and then each side by itself, carefully.
     pub fn solve<const L: usize>(
         &self,
@@ -88,6 +94,7 @@ impl Iteration {
         let mut first = self.rounds(direction, (grid, weights), is_symmetric, costs, allowance)?;
         if first.error <= allowance.error.max(allowance.tolerable)
             || first.cycles >= allowance.cycles
+            || allowance.is_paired
         {
             return Ok(first);
         }
@@ -101,8 +108,8 @@ impl Iteration {
                 break;
             }
             *error = second.error;
-            for (all, [own]) in first.x.iter_mut().zip(second.x) {
-                all[lane] = own;
+            for (all, own) in first.x.iter_mut().zip(second.x) {
+                all.high[lane] = own.high[0];
             }
         }
         Ok(Attempt { error: errors.into_iter().fold(0.0, f64::max), ..first })
@@ -131,12 +138,12 @@ impl Iteration {
         (grid, weights): (&Multigrid<F>, &[f64]),
         is_conjugate: bool,
         costs: &[[f64; L]],
-        Allowance { error, cycles, budget, .. }: Allowance<'_>,
+        Allowance { error, is_paired, cycles, budget, .. }: Allowance<'_>,
     ) -> Result<Attempt<L>> {
         let scales = (direction == Direction::Visits).then_some(weights);
         let operator = self.operator(direction);
         let mut rounds = Rounds::new(operator, (grid, scales), is_conjugate, cycles, budget);
-        let (x, error) = rounds.solve(costs, error)?;
+        let (x, error) = rounds.solve(costs, error, is_paired)?;
         Ok(Attempt { x, error, cycles: cycles - rounds.cycles })
     }
 

@@ -128,6 +128,66 @@ impl<S: Real> Scaled<S> {
         });
     }
 
+    fn attempt<const L: usize>(
+        &self,
+        direction: Direction,
+        costs: &[[f64; L]],
+        is_paired: bool,
+        goal: &Goal,
+    ) -> Result<Attempt<L>> {
+        let cycles = (MOST_WORK / self.iteration.entries().max(1)).clamp(CYCLES[0], CYCLES[1]);
+        let allowance = Allowance {
+            // An answer takes up to three solves, and its bounds reach to both sides.
+            error: (goal.aim * self.share / 8.0).max(FINEST_AIM),
+            tolerable: goal.tolerance / 8.0,
+            is_paired,
+            cycles: cycles.min(self.most_cycles),
+            budget: &goal.budget,
+        };
+        let solve = || self.iteration.solve(direction, costs, allowance);
+        let attempt = in_pool(self.iteration.entries(), solve)?;
+        self.cycles.fetch_add(attempt.cycles, Relaxed);
+        Ok(attempt)
+    }
+
+    /// Finds two totals from one solve if their costs add up to the exits, as for the chances of two
+    /// endings: they then add up to 1. Gives the relative error, unless the sides are left as they were.
+    fn solve_pair(&self, first: &mut [S], second: &mut [S], goal: &Goal) -> Result<Option<f64>> {
+        // The costs are changed to some that add up exactly, by at most this share. So are their totals.
+        let mut change = f64::EPSILON;
+        let mut costs = Vec::with_capacity(first.len());
+        for ((first, second), &exit) in first.iter().zip(&*second).zip(self.iteration.exits()) {
+            let [own, other] = [first, second].map(S::to_double);
+            if !first.is_zero() || !second.is_zero() || exit > 0.0 {
+                let least = match (first.is_zero(), second.is_zero()) {
+                    (false, false) => own.min(other),
+                    _ => own + other,
+                };
+                let gap = (exit - own - other).abs() + 4.0 * f64::EPSILON * exit;
+                change = change.max(if least > NEGLIGIBLE { (gap / least).min(1.0) } else { 1.0 });
+            }
+            costs.push([if first.is_zero() {
+                0.0
+            } else if second.is_zero() {
+                exit
+            } else {
+                own
+            }]);
+        }
+        if change > goal.aim * self.share / 64.0 {
+            return Ok(None);
+        }
+        let Attempt { x, error, .. } = self.attempt(Direction::Totals, &costs, true, goal)?;
+        if error > goal.tolerance / 8.0 {
+            return Ok(None);
+        }
+        for ((first, second), entry) in first.iter_mut().zip(second).zip(x) {
+            *first = S::from_double(entry.high[0]);
+            *second = S::from_double(entry.complement(0));
+        }
+        Ok(Some(error + 2.0 * change))
+    }
+
     /// Solves for up to `L` right sides at once, each with its largest entry. Gives the relative error.
     fn solve_lanes<const L: usize>(
         &self,
@@ -141,17 +201,7 @@ impl<S: Real> Scaled<S> {
             flushed(sides[side].0[state].times(&inverses[side]).to_double())
         };
         let costs = tabulated(states, |state| from_fn(|lane| cost(state, lane % sides.len())));
-        let cycles = (MOST_WORK / self.iteration.entries().max(1)).clamp(CYCLES[0], CYCLES[1]);
-        let allowance = Allowance {
-            // An answer takes up to three solves, and its bounds reach to both sides.
-            error: (goal.aim * self.share / 8.0).max(FINEST_AIM),
-            tolerable: goal.tolerance / 8.0,
-            cycles: cycles.min(self.most_cycles),
-            budget: &goal.budget,
-        };
-        let solve = || self.iteration.solve::<L>(direction, &costs, allowance);
-        let Attempt { x, error, cycles } = in_pool(self.iteration.entries(), solve)?;
-        self.cycles.fetch_add(cycles, Relaxed);
+        let Attempt { x, error, cycles } = self.attempt::<L>(direction, &costs, false, goal)?;
         if error > goal.tolerance / 2.0 {
             let proven =
                 if error < 1.0 { &format!("only a relative {error:.1e}") } else { "no bound" };
@@ -163,7 +213,7 @@ impl<S: Real> Scaled<S> {
         for (lane, (side, largest)) in sides.iter_mut().enumerate() {
             map_chunks(side, |first, entries| {
                 for (entry, values) in entries.iter_mut().zip(&x[first..]) {
-                    *entry = S::from_double(values[lane]).times(largest);
+                    *entry = S::from_double(values.high[lane]).times(largest);
                 }
             });
         }
@@ -190,6 +240,12 @@ impl<S: Real> Kernel<S> for Scaled<S> {
         let fit = |lanes: usize| self.spare.affords(((lanes - 1) * states) as f64 * SIDE_BYTES);
         let mut error = 0.0_f64;
         let mut rest = &mut sides[..];
+        if direction == Direction::Totals
+            && let [(first, _), (second, _)] = rest
+            && let Some(own) = self.solve_pair(first, second, goal)?
+        {
+            (error, rest) = (own, &mut []);
+        }
         while !rest.is_empty() {
             let (lanes, solve): (_, &dyn Fn(&mut _) -> _) = match rest.len() {
                 5.. if fit(8) => (8, &|some| self.solve_lanes::<8>(direction, some, goal)),

@@ -5,7 +5,7 @@ use std::array::from_fn;
 use super::certificate::{Entry, Operator};
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::parallel::{PARALLEL_STATES, map_chunks, map_pieces, tabulated};
+use crate::parallel::{PARALLEL_STATES, map_pieces, tabulated};
 use crate::solver::multigrid::{Ending, Float, Multigrid, Workspace};
 
 /// Costs are even if none is below this share of their mean. The solution is then its own supersolution.
@@ -14,6 +14,9 @@ const EVEN: f64 = 1e-4;
 const SHAPED: f64 = 1e-4;
 /// A correction that sees residuals this many times larger cannot see those that matter.
 const DROWNED: f64 = 1e3;
+
+/// A smaller complement is found sooner from equations of its own.
+const LEAST_COMPLEMENT: f64 = 1e-10;
 
 type Lanes<const L: usize> = [f64; L];
 
@@ -74,20 +77,36 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
     }
 
     /// The solution for the costs `c`, and a bound on its relative error, which should be within `aim`.
-    pub fn solve(&mut self, c: &[Lanes<L>], aim: f64) -> Result<(Vec<Lanes<L>>, f64)> {
+    /// If it `is_paired`, that bound is also one for its complement to 1.
+    pub fn solve(
+        &mut self,
+        c: &[Lanes<L>],
+        aim: f64,
+        is_paired: bool,
+    ) -> Result<(Vec<Entry<L>>, f64)> {
         let states = c.len();
         let operator = self.operator;
         let mut own = Estimate::zero(c);
         let bound = |own: &Estimate<L>, c: &[Lanes<L>], state: usize, lane: usize| {
             operator.bound(own.residuals[state][lane], c[state][lane], own.x[state].high[lane])
         };
+        // What an error is relative to.
+        let size = |x: &Entry<L>, lane: usize| {
+            if is_paired { x.high[lane].min(x.complement(lane)) } else { x.high[lane] }
+        };
+        let least = if is_paired { LEAST_COMPLEMENT } else { 0.0 };
+        let shaped = |_, lane, x: &Entry<L>| {
+            SHAPED * if x.high[lane] > 0.5 { size(x, lane).max(least) } else { x.high[lane] }
+        };
         let mut errors = [f64::INFINITY; L];
-        if self.are_even(c) {
+        if !is_paired && self.are_even(c) {
             self.refine(c, &mut own, |state, lane, _| 0.99 * aim * c[state][lane])?;
             errors = largest(states, |state, lane| bound(&own, c, state, lane) / c[state][lane]);
-        } else if self.refine(c, &mut own, |_, _, x| SHAPED * x)? {
+        } else if self.refine(c, &mut own, shaped)?
+            && (!is_paired || own.x.iter().all(|x| x.complement(0) > least))
+        {
             // A rough solution of `z = x + P z` is small where `x` is.
-            let margins = tabulated(states, |state| own.x[state].high);
+            let margins = tabulated(states, |state| from_fn(|lane| size(&own.x[state], lane)));
             let mut z = Estimate::zero(&margins);
             self.refine(&margins, &mut z, |state, lane, _| margins[state][lane] / 2.0)?;
             let left = |state, lane| bound(&z, &margins, state, lane) / margins[state][lane];
@@ -95,7 +114,7 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
             let kept = left.map(|left| (0.999 - left).max(0.0));
             let margin = |state: usize, lane: usize| kept[lane] * margins[state][lane];
             let steps = |own: &Estimate<L>| -> Lanes<L> {
-                largest(states, |state, lane| z.x[state].high[lane] / own.x[state].high[lane])
+                largest(states, |state, lane| z.x[state].high[lane] / size(&own.x[state], lane))
             };
             if left.iter().all(|&left| left < 0.9) {
                 let shares = steps(&own).map(|steps| 0.9 * aim / steps);
@@ -107,12 +126,7 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
         }
         let is_proven = errors.iter().all(|&error| error < 0.5);
         let error = 1.001 * errors.into_iter().fold(0.0, f64::max);
-        map_chunks(&mut own.residuals, |first, values| {
-            for (value, entry) in values.iter_mut().zip(&own.x[first..]) {
-                *value = entry.high;
-            }
-        });
-        Ok((own.residuals, if is_proven { error } else { f64::INFINITY }))
+        Ok((own.x, if is_proven { error } else { f64::INFINITY }))
     }
 
     fn scale(&self, state: usize) -> f64 {
@@ -136,7 +150,7 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
         &mut self,
         c: &[Lanes<L>],
         own: &mut Estimate<L>,
-        limit: impl Fn(usize, usize, f64) -> f64 + Sync,
+        limit: impl Fn(usize, usize, &Entry<L>) -> f64 + Sync,
     ) -> Result<bool> {
         let scales = self.scales;
         let scale = |state: usize| scales.map_or(1.0, |scales| scales[state]);
@@ -144,7 +158,7 @@ impl<'a, F: Float, const L: usize> Rounds<'a, F, L> {
         let mut history = [[f64::INFINITY; L]; 2];
         loop {
             let Estimate { x, residuals } = &*own;
-            let limit = |state: usize, lane: usize| limit(state, lane, x[state].high[lane]);
+            let limit = |state: usize, lane: usize| limit(state, lane, &x[state]);
             let size = |state: usize, lane: usize| residuals[state][lane].abs() / scale(state);
             let is_met =
                 |state: usize, lane: usize| residuals[state][lane].abs() < limit(state, lane);

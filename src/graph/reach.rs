@@ -49,7 +49,10 @@ impl<'a> Breadth<'a> {
 
 /// Which states can be reached from `start`.
 pub(crate) fn reachable(graph: Graph<'_>, start: usize) -> Vec<bool> {
-    if graph.is_shuffled() {
+    let neighbours = graph.successors(start).iter().filter(|&&to| to as usize != start);
+    if neighbours.count() + 1 == graph.len() {
+        vec![true; graph.len()]
+    } else if graph.is_shuffled() {
         Breadth::new(graph, start, vec![false; graph.len()]).finished().is_seen
     } else {
         by_sweep(graph, start, |_| true)

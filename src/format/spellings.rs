@@ -51,31 +51,38 @@ impl<'a> Spellings<'a> {
     ) -> u32 {
         let Some(text) = text.first_chunk() else { return ABSENT };
         let Some(spelling) = spelling(text, len) else { return ABSENT };
-        let (known, known_len, index) = &mut self.recent[slot(spelling)];
+        let slot = slot(spelling);
+        let (known, known_len, index) = &self.recent[slot];
         let difference = (0..4).fold(0, |bits, at| bits | (known[at] ^ spelling[at]));
-        if difference != 0 || *known_len != len as u32 {
-            let next = self.found.len();
-            (*known, *known_len, *index) = (spelling, len as u32, next as u32);
-            // The number is made in its place, since a copy would wait for its parts to be stored.
-            self.found.resize_with(
-                next + 1,
-                #[inline(always)]
-                || Found { number: Exact::from_share(text, len), id: None },
-            );
-            if self.found[next].number.is_zero() {
-                let mut number = Exact::from_plain(&text[..len]);
-                if number.is_none() && is_one_word(spelling) {
-                    let ends = [text[..len].first(), text[..len].last()];
-                    self.are_bare &= ends.into_iter().flatten().all(u8::is_ascii_digit);
-                    number = parse(&text[..len]).ok();
-                }
-                match number {
-                    Some(number) => self.found[next].number = number,
-                    None => *index = ABSENT,
-                }
-            }
+        if difference == 0 && *known_len == len as u32 {
+            return *index;
         }
-        *index
+        let index = self.add(text, len, parse);
+        self.recent[slot] = (spelling, len as u32, index);
+        index
+    }
+
+    /// [`Self::index`], for a text that is not among the recent ones.
+    #[inline(never)]
+    fn add(
+        &mut self,
+        text: &[u8; 32],
+        len: usize,
+        parse: impl FnOnce(&[u8]) -> Result<Exact>,
+    ) -> u32 {
+        let index = self.found.len();
+        self.found.push(Found { number: Exact::from_share(text, len), id: None });
+        if self.found[index].number.is_zero() {
+            let mut number = Exact::from_plain(&text[..len]);
+            if number.is_none() && spelling(text, len).is_some_and(is_one_word) {
+                let ends = [text[..len].first(), text[..len].last()];
+                self.are_bare &= ends.into_iter().flatten().all(u8::is_ascii_digit);
+                number = parse(&text[..len]).ok();
+            }
+            let Some(number) = number else { return ABSENT };
+            self.found[index].number = number;
+        }
+        index as u32
     }
 }
 

@@ -209,16 +209,14 @@ impl Exact {
         };
         let (first, second, third) = (eight(2), eight(10), eight(18));
         let places = first.1 + second.1 + third.1;
-        if text[..2] != *b"0." || places + 2 != len {
-            return Self::ZERO;
-        }
         let head = u64::from(first.0) * (FIVES[second.1] << second.1) + u64::from(second.0);
         let digits = u128::from(head) * u128::from(FIVES[third.1] << third.1) + u128::from(third.0);
-        if digits >= 10_u128.pow(19) || text[len - 1] == b'0' || places == 0 {
-            return Self::ZERO;
-        }
-        let form = Form::Decimal { digits: digits as u64, exponent: -(places as i32) };
-        Self { nearest: nearest_quotient(digits as u64, places as u32), form }
+        let is_share = text[..2] == *b"0." && places > 0 && places + 2 == len;
+        let is_short = is_share && digits < 10_u128.pow(19) && text[len - 1] != b'0';
+        let digits = if is_short { digits as u64 } else { 0 };
+        let nearest = if is_short { nearest_quotient(digits, places as u32) } else { 0.0 };
+        // With one form for either case, the number is never put together on the stack.
+        Self { nearest, form: Form::Decimal { digits, exponent: -(places as i32) } }
     }
 
     /// A short decimal without an exponent. Unlike a `Result`, it stays in registers.

@@ -1,7 +1,7 @@
 //! Huge pages under large vectors.
 //!
-//! Faulting in small pages, and giving them back, takes a tenth of a large sparse solve and a quarter of
-//! a dense one. Many Linux systems give huge pages only on request.
+//! Faulting in small pages, and giving them back, takes a quarter of a large dense solve.
+//! Many Linux systems give huge pages only on request.
 
 /// A vector with room for `len` entries, which are soon to come.
 pub(crate) fn with_room<T>(len: usize) -> Vec<T> {

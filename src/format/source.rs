@@ -32,6 +32,14 @@ impl Source {
         (self.0.as_os_str() != "-").then_some(&self.0)
     }
 
+    /// Its bytes as they are stored; 0 if that is unknown.
+    pub(super) fn size(&self) -> u64 {
+        match &self.1 {
+            Some(held) => held.len() as u64,
+            None => self.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len()),
+        }
+    }
+
     pub(super) fn is_gzipped(&self) -> bool {
         self.0.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
     }

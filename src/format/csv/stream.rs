@@ -22,8 +22,8 @@ impl Stream {
         let mut pieces = Pieces::open(source, budget)?;
         let mut text = Vec::new();
         let sample = Sample::read(&mut pieces, &mut text, known, budget)?;
-        let size = source.path().and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-        let expected_lines = (size as f64 * sample.rows.lines as f64 / text.len() as f64) as usize;
+        let lines_per_byte = sample.rows.lines as f64 / text.len() as f64;
+        let expected_lines = (source.size() as f64 * lines_per_byte) as usize;
         Ok((Self { pieces, text, expected_lines }, sample))
     }
 

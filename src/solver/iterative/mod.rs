@@ -158,21 +158,16 @@ impl<S: Real> Scaled<S> {
         let mut costs = Vec::with_capacity(first.len());
         for ((first, second), &exit) in first.iter().zip(&*second).zip(self.iteration.exits()) {
             let [own, other] = [first, second].map(S::to_double);
-            if !first.is_zero() || !second.is_zero() || exit > 0.0 {
-                let least = match (first.is_zero(), second.is_zero()) {
-                    (false, false) => own.min(other),
-                    _ => own + other,
-                };
-                let gap = (exit - own - other).abs() + 4.0 * f64::EPSILON * exit;
-                change = change.max(if least > NEGLIGIBLE { (gap / least).min(1.0) } else { 1.0 });
-            }
-            costs.push([if first.is_zero() {
-                0.0
-            } else if second.is_zero() {
-                exit
-            } else {
-                own
-            }]);
+            // The new first cost, and the least cost that is changed.
+            let (cost, least) = match (first.is_zero(), second.is_zero()) {
+                (true, true) if exit == 0.0 => (0.0, f64::INFINITY),
+                (true, _) => (0.0, other),
+                (false, true) => (exit, own),
+                (false, false) => (own, own.min(other)),
+            };
+            let gap = (exit - own - other).abs() + 4.0 * f64::EPSILON * exit;
+            change = change.max(if least > NEGLIGIBLE { (gap / least).min(1.0) } else { 1.0 });
+            costs.push([cost]);
         }
         if change > goal.aim * self.share / 64.0 {
             return Ok(None);

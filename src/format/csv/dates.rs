@@ -55,9 +55,15 @@ fn among(word: &str, names: &str) -> Option<usize> {
     names.split(' ').position(begins).filter(|_| word.len() > 2)
 }
 
+/// The index of a `word` among the months or the days of the week, and how many those are.
+pub(super) fn in_cycle(word: &str) -> Option<(i64, i64)> {
+    let index = |names| among(word, names).map(|at| at as i64);
+    index(MONTHS).zip(Some(12)).or(index(WEEKDAYS).zip(Some(7)))
+}
+
 /// Whether a `word` is a month or a day of the week.
 pub(super) fn is_name(word: &str) -> bool {
-    among(word, MONTHS).or(among(word, WEEKDAYS)).is_some()
+    in_cycle(word).is_some()
 }
 
 /// Whether a `cell` holds a date that is no number.
@@ -144,7 +150,7 @@ fn offset_in(word: &str) -> Option<Offset> {
     Pieces::parse(&midnight).ok()?.to_numeric_offset()
 }
 
-/// A date without a time. A month, a quarter or a week stands for its first day.
+/// A date without a time. A month, a quarter, a half or a week stands for its first day.
 fn date(text: &str, order: DateOrder) -> Option<Date> {
     // Each number with its digits; and the month, or the letter that says what a number counts.
     let mut numbers = [(0_i16, 0); 6];
@@ -161,8 +167,10 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
                 len += 1;
             }
             "-" | "/" | "." | "," | " " | "'" | "T" | "at" | "of" | "st" | "nd" | "rd" | "th"
-            | "M" => {}
-            "Q" | "q" | "W" | "w" | "days" => unit = token.chars().next()?.to_ascii_uppercase(),
+            | "M" | "m" => {}
+            "H" | "Q" | "q" | "W" | "w" | "days" => {
+                unit = token.chars().next()?.to_ascii_uppercase()
+            }
             _ if among(token, WEEKDAYS).is_some() => {}
             _ => month = Some(among(token, MONTHS)? as i16 + 1),
         }
@@ -183,7 +191,10 @@ fn date(text: &str, order: DateOrder) -> Option<Date> {
         (None, 'Q', &[written, (quarter @ 1..=4, 1)] | &[(quarter @ 1..=4, 1), written]) => {
             (year(written)?, 3 * quarter - 2, 1)
         }
-        (_, 'D' | 'W' | 'Q', _) => return None,
+        (None, 'H', &[(year, 4), (half @ 1..=2, 1)] | &[(half @ 1..=2, 1), (year, 4)]) => {
+            (year, 6 * half - 5, 1)
+        }
+        (_, 'D' | 'H' | 'W' | 'Q', _) => return None,
         (Some(month), _, &[written]) if written.1 == 4 || is_short_month => {
             (year(written)?, month, 1)
         }

@@ -1,26 +1,26 @@
 //! What the headings of columns say.
 
-use super::dates::{self, DateOrder};
 use super::values::is_number;
 
 /// Words in lower case, which spaces separate. The earlier ones are preferred.
 #[derive(Clone, Copy)]
-pub(super) struct Vocabulary(&'static str);
+pub(super) struct Vocabulary(pub &'static str);
 
 impl Vocabulary {
     const FROM: Self =
         Self("from von de source src origin currentstate current state row i u start");
     const TO: Self =
         Self("to nach à target dst dest destination nextstate next column col j v end");
-    const EARLY: Self = Self(
+    pub const EARLY: Self = Self(
         "from von source src origin previous prev prior lag lagged old before initial yesterday",
     );
-    const LATE: Self =
+    pub const LATE: Self =
         Self("to nach target dst dest destination next lead new after final tomorrow");
+    pub const PAST: Self = Self("ago lag lagged previous prev prior minus");
     /// Headings that can only mean the weight of an edge.
     pub const WEIGHT: Self = Self(
         "probability transitionprobability prob p chance weight count frequency freq n percent probabilities \
-        proportion share fraction percentage pct weights counts anzahl anteil",
+        proportion share fraction percentage pct weights counts cnt anzahl anteil",
     );
     /// Words that mean it only in a list that has each edge once.
     pub const AMOUNT: Self = Self(
@@ -35,22 +35,22 @@ impl Vocabulary {
         Self("nextstate next stateprime sprime sp ns s2 s1 st1 state2 newstate successor");
     /// Headings of a column that says whether a transition ends the episode.
     pub const DONE: Self = Self("done isdone terminated terminal isterminal");
-    pub const COUNT: Self = Self("count counts frequency freq n anzahl");
+    pub const COUNT: Self = Self("count counts cnt frequency freq n anzahl");
     pub const RATE: Self = Self("rate rates intensity hazard lambda q");
     /// Words for what is measured of a state, and is no state.
     pub const MEASURE: Self = Self(
         "cost costs reward rewards price value revenue profit income utility qaly qalys payoff fee amount margin \
         n count number size issuers obs observations population weight share percent pct mean avg average \
-        duration days months years initial prior stationary check id total sum",
+        duration days months years initial prior stationary check id total sum year code area accuracy",
     );
     pub const TOTAL: Self = Self(
-        "all sum total totals grandtotal rowsum rowtotal columntotal coltotal σ gesamt summe ergebnis \
+        "all sum total totals grandtotal subtotal rowsum rowtotal columntotal coltotal σ gesamt insgesamt summe ergebnis \
         gesamtergebnis totale totaal totalgénéral totalgeneral итого 合計 合计 总计",
     );
     pub const START: Self = Self("start begin entry entrance init source");
     pub const STATUS: Self = Self("state status rating stage regime");
     pub const STATE: Self = Self(
-        "state states status rating stage regime page event weather grade plan channel category value x",
+        "state states status rating stage regime page url event weather grade plan channel category value x",
     );
     pub const DATE: Self = Self("date datetime datum");
     pub const WEEK: Self = Self("week yearweek woche kw");
@@ -65,7 +65,7 @@ impl Vocabulary {
         "id uid uuid user customer client visitor patient subject person firm issuer account session case loan",
     );
     pub const PATH: Self = Self("path paths journey sequence walk route");
-    pub const INDEX: Self = Self("unnamed0 index idx");
+    pub const INDEX: Self = Self("unnamed0 index idx obs");
     pub const REMARK: Self = Self("note notes remark remarks comment comments description");
     pub const FOOTNOTE: Self = Self("source sources note notes quelle");
 
@@ -93,7 +93,7 @@ const WIDEST_LIST: usize = 200;
 
 /// Words that set apart two headings which are otherwise alike, as in `page` and `next_page`.
 const PAIRS: &str = "from-to source-target src-dst origin-destination before-after current-next prev-next \
-    previous-next previous-current old-new start-end initial-final today-tomorrow yesterday-today -next prev- previous- lag-";
+    previous-next previous-current prev-curr last-this old-new start-end initial-final today-tomorrow yesterday-today -next prev- previous- lag-";
 
 /// A heading in lower case, with only its letters and digits.
 pub(super) fn plain(heading: &str) -> String {
@@ -101,7 +101,7 @@ pub(super) fn plain(heading: &str) -> String {
 }
 
 /// The words of a `heading`: `state_lag1` and `lagState` both have "lag".
-fn words(heading: &str) -> Vec<String> {
+pub(super) fn words(heading: &str) -> Vec<String> {
     let letters = Vec::from_iter(heading.chars().take(WIDEST_LIST));
     let is_joined = |a: &char, b: &char| {
         a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
@@ -111,7 +111,7 @@ fn words(heading: &str) -> Vec<String> {
 }
 
 /// A heading without its digits, and the numbers that those make.
-pub(super) fn series(heading: &str) -> (String, Vec<u64>) {
+pub(super) fn series(heading: &str) -> (String, Vec<i64>) {
     let runs = heading.split(|letter: char| !letter.is_ascii_digit());
     let numbers = runs.filter_map(|number| number.parse().ok());
     (plain(heading).replace(char::is_numeric, ""), numbers.collect())
@@ -181,49 +181,6 @@ pub(super) fn is_action(heading: &str, state: &str) -> bool {
     let stem = stem.or(heading.strip_prefix("id")).unwrap_or(&heading);
     let is_letter = matches!((&*heading, &*plain(state)), ("a", "s" | "state") | ("at", "st"));
     is_letter || Vocabulary::ACTION.has(stem)
-}
-
-/// Whether the heading `first` is of the earlier of two states, if the two headings show that.
-pub(super) fn comes_before(first: &str, second: &str) -> Option<bool> {
-    let lateness = |heading: &str| {
-        let is_early = Vocabulary::EARLY.is_in(heading) || heading.contains("t-1");
-        i8::from(Vocabulary::LATE.is_in(heading)) - i8::from(is_early)
-    };
-    if lateness(first) != lateness(second) {
-        return Some(lateness(first) < lateness(second));
-    }
-    let is_earlier = |order| Some(dates::read(first, order)?.0 < dates::read(second, order)?.0);
-    let verdicts =
-        Vec::from_iter([DateOrder::Dmy, DateOrder::Mdy].into_iter().filter_map(is_earlier));
-    if !verdicts.is_empty() {
-        return (!verdicts.contains(&false)).then_some(true);
-    }
-    // Programs write `Var1,Var2`, `index,variable` or nothing for columns in order; people write `t,t+1` or `2023,2024`.
-    let [(stem, numbers), (next_stem, next_numbers)] = [first, second].map(series);
-    let counts_back = lateness(first) != 0 || second.contains("t-");
-    let counts_up =
-        stem == next_stem && !counts_back && (numbers < next_numbers || first.is_empty());
-    (counts_up || next_stem == "variable").then_some(true)
-}
-
-/// Whether the `corner` of a matrix says that its rows are the later states, as `to\from` does.
-pub(super) fn begins_with_target(corner: &str) -> bool {
-    if let Some((rows, columns)) = corner.split_once(['\\', '/']) {
-        return comes_before(columns, rows) == Some(true)
-            && !rows.is_empty()
-            && !columns.is_empty();
-    }
-    let is_late = |word: &String| Vocabulary::LATE.has(word) && !word.eq_ignore_ascii_case("lead");
-    let direction =
-        words(corner).into_iter().find(|word| Vocabulary::EARLY.has(word) || is_late(word));
-    direction.as_ref().is_some_and(is_late)
-}
-
-/// Whether a `heading` is just "from", or such as "from state".
-pub(super) fn is_source(heading: &str) -> bool {
-    words(heading).first().is_some_and(|word| word.eq_ignore_ascii_case("from"))
-        && !Vocabulary::LATE.is_in(heading)
-        && words(heading).len() < 3
 }
 
 /// Whether this is what a program writes over a column that has no name.

@@ -5,6 +5,7 @@
 //! settle is a doubt, and a doubt is a refusal that offers the flags of each reading.
 
 pub(super) mod amounts;
+mod chronology;
 mod column;
 pub(super) mod dates;
 mod edges;
@@ -22,6 +23,7 @@ mod sample;
 mod scan;
 mod states;
 mod stream;
+mod suspects;
 mod table;
 mod values;
 

@@ -66,10 +66,17 @@ pub(super) fn require_states(
     let names = if states.are_small_numbers() { &[] } else { &states.names[..] };
     for (state, name) in names.iter().enumerate() {
         let other = match name.as_str() {
-            "NA" | "<NA>" | "N/A" | "n/a" | "NULL" | "\\N" | "(blank)" => "a missing value",
+            "NA" | "<NA>" | "N/A" | "n/a" | "NULL" | "[NULL]" | "\\N" | "#NV" => "a missing value",
+            "(blank)" | "(Leer)" | "(vide)" | "(en blanco)" => "a missing value",
             _ if name.strip_prefix(['#', '%']).is_some_and(is_comment) => "the start of a comment",
             _ if !is_unchecked => continue,
-            "None" | "null" | "-" | "." | "?" if !is_left(state) => "a missing value",
+            "." | ".a" | "k.A." | "--" | "?" | "missing" | "Missing" => "a missing value",
+            "-" if states.find("+").is_none() => "a missing value",
+            "-9" | "-99" | "-999" | "-9999" if states.find("-1").is_none() => "a missing value",
+            "None" | "null" | "-" if !is_left(state) => "a missing value",
+            "(null)" if is_left(state) && states.find("(conversion)").is_none() => {
+                "a missing value"
+            }
             _ if name.contains('>') && name.contains(" > ") => "a path, as in the layout paths",
             _ if state > 0 && may_be_total(name) && Vocabulary::TOTAL.has(name) => "a total",
             _ => continue,

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::chronology::comes_before;
 use super::column::{Column, are_distinct};
 use super::headings::{self, Vocabulary, bare};
 use super::layout::{Layout, Matching};
@@ -61,6 +62,14 @@ fn put_names_first(table: &mut Table) -> Layout {
     let names = table.columns.remove(found.or([0, 1, last].into_iter().find(is_text)).unwrap_or(0));
     let is_id = |column: &Column| headings::is_subject(column.first) && column.counts_rows();
     table.columns.retain(|column| !column.is_index() && !is_id(column));
+    if let Some(side) = table.columns.first().filter(|one| one.source < names.source)
+        && let [label] = Vec::from_iter(side.cells.iter().filter(|cell| !cell.is_empty()))[..]
+        && side.first.is_empty()
+        && is_word(label)
+    {
+        table.side_label = Some(label);
+        table.columns.remove(0);
+    }
 
     // pandas gives the heading of the names a row of its own.
     let is_empty = |column: &Column| column.cells.get(1) == Some(&"");
@@ -113,6 +122,11 @@ fn infer(table: &Table) -> Result<Layout> {
         return Ok(Layout::Edges);
     }
     let matrix = matrix_layout(table);
+    if matrix == Layout::Bare && may_have_labels(table) {
+        return Err(Error::input("the first row and the first column may number the states")
+            .offer(("layout", "named"), "they do")
+            .offer(("layout", "bare"), "they are entries"));
+    }
     let data = &columns[index..];
     let is_end = |column: &Column| {
         column.holds_names && (column.header_rows > 0 || !is_fraction(column.first))
@@ -146,6 +160,17 @@ fn matrix_layout(table: &Table) -> Layout {
     }
 }
 
+/// Whether a matrix that is not symmetric has the same rising whole numbers in its first row and column.
+fn may_have_labels(table: &Table) -> bool {
+    let is_mirrored = |at: usize| {
+        let row = table.columns.iter().map(|column| column.cells.get(at));
+        row.zip(&table.columns[at].cells).all(|(one, other)| one == Some(other))
+    };
+    let left = &table.columns[0];
+    let is_rising = left.holds_names && left.numbers().is_sorted_by(|a, b| a < b);
+    table.columns.len() > 3 && is_rising && is_mirrored(0) && !is_mirrored(1)
+}
+
 /// Two or three columns of `data` may be either. Their shape may rule out one reading, or else their sums.
 fn list_or_matrix(table: &Table, data: &[Column], matrix: Layout) -> Result<Layout> {
     let first = table.first();
@@ -158,7 +183,7 @@ fn list_or_matrix(table: &Table, data: &[Column], matrix: Layout) -> Result<Layo
     let has_words = first.iter().any(|cell| is_word(cell));
     let is_free = setup.normalizes() || setup.rates;
     // Row numbers, or two headings that give no direction, are those of a matrix.
-    let is_undirected = has_words && headings::comes_before(first[0], first[1]).is_none();
+    let is_undirected = has_words && comes_before(first[0], first[1]).is_none();
     let is_headed = data.len() < first.len() || first.len() == 2 && is_undirected;
     match (fits, is_list, is_matrix) {
         (false, ..) => Ok(Layout::Edges),

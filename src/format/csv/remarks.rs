@@ -31,8 +31,8 @@ impl Filter<'_> {
     #[inline(always)]
     pub fn is_data(&self, row: Row) -> bool {
         let (text, len) = row.padded(0);
-        let is_plain =
-            len > 0 && text[0].is_ascii_alphanumeric() && row.width() >= self.cells.max(2);
+        let is_name = len > 0 && text[0].is_ascii_alphanumeric() && text[len - 1] != b':';
+        let is_plain = is_name && row.width() >= self.cells.max(2);
         let is_repeat =
             |first: Row| first.padded(0).0[0] == text[0] && first.cells().eq(row.cells());
         (is_plain || !self.is_remark(row)) && !self.header.is_some_and(is_repeat)
@@ -40,25 +40,35 @@ impl Filter<'_> {
 
     fn is_remark(&self, row: Row) -> bool {
         let mut filled = row.cells().filter(|cell| !cell.is_empty());
-        let is_line = |cell: &str| cell.len() > 2 && cell.chars().all(|mark| "-=:+".contains(mark));
+        let is_long = filled.clone().any(|cell| cell.len() > 2);
+        let is_line = |cell: &str| is_long && cell.chars().all(|mark| "-=:+".contains(mark));
         if filled.clone().all(|cell| is_line(cell) || cell.starts_with("```") || cell == "\u{1a}") {
             // A single column has `""` for a missing value.
             return row.width() > 0 || self.cells > 1;
         }
         let is_alone = filled.nth(1).is_none();
         let fits = row.len() == self.cells && !is_alone;
-        let is_prose = || row.cell(0).split(' ').count() > 2;
+        let is_prose = || row.cell(0).split(' ').count() > 2 || row.cell(0).ends_with(':');
         let label = || row.cell(0).split_once(':').map(|(label, _)| label);
         match row.cell(0).as_bytes() {
             [b'#' | b'%', b' ' | b'#' | b'%', ..] | [b'/', b'/', ..] => !(fits && self.is_export),
             [b'#' | b'%'] => !fits,
             [b'#', ..] => !fits && !row.cell(1).starts_with('#'),
+            _ if is_alone && self.cells > 1 && is_footer(row.cell(0)) => true,
             _ => {
                 (is_alone || !fits && is_prose())
                     && label().is_some_and(|label| Vocabulary::FOOTNOTE.has(label))
             }
         }
     }
+}
+
+/// Whether a `line` is a footnote with a sign, or a database's count such as `(2 rows affected)`.
+fn is_footer(line: &str) -> bool {
+    let mut words = line.trim_start_matches(['(', '[']).split([' ', ')']);
+    let is_count =
+        words.next().is_some_and(is_number) && matches!(words.next(), Some("row" | "rows"));
+    is_count || line.starts_with(['*', '†']) && line.contains(' ')
 }
 
 /// The cells of a `comment` without its mark, if it is the header of these `rows`, as NumPy writes it.
@@ -105,7 +115,8 @@ pub(super) fn is_title(rows: &[Vec<&str>], options: &ReadOptions) -> bool {
     };
     // A header has a word that begins the row below it, and a walk has a state of another.
     let is_state = !row[0].is_empty() && below.iter().any(|other| other[1..].contains(&row[0]));
-    if is_state || !next[0].is_empty() && row[1..].contains(&next[0]) {
+    let is_heading = |cell: &&str| !cell.is_empty() && row[1..].contains(cell);
+    if is_state || is_heading(&next[0]) || row.starts_with(&["", ""]) && is_heading(&next[1]) {
         return false;
     }
     let has_numbers = |row: &[&str]| row.iter().any(|cell| is_number(cell));

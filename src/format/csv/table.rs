@@ -26,10 +26,12 @@ pub(super) struct Table<'a> {
     pub ignored: Vec<&'a String>,
     /// Where the file has names of rows that go by their order instead, and should not contradict it.
     pub row_labels: Option<usize>,
+    /// What stands to the left of the names of a matrix's rows, such as "From".
+    pub side_label: Option<&'a str>,
     pub filter: Filter<'a>,
     pub sample: &'a Sample,
     pub options: &'a ReadOptions,
-    rows: Vec<Row<'a>>,
+    pub rows: Vec<Row<'a>>,
 }
 
 /// A column that is read as a reward. The name is the user's spelling of its heading.
@@ -83,6 +85,7 @@ impl<'a> Table<'a> {
             file_width,
             ignored,
             row_labels: None,
+            side_label: None,
             filter,
             sample,
             options,

@@ -18,6 +18,7 @@ use super::names::{require_apart, require_met, require_states, states_left};
 use super::scan::{Row, Rows};
 use super::states::{ABSENT, IGNORED, Key, States};
 use super::stream::Stream;
+use super::suspects::Suspects;
 use super::table::Table;
 use super::values::{self, is_word};
 use crate::chain::{Totals, Triplets, ValueId};
@@ -26,6 +27,8 @@ use crate::format::spellings::{self, Found, Spellings};
 
 /// The rows whose states are fetched together, so that those loads overlap.
 const BATCH: usize = 64;
+/// Smaller weights often equal the sum of the others by chance.
+const LEAST_TOTAL: f64 = 10.0;
 
 /// The two states of a row, and the index of its weight among those of its piece.
 type Edge = ([Key; 2], u32);
@@ -292,6 +295,11 @@ impl List<'_> {
             // One action sums to 1 by itself, so no sum shows that its state is a whole one.
             require_apart(states, has_row, are_checked && self.process.is_none())?;
             require_states(states, !are_checked, |state| is_left[state])?;
+        }
+        let are_counts = roles.weight.is_some() && setup.normalizes() && self.process.is_none();
+        if are_counts && !states.are_small_numbers() {
+            let totals = Totals::of(has_row.len(), triplets.entries(setup.transpose));
+            Suspects::new(states, &totals, triplets).require_no_total(LEAST_TOTAL)?;
         }
         if !are_chances || setup.rest.is_some() {
             self.marks.require_clear_weights(table)?;

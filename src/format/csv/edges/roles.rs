@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::advice::{Advice, Flags};
 use crate::chain::{TURNS, Totals, listed};
 use crate::error::{Error, Result};
+use crate::format::csv::chronology::comes_before;
 use crate::format::csv::column::Column;
 use crate::format::csv::headings::{self, Vocabulary};
 use crate::format::csv::observed;
@@ -160,7 +161,7 @@ impl<'a> Roles<'a> {
     fn direct(&mut self, text_columns: usize) {
         let Self { table, from, to, weight, .. } = *self;
         let is_only_pair = text_columns == 2 || text_columns < 2 && self.unused.is_empty();
-        let is_forward = headings::comes_before(from.heading, to.heading).filter(|_| is_only_pair);
+        let is_forward = comes_before(from.heading, to.heading).filter(|_| is_only_pair);
         let is_backward = |weight| are_shares(to, weight) && !are_shares(from, weight);
         let by_sums = table.sample.is_complete
             && self.action.is_none()

@@ -2,14 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::chain::{Totals, Triplets};
-use crate::error::Result;
 use crate::format::csv::column::Column;
 use crate::format::csv::headings::{Vocabulary, bare};
 use crate::format::csv::layout::Layout;
 use crate::format::csv::loose::{loose, spellings};
-use crate::format::csv::names::in_doubt;
-use crate::format::csv::states::States;
 use crate::format::csv::table::{RewardColumn, Table};
 use crate::format::csv::values::is_number;
 
@@ -59,7 +55,12 @@ pub(super) fn find(table: &Table, layout: Layout) -> Margins {
         sums.iter().any(|&sum| sum > 0.5)
             && sums.iter().all(|sum| sum.abs() < 1e-9 || (sum - 1.0).abs() <= gap)
     };
-    let is_remark = |one: &&Column| one.is_text && !one.below().iter().any(|cell| is_number(cell));
+    // Digits without letters, as in `<5`, are numbers that cannot be read.
+    let is_figure = |cell: &&str| {
+        is_number(cell) || cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic)
+    };
+    let is_remark =
+        |one: &&Column| one.is_text && (!one.below().iter().any(is_figure) || one.holds_dates());
     let mut others = Vec::from_iter(rowless.iter().copied().filter(is_remark));
     let is_complete = rowless.is_empty() || are_ones(&[], 1e-9);
 
@@ -119,64 +120,4 @@ pub(super) fn find(table: &Table, layout: Layout) -> Margins {
         rewards: rewards.iter().map(|one| (one.name.to_owned(), one.column.source)).collect(),
         others: others.iter().map(|column| column.source).collect(),
     }
-}
-
-/// In how many rows a column is the sum of the others, is at least that, and is all that keeps the row
-/// from summing to 1 or 100; and its largest number.
-#[derive(Clone, Copy, Default)]
-struct Evidence {
-    sums: usize,
-    majorities: usize,
-    excesses: usize,
-    largest: f64,
-}
-
-/// Refuses a column of the matrix in `triplets` that may be a total or a measure, where the rows do not sum
-/// to 1 or 100. A state `is_ending` if it has only a column, or in a transposed matrix only a row.
-pub(super) fn require_no_measures(
-    states: &States,
-    is_ending: impl Fn(usize) -> bool,
-    totals: &Totals,
-    triplets: &Triplets,
-) -> Result<()> {
-    let names = &states.names;
-    let options = states.options;
-    let setup = &states.options.setup;
-    let gap = if totals.are_whole { 0.0 } else { 0.01 };
-    let is_whole = |sum: f64| (sum - 100.0).abs() <= 1.0 || (sum - 1.0).abs() < gap;
-    let mut columns = vec![Evidence::default(); names.len()];
-    for (from, to, number) in triplets.entries(setup.transpose) {
-        let others = totals.rows[from] - number;
-        let column = &mut columns[to];
-        column.sums += usize::from((number - others).abs() <= gap * number);
-        column.majorities += usize::from(number >= others);
-        column.excesses += usize::from(is_whole(others) && !is_whole(totals.rows[from]));
-        column.largest = column.largest.max(number);
-    }
-    let rows = totals.rows.iter().filter(|&&sum| sum > 0.0).count();
-    let odd_rows = totals.rows.iter().filter(|&&sum| sum > 0.0 && !is_whole(sum)).count();
-    let grand_total: f64 = totals.rows.iter().sum();
-    let are_small = (0..names.len()).all(|state| is_ending(state) || columns[state].largest <= 1.0);
-    let are_chances = are_small && !totals.are_whole && !setup.rates;
-    for (state, name) in
-        names.iter().enumerate().filter(|(_, name)| rows > 0 && !options.keeps(name))
-    {
-        let Evidence { sums, majorities, excesses, largest } = columns[state];
-        let has_total_row = (2.0 * totals.rows[state] - grand_total).abs() <= gap * grand_total;
-        if sums == rows && names.len() > 2 && !setup.rates && (is_ending(state) || has_total_row) {
-            return Err(in_doubt(name, "a total, since it is the sum of the other columns"));
-        }
-        // A table of counts has its columns in order, or its endings last.
-        let is_leading = state == 0 && majorities == rows && !names.is_sorted();
-        let is_excess = rows > 1 && excesses == odd_rows.max(1) || are_chances && largest > 1.0;
-        let is_named = || Vocabulary::MEASURE.is_in(name) || Vocabulary::TOTAL.has(name);
-        if is_ending(state) && (is_leading || is_excess || is_named()) {
-            let mut error = in_doubt(name, "a measure of the others, since it has no row");
-            if options.rewards().all(|reward| reward != name) && !setup.transpose {
-                error = error.offer(("reward", &**name), "it is what a turn in each state earns");
-            }
-            return Err(error);
-        }
-    }
-    Ok(())
 }

@@ -5,14 +5,16 @@ mod sides;
 
 use self::margins::Margins;
 use self::sides::{Sides, goes_by_columns};
+use super::chronology::leads_to_rows;
 use super::column::Column;
-use super::headings::{self, Vocabulary};
+use super::headings::Vocabulary;
 use super::layout::Layout;
 use super::marks::Marks;
 use super::names::{in_doubt, require_apart, require_met, require_states};
 use super::scan::Row;
 use super::states::{ABSENT, IGNORED, States};
 use super::stream::Stream;
+use super::suspects::Suspects;
 use super::table::Table;
 use super::values::{self, is_blank};
 use crate::advice::Advice;
@@ -195,18 +197,14 @@ impl Matrix<'_> {
         let are_shares = !setup.rates && Totals::are_shares(&totals.rows);
 
         let corner = table.columns[0].cells[table.columns[0].header_rows.saturating_sub(1)];
-        let is_titled = table.title.first() == Some(&"")
-            && table.title.iter().any(|cell| headings::is_source(cell));
-        let is_reversed =
-            is_titled || self.layout == Layout::Named && headings::begins_with_target(corner);
+        let corner =
+            table.side_label.unwrap_or(if self.layout == Layout::Named { corner } else { "" });
+        let is_reversed = leads_to_rows(corner, &table.title);
         if is_reversed && !setup.transpose && (!are_shares || Totals::are_shares(&totals.columns)) {
             return Err(goes_by_columns());
         }
-        let is_ending = |state: usize| {
-            if setup.transpose { state >= self.sources.len() } else { !has_row[state] }
-        };
-        if !are_shares && self.layout != Layout::Bare {
-            margins::require_no_measures(states, is_ending, &totals, triplets)?;
+        if !are_shares {
+            self.require_no_margins(&Suspects::new(states, &totals, triplets))?;
         }
         require_apart(states, has_row, are_shares || setup.rates)?;
         require_states(states, !are_shares, |_| true)?;
@@ -219,6 +217,27 @@ impl Matrix<'_> {
             self.marks.require_clear_weights(table)?;
         }
         self.reward_marks.iter().try_for_each(Marks::require_clear)
+    }
+
+    /// Refuses a column that the `suspects` show may be no state.
+    fn require_no_margins(&self, suspects: &Suspects) -> Result<()> {
+        let Self { table, sources, has_row, .. } = self;
+        let is_transposed = table.options.setup.transpose;
+        if table.options.layout.is_none()
+            && self.layout == Layout::Bare
+            && sources.len() > 3
+            && suspects.is_total(sources.len() - 1)
+        {
+            let error =
+                Error::input("the last column is the sum of the others").hint("remove any totals");
+            return Err(error.offer(("layout", "bare"), "it is a state"));
+        }
+        suspects.require_no_total(0.0)?;
+        let is_ending =
+            |state: usize| if is_transposed { state >= sources.len() } else { !has_row[state] };
+        let is_empty = |at: usize| table.rows.iter().all(|row| row.cell(at).is_empty());
+        let is_apart = |state: usize| !is_transposed && state > 0 && is_empty(sources[state] - 1);
+        suspects.require_no_measure(is_ending, is_apart)
     }
 
     fn finish(self) -> String {

@@ -2,10 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::advice::Flags;
 use crate::error::{Error, Result, quoted};
 use crate::format::cells::restored;
+use crate::format::csv::chronology::comes_before;
 use crate::format::csv::column::Column;
-use crate::format::csv::headings::{Vocabulary, directed};
+use crate::format::csv::headings::{Vocabulary, directed, series};
 use crate::format::csv::layout::Matching;
 use crate::format::csv::loose::{loose, mangled, spellings};
 use crate::format::csv::states::{ABSENT, IGNORED, States};
@@ -141,7 +143,15 @@ impl<'a> Sides<'a> {
             let cause = format!("the row {name} has no column, and the column {heading} no row");
             let mut error = Error::input(cause).hint("name the rows and the columns alike");
             if self.rows.len() == columns && (are_in_order || is_number(&row)) {
-                error = error.offer(("match", "order"), "the rows are in the order of the columns");
+                // Names such as `forest 2010` and `forest 2020` also give the direction.
+                let has_year = series(&names[state]).1.iter().any(|&year| year > 1000);
+                let is_reversed = is_unlinked
+                    && has_year
+                    && comes_before(&names[column], &names[state]) == Some(true);
+                let transpose =
+                    (is_reversed && !options.setup.transpose).then(|| "transpose".into());
+                let flags = Flags::from(("match", "order")).and(transpose);
+                error = error.offer(flags, "the rows are in the order of the columns");
             }
             return Err(error.offer(("match", "exact"), "they are different states"));
         }

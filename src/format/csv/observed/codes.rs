@@ -115,7 +115,18 @@ pub(super) fn may_be_coded(cells: &[&str], heading: &str, are_all: bool) -> bool
             && is_within(cell.get(..2), 24)
             && is_within(cell.get(2..), 59)
     };
+    // `99` comes before `01`, and the visit `1.9` before `1.10`.
+    let any = |test: &dyn Fn(&str) -> bool| cells.iter().any(|cell| test(cell));
+    let has_tens = |tens: &[char]| any(&|cell| cell.starts_with(tens));
+    let are_short_years = all(&|cell| cell.len() == 2)
+        && has_tens(&['0'])
+        && has_tens(&['9'])
+        && !has_tens(&['4', '5', '6']);
+    let are_versions = any(&|cell| cell.ends_with(".9")) && any(&|cell| cell.ends_with(".10"));
     all(&is_month) && !are_short
+        || are_short_years
+        || are_versions
+        || all(&|cell| cell.contains('/'))
         || all(&ends_with_year) && cells.iter().any(|cell| *cell != cells[0])
         || all(&is_short_date) && Vocabulary::DATE.is_in(heading)
         || all(&is_daytime) && cells.iter().any(|cell| cell.starts_with('0'))

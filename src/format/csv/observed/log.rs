@@ -2,15 +2,16 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::counts::GAPS;
 use super::fit::{Observation, Subject, Walks};
+use super::order;
 use super::roles::Roles;
 use super::time::{Calendar, Clock, Time};
 use crate::chain::Triplets;
 use crate::error::{Error, Result, quoted};
+use crate::format::ReadOptions;
 use crate::format::csv::scan::{Row, Rows};
 use crate::format::csv::states::{Key, States};
 use crate::format::csv::stream::Stream;
@@ -47,7 +48,8 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let mut parts = vec![Vec::new(); 1 << PART_BITS];
     let mut observe = |row: Row, (subject, when, key): (Option<Subject>, Option<Time>, Key)| {
         table.require_width(row)?;
-        let subject = subject.map_or_else(|| long_ids.subject(row.cell(id.unwrap_or(0))), Ok)?;
+        let subject = subject
+            .map_or_else(|| long_ids.subject(row.cell(id.unwrap_or(0)), table.options), Ok)?;
         let hash = (subject.1 ^ u64::from(subject.0)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let part = (hash >> (64 - PART_BITS)) as usize;
         let place = (part, parts[part].len());
@@ -67,15 +69,7 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     }
 
     let name = |subject| id.map_or("the walk".to_owned(), |_| long_ids.name(subject));
-    if let Some(subject) = parts.par_iter_mut().filter_map(|part| sort(part, &clock)).min() {
-        let cause = if clock.is_daytime {
-            "has times of day that go back, and no dates"
-        } else {
-            "runs backwards in the file, so the order of its states at one time is not known"
-        };
-        let error = Error::input(format!("{} {cause}", name(subject)));
-        return Err(error.hint("give full times, or put the rows in the order of time"));
-    }
+    order::sort(&mut parts, &clock, name)?;
     let walks = Walks { parts: &parts, clock: &clock, has_times, name: &name };
     Ok(format!("a log ({}), {}", roles.describe(), walks.fit(states, triplets)?))
 }
@@ -87,24 +81,6 @@ fn joined<'a>(row: Row<'a>, columns: &[usize]) -> Cow<'a, str> {
         &[only] => row.cell(only).into(),
         _ => Vec::from_iter(columns.iter().map(|&at| row.cell(at))).join(" ").into(),
     }
-}
-
-/// Puts the observations of each subject together, in the order of their times and then of the file. Gives a
-/// subject for which that order is in doubt.
-fn sort(part: &mut [Observation], clock: &Clock) -> Option<Subject> {
-    part.sort_by_key(|seen| seen.subject);
-    let ticks = |seen: &Observation| clock.ticks(seen.time);
-    let is_tied =
-        |pair: &[Observation]| ticks(&pair[0]) == ticks(&pair[1]) && pair[0].state != pair[1].state;
-    let walks = part.chunk_by_mut(|a, b| a.subject == b.subject);
-    for walk in walks.filter(|walk| !walk.is_sorted_by_key(ticks)) {
-        let is_backward = walk.is_sorted_by(|a, b| ticks(a) >= ticks(b));
-        if clock.is_daytime || is_backward && walk.windows(2).any(is_tied) {
-            return Some(walk[0].subject);
-        }
-        walk.sort_by_key(ticks);
-    }
-    None
 }
 
 #[inline(always)]
@@ -126,10 +102,12 @@ struct LongIds {
 }
 
 impl LongIds {
-    fn subject(&mut self, id: &str) -> Result<Subject> {
+    fn subject(&mut self, id: &str, options: &ReadOptions) -> Result<Subject> {
         let Self { numbers, last: (last, number) } = self;
-        if is_blank(id) {
+        if id.is_empty() {
             return Err(Error::input("the ID is missing"));
+        } else if is_blank(id) && !options.keeps(id) {
+            return Err(Error::input("the ID is missing").offer(("keep", id), "it is an ID"));
         } else if id != last {
             id.clone_into(last);
             let count = numbers.len() as u64;

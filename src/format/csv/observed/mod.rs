@@ -2,9 +2,9 @@
 
 mod codes;
 mod counts;
-
 mod fit;
 mod log;
+mod order;
 mod paths;
 mod roles;
 pub mod span;
@@ -37,7 +37,9 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let walks = if is_paths { Steps::choose(table) } else { Ok(None) };
     match walks.map_err(|error| error.at_line(table.line()))? {
         Some(Steps::InCell(cell)) => paths::read_cells(stream, table, &cell, triplets),
-        Some(Steps::InColumns(columns)) => paths::read_columns(stream, table, &columns, triplets),
+        Some(Steps::InColumns(columns, count)) => {
+            paths::read_columns(stream, table, &columns, count, triplets)
+        }
         None => log::read(stream, table, triplets),
     }
 }

@@ -11,15 +11,17 @@ use crate::format::csv::states::{Key, States};
 use crate::format::csv::stream::Stream;
 use crate::format::csv::table::Table;
 
-/// Reads walks that run along these `columns`, or down the only one.
+/// Reads walks that run along these `columns`, or down the only one. A `counter` gives how many each row stands for.
 pub(super) fn read_columns(
     stream: Stream,
     table: &Table,
     columns: &[&Column],
+    counter: Option<&Column>,
     triplets: &mut Triplets,
 ) -> Result<String> {
     let mut states = States::new(table.options, GAPS);
     let mut counts = Counts::default();
+    let mut marks = Marks::new(table, counter.iter().flat_map(|column| column.data()));
     let last = columns[columns.len() - 1];
     let is_down = columns.len() == 1;
     let is_headed = last.header_rows > 0;
@@ -35,10 +37,12 @@ pub(super) fn read_columns(
             walk.push(states.keyed(Key::of(row.padded(at)), || row.cell(at)));
         }
         if !is_down {
-            counts.add_steps(walk.drain(..), 1);
+            let times = counter.map_or(Ok(1), |column| count(row, column, &mut marks))?;
+            counts.add_steps(walk.drain(..), times);
         }
         Ok(())
     })?;
+    marks.require_clear_weights(table)?;
     let are_long = states.names.iter().all(|name| name.len() > 4);
     if walk.len() > 3 && walk.len() == states.names.len() && are_long {
         let error = Error::input("no state occurs twice, so each row may be a whole walk");
@@ -72,22 +76,34 @@ pub(super) fn read_cells(
         let names = items.unwrap_or(cell).split(arrow.unwrap_or(path.separator));
         let quotes: &[char] = if items.is_some() { &['"', '\''] } else { &[] };
         walk.clear();
-        walk.extend(names.map(|name| states.state(name.trim().trim_matches(quotes))));
+        let stays = names.map(|name| stay(name.trim().trim_matches(quotes)));
+        walk.extend(stays.map(|(name, turns)| (states.state(name), turns.into())));
         if path.counts.is_empty() {
-            counts.add_steps(walk.iter().copied(), 1);
+            counts.add(walk.iter().copied(), 1);
         }
         for column in
             path.counts.iter().filter(|one| !has_endings || !row.cell(one.source).is_empty())
         {
             let times = count(row, column, &mut marks)?;
-            let ending = (has_endings && times > 0).then(|| states.state(column.heading));
-            counts.add_steps(walk.iter().copied().chain(ending), times);
+            if times > 0 {
+                let ending = has_endings.then(|| (states.state(column.heading), 1));
+                counts.add(walk.iter().copied().chain(ending), times.into());
+            }
         }
         Ok(())
     })?;
     marks.require_clear_weights(table)?;
     counts.confirm(&states, true)?;
     Ok(format!("paths, one in a cell, fitted {}", counts.fit(states, None, triplets)?))
+}
+
+/// The state in an `item` of a path, and the turns spent there. Google Analytics writes `Direct × 3`.
+fn stay(item: &str) -> (&str, u16) {
+    let repeated = item.split_once('×').and_then(|(name, turns)| {
+        let is_word = name.ends_with(' ') && name.contains(char::is_alphabetic);
+        Some((name.trim_end(), turns.trim().parse().ok().filter(|&turns| is_word && turns > 1)?))
+    });
+    repeated.unwrap_or((item, 1))
 }
 
 /// The number of walks that a `row` has in a `column`.

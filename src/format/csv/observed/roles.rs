@@ -1,12 +1,16 @@
 //! Which columns of a log hold the subject, the time and the state.
 
+use rustc_hash::FxHashSet;
+
+use super::steps::ARROWS;
 use super::time::is_daytime;
 use crate::advice::{Advice, Flags};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
+use crate::format::csv::chronology::comes_before;
 use crate::format::csv::column::Column;
 use crate::format::csv::headings::{self, Vocabulary, is_subject, is_time};
 use crate::format::csv::table::Table;
-use crate::format::csv::values::is_word;
+use crate::format::csv::values::{is_number, is_word};
 
 /// No log has its roles past so many columns.
 const WIDEST: usize = 64;
@@ -24,22 +28,49 @@ impl<'a> Roles<'a> {
     pub fn choose(table: &'a Table<'a>) -> Result<Self> {
         let (mut readings, is_sure) = Self::readings(table);
         let has_subjects = table.columns.iter().any(|column| is_subject(column.heading));
-        match table.given()?[..] {
+        let roles = match table.given()?[..] {
             [time, Some(state)] if !has_subjects => {
-                Ok(Self { id: None, time: Vec::from_iter(time), state })
+                Self { id: None, time: Vec::from_iter(time), state }
             }
             [id, ref time @ .., Some(state)] if !time.is_empty() => {
-                Ok(Self { id, time: time.iter().copied().flatten().collect(), state })
+                Self { id, time: time.iter().copied().flatten().collect(), state }
             }
-            [] if is_sure => Ok(readings.remove(0)),
+            [] if is_sure => readings.remove(0).with_whole_id(table)?,
             _ => {
                 let cause =
                     "must give the columns as ID,TIME,STATE, with - for one that is lacking";
                 let offer =
                     |error: Error, one: &Self| error.offer(one.flags(table), one.describe());
-                Err(readings.iter().fold(Error::input(cause).of_option("columns"), offer))
+                return Err(readings.iter().fold(Error::input(cause).of_option("columns"), offer));
             }
+        };
+        let mut keys = roles.id.iter().chain(&roles.time).flat_map(|column| column.data());
+        let is_cut = |cell: &&&str| cell.len() < 12 && cell.contains("E+1") && is_number(cell);
+        if let Some(cell) = keys.find(is_cut) {
+            let error =
+                Error::input(format!("a spreadsheet has rounded the ID or time {}", quoted(cell)));
+            return Err(error.hint("save its column with all digits"));
         }
+        Ok(roles)
+    }
+
+    /// Refuses these roles if most rows share their ID and time, and another column parts them into walks.
+    fn with_whole_id(self, table: &Table) -> Result<Self> {
+        let rows = self.state.data().len();
+        let id = Vec::from_iter(self.id);
+        let moment = [&id[..], &self.time].concat();
+        let is_key = |one: &&Column| {
+            let with = |others: &[&Column]| combinations(&[others, &[one]].concat());
+            *one != self.state && one.holds_names && with(&moment) == rows && 2 * with(&id) <= rows
+        };
+        let has_repeats = !self.time.is_empty() && 3 * combinations(&moment) <= 2 * rows;
+        let Some(key) = table.columns.iter().take(WIDEST).filter(|_| has_repeats).find(is_key)
+        else {
+            return Ok(self);
+        };
+        let cause = format!("the column {} may tell apart walks that have one ID", key.name());
+        let error = Error::input(cause).hint("if so, add it to the IDs");
+        Err(error.offer(self.flags(table), "the rows of an ID are one walk"))
     }
 
     /// The likely roles, and whether there is just one way that headings or custom bear out.
@@ -57,6 +88,17 @@ impl<'a> Roles<'a> {
         // An ID that no row shares is that of the row.
         if !ids.iter().all(|column| column.is_distinct()) {
             ids.retain(|column| !column.is_distinct());
+        }
+        let id = Vec::from_iter(ids.first().copied());
+        let changes = |one: &Column| combinations(&[&id[..], &[one]].concat()) > combinations(&id);
+        // A column that changes from year to year completes a month or a week, whatever its heading.
+        if matches!(times[..], [part] if rank(part) == 1) {
+            times.extend(rest.extract_if(.., |one| rank(one) == 0 && changes(one)).take(1));
+        }
+        // A "state" may be that of an address, and a "status" that of a web server.
+        if matches!(states[..], [one] if !changes(one) || one.data().contains(&"200")) {
+            let is_rival = |one: &mut &Column| Vocabulary::STATE.is_in(one.heading) && changes(one);
+            states.extend(rest.extract_if(.., is_rival));
         }
 
         // What no heading places is taken in the order of custom.
@@ -114,10 +156,18 @@ fn rank(column: &Column) -> u8 {
         _ if column.data().iter().all(|cell| is_daytime(cell)) => 5,
         _ if column.holds_dates() => 4,
         "year" => 0,
-        "month" | "quarter" | "week" => 1,
+        "month" | "period" | "quarter" | "week" => 1,
         "day" => 2,
+        _ if column.numbers().all(|year| (1900.0..2100.0).contains(&year)) => 0,
         _ => 3,
     }
+}
+
+/// How many different first rows these `columns` have.
+fn combinations(columns: &[&Column]) -> usize {
+    let rows = columns.first().map_or(1, |column| column.data().len());
+    let row = |at| Vec::from_iter(columns.iter().map(|column| column.data()[at]));
+    FxHashSet::from_iter((0..rows).map(row)).len()
 }
 
 fn may_be_time(column: &Column) -> bool {
@@ -131,15 +181,15 @@ fn may_be_time(column: &Column) -> bool {
 pub fn refuse_lookalike(table: &Table) -> Result<()> {
     let first = table.first();
     let texts = table.select(|column| column.is_text);
-    if matches!(texts[..], [only] if only.cells.iter().any(|cell| cell.contains(" > "))) {
+    let is_path = |cell: &&str| ARROWS.iter().any(|arrow| cell.contains(&format!(" {arrow} ")));
+    if matches!(texts[..], [only] if only.cells.iter().any(is_path)) {
         let error = Error::input("this looks like a list of paths");
         return Err(error.offer(("layout", "paths"), "each row is a walk"));
     }
     let has_status = first.iter().any(|cell| Vocabulary::STATUS.has(cell));
     let is_square = table.has_rows(first.len() + 1) && texts.is_empty() && !has_status;
     let is_wide = !table.sample.is_complete && first.len() > 8;
-    let is_pair =
-        |pair: &[&str]| is_word(pair[0]) && headings::comes_before(pair[0], pair[1]).is_some();
+    let is_pair = |pair: &[&str]| is_word(pair[0]) && comes_before(pair[0], pair[1]).is_some();
     if is_square || is_wide || first.windows(2).any(is_pair) {
         return Ok(());
     }
@@ -159,7 +209,7 @@ pub fn refuse_as_ends(table: &Table, from: &Column, to: &Column) -> Result<()> {
         one.holds_dates() || is_subject(one.heading) || Vocabulary::TIME.has(one.heading)
     };
     let are_subjects = is_subject(from.first) && is_subject(to.first);
-    let is_directed = headings::comes_before(from.first, to.first).is_some();
+    let is_directed = comes_before(from.first, to.first).is_some();
     if are_subjects || is_directed || !observes(from) && !observes(to) {
         return Ok(());
     }

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use crate::chain::listed;
 use crate::error::{Error, Result};
+use crate::format::csv::chronology::timelines;
 use crate::format::csv::column::{Column, counts_from};
-use crate::format::csv::dates::{self, DateOrder};
+use crate::format::csv::dates;
 use crate::format::csv::headings::{Vocabulary, is_subject, series};
 use crate::format::csv::table::Table;
 use crate::format::csv::values::is_blank;
@@ -21,8 +22,8 @@ type Columns<'a> = Vec<&'a Column<'a>>;
 /// Where a row has its walk.
 pub(super) enum Steps<'a> {
     InCell(Path<'a>),
-    /// If there is just one, the only walk runs down it.
-    InColumns(Columns<'a>),
+    /// If there is just one, the only walk runs down it. A further column may count the walks.
+    InColumns(Columns<'a>, Option<&'a Column<'a>>),
 }
 
 pub(super) struct Path<'a> {
@@ -60,9 +61,14 @@ impl<'a> Steps<'a> {
             let error = Error::input("this looks like a log of several subjects");
             return Err(error.offer(("layout", "log"), "in place of paths"));
         }
+        let is_count = |one: &&Column| one.is_numeric && Vocabulary::COUNT.has(one.heading);
+        let count = table.columns.iter().find(is_count).filter(|_| table.columns.len() > 2);
         let columns = match table.has_header {
-            _ if !given.is_empty() => return Ok(Some(Self::InColumns(given))),
-            Some(true) => headed_steps(table)?,
+            _ if !given.is_empty() => {
+                let steps = Vec::from_iter(given.into_iter().filter(|&one| Some(one) != count));
+                return Ok(Some(Self::InColumns(steps, count)));
+            }
+            Some(true) => headed_steps(table, count)?,
             _ => bare_steps(table)?,
         };
         let is_observer = |one: &Column| {
@@ -70,7 +76,7 @@ impl<'a> Steps<'a> {
         };
         let is_log =
             columns.is_empty() || columns.len() == 1 && table.columns.iter().any(is_observer);
-        Ok((!is_log).then_some(Self::InColumns(columns)))
+        Ok((!is_log).then_some(Self::InColumns(columns, count)))
     }
 }
 
@@ -174,7 +180,7 @@ fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
 }
 
 /// The columns whose headings differ only by a number, as `week1` and `week2` do, or that share their states.
-fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
+fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Columns<'a>> {
     let stem =
         |one: &Column| if dates::is_date(one.first) { "date".into() } else { series(one.first).0 };
     let alike = |one| table.select(|other| !other.first.is_empty() && stem(other) == stem(one));
@@ -184,7 +190,7 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
         let is_key = *one == table.columns[0] && has_key(table);
         one.first.is_empty() || is_aside(one.first) || Vocabulary::TIME.has(one.first) || is_key
     };
-    let columns = table.select(|one| steps.contains(&one) || !is_label(one));
+    let columns = table.select(|one| steps.contains(&one) || !is_label(one) && Some(one) != count);
     let is_step = |one: &&Column| match steps[..] {
         [] => columns.len() == 1 || columns.iter().any(|other| overlap(one, other)),
         _ => steps.contains(one) || one.is_text && steps.iter().any(|step| overlap(one, step)),
@@ -206,30 +212,18 @@ fn headed_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
             .hint("write those as a log of ID, time and state")
             .offer(table.picking(&columns), "each row is a walk"));
     }
-    let orders = orders(&columns, &steps);
+    if columns.len() < 2 {
+        return Ok(columns);
+    }
+    let orders = timelines(&Vec::from_iter(columns.iter().map(|column| column.first)));
     if let Some(keys) = orders.first().filter(|_| !orders.iter().any(|keys| keys.is_sorted())) {
         let mut order = Vec::from_iter(keys.iter().zip(sure));
         order.sort_by_key(|step| step.0);
         let sorted = Vec::from_iter(order.into_iter().map(|step| step.1));
-        let cause = "the headings of the steps are not in the order of their numbers";
+        let cause = "the headings of the steps are not in the order of time";
         return Err(Error::input(cause)
-            .offer(table.picking(&sorted), "the walks go by those numbers")
+            .offer(table.picking(&sorted), "the walks go by the headings")
             .offer(table.picking(&columns), "they go from left to right"));
     }
     Ok(columns)
-}
-
-/// The ways in which their headings may put `columns` in order: as dates, or if all are `steps` by their numbers.
-fn orders(columns: &Columns, steps: &Columns) -> Vec<Vec<Vec<u64>>> {
-    let by_date = |order| {
-        let key = |one: &&Column| {
-            dates::read(one.first, order).map(|(time, _)| series(&time.to_string()).1)
-        };
-        columns.iter().map(key).collect::<Option<Vec<_>>>()
-    };
-    // Several numbers in a heading give an order only if the first is a year.
-    let is_comparable = |numbers: &Vec<u64>| numbers.len() == 1 || numbers.first() > Some(&1000);
-    let numbers = steps.iter().map(|step| Some(series(step.first).1).filter(is_comparable));
-    let by_number = numbers.collect::<Option<Vec<_>>>().filter(|keys| keys.len() == columns.len());
-    [by_date(DateOrder::Dmy), by_date(DateOrder::Mdy), by_number].into_iter().flatten().collect()
 }

@@ -19,6 +19,15 @@ use crate::format::csv::values;
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 /// The low bits of a date hold its offset in seconds plus half their range, or 0 if it has none.
 const OFFSET_BITS: u32 = 20;
+/// The counts that begin again, and after how many. A year may have two digits.
+const PERIODS: [(Vocabulary, i128); 6] = [
+    (Vocabulary("quarter qtr q"), 4),
+    (Vocabulary("month monat period m"), 12),
+    (Vocabulary("hour"), 24),
+    (Vocabulary("day"), 31),
+    (Vocabulary("week woche kw w"), 52),
+    (Vocabulary("year jahr yr fy"), 100),
+];
 
 /// A number in ticks; or a date, as the ticks from the start of 1970 in UTC and then its offset.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -66,6 +75,12 @@ pub(super) struct Clock {
     pub is_daytime: bool,
     /// What plain numbers count, if that is known.
     pub unit: Option<Span>,
+    /// After how many they may begin again, as months do after 12.
+    period: Option<i128>,
+    /// What stands before each number, such as "week".
+    word: String,
+    /// Whether they count into the past, as "days ago" do.
+    is_reversed: bool,
 }
 
 impl Clock {
@@ -76,12 +91,18 @@ impl Clock {
             |row: usize| Vec::from_iter(columns.iter().map(|one| one.data()[row])).join(" ");
         let times = Vec::from_iter((0..columns[0].data().len()).map(joined));
         let cells = &Vec::from_iter(times.iter().map(String::as_str))[..];
+        let (words, numbers): (Vec<_>, Vec<_>) = cells.iter().map(|cell| split_word(cell)).unzip();
+        let word = words.into_iter().find(|word| !word.is_empty()).unwrap_or_default();
+        let period = PERIODS.iter().find(|period| period.0.is_in(&format!("{heading} {word}")));
         let mut clock = Self {
             form: Form::Numbers,
             order: table.options.dates.map(OnceLock::from).unwrap_or_default(),
             decimal: Marks::new(table, cells.iter()).decimal,
             is_daytime: cells.iter().all(|cell| is_daytime(cell)),
             unit: unit_of(&heading, cells[0]),
+            period: period.map(|period| period.1),
+            word: if dates::is_name(word) { String::new() } else { word.to_owned() },
+            is_reversed: Vocabulary("ago before").is_in(&heading),
         };
         if let Some(code) = Code::of(cells, &heading) {
             clock.form = Form::Coded(code);
@@ -92,7 +113,7 @@ impl Clock {
             clock.form = Form::Dates;
         }
         let is_coded = clock.form == Form::Numbers
-            && codes::may_be_coded(cells, &heading, table.sample.is_complete);
+            && codes::may_be_coded(&numbers, &heading, table.sample.is_complete);
         if is_coded || codes::may_lack_years(cells) {
             let time = quoted(cells[0]);
             let cause =
@@ -110,11 +131,19 @@ impl Clock {
         if self.form == Form::Numbers { time.0 } else { time.0 >> OFFSET_BITS }
     }
 
+    /// Whether the ticks `late` may follow `early`, across the end of a period.
+    pub fn wraps(&self, early: i128, late: i128) -> bool {
+        let period = self.period.filter(|_| self.form == Form::Numbers).map(|period| period * UNIT);
+        period.is_some_and(|period| early <= period + UNIT && late + period - early <= period / 4)
+    }
+
     /// The time in a `cell`, unless it has none or that hangs on an order which is not yet known.
     #[inline]
     pub fn read(&self, cell: &str) -> Option<Time> {
         match (self.form, self.order.get()) {
-            (Form::Numbers, _) => self.number(cell).map(Time),
+            (Form::Numbers, _) => self
+                .number(cell)
+                .map(|ticks| Time(if self.is_reversed { -ticks.abs() } else { ticks })),
             (Form::Coded(code), _) => Some(Time::of_date((code.read(cell)?, None))),
             (Form::Dates, Some(&order)) => self.date(cell, order),
             (Form::Dates, None) => self.date(cell, DateOrder::Dmy).filter(|&time| {
@@ -134,12 +163,17 @@ impl Clock {
         if let Ok(whole) = cell.parse::<i64>() {
             return Some(i128::from(whole) * UNIT);
         }
-        let is_letter = |letter: char| letter.is_alphabetic() || matches!(letter, ' ' | '_');
-        let digits = cell.trim_start_matches(is_letter);
-        let word = &cell[..cell.len() - digits.len()];
-        (word.is_empty() || Vocabulary::TIME.has(word)).then_some(())?;
+        let (word, digits) = split_word(cell);
+        (word.is_empty() || word.eq_ignore_ascii_case(&self.word)).then_some(())?;
         ticks_in(digits, self.decimal)
     }
+}
+
+/// The word that begins a `cell`, and the rest.
+fn split_word(cell: &str) -> (&str, &str) {
+    let is_gap = |mark| matches!(mark, ' ' | '_');
+    let rest = cell.trim_start_matches(|letter: char| letter.is_alphabetic() || is_gap(letter));
+    (cell[..cell.len() - rest.len()].trim_end_matches(is_gap), rest)
 }
 
 pub(super) fn is_daytime(cell: &str) -> bool {

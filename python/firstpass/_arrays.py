@@ -75,6 +75,21 @@ def is_pandas(data: object) -> bool:
     return hasattr(data, "iloc")
 
 
+def is_frame(data: object) -> bool:
+    """Whether `data` is a table of pandas, polars or Arrow."""
+    return hasattr(data, "collect_schema") or hasattr(data, "columns")
+
+
+def axes_of(frame: Any) -> list[list[str] | None]:
+    """The labels on each side of a Series or a frame, as text; None where they only count from 0."""
+    if is_pandas(frame):
+        axes = [[str(label) for label in axis] for axis in frame.axes]
+    else:
+        headings = frame.column_names if hasattr(frame, "column_names") else frame.columns
+        axes = [[], [heading.removeprefix("column_") for heading in headings]]
+    return [None if axis == list(map(str, range(len(axis)))) else axis for axis in axes]
+
+
 def shape_of(data: Any, what: str) -> tuple[int, ...]:
     try:
         return tuple(np.shape(data))
@@ -101,8 +116,11 @@ def compressed(data: Any, what: str) -> Rows:
 def unrounded(data: Any) -> NDArray[Any]:
     """`data` as an array. NumPy by itself rounds a large integer that is listed beside a float."""
     array = np.asarray(data)
-    is_listed = isinstance(data, Sequence) and array.dtype.kind == "f"
-    if is_listed and (abs(array) >= np.float64(2**53)).any():
+    if not isinstance(data, Sequence):
+        return array
+    if array.ndim > 1 and any(is_pandas(row) and any(axes_of(row)) for row in data):
+        raise InputError("the labels in a list of Series would be lost; make it a DataFrame")
+    if array.dtype.kind == "f" and (abs(array) >= np.float64(2**53)).any():
         return np.array(data, object)
     return array
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _native
-from ._arrays import coarse_epsilon, is_pandas
+from ._arrays import coarse_epsilon, is_frame, is_pandas
 from ._columns import Cells, Column, word
+from ._graphs import is_graph
 from ._keywords import Keywords, is_single, listed
 from ._messages import InputError, refusals
 from ._sources import TableSource
@@ -18,7 +19,12 @@ def as_frame(data: Any) -> Any:
     """`data` as a frame of pandas, polars or Arrow; None if it has no named columns."""
     if hasattr(data, "collect_schema"):
         return data.lazy().collect()
-    if is_pandas(data) or hasattr(data, "column_names"):
+    if hasattr(data, "column_names"):
+        # Arrow keeps a range of pandas apart from its columns.
+        indices = (getattr(data.schema, "pandas_metadata", None) or {}).get("index_columns", [])
+        ranges = [(one["start"], one["step"]) for one in indices if isinstance(one, dict)]
+        return data if ranges in ([], [(0, 1)]) else data.to_pandas()
+    if is_pandas(data):
         return data
     if hasattr(data, "levels") and hasattr(data, "to_series"):
         # A MultiIndex is a frame with no columns of its own.
@@ -49,10 +55,9 @@ def square_values(frame: Any) -> Any:
 
 def are_walks(data: Any, keywords: Keywords) -> bool:
     """Whether `data` is to be read as observed walks, and is no DataFrame."""
-    is_frame = hasattr(data, "collect_schema") or hasattr(data, "columns")
-    if keywords.get("layout") != "paths" or is_frame or is_single(data):
+    if keywords.get("layout") != "paths" or is_frame(data) or is_single(data):
         return False
-    return not _holds_walks(data)
+    return not _holds_walks(data) and not is_graph(data)
 
 
 def walks_source(data: Any, keywords: Keywords) -> TableSource:

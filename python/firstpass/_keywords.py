@@ -15,6 +15,8 @@ from ._messages import SWITCHES, InputError
 Number: TypeAlias = float | np.number[Any] | Fraction | Decimal | str
 Keywords: TypeAlias = dict[str, Any]
 _Function = TypeVar("_Function", bound=Callable[..., object])
+#: The keywords for which False is as good as leaving them out.
+_OFF = SWITCHES | {"rest"}
 
 
 class Resources(TypedDict, total=False):
@@ -113,7 +115,7 @@ def checked(function: str, shared: Mapping[str, Any], kind: Any, **own: object) 
     keywords: Keywords = {}
     for name, value in {**shared, **own}.items():
         # For a graph, weight=None says to count each edge once.
-        if (value is None and name != "weight") or (value is False and name in SWITCHES):
+        if (value is None and name != "weight") or (value is False and name in _OFF):
             continue
         if name == "reward":
             keywords |= _reward_names(value)
@@ -123,6 +125,9 @@ def checked(function: str, shared: Mapping[str, Any], kind: Any, **own: object) 
             raise InputError(f"or {name}=False is expected, not {value!r}", option=name)
         elif value:
             keywords[name] = True
+    if keywords.get("more_rewards") == [] and "rewards" in keywords.get("only", ()):
+        # The library lists rewards by name only if there are several.
+        keywords["only"].append("reward")
     return keywords
 
 
@@ -140,6 +145,16 @@ def listed(values: Any) -> list[Any]:
         if hasattr(values, method) and not (method == "tolist" and values.dtype.kind in "mM"):
             return list(getattr(values, method)())
     return list(values)
+
+
+def in_order(values: Any, option: str) -> list[Any]:
+    """The items of a collection that `option` takes by their positions."""
+    is_unordered = isinstance(values, set | frozenset)
+    if is_unordered or (
+        isinstance(values, Mapping) and [*values.values()] != [*range(len(values))]
+    ):
+        raise InputError(f"takes a list, not a {type(values).__name__}", option=option)
+    return listed(values)
 
 
 def _reward_names(value: Any) -> Keywords:

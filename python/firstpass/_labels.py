@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from collections.abc import Set as AbstractSet
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ._arrays import is_frame
 from ._keywords import Keywords, is_single, listed
 from ._messages import InputError
 
@@ -63,6 +65,9 @@ class Labels:
     def named(self, keywords: Keywords) -> Keywords:
         """The keywords, with a name for each state of the start and of the targets."""
         named = dict(keywords)
+        for option in ("start", "targets"):
+            if is_frame(named.get(option)):
+                raise InputError("takes one column, not a frame", option=option)
         if "start" in named:
             named |= self._start(named.pop("start"))
         if "targets" in named:
@@ -74,16 +79,22 @@ class Labels:
             weights = list(start.items())
         elif is_single(start) or isinstance(start, tuple | frozenset) or self._has(start):
             return {"start": self.name(start)}
+        elif isinstance(start, AbstractSet):
+            weights = [(state, 1) for state in start]
         else:
             entries = self._by_position("start", listed(start), "{state: weight}")
             weights = [(state, weight) for state, weight in entries if weight != 0]
         if not weights:
             raise InputError("is empty; leave it out for the default", option="start")
+        weights = [(state, int(one) if _is_bool(one) else one) for state, one in weights]
         return {"starts": [(self.name(state), weight) for state, weight in weights]}
 
     def _targets(self, targets: Any) -> list[Any]:
         if is_single(targets):
             return [targets]
+        if isinstance(targets, tuple) and len(targets) == 1 and isinstance(targets[0], np.ndarray):
+            # As `np.where` gives them.
+            targets = targets[0]
         values = listed(targets.values() if isinstance(targets, dict) else targets)
         if self._has(targets):
             if values and all(map(self._has, values)):

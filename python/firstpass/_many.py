@@ -6,14 +6,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from . import _native
-from ._arrays import coarse_epsilon, compressed, is_doubles, is_pandas, shape_of, unrounded
+from ._arrays import coarse_epsilon, compressed, is_doubles, is_frame, shape_of, unrounded
 from ._keywords import Accuracy, Form, Number, Reading, Resources, Solving, checked, documented
 from ._labels import Labels
 from ._messages import InputError, refusals
 from ._models import state_labels
 from ._quantities import Quantities
 from ._records import Answer, Named, Record, Table
-from ._rewards import Reward, is_labelled, reward_of
+from ._rewards import Reward, is_labelled, named_rewards, reward_of
 
 _OF_ARRAYS = {"start", "targets", "minimize", "maximize", "normalize", "weights", "transpose"}
 _KNOWN = _OF_ARRAYS | {"rates", "rest"} | Accuracy.__optional_keys__ - {"explain"}
@@ -76,6 +76,7 @@ def solve_many(
     >>> solve_many([[[0.5, 0.5], [0, 1]], [[0.75, 0.25], [0, 1]]]).expected_turns
     array([2., 4.])
     """
+    rewards = named_rewards(rewards)
     if reward is None and rewards:
         reward = [str(name) for name in rewards]
     own = {"within": within, "reward": reward, "discount": discount, "only": only}
@@ -88,7 +89,7 @@ def solve_many(
     labels = state_labels(names, size)
     if "rest" in given:
         given = coarse_epsilon(stack) | given
-    earned = _rewards(rewards or {}, labels, len(matrices))
+    earned = _rewards(rewards, labels, len(matrices))
     with refusals():
         native = _native.solve_many(matrices, labels.names, earned, labels.named(given))
     solutions = Solutions._from_native(native)
@@ -103,7 +104,7 @@ def solve_many(
 def _matrices(stack: Any) -> tuple[Any, int]:
     """The `stack` as the native module takes it, and the states of each matrix."""
     if isinstance(stack, list):
-        if is_pandas(next(iter(stack), None)):
+        if any(map(is_frame, stack)):
             raise InputError(
                 "give arrays whose states are in one order, and those states as names="
             )

@@ -12,10 +12,10 @@ from . import _native
 from ._arrays import coarse_epsilon, compressed, is_doubles, shape_of
 from ._frames import are_walks, as_frame, is_square, square_values, table_source, walks_source
 from ._graphs import graph_rows, is_graph
-from ._keywords import Form, Keywords, checked, listed
+from ._keywords import Form, Keywords, checked, in_order
 from ._labels import Labels
 from ._messages import InputError, refusals, warn
-from ._rewards import is_labelled, reward_of
+from ._rewards import is_labelled, named_rewards, reward_of
 from ._sources import BoardSource, ExploredSource, FileSource, MatrixSource, Source
 
 _QUERY = {"start", "targets", "minimize", "maximize"}
@@ -97,6 +97,7 @@ class Chain:
         **form: Unpack[Form],
     ) -> None:
         keywords = checked("Chain", form, Form, reward=reward)
+        rewards = named_rewards(rewards)
         if isinstance(P, Chain) and names is None:
             self._loaded = load(P, keywords)
             if not rewards:
@@ -242,7 +243,7 @@ def state_labels(names: Iterable[Hashable] | None, size: int) -> Labels:
     """The labels of so many states, which are numbered unless they have `names`."""
     if names is None:
         return Labels(range(size))
-    states = listed(names)
+    states = in_order(names, "names")
     if len(states) != size:
         raise InputError(f"has {len(states)} names for {size} states", option="names")
     return Labels.of(states)

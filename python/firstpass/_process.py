@@ -8,13 +8,13 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Rows, compressed, is_pandas, numbers, shape_of, unrounded
-from ._keywords import Resources, checked, is_single, listed
+from ._arrays import Rows, axes_of, compressed, is_frame, is_pandas, numbers, shape_of, unrounded
+from ._keywords import Resources, checked, in_order, is_single, listed
 from ._labels import Labels
 from ._messages import InputError
 from ._models import Chain, MatrixLike, read, state_labels
 from ._native import different_rows
-from ._rewards import Reward, reward_of
+from ._rewards import Reward, named_rewards, reward_of
 from ._sources import Actions, ProcessSource
 
 
@@ -47,13 +47,13 @@ class Process(Chain):
         **resources: Unpack[Resources],
     ) -> None:
         keywords = checked("Process", resources, Resources, normalize=normalize)
-        if rewards is not None and not isinstance(rewards, Mapping):
-            raise InputError('takes a dict, such as {"pay": R}', option="rewards")
+        rewards = named_rewards(rewards)
         if states is None:
             pairs = _Pairs.of_stack(P, names, actions)
         else:
             pairs = _Pairs.of_rows(P, names, states, actions)
-        self._loaded = read(pairs.source(rewards or {}, keywords).kept(), pairs.labels)
+            _require_one_index([P, states, actions, *rewards.values()], len(pairs.states))
+        self._loaded = read(pairs.source(rewards, keywords).kept(), pairs.labels)
 
     def _size(self) -> str:
         source = self._loaded.source
@@ -88,7 +88,7 @@ class _Pairs:
             raise InputError(fault)
         count, size, _ = shape
         labels = state_labels(names, size)
-        actions = range(count) if actions is None else listed(actions)
+        actions = range(count) if actions is None else in_order(actions, "actions")
         if len(actions) != count:
             raise InputError(f"has {len(actions)} names for {count} actions", option="actions")
         kinds, states = np.divmod(np.arange(count * size), size)
@@ -283,9 +283,16 @@ def _numbered(actions: Any) -> tuple[NDArray[np.int64], Sequence[Hashable]]:
 
 def _require_labels(data: Any, sides: list[Sequence[Hashable] | None], what: str) -> None:
     """Refuses a DataFrame whose labels say otherwise than its positions."""
-    for own, side in zip(data.axes, sides, strict=True) if is_pandas(data) else ():
-        if side is not None and list(own) not in (list(side), list(range(len(side)))):
+    for own, side in zip(axes_of(data), sides, strict=True) if is_frame(data) else ():
+        if side is not None and own not in (None, [str(label) for label in side]):
             raise InputError(
                 f"the labels of {what} are not names= and actions=, in their order;"
                 " to go by position, give an array"
             )
+
+
+def _require_one_index(parts: list[Any], rows: int) -> None:
+    """Refuses `parts` with so many `rows` that pandas has labelled in different ways."""
+    indices = [part.index for part in parts if is_pandas(part) and len(part) == rows]
+    if not all(index.equals(indices[0]) for index in indices):
+        raise InputError("the rows of P, states, actions and rewards differ in their labels")

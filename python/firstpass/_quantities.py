@@ -97,8 +97,15 @@ class Quantity:
             raise OverflowError(f"{self.decimal} is too large for a float; use .decimal")
         return self.value
 
-    def __round__(self, digits: int = 0) -> float:
+    def __int__(self) -> int:
+        return int(self._number)
+
+    def __round__(self, digits: int | None = None) -> float:
         return round(float(self), digits)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **keywords: Any) -> Any:
+        values = [one.value if isinstance(one, Quantity) else one for one in inputs]
+        return getattr(ufunc, method)(*values, **keywords)
 
     __add__ = __radd__ = _as_float(operator.add)
     __mul__ = __rmul__ = _as_float(operator.mul)
@@ -106,7 +113,10 @@ class Quantity:
     __rsub__ = _as_float(lambda own, other: other - own)
     __truediv__ = _as_float(operator.truediv)
     __rtruediv__ = _as_float(lambda own, other: other / own)
+    __floordiv__ = _as_float(operator.floordiv)
+    __mod__ = _as_float(operator.mod)
     __pow__ = _as_float(operator.pow)
+    __rpow__ = _as_float(lambda own, other: other**own)
     __eq__ = _comparing(operator.eq)
     __ne__ = _comparing(operator.ne)
     __lt__ = _comparing(operator.lt)
@@ -166,6 +176,12 @@ class Quantities(np.ndarray[Any, np.dtype[np.float64]]):
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return np.asarray(array)[()]
+
+    def __copy__(self) -> Any:
+        return self._each(np.copy) if hasattr(self, "lower") else np.copy(self)
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.__copy__()
 
     def __reduce__(self) -> Any:
         if not hasattr(self, "lower"):

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ._arrays import Rows, compressed, is_pandas, shape_of
+from ._arrays import Rows, compressed, is_frame, is_pandas, shape_of
 from ._labels import Labels
 from ._messages import InputError
 
@@ -22,11 +22,20 @@ class Reward:
         return replace(self, rows=self.rows.copy())
 
 
+def named_rewards(rewards: Any) -> dict[str, Any]:
+    """The keyword `rewards` as a dict. A DataFrame has a reward in each column."""
+    if rewards is not None and not (is_labelled(rewards) and getattr(rewards, "ndim", 2) == 2):
+        raise InputError('takes a dict, such as {"pay": R}', option="rewards")
+    return {} if rewards is None else dict(rewards.items())
+
+
 def reward_of(name: Hashable, amounts: Any, labels: Labels, by_name: bool) -> Reward:
     """The reward of a chain with these `labels`. Its states may have to be found `by_name`."""
     what = f"the reward {name!r}"
-    if hasattr(amounts, "columns") and not is_pandas(amounts):
+    if is_frame(amounts) and not is_pandas(amounts):
         raise InputError(f"{what} has no labels on its rows; give an array, or a frame of pandas")
+    if is_frame(amounts) and amounts.size > 1 and [0] in map(list, amounts.axes):
+        raise InputError(f"{what} may be a vector or a matrix; give a Series, or the whole matrix")
     if is_labelled(amounts):
         if labels.states is None:
             labels = Labels.of(list(dict.fromkeys(one for axis in _axes(amounts) for one in axis)))

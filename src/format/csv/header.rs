@@ -60,6 +60,7 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
     let is_observed = matches!(options.layout, Some(Layout::Paths | Layout::Log));
     let are_chances = !is_observed && !options.setup.normalizes() && !options.setup.rates;
     if is_marked && 2 * new.len() > filled.len()
+        || is_observed && first[0].eq_ignore_ascii_case("id") && is_new(first[0])
         || is_series
         || is_numbered && (has_text || are_chances)
     {
@@ -71,12 +72,13 @@ pub(super) fn is_there(columns: &[Column], options: &ReadOptions) -> Option<bool
     (is_kept || !(are_words || is_numbered || are_steps)).then_some(false)
 }
 
-/// Whether the first cell of a `column` is a month, a year, or numbered unlike any state with these `stems`.
+/// Whether the first cell of a `column` is a date, a month, a year, or numbered unlike any state with these `stems`.
 fn is_step(column: &Column, stems: &FxHashSet<String>) -> bool {
     let (stem, numbers) = series(column.first);
     let is_year = matches!(numbers[..], [1900..2100]) && column.numbers().all(|cell| cell < 1e3);
     let is_numbered = !numbers.is_empty() && !stems.contains(&stem) && !column.is_numeric;
-    is_year || is_numbered || dates::is_name(column.first)
+    let is_date = dates::is_date(column.first) && !column.holds_dates() && !column.is_numeric;
+    is_year || is_numbered || is_date || dates::is_name(column.first)
 }
 
 /// Whether the first cell of a `column` is a word over numbers or dates, or a heading that is known.

@@ -59,7 +59,7 @@ impl Vocabulary {
     pub const PERCENT: Self = Self("percent percentage pct");
     pub const MONEY: Self = Self("value revenue cost amount");
     pub const TIME: Self = Self(
-        "time t date datetime timestamp ts step period year quarter month week day wave round visit datum zeit years months weeks days hours minutes seconds cycle turn",
+        "time t date datetime timestamp ts createdat step period year quarter month week day wave round visit datum zeit years months weeks days hours minutes seconds cycle turn",
     );
     pub const SUBJECT: Self = Self(
         "id uid uuid user customer client visitor patient subject person firm issuer account session case loan",

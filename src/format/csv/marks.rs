@@ -68,12 +68,15 @@ impl Marks {
         self.note(cell, line).map(|()| number)
     }
 
-    /// Reads a reward, which an accountant writes as a dash if it is 0.
+    /// Reads a reward, which an accountant writes as a dash if it is 0, and in brackets if it is a loss.
     pub fn reward(&mut self, cell: &str, line: usize) -> Result<Exact> {
         match cell.trim_matches(|sign: char| sign.is_whitespace() || "$€£".contains(sign)) {
             "" => Err(Error::input("the reward is missing")),
             "-" | "–" => Ok(Exact::ZERO),
-            _ => self.read(cell, line),
+            _ => match cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
+                Some(loss) => self.read(&format!("-{loss}"), line),
+                None => self.read(cell, line),
+            },
         }
     }
 

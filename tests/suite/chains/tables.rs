@@ -110,6 +110,17 @@ fn logs() {
     check_file("logs");
 }
 
+/// Its first rows have each customer once, and each region many times.
+#[test]
+fn a_panel_in_the_order_of_time_does_not_go_by_a_coarser_id() {
+    let row =
+        |at: usize| format!("{},{},{},{}\n", at % 150, at % 3, at / 150, ["a", "b"][at / 150]);
+    let table =
+        format!("customer_id,region_id,wave,state\n{}", String::from_iter((0..300).map(row)));
+    let offer = "+ --columns customer_id,wave,state => a: 1; b=1";
+    check(&table, &["$ --layout log => refused: must give the columns", offer]);
+}
+
 #[test]
 fn a_step_is_described_as_it_was_given() {
     let log = "id,time,state\n1,1709251200000,a\n1,1709251320000,b\n";

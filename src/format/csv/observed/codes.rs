@@ -30,7 +30,10 @@ impl Code {
             (Self::Period('Q'), Vocabulary::QUARTER.is_in(heading) || are_quarters),
             (Self::Season, cells.iter().any(|cell| *cell != cells[0])),
             (Self::Digits, true),
-            (Self::Period('W'), cells.iter().all(|cell| cell.len() == 6 && !cell.contains('.'))),
+            (
+                Self::Period('W'),
+                cells.iter().all(|cell| cell.len() == 6 && !cell.contains(['.', ' '])),
+            ),
             (Self::Serial, is_dated),
         ];
         let fits = |code: &Self| cells.iter().all(|cell| code.read(cell).is_some());

@@ -148,10 +148,14 @@ impl Walks<'_> {
         self.parts.par_iter().find_map_first(|part| part.windows(2).find(is_found))
     }
 
+    /// The first two successive observations that are not at one time.
+    pub fn first_gap(&self) -> Option<&[Observation]> {
+        self.has_times.then(|| self.find_pair(|a, b| self.elapsed(a, b) != 0))?
+    }
+
     /// The gap that all successive observations have, by number or by calendar; none if that is 0.
     fn even_gap(&self) -> Result<Option<Span>> {
-        let Some(first) = self.find_pair(|a, b| self.elapsed(a, b) != 0) else { return Ok(None) };
-
+        let Some(first) = self.first_gap() else { return Ok(None) };
         let gap = self.elapsed(&first[0], &first[1]);
         // Sums of doubles drift by this much.
         let drift = if self.has_dates() { 0 } else { gap >> 30 };
@@ -175,7 +179,18 @@ impl Walks<'_> {
             28.. => "1mo",
             _ => "1d",
         };
-        Err(Error::input(format!("the gaps between observations differ, from {one} to {another}"))
+        let error =
+            Error::input(format!("the gaps between observations differ, from {one} to {another}"));
+        // Looks at a fixed day of the month would miss some of these, and see others twice.
+        let month = |seen: &Observation| {
+            let day = civil_at(self.local_ticks(seen));
+            12 * i32::from(day.year()) + i32::from(day.month())
+        };
+        if self.has_dates() && self.find_uneven(|a, b| month(b) - month(a) == 1).is_none() {
+            return Err(error
+                .offer(("step", "event"), "a turn is a month, each of which has one observation"));
+        }
+        Err(error
             .offer(("step", example), "look at each walk at this or any other interval")
             .offer("rates", "fit rates in continuous time, if each change was recorded at once")
             .offer(("step", "event"), "a turn is one observation, however long it took"))

@@ -71,6 +71,9 @@ pub(super) fn read(stream: Stream, table: &Table, triplets: &mut Triplets) -> Re
     let name = |subject| id.map_or("the walk".to_owned(), |_| long_ids.name(subject));
     order::sort(&mut parts, &clock, name)?;
     let walks = Walks { parts: &parts, clock: &clock, has_times, name: &name };
+    if walks.first_gap().is_none() {
+        roles.require_no_other_time(table).map_err(|error| error.at_line(table.line()))?;
+    }
     Ok(format!("a log ({}), {}", roles.describe(), walks.fit(states, triplets)?))
 }
 

@@ -1,5 +1,6 @@
 //! Fitting a chain to observed walks.
 
+mod candidates;
 mod codes;
 mod counts;
 mod fit;

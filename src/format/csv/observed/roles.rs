@@ -1,19 +1,16 @@
 //! Which columns of a log hold the subject, the time and the state.
 
-use rustc_hash::FxHashSet;
-
+use super::candidates::{Candidates, WIDEST, combinations, rank, whole_times};
 use super::steps::ARROWS;
-use super::time::is_daytime;
 use crate::advice::{Advice, Flags};
 use crate::error::{Error, Result, quoted};
 use crate::format::csv::chronology::comes_before;
 use crate::format::csv::column::Column;
-use crate::format::csv::headings::{self, Vocabulary, is_subject, is_time};
+use crate::format::csv::headings::{Vocabulary, is_subject, is_time};
 use crate::format::csv::table::Table;
 use crate::format::csv::values::{is_number, is_word};
 
-/// No log has its roles past so many columns.
-const WIDEST: usize = 64;
+const MOST_READINGS: usize = 8;
 
 pub(super) struct Roles<'a> {
     /// Without one, all rows are one walk.
@@ -39,8 +36,7 @@ impl<'a> Roles<'a> {
             _ => {
                 let cause =
                     "must give the columns as ID,TIME,STATE, with - for one that is lacking";
-                let offer =
-                    |error: Error, one: &Self| error.offer(one.flags(table), one.describe());
+                let offer = |error, one: &Self| one.offered(error, table);
                 return Err(readings.iter().fold(Error::input(cause).of_option("columns"), offer));
             }
         };
@@ -73,33 +69,32 @@ impl<'a> Roles<'a> {
         Err(error.offer(self.flags(table), "the rows of an ID are one walk"))
     }
 
+    /// Refuses a time that is the same throughout each walk, if the rows may be in the order of another column.
+    pub fn require_no_other_time(&self, table: &'a Table<'a>) -> Result<()> {
+        let is_taken =
+            |one: &Column| self.id == Some(one) || self.time.contains(&one) || one == self.state;
+        let others = table.select(|one| one.is_numeric && !is_taken(one) && !one.is_index());
+        if others.is_empty() || self.time.is_empty() || !table.options.columns.is_empty() {
+            return Ok(());
+        }
+        let times = others.into_iter().take(MOST_READINGS).map(|one| vec![one]).chain([Vec::new()]);
+        let error =
+            Error::input(format!("the time {} never changes within a walk", self.time[0].name()));
+        Err(times
+            .map(|time| Self { time, ..*self })
+            .fold(error, |error, one| one.offered(error, table)))
+    }
+
+    fn offered(&self, error: Error, table: &Table) -> Error {
+        error.offer(self.flags(table), self.describe())
+    }
+
     /// The likely roles, and whether there is just one way that headings or custom bear out.
     fn readings(table: &'a Table<'a>) -> (Vec<Self>, bool) {
         let has_header = table.has_header == Some(true);
-        let mut rest = table.select(|column| column.source < WIDEST && !column.is_index());
-        let mut take = |is_wanted: fn(&Column) -> bool| {
-            Vec::from_iter(rest.extract_if(.., |one| is_wanted(one)))
-        };
-        let mut ids = take(|column| is_subject(column.heading));
-        let mut times = take(may_be_time);
-        let mut states = take(|column| Vocabulary::STATUS.has(column.heading));
+        let Candidates { ids, mut times, mut states, mut rest } = Candidates::of(table);
         let mut is_sure =
-            times.iter().all(|column| column.holds_dates() || is_time(column.heading));
-        // An ID that no row shares is that of the row.
-        if !ids.iter().all(|column| column.is_distinct()) {
-            ids.retain(|column| !column.is_distinct());
-        }
-        let id = Vec::from_iter(ids.first().copied());
-        let changes = |one: &Column| combinations(&[&id[..], &[one]].concat()) > combinations(&id);
-        // A column that changes from year to year completes a month or a week, whatever its heading.
-        if matches!(times[..], [part] if rank(part) == 1) {
-            times.extend(rest.extract_if(.., |one| rank(one) == 0 && changes(one)).take(1));
-        }
-        // A "state" may be that of an address, and a "status" that of a web server.
-        if matches!(states[..], [one] if !changes(one) || one.data().contains(&"200")) {
-            let is_rival = |one: &mut &Column| Vocabulary::STATE.is_in(one.heading) && changes(one);
-            states.extend(rest.extract_if(.., is_rival));
-        }
+            times.iter().all(|one| one.holds_dates() || is_time(one.heading) || rank(one) == 0);
 
         // What no heading places is taken in the order of custom.
         let lacks_time = times.is_empty() && ids.len() + states.len() + rest.len() == 3;
@@ -122,18 +117,21 @@ impl<'a> Roles<'a> {
             let is_one_walk = has_header && times.first().is_some_and(|time| time.is_distinct());
             ids.extend((is_one_walk || ids.is_empty()).then_some(None));
         }
-        times.sort_by_key(|column| rank(column));
-        let ranks = Vec::from_iter(times.iter().map(|column| rank(column)));
-        let are_parts = matches!(ranks[..], [] | [0, 1] | [0, 1, 2] | [4, 5]);
-        let choices = if are_parts { vec![&times[..]] } else { times.chunks(1).collect() };
+        let mut choices = whole_times(times);
+        if choices.is_empty() {
+            // Any column of numbers may give the order.
+            is_sure &= rest.is_empty();
+            let numbers = rest.iter().filter(|one| one.is_numeric && !ids.contains(&Some(one)));
+            choices.extend([Vec::new()].into_iter().chain(numbers.map(|&one| vec![one])));
+        }
         let mut readings = Vec::new();
         for state in states.into_iter().filter(|column| column.holds_names) {
             for time in &choices {
-                readings.extend(ids.iter().map(|&id| Self { id, time: time.to_vec(), state }));
+                readings.extend(ids.iter().map(|&id| Self { id, time: time.clone(), state }));
             }
         }
-        readings.truncate(8);
-        is_sure &= readings.len() == 1 && (!times.is_empty() || rest.is_empty());
+        readings.truncate(MOST_READINGS);
+        is_sure &= readings.len() == 1;
         (readings, is_sure)
     }
 
@@ -148,33 +146,6 @@ impl<'a> Roles<'a> {
         let time = if time.is_empty() { "in order".into() } else { format!("time {time}") };
         format!("{id}, {time}, state {}", self.state.name())
     }
-}
-
-/// Orders the parts of a time: a year, its month, quarter or week, and a day; a date, and a time of day.
-fn rank(column: &Column) -> u8 {
-    match &*headings::plain(column.heading) {
-        _ if column.data().iter().all(|cell| is_daytime(cell)) => 5,
-        _ if column.holds_dates() => 4,
-        "year" => 0,
-        "month" | "period" | "quarter" | "week" => 1,
-        "day" => 2,
-        _ if column.numbers().all(|year| (1900.0..2100.0).contains(&year)) => 0,
-        _ => 3,
-    }
-}
-
-/// How many different first rows these `columns` have.
-fn combinations(columns: &[&Column]) -> usize {
-    let rows = columns.first().map_or(1, |column| column.data().len());
-    let row = |at| Vec::from_iter(columns.iter().map(|column| column.data()[at]));
-    FxHashSet::from_iter((0..rows).map(row)).len()
-}
-
-fn may_be_time(column: &Column) -> bool {
-    let is_numbered = column.data().iter().all(|cell| cell.ends_with(char::is_numeric));
-    let is_headed = Vocabulary::TIME.has(column.heading)
-        || is_numbered && Vocabulary::TIME.is_in(column.heading);
-    is_headed || column.holds_dates()
 }
 
 /// Refuses a table without a layout that holds observed walks.

@@ -61,8 +61,12 @@ impl<'a> Steps<'a> {
             let error = Error::input("this looks like a log of several subjects");
             return Err(error.offer(("layout", "log"), "in place of paths"));
         }
-        let is_count = |one: &&Column| one.is_numeric && Vocabulary::COUNT.has(one.heading);
-        let count = table.columns.iter().find(is_count).filter(|_| table.columns.len() > 2);
+        let counts_walks =
+            |one: &&Column| one.is_numeric && is_count(one) && !is_subject(one.heading);
+        let count = match &given[..] {
+            [first, _, .., last] if first.is_text && last.is_numeric => Some(*last),
+            _ => table.columns.iter().find(counts_walks).filter(|_| table.columns.len() > 2),
+        };
         let columns = match table.has_header {
             _ if !given.is_empty() => {
                 let steps = Vec::from_iter(given.into_iter().filter(|&one| Some(one) != count));
@@ -115,10 +119,6 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
         |one: &Column| one.is_index() || is_aside(one.heading) || one.holds_dates() || is_key(one);
     let varies = |one: &Column| one.data().iter().any(|cell| Some(cell) != one.data().first());
     let unused = table.select(|one| one != path && !is_label(one) && (!one.is_text || varies(one)));
-    let is_count = |one: &Column| {
-        Vocabulary::COUNT.has(one.heading)
-            || Vocabulary::SUBJECT.has(one.heading.trim_end_matches('s'))
-    };
     if unused.len() < 2 && unused.iter().all(|column| is_count(column)) {
         return Ok(unused);
     }
@@ -141,6 +141,12 @@ fn counts<'a>(table: &'a Table<'a>, path: &Column) -> Result<Columns<'a>> {
             .offer(table.picking(&[path, count]), format!("{} counts the walks", count.name()));
     }
     Err(error.offer(table.picking(&[path]), "each path is one whole walk"))
+}
+
+/// Whether a `column` is headed as a count, such as `n` or `users`.
+fn is_count(column: &Column) -> bool {
+    let heading = column.heading;
+    Vocabulary::COUNT.has(heading) || Vocabulary::SUBJECT.has(heading.trim_end_matches('s'))
 }
 
 /// Whether a `heading` is that of IDs or of remarks.
@@ -181,8 +187,13 @@ fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
 
 /// The columns whose headings differ only by a number, as `week1` and `week2` do, or that share their states.
 fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Columns<'a>> {
-    let stem =
-        |one: &Column| if dates::is_date(one.first) { "date".into() } else { series(one.first).0 };
+    let stem = |one: &Column| {
+        if dates::is_date(one.first) || dates::is_name(one.first) {
+            "date".into()
+        } else {
+            series(one.first).0
+        }
+    };
     let alike = |one| table.select(|other| !other.first.is_empty() && stem(other) == stem(one));
     let steps = table.columns.iter().take(64).map(alike).max_by_key(Vec::len);
     let steps = steps.filter(|steps| steps.len() > 1).unwrap_or_default();
@@ -202,7 +213,12 @@ fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Colu
         if sure.len() > 1 {
             error = error.offer(table.picking(&sure), "they are no part of the walks");
         }
-        return Err(error.offer(table.picking(&columns), "they are steps of the walks"));
+        return Err(match (&sure[..], &unsure[..]) {
+            ([first, _, ..], &[count]) if first.is_text && count.is_numeric => {
+                error.offer(table.picking(&[&sure[..], &[count]].concat()), "it counts the walks")
+            }
+            _ => error.offer(table.picking(&columns), "they are steps of the walks"),
+        });
     }
     let first = &table.columns[0];
     let is_time = Vocabulary::TIME.has(first.first) || first.holds_dates();

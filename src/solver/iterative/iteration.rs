@@ -85,7 +85,9 @@ impl Iteration {
     ) -> Result<Attempt<L>> {
         let make = || {
             let weights = self.weights(direction, costs);
-            let grid = self.grid(direction, &weights, self.coarsening);
+            let drifts = self.coarsening == Coarsening::Pairs && self.measure().is_none();
+            let coarsening = if drifts { Coarsening::Drifting } else { self.coarsening };
+            let grid = self.grid(direction, &weights, coarsening);
             (weights, grid)
         };
         let own = (direction == Direction::Visits).then(make);
@@ -126,7 +128,12 @@ impl Iteration {
     ) -> Result<Attempt<1>> {
         let weights = self.measure().map(<[f64]>::to_vec).unwrap_or_else(|| {
             let starts = vec![1.0; weights.len()];
-            estimate_visits(self.walk(weights), &starts, Coarsening::Pairs, CAREFUL_WEIGHING)
+            estimate_visits(
+                (self.walk(weights), self.transpose()),
+                &starts,
+                Coarsening::Pairs,
+                CAREFUL_WEIGHING,
+            )
         });
         let grid = self.grid::<f64>(direction, &weights, Coarsening::Pairs);
         self.rounds(direction, (&grid, &weights), true, costs, allowance)
@@ -150,10 +157,14 @@ impl Iteration {
     fn operator(&self, direction: Direction) -> Operator<'_> {
         let matrix = match direction {
             Direction::Totals => &self.chances,
-            Direction::Visits => kept(&self.transpose, || self.chances.transposed()),
+            Direction::Visits => self.transpose(),
         };
         let longest = matrix.graph().longest_row().max(self.chances.graph().longest_row());
         Operator { matrix, excess: &self.excess, longest }
+    }
+
+    fn transpose(&self) -> &SparseRows<f64> {
+        kept(&self.transpose, || self.chances.transposed())
     }
 
     fn walk<'a>(&'a self, weights: &'a [f64]) -> Walk<'a> {
@@ -179,7 +190,12 @@ impl Iteration {
             (Direction::Totals, _) => ones.clone(),
             (Direction::Visits, _) => costs.iter().map(|starts| starts[0] + LEAST_START).collect(),
         };
-        estimate_visits(self.walk(&ones), &starts, self.coarsening, QUICK_WEIGHING)
+        estimate_visits(
+            (self.walk(&ones), self.transpose()),
+            &starts,
+            self.coarsening,
+            QUICK_WEIGHING,
+        )
     }
 
     /// The transposed equations are solved for each entry over its weight, which varies slowly. Their

@@ -25,6 +25,8 @@ const WEAK: f64 = 0.02;
 pub(crate) enum Coarsening {
     /// A few at a time, as suits a mesh.
     Pairs,
+    /// The same where the walk drifts, so that each coarse chain must be [thinned](Coarse::thin).
+    Drifting,
     /// All that are strongly linked. Sweeps alone mix those well if all paths are short.
     Parts,
 }
@@ -70,6 +72,9 @@ impl<F: Float> Multigrid<F> {
             return self.levels.push(level);
         }
         let (aggregates, mut coarse) = coarsen(walk, coarsening);
+        if coarsening == Coarsening::Drifting {
+            coarse.thin();
+        }
         coarse.normalize();
         let coarse = coarse.walk();
         let below = Level::new(coarse);
@@ -85,7 +90,8 @@ impl<F: Float> Multigrid<F> {
             is_doubled,
         });
         self.levels.push(level);
-        self.descend(coarse, below, Coarsening::Pairs, if is_doubled { work / 2.0 } else { work });
+        let next = if coarsening == Coarsening::Parts { Coarsening::Pairs } else { coarsening };
+        self.descend(coarse, below, next, if is_doubled { work / 2.0 } else { work });
     }
 }
 
@@ -93,7 +99,7 @@ impl<F: Float> Multigrid<F> {
 pub(super) fn coarsen(fine: Walk<'_>, coarsening: Coarsening) -> (Aggregates, Coarse) {
     let states = fine.graph.len();
     let mut aggregates = match coarsening {
-        Coarsening::Pairs => Aggregates::pairs(fine),
+        Coarsening::Pairs | Coarsening::Drifting => Aggregates::pairs(fine),
         Coarsening::Parts => Aggregates::parts(fine, WEAK),
     };
     let mut coarse = Coarse::new(fine, &aggregates);

@@ -1,5 +1,6 @@
 //! Sparse rows in slices of eight, which a processor works on at once (SELL; Kreutzer et al. 2014).
 
+use std::array::from_fn;
 use std::ops::{Add, Div, Mul, Sub};
 
 use bytemuck::TransparentWrapper;
@@ -126,21 +127,57 @@ by_entries!(Add add, Sub sub, Mul mul);
 
 /// The next entry of each row of a slice. A shorter row is padded with zeros.
 #[derive(Clone, Copy)]
-pub(super) struct Entries<F> {
+struct Entries<F> {
     columns: [u32; HEIGHT],
     weights: [F; HEIGHT],
 }
 
+/// Entries whose columns follow one another from the `first`, as most do on a lattice. One load reads them all.
+#[derive(Clone, Copy)]
+struct Run<F> {
+    first: u32,
+    weights: [F; HEIGHT],
+}
+
 pub(super) struct Sliced<F> {
-    starts: Vec<u32>,
+    /// Where each slice begins among the entries, and among the runs. It has only one of the two kinds.
+    starts: Vec<[u32; 2]>,
     entries: Vec<Entries<F>>,
+    runs: Vec<Run<F>>,
     /// Where the next entry of each row goes, in the slice that is being filled.
     ends: [usize; HEIGHT],
 }
 
+/// The entries of one slice.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a, F> {
+    sliced: &'a Sliced<F>,
+    slice: usize,
+    is_backward: bool,
+}
+
+impl<F> Rows<'_, F> {
+    /// The same, to be read from the last to the first.
+    #[inline(always)]
+    pub fn rev(self) -> Self {
+        Self { is_backward: true, ..self }
+    }
+
+    #[inline(always)]
+    fn next<I: DoubleEndedIterator>(&self, entries: &mut I) -> Option<I::Item> {
+        if self.is_backward { entries.next_back() } else { entries.next() }
+    }
+}
+
 impl<F: Float> Sliced<F> {
     pub fn with_capacity(entries: usize) -> Self {
-        Self { starts: vec![0], entries: Vec::with_capacity(entries / HEIGHT), ends: [0; HEIGHT] }
+        let room = entries / HEIGHT;
+        Self {
+            starts: vec![[0; 2]],
+            entries: Vec::with_capacity(room),
+            runs: Vec::with_capacity(room),
+            ends: [0; HEIGHT],
+        }
     }
 
     /// Adds an entry to a `row` of the slice that is being filled.
@@ -158,38 +195,47 @@ impl<F: Float> Sliced<F> {
     }
 
     pub fn end_slice(&mut self) {
-        self.starts.push(self.entries.len() as u32);
+        let start = self.starts[self.starts.len() - 1][0] as usize;
+        let is_run = |own: &Entries<F>| own.columns == from_fn(|row| own.columns[0] + row as u32);
+        if self.entries[start..].iter().all(is_run) {
+            let run = |Entries { columns, weights }| Run { first: columns[0], weights };
+            self.runs.extend(self.entries.drain(start..).map(run));
+        }
+        self.starts.push([self.entries.len() as u32, self.runs.len() as u32]);
         self.ends = [self.entries.len(); HEIGHT];
     }
 
-    /// The entries of one `slice`.
     #[inline(always)]
-    pub fn of(&self, slice: usize) -> std::slice::Iter<'_, Entries<F>> {
-        self.entries[self.starts[slice] as usize..self.starts[slice + 1] as usize].iter()
+    pub fn of(&self, slice: usize) -> Rows<'_, F> {
+        Rows { sliced: self, slice, is_backward: false }
     }
 }
 
 impl<F: Float, const L: usize> Slice<F, L> {
-    /// Adds the product of some `entries` with `x`.
+    /// Adds the product of some `rows` with `x`.
     #[inline(always)]
-    pub fn add_product<'a>(
-        self,
-        entries: impl Iterator<Item = &'a Entries<F>>,
-        x: &[Self],
-    ) -> Self {
-        self.add_terms(entries, x, |values| values)
+    pub fn add_product(self, rows: Rows<'_, F>, x: &[Self]) -> Self {
+        self.add_terms(rows, x, |values| values)
     }
 
     /// The same, with a `term` of the entries of `x` in their place.
     #[inline(always)]
-    pub fn add_terms<'a>(
-        mut self,
-        entries: impl Iterator<Item = &'a Entries<F>>,
-        x: &[Self],
-        term: impl Fn(Self) -> Self,
-    ) -> Self {
-        for Entries { columns, weights } in entries {
-            self = self + Self::of_rows(weights) * term(Self::gather(columns, x));
+    pub fn add_terms(mut self, rows: Rows<'_, F>, x: &[Self], term: impl Fn(Self) -> Self) -> Self {
+        let Sliced { starts, entries, runs, .. } = rows.sliced;
+        let span =
+            |kind: usize| starts[rows.slice][kind] as usize..starts[rows.slice + 1][kind] as usize;
+        if !span(1).is_empty() {
+            let x = Self::peel_slice(x).as_flattened();
+            let mut runs = runs[span(1)].iter();
+            while let Some(Run { first, weights }) = rows.next(&mut runs) {
+                let values = x[*first as usize..].first_chunk().expect("a run lies within x");
+                self = self + Self::of_rows(weights) * term(Self(*values));
+            }
+        } else if !span(0).is_empty() {
+            let mut entries = entries[span(0)].iter();
+            while let Some(Entries { columns, weights }) = rows.next(&mut entries) {
+                self = self + Self::of_rows(weights) * term(Self::gather(columns, x));
+            }
         }
         self
     }

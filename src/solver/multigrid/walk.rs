@@ -3,13 +3,13 @@
 use super::aggregates::Aggregates;
 use super::sliced::HEIGHT;
 use crate::graph::{Graph, SparseRows};
-use crate::parallel::map_pieces;
+use crate::parallel::{map_pieces, map_rows};
 
 /// A level is cut into blocks for threads, the same however many there are: two from the first of
 /// these many transitions on, and eight from the second. More blocks make weaker sweeps.
 const SHARED: [usize; 2] = [1 << 15, 1 << 23];
 /// No coarse chance is below this, so that a sum shows whether it has a term.
-const FAINT: f64 = 1e-25;
+pub(super) const FAINT: f64 = 1e-25;
 
 /// The equations `x = c + P x`, and the weight of each.
 #[derive(Clone, Copy)]
@@ -153,6 +153,33 @@ impl Coarse {
         self.exits.extend(later.exits);
         self.weights.extend(later.weights);
         self
+    }
+
+    /// Takes off each link half of the flow that also comes back, which leaves its net flow as it is.
+    ///
+    /// A step between aggregates of a mesh is about twice as long as one between states. So their chain
+    /// drifts as the fine one does, but diffuses twice as fast. No one stretch of its correction mends both.
+    pub fn thin(&mut self) {
+        /// The links of longer rows are left alone, since each would take a long search.
+        const LONGEST: usize = 256;
+        let walk = self.walk();
+        let graph = walk.graph;
+        let is_short = |state: usize| graph.span(state).len() <= LONGEST;
+        let mut chances = walk.chances.to_vec();
+        map_rows(graph.starts, &mut chances, |states, chances| {
+            let first = graph.starts[states.start];
+            for state in states.filter(|&state| is_short(state)) {
+                for at in graph.span(state) {
+                    let target = graph.targets[at] as usize;
+                    let back =
+                        is_short(target).then(|| walk.row(target).find(|entry| entry.0 == state));
+                    let Some((_, back)) = back.flatten() else { continue };
+                    let returning = back * walk.weights[target] / walk.weights[state];
+                    chances[at - first] -= walk.chances[at].min(returning) / 2.0;
+                }
+            }
+        });
+        self.rows.weights = chances;
     }
 
     /// Makes each row and its exit sum to 1, and its weight the flow out of its aggregate.

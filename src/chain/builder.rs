@@ -271,5 +271,6 @@ fn ordered(targets: &mut [u32], weights: &mut [ValueId]) -> bool {
         targets.reverse();
         weights.reverse();
     }
-    targets.is_sorted_by(|a, b| a < b)
+    // No early exit, so that the loop is vectorized.
+    targets.windows(2).fold(true, |rise, pair| rise & (pair[0] < pair[1]))
 }

@@ -71,7 +71,9 @@ impl<'a> Spellings<'a> {
         parse: impl FnOnce(&[u8]) -> Result<Exact>,
     ) -> u32 {
         let index = self.found.len();
-        self.found.push(Found { number: Exact::from_share(text, len), id: None });
+        // Unlike `push`, this makes the number in its place. Copying it from the stack stalls the processor.
+        self.found
+            .resize_with(index + 1, || Found { number: Exact::from_share(text, len), id: None });
         if self.found[index].number.is_zero() {
             let mut number = Exact::from_plain(&text[..len]);
             if number.is_none() && spelling(text, len).is_some_and(is_one_word) {

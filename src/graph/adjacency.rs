@@ -31,6 +31,15 @@ impl<'a> Graph<'a> {
     }
 
     #[inline(always)]
+    pub fn leads(&self, from: usize, to: usize) -> bool {
+        const SHORT: usize = 32;
+        match self.successors(from) {
+            few if few.len() < SHORT => few.contains(&(to as u32)),
+            many => many.binary_search(&(to as u32)).is_ok(),
+        }
+    }
+
+    #[inline(always)]
     pub fn is_ending(&self, state: usize) -> bool {
         self.span(state).is_empty()
     }
@@ -88,7 +97,7 @@ impl<'a> Graph<'a> {
 
     /// About the share of the transitions that have a reverse.
     pub fn reciprocity(&self) -> f64 {
-        self.share(|from, to| self.successors(to).binary_search(&(from as u32)).is_ok())
+        self.share(|from, to| self.leads(to, from))
     }
 
     /// About the edges beyond those of a tree, where a transition and its reverse are one.

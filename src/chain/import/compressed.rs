@@ -19,13 +19,15 @@ pub struct Compressed {
     pub(super) values: ValueTable,
     /// The first entry that is no number.
     pub(super) fault: Option<(usize, Error)>,
+    /// Whether all entries so far are above zero.
+    is_positive: bool,
 }
 
 impl Compressed {
     /// The `starts` rise from 0 to the number of `columns`, none of which is past the last state.
     pub fn new(starts: Vec<usize>, columns: Vec<u32>) -> Self {
         let ids = with_room(columns.len());
-        Self { starts, columns, ids, values: ValueTable::default(), fault: None }
+        Self { starts, columns, ids, values: ValueTable::default(), fault: None, is_positive: true }
     }
 
     /// No rows yet, with room for so many `entries`.
@@ -35,9 +37,13 @@ impl Compressed {
 
     /// Adds whole rows of a dense matrix with so many `columns`.
     pub fn extend_dense(&mut self, cells: &[f64], columns: usize) {
-        let mut doubles = Vec::with_capacity(cells.len());
+        let is_full = |cells: &[f64]| cells.iter().fold(true, |all, &cell| all & (cell != 0.0));
+        let are_all_kept = is_full(cells);
+        let mut doubles = Vec::with_capacity(if are_all_kept { 0 } else { cells.len() });
         for row in cells.chunks(columns.max(1)) {
-            if row.iter().fold(true, |all, &cell| all & (cell != 0.0)) {
+            if are_all_kept {
+                self.columns.extend(0..columns as u32);
+            } else if is_full(row) {
                 self.columns.extend(0..columns as u32);
                 doubles.extend_from_slice(row);
             } else {
@@ -48,25 +54,31 @@ impl Compressed {
             }
             self.starts.push(self.columns.len());
         }
-        self.extend_doubles(&doubles);
+        self.extend_doubles(if are_all_kept { cells } else { &doubles });
     }
 
     /// Adds the next `values`. In the end there must be one for each column.
     #[inline]
     pub fn extend(&mut self, values: impl Iterator<Item = Result<Exact>>) {
         let first = self.ids.len();
-        self.ids.extend(values.enumerate().map(|(at, value)| match value {
-            Ok(value) => self.values.add(&value),
-            Err(error) => {
+        self.ids.extend(values.enumerate().map(|(at, value)| {
+            let value = value.unwrap_or_else(|error| {
                 self.fault.get_or_insert((first + at, error));
-                ValueId::ZERO
-            }
+                Exact::ZERO
+            });
+            self.is_positive &= value.to_f64() > 0.0;
+            self.values.add(&value)
         }));
     }
 
     /// The same, for `doubles`.
     pub fn extend_doubles(&mut self, doubles: &[f64]) {
-        if doubles.iter().fold(true, |all, double| all & (double.abs() <= f64::MAX)) {
+        // No early exit, so that the loops are vectorized.
+        let are_from = |least: f64| {
+            doubles.iter().fold(true, |all, &double| all & (double >= least) & (double <= f64::MAX))
+        };
+        self.is_positive = self.is_positive && are_from(0.0_f64.next_up());
+        if self.is_positive || are_from(f64::MIN) {
             self.values.add_doubles(doubles, &mut self.ids);
         } else {
             self.extend(doubles.iter().map(|&double| double.try_into()));
@@ -87,7 +99,7 @@ impl Compressed {
     /// The numbers, and the rows without their zeros, with increasing columns. Repeats add up.
     pub(super) fn tidied(mut self) -> (ValueTable, SparseRows<ValueId>) {
         let is_ordered = |span: &[usize]| self.columns[span[0]..span[1]].is_sorted_by(|a, b| a < b);
-        if !self.has_zero() && self.starts.windows(2).all(is_ordered) {
+        if self.is_positive && self.starts.windows(2).all(is_ordered) {
             let Self { starts, columns: targets, ids: weights, values, .. } = self;
             return (values, SparseRows { starts, targets, weights });
         }
@@ -99,11 +111,6 @@ impl Compressed {
             rows.push_row(entries.drain(..));
         }
         (self.values, rows)
-    }
-
-    /// No early exit, so that the loop is vectorized.
-    fn has_zero(&self) -> bool {
-        self.ids.iter().fold(false, |has, &id| has | (id == ValueId::ZERO))
     }
 
     /// The row and the column of the first entry that is no number, and what is wrong with it.
@@ -137,7 +144,7 @@ impl Compressed {
         if let Some(last) = Triplets::check_count(self.count() as u64)?.checked_sub(1) {
             triplets.mention(last as u32);
         }
-        if self.has_zero() || self.values.has_negative() {
+        if !self.is_positive {
             self.entries().try_for_each(|(from, to, value)| {
                 let weight = value.and_then(|value| triplets.weight(&value)).map_err(|error| {
                     let [from, to] = [from, to].map(|state| triplets.names.state(state as usize));

@@ -35,8 +35,8 @@ pub(super) fn sides(
         let states = interval.clone().filter(|&state| inside(state));
         return returning_to(graph, root, states.map(|state| state as u32).collect());
     }
-    // Two more passes pay only where a depth-first search would wait for memory at each step.
-    if interval.len() <= CACHED_STATES.max(graph.len() / 2) || !graph.is_scattered() {
+    // Two more passes pay only where a depth-first search would wait for memory.
+    if interval.len() <= CACHED_STATES.max(graph.len() / 2) {
         return None;
     }
     let pivot = pivot(graph, interval.clone(), &inside)?;

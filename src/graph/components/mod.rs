@@ -49,7 +49,7 @@ impl Components {
             // Where each state leads to the next, backward transitions make the interval one cycle.
             if !counted {
                 ladder_top = state;
-            } else if state + 1 == end || !successors.contains(&(state as u32 + 1)) {
+            } else if state + 1 == end || !graph.leads(state, state + 1) {
                 ladder_top = state + 1;
             }
             if lowest == state {

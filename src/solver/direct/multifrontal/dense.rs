@@ -1,5 +1,8 @@
 //! Eliminating the leading states of a dense front.
 
+use std::array::from_fn;
+use std::ops::Range;
+
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::number::{Dense, Scalar, add_multiple, are_in_range};
@@ -8,6 +11,8 @@ use crate::solver::direct::pivot::normalize;
 
 /// So few pivots are applied row by row.
 const PANEL: usize = 16;
+/// The rows that go through the triangle of a panel together.
+const GROUP: usize = 16;
 /// Below this many multiply-adds, a matrix product costs more to set up than it saves.
 const SMALL_PRODUCT: usize = 4096;
 
@@ -82,6 +87,28 @@ fn apply<S: Scalar>(row: &mut [S], panel: &[S], first: usize, stride: usize) {
     }
 }
 
+/// [`apply`], for a `group` of rows and only the `columns` of the panel's own pivots. Those are too few for
+/// vector instructions, which therefore run down the columns.
+#[inline(always)]
+fn apply_triangle<S: Scalar>(group: &mut [S], panel: &[S], columns: Range<usize>, stride: usize) {
+    let mut weights: [[S; GROUP]; PANEL] = from_fn(|_| from_fn(|_| S::zero()));
+    let mut exchange = |weights: &mut [[S; GROUP]]| {
+        for (lane, row) in (0..GROUP).zip(group.chunks_exact_mut(stride)) {
+            for (column, entry) in weights.iter_mut().zip(&mut row[columns.clone()]) {
+                std::mem::swap(&mut column[lane], entry);
+            }
+        }
+    };
+    exchange(&mut weights);
+    for (pivot, pivot_row) in panel.chunks_exact(stride).enumerate() {
+        let (done, later) = weights.split_at_mut(pivot + 1);
+        for (column, chance) in later.iter_mut().zip(&pivot_row[columns.clone()][pivot + 1..]) {
+            add_multiple(column, chance, &done[pivot]);
+        }
+    }
+    exchange(&mut weights);
+}
+
 fn factor_panel<S: Scalar>(panel: &mut [S], first: usize, stride: usize) {
     S::vectorized(
         #[inline(always)]
@@ -108,13 +135,21 @@ fn update<S: Scalar>(rows: &mut [S], pivots: &[S], first: usize, stride: usize, 
         let (early, late) = pivots.split_at(half * stride);
         update(rows, early, first, stride, end);
         update(rows, late, first + half, stride, end);
+    } else if by_product || end == limit {
+        S::vectorized(
+            #[inline(always)]
+            || {
+                for group in rows.chunks_mut(GROUP * stride) {
+                    apply_triangle(group, pivots, first..end, stride);
+                }
+            },
+        );
     } else {
-        let direct_columns = if by_product { end } else { limit };
         S::vectorized(
             #[inline(always)]
             || {
                 for row in rows.chunks_exact_mut(stride) {
-                    apply(&mut row[..direct_columns], pivots, first, stride);
+                    apply(&mut row[..limit], pivots, first, stride);
                 }
             },
         );

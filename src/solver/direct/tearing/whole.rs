@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cycle::{Cycle, Exit};
 use crate::chain::Weighted;
 use crate::graph::SparseRows;
-use crate::number::{Scalar, Slack, zeros};
+use crate::number::{Scalar, Slack, sum_pairwise, zeros};
 use crate::pages::on_huge_pages;
 use crate::parallel::{by_rows, map_pieces, parts, row_pieces};
 use crate::solver::system::System;
@@ -62,22 +62,27 @@ pub(super) fn extract<S: Scalar>(
 impl<S: Scalar> Piece<'_, S> {
     /// Gives the transitions that leave.
     fn fill(self, rows: &Weighted<'_, S>, members: &[u32], slots: &[u32]) -> Vec<Exit<S>> {
-        let mut places = self.targets.iter_mut().zip(self.weights);
         let mut leaving = Vec::new();
+        let mut len = 0;
         for ((position, exit), total) in self.positions.zip(self.exits).zip(self.totals) {
-            let mut sum = S::zero();
+            let first = len;
+            let own = position as u32 + 1;
+            let mut staying = S::zero();
             for (target, weight) in rows.row(members[position] as usize) {
-                sum.add(weight);
-                if slots[target] == 0 {
-                    exit.add(weight);
-                    leaving.push((position as u32, target as u32, weight.clone()));
-                } else if slots[target] as usize != position + 1 {
-                    let place = places.next().expect("the entries were counted");
-                    *place.0 = slots[target] - 1;
-                    *place.1 = weight.clone();
+                match slots[target] {
+                    0 => {
+                        exit.add(weight);
+                        leaving.push((position as u32, target as u32, weight.clone()));
+                    }
+                    slot if slot == own => staying = weight.clone(),
+                    slot => {
+                        self.targets[len] = slot - 1;
+                        self.weights[len] = weight.clone();
+                        len += 1;
+                    }
                 }
             }
-            *total = sum;
+            *total = sum_pairwise(&self.weights[first..len]).plus(exit).plus(&staying);
         }
         leaving
     }

@@ -85,9 +85,7 @@ impl Iteration {
     ) -> Result<Attempt<L>> {
         let make = || {
             let weights = self.weights(direction, costs);
-            let drifts = self.coarsening == Coarsening::Pairs && self.measure().is_none();
-            let coarsening = if drifts { Coarsening::Drifting } else { self.coarsening };
-            let grid = self.grid(direction, &weights, coarsening);
+            let grid = self.grid(direction, &weights, self.coarsening);
             (weights, grid)
         };
         let own = (direction == Direction::Visits).then(make);

@@ -25,8 +25,6 @@ const WEAK: f64 = 0.02;
 pub(crate) enum Coarsening {
     /// A few at a time, as suits a mesh.
     Pairs,
-    /// The same where the walk drifts, so that each coarse chain must be [thinned](Coarse::thin).
-    Drifting,
     /// All that are strongly linked. Sweeps alone mix those well if all paths are short.
     Parts,
 }
@@ -72,7 +70,7 @@ impl<F: Float> Multigrid<F> {
             return self.levels.push(level);
         }
         let (aggregates, mut coarse) = coarsen(walk, coarsening);
-        if coarsening == Coarsening::Drifting {
+        if coarsening == Coarsening::Pairs {
             coarse.thin();
         }
         coarse.normalize();
@@ -90,8 +88,7 @@ impl<F: Float> Multigrid<F> {
             is_doubled,
         });
         self.levels.push(level);
-        let next = if coarsening == Coarsening::Parts { Coarsening::Pairs } else { coarsening };
-        self.descend(coarse, below, next, if is_doubled { work / 2.0 } else { work });
+        self.descend(coarse, below, Coarsening::Pairs, if is_doubled { work / 2.0 } else { work });
     }
 }
 
@@ -99,7 +96,7 @@ impl<F: Float> Multigrid<F> {
 pub(super) fn coarsen(fine: Walk<'_>, coarsening: Coarsening) -> (Aggregates, Coarse) {
     let states = fine.graph.len();
     let mut aggregates = match coarsening {
-        Coarsening::Pairs | Coarsening::Drifting => Aggregates::pairs(fine),
+        Coarsening::Pairs => Aggregates::pairs(fine),
         Coarsening::Parts => Aggregates::parts(fine, WEAK),
     };
     let mut coarse = Coarse::new(fine, &aggregates);

@@ -3,7 +3,7 @@
 use super::aggregates::Aggregates;
 use super::sliced::HEIGHT;
 use crate::graph::{Graph, SparseRows};
-use crate::parallel::{map_pieces, map_rows};
+use crate::parallel::{by_rows, map_pieces, map_rows};
 
 /// A level is cut into blocks for threads, the same however many there are: two from the first of
 /// these many transitions on, and eight from the second. More blocks make weaker sweeps.
@@ -155,31 +155,40 @@ impl Coarse {
         self
     }
 
-    /// Takes off each link half of the flow that also comes back, which leaves its net flow as it is.
+    /// Takes off each link a share of the flow that also comes back, which leaves its net flow as it is.
     ///
     /// A step between aggregates of a mesh is about twice as long as one between states. So their chain
-    /// drifts as the fine one does, but diffuses twice as fast. No one stretch of its correction mends both.
+    /// drifts as the fine one does, but diffuses faster, and no one stretch of its correction mends both.
+    /// Aggregates are long only along strong links, so a weak link loses less.
     pub fn thin(&mut self) {
+        /// The share that a strong link loses. It has at least this part of the heaviest flow at either end.
+        const LOSS: f64 = 0.35;
+        const STRONG: f64 = 0.5;
         /// The links of longer rows are left alone, since each would take a long search.
         const LONGEST: usize = 256;
         let walk = self.walk();
-        let graph = walk.graph;
+        let Walk { graph, weights, .. } = walk;
+        let likeliest = |state| walk.row(state).fold(0.0, |most: f64, entry| most.max(entry.1));
+        let heaviest =
+            by_rows(graph.len(), walk.chances.len(), |state| weights[state] * likeliest(state));
         let is_short = |state: usize| graph.span(state).len() <= LONGEST;
-        let mut chances = walk.chances.to_vec();
-        map_rows(graph.starts, &mut chances, |states, chances| {
-            let first = graph.starts[states.start];
-            for state in states.filter(|&state| is_short(state)) {
-                for at in graph.span(state) {
-                    let target = graph.targets[at] as usize;
-                    let back =
-                        is_short(target).then(|| walk.row(target).find(|entry| entry.0 == state));
-                    let Some((_, back)) = back.flatten() else { continue };
-                    let returning = back * walk.weights[target] / walk.weights[state];
-                    chances[at - first] -= walk.chances[at].min(returning) / 2.0;
+        let loss = |from: usize, to: usize, chance: f64| {
+            (is_short(from) && is_short(to)).then_some(())?;
+            let forth = weights[from] * chance;
+            let back = weights[to] * walk.row(to).find(|entry| entry.0 == from)?.1;
+            let strength = forth.max(back) / (STRONG * heaviest[from].min(heaviest[to]));
+            Some(LOSS * strength.min(1.0) * forth.min(back) / weights[from])
+        };
+        let mut thinned = vec![0.0; walk.chances.len()];
+        map_rows(graph.starts, &mut thinned, |states, thinned| {
+            let mut thinned = thinned.iter_mut();
+            for from in states {
+                for ((to, chance), own) in walk.row(from).zip(&mut thinned) {
+                    *own = chance - loss(from, to, chance).unwrap_or(0.0);
                 }
             }
         });
-        self.rows.weights = chances;
+        self.rows.weights = thinned;
     }
 
     /// Makes each row and its exit sum to 1, and its weight the flow out of its aggregate.

@@ -1,17 +1,21 @@
 //! Cutting a stream of text into pieces of whole lines.
 
 use std::io::{self, Read};
-
-use rayon::prelude::*;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::source::Source;
 use crate::advice::Advice;
 use crate::budget::Budget;
 use crate::error::{Error, ErrorKind, Result};
+use crate::parallel::map_pieces;
 
 const PIECE_BYTES: usize = 1 << 17;
-/// The pieces that are scanned while as many others are read.
-const BATCH: usize = 8;
+/// So many pieces are read before any thread is started.
+const FEW_PIECES: usize = 8;
+/// Further threads would only wait for their turn.
+const MOST_THREADS: usize = 4;
 /// Bytes of any value follow a piece's text, so that it can be read in blocks.
 const PADDING: usize = 32;
 
@@ -31,6 +35,21 @@ pub(super) struct Piece {
 impl Piece {
     pub fn text(&self) -> &[u8] {
         &self.padded[..self.len]
+    }
+}
+
+/// The turn once a thread has failed.
+const STOPPED: usize = usize::MAX;
+
+/// Hands the turn on when it is dropped, so that no thread waits for one that has failed.
+struct Ticket<'a> {
+    turn: &'a AtomicUsize,
+    next: usize,
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.turn.fetch_max(self.next, Release);
     }
 }
 
@@ -99,44 +118,55 @@ impl Pieces {
         text[piece.len..len].clone_into(&mut self.rest);
     }
 
-    /// Calls `scan` on any thread, and then `read` in order, with `first` and each piece to come.
-    pub fn read_all<S: Default + Send>(
+    /// Calls `scan` and then `read` with `first` and each piece to come; `read` in their order.
+    ///
+    /// A piece stays on one thread, and so in its cache. Neither call may share out work of its own, since a
+    /// thread that waits for that could take up a later piece, and then wait for itself.
+    pub fn read_all<S: Default>(
         &mut self,
         first: Piece,
         scan: impl Fn(&Piece, &mut S) + Sync,
-        mut read: impl FnMut(&Piece, &mut S) -> Result<()> + Send,
+        read: impl FnMut(&Piece, &mut S) -> Result<()> + Send,
     ) -> Result<()> {
-        let [mut ready, mut next] = <[[(Piece, S); BATCH]; 2]>::default().map(Vec::from);
-        next[0].0 = first;
-        for (piece, _) in &mut next[1..] {
-            self.fill(piece);
-        }
-        // A short file starts no threads.
-        if self.is_done || !has_room_for_threads(&self.budget) {
-            for at in 0.. {
-                let (piece, found) = &mut next[at % BATCH];
-                if at > 0 && piece.len == 0 {
-                    return Ok(());
+        let budget = self.budget;
+        let input = Mutex::new((self, Some(first), 0..));
+        let read = Mutex::new(read);
+        let turn = AtomicUsize::new(0);
+        // Fills a piece and gives its number, unless the text has ended.
+        let fetch = |piece: &mut Piece| {
+            let (pieces, first, numbers) = &mut *input.lock().ok()?;
+            match first.take() {
+                Some(first) => *piece = first,
+                None if pieces.is_done => return None,
+                None => pieces.fill(piece),
+            }
+            numbers.next()
+        };
+        // Takes up to so many pieces, and tells whether more may be left.
+        let work = |most: usize| {
+            let mut piece = Piece::default();
+            let mut found = S::default();
+            for _ in 0..most {
+                let Some(number) = fetch(&mut piece) else { return Ok(false) };
+                let mut ticket = Ticket { turn: &turn, next: STOPPED };
+                scan(&piece, &mut found);
+                while turn.load(Acquire) < number {
+                    std::thread::yield_now();
                 }
-                scan(piece, found);
-                read(piece, found)?;
-                self.budget.check_time()?;
-                self.fill(piece);
+                if turn.load(Acquire) == STOPPED {
+                    return Ok(false);
+                }
+                read.lock().expect("a panic stops the turns")(&piece, &mut found)?;
+                budget.check_time()?;
+                ticket.next = number + 1;
             }
+            Ok(true)
+        };
+        if !work(if has_room_for_threads(&budget) { FEW_PIECES } else { usize::MAX })? {
+            return Ok(());
         }
-        rayon::scope(|_| {
-            while ready.iter().chain(&next).any(|(piece, _)| piece.len > 0) {
-                let read_and_refill =
-                    |(piece, found): &mut (Piece, S)| read(piece, found).map(|()| self.fill(piece));
-                let read = || ready.iter_mut().try_for_each(read_and_refill);
-                let each = next.par_iter_mut().with_max_len(1);
-                let scan = || each.for_each(|(piece, found)| scan(piece, found));
-                rayon::join(read, scan).0?;
-                self.budget.check_time()?;
-                std::mem::swap(&mut ready, &mut next);
-            }
-            Ok(())
-        })
+        let threads = rayon::current_num_threads().min(MOST_THREADS);
+        map_pieces(0..threads, |_| work(usize::MAX).map(drop)).into_iter().collect()
     }
 
     fn fail(&mut self, fault: Error) {

@@ -112,7 +112,9 @@ impl Prepared<'_> {
             }
             let name = exact.name_of(figure);
             let Some(fraction) = fraction else {
-                return Err(Error::limit(format!("{WHY}, and the {name} is too long a fraction")));
+                let cause =
+                    format!("the {name} can be found only as a fraction, which is too long");
+                return Err(Error::limit(cause).advise(&[Advice::option("do without {}", "mod")]));
             };
             quantity.set_residue(prime.residue(&fraction).value());
             if quantity.residue().is_none() && notes.len() < MOST_NOTES {

@@ -5,6 +5,7 @@
 //! puts more than the width of that range below another is in no best play. Modified policy iteration
 //! (Puterman and Shin 1978) makes the range narrow.
 
+use super::process::mean;
 use crate::budget::Budget;
 use crate::chain::{Absorbing, Rounded, Weighted};
 use crate::error::Result;
@@ -101,7 +102,7 @@ impl Screen<'_> {
             budget.check_time()?;
             let shared = self.shared.graph;
             let onward = by_rows(shared.len(), shared.targets.len(), |row| {
-                self.discounted_mean(&self.shared, row, &values)
+                self.beta * mean(&self.shared, row, &values)
             });
             let best = by_rows(states, options, |state| self.best(state, &onward, &values));
             let change = spread(best.iter().zip(&values).map(|(best, value)| best.1 - value));
@@ -116,17 +117,6 @@ impl Screen<'_> {
             values = self.evaluate(&best, (EVALUATION * change).max(narrow / 2.0));
         }
         unreachable!("the rounds are limited")
-    }
-
-    #[inline(always)]
-    fn discounted_mean(&self, rows: &Weighted<'_, f64>, row: usize, values: &[f64]) -> f64 {
-        let mut sum = 0.0;
-        let mut total = 0.0;
-        for (target, weight) in rows.row(row) {
-            sum += weight * values[target];
-            total += weight;
-        }
-        self.beta * sum / total
     }
 
     /// The worth of an `option`, without what its state earns. Each row leads `onward` to so much.
@@ -149,7 +139,7 @@ impl Screen<'_> {
             }
         }
         if self.chain.options(state).is_empty() {
-            best.1 = self.discounted_mean(&self.plain, state, values);
+            best.1 = self.beta * mean(&self.plain, state, values);
         }
         (best.0, best.1 + self.sign * self.of_states[state].to_f64())
     }

@@ -209,3 +209,28 @@ impl Coarse {
         Walk { graph: rows.graph(), chances: &rows.weights, exits, weights }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_each_net_flow() {
+        // The flows are 4 and 2 between the first two states, 3 and 0.3 between the last two, and 1 back round.
+        let mut rows = SparseRows::default();
+        rows.push_row([(1, 0.4)]);
+        rows.push_row([(2, 0.6), (0, 0.4)]);
+        rows.push_row([(0, 0.5), (1, 0.15)]);
+        let mut coarse = Coarse { rows, exits: vec![0.1; 3], weights: vec![10.0, 5.0, 2.0] };
+        coarse.thin();
+        let walk = coarse.walk();
+        let flow = |from: usize, to| {
+            walk.weights[from] * walk.row(from).find(|entry| entry.0 == to).unwrap().1
+        };
+        assert_relative_eq!(flow(0, 1) - flow(1, 0), 2.0, max_relative = 1e-12);
+        assert_relative_eq!(flow(1, 2) - flow(2, 1), 2.7, max_relative = 1e-12);
+        assert!(0.0 < flow(1, 0) && flow(1, 0) < 2.0 && flow(2, 0) == 1.0);
+    }
+}

@@ -37,19 +37,9 @@ pub(super) fn factor<S: Scalar>(
     let mut assembler = Assembler::new(&job);
     in_pool(fill, || assembler.factor_subtree(0..wide.len(), &mut doubles))?;
     if is_lone && wide[0].get().is_none() {
-        doubles = without_exits(assembler.doubles, system.len());
+        doubles = assembler.doubles;
     }
     Ok((doubles, wide))
-}
-
-/// A front of this `size`, without its last column.
-fn without_exits(mut front: Vec<f64>, size: usize) -> Vec<f64> {
-    for row in 1..size {
-        let start = row * (size + 1);
-        front.copy_within(start..start + size, row * size);
-    }
-    front.truncate(size * size);
-    front
 }
 
 struct Job<'a, S: Scalar> {
@@ -261,10 +251,8 @@ impl<S: Scalar> Parts<'_, S> {
             return Ok(None);
         }
         let (pivot_rows, border_rows) = values.split_at(pivots * (size + 1));
-        let (upper, lower) = factors.split_at_mut_checked(pivots * size).unwrap_or_default();
-        for (kept, row) in upper.chunks_exact_mut(size).zip(pivot_rows.chunks_exact(size + 1)) {
-            kept.clone_from_slice(&row[..size]);
-        }
+        let (upper, lower) = factors.split_at_mut_checked(pivot_rows.len()).unwrap_or_default();
+        upper.clone_from_slice(&pivot_rows[..upper.len()]);
         let mut remainder = Vec::with_capacity((size - pivots) * (size - pivots + 1));
         for (kept, row) in lower.chunks_exact_mut(pivots).zip(border_rows.chunks_exact(size + 1)) {
             kept.clone_from_slice(&row[..pivots]);

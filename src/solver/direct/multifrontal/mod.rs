@@ -123,8 +123,8 @@ impl<W: Scalar> Multifrontal<W> {
             forward.chain(fronts.iter().rev().map(|front| (front, false)))
         {
             let pivots = front.pivots.len();
-            let (upper, lower) = factors.unwrap_or_default().split_at(pivots * front.size());
-            let upper = Pivots { factors: upper, stride: front.size(), width };
+            let (upper, lower) = factors.unwrap_or_default().split_at(pivots * (front.size() + 1));
+            let upper = Pivots { factors: upper, stride: front.size() + 1, width };
             own.clear();
             for position in self.tree.positions_in(front) {
                 own.extend_from_slice(&x[position * width..][..width]);
@@ -161,8 +161,9 @@ enum Pass {
 impl Pass {
     /// The share of one front, whose entries of the vector are `x`.
     fn apply<S: Scalar>(self, factors: &[S], x: &mut [S], pivots: usize) {
-        let (upper, lower) = factors.split_at(pivots * x.len());
-        let rows = upper.chunks_exact(x.len());
+        let size = x.len();
+        let (upper, lower) = factors.split_at(pivots * (size + 1));
+        let rows = upper.chunks_exact(size + 1).map(|row| &row[..size]);
         let border_rows = lower.chunks_exact(pivots);
         S::vectorized(
             #[inline(always)]
@@ -249,6 +250,6 @@ impl<S: Scalar> Kernel<S> for Arc<Multifrontal<S::Wider>> {
     }
 
     fn effort(&self) -> Effort {
-        Effort::eliminated(assembly::fill(&self.tree.fronts))
+        Effort::eliminated(assembly::fill(&self.tree.fronts) - self.tree.order.len())
     }
 }

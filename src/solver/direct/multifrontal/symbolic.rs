@@ -32,9 +32,9 @@ impl Front {
         self.pivots.len() + self.border.len()
     }
 
-    /// The entries that the factors keep: the pivots' rows and columns.
+    /// The entries that the factors keep: the pivots' rows, each with its exit, and their columns.
     pub fn fill(&self) -> usize {
-        self.pivots.len().saturating_mul(self.size() + self.border.len())
+        self.pivots.len().saturating_mul(self.size() + 1 + self.border.len())
     }
 
     /// The multiply-adds of eliminating the pivots.

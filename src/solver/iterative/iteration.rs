@@ -85,7 +85,11 @@ impl Iteration {
     ) -> Result<Attempt<L>> {
         let make = || {
             let weights = self.weights(direction, costs);
-            let grid = self.grid(direction, &weights, self.coarsening);
+            let coarsening = match (self.coarsening, self.measure()) {
+                (Coarsening::Pairs, None) => Coarsening::TwoWayPairs,
+                (own, _) => own,
+            };
+            let grid = self.grid(direction, &weights, coarsening);
             (weights, grid)
         };
         let own = (direction == Direction::Visits).then(make);

@@ -7,7 +7,7 @@ use crate::parallel::map_pieces;
 /// A partner's link must have this share of the strength of the state's strongest.
 const STRONG: f64 = 0.25;
 /// A later link wins only if it is this much stronger, so that a regular mesh gets regular aggregates.
-const TIE: f64 = 1.05;
+const TIE: f64 = 1.5;
 
 pub(super) struct Aggregates {
     pub of_states: Vec<u32>,
@@ -16,8 +16,8 @@ pub(super) struct Aggregates {
 
 impl Aggregates {
     /// Pairs each state with its most strongly linked free neighbour. A state that finds none joins
-    /// that neighbour's pair.
-    pub fn pairs(walk: Walk<'_>) -> Self {
+    /// that neighbour's pair. If links count `both_ways`, the flow that returns adds to their strength.
+    pub fn pairs(walk: Walk<'_>, both_ways: bool) -> Self {
         let len = walk.block_len();
         let mut leaders = vec![NONE; walk.graph.len()];
         map_pieces(leaders.chunks_mut(len).zip((0..).step_by(len)), |(leaders, first)| {
@@ -30,9 +30,10 @@ impl Aggregates {
                 let mut strongest = (0.0, usize::MAX);
                 let mut free = strongest;
                 for (target, chance) in walk.row(first + own) {
+                    let back = if both_ways { walk.returning(first + own, target) } else { 0.0 };
                     // The flow along the link, as a share of the weight of each end.
                     let strength =
-                        chance + chance * walk.weights[first + own] / walk.weights[target];
+                        (chance + back) * (1.0 + walk.weights[first + own] / walk.weights[target]);
                     let target = target.wrapping_sub(first);
                     if strength > strongest.0 {
                         strongest = (strength, target);

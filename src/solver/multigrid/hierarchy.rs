@@ -25,6 +25,8 @@ const WEAK: f64 = 0.02;
 pub(crate) enum Coarsening {
     /// A few at a time, as suits a mesh.
     Pairs,
+    /// The same by the flows in both directions, which differ unless the chain is reversible.
+    TwoWayPairs,
     /// All that are strongly linked. Sweeps alone mix those well if all paths are short.
     Parts,
 }
@@ -70,7 +72,7 @@ impl<F: Float> Multigrid<F> {
             return self.levels.push(level);
         }
         let (aggregates, mut coarse) = coarsen(walk, coarsening);
-        if coarsening == Coarsening::Pairs {
+        if coarsening != Coarsening::Parts {
             coarse.thin();
         }
         coarse.normalize();
@@ -88,15 +90,17 @@ impl<F: Float> Multigrid<F> {
             is_doubled,
         });
         self.levels.push(level);
-        self.descend(coarse, below, Coarsening::Pairs, if is_doubled { work / 2.0 } else { work });
+        let next = if coarsening == Coarsening::Parts { Coarsening::Pairs } else { coarsening };
+        self.descend(coarse, below, next, if is_doubled { work / 2.0 } else { work });
     }
 }
 
 /// Some aggregates, and their chain before it is normalized.
 pub(super) fn coarsen(fine: Walk<'_>, coarsening: Coarsening) -> (Aggregates, Coarse) {
     let states = fine.graph.len();
+    let both_ways = coarsening == Coarsening::TwoWayPairs;
     let mut aggregates = match coarsening {
-        Coarsening::Pairs => Aggregates::pairs(fine),
+        Coarsening::Pairs | Coarsening::TwoWayPairs => Aggregates::pairs(fine, both_ways),
         Coarsening::Parts => Aggregates::parts(fine, WEAK),
     };
     let mut coarse = Coarse::new(fine, &aggregates);
@@ -104,7 +108,7 @@ pub(super) fn coarsen(fine: Walk<'_>, coarsening: Coarsening) -> (Aggregates, Co
         if SHRINKAGE * coarse.walk().size() < fine.size() {
             break;
         }
-        let pairs = Aggregates::pairs(coarse.walk());
+        let pairs = Aggregates::pairs(coarse.walk(), both_ways);
         coarse = Coarse::new(coarse.walk(), &pairs);
         aggregates = aggregates.then(&pairs);
     }

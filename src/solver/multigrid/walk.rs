@@ -30,6 +30,17 @@ impl Walk<'_> {
         targets.zip(self.chances[span].iter().copied())
     }
 
+    /// The flow that returns along a link, as a share of the weight of its source. For a long row it is
+    /// taken as 0 in both directions, since each would take a long search.
+    #[inline(always)]
+    pub(super) fn returning(&self, from: usize, to: usize) -> f64 {
+        const LONGEST: usize = 256;
+        let is_short = |state: usize| self.graph.span(state).len() <= LONGEST;
+        let back =
+            (is_short(from) && is_short(to)).then(|| self.row(to).find(|entry| entry.0 == from));
+        back.flatten().map_or(0.0, |(_, chance)| chance * self.weights[to] / self.weights[from])
+    }
+
     /// The states of each block but the last.
     pub(super) fn block_len(&self) -> usize {
         let blocks = [1, 2, 8][SHARED.partition_point(|&least| least <= self.graph.targets.len())];
@@ -164,27 +175,22 @@ impl Coarse {
         /// The share that a strong link loses. It has at least this part of the heaviest flow at either end.
         const LOSS: f64 = 0.35;
         const STRONG: f64 = 0.5;
-        /// The links of longer rows are left alone, since each would take a long search.
-        const LONGEST: usize = 256;
         let walk = self.walk();
         let Walk { graph, weights, .. } = walk;
         let likeliest = |state| walk.row(state).fold(0.0, |most: f64, entry| most.max(entry.1));
         let heaviest =
             by_rows(graph.len(), walk.chances.len(), |state| weights[state] * likeliest(state));
-        let is_short = |state: usize| graph.span(state).len() <= LONGEST;
         let loss = |from: usize, to: usize, chance: f64| {
-            (is_short(from) && is_short(to)).then_some(())?;
-            let forth = weights[from] * chance;
-            let back = weights[to] * walk.row(to).find(|entry| entry.0 == from)?.1;
-            let strength = forth.max(back) / (STRONG * heaviest[from].min(heaviest[to]));
-            Some(LOSS * strength.min(1.0) * forth.min(back) / weights[from])
+            let back = walk.returning(from, to);
+            let strength = weights[from] * chance.max(back) / heaviest[from].min(heaviest[to]);
+            LOSS * (strength / STRONG).min(1.0) * chance.min(back)
         };
         let mut thinned = vec![0.0; walk.chances.len()];
         map_rows(graph.starts, &mut thinned, |states, thinned| {
             let mut thinned = thinned.iter_mut();
             for from in states {
                 for ((to, chance), own) in walk.row(from).zip(&mut thinned) {
-                    *own = chance - loss(from, to, chance).unwrap_or(0.0);
+                    *own = chance - loss(from, to, chance);
                 }
             }
         });

@@ -52,8 +52,13 @@ impl Instance<'_> {
         let narrowing = Narrowing { question, best: RefCell::new(first), tolerance };
         let asking = Asking::new(self, live, &narrowing, options);
 
-        let mut result =
-            asking.climb(self.strategy(options.method)?, Precision::Double..=Precision::Wide);
+        let strategy = self.strategy(options.method)?;
+        let rough = |strategy| asking.climb(strategy, Precision::Double..=Precision::Wide);
+        let mut result = rough(strategy);
+        // Iteration was only a guess, and elimination may cost little.
+        if result.is_err() && strategy == Strategy::Guess && asking.has_iterated() {
+            result = rough(Strategy::Forecast);
+        }
         if result.is_err() && (!asking.has_iterated() || live.cyclic_len() <= FEW_STATES) {
             result = asking
                 .climb(Strategy::Eliminate, Precision::DoubleDouble..=Precision::DoubleDouble);

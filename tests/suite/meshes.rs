@@ -5,6 +5,8 @@ use firstpass::{
     Budget, Chain, ErrorKind, MatrixKind, Method, Model, Options, Quantity, Setup, Step, matrix,
     solve, states, steady,
 };
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::shapes::{assert_holds, explored};
 use crate::support::{assert_encloses, by, run};
@@ -41,6 +43,25 @@ fn iteration_climbs_out_of_a_deep_well() {
             // A deep well in which the walk circulates is left to elimination.
             Err(error) => assert_eq!((depth, back, error.kind()), (40, 0, ErrorKind::Convergence)),
         }
+    }
+}
+
+/// A line of steps at the rate 1, with jumps too rare to show in five digits. Its time is Erlang's.
+#[test]
+fn a_spread_that_iteration_cannot_prove_is_found_by_elimination() {
+    const STEPS: u64 = 16_900;
+    for seed in 0..8 {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut table = String::from("from,to,rate\n");
+        table.extend((0..STEPS).map(|state| format!("{state},{},1\n", state + 1)));
+        for _ in 0..10_000 {
+            let from = random.random_range(0..STEPS);
+            let to = (from + STEPS - 200 + random.random_range(0..400)) % STEPS;
+            table.extend((from != to).then(|| format!("{from},{to},1e-12\n")));
+        }
+        let json = run(&["solve", "-", "--format", "csv", "--rates", "--json"], &table).json();
+        let spread = json["std_dev"]["value"].as_f64().unwrap();
+        assert!((spread / 130.0 - 1.0).abs() < 1e-5, "{seed}: {spread}");
     }
 }
 

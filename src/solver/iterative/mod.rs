@@ -198,8 +198,9 @@ impl<S: Real> Scaled<S> {
         let costs = tabulated(states, |state| from_fn(|lane| cost(state, lane % sides.len())));
         let Attempt { x, error, cycles } = self.attempt::<L>(direction, &costs, false, goal)?;
         if error > goal.tolerance / 2.0 {
+            let width = 2.0 * error;
             let proven =
-                if error < 1.0 { &format!("only a relative {error:.1e}") } else { "no bound" };
+                if error < 1.0 { &format!("only a relative {width:.1e}") } else { "no bound" };
             let cause = format!(
                 "after {cycles} sweeps of a cycle of {states} states, iteration has proven {proven}"
             );

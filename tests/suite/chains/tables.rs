@@ -106,6 +106,15 @@ fn paths() {
 }
 
 #[test]
+fn a_kept_name_is_no_run_of_turns() {
+    let table = "path\npack × 3 > paid\n";
+    assert_gives(&ask("--layout paths", table), "pack: 3; paid=1", table);
+    let words =
+        ["solve", "-", "--format=csv", "--exact", "--json", "--layout=paths", "--keep=pack × 3"];
+    assert_gives(&run(&words, table), "pack × 3: 1; paid=1", table);
+}
+
+#[test]
 fn logs() {
     check_file("logs");
 }

@@ -76,7 +76,7 @@ pub(super) fn read_cells(
         let names = items.unwrap_or(cell).split(arrow.unwrap_or(path.separator));
         let quotes: &[char] = if items.is_some() { &['"', '\''] } else { &[] };
         walk.clear();
-        let stays = names.map(|name| stay(name.trim().trim_matches(quotes)));
+        let stays = names.map(|name| stay(name.trim().trim_matches(quotes), table));
         walk.extend(stays.map(|(name, turns)| (states.state(name), turns.into())));
         if path.counts.is_empty() {
             counts.add(walk.iter().copied(), 1);
@@ -98,12 +98,12 @@ pub(super) fn read_cells(
 }
 
 /// The state in an `item` of a path, and the turns spent there. Google Analytics writes `Direct × 3`.
-fn stay(item: &str) -> (&str, u16) {
+fn stay<'a>(item: &'a str, table: &Table) -> (&'a str, u16) {
     let repeated = item.split_once('×').and_then(|(name, turns)| {
         let is_word = name.ends_with(' ') && name.contains(char::is_alphabetic);
         Some((name.trim_end(), turns.trim().parse().ok().filter(|&turns| is_word && turns > 1)?))
     });
-    repeated.unwrap_or((item, 1))
+    repeated.filter(|_| !table.options.keeps(item)).unwrap_or((item, 1))
 }
 
 /// The number of walks that a `row` has in a `column`.

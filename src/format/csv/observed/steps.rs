@@ -64,8 +64,10 @@ impl<'a> Steps<'a> {
         let counts_walks =
             |one: &&Column| one.is_numeric && is_count(one) && !is_subject(one.heading);
         let count = match &given[..] {
-            [first, _, .., last] if first.is_text && last.is_numeric => Some(*last),
-            _ => table.columns.iter().find(counts_walks).filter(|_| table.columns.len() > 2),
+            [] => table.columns.iter().find(counts_walks).filter(|_| table.columns.len() > 2),
+            [_] | [_, _] => None,
+            [first, .., last] if first.is_text && last.is_numeric => Some(*last),
+            _ => given.iter().copied().find(counts_walks),
         };
         let columns = match table.has_header {
             _ if !given.is_empty() => {
@@ -186,7 +188,8 @@ fn bare_steps<'a>(table: &'a Table<'a>) -> Result<Columns<'a>> {
 }
 
 /// The columns whose headings differ only by a number, as `week1` and `week2` do, or that share their states.
-fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Columns<'a>> {
+fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&'a Column<'a>>) -> Result<Columns<'a>> {
+    let counted = |steps: &[&'a Column<'a>]| table.picking(&[steps, count.as_slice()].concat());
     let stem = |one: &Column| {
         if dates::is_date(one.first) || dates::is_name(one.first) {
             "date".into()
@@ -211,13 +214,13 @@ fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Colu
         let names = listed(unsure.iter().map(|column| column.first));
         let mut error = Error::input(format!("these may hold states or something else: {names}"));
         if sure.len() > 1 {
-            error = error.offer(table.picking(&sure), "they are no part of the walks");
+            error = error.offer(counted(&sure), "they are no part of the walks");
         }
         return Err(match (&sure[..], &unsure[..]) {
             ([first, _, ..], &[count]) if first.is_text && count.is_numeric => {
                 error.offer(table.picking(&[&sure[..], &[count]].concat()), "it counts the walks")
             }
-            _ => error.offer(table.picking(&columns), "they are steps of the walks"),
+            _ => error.offer(counted(&columns), "they are steps of the walks"),
         });
     }
     let first = &table.columns[0];
@@ -226,7 +229,7 @@ fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Colu
     if is_time && columns.len() > 1 && first.is_distinct() && !has_subjects {
         return Err(Error::input("each row has a time, so the walks may run down the columns")
             .hint("write those as a log of ID, time and state")
-            .offer(table.picking(&columns), "each row is a walk"));
+            .offer(counted(&columns), "each row is a walk"));
     }
     if columns.len() < 2 {
         return Ok(columns);
@@ -238,8 +241,8 @@ fn headed_steps<'a>(table: &'a Table<'a>, count: Option<&Column>) -> Result<Colu
         let sorted = Vec::from_iter(order.into_iter().map(|step| step.1));
         let cause = "the headings of the steps are not in the order of time";
         return Err(Error::input(cause)
-            .offer(table.picking(&sorted), "the walks go by the headings")
-            .offer(table.picking(&columns), "they go from left to right"));
+            .offer(counted(&sorted), "the walks go by the headings")
+            .offer(counted(&columns), "they go from left to right"));
     }
     Ok(columns)
 }

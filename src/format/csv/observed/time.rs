@@ -79,8 +79,8 @@ pub(super) struct Clock {
     period: Option<i128>,
     /// What stands before each number, such as "week".
     word: String,
-    /// Whether they count into the past, as "days ago" do.
-    is_reversed: bool,
+    /// The sign with which they count into the past, as "days ago" do, or 0.
+    past: i128,
 }
 
 impl Clock {
@@ -102,8 +102,19 @@ impl Clock {
             unit: unit_of(&heading, cells[0]),
             period: period.map(|period| period.1),
             word: if dates::is_name(word) { String::new() } else { word.to_owned() },
-            is_reversed: Vocabulary("ago before").is_in(&heading),
+            past: 0,
         };
+        if Vocabulary("ago before").is_in(&heading) {
+            let has =
+                |sign| cells.iter().any(|cell| clock.number(cell).map(i128::signum) == Some(sign));
+            if has(1) && has(-1) {
+                let cause = format!("either sign may mean the past under {}", quoted(&heading));
+                return Err(
+                    Error::input(cause).hint("let the times count up, under a heading such as day")
+                );
+            }
+            clock.past = if has(-1) { -1 } else { 1 };
+        }
         if let Some(code) = Code::of(cells, &heading) {
             clock.form = Form::Coded(code);
             return Ok(clock);
@@ -143,7 +154,8 @@ impl Clock {
         match (self.form, self.order.get()) {
             (Form::Numbers, _) => self
                 .number(cell)
-                .map(|ticks| Time(if self.is_reversed { -ticks.abs() } else { ticks })),
+                .filter(|ticks| ticks.signum() * self.past >= 0)
+                .map(|ticks| Time(if self.past > 0 { -ticks } else { ticks })),
             (Form::Coded(code), _) => Some(Time::of_date((code.read(cell)?, None))),
             (Form::Dates, Some(&order)) => self.date(cell, order),
             (Form::Dates, None) => self.date(cell, DateOrder::Dmy).filter(|&time| {
@@ -231,6 +243,9 @@ impl<'a> Calendar<'a> {
         }
         let cause = match readings {
             _ if cell.is_empty() => "is missing",
+            _ if clock.past != 0 && clock.number(cell).is_some() => {
+                "has another sign than the first times, so either may mean the past"
+            }
             _ if clock.form == Form::Numbers => "is no number from 1e-7 to 1e19, as the first are",
             [None, None] => "is no date in a known form, such as 2024-03-31 14:30",
             _ => "has its day and month in another order than was given or seen before",
